@@ -1,0 +1,50 @@
+version: "2"
+
+run:
+  timeout: 30m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    misspell:
+      ignore-rules: [cancelled, cancelling]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        only-the-engine-links-the-server:
+          files: ["$all", "!**/internal/engine/**"]
+          deny:
+            - pkg: go.temporal.io/server
+        internal-knows-no-temporal:
+          files: ["**/internal/**", "**/spec/**", "!**/internal/engine/**"]
+          deny:
+            - pkg: go.temporal.io
+        the-lab-does-not-ship:
+          files: ["$all", "!$test", "!**/internal/lab/**"]
+          deny:
+            - pkg: github.com/sundown/sundown/internal/lab
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

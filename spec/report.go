@@ -1,0 +1,149 @@
+package spec
+
+import "time"
+
+// Report is the state of a run: what --json prints, the workflow returns and
+// its status query answers. Long lists are capped, and then come with a total.
+type Report struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Plan is a digest of what an approval covers. It is empty until there is a plan.
+	Plan string `json:"plan,omitempty"`
+	// Phases are the steps that the run takes, in order.
+	Phases        []Step           `json:"phases"`
+	Problems      []Problem        `json:"problems"`
+	ProblemsTotal int              `json:"problemsTotal"`
+	Cluster       *ClusterReport   `json:"cluster,omitempty"`
+	Nodes         []NodeReport     `json:"nodes"`
+	Drain         *DrainReport     `json:"drain,omitempty"`
+	Terraform     *TerraformReport `json:"terraform,omitempty"`
+	Steps         []StepReport     `json:"steps"`
+	// Notes say what a person should know before approving, or afterwards.
+	Notes []string `json:"notes"`
+}
+
+// Status is where a run stands.
+type Status string
+
+// The statuses. A run that is waiting, running or blocked is still open.
+const (
+	StatusPlanned   Status = "planned"
+	StatusWaiting   Status = "waiting"
+	StatusRunning   Status = "running"
+	StatusRefused   Status = "refused"
+	StatusBlocked   Status = "blocked"
+	StatusCancelled Status = "cancelled"
+	StatusDone      Status = "done"
+)
+
+// Open reports whether the run can still change something.
+func (s Status) Open() bool {
+	return s == StatusWaiting || s == StatusRunning || s == StatusBlocked
+}
+
+// ClusterReport identifies the cluster.
+type ClusterReport struct {
+	// ID is its id in Rancher.
+	ID string `json:"id,omitempty"`
+	// UID tells it from any other cluster of that name: Rancher's uuid, else
+	// the UID of its kube-system namespace.
+	UID string `json:"uid"`
+}
+
+// NodeReport is what happens to one host.
+type NodeReport struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	// Machines are the Terraform addresses of its machine.
+	Machines []string `json:"machines,omitempty"`
+	// Removed is what the purge removed or, before approval, would remove.
+	Removed      []Item `json:"removed"`
+	RemovedTotal int    `json:"removedTotal"`
+	// Kept is what stays on the host.
+	Kept      []Item `json:"kept"`
+	KeptTotal int    `json:"keptTotal"`
+}
+
+// Item is one thing on a host.
+type Item struct {
+	Kind ItemKind `json:"kind"`
+	Name string   `json:"name"`
+}
+
+// ItemKind is what sort of thing an Item is.
+type ItemKind string
+
+// The kinds of item.
+const (
+	ItemContainer ItemKind = "container"
+	ItemVolume    ItemKind = "volume"
+)
+
+// DrainReport says what the drain does with the cluster's pods.
+type DrainReport struct {
+	Pods []PodRule `json:"pods"`
+}
+
+// PodRule is what happens to one kind of pod.
+type PodRule struct {
+	// Kind is the kind of pod, such as "emptyDir" or "DaemonSet".
+	Kind string `json:"kind"`
+	// Rule is what the drain does with it.
+	Rule  string `json:"rule"`
+	Total int    `json:"total"`
+	// Sample names a few of them, as namespace/name.
+	Sample []string `json:"sample"`
+}
+
+// TerraformReport lists resources by address.
+type TerraformReport struct {
+	// Destroy is what the run destroys.
+	Destroy      []string `json:"destroy"`
+	DestroyTotal int      `json:"destroyTotal"`
+	// Unmatched are the machines among them that match no node, and so go unpurged.
+	Unmatched []string `json:"unmatched,omitempty"`
+	// Keep is what Terraform alone would have taken along, and is spared.
+	Keep      []string `json:"keep,omitempty"`
+	KeepTotal int      `json:"keepTotal,omitempty"`
+}
+
+// StepReport is one step, on one node or on the cluster as a whole.
+type StepReport struct {
+	Step    Step    `json:"step"`
+	Node    string  `json:"node"`
+	Outcome Outcome `json:"outcome"`
+	// Detail says why it was skipped, or what it had to do.
+	Detail    string    `json:"detail,omitempty"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+}
+
+// Step is a phase of a run.
+type Step string
+
+// The steps.
+const (
+	StepPreflight Step = "preflight"
+	// StepRelease destroys the Terraform resources that live inside the cluster.
+	StepRelease Step = "release"
+	StepCordon  Step = "cordon"
+	StepDrain   Step = "drain"
+	StepDelete  Step = "delete"
+	StepPurge   Step = "purge"
+	StepVerify  Step = "verify"
+	StepDestroy Step = "destroy"
+	// StepUncordon undoes the cordon of a run that is cancelled before it deletes anything.
+	StepUncordon Step = "uncordon"
+)
+
+// Outcome is how a step went.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeRunning   Outcome = "running"
+	OutcomeDone      Outcome = "done"
+	OutcomeFailed    Outcome = "failed"
+	OutcomeSkipped   Outcome = "skipped"
+	OutcomeCancelled Outcome = "cancelled"
+)

@@ -1,0 +1,157 @@
+// Package spec holds what programs exchange with Sundown: the Spec that
+// describes a cluster, the Request that starts a run, and the Report that a run
+// returns. It is the only package whose Go names are a promised API.
+package spec
+
+// Spec describes one cluster and how to reach it. It names secrets and never
+// holds them, so it is safe in version control and in a workflow's history.
+type Spec struct {
+	// Version of the spec format. Only 1 exists.
+	Version int `json:"version,omitempty"`
+	// Name identifies the cluster's run, and is what you type to approve it.
+	Name string `json:"name"`
+	// Rancher is the server in which the cluster is deleted.
+	Rancher *Rancher `json:"rancher,omitempty"`
+	// Kubernetes is a direct route to the API server. Default: Rancher's proxy.
+	Kubernetes *Kubernetes `json:"kubernetes,omitempty"`
+	// SSH holds the defaults for every node.
+	SSH SSH `json:"ssh,omitzero"`
+	// Nodes are the cluster's hosts. Default: ask Rancher, else Kubernetes.
+	Nodes []Node `json:"nodes,omitempty"`
+	// Terraform says which resources are destroyed.
+	Terraform *Terraform `json:"terraform,omitempty"`
+	// Order of the drain and the delete in Rancher. Default: drain-first.
+	Order Order `json:"order,omitempty"`
+	// Drain tunes the eviction of pods.
+	Drain Drain `json:"drain,omitzero"`
+	// Purge tunes the cleaning of hosts.
+	Purge Purge `json:"purge,omitzero"`
+	// Protect makes every destructive command refuse.
+	Protect bool `json:"protect,omitempty"`
+}
+
+// Rancher names a cluster on a Rancher server.
+type Rancher struct {
+	// URL of the server, such as https://rancher.example.com.
+	URL string `json:"url"`
+	// Cluster is the cluster's name or id. Default: the spec's name.
+	Cluster string `json:"cluster,omitempty"`
+	// TokenEnv is the variable that holds the API token. Default: RANCHER_TOKEN_KEY.
+	TokenEnv string `json:"tokenEnv,omitempty"`
+	// TokenFile is a file that holds the API token, instead of tokenEnv.
+	TokenFile string `json:"tokenFile,omitempty"`
+	// CAFile holds the server's private CA, as PEM.
+	CAFile string `json:"caFile,omitempty"`
+	// Timeout is how long Rancher may take to remove the cluster. Default: 30m.
+	Timeout Duration `json:"timeout,omitempty"`
+}
+
+// Kubernetes names a kubeconfig. The ambient one is never used.
+type Kubernetes struct {
+	// Kubeconfig is the file to read.
+	Kubeconfig string `json:"kubeconfig"`
+	// Context in that file. Default: its current context.
+	Context string `json:"context,omitempty"`
+}
+
+// SSH says how to log in to a host. What is left out comes from ~/.ssh/config.
+type SSH struct {
+	// User to log in as. Default: the local user.
+	User string `json:"user,omitempty"`
+	// Port of sshd. Default: 22.
+	Port int `json:"port,omitempty"`
+	// KeyFile is the private key. Default: the agent, then the usual key files.
+	KeyFile string `json:"keyFile,omitempty"`
+	// CertFile is the key's certificate. Default: keyFile with -cert.pub added, if it exists.
+	CertFile string `json:"certFile,omitempty"`
+	// KnownHosts is the file of trusted host keys. Default: ~/.ssh/known_hosts.
+	KnownHosts string `json:"knownHosts,omitempty"`
+	// HostKeys says what to do with a host that is not in knownHosts. Default: strict.
+	HostKeys HostKeys `json:"hostKeys,omitempty"`
+	// Timeout is how long a host may take to answer. Default: 10s.
+	Timeout Duration `json:"timeout,omitempty"`
+	// Bastion is a jump host through which the host is reached.
+	Bastion *Bastion `json:"bastion,omitempty"`
+}
+
+// Bastion is a jump host. Its host key is checked as the nodes' keys are.
+type Bastion struct {
+	// Address is a host name, an IP address or an alias from ~/.ssh/config.
+	Address string `json:"address"`
+	// User to log in as. Default: the nodes' user.
+	User string `json:"user,omitempty"`
+	// Port of sshd. Default: 22.
+	Port int `json:"port,omitempty"`
+	// KeyFile is the private key. Default: the nodes' key.
+	KeyFile string `json:"keyFile,omitempty"`
+	// CertFile is the key's certificate.
+	CertFile string `json:"certFile,omitempty"`
+}
+
+// Node is one host of the cluster.
+type Node struct {
+	// Address is a host name, an IP address or an alias from ~/.ssh/config.
+	Address string `json:"address"`
+	// Name is the node's name in Kubernetes. Default: matched by address.
+	Name string `json:"name,omitempty"`
+	// SSH overrides the spec's ssh section, key by key.
+	SSH SSH `json:"ssh,omitzero"`
+	// DockerSocket is Docker's socket on the host. Default: /var/run/docker.sock.
+	DockerSocket string `json:"dockerSocket,omitempty"`
+	// Resources are the Terraform addresses of its machine. Default: matched by address.
+	Resources []string `json:"resources,omitempty"`
+}
+
+// Terraform names a root module and what to destroy in it.
+type Terraform struct {
+	// Dir is the initialised root module.
+	Dir string `json:"dir"`
+	// Workspace to use. Default: the one selected in dir.
+	Workspace string `json:"workspace,omitempty"`
+	// VarFiles are passed as -var-file.
+	VarFiles []string `json:"varFiles,omitempty"`
+	// Binary is the program to run. Default: terraform, else tofu.
+	Binary string `json:"binary,omitempty"`
+	// Targets are the addresses of the resources and modules to destroy.
+	Targets []string `json:"targets,omitempty"`
+	// All destroys everything in the state, instead of targets.
+	All bool `json:"all,omitempty"`
+	// Keep lists addresses that are spared although they depend on a target.
+	Keep []string `json:"keep,omitempty"`
+}
+
+// Drain tunes the eviction of pods.
+type Drain struct {
+	// Timeout is how long a node's pods may resist eviction. Default: 5m.
+	Timeout Duration `json:"timeout,omitempty"`
+}
+
+// Purge tunes the cleaning of hosts.
+type Purge struct {
+	// Scope is how much is removed from a host. Default: containers.
+	Scope Scope `json:"scope,omitempty"`
+}
+
+// Order says whether the drain or the delete in Rancher comes first.
+type Order string
+
+// The orders.
+const (
+	DrainFirst  Order = "drain-first"
+	DeleteFirst Order = "delete-first"
+)
+
+// HostKeys is the policy for a host whose key is not on record.
+type HostKeys string
+
+// The host key policies. A key that differs from the one on record is refused under both.
+const (
+	HostKeysStrict    HostKeys = "strict"
+	HostKeysAcceptNew HostKeys = "accept-new"
+)
+
+// Scope is how much a purge removes.
+type Scope string
+
+// ScopeContainers removes the cluster's containers and their anonymous volumes.
+const ScopeContainers Scope = "containers"
