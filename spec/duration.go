@@ -2,6 +2,8 @@ package spec
 
 import (
 	"cmp"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -20,7 +22,15 @@ func (d Duration) MarshalText() ([]byte, error) {
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+	const fix = "write a number with the unit s, m or h, such as 90s, 5m or 1h30m"
+	compact := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	if _, err := strconv.ParseFloat(compact, 64); err == nil {
+		return Error{Message: "a bare number is ambiguous: it could be seconds or minutes", Fix: fix}
+	}
+	parsed, err := time.ParseDuration(compact)
+	if err != nil {
+		return Error{Message: "not a length of time", Fix: fix}
+	}
 	*d = Duration(parsed)
-	return err
+	return nil
 }

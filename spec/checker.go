@@ -1,0 +1,88 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// checker collects a spec's mistakes, at most one for each key.
+type checker struct {
+	// lines has the line of every key that a file gave. It is nil for a Spec built in Go.
+	lines    map[string]int
+	excused  map[string]bool
+	mistakes Errors
+}
+
+// fail records what is wrong with a key, unless that follows from a mistake
+// already found in it or in the section around it.
+func (c *checker) fail(key, what, fix string) {
+	var line int
+	for k := key; ; k = parent(k) {
+		if c.excused[k] {
+			return
+		}
+		if line = cmp.Or(line, c.lines[k]); k == "" {
+			break
+		}
+	}
+	c.excuse(key)
+	c.add(line, key, subject(key)+" "+what, fix)
+}
+
+func (c *checker) add(line int, key, message, fix string) {
+	c.mistakes = append(c.mistakes, Error{Line: line, Key: key, Message: message, Fix: fix})
+}
+
+// excuse silences the checks of a key and of all that is below it.
+func (c *checker) excuse(key string) {
+	if c.excused == nil {
+		c.excused = map[string]bool{}
+	}
+	c.excused[key] = true
+}
+
+// given tells "port: 0" from no port at all.
+func (c *checker) given(key string) bool {
+	_, ok := c.lines[key]
+	return ok
+}
+
+func (c *checker) required(key, value, fix string) {
+	if value == "" {
+		c.fail(key, "is missing", fix)
+	}
+}
+
+func (c *checker) port(key string, port int) {
+	if port < 0 || port > 65535 || port == 0 && c.given(key) {
+		c.fail(key, "is not a port", "use a number from 1 to 65535")
+	}
+}
+
+func (c *checker) duration(key string, d Duration) {
+	if d < 0 || d == 0 && c.given(key) {
+		c.fail(key, "must be more than zero", "write a length of time such as 5m, or remove it for the default")
+	}
+}
+
+// enum is a string type with a fixed set of values, all in lower case.
+type enum interface{ choices() []string }
+
+func (Order) choices() []string { return []string{string(DrainFirst), string(DeleteFirst)} }
+func (HostKeys) choices() []string {
+	return []string{string(HostKeysStrict), string(HostKeysAcceptNew)}
+}
+func (Scope) choices() []string { return []string{string(ScopeContainers)} }
+
+func (c *checker) oneOf(key, value string, choices []string) {
+	if fix, ok := unsupported[key+": "+value]; ok {
+		c.fail(key, "is "+value+", which "+notSupported, fix)
+	} else if value != "" && !slices.Contains(choices, value) {
+		c.fail(key, "has an unknown value", "use "+strings.Join(choices, " or "))
+	}
+}
+
+func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }
+
+func subject(key string) string { return cmp.Or(key, "the spec") }

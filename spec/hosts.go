@@ -1,0 +1,124 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Over returns s with every key that it leaves out taken from defaults. A
+// bastion is one key, and a certificate is not inherited apart from its key.
+func (s SSH) Over(defaults SSH) SSH {
+	if s.KeyFile != "" && s.KeyFile != defaults.KeyFile {
+		defaults.CertFile = ""
+	}
+	return SSH{
+		User:       cmp.Or(s.User, defaults.User),
+		Port:       cmp.Or(s.Port, defaults.Port),
+		KeyFile:    cmp.Or(s.KeyFile, defaults.KeyFile),
+		CertFile:   cmp.Or(s.CertFile, defaults.CertFile),
+		KnownHosts: cmp.Or(s.KnownHosts, defaults.KnownHosts),
+		HostKeys:   cmp.Or(s.HostKeys, defaults.HostKeys),
+		Timeout:    cmp.Or(s.Timeout, defaults.Timeout),
+		Bastion:    cmp.Or(s.Bastion, defaults.Bastion),
+	}
+}
+
+func (c *checker) ssh(key string, s SSH) {
+	c.user(key+".user", s.User)
+	c.port(key+".port", s.Port)
+	c.oneOf(key+".hostKeys", string(s.HostKeys), s.HostKeys.choices())
+	c.duration(key+".timeout", s.Timeout)
+	if b := s.Bastion; b != nil {
+		c.address(key+".bastion.address", b.Address, "")
+		c.user(key+".bastion.user", b.User)
+		c.port(key+".bastion.port", b.Port)
+	}
+}
+
+func (c *checker) user(key, user string) {
+	if strings.Contains(user, ":") || strings.ContainsFunc(user, unicode.IsControl) {
+		c.fail(key, "is not a user's name", "write the name alone; Sundown logs in with keys, never with a password")
+	}
+}
+
+func (c *checker) nodes(nodes []Node, defaults SSH) {
+	if len(nodes) == 0 && (nodes != nil || c.given("nodes")) {
+		c.fail("nodes", "is empty", "list the hosts, or remove the key to ask Rancher or Kubernetes for them")
+	}
+	if len(nodes) > maxNodes {
+		c.fail("nodes", fmt.Sprintf("lists %d hosts, and the limit is %d", len(nodes), maxNodes), "purge the hosts in several runs")
+		return
+	}
+	for i, n := range nodes {
+		key := item("nodes", i)
+		c.address(key+".address", n.Address, "ssh.")
+		c.ssh(key+".ssh", n.SSH)
+		c.resources(key+".resources", n.Resources)
+		if n.Name != "" && !hostName.MatchString(n.Name) {
+			c.fail(key+".name", "is not a node's name", `write it as "kubectl get nodes" prints it`)
+		}
+		if n.DockerSocket != "" && !path.IsAbs(n.DockerSocket) {
+			c.fail(key+".dockerSocket", "must be an absolute path on the host", "write it without unix:// or ~, such as /var/run/docker.sock")
+		}
+	}
+	c.distinct(nodes, defaults)
+}
+
+func (c *checker) distinct(nodes []Node, defaults SSH) {
+	type endpoint struct {
+		host string
+		port int
+	}
+	endpoints, names := map[endpoint]string{}, map[string]string{}
+	for i, n := range nodes {
+		key := item("nodes", i)
+		at := endpoint{canonicalHost(n.Address), cmp.Or(n.SSH.Port, defaults.Port, 22)}
+		if first, ok := endpoints[at]; ok {
+			c.fail(key+".address", "has the same address and port as "+first, "list each host once")
+		}
+		endpoints[at] = cmp.Or(endpoints[at], key)
+
+		name := strings.ToLower(n.Name)
+		if first, ok := names[name]; ok && name != "" {
+			c.fail(key+".name", "is also the name of "+first, "give each node its own name in Kubernetes")
+		}
+		names[name] = cmp.Or(names[name], key)
+	}
+}
+
+func canonicalHost(address string) string {
+	if ip, err := netip.ParseAddr(address); err == nil {
+		return ip.Unmap().String()
+	}
+	return strings.ToLower(strings.TrimSuffix(address, "."))
+}
+
+var (
+	hostName = regexp.MustCompile(`^\w[\w.+-]{0,252}$`)
+	// Resolvers read "10.1" and "010.0.0.1" as addresses that their author did not mean.
+	numeric = regexp.MustCompile(`^[\d.]+$`)
+)
+
+// address checks a host's address. Its user and port belong under the prefix login.
+func (c *checker) address(key, address, login string) {
+	const fix = "write one host name, IP address or alias from ~/.ssh/config"
+	c.required(key, address, fix)
+	switch _, err := netip.ParseAddr(address); {
+	case err == nil:
+	case strings.Contains(address, "://"):
+		c.fail(key, "has a scheme in it", fix)
+	case strings.Contains(address, "@"):
+		c.fail(key, "has a user in it", "write the host alone, and the user in "+login+"user")
+	case strings.Count(address, ":") == 1, strings.Contains(address, "]:"):
+		c.fail(key, "has a port in it", "write the host alone, and the port in "+login+"port")
+	case numeric.MatchString(address):
+		c.fail(key, "is not a valid IP address", "write four numbers from 0 to 255, without leading zeros")
+	case !hostName.MatchString(address):
+		c.fail(key, "is not a host's address", fix+", without brackets")
+	}
+}
