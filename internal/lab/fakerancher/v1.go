@@ -1,0 +1,125 @@
+package fakerancher
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	provisioningClusters = "/provisioning.cattle.io.clusters"
+	managementClusters   = "/management.cattle.io.clusters"
+	machines             = "/cluster.x-k8s.io.machines"
+)
+
+func (s *Server) v1(root string) map[string]endpoint {
+	provisioning := func(c *Cluster) object { return s.provisioning(root, c) }
+	list := s.list(Provisioning, func(c *Cluster) []object { return []object{provisioning(c)} })
+	schemas := []object{s.schema("provisioning.cattle.io.cluster", root+provisioningClusters)}
+	get, remove := "GET "+root, "DELETE "+root
+	return map[string]endpoint{
+		get:                        always(object{"type": "apiRoot"}),
+		get + "/schemas":           always(object{"type": "collection", "data": schemas}),
+		get + provisioningClusters: list,
+		get + provisioningClusters + "/{namespace}":         list,
+		get + provisioningClusters + "/{namespace}/{id}":    s.one(Provisioning, provisioning),
+		remove + provisioningClusters + "/{namespace}/{id}": s.one(Provisioning, provisioning),
+		get + managementClusters + "/{id}":                  s.one(Management, (*Cluster).management),
+		get + machines + "/{namespace}":                     s.list(Machines, (*Cluster).machines),
+	}
+}
+
+func (s *Server) whenTypesAreKnown(e endpoint) endpoint {
+	return func(r *http.Request) answer {
+		if s.faults.NoV1Types {
+			return refuse(http.StatusNotFound)
+		}
+		return e(r)
+	}
+}
+
+func (s *Server) list(record Record, render func(*Cluster) []object) endpoint {
+	return func(r *http.Request) answer {
+		var items []object
+		for _, c := range s.visible(record) {
+			if slices.Contains([]string{"", path.Dir(c.Provisioning)}, r.PathValue("namespace")) {
+				items = append(items, render(c)...)
+			}
+		}
+		page, next := s.page(r, items, r.URL.Query().Get("continue"))
+		return ok(object{"type": "collection", "count": len(items), "continue": next, "data": page})
+	}
+}
+
+func (c *Cluster) metadata(namespace, name, finalizer string) object {
+	o := object{
+		"namespace": namespace, "name": name, "creationTimestamp": stamp(c.spec.Created),
+		"finalizers": []string{finalizer},
+		"state":      object{"name": "active", "message": "", "transitioning": false, "error": false},
+	}
+	if c.state() == Removing {
+		o["deletionTimestamp"] = stamp(c.removed)
+		o["state"] = object{"name": "removing", "message": "waiting on " + path.Base(finalizer), "transitioning": true, "error": false}
+	}
+	return o
+}
+
+func (c *Cluster) management() object {
+	metadata := c.metadata("", c.ID, ManagementFinalizer)
+	metadata["uid"] = c.UID
+	return object{
+		"id": c.ID, "type": "management.cattle.io.cluster", "metadata": metadata,
+		"spec": object{"displayName": c.spec.Name, "internal": c.spec.Kind == local},
+	}
+}
+
+func (s *Server) provisioning(root string, c *Cluster) object {
+	namespace, name, _ := strings.Cut(c.Provisioning, "/")
+	metadata, spec := c.metadata(namespace, name, ProvisioningFinalizer), object{}
+	switch c.spec.Kind {
+	case CustomV2:
+		spec["rkeConfig"] = object{}
+	case MachinePools:
+		spec["rkeConfig"] = object{"machinePools": []object{{"name": "pool", "quantity": len(c.spec.Nodes)}}}
+	default:
+		metadata["annotations"] = object{"provisioning.cattle.io/management-cluster-display-name": c.spec.Name}
+	}
+	return object{
+		"id": c.Provisioning, "type": "provisioning.cattle.io.cluster",
+		"links":    s.links(c, root+provisioningClusters+"/"+c.Provisioning),
+		"metadata": metadata, "spec": spec,
+		"status": object{"clusterName": c.ID, "ready": c.state() == Active},
+	}
+}
+
+func (c *Cluster) machines() []object {
+	namespace, cluster, _ := strings.Cut(c.Provisioning, "/")
+	infrastructure := object{"apiVersion": "rke.cattle.io/v1", "kind": "CustomMachine"}
+	if c.spec.Kind == MachinePools {
+		infrastructure = object{"apiVersion": "rke-machine.cattle.io/v1", "kind": "Amazonec2Machine"}
+	}
+	var items []object
+	for i, n := range c.spec.Nodes {
+		name := fmt.Sprintf("%s-machine-%d", cluster, i)
+		items = append(items, object{
+			"id": namespace + "/" + name, "type": "cluster.x-k8s.io.machine",
+			"metadata": c.metadata(namespace, name, MachineFinalizer),
+			"spec":     object{"clusterName": cluster, "providerID": n.ProviderID, "infrastructureRef": infrastructure},
+			"status":   n.machineStatus(),
+		})
+	}
+	return items
+}
+
+func (n Node) machineStatus() object {
+	addresses := []object{{"type": "InternalIP", "address": n.Address}, {"type": "Hostname", "address": n.Name}}
+	if n.ExternalAddress != "" {
+		addresses = append(addresses, object{"type": "ExternalIP", "address": n.ExternalAddress})
+	}
+	if n.Pending {
+		return object{"phase": "Provisioning", "addresses": addresses}
+	}
+	return object{"phase": "Running", "addresses": addresses, "nodeRef": object{"name": n.Name}}
+}
