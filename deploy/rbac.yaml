@@ -1,0 +1,59 @@
+# The least that Sundown needs in a cluster that it drains. Apply it there, and
+# put a token in the kubeconfig that the spec names:
+#
+#   kubectl apply -f deploy/rbac.yaml
+#   kubectl -n kube-system create token sundown --duration 24h
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sundown
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sundown
+rules:
+  # This namespace's UID identifies the cluster.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  # The public CA certificate shows which hosts belong to it.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kube-root-ca.crt]
+    verbs: [get]
+  # A cluster that runs the Rancher server is refused.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [rancher]
+    verbs: [get]
+  # patch is for the cordon.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, get, patch]
+  # delete is for pods that a disruption budget still holds at the deadline.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  # The plan names the budgets that will hold the drain up.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sundown
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: sundown
+subjects:
+  - kind: ServiceAccount
+    name: sundown
+    namespace: kube-system

@@ -1,0 +1,108 @@
+// Package kube inspects, cordons and drains a Kubernetes cluster.
+//
+// It calls the eviction API itself. kubectl's drain package evicts by name
+// alone, so it can hit a pod's replacement, and it loses the name of the
+// budget that refuses.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/klog/v2"
+
+	"github.com/sundown/sundown/spec"
+)
+
+const (
+	// answerTimeout is what a dead API server costs.
+	answerTimeout = 10 * time.Second
+	// requestTimeout leaves room for a page of pods through Rancher's proxy, and for admission webhooks.
+	requestTimeout = 40 * time.Second
+	// graceMargin is how long a kubelet may take to finish with a pod after its grace period.
+	graceMargin = 30 * time.Second
+	// parallel bounds the requests that one call has in flight.
+	parallel = 8
+)
+
+// Client talks to one API server. It is safe for concurrent use.
+type Client struct {
+	api    kubernetes.Interface
+	server string
+	token  string
+
+	answerTimeout time.Duration
+	graceMargin   time.Duration
+}
+
+// client-go logs to stderr, across the progress table, what it also returns as errors.
+var silenceLogs = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
+// New returns a client for config. It contacts nothing.
+func New(config *rest.Config) (*Client, error) {
+	silenceLogs()
+	config = rest.CopyConfig(config)
+	config.UserAgent = "sundown"
+	config.Timeout = requestTimeout
+	config.WarningHandler = rest.NoWarnings{}
+	// The default of five requests a second would spend 22 seconds on one full node.
+	config.QPS = -1
+	api, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, spec.Problem{
+			Code:    spec.CodeKubernetesConfig,
+			Message: "cannot use the Kubernetes credentials: " + brief(err.Error()),
+			Fix:     "check the kubeconfig with kubectl --kubeconfig FILE get nodes",
+		}
+	}
+	return &Client{
+		api:           api,
+		server:        api.CoreV1().RESTClient().Get().URL().Host,
+		token:         config.BearerToken,
+		answerTimeout: answerTimeout,
+		graceMargin:   graceMargin,
+	}, nil
+}
+
+// UID returns the UID of the kube-system namespace, which identifies the cluster.
+func (c *Client) UID(ctx context.Context) (string, error) {
+	short, cancel := context.WithTimeout(ctx, c.answerTimeout)
+	defer cancel()
+	namespace, err := c.api.CoreV1().Namespaces().Get(short, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err != nil {
+		return "", c.problem(ctx, "read the kube-system namespace", err)
+	}
+	return string(namespace.UID), nil
+}
+
+func (c *Client) checkCluster(ctx context.Context, approved string) error {
+	uid, err := c.UID(ctx)
+	if err != nil || uid == approved {
+		return err
+	}
+	return spec.Problem{
+		Code:    spec.CodeIdentityChanged,
+		Message: fmt.Sprintf("the API server at %s is not the cluster that was approved: its UID is %s, not %s", c.server, uid, approved),
+		Fix:     "point the kubeconfig back at the approved cluster, or cancel this run and plan again",
+	}
+}
+
+// each lists page by page, so that a large cluster's pods are never all in memory.
+func each[Item, List runtime.Object](
+	ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(Item),
+) error {
+	pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return list(ctx, o) })
+	pages.PageBufferSize = 1
+	return pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		visit(item.(Item))
+		return nil
+	})
+}

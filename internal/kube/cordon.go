@@ -1,0 +1,119 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// cordonMark is the annotation that tells Sundown's cordon from an operator's.
+const cordonMark = "sundown/cordoned"
+
+// Cordon makes the nodes unschedulable. It changes none unless all are the
+// ones that were approved. A Node that is gone needs no cordon.
+func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []plan.Member) error {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return err
+	}
+	if err := forNodes(nodes, func(m plan.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
+		return err
+	}
+	return forNodes(nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
+}
+
+// Uncordon undoes Cordon. A node that someone else had cordoned stays so.
+func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []plan.Member) error {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return err
+	}
+	return forNodes(nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
+}
+
+// The resourceVersion makes a patch fail unless the Node is still as it was read, UID included.
+const nodePatch = `{"metadata":{"resourceVersion":%q,"annotations":{%q:%s}},"spec":{"unschedulable":%t}}`
+
+func cordon(node *corev1.Node) []byte {
+	if node.Spec.Unschedulable {
+		return nil
+	}
+	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonMark, `"true"`, true)
+}
+
+func uncordon(node *corev1.Node) []byte {
+	if !metav1.HasAnnotation(node.ObjectMeta, cordonMark) {
+		return nil
+	}
+	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonMark, "null", false)
+}
+
+// patchNode applies the patch, if any, that change asks for, and reports whether the Node exists.
+func (c *Client) patchNode(ctx context.Context, member plan.Member, change func(*corev1.Node) []byte) (exists bool, err error) {
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node, err := c.node(ctx, member)
+		if exists = node != nil; !exists || change(node) == nil {
+			return err
+		}
+		_, err = c.api.CoreV1().Nodes().Patch(ctx, member.Name, types.MergePatchType, change(node), metav1.PatchOptions{})
+		switch {
+		case apierrors.IsConflict(err):
+			return err
+		case isGone(err, member.Name):
+			exists = false
+			return nil
+		}
+		return c.problem(ctx, "change node "+member.Name, err)
+	})
+	return exists, err
+}
+
+// node returns the approved Node, or nil if it is gone.
+func (c *Client) node(ctx context.Context, member plan.Member) (*corev1.Node, error) {
+	node, err := c.api.CoreV1().Nodes().Get(ctx, member.Name, metav1.GetOptions{})
+	switch {
+	case isGone(err, member.Name):
+		return nil, nil
+	case err != nil:
+		return nil, c.problem(ctx, "read node "+member.Name, err)
+	case string(node.UID) != member.UID:
+		return nil, spec.Problem{
+			Code:    spec.CodeIdentityChanged,
+			Message: fmt.Sprintf("node %s was registered anew since the plan: its UID is %s, not %s", member.Name, node.UID, member.UID),
+			Fix:     "cancel this run and plan again, or leave that node undrained: --skip drain:" + member.Name,
+		}
+	}
+	return node, nil
+}
+
+// isGone tells the API server's word that an object is gone from the 404 of a proxy that has lost the cluster.
+func isGone(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
+}
+
+// forNodes tries every node, whatever happens on the others.
+func forNodes(nodes []plan.Member, do func(plan.Member) error) error {
+	errs := make([]error, len(nodes))
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for i, node := range nodes {
+		group.Go(func() error {
+			errs[i] = do(node)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return oneOfEachCode(errs...)
+}

@@ -1,0 +1,96 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+const (
+	rootCAName       = "kube-root-ca.crt"
+	rancherNamespace = "cattle-system"
+	rancherName      = "rancher"
+)
+
+// Inspect gathers what preflight needs to know, and changes nothing. With
+// toDrain it also checks the rights and says what a drain would do. Along with
+// an error it returns the facts that it did gather.
+func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, error) {
+	var facts plan.Kubernetes
+	var uidErr error
+	// One request goes ahead alone, so that a dead server costs one short timeout.
+	if facts.UID, uidErr = c.UID(ctx); uidErr != nil && !hasCode(uidErr, spec.CodeKubernetesDenied) {
+		return facts, uidErr
+	}
+
+	var rightsErr, nodesErr, caErr, rancherErr, podsErr error
+	var notReady, podNotes []string
+	var wg sync.WaitGroup
+	wg.Go(func() { facts.Members, notReady, nodesErr = c.members(ctx) })
+	wg.Go(func() { facts.CAs, caErr = c.rootCAs(ctx) })
+	wg.Go(func() { facts.RunsRancher, rancherErr = c.runsRancher(ctx) })
+	if toDrain {
+		wg.Go(func() { rightsErr = c.checkRights(ctx) })
+		wg.Go(func() { facts.Pods, podNotes, podsErr = c.surveyPods(ctx) })
+	}
+	wg.Wait()
+
+	if toDrain {
+		facts.Notes = append(notReadyNotes(notReady), podNotes...)
+	}
+	if ctx.Err() != nil {
+		return facts, ctx.Err()
+	}
+	return facts, oneOfEachCode(rightsErr, uidErr, nodesErr, caErr, rancherErr, podsErr)
+}
+
+// oneOfEachCode keeps the first problem of each kind: the others have the same cause.
+func oneOfEachCode(errs ...error) error {
+	var kept []error
+	for _, err := range errs {
+		problem, ok := errors.AsType[spec.Problem](err)
+		if !ok || !slices.ContainsFunc(kept, func(earlier error) bool { return hasCode(earlier, problem.Code) }) {
+			kept = append(kept, err)
+		}
+	}
+	return errors.Join(kept...)
+}
+
+// rootCAs returns nothing before Kubernetes 1.20, which did not publish its CA.
+func (c *Client) rootCAs(ctx context.Context) (plan.CAs, error) {
+	published, err := c.api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, rootCAName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, c.problem(ctx, "read the cluster's CA", err)
+	}
+	return plan.ParseCAs([]byte(published.Data["ca.crt"])), nil
+}
+
+// rancherImage matches the server in any registry, and not rancher/rancher-agent.
+var rancherImage = regexp.MustCompile(`(^|/)rancher(:[^/]*|@.*)?$`)
+
+// runsRancher looks for the Deployment, which is there even when scaled to
+// zero, and for pods, since Helm names the Deployment after the release.
+func (c *Client) runsRancher(ctx context.Context) (bool, error) {
+	const action = "look for a Rancher server"
+	_, err := c.api.AppsV1().Deployments(rancherNamespace).Get(ctx, rancherName, metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
+		return err == nil, c.problem(ctx, action, err)
+	}
+	var found bool
+	err = each(ctx, c.api.CoreV1().Pods(rancherNamespace).List, metav1.ListOptions{}, func(pod *corev1.Pod) {
+		found = found || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return rancherImage.MatchString(c.Image) })
+	})
+	return found, c.problem(ctx, action, err)
+}

@@ -1,0 +1,71 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Kubeconfig reads the one file that cfg names. It never falls back on
+// $KUBECONFIG, ~/.kube/config or a pod's service account, any of which could
+// lead to another cluster.
+func Kubeconfig(cfg spec.Kubernetes) (*rest.Config, error) {
+	file, err := readKubeconfig(cfg.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	name := cmp.Or(cfg.Context, file.CurrentContext)
+	if file.Contexts[name] == nil {
+		return nil, noContext(cfg.Kubeconfig, name, slices.Sorted(maps.Keys(file.Contexts)))
+	}
+	// Without overrides, not even $KUBERNETES_MASTER or localhost:8080 stands in for a missing server.
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		err = errors.New("it names no cluster")
+	}
+	if err != nil {
+		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %s", name, cfg.Kubeconfig, brief(err.Error())),
+			"correct the kubeconfig, or download it again")
+	}
+	if config.ExecProvider != nil {
+		config.ExecProvider.StdinUnavailable = true
+		config.ExecProvider.StdinUnavailableMessage = "log in with kubectl first"
+	}
+	return config, nil
+}
+
+func readKubeconfig(path string) (*api.Config, error) {
+	const fix = "set kubernetes.kubeconfig to the cluster's kubeconfig file"
+	file, err := clientcmd.LoadFromFile(path)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, badKubeconfig(fmt.Sprintf("cannot read the kubeconfig %s: %v", path, cause.Err), fix)
+	}
+	if err != nil || clientcmd.ResolveLocalPaths(file) != nil {
+		// The parser's own message can quote the file, credentials included.
+		return nil, badKubeconfig(path+" is not a valid kubeconfig", fix+"; kubectl --kubeconfig FILE config view shows the fault")
+	}
+	return file, nil
+}
+
+func noContext(path, name string, contexts []string) error {
+	switch {
+	case len(contexts) == 0:
+		return badKubeconfig(path+" has no contexts", "set kubernetes.kubeconfig to the cluster's kubeconfig file")
+	case name == "":
+		return badKubeconfig(path+" has no current context", "set kubernetes.context to one of "+few(contexts))
+	}
+	return badKubeconfig(fmt.Sprintf("%s has no context %q", path, name), "set kubernetes.context to one of "+few(contexts))
+}
+
+func badKubeconfig(message, fix string) error {
+	return spec.Problem{Code: spec.CodeKubernetesConfig, Message: message, Fix: fix}
+}

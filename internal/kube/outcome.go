@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// waitingFor is the line of progress. Held pods come first, since an operator can do something about them.
+func (d *drain) waitingFor(left []*tenant) string {
+	if held := describe(left, (*tenant).held, withHolder); len(held) > 0 {
+		return fmt.Sprintf("waiting for %s; deleting in %s", few(held), max(time.Until(d.deadline), 0).Round(time.Second))
+	}
+	return fmt.Sprintf("waiting for %s to end", few(describe(left, always, (*tenant).String)))
+}
+
+func (d *drain) blocked(left []*tenant) error {
+	name := d.member.Name
+	return spec.Problem{
+		Code:    spec.CodeDrainBlocked,
+		Message: fmt.Sprintf("%s on node %s will not go: %s", count(len(left), "pod"), name, few(describe(left, always, withObstacle))),
+		Fix:     fmt.Sprintf("clear the cause and run again; or pass --dead %s if the node is off for good, or --skip drain:%s to go on undrained", name, name),
+	}
+}
+
+func (d *drain) result() Drained {
+	var parts []string
+	note := func(format string, pods []string) {
+		if len(pods) > 0 {
+			parts = append(parts, fmt.Sprintf(format, count(len(pods), "pod"), few(pods)))
+		}
+	}
+	deleted := describe(d.all, func(t *tenant) bool { return t.deleted }, withHolder)
+	if d.dead {
+		note("deleted %s without waiting: %s", deleted)
+	} else {
+		note("deleted %s after the deadline: %s", deleted)
+	}
+	note("abandoned %s on the dead node: %s", describe(d.all, func(t *tenant) bool { return t.abandoned }, (*tenant).String))
+	note("left to the purge %s that kept coming back: %s", describe(d.all, func(t *tenant) bool { return t.recurring }, (*tenant).String))
+	evicted := describe(d.all, func(t *tenant) bool { return t.evicted }, (*tenant).String)
+	return Drained{Evicted: len(evicted), Deleted: len(deleted), Detail: strings.Join(parts, "; ")}
+}
+
+// describe returns the text for each of the pods that match.
+func describe(pods []*tenant, match func(*tenant) bool, text func(*tenant) string) []string {
+	var lines []string
+	for _, t := range pods {
+		if match(t) {
+			lines = append(lines, text(t))
+		}
+	}
+	return lines
+}
+
+func always(*tenant) bool { return true }
+
+func withHolder(t *tenant) string { return fmt.Sprintf("%s (held by %s)", t, t.heldBy) }
+
+func withObstacle(t *tenant) string {
+	switch {
+	case t.held():
+		return fmt.Sprintf("%s (its delete is refused: %s)", t, t.heldBy)
+	case len(t.finalizers) > 0:
+		return fmt.Sprintf("%s (finalizer %s)", t, few(t.finalizers))
+	}
+	return t.String() + " (its kubelet has not ended it)"
+}

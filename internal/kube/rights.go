@@ -1,0 +1,80 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// right is one thing that the credentials must allow. deploy/rbac.yaml grants these and no more.
+type right authorizationv1.ResourceAttributes
+
+var drainRights = []right{
+	{Verb: "get", Resource: "namespaces", Name: metav1.NamespaceSystem},
+	{Verb: "get", Resource: "configmaps", Namespace: metav1.NamespaceSystem, Name: rootCAName},
+	{Verb: "get", Group: "apps", Resource: "deployments", Namespace: rancherNamespace, Name: rancherName},
+	{Verb: "list", Resource: "nodes"},
+	{Verb: "get", Resource: "nodes"},
+	{Verb: "patch", Resource: "nodes"},
+	{Verb: "list", Resource: "pods"},
+	{Verb: "create", Resource: "pods", Subresource: "eviction"},
+	{Verb: "delete", Resource: "pods"},
+	{Verb: "list", Group: "policy", Resource: "poddisruptionbudgets"},
+}
+
+// String gives the right as "kubectl auth can-i" takes it.
+func (r right) String() string {
+	text := r.Verb + " " + r.Resource
+	if part := cmp.Or(r.Subresource, r.Name); part != "" {
+		text += "/" + part
+	}
+	if r.Namespace != "" {
+		text += " in " + r.Namespace
+	}
+	return text
+}
+
+// checkRights names in one problem every right that a drain would lack.
+func (c *Client) checkRights(ctx context.Context) error {
+	allowed := make([]bool, len(drainRights))
+	var reviews errgroup.Group
+	for i, r := range drainRights {
+		reviews.Go(func() (err error) {
+			allowed[i], err = c.allows(ctx, r)
+			return err
+		})
+	}
+	if err := reviews.Wait(); err != nil {
+		return c.problem(ctx, "check the credentials' rights", err)
+	}
+	var missing []string
+	for i, r := range drainRights {
+		if !allowed[i] {
+			missing = append(missing, r.String())
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	return spec.Problem{
+		Code:    spec.CodeKubernetesDenied,
+		Message: "the Kubernetes credentials may not: " + strings.Join(missing, ", "),
+		Fix:     fixRights,
+	}
+}
+
+func (c *Client) allows(ctx context.Context, r right) (bool, error) {
+	review, err := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: new(authorizationv1.ResourceAttributes(r))},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return false, err
+	}
+	return review.Status.Allowed, nil
+}

@@ -1,0 +1,76 @@
+package kube
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// rule is what a whole-cluster drain does with one kind of pod. The plan and
+// the drain read the same table, so the one cannot promise what the other does not do.
+type rule struct {
+	kind    string
+	matches func(*corev1.Pod) bool
+	evict   bool
+	text    string
+}
+
+// rules are tried in order.
+var rules = []rule{
+	{"mirror", isMirror, false, "left to the purge: the kubelet runs it from a file"},
+	{"DaemonSet", isDaemon, false, "left to the purge: it would be put back at once"},
+	{"system", isSystem, false, "left to the purge: other pods need DNS and the network while they end"},
+	{"Rancher agent", isRancherAgent, false, "left to the purge: Rancher reaches the cluster through its agents"},
+	{"storage driver", isStorageDriver, false, "left to the purge: other pods need it to release their volumes"},
+	{"finished", isFinished, true, "removed, with its logs"},
+	{"ownerless", isOwnerless, true, "evicted; nothing recreates it, and any emptyDir data is lost"},
+	{"emptyDir", hasEmptyDir, true, "evicted; the data in its emptyDir is lost"},
+	{"ordinary", func(*corev1.Pod) bool { return true }, true, "evicted, with its own grace period"},
+}
+
+func ruleFor(pod *corev1.Pod) rule {
+	return rules[slices.IndexFunc(rules, func(r rule) bool { return r.matches(pod) })]
+}
+
+var (
+	systemNamespaces  = []string{metav1.NamespaceSystem, "calico-system", "calico-apiserver", "tigera-operator", "kube-flannel"}
+	rancherNamespaces = []string{rancherNamespace, "cattle-fleet-system", "fleet-system"}
+	storageNamespaces = []string{
+		"longhorn-system", "rook-ceph", "openebs", "portworx", "piraeus-datastore", "trident", "vmware-system-csi", "local-path-storage",
+	}
+	// csiSidecars are in the pods of every CSI driver, whoever made it and wherever it is installed.
+	csiSidecars = []string{"csi-attacher", "csi-provisioner", "csi-node-driver-registrar", "external-attacher", "external-provisioner"}
+)
+
+func isMirror(pod *corev1.Pod) bool {
+	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return ok
+}
+
+func isDaemon(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && owner.Kind == "DaemonSet"
+}
+
+func isSystem(pod *corev1.Pod) bool { return slices.Contains(systemNamespaces, pod.Namespace) }
+
+func isRancherAgent(pod *corev1.Pod) bool { return slices.Contains(rancherNamespaces, pod.Namespace) }
+
+func isStorageDriver(pod *corev1.Pod) bool {
+	return slices.Contains(storageNamespaces, pod.Namespace) || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(csiSidecars, func(sidecar string) bool { return strings.Contains(path.Base(c.Image), sidecar) })
+	})
+}
+
+func isFinished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func isOwnerless(pod *corev1.Pod) bool { return metav1.GetControllerOfNoCopy(pod) == nil }
+
+func hasEmptyDir(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil })
+}

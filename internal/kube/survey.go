@@ -1,0 +1,113 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/sundown/sundown/spec"
+)
+
+const (
+	maxBudgetNotes = 5
+	// longGrace is a grace period that an operator would want to hear of first.
+	longGrace = 5 * time.Minute
+)
+
+// survey is what a drain would meet.
+type survey struct {
+	kinds       map[string]spec.PodRule
+	budgets     []*budget
+	byNamespace map[string][]*budget
+	slow        []string
+}
+
+// budget is a disruption budget, with the pods under it that a drain would evict.
+type budget struct {
+	name     string
+	allowed  int
+	selector labels.Selector
+	pods     []string
+}
+
+// surveyPods returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up.
+func (c *Client) surveyPods(ctx context.Context) ([]spec.PodRule, []string, error) {
+	s := survey{kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
+	err := each(ctx, c.api.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, s.addBudget)
+	// Before Kubernetes 1.21 there is no policy/v1. The drain still meets the budgets, and names them then.
+	if apierrors.IsNotFound(err) {
+		err = nil
+	}
+	budgetsErr := c.problem(ctx, "list the disruption budgets", err)
+	if err := each(ctx, c.api.CoreV1().Pods("").List, metav1.ListOptions{FieldSelector: "spec.nodeName!="}, s.addPod); err != nil {
+		return nil, nil, c.problem(ctx, "list the pods", err)
+	}
+	return s.rules(), s.notes(), budgetsErr
+}
+
+func (s *survey) addBudget(pdb *policyv1.PodDisruptionBudget) {
+	// The eviction API, too, passes over a budget whose selector is invalid.
+	if selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector); err == nil {
+		b := &budget{name: fullName(pdb), allowed: int(pdb.Status.DisruptionsAllowed), selector: selector}
+		s.budgets = append(s.budgets, b)
+		s.byNamespace[pdb.Namespace] = append(s.byNamespace[pdb.Namespace], b)
+	}
+}
+
+func (s *survey) addPod(pod *corev1.Pod) {
+	r := ruleFor(pod)
+	kind := s.kinds[r.kind]
+	kind.Kind, kind.Rule = r.kind, r.text
+	if kind.Total++; kind.Total <= maxNames {
+		kind.Sample = append(kind.Sample, fullName(pod))
+	}
+	s.kinds[r.kind] = kind
+
+	// Budgets and grace periods hold only what is running.
+	if !r.evict || pod.Status.Phase != corev1.PodRunning {
+		return
+	}
+	if grace := gracePeriod(pod); grace > longGrace {
+		s.slow = append(s.slow, fmt.Sprintf("%s (%s)", fullName(pod), grace))
+	}
+	for _, b := range s.byNamespace[pod.Namespace] {
+		if pod.DeletionTimestamp == nil && b.selector.Matches(labels.Set(pod.Labels)) {
+			b.pods = append(b.pods, fullName(pod))
+		}
+	}
+}
+
+func (s *survey) rules() []spec.PodRule {
+	var present []spec.PodRule
+	for _, r := range rules {
+		if kind, ok := s.kinds[r.kind]; ok {
+			present = append(present, kind)
+		}
+	}
+	return present
+}
+
+// notes names each budget that covers more pods than it lets go now. It will
+// not allow more later, since no replacement can start in a cordoned cluster.
+func (s *survey) notes() []string {
+	var notes []string
+	for _, b := range s.budgets {
+		if len(b.pods) > b.allowed {
+			notes = append(notes, fmt.Sprintf("disruption budget %s lets %d of %s go (%s); the drain deletes the rest after drain.timeout",
+				b.name, b.allowed, count(len(b.pods), "pod"), few(b.pods)))
+		}
+	}
+	if more := len(notes) - maxBudgetNotes; more > 0 {
+		notes = append(notes[:maxBudgetNotes], count(more, "more disruption budget")+" will hold the drain until drain.timeout")
+	}
+	if len(s.slow) > 0 {
+		notes = append(notes, "the drain waits out long grace periods, even past drain.timeout: "+few(s.slow))
+	}
+	return notes
+}
