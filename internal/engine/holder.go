@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.temporal.io/server/common/log/tag"
+	"google.golang.org/grpc"
+	health "google.golang.org/grpc/health/grpc_health_v1"
+)
+
+const (
+	// How long a holder may stay silent. Starting and stopping take longer
+	// than answering, above all on a busy machine.
+	servingPatience  = 4 * time.Second
+	startingPatience = 15 * time.Second
+
+	lockPollInterval = 20 * time.Millisecond
+)
+
+// HeldError reports that another process holds a folder's lock and does not answer.
+type HeldError struct {
+	Dir     string
+	PID     int // 0 if the holder has not said who it is
+	Command string
+	Since   time.Time
+}
+
+func (e *HeldError) Error() string {
+	if e.PID == 0 {
+		return fmt.Sprintf("%q is locked by an unknown process that does not answer: end whatever has its file %q open", e.Dir, lockFile)
+	}
+	return fmt.Sprintf("%q is held by process %d (%q, since %s), which does not answer: if it was suspended, resume it with fg or kill -CONT %[2]d; otherwise end it and run this again",
+		e.Dir, e.PID, e.Command, e.Since.Local().Format(time.DateTime))
+}
+
+// holder is what the lock's holder tells other processes. It outlives a killed
+// holder, so it means something only while the lock is taken.
+type holder struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+	Since   int64  `json:"since"`             // Unix nanoseconds
+	Address string `json:"address,omitempty"` // only while serving
+}
+
+func (h holder) publish(dir folder) error {
+	data, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	return dir.write(holderFile, data)
+}
+
+// readHolder returns the zero holder while there is no record to read.
+func readHolder(dir folder) holder {
+	var h holder
+	data, err := os.ReadFile(dir.path(holderFile))
+	if err != nil || json.Unmarshal(data, &h) != nil {
+		return holder{}
+	}
+	return h
+}
+
+func (h holder) patience() time.Duration {
+	if h.Address == "" {
+		return startingPatience
+	}
+	return servingPatience
+}
+
+// holdOrAttach tries the lock and the holder's server in turn until one works.
+func (e *Engine) holdOrAttach(ctx context.Context, o Options) error {
+	lock := flock.New(e.dir.path(lockFile), flock.SetPermissions(fileMode))
+	var (
+		known    holder
+		deadline time.Time
+		cause    error
+	)
+	for ctx.Err() == nil {
+		locked, err := lock.TryLock()
+		if err != nil {
+			return fmt.Errorf("lock the state folder: %w", err)
+		}
+		if locked {
+			e.onClose(lock.Unlock)
+			return e.hold(ctx, o)
+		}
+		if h := readHolder(e.dir); h != known || deadline.IsZero() {
+			known, deadline = h, time.Now().Add(h.patience())
+		}
+		if time.Now().After(deadline) {
+			e.log.logger.Warn("The lock's holder does not answer", tag.Error(cause))
+			return &HeldError{Dir: string(e.dir), PID: known.PID, Command: known.Command, Since: time.Unix(0, known.Since)}
+		}
+		if known.Address != "" {
+			if cause = e.attach(ctx, o, known.Address, deadline); cause == nil {
+				return nil
+			}
+		}
+		time.Sleep(lockPollInterval)
+	}
+	return ctx.Err()
+}
+
+// hold starts the server, saying first who is starting it and then where it is.
+func (e *Engine) hold(ctx context.Context, o Options) error {
+	starting := holder{PID: os.Getpid(), Command: strings.Join(os.Args, " "), Since: time.Now().UnixNano()}
+	if err := starting.publish(e.dir); err != nil {
+		return err
+	}
+	if err := e.serve(ctx, o); err != nil {
+		return err
+	}
+	// Withdrawing the address gives the shutdown the longer patience. It is a
+	// courtesy, and no reason for Close to fail.
+	e.onClose(func() error { _ = starting.publish(e.dir); return nil })
+	serving := starting
+	serving.Address = e.address
+	return serving.publish(e.dir)
+}
+
+// attach connects to the holder's server, and watches for its end.
+func (e *Engine) attach(ctx context.Context, o Options, address string, deadline time.Time) error {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	identity, err := loadIdentity(e.dir)
+	if err != nil {
+		return err
+	}
+	conn, err := dial(address, identity)
+	if err != nil {
+		return err
+	}
+	e.address = address
+	gone, err := watch(ctx, conn)
+	if err == nil {
+		err = e.connect(ctx, o.Client, identity)
+	}
+	if err != nil {
+		_ = conn.Close() // watch may have closed it already
+		return err
+	}
+	e.gone = gone
+	e.onClose(func() error { _ = conn.Close(); return nil })
+	return nil
+}
+
+// watch waits, within ctx, for the server to say that it is serving. It returns
+// a channel that is closed, along with conn, when the server says otherwise or
+// the connection breaks. Unlike a look at the lock, this cannot miss one holder
+// giving way to the next.
+func watch(ctx context.Context, conn *grpc.ClientConn) (chan struct{}, error) {
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	stream, err := health.NewHealthClient(conn).Watch(context.WithoutCancel(ctx), &health.HealthCheckRequest{})
+	if err != nil {
+		return nil, err
+	}
+	reply, err := stream.Recv()
+	if err != nil {
+		return nil, err
+	}
+	if reply.GetStatus() != health.HealthCheckResponse_SERVING {
+		return nil, errors.New("the server is shutting down")
+	}
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		_, _ = stream.Recv() // only changes are sent, and any change is the end
+		_ = conn.Close()     // an open stream would hold up the holder's shutdown
+	}()
+	return gone, nil
+}

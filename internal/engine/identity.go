@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"os"
+	"time"
+
+	"go.temporal.io/server/common/rpc/encryption"
+)
+
+const serverName = "sundown"
+
+// The certificates are valid whatever the clock says. The end is RFC 5280's
+// way to write "no expiry".
+var (
+	notBefore = time.Unix(0, 0)
+	notAfter  = time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC)
+)
+
+// keyring is one certificate with its key and its CA, in PEM. The server's
+// services and their clients all present it. The CA's own key is never kept.
+type keyring struct{ ca, cert, key []byte }
+
+// ensureIdentity loads the folder's certificates. It replaces a set that is
+// missing, damaged or half written, since nothing stored depends on them.
+func ensureIdentity(dir folder) (*tls.Config, error) {
+	if dir != inMemory {
+		if identity, err := loadIdentity(dir); err == nil {
+			return identity, nil
+		}
+	}
+	k, err := newKeyring()
+	if err != nil {
+		return nil, err
+	}
+	if dir != inMemory {
+		if err := errors.Join(dir.write(caFile, k.ca), dir.write(certFile, k.cert), dir.write(keyFile, k.key)); err != nil {
+			return nil, err
+		}
+	}
+	return k.identity()
+}
+
+func loadIdentity(dir folder) (*tls.Config, error) {
+	ca, caErr := os.ReadFile(dir.path(caFile))
+	cert, certErr := os.ReadFile(dir.path(certFile))
+	key, keyErr := os.ReadFile(dir.path(keyFile))
+	if err := errors.Join(caErr, certErr, keyErr); err != nil {
+		return nil, err
+	}
+	return keyring{ca, cert, key}.identity()
+}
+
+// identity returns a mutual TLS configuration that suits both ends of a connection.
+func (k keyring) identity() (*tls.Config, error) {
+	pair, err := tls.X509KeyPair(k.cert, k.key)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	pool.AppendCertsFromPEM(k.ca)
+	if _, err := pair.Leaf.Verify(x509.VerifyOptions{Roots: pool, DNSName: serverName}); err != nil {
+		return nil, err
+	}
+	return &tls.Config{
+		MinVersion:   tls.VersionTLS13,
+		Certificates: []tls.Certificate{pair},
+		ServerName:   serverName,
+		RootCAs:      pool,
+		ClientCAs:    pool,
+		ClientAuth:   tls.RequireAndVerifyClientCert,
+	}, nil
+}
+
+func newKeyring() (keyring, error) {
+	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err := errors.Join(caErr, keyErr); err != nil {
+		return keyring{}, err
+	}
+	ca := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: serverName + " CA"},
+		NotBefore: notBefore, NotAfter: notAfter,
+		KeyUsage: x509.KeyUsageCertSign,
+		IsCA:     true, BasicConstraintsValid: true,
+	}
+	cert := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: serverName},
+		DNSNames:  []string{serverName},
+		NotBefore: notBefore, NotAfter: notAfter,
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}
+	caDER, caErr := x509.CreateCertificate(rand.Reader, ca, ca, caKey.Public(), caKey)
+	certDER, certErr := x509.CreateCertificate(rand.Reader, cert, ca, key.Public(), caKey)
+	keyDER, keyErr := x509.MarshalPKCS8PrivateKey(key)
+	return keyring{
+		ca:   pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: caDER}),
+		cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}),
+		key:  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}),
+	}, errors.Join(caErr, certErr, keyErr)
+}
+
+// mutualTLS gives the server one identity for every listener and every call.
+type mutualTLS struct{ identity *tls.Config }
+
+func (m mutualTLS) GetInternodeServerConfig() (*tls.Config, error) { return m.identity.Clone(), nil }
+func (m mutualTLS) GetInternodeClientConfig() (*tls.Config, error) { return m.identity.Clone(), nil }
+func (m mutualTLS) GetFrontendServerConfig() (*tls.Config, error)  { return m.identity.Clone(), nil }
+func (m mutualTLS) GetFrontendClientConfig() (*tls.Config, error)  { return m.identity.Clone(), nil }
+
+func (m mutualTLS) GetRemoteClusterClientConfig(string) (*tls.Config, error) {
+	return m.identity.Clone(), nil
+}
+
+func (mutualTLS) GetExpiringCerts(time.Duration) (expiring, expired encryption.CertExpirationMap, err error) {
+	return nil, nil, nil
+}
