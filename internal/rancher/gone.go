@@ -1,0 +1,131 @@
+package rancher
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// errUnsettled is two answers that disagree, as they can for a moment.
+var errUnsettled = unreachable("the Rancher server both has and does not have the cluster", "run the same command again")
+
+// remains is what is left of a cluster that is being removed.
+type remains struct {
+	records
+	// machines are looked for only once both records are gone.
+	machines []machine
+}
+
+// message is Rancher's own word on the removal.
+func (r remains) message() string {
+	switch {
+	case r.provisioning != nil && r.provisioning.removing() && (r.management == nil || madeByV2(r.id())):
+		return r.provisioning.Metadata.State.Message
+	case r.management != nil && r.management.removing():
+		return r.management.TransitioningMessage
+	case len(r.machines) > 0:
+		return r.machines[0].Metadata.State.Message
+	default:
+		return ""
+	}
+}
+
+// look returns what is left of the very cluster that was approved. It returns
+// nothing only when that is proved.
+func (r *removal) look(ctx context.Context) (remains, error) {
+	m, hidden, err := fetch[management](ctx, r.Client, under(clustersPath, r.id.ID))
+	if err != nil {
+		return remains{}, err
+	}
+	left := remains{records: records{management: m}}
+	nameReused := false
+	if r.id.Provisioning != "" {
+		p, alsoHidden, err := fetch[provisioning](ctx, r.Client, under(provisioningPath, r.id.Provisioning))
+		if err != nil {
+			return remains{}, err
+		}
+		// A provisioning record has the cluster's name, which a newer cluster may have taken.
+		hidden, nameReused = hidden || alsoHidden, p != nil && p.Status.ClusterName != r.id.ID
+		if !nameReused {
+			left.provisioning = p
+		}
+	}
+	if left.exist() {
+		return left, r.checkIdentity(left.records)
+	}
+	if err := r.confirmGone(ctx, hidden); err != nil || nameReused || !madeByV2(r.id) {
+		return remains{}, err
+	}
+	left.machines, err = r.machines(ctx, r.id)
+	return left, unlessOutOfSight(err, hidden)
+}
+
+// fetch returns nil for a record that answers 404 or, with hidden set, 403.
+func fetch[T interface{ key() string }](ctx context.Context, c *Client, path string) (record *T, hidden bool, err error) {
+	record, err = get[T](ctx, c, path)
+	switch {
+	case notFound(err) || forbidden(err):
+		return nil, forbidden(err), nil
+	case err == nil && (*record).key() == "":
+		return nil, false, errNotRancher
+	}
+	return record, false, err
+}
+
+func (r *removal) checkIdentity(found records) error {
+	if found.local() {
+		return isRancherServer(found)
+	}
+	if m := found.management; m != nil && m.UUID != r.id.UID {
+		return spec.Problem{
+			Code:    spec.CodeIdentityChanged,
+			Message: fmt.Sprintf("cluster %s in Rancher is not the one that was approved: its UID is %q, not %q", r.id.ID, m.UUID, r.id.UID),
+			Fix:     "cancel this run and start a new one, which will show what is there now",
+		}
+	}
+	return nil
+}
+
+// confirmGone checks a 404 or 403 against the lists. That they answer also shows that the token is still good.
+func (r *removal) confirmGone(ctx context.Context, hidden bool) error {
+	managed, err := list[management](ctx, r.Client, clustersPath, nil)
+	if err != nil {
+		return err
+	}
+	listed := slices.ContainsFunc(managed, func(m management) bool { return m.ID == r.id.ID })
+	if !listed && r.id.Provisioning != "" {
+		provisioned, err := list[provisioning](ctx, r.Client, under(provisioningPath, path.Dir(r.id.Provisioning)), nil)
+		if err := unlessOutOfSight(err, hidden); err != nil {
+			return err
+		}
+		listed = slices.ContainsFunc(provisioned, func(p provisioning) bool { return p.Status.ClusterName == r.id.ID })
+	}
+	switch {
+	case listed && hidden:
+		return denied(fmt.Sprintf("the token in %s may not read cluster %s, which Rancher still lists", r.source, r.id.ID), useOwner)
+	case listed:
+		return errUnsettled
+	case hidden && !r.state.Accepted:
+		return denied(fmt.Sprintf("cluster %s answers 403 and is not listed, but no delete is known to have been accepted: "+
+			"either it is gone, or the token in %s has lost its access", r.id.ID, r.source),
+			"run the same command again with an administrator's token, which can tell; "+
+				"or, if you know that the cluster is gone from Rancher, add --skip delete")
+	}
+	return nil
+}
+
+// unlessOutOfSight forgives the failure of a v1 list when the token's rights
+// went with the cluster. For any other token a 404 there means that Rancher is
+// still loading its types, and says nothing of the cluster.
+func unlessOutOfSight(err error, hidden bool) error {
+	switch {
+	case hidden && (notFound(err) || forbidden(err)):
+		return nil
+	case notFound(err):
+		return unreachable("the Rancher server does not serve its v1 types yet: "+err.Error(), "run the same command again once Rancher has started")
+	}
+	return err
+}

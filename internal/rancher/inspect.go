@@ -1,0 +1,66 @@
+package rancher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// Inspect gathers what Rancher knows of the cluster, and changes nothing. With
+// toDelete it also checks the right to delete, and notes what a delete would take.
+// Along with an error it returns the facts that it did gather.
+func (c *Client) Inspect(ctx context.Context, toDelete bool) (plan.Rancher, error) {
+	found, all, err := c.find(ctx)
+	facts := plan.Rancher{ServerCAs: serverCAs(all)}
+	if err != nil {
+		return facts, c.explain(ctx, err)
+	}
+	if !found.exist() {
+		facts.Notes = []string{c.missing(all)}
+		return facts, nil
+	}
+	facts.Cluster, facts.Removing = found.id(), found.removing()
+	if found.local() {
+		return facts, isRancherServer(found)
+	}
+	if found.management != nil {
+		facts.CAs = plan.ParseCAs(found.management.CACert)
+	}
+	facts.Members, err = c.members(ctx, found)
+	if !toDelete {
+		return facts, c.explain(ctx, err)
+	}
+	if err == nil {
+		facts.Notes = notes(found, facts.Members)
+	}
+	return facts, errors.Join(c.explain(ctx, err), c.checkRemovable(found))
+}
+
+func serverCAs(all []records) plan.CAs {
+	for _, r := range all {
+		if r.management != nil && r.local() {
+			return plan.ParseCAs(r.management.CACert)
+		}
+	}
+	return nil
+}
+
+// checkRemovable relies on Rancher offering links.remove only to those who may delete.
+func (c *Client) checkRemovable(r records) error {
+	if target := r.target(); target.removable || target.removing {
+		return nil
+	}
+	return denied(fmt.Sprintf("the token in %s may see cluster %q, but not delete it", c.source, r.name()),
+		useOwner+", or leave the cluster in Rancher with --skip delete")
+}
+
+func isRancherServer(r records) spec.Problem {
+	return spec.Problem{
+		Code:    spec.CodeRancherServer,
+		Message: fmt.Sprintf("cluster %q (%s) is the one in which Rancher itself runs", r.name(), r.id().ID),
+		Fix:     "set rancher.cluster to a cluster that Rancher manages; Sundown never takes down Rancher's own",
+	}
+}

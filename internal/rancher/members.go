@@ -1,0 +1,101 @@
+package rancher
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/plan"
+)
+
+// members returns the cluster's nodes and, where provisioning v2 built it, its
+// machines: only they show a host that never joined, and who owns each host.
+func (c *Client) members(ctx context.Context, r records) ([]plan.Member, error) {
+	nodes, err := c.nodes(ctx, r.id())
+	if err != nil {
+		return nil, err
+	}
+	kind := r.kind()
+	var members []plan.Member
+	for _, n := range nodes {
+		member := n.member()
+		member.Owned = member.Owned || kind == hosted
+		members = append(members, member)
+	}
+	if kind == builtByV2 {
+		members, err = c.withMachines(ctx, r, members)
+	}
+	slices.SortStableFunc(members, func(a, b plan.Member) int { return cmp.Compare(a.Name, b.Name) })
+	return members, err
+}
+
+func (c *Client) withMachines(ctx context.Context, r records, members []plan.Member) ([]plan.Member, error) {
+	if r.provisioning == nil {
+		if r.removing() {
+			return members, nil
+		}
+		return members, denied(fmt.Sprintf("the token in %s cannot see the provisioning record of cluster %q, which says what Rancher will delete", c.source, r.name()),
+			useOwner+"; if Rancher has just started, run the same command again")
+	}
+	machines, err := c.machines(ctx, r.id())
+	nodes := members // two machines that never joined may share a host name, so only nodes are matched
+	for _, m := range machines {
+		member := m.member()
+		if i := slices.IndexFunc(nodes, func(n plan.Member) bool { return n.Name == member.Name }); i >= 0 {
+			member.Addresses = distinct(slices.Concat(member.Addresses, nodes[i].Addresses)...)
+			member.ProviderID = cmp.Or(member.ProviderID, nodes[i].ProviderID)
+			members[i] = member
+		} else {
+			members = append(members, member)
+		}
+	}
+	return members, err
+}
+
+func (n node) member() plan.Member {
+	return plan.Member{
+		Name: cmp.Or(n.NodeName, n.Hostname, n.RequestedHostname, n.ID),
+		// customConfig.address is the one that the host was registered with.
+		Addresses: distinct(n.CustomConfig.Address, n.ExternalIPAddress, n.IPAddress,
+			n.CustomConfig.InternalAddress, cmp.Or(n.Hostname, n.RequestedHostname)),
+		ProviderID: n.ProviderID,
+		Owned:      n.NodeTemplateID != "",
+	}
+}
+
+func (m machine) member() plan.Member {
+	// Cluster API's v1beta1 has apiVersion where v1beta2 has apiGroup.
+	group, _, _ := strings.Cut(cmp.Or(m.Spec.InfrastructureRef.APIGroup, m.Spec.InfrastructureRef.APIVersion), "/")
+	return plan.Member{
+		Name:       cmp.Or(m.Status.NodeRef.Name, cmp.Or(m.addresses("Hostname")...), m.Metadata.Name),
+		Addresses:  m.addresses("ExternalIP", "InternalIP", "ExternalDNS", "InternalDNS", "Hostname"),
+		ProviderID: m.Spec.ProviderID,
+		Owned:      group == "rke-machine.cattle.io",
+	}
+}
+
+// addresses returns those of the given types, in that order.
+func (m machine) addresses(types ...string) []string {
+	var addresses []string
+	for _, wanted := range types {
+		for _, a := range m.Status.Addresses {
+			if a.Type == wanted {
+				addresses = append(addresses, a.Address)
+			}
+		}
+	}
+	return distinct(addresses...)
+}
+
+// distinct drops empty and repeated values, and keeps the order.
+func distinct(values ...string) []string {
+	var kept []string
+	for _, value := range values {
+		if value != "" && !slices.Contains(kept, value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}

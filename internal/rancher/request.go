@@ -1,0 +1,181 @@
+package rancher
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	getAttempts   = 4
+	pageSize      = 200
+	maxPages      = 1000
+	maxAnswerSize = 256 << 20
+	maxErrorSize  = 64 << 10
+)
+
+// errNotRancher is a successful answer that is not what Rancher's API gives.
+var errNotRancher = errors.New("the answer is not that of Rancher's API")
+
+// statusError is an answer other than success.
+type statusError struct {
+	request string
+	status  int
+	// fromRancher is false for the answer of something in front of it, such as an ingress.
+	fromRancher bool
+	message     string
+	// redirect is the scheme and host that a redirect leads to.
+	redirect string
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("%s answered %d", e.request, e.status)
+	if e.message != "" {
+		text += ": " + e.message
+	}
+	return text
+}
+
+func (e *statusError) passing() bool {
+	return e.status >= http.StatusInternalServerError || e.status == http.StatusTooManyRequests || e.status == http.StatusConflict
+}
+
+// rancherSaid reports whether err is Rancher's own answer with that status.
+func rancherSaid(err error, status int) bool {
+	answer, ok := errors.AsType[*statusError](err)
+	return ok && answer.fromRancher && answer.status == status
+}
+
+func notFound(err error) bool  { return rancherSaid(err, http.StatusNotFound) }
+func forbidden(err error) bool { return rancherSaid(err, http.StatusForbidden) }
+
+// send makes one request. Paths are always ours: a link in an answer is never followed.
+func (c *Client) send(ctx context.Context, method, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.server.String()+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", "sundown")
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, c.refusal(response)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
+}
+
+func (c *Client) refusal(response *http.Response) *statusError {
+	var body struct{ Type, Message string }
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxErrorSize)).Decode(&body) // a proxy may answer HTML
+	refusal := &statusError{
+		request:     response.Request.Method + " " + response.Request.URL.Path,
+		status:      response.StatusCode,
+		fromRancher: body.Type == "error",
+		message:     c.quote(body.Message),
+	}
+	if to, err := response.Location(); err == nil {
+		refusal.redirect = c.quote(to.Scheme + "://" + to.Host)
+	}
+	return refusal
+}
+
+// get tries again after a failure that came quickly, but not after a timeout.
+func get[T any](ctx context.Context, c *Client, path string) (*T, error) {
+	body, err := c.send(ctx, http.MethodGet, path)
+	for attempt := 1; attempt < getAttempts && hiccup(err); attempt++ {
+		if err := sleep(ctx, 50*time.Millisecond<<attempt); err != nil {
+			return nil, err
+		}
+		body, err = c.send(ctx, http.MethodGet, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var value T
+	if json.Unmarshal(body, &value) != nil {
+		return nil, errNotRancher
+	}
+	return &value, nil
+}
+
+func hiccup(err error) bool {
+	if answer, ok := errors.AsType[*statusError](err); ok {
+		return answer.passing() && answer.status != http.StatusGatewayTimeout
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+}
+
+// page is part of a list, in either API.
+type page[T any] struct {
+	Type       string
+	Data       []T
+	Continue   string
+	Pagination struct{ Next string }
+}
+
+// cursor returns the query parameters that fetch the next page, if there is one.
+func (p *page[T]) cursor() (url.Values, error) {
+	if p.Continue != "" {
+		return url.Values{"continue": {p.Continue}}, nil
+	}
+	if p.Pagination.Next == "" {
+		return nil, nil
+	}
+	next, err := url.Parse(p.Pagination.Next)
+	if err != nil {
+		return nil, errNotRancher
+	}
+	return url.Values{"marker": {next.Query().Get("marker")}}, nil
+}
+
+// list reads every page. Rancher silently ignores a filter that it does not
+// know, so callers must check each item themselves.
+func list[T interface{ key() string }](ctx context.Context, c *Client, path string, filter url.Values) ([]T, error) {
+	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
+	maps.Copy(query, filter)
+	var items []T
+	seen := map[string]bool{} // a list starts over when the item that marks its next page is deleted
+	for range maxPages {
+		page, err := get[page[T]](ctx, c, path+"?"+query.Encode())
+		if err != nil {
+			return nil, err
+		}
+		if page.Type != "collection" {
+			return nil, errNotRancher
+		}
+		for _, item := range page.Data {
+			if !seen[item.key()] {
+				seen[item.key()] = true
+				items = append(items, item)
+			}
+		}
+		cursor, err := page.cursor()
+		if cursor == nil {
+			return items, err
+		}
+		maps.Copy(query, cursor)
+	}
+	return nil, fmt.Errorf("the list %s has more than %d pages", path, maxPages)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
