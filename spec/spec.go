@@ -7,9 +7,9 @@ package spec
 // holds them, so it is safe in version control and in a workflow's history.
 type Spec struct {
 	// Version of the spec format. Only 1 exists.
-	Version int `json:"version,omitempty"`
+	Version int `json:"version,omitempty" jsonschema:"enum=1"`
 	// Name identifies the cluster's run, and is what you type to approve it.
-	Name string `json:"name"`
+	Name string `json:"name" jsonschema:"pattern=^[A-Za-z0-9][A-Za-z0-9._-]*$,maxLength=63"`
 	// Rancher is the server in which the cluster is deleted.
 	Rancher *Rancher `json:"rancher,omitempty"`
 	// Kubernetes is a direct route to the API server. Default: Rancher's proxy.
@@ -17,7 +17,7 @@ type Spec struct {
 	// SSH holds the defaults for every node.
 	SSH SSH `json:"ssh,omitzero"`
 	// Nodes are the cluster's hosts. Default: ask Rancher, else Kubernetes.
-	Nodes []Node `json:"nodes,omitempty"`
+	Nodes []Node `json:"nodes,omitempty" jsonschema:"minItems=1,maxItems=1000"`
 	// Terraform says which resources are destroyed.
 	Terraform *Terraform `json:"terraform,omitempty"`
 	// Order of the drain and the delete in Rancher. Default: drain-first.
@@ -33,11 +33,11 @@ type Spec struct {
 // Rancher names a cluster on a Rancher server.
 type Rancher struct {
 	// URL of the server, such as https://rancher.example.com.
-	URL string `json:"url"`
+	URL string `json:"url" jsonschema:"pattern=^https?://[^@?#]+$"`
 	// Cluster is the cluster's name or id. Default: the spec's name.
 	Cluster string `json:"cluster,omitempty"`
 	// TokenEnv is the variable that holds the API token. Default: RANCHER_TOKEN_KEY.
-	TokenEnv string `json:"tokenEnv,omitempty"`
+	TokenEnv string `json:"tokenEnv,omitempty" jsonschema:"pattern=^[A-Za-z_][A-Za-z0-9_]*$"`
 	// TokenFile is a file that holds the API token, instead of tokenEnv.
 	TokenFile string `json:"tokenFile,omitempty"`
 	// CAFile holds the server's private CA, as PEM.
@@ -59,7 +59,7 @@ type SSH struct {
 	// User to log in as. Default: the local user.
 	User string `json:"user,omitempty"`
 	// Port of sshd. Default: 22.
-	Port int `json:"port,omitempty"`
+	Port int `json:"port,omitempty" jsonschema:"minimum=1,maximum=65535"`
 	// KeyFile is the private key. Default: the agent, then the usual key files.
 	KeyFile string `json:"keyFile,omitempty"`
 	// CertFile is the key's certificate. Default: keyFile with -cert.pub added, if it exists.
@@ -81,7 +81,7 @@ type Bastion struct {
 	// User to log in as. Default: the nodes' user.
 	User string `json:"user,omitempty"`
 	// Port of sshd. Default: 22.
-	Port int `json:"port,omitempty"`
+	Port int `json:"port,omitempty" jsonschema:"minimum=1,maximum=65535"`
 	// KeyFile is the private key. Default: the nodes' key.
 	KeyFile string `json:"keyFile,omitempty"`
 	// CertFile is the key's certificate.
@@ -97,7 +97,7 @@ type Node struct {
 	// SSH overrides the spec's ssh section, key by key.
 	SSH SSH `json:"ssh,omitzero"`
 	// DockerSocket is Docker's socket on the host. Default: /var/run/docker.sock.
-	DockerSocket string `json:"dockerSocket,omitempty"`
+	DockerSocket string `json:"dockerSocket,omitempty" jsonschema:"pattern=^/"`
 	// Resources are the Terraform addresses of its machine. Default: matched by address.
 	Resources []string `json:"resources,omitempty"`
 }
