@@ -30,7 +30,7 @@ func (l *Lab) NewCA() *CA {
 }
 
 // issue returns a certificate and its key, good for a client and for a server in the lab.
-func (l *Lab) issue(ca *CA, name string, groups ...string) (cert, key string) {
+func (l *Lab) issue(ca *CA, name string) (cert, key string) {
 	l.t.Helper()
 	private := l.newKey()
 	der, err := x509.MarshalECPrivateKey(private)
@@ -38,7 +38,7 @@ func (l *Lab) issue(ca *CA, name string, groups ...string) (cert, key string) {
 	key = string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
 	l.keepSecretKey(key)
 	return l.sign(ca, &x509.Certificate{
-		Subject:     pkix.Name{CommonName: name, Organization: groups},
+		Subject:     pkix.Name{CommonName: name},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		DNSNames:    []string{"localhost", "kubernetes"},

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // cgroups is one group, as its folder in each hierarchy. Every host has one, so that its
@@ -80,7 +79,7 @@ func newLabCgroups() (groups cgroups, remove func(), err error) {
 	}
 	groups = own.child("sundown-lab-" + strings.ToLower(rand.Text()[:8]))
 	cmd := exec.Command("sh", append([]string{"-c", janitor, "janitor"}, groups...)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = ownSession()
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, nil, err

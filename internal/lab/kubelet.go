@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -96,8 +95,7 @@ func (k *kubelet) round(ctx context.Context) {
 }
 
 func isNodeAgent(c container.Summary) bool {
-	return c.State == container.StateRunning && c.Labels[agentLabel] == "true" &&
-		!strings.HasPrefix(c.Labels[podNameLabel], "cattle-cluster-agent")
+	return c.State == container.StateRunning && c.Labels[agentLabel] == "true" && !isClusterAgent(c)
 }
 
 // keepRunning brings c back on behalf of the container actor, and reports whether c runs.
@@ -105,7 +103,7 @@ func (k *kubelet) keepRunning(ctx context.Context, now present, c Container, act
 	if now.running(c.Name) {
 		return true
 	}
-	if !k.alive(ctx, actor) {
+	if !k.host.runs(ctx, actor) {
 		return false
 	}
 	id := now[c.Name].ID
@@ -115,7 +113,7 @@ func (k *kubelet) keepRunning(ctx context.Context, now present, c Container, act
 			return false
 		}
 		// The real program dies with its container, and this one does not: take back what came too late.
-		if !k.alive(ctx, actor) {
+		if !k.host.runs(ctx, actor) {
 			_ = k.host.remove(ctx, id) // someone else may have been quicker
 			return false
 		}
@@ -123,8 +121,8 @@ func (k *kubelet) keepRunning(ctx context.Context, now present, c Container, act
 	return k.host.docker.ContainerStart(ctx, id, container.StartOptions{}) == nil
 }
 
-func (k *kubelet) alive(ctx context.Context, id string) bool {
-	c, err := k.host.docker.ContainerInspect(ctx, id)
+func (h *Host) runs(ctx context.Context, id string) bool {
+	c, err := h.docker.ContainerInspect(ctx, id)
 	return err == nil && c.State.Running
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"syscall"
 )
 
 // A process is a program that runs until it is killed, with its output in a file.
@@ -69,3 +70,6 @@ func tail(log string) string {
 	}
 	return string(text[max(0, len(text)-size):])
 }
+
+// ownSession keeps the terminal's Ctrl-C from a program, which the lab ends in its turn.
+func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

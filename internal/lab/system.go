@@ -110,8 +110,9 @@ func (s *system) run(script, input string) (string, error) {
 	return stdout.String(), nil
 }
 
+// startDaemon leaves the daemon an orphan, so that process 1 reaps it.
 func (s *system) startDaemon(command string) error {
-	_, err := fmt.Fprintln(s.daemons, command, "&")
+	_, err := fmt.Fprintf(s.daemons, "(%s &)\n", command)
 	return err
 }
 

@@ -1,0 +1,91 @@
+package lab
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// ClusterOptions are all optional.
+type ClusterOptions struct {
+	KubernetesOptions
+	MachinesOptions
+	NoRancher  bool // the spec then names a kubeconfig
+	NoMachines bool
+}
+
+// A Cluster is everything that a teardown takes apart, with the spec that describes it.
+type Cluster struct {
+	*Lab
+	Hosts      []*Host // the first is the control plane
+	Kubernetes *Kubernetes
+	Rancher    *Rancher
+	Machines   *Machines
+
+	// Spec lists the nodes, logs in as rke, goes through Rancher's proxy and targets module.nodes.
+	Spec     spec.Spec
+	SpecFile string // sundown.yaml in Dir
+	// Env is to be added to the environment of sundown. It holds Rancher's token, a PATH with
+	// Terraform and kubectl on it, and a SUNDOWN_HOME inside Dir.
+	Env []string
+}
+
+// Cluster starts n hosts and makes them a cluster, managed by Rancher, on machines that Terraform made.
+func (l *Lab) Cluster(n int, options ClusterOptions) *Cluster {
+	l.t.Helper()
+	c := &Cluster{Lab: l, Kubernetes: l.startKubernetes(options.Version)}
+	c.Hosts = l.Hosts(n)
+	if !options.NoMachines {
+		c.Machines = l.Machines(c.Hosts, options.MachinesOptions)
+	}
+	c.Kubernetes.join(c.Hosts, options.KubernetesOptions)
+	if !options.NoRancher {
+		c.Rancher = l.Rancher(c.Kubernetes)
+	}
+	c.Spec, c.Env = c.describe(), c.environment()
+	c.EditSpec(func(*spec.Spec) {})
+	return c
+}
+
+// EditSpec changes the spec, and writes it to SpecFile.
+func (c *Cluster) EditSpec(edit func(*spec.Spec)) {
+	c.t.Helper()
+	edit(&c.Spec)
+	text, err := yaml.MarshalWithOptions(c.Spec, yaml.UseJSONMarshaler(), yaml.IndentSequence(true))
+	c.must(err)
+	c.SpecFile = c.WriteFile("sundown.yaml", string(text))
+}
+
+func (c *Cluster) describe() spec.Spec {
+	s := spec.Spec{Name: ClusterName, SSH: spec.SSH{User: "rke", KeyFile: c.KeyFile, KnownHosts: c.KnownHosts}}
+	for _, h := range c.Hosts {
+		s.Nodes = append(s.Nodes, spec.Node{Address: h.Address})
+	}
+	if c.Rancher != nil {
+		s.Rancher = &spec.Rancher{URL: c.Rancher.URL, CAFile: c.Rancher.CAFile}
+	} else {
+		s.Kubernetes = &spec.Kubernetes{Kubeconfig: c.Kubernetes.Kubeconfig}
+	}
+	if c.Machines != nil {
+		s.Terraform = &spec.Terraform{Dir: c.Machines.Dir, Binary: filepath.Base(c.Machines.Binary), Targets: []string{"module.nodes"}}
+	}
+	return s
+}
+
+func (c *Cluster) environment() []string {
+	c.t.Helper()
+	env := []string{"SUNDOWN_HOME=" + filepath.Join(c.Dir, "home")}
+	path := []string{filepath.Dir(c.Kubernetes.program("kubectl")), os.Getenv("PATH")}
+	if c.Rancher != nil {
+		env = append(env, "RANCHER_TOKEN_KEY="+c.Rancher.Token)
+	}
+	if c.Machines != nil {
+		env = append(env, "CHECKPOINT_DISABLE=1")
+		path = append([]string{filepath.Dir(c.Machines.Binary)}, path...)
+	}
+	return append(env, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
+}

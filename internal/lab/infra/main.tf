@@ -1,0 +1,23 @@
+variable "hosts" {
+  type = list(object({ name = string, address = string }))
+}
+
+variable "power_off" {
+  description = "The command that stops the host whose name is appended to it."
+  type        = string
+}
+
+resource "terraform_data" "cluster" {
+  input = "staging"
+}
+
+module "nodes" {
+  source    = "./nodes"
+  cluster   = terraform_data.cluster.id
+  hosts     = var.hosts
+  power_off = var.power_off
+}
+
+resource "terraform_data" "bystander" {
+  input = "no part of the cluster"
+}

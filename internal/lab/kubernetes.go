@@ -1,0 +1,155 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
+)
+
+// A Version is a release of Kubernetes that the lab has.
+type Version string
+
+// The last release with dockershim, and a recent one.
+const (
+	Kubernetes123 Version = "v1.23.6"
+	Kubernetes134 Version = "v1.34.3"
+)
+
+// KubernetesOptions are all optional.
+type KubernetesOptions struct {
+	Version Version // default: Kubernetes123, which starts faster
+	Agent   bool    // as in RKE, for every host
+	Full    bool    // as in RKE, for every host
+}
+
+// Kubernetes is a real control plane, which runs beside its hosts and so outlasts their purge.
+type Kubernetes struct {
+	Hosts      []*Host // the first has every role; the others are workers
+	CA         *CA
+	Kubeconfig string // an administrator's, who logs in with a token
+	Config     *rest.Config
+	Client     kubernetes.Interface
+
+	lab       *Lab
+	version   Version
+	port      int
+	apiServer *process
+}
+
+// Kubernetes installs RKE on the hosts and makes them the Ready nodes of a new cluster.
+func (l *Lab) Kubernetes(hosts []*Host, options KubernetesOptions) *Kubernetes {
+	l.t.Helper()
+	k := l.startKubernetes(options.Version)
+	k.join(hosts, options)
+	return k
+}
+
+// startKubernetes does not wait, so that hosts can boot meanwhile.
+func (l *Lab) startKubernetes(version Version) *Kubernetes {
+	l.t.Helper()
+	k := &Kubernetes{lab: l, version: cmp.Or(version, Kubernetes123), port: newPort(), CA: l.NewCA()}
+	token := l.newToken()
+	k.Kubeconfig = k.writeKubeconfig("admin", &clientcmdapi.AuthInfo{Token: token})
+	k.Config = &rest.Config{
+		Host: k.address(), BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: []byte(k.CA.PEM)},
+		QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
+	client, err := kubernetes.NewForConfig(k.Config)
+	l.must(err)
+	k.Client = client
+	k.startAPIServer(token)
+	return k
+}
+
+func (k *Kubernetes) join(hosts []*Host, options KubernetesOptions) {
+	k.lab.t.Helper()
+	k.Hosts = hosts
+	rke := func(h *Host) RKE {
+		return RKE{ControlPlane: h == hosts[0], Agent: options.Agent, Full: options.Full, CA: k.CA}
+	}
+	k.lab.must(each(hosts, func(h *Host) error { return h.installRKE(rke(h)) }))
+	k.awaitAPIServer()
+	pods := k.watchPods()
+	for _, h := range hosts {
+		n := &node{host: h, client: k.Client, pods: pods, containers: map[string]bool{}}
+		h.must(n.register(context.Background(), string(k.version), rke(h).ControlPlane))
+		h.kubelet.join(n)
+		k.forwardAPI(h, rke(h))
+	}
+	k.startControllers()
+}
+
+func (k *Kubernetes) watchPods() corelisters.PodLister {
+	source := cache.NewListWatchFromClient(k.Client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything())
+	informer := cache.NewSharedIndexInformer(source, &corev1.Pod{}, 0, cache.Indexers{})
+	silent := klog.NewContext(context.Background(), klog.Logger{}) // tests stop API servers on purpose
+	ctx, cancel := context.WithCancel(silent)
+	var running sync.WaitGroup
+	running.Go(func() { informer.RunWithContext(ctx) })
+	k.lab.t.Cleanup(func() { cancel(); running.Wait() })
+	return corelisters.NewPodLister(informer.GetIndexer())
+}
+
+// StopAPIServer kills the API server for good. The kubelets keep their pods running.
+func (k *Kubernetes) StopAPIServer() { k.apiServer.kill() }
+
+// KillKubelet ends the kubelet's stand-in on a host for good, and marks its Node Ready=Unknown
+// without the wait that Kubernetes would make. The containers stay as they are.
+func (k *Kubernetes) KillKubelet(h *Host) {
+	k.lab.t.Helper()
+	h.kubelet.stop()
+	h.must(await("its Node to take a status", func() error {
+		return h.kubelet.node.postReadiness(context.Background(), corev1.ConditionUnknown, "NodeStatusUnknown")
+	}))
+}
+
+// KubeconfigFor returns the path of a kubeconfig for a user, who is granted the rules across the cluster.
+// RBAC takes the user system:serviceaccount:NAMESPACE:NAME for that service account.
+func (k *Kubernetes) KubeconfigFor(user string, rules ...rbacv1.PolicyRule) string {
+	k.lab.t.Helper()
+	ctx, rbac := context.Background(), k.Client.RbacV1()
+	role, err := rbac.ClusterRoles().Create(ctx,
+		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{GenerateName: "lab-"}, Rules: rules}, metav1.CreateOptions{})
+	k.lab.must(err)
+	_, err = rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
+	}, metav1.CreateOptions{})
+	k.lab.must(err)
+	cert, key := k.lab.issue(k.CA, user)
+	return k.writeKubeconfig(role.Name, &clientcmdapi.AuthInfo{ClientCertificateData: []byte(cert), ClientKeyData: []byte(key)})
+}
+
+func (k *Kubernetes) writeKubeconfig(user string, auth *clientcmdapi.AuthInfo) string {
+	k.lab.t.Helper()
+	text, err := clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"lab": {Server: k.address(), CertificateAuthorityData: []byte(k.CA.PEM)}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: auth},
+		Contexts:       map[string]*clientcmdapi.Context{"lab": {Cluster: "lab", AuthInfo: user}},
+		CurrentContext: "lab",
+	})
+	k.lab.must(err)
+	return k.lab.WriteFile(k.file(user+".kubeconfig"), string(text))
+}
+
+// file names one of this cluster's files, relative to the lab's folder.
+func (k *Kubernetes) file(name string) string { return fmt.Sprintf("kubernetes-%d/%s", k.port, name) }
+
+func (k *Kubernetes) hostPort() string { return net.JoinHostPort(gateway, strconv.Itoa(k.port)) }
+func (k *Kubernetes) address() string  { return "https://" + k.hostPort() }
