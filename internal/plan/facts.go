@@ -87,6 +87,8 @@ type Host struct {
 	RancherServer string `json:"rancherServer,omitempty"`
 	Remove        Items  `json:"remove,omitzero"`
 	Keep          Items  `json:"keep,omitzero"`
+	// Notes warn of SSH certificates that lapse within the hour.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Items is a count of things on a host, with the first few of them.
@@ -106,6 +108,9 @@ type Terraform struct {
 	Kept []string `json:"kept,omitempty"`
 	// Machines are all the machines in the state, destroyed or not.
 	Machines []Machine `json:"machines,omitempty"`
+	// TargetsMachines is set when the configuration declares a machine that the
+	// targets cover, whether or not the state still holds it.
+	TargetsMachines bool `json:"targetsMachines,omitempty"`
 	// Clusters are all the cluster resources in the state, destroyed or not.
 	Clusters []ClusterResource `json:"clusters,omitempty"`
 	Notes    []string          `json:"notes,omitempty"`
@@ -122,6 +127,8 @@ type Change struct {
 	Identity string `json:"identity"`
 	// InCluster is set for a resource that lives inside a Kubernetes cluster.
 	InCluster bool `json:"inCluster,omitempty"`
+	// Owner is set for a resource that no target covers: it is the targeted instance that it belongs to.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Action is a change's verb, as Terraform's plan names it.

@@ -1,0 +1,167 @@
+package ssh
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// lapseWarning is how soon a certificate must lapse to be worth a note.
+const lapseWarning = time.Hour
+
+// credentials are the keys and certificates for one login.
+type credentials struct {
+	offers []offer
+	// tried counts the offers made. After a login, the last of them is the one that worked.
+	tried int
+	// unusable says why other keys and certificates cannot be offered.
+	unusable []spec.Problem
+	// locked are the encrypted key files that are worth asking about.
+	locked []string
+	certs  []certificate
+}
+
+type offer struct {
+	name   string
+	signer ssh.Signer
+}
+
+type certificate struct {
+	*ssh.Certificate
+	name string
+}
+
+func (c *credentials) add(name string, signer ssh.Signer) {
+	if cert := asCertificate(signer.PublicKey()); cert != nil {
+		name = fmt.Sprintf("the agent's certificate %q", cert.KeyId)
+		if !c.current(certificate{cert, name}) {
+			return
+		}
+	}
+	if !slices.ContainsFunc(c.offers, func(o offer) bool { return sameKey(o.signer.PublicKey(), signer.PublicKey()) }) {
+		c.offers = append(c.offers, offer{name, signer})
+	}
+}
+
+// addFile takes the outcome of loading a key file.
+func (c *credentials) addFile(file string, signer ssh.Signer, err error, needed bool) {
+	if err == nil {
+		c.add(file, signer)
+		c.addCertificate(file+"-cert.pub", false)
+		return
+	}
+	c.unusable = append(c.unusable, unusableKey(file, err))
+	if needed && errors.Is(err, errLocked) {
+		c.locked = append(c.locked, file)
+	}
+}
+
+func (c *credentials) addCertificate(file string, named bool) {
+	key, err := readPublicKey(file)
+	if !named && errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if cert, ok := key.(*ssh.Certificate); ok {
+		c.certs = append(c.certs, certificate{cert, "the certificate " + file})
+		return
+	}
+	c.unusable = append(c.unusable, spec.Problem{
+		Code:    spec.CodeSSHKey,
+		Message: file + " is not a readable SSH certificate",
+		Fix:     "set certFile to the -cert.pub file that was issued for the key",
+	})
+}
+
+// certify puts each certificate ahead of the plain keys, with the key that it belongs to.
+func (c *credentials) certify() {
+	var certified []offer
+	for _, cert := range c.certs {
+		i := slices.IndexFunc(c.offers, func(o offer) bool { return sameKey(o.signer.PublicKey(), cert.Key) })
+		if i < 0 {
+			c.unusable = append(c.unusable, spec.Problem{
+				Code:    spec.CodeSSHKey,
+				Message: cert.name + " belongs to none of the keys",
+				Fix:     "set keyFile to the key that it was issued for",
+			})
+		} else if signer, err := ssh.NewCertSigner(cert.Certificate, c.offers[i].signer); err == nil && c.current(cert) {
+			certified = append(certified, offer{cert.name, signer})
+		}
+	}
+	c.offers = append(certified, c.offers...)
+}
+
+// current reports whether a certificate is valid now, and records why if it is not.
+func (c *credentials) current(cert certificate) bool {
+	now := uint64(time.Now().Unix())
+	problem := spec.Problem{Code: spec.CodeSSHKey}
+	switch {
+	case now >= cert.ValidBefore:
+		problem.Message, problem.Fix = cert.name+" expired at "+stamp(cert.ValidBefore), "have the certificate issued again"
+	case now+clockSlack < cert.ValidAfter:
+		problem.Message, problem.Fix = cert.name+" is not valid until "+stamp(cert.ValidAfter), "check this machine's clock"
+	default:
+		return true
+	}
+	c.unusable = slices.Insert(c.unusable, 0, problem)
+	return false
+}
+
+// clockSlack, in seconds, lets the host judge a certificate that was issued just now.
+const clockSlack = 300
+
+func stamp(seconds uint64) string {
+	return time.Unix(int64(min(seconds, math.MaxInt64)), 0).UTC().Format(time.RFC3339)
+}
+
+// asCertificate also sees through an agent's keys, which are opaque blobs.
+func asCertificate(key ssh.PublicKey) *ssh.Certificate {
+	parsed, _ := ssh.ParsePublicKey(key.Marshal())
+	cert, _ := parsed.(*ssh.Certificate)
+	return cert
+}
+
+// next makes the offers one at a time, so that it is known which one worked.
+func (c *credentials) next(server *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+	if c.tried == len(c.offers) || !slices.Contains(server.AllowedMethods, "publickey") {
+		return nil, nil
+	}
+	c.tried++
+	return ssh.PublicKeys(c.offers[c.tried-1].signer), nil
+}
+
+// offered names what a host was shown.
+func (c *credentials) offered() string {
+	const most = 3
+	if c.tried == 0 {
+		return "any key: it allows no key logins"
+	}
+	var names []string
+	for _, o := range c.offers[:min(c.tried, most)] {
+		names = append(names, o.name)
+	}
+	if c.tried > most {
+		names = append(names, fmt.Sprintf("%d more", c.tried-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+// lapsing returns a warning if the login used a certificate that lapses soon.
+func (c *credentials) lapsing() string {
+	if c.tried == 0 {
+		return ""
+	}
+	used := c.offers[c.tried-1]
+	cert := asCertificate(used.signer.PublicKey())
+	if cert == nil || cert.ValidBefore > uint64(time.Now().Add(lapseWarning).Unix()) {
+		return ""
+	}
+	return fmt.Sprintf("%s lapses at %s; a run that has to log in again after that will block", used.name, stamp(cert.ValidBefore))
+}

@@ -1,0 +1,196 @@
+package ssh
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"slices"
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+var usualKeyFiles = []string{".ssh/id_ed25519", ".ssh/id_ecdsa", ".ssh/id_rsa"}
+
+// identity says where the keys for one hop come from.
+type identity struct {
+	keyFiles  []string
+	certFiles []string
+	usual     bool   // also try the usual key files
+	only      bool   // the agent may sign for the key files, and offer no other key
+	agent     string // its socket
+}
+
+// keyring holds the keys whose passphrase was given.
+type keyring struct {
+	mu   sync.Mutex
+	keys map[string]ssh.Signer // by file
+}
+
+// Unlock asks once for the passphrase of each encrypted key that these hosts
+// need and the agent does not hold, and keeps the key in memory. An empty
+// answer leaves that key locked. A host's Address may be empty.
+func (p *Pool) Unlock(hosts []plan.Access, ask func(keyFile string) ([]byte, error)) error {
+	asked := map[string]bool{}
+	for _, access := range hosts {
+		node, err := route(access)
+		if err != nil {
+			continue // preflight reports it, together with every other fault
+		}
+		for h := node; h != nil; h = h.via {
+			ctx, cancel := context.WithTimeout(p.life, h.timeout)
+			locked := p.unlocked.credentials(ctx, h.identity).locked
+			cancel()
+			for _, file := range locked {
+				if asked[file] {
+					continue
+				}
+				asked[file] = true
+				if err := p.unlocked.unlock(file, ask); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (k *keyring) unlock(file string, ask func(string) ([]byte, error)) error {
+	passphrase, err := ask(file)
+	if err != nil || len(passphrase) == 0 {
+		return err
+	}
+	text, err := readText(file)
+	if err != nil {
+		return unusableKey(file, err)
+	}
+	signer, err := ssh.ParsePrivateKeyWithPassphrase([]byte(text), passphrase)
+	if errors.Is(err, x509.IncorrectPasswordError) {
+		return spec.Problem{
+			Code:    spec.CodeSSHKey,
+			Message: "wrong passphrase for " + file,
+			Fix:     fmt.Sprintf("try again, or load the key with `ssh-add %s`", Quote(file)),
+		}
+	} else if err != nil {
+		return unusableKey(file, err)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.keys == nil {
+		k.keys = map[string]ssh.Signer{}
+	}
+	k.keys[file] = signer
+	return nil
+}
+
+// credentials gathers what can be offered, in order: the named key files, the
+// agent's keys, the usual key files. The agent signs until ctx ends.
+func (k *keyring) credentials(ctx context.Context, id identity) *credentials {
+	held := sync.OnceValue(func() []ssh.Signer { return agentKeys(ctx, id.agent) })
+	c := &credentials{}
+	for _, file := range id.certFiles {
+		c.addCertificate(file, true)
+	}
+	for _, file := range id.keyFiles {
+		signer, err := k.load(file, held)
+		c.addFile(file, signer, err, true)
+	}
+	if !id.only {
+		for _, signer := range held() {
+			c.add("the agent's key "+fingerprint(signer.PublicKey()), signer)
+		}
+	}
+	if id.usual {
+		needed := len(c.offers)+len(c.locked) == 0
+		for _, name := range usualKeyFiles {
+			if signer, err := k.load(inHome(name), held); !errors.Is(err, fs.ErrNotExist) {
+				c.addFile(inHome(name), signer, err, needed)
+			}
+		}
+	}
+	c.certify()
+	return c
+}
+
+var errLocked = errors.New("the key is encrypted")
+
+// load returns the key in a file. One that cannot be used as it is, being
+// encrypted, on a hardware token or only the public half, may be in the agent.
+func (k *keyring) load(file string, held func() []ssh.Signer) (ssh.Signer, error) {
+	k.mu.Lock()
+	signer := k.keys[file]
+	k.mu.Unlock()
+	if signer != nil {
+		return signer, nil
+	}
+	text, err := readText(file)
+	if err == nil {
+		if signer, err = ssh.ParsePrivateKey([]byte(text)); err == nil {
+			return signer, nil
+		}
+	}
+	var public ssh.PublicKey
+	if missing, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
+		public, err = missing.PublicKey, errLocked
+	}
+	for _, name := range []string{file, file + ".pub"} {
+		if public == nil {
+			public, _ = readPublicKey(name)
+		}
+	}
+	if public == nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(held(), func(s ssh.Signer) bool { return sameKey(s.PublicKey(), public) }); i >= 0 {
+		return held()[i], nil
+	}
+	return nil, err
+}
+
+func readPublicKey(file string) (ssh.PublicKey, error) {
+	text, err := readText(file)
+	if err != nil {
+		return nil, err
+	}
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
+	return key, err
+}
+
+func sameKey(a, b ssh.PublicKey) bool { return slices.Equal(a.Marshal(), b.Marshal()) }
+
+// agentKeys is empty if no agent answers: a stale SSH_AUTH_SOCK is common, and
+// harmless where a key file will do.
+func agentKeys(ctx context.Context, socket string) []ssh.Signer {
+	if socket == "" {
+		return nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return nil
+	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	signers, _ := agent.NewClient(conn).Signers()
+	return signers
+}
+
+func unusableKey(file string, err error) spec.Problem {
+	problem := spec.Problem{Code: spec.CodeSSHKey, Fix: "set keyFile to a private key in OpenSSH or PEM format, or load the key with `ssh-add`"}
+	pathErr, unreadable := errors.AsType[*fs.PathError](err)
+	switch {
+	case errors.Is(err, errLocked):
+		problem.Message = file + " is encrypted and the agent does not hold it"
+		problem.Fix = fmt.Sprintf("run `ssh-add %s`, or run on a terminal to be asked for the passphrase", Quote(file))
+	case unreadable:
+		problem.Message = fmt.Sprintf("%s cannot be read: %v", file, pathErr.Err)
+	default:
+		problem.Message = fmt.Sprintf("%s is not a usable private key (%v)", file, err)
+	}
+	return problem
+}
