@@ -82,6 +82,7 @@ const (
 	CodeTerraformPlan          Code = "terraform-plan"
 	CodeTerraformFailed        Code = "terraform-failed"
 	CodeTerraformLocked        Code = "terraform-locked"
+	CodeTerraformUnsaved       Code = "terraform-unsaved"
 )
 
 // Problems with the run itself.

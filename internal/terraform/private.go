@@ -1,0 +1,150 @@
+package terraform
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/sundown/sundown/internal/terraform/supervise"
+)
+
+// private is one call's hold on a root module: nothing else of ours runs there, and plans and
+// copies of state go into a folder that only this user can enter.
+type private struct {
+	path  string
+	locks []*flock.Flock
+}
+
+// claim waits until dir is free of other calls and of whatever a killed one left running.
+func claim(ctx context.Context, dir string, progress func(string)) (*private, error) {
+	base, err := privateBase()
+	if err != nil {
+		return nil, err
+	}
+	p := &private{locks: []*flock.Flock{folderLock(dir)}}
+	prefix := fmt.Sprintf("%.8x-", sha256.Sum256([]byte(dir)))
+	err = await(ctx, progress, func() (string, error) {
+		if free, err := p.locks[0].TryLock(); !free {
+			return "another run in " + dir, err
+		}
+		return p.create(base, prefix)
+	})
+	if err != nil {
+		return nil, errors.Join(err, p.unlock())
+	}
+	return p, nil
+}
+
+// folderLock locks a folder itself, which leaves no file in it.
+func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
+
+func privateBase() (string, error) {
+	base, err := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprint("sundown-terraform-", os.Getuid())))
+	if err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(base, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", misconfigured("Set TMPDIR to a folder that you can write to.", "cannot keep Terraform's plan: %v", err)
+	}
+	info, err := os.Lstat(base)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() || info.Mode().Perm() != 0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
+		return "", misconfigured("Remove it, or set TMPDIR to another folder.", "%s is not a folder that only you can read", base)
+	}
+	return base, nil
+}
+
+// create clears away what crashes left, then makes the folder, or else says what is in the way.
+func (p *private) create(base, prefix string) (obstacle string, err error) {
+	guard := folderLock(base) // or a new folder could be swept before it is locked
+	if err := guard.Lock(); err != nil {
+		return "", err
+	}
+	defer guard.Close()
+	entries, err := os.ReadDir(base)
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range entries {
+		survivor, err := sweep(filepath.Join(base, entry.Name()))
+		if strings.HasPrefix(entry.Name(), prefix) && (survivor != "" || err != nil) {
+			return survivor, err
+		}
+	}
+	if p.path, err = os.MkdirTemp(base, prefix); err != nil {
+		return "", err
+	}
+	p.locks = append(p.locks, folderLock(p.path))
+	return "", p.locks[1].Lock()
+}
+
+// sweep removes a private folder whose owner has died, unless something that it started still runs.
+func sweep(path string) (survivor string, err error) {
+	lock := folderLock(path)
+	if abandoned, err := lock.TryLock(); !abandoned {
+		return "", err
+	}
+	defer lock.Close()
+	group := groupIn(path)
+	for _, process := range slices.Backward(group.Survivors()) {
+		if !process.IsProvider() {
+			return fmt.Sprintf("%s (process %d), which an earlier run left running", process.Name, process.PID), nil
+		}
+	}
+	group.Kill() // a provider that has lost its Terraform idles for ever
+	return "", os.RemoveAll(path)
+}
+
+func groupIn(path string) supervise.Group { return supervise.Group(filepath.Join(path, "group")) }
+
+// release ends what still runs and removes the folder. If that fails, the next call sweeps it.
+func (p *private) release() error {
+	group := groupIn(p.path)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	err := await(ctx, quiet, func() (string, error) {
+		group.Kill()
+		if len(group.Survivors()) > 0 {
+			return "Terraform's processes to end", nil
+		}
+		return "", os.RemoveAll(p.path)
+	})
+	return errors.Join(err, p.unlock())
+}
+
+func (p *private) unlock() (err error) {
+	for _, lock := range slices.Backward(p.locks) {
+		err = errors.Join(err, lock.Close())
+	}
+	return err
+}
+
+// await calls look until it names no obstacle.
+func await(ctx context.Context, progress func(string), look func() (obstacle string, err error)) error {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		obstacle, err := look()
+		if obstacle == "" || err != nil {
+			return err
+		}
+		progress("waiting for " + obstacle)
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w", obstacle, ctx.Err())
+		case <-time.After(pause):
+		}
+	}
+}
+
+func quiet(string) {}

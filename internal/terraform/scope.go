@@ -1,0 +1,114 @@
+package terraform
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/spec"
+)
+
+// scope is what the spec asks for.
+type scope struct {
+	all           bool
+	targets, keep []address.Address
+}
+
+func parseScope(cfg spec.Terraform) (scope, error) {
+	if cfg.All == (len(cfg.Targets) > 0) {
+		return scope{}, problem(spec.CodeTerraformTargets,
+			"List the resources and modules to destroy in terraform.targets, or set `all: true` for the whole state.",
+			"the terraform section needs exactly one of `targets` and `all: true`")
+	}
+	targets, targetsErr := parseAll("targets", cfg.Targets)
+	keep, keepErr := parseAll("keep", cfg.Keep)
+	return scope{all: cfg.All, targets: targets, keep: keep}, errors.Join(targetsErr, keepErr)
+}
+
+func parseAll(list string, texts []string) ([]address.Address, error) {
+	var parsed []address.Address
+	for _, text := range texts {
+		a, err := address.Parse(text)
+		if err != nil {
+			return nil, problem(spec.CodeTerraformTargets, "Correct terraform."+list+".", "%v", err)
+		}
+		parsed = append(parsed, a)
+	}
+	return parsed, nil
+}
+
+// narrowest returns the most specific of the patterns that cover a.
+func narrowest(patterns []address.Address, a address.Address) (best address.Address, found bool) {
+	for _, p := range patterns {
+		if p.Covers(a) && (!found || best.Covers(p)) {
+			best, found = p, true
+		}
+	}
+	return best, found
+}
+
+// keeps reports whether keep spares a. The more specific address wins, and keep wins a tie.
+func (s scope) keeps(a address.Address) bool {
+	kept, found := narrowest(s.keep, a)
+	target, targeted := narrowest(s.targets, a)
+	return found && (!targeted || target.Covers(kept))
+}
+
+// names reports whether the spec itself asks for a to go.
+func (s scope) names(a address.Address) bool {
+	_, targeted := narrowest(s.targets, a)
+	return (s.all || targeted) && !s.keeps(a)
+}
+
+// singlesOut reports whether a is asked for by a target with an index.
+func (s scope) singlesOut(a address.Address) bool {
+	target, _ := narrowest(s.targets, a)
+	return len(target.Keys()) > 0 && !s.keeps(a)
+}
+
+func (s *state) holds(pattern address.Address) bool {
+	covered := func(o *object) bool { return pattern.Covers(o.addr) }
+	return slices.ContainsFunc(s.objects, covered) || slices.ContainsFunc(s.sources, covered)
+}
+
+// checkTargets refuses a target that names nothing. One that is declared was destroyed earlier.
+func (s scope) checkTargets(st *state, c *config) error {
+	for _, target := range s.targets {
+		if !st.holds(target) && !c.declares(target) {
+			return typo("targets", target, "nothing in the state or the configuration", st, c)
+		}
+	}
+	return nil
+}
+
+// checkKeep is stricter, because a slip in a key here would destroy what was meant to stay.
+func (s scope) checkKeep(st *state, c *config) error {
+	for _, kept := range s.keep {
+		block := kept.Block()
+		switch {
+		case st.holds(kept):
+		case !c.declares(kept):
+			return typo("keep", kept, "nothing in the state or the configuration", st, c)
+		case slices.ContainsFunc(st.objects, func(o *object) bool { return block.Covers(o.addr.Block()) && s.names(o.addr) }):
+			return typo("keep", kept, "no instance in the state", st, c)
+		}
+	}
+	return nil
+}
+
+func typo(list string, a address.Address, where string, st *state, c *config) error {
+	text, fix := a.String(), "Correct terraform."+list+"."
+	candidates := slices.Concat(addresses(st.objects), slices.Sorted(maps.Keys(c.declared)))
+	candidates = slices.DeleteFunc(candidates, func(candidate string) bool { return candidate == text })
+	if len(candidates) > 0 {
+		nearest := slices.MinFunc(candidates, func(x, y string) int {
+			return levenshtein.Distance(text, x, nil) - levenshtein.Distance(text, y, nil)
+		})
+		fix += fmt.Sprintf(" The nearest address is %s.", nearest)
+	}
+	return problem(spec.CodeTerraformTargets, fix, "%s in terraform.%s matches %s", text, list, where)
+}

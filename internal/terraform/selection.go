@@ -1,0 +1,84 @@
+package terraform
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+)
+
+// selection divides a state into what goes, what is spared, and the rest. If Terraform would take
+// any of the rest along, that is refused.
+type selection struct {
+	scope scope
+	state *state
+	// owner has the objects that go because they belong to an indexed target.
+	owner map[key]string
+	// inClusterOnly puts off whatever does not live inside the cluster.
+	inClusterOnly bool
+}
+
+func (s selection) asked(o *object) bool { return s.owner[o.key] != "" || s.scope.names(o.addr) }
+
+func (s selection) takes(o *object) bool { return s.asked(o) && (o.inCluster() || !s.inClusterOnly) }
+
+func (s selection) doomed() []*object { return filter(s.state.objects, s.takes) }
+
+// spared returns the objects that Terraform would take along, and that are to stay.
+func (s selection) spared() []*object {
+	wholesale := filter(s.state.objects, func(o *object) bool { return s.scope.names(o.addr) && !s.scope.singlesOut(o.addr) })
+	unexplained := dependents(s.state.objects, wholesale)
+	along := dependents(s.state.objects, s.doomed())
+	return filter(s.state.objects, func(o *object) bool {
+		return along[o] && !s.takes(o) && (s.asked(o) || s.scope.keeps(o.addr) || !unexplained[o])
+	})
+}
+
+// dependents returns the objects that depend on any of the roots, however indirectly.
+func dependents(objects, roots []*object) map[*object]bool {
+	users := map[string][]*object{}
+	for _, o := range objects {
+		for _, block := range o.dependencies {
+			users[block] = append(users[block], o)
+		}
+	}
+	found := map[*object]bool{}
+	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		users[next.block] = slices.DeleteFunc(users[next.block], func(o *object) bool {
+			if !found[o] && o.dependsOn(next) {
+				found[o], queue = true, append(queue, o)
+			}
+			return found[o]
+		})
+	}
+	return found
+}
+
+// targets aims at just what the state holds. The spec's own targets would have Terraform read data
+// sources and plan resources that need the cluster, which may be gone.
+func (s selection) targets() []string {
+	resource := func(o *object) string {
+		return address.Address{Modules: o.addr.Modules, Resource: address.Step{Name: o.addr.Resource.Name}}.String()
+	}
+	partial := map[string]bool{}
+	for _, o := range s.state.objects {
+		partial[resource(o)] = partial[resource(o)] || !s.takes(o)
+	}
+	var targets []string
+	for _, o := range s.doomed() {
+		if partial[resource(o)] {
+			targets = append(targets, o.address)
+		} else {
+			targets = append(targets, resource(o)) // each target slows Terraform down
+		}
+	}
+	return distinct(targets)
+}
+
+// broadTargets is targets, or none when everything goes: only then does Terraform clear the outputs too.
+func (s selection) broadTargets() []string {
+	if s.scope.all && len(s.doomed()) == len(s.state.objects) {
+		return nil
+	}
+	return s.targets()
+}

@@ -1,0 +1,18 @@
+package supervise
+
+import "golang.org/x/sys/unix"
+
+// outliveCaller has nothing to do: macOS cannot tie a process to its parent's life.
+func outliveCaller() error { return nil }
+
+func members(group int) []Process {
+	const zombie = 5
+	var found []Process
+	procs, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group) // none if the group is gone
+	for _, p := range procs {
+		if p.Proc.P_stat != zombie {
+			found = append(found, Process{PID: int(p.Proc.P_pid), Name: unix.ByteSliceToString(p.Proc.P_comm[:])})
+		}
+	}
+	return found
+}

@@ -1,0 +1,35 @@
+package supervise
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// outliveCaller takes back the SIGKILL that terraform-exec orders for its caller's death. That
+// order belongs to the main thread, on which init functions run.
+func outliveCaller() error { return unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0) }
+
+// members leaves out zombies, which nobody may ever collect in a container.
+func members(group int) []Process {
+	var found []Process
+	files, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is well formed
+	for _, file := range files {
+		raw, _ := os.ReadFile(file) // empty if the process has just ended
+		stat := string(raw)
+		from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+		if from < 0 || to < from {
+			continue
+		}
+		var pid, parent, pgid int
+		var state string
+		_, err := fmt.Sscan(stat[:from]+stat[to+1:], &pid, &state, &parent, &pgid)
+		if err == nil && pgid == group && state != "Z" {
+			found = append(found, Process{PID: pid, Name: stat[from+1 : to]})
+		}
+	}
+	return found
+}

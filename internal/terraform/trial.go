@@ -1,0 +1,129 @@
+package terraform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// maxChanges keeps an approval inside Temporal's payload limit.
+const maxChanges = 5000
+
+// trial is a saved destroy plan, sorted by how it fits a selection.
+type trial struct {
+	selection
+	// planned are the selected objects that the plan acts on, as the refresh found them.
+	planned []*object
+	actions map[key]plan.Action
+	// gone are the selected objects that the refresh did not find.
+	gone []*object
+	// overreach is the rest of what the plan acts on.
+	overreach []*object
+	// copy is set when the plan was made on a copy of the state, to spare something.
+	copy *stateCopy
+}
+
+// try makes and reads the destroy plan for a selection. Targets are as for planDestroy.
+func (m *module) try(ctx context.Context, sel selection, targets []string) (*trial, error) {
+	t := &trial{selection: sel, actions: map[key]plan.Action{}}
+	doomed, spared := sel.doomed(), sel.spared()
+	if len(doomed) > maxChanges {
+		return t, problem(spec.CodeTerraformTargets, "Destroy them in several runs, with narrower terraform.targets.",
+			"%d resources would be destroyed, and one run takes at most %d", len(doomed), maxChanges)
+	}
+	var changes []*tfjson.ResourceChange
+	var err error
+	switch {
+	case len(doomed) == 0:
+		return t, m.probe(ctx)
+	case len(spared) == 0:
+		changes, err = m.savePlan(ctx, m.home, targets, true)
+	default:
+		t.copy = m.newCopy()
+		changes, err = t.copy.plan(ctx, sel, spared)
+	}
+	if err != nil {
+		return t, err
+	}
+	if err := t.sort(changes); err != nil {
+		return t, err
+	}
+	return t, m.check(t)
+}
+
+func (t *trial) sort(changes []*tfjson.ResourceChange) error {
+	found := map[key]bool{}
+	for _, rc := range changes {
+		if rc.Mode == tfjson.DataResourceMode || rc.Change.Actions.NoOp() {
+			continue
+		}
+		before, _ := rc.Change.Before.(map[string]any)
+		o, err := newObject(rc.Address, rc.DeposedKey, rc.Type, before)
+		if err != nil {
+			return err
+		}
+		found[o.key], found[key{rc.PreviousAddress, rc.DeposedKey}] = true, true
+		t.actions[o.key] = action(rc.Change.Actions)
+		if t.takes(o) {
+			t.planned = append(t.planned, o)
+		} else {
+			t.overreach = append(t.overreach, o)
+		}
+	}
+	t.gone = filter(t.doomed(), func(o *object) bool { return !found[o.key] })
+	return nil
+}
+
+func action(actions tfjson.Actions) plan.Action {
+	var verbs []string
+	for _, verb := range actions {
+		verbs = append(verbs, string(verb))
+	}
+	return plan.Action(strings.Join(verbs, "-"))
+}
+
+func (m *module) check(t *trial) error {
+	var overreach error
+	if along := addresses(t.overreach); len(along) > 0 {
+		overreach = problem(spec.CodeTerraformOverreach,
+			"Add each to terraform.targets to destroy it too, or to terraform.keep to spare it.",
+			"Terraform would also destroy what depends on the targets: %s", few(along))
+	}
+	for _, o := range t.planned {
+		if err := m.checkRecord(t.state.byKey[o.key], o); err != nil {
+			return errors.Join(overreach, err)
+		}
+	}
+	return overreach
+}
+
+// leaving is everything that will leave the state.
+func (t *trial) leaving() []*object { return slices.Concat(t.planned, t.gone) }
+
+// changes are sorted by address. An object that is gone is listed as deleted, since its record is.
+func (t *trial) changes(objects []*object) []plan.Change {
+	var list []plan.Change
+	for _, o := range objects {
+		list = append(list, plan.Change{
+			Address: o.address, Deposed: o.deposed, Action: cmp.Or(t.actions[o.key], plan.Action(tfjson.ActionDelete)),
+			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key],
+		})
+	}
+	slices.SortFunc(list, func(a, b plan.Change) int {
+		return cmp.Or(strings.Compare(a.Address, b.Address), strings.Compare(a.Deposed, b.Deposed))
+	})
+	return list
+}
+
+// refreshed returns the state's objects, each as fresh as the plan knows it.
+func (t *trial) refreshed() []*object {
+	fresh := keysOf(t.planned)
+	return append(filter(t.state.objects, func(o *object) bool { return !fresh[o.key] }), t.planned...)
+}
