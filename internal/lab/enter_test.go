@@ -38,7 +38,7 @@ func TestNothingOutlivesALab(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before := labCgroups(t)
 			inner, input := startInnerLab(t)
-			assert.Len(t, labCgroups(t), len(before)+1)
+			assert.Greater(t, len(labCgroups(t)), len(before))
 			assert.Contains(t, programs(t), "dockerd")
 
 			require.NoError(t, end(inner.Process, input))
@@ -66,15 +66,11 @@ func startInnerLab(t *testing.T) (*exec.Cmd, io.Closer) {
 	return cmd, input
 }
 
-// labCgroups lists the labs in the hierarchy that counts processes.
+// labCgroups lists every lab's group, in every hierarchy.
 func labCgroups(t *testing.T) []string {
 	t.Helper()
-	root := "/sys/fs/cgroup"
-	if _, err := os.Stat(root + "/pids"); err == nil {
-		root += "/pids"
-	}
 	var found []string
-	require.NoError(t, filepath.WalkDir(root, func(path string, _ os.DirEntry, _ error) error {
+	require.NoError(t, filepath.WalkDir("/sys/fs/cgroup", func(path string, _ os.DirEntry, _ error) error {
 		if strings.HasPrefix(filepath.Base(path), "sundown-lab-") {
 			found = append(found, path)
 			return filepath.SkipDir

@@ -32,7 +32,7 @@ const (
 
 // KubernetesOptions are all optional.
 type KubernetesOptions struct {
-	Version Version // default: Kubernetes123, which starts faster
+	Version Version // default: Kubernetes134, which starts faster
 	Agent   bool    // as in RKE, for every host
 	Full    bool    // as in RKE, for every host
 }
@@ -62,7 +62,7 @@ func (l *Lab) Kubernetes(hosts []*Host, options KubernetesOptions) *Kubernetes {
 // startKubernetes does not wait, so that hosts can boot meanwhile.
 func (l *Lab) startKubernetes(version Version) *Kubernetes {
 	l.t.Helper()
-	k := &Kubernetes{lab: l, version: cmp.Or(version, Kubernetes123), port: newPort(), CA: l.NewCA()}
+	k := &Kubernetes{lab: l, version: cmp.Or(version, Kubernetes134), port: newPort(), CA: l.NewCA()}
 	token := l.newToken()
 	k.Kubeconfig = k.writeKubeconfig("admin", &clientcmdapi.AuthInfo{Token: token})
 	k.Config = &rest.Config{
