@@ -41,7 +41,10 @@ type aliases struct {
 func (a aliases) Visit(node ast.Node) ast.Visitor {
 	switch n := node.(type) {
 	case *ast.AnchorNode:
+		// The value comes first, so that it cannot contain itself.
+		ast.Walk(a, n.Value)
 		a.anchors[n.Name.GetToken().Value] = n.Value
+		return nil
 	case *ast.AliasNode:
 		a.targets[n] = a.anchors[n.Value.GetToken().Value]
 	}

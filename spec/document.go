@@ -30,6 +30,9 @@ func parseDocument(data []byte) (ast.Node, *Error) {
 	if refusal := checkShape(tokens); refusal != nil {
 		return nil, refusal
 	}
+	if refusal := checkPasted(tokens); refusal != nil {
+		return nil, refusal
+	}
 	if line := secondDocument(tokens); line > 0 {
 		return nil, &Error{Line: line, Message: "a second YAML document starts here", Fix: "keep one cluster in each file"}
 	}
@@ -45,6 +48,22 @@ func parseDocument(data []byte) (ast.Node, *Error) {
 		return nil, &Error{Message: "the spec is empty", Fix: "give it a name and one of " + sections}
 	}
 	return file.Docs[i].Body, nil
+}
+
+// checkPasted names what comes along from a web page or a chat, which the parser would misread or blame on another line.
+func checkPasted(tokens token.Tokens) *Error {
+	for _, t := range tokens {
+		plain := t.Type == token.StringType
+		switch text := strings.TrimLeft(t.Origin, " \t\n"); {
+		case plain && strings.ContainsRune(text, '\u00a0'):
+			return &Error{Line: t.Position.Line, Message: "there is a no-break space here", Fix: "type an ordinary space in its place"}
+		case plain && strings.HasPrefix(text, "// "):
+			return &Error{Line: t.Position.Line, Message: "// starts no comment in a spec", Fix: "remove it, or start the comment with #"}
+		case strings.HasPrefix(text, "`"):
+			return &Error{Line: t.Position.Line, Message: "there is a backtick or a Markdown code fence here", Fix: "remove it"}
+		}
+	}
+	return nil
 }
 
 // secondDocument returns the line of the first content after a document has

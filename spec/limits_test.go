@@ -29,7 +29,6 @@ var excesses = []struct{ name, text, want string }{
 	{"long key", strings.Repeat("k", 500_000) + ": [" + strings.Repeat("a,", 50_000) + "]", "key is longer"},
 	{"values", "nodes: [" + strings.Repeat("a,", 500_000) + "]", "keys, values and punctuation"},
 	{"merges", base + "a0: &a0 {user: a}\n" + numbered(40, "a%[2]d: &a%[2]d {<<: [*a%[1]d, *a%[1]d]}\n") + "ssh: *a40", "aliases expand"},
-	{"cycle", base + "ssh: &a {<<: *a}", "aliases expand"},
 	{"long alias", "name: &a " + strings.Repeat("a", 100_000) + "\nnodes:\n" + strings.Repeat("- address: *a\n", 1000), "aliases expand"},
 	{"nodes", withNodes(1001), "lists 1001 hosts, and the limit is 1000"},
 }

@@ -39,6 +39,10 @@ var mistakes = []struct {
 	{base + "ssh: {user: a", 3, "not valid YAML or JSON", false},
 	{base + "ssh:\n\tuser: a", 4, "indent with spaces", false},
 	{base + "ssh: *login", 3, "anchor that is not defined", false},
+	{base + "ssh: &a {<<: *a}", 3, "anchor that is not defined", false},
+	{base + "protect:\u00a0true\norder: drain-first", 3, "no-break space", false},
+	{"```yaml\n" + base + "```", 1, "code fence", false},
+	{"{\n  // the cluster\n  \"name\": \"a\"\n}", 2, "comment with #", false},
 	{base + "ssh: {<<: 1}", 3, "not a section", false},
 	{base + "ssh: {user: !env USER}", 3, "YAML tag", false},
 
