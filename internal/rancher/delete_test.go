@@ -1,0 +1,214 @@
+package rancher_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/spec"
+)
+
+// onceAccepted returns a progress callback that acts once, between the DELETE and the next look.
+func onceAccepted(act func()) func(rancher.Progress) {
+	once := sync.OnceFunc(act)
+	return func(p rancher.Progress) {
+		if p.Accepted {
+			once()
+		}
+	}
+}
+
+func TestDeleteGoesToTheOwningRecordAndIsHarmlessToRepeat(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		want := "DELETE /v3/clusters/" + w.staging.ID
+		if strings.HasPrefix(w.staging.ID, "c-m-") {
+			want = "DELETE /v1/provisioning.cattle.io.clusters/fleet-default/staging"
+		}
+		for range 2 {
+			require.NoError(t, w.delete(ignore))
+			assert.Equal(t, fakerancher.Gone, w.staging.State())
+			assert.Equal(t, []string{want}, w.Writes())
+		}
+	})
+}
+
+func TestDeleteWaitsForTheHosts(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		var looks atomic.Int32
+		w.staging.Update(func(s *fakerancher.Spec) { s.HostsAnswer = func() bool { return looks.Add(1) > 7 } })
+		var last rancher.Progress
+		require.NoError(t, w.delete(func(p rancher.Progress) { last = p }))
+		assert.Equal(t, fakerancher.Gone, w.staging.State())
+		assert.Contains(t, last.Waiting, "Rancher to remove the cluster: waiting on ")
+		assert.Equal(t, 1, w.staging.Deletes())
+	})
+}
+
+func TestAnInterruptedDeleteIsPickedUpByItsState(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		w.SetFaults(fakerancher.Faults{HoldDelete: true})
+		ctx, cancel := context.WithCancel(t.Context())
+		require.ErrorIs(t, w.client().Delete(ctx, identity(w.staging), false, onceAccepted(cancel)), context.Canceled)
+		require.Equal(t, fakerancher.Removing, w.staging.State())
+
+		require.NoError(t, w.delete(onceAccepted(func() { w.SetFaults(fakerancher.Faults{ForbiddenWhenGone: true}) })))
+		assert.Equal(t, fakerancher.Gone, w.staging.State())
+		assert.Equal(t, 1, w.staging.Deletes())
+	})
+}
+
+func TestDeleteRidesOutPassingTrouble(t *testing.T) {
+	for name, failure := range map[string]fakerancher.Failure{
+		"503": fakerancher.Unavailable, "429": fakerancher.Throttled, "HTML 502": fakerancher.BadGateway,
+		"HTML 404": fakerancher.NoBackend, "HTML 200": {Status: http.StatusOK, HTML: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, fakerancher.Custom)
+			w.FailNext(2, failure)
+			require.NoError(t, w.delete(onceAccepted(func() { w.FailNext(5, failure) })))
+			assert.Zero(t, w.FailuresLeft())
+			assert.Equal(t, fakerancher.Gone, w.staging.State())
+		})
+	}
+}
+
+func TestDeleteSurvivesALostAnswerAndDroppedConnections(t *testing.T) {
+	w := newWorld(t, fakerancher.Custom)
+	target, err := url.Parse(w.URL)
+	require.NoError(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport, err = rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: w.CA}})
+	require.NoError(t, err)
+	var drops atomic.Int32
+	w.answerWith(func(out http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodDelete {
+			w.staging.Remove()
+			drops.Store(6)
+		}
+		if drops.Add(-1) >= 0 {
+			panic(http.ErrAbortHandler)
+		}
+		proxy.ServeHTTP(out, r)
+	})
+	w.SetFaults(fakerancher.Faults{HoldDelete: true})
+	require.NoError(t, w.delete(onceAccepted(func() { w.SetFaults(fakerancher.Faults{}) })))
+	assert.Equal(t, fakerancher.Gone, w.staging.State())
+}
+
+func TestAServerThatNeverTakesTheDeleteIsUnreachable(t *testing.T) {
+	w := newWorld(t, fakerancher.Custom)
+	w.FailNext(100, fakerancher.Unavailable)
+	w.problem(w.delete(func(p rancher.Progress) { assert.False(t, p.Accepted) }), spec.CodeRancherUnreachable)
+	assert.Equal(t, fakerancher.Active, w.staging.State())
+}
+
+func TestATimeoutNamesWhatIsLeft(t *testing.T) {
+	for record, finalizer := range map[fakerancher.Record]string{
+		fakerancher.Management:   fakerancher.ManagementFinalizer,
+		fakerancher.Provisioning: fakerancher.ProvisioningFinalizer,
+		fakerancher.Machines:     fakerancher.MachineFinalizer,
+	} {
+		for name, kind := range map[string]fakerancher.Kind{"v3": fakerancher.Custom, "v2": fakerancher.CustomV2} {
+			if record == fakerancher.Machines && kind == fakerancher.Custom {
+				continue
+			}
+			t.Run(name+" "+string(record), func(t *testing.T) {
+				w := newWorld(t, kind)
+				w.SetFaults(fakerancher.Faults{Linger: record})
+				w.staging.Remove()
+				w.config.Timeout = 1
+				problem := w.problem(w.delete(ignore), spec.CodeRancherRemoving)
+				assert.Contains(t, problem.Message, "Rancher says: waiting on ")
+				assert.Regexp(t, "its "+string(record)+" [^;]*left, with the finalizers "+finalizer+"$", problem.Message)
+				assert.Regexp(t, "again.*rancher.timeout.*--skip delete", problem.Fix)
+				assert.Empty(t, w.Writes(), "no finalizer is stripped")
+
+				w.SetFaults(fakerancher.Faults{})
+				assert.NoError(t, w.delete(ignore))
+			})
+		}
+	}
+}
+
+func TestAnUnknownTypeDoesNotMeanGone(t *testing.T) {
+	w := newWorld(t, fakerancher.Custom)
+	w.SetFaults(fakerancher.Faults{Linger: fakerancher.Provisioning, NoV1Types: true})
+	w.staging.Remove()
+	w.config.Timeout = 1
+	err := w.client().Delete(t.Context(), identity(w.staging), true, ignore)
+	assert.Contains(t, w.problem(err, spec.CodeRancherRemoving).Message, "does not serve its v1 types")
+}
+
+func TestForbiddenMeansGoneOnlyAfterAnAcceptedDelete(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		w.SetFaults(fakerancher.Faults{ForbiddenWhenGone: true})
+		require.NoError(t, w.delete(ignore))
+		require.Equal(t, fakerancher.Gone, w.staging.State())
+		require.NoError(t, w.client().Delete(t.Context(), identity(w.staging), true, ignore))
+
+		// As after a kill between the DELETE and its report.
+		assert.Regexp(t, "administrator's token.*--skip delete", w.problem(w.delete(ignore), spec.CodeRancherDenied).Fix)
+		w.SetFaults(fakerancher.Faults{})
+		assert.NoError(t, w.delete(ignore))
+	})
+}
+
+func TestARefusalFromTheStartIsNotGone(t *testing.T) {
+	for name, faults := range map[string]fakerancher.Faults{
+		"401": {Unauthorized: true}, "403": {Forbidden: true}, "403 but listed": {ForbiddenByID: true},
+		"access withdrawn": {Withdrawn: true}, "no right to delete": {NoRemoveLink: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, fakerancher.Custom)
+			w.SetFaults(faults)
+			w.problem(w.delete(func(p rancher.Progress) { assert.False(t, p.Accepted) }), spec.CodeRancherDenied)
+			assert.Equal(t, fakerancher.Active, w.staging.State())
+		})
+	}
+}
+
+func TestARefusalMidwayIsNotGone(t *testing.T) {
+	for name, faults := range map[string]fakerancher.Faults{
+		"401": {Unauthorized: true}, "403": {Forbidden: true}, "403 but listed": {ForbiddenByID: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, fakerancher.Custom)
+			faults.HoldDelete = true
+			w.SetFaults(fakerancher.Faults{HoldDelete: true})
+			w.problem(w.delete(onceAccepted(func() { w.SetFaults(faults) })), spec.CodeRancherDenied)
+		})
+	}
+}
+
+func TestANewClusterOfTheSameNameIsSpared(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		fresh := w.staging.Replace()
+		now, err := w.client().Find(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, identity(fresh), now)
+
+		require.NoError(t, w.delete(ignore))
+		assert.Equal(t, fakerancher.Active, fresh.State())
+		assert.Empty(t, w.Writes())
+	})
+}
+
+func TestAnotherUIDUnderTheSameIDIsRefused(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		approved := identity(w.staging)
+		approved.UID = "an-older-cluster"
+		w.problem(w.client().Delete(t.Context(), approved, true, ignore), spec.CodeIdentityChanged)
+		assert.Empty(t, w.Writes())
+	})
+}
