@@ -1,0 +1,89 @@
+package node
+
+import (
+	"errors"
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func codeOf(err error) spec.Code {
+	if problem, ok := errors.AsType[spec.Problem](err); ok || err == nil {
+		return problem.Code
+	}
+	return spec.CodeUnexpected
+}
+
+func TestRancherServerIsRecognised(t *testing.T) {
+	renamed := container{name: "ui", image: "example/ui", program: "entrypoint.sh"}.
+		with(mount{target: "/var/lib/rancher"}, mount{target: "/var/lib/kubelet"}, mount{target: "/var/lib/cni"}, mount{target: "/var/log"})
+	for _, c := range []container{
+		fromImage("a", "rancher/rancher"), fromImage("b", "registry.example.com:5000/rancher/rancher:v2.6.5"),
+		fromImage("c", "rancher/rancher@sha256:ab"), fromImage("k8s_rancher_rancher-7d_cattle-system_1_0", "sha256:ab"), renamed,
+	} {
+		assert.Equal(t, "the container "+c.name, rancherContainer([]container{c}))
+	}
+	assert.Empty(t, rancherContainer([]container{
+		fromImage("a", "rancher/rancher-agent"), fromImage("rancher", "myrancher/rancher"), renamed.with(mount{target: "/var/log"}),
+	}))
+	assert.NotEmpty(t, (&facts{system: system{runsRancher: true}}).rancherServer())
+	assert.NotEmpty(t, (&facts{system: system{paths: []string{rancherState}}}).rancherServer())
+}
+
+func TestAHostMustStillBeThePinnedOne(t *testing.T) {
+	a, b, id := plan.CAs{"a"}, plan.CAs{"b"}, plan.HostID{MachineID: "m"}
+	same := system{machineID: "m"}
+	for name, test := range map[string]struct {
+		pin  Pin
+		now  facts
+		want spec.Code
+	}{
+		"unchanged":        {pin: Pin{id, a}, now: facts{system: same, cas: a}},
+		"half purged":      {pin: Pin{id, a}, now: facts{system: same}},
+		"rotating its CA":  {pin: Pin{id, a}, now: facts{system: same, cas: plan.CAs{"a", "b"}}},
+		"gained a shell":   {pin: Pin{}, now: facts{system: same}},
+		"another machine":  {Pin{id, a}, facts{system: system{machineID: "n"}, cas: a}, spec.CodeIdentityChanged},
+		"lost its shell":   {Pin{id, a}, facts{cas: a}, spec.CodeIdentityChanged},
+		"another cluster":  {Pin{id, a}, facts{system: same, cas: b}, spec.CodeWrongCluster},
+		"no longer clean":  {Pin{ID: id}, facts{system: same, cas: b}, spec.CodeWrongCluster},
+		"now runs Rancher": {Pin{ID: id}, facts{system: same, containers: []container{fromImage("r", "rancher/rancher")}}, spec.CodeRancherServer},
+	} {
+		assert.Equal(t, test.want, codeOf(test.now.differsFrom(test.pin)), name)
+	}
+}
+
+func TestAKubeletMustBeARunningContainer(t *testing.T) {
+	f := facts{system: system{programs: []string{"kubelet"}}, containers: []container{rke("kubelet")}}
+	require.NoError(t, f.unsupported(true))
+	f.containers[0].running = false
+	assert.Equal(t, spec.CodeHostUnsupported, codeOf(f.unsupported(true)))
+	require.NoError(t, f.unsupported(false), "with Docker out of reach, that is the fault to report")
+	f.programs = []string{"k3s-server"}
+	assert.Equal(t, spec.CodeHostUnsupported, codeOf(f.unsupported(false)))
+}
+
+func TestShellOutputIsReadBetweenItsMarks(t *testing.T) {
+	said, err := parseAnswers("hostname from-a-login-script\nsundown-begin\nhostname node1\n" +
+		"ip eth0 192.0.2.11/24\nip br-lan 2001:db8::11/64\nip docker0 198.51.100.1/16\nip kube-ipvs0 203.0.113.1/32\nsundown-end\n")
+	require.NoError(t, err)
+	host := (&facts{system: parseSystem(said), reachedAt: netip.MustParseAddr("192.0.2.11")}).host(0)
+	assert.Equal(t, "node1", host.Hostname)
+	assert.Equal(t, []string{"192.0.2.11", "2001:db8::11"}, host.IPs)
+
+	said, err = parseAnswers("This account is currently not available.\n")
+	require.NoError(t, err)
+	assert.Nil(t, said)
+	_, err = parseAnswers("sundown-begin\nhostname node1\n")
+	require.Error(t, err, "half an answer could hide RKE2")
+}
+
+func TestScriptsSurviveAnyLoginShell(t *testing.T) {
+	for _, script := range []string{systemScript, socketScript} {
+		assert.NotRegexp(t, `[!#\\]`, script)
+	}
+}

@@ -1,0 +1,118 @@
+// Package labtest tests packages node and ssh against the lab's real sshd and
+// dockerd. It stands apart so that their other tests need not wait for a lab.
+package labtest
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
+
+const sample = 100
+
+// world is a lab, a pool, and a home folder with nothing in it.
+type world struct {
+	testing.TB
+	*lab.Lab
+	pool *ssh.Pool
+}
+
+func newWorld(t testing.TB) *world {
+	w := &world{TB: t, Lab: lab.New(t)}
+	t.Setenv("HOME", w.Dir)
+	t.Setenv("SSH_AUTH_SOCK", "")
+	w.restart()
+	return w
+}
+
+// restart forgets every connection, as a new process would.
+func (w *world) restart() {
+	pool := ssh.NewPool()
+	w.Cleanup(func() { _ = pool.Close() })
+	w.pool = pool
+}
+
+func (w *world) access(h *lab.Host) plan.Access {
+	return plan.Access{Address: h.Address, SSH: spec.SSH{
+		User: "rke", KeyFile: w.KeyFile, KnownHosts: w.KnownHosts, Timeout: spec.Duration(time.Minute),
+	}}
+}
+
+func (w *world) as(user string, h *lab.Host) plan.Access {
+	access := w.access(h)
+	access.SSH.User = user
+	return access
+}
+
+// proxied reaches Docker through a proxy, which passes on the requests that intercept does not answer.
+func (w *world) proxied(h *lab.Host, intercept func(http.ResponseWriter, *http.Request) (answered bool)) plan.Access {
+	access := w.access(h)
+	access.DockerSocket = h.ProxyDocker(func(docker http.Handler) http.Handler {
+		return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+			if !intercept(rw, r) {
+				docker.ServeHTTP(rw, r)
+			}
+		})
+	})
+	return access
+}
+
+func (w *world) inspect(access plan.Access) plan.Host {
+	w.Helper()
+	host, err := node.Inspect(w.Context(), w.pool, access, sample)
+	require.NoError(w, err)
+	return host
+}
+
+func pin(host plan.Host) node.Pin { return node.Pin{ID: host.ID, CAs: host.CAs} }
+
+func (w *world) purge(access plan.Access, host plan.Host) (plan.Items, error) {
+	return node.Purge(w.Context(), w.pool, access, pin(host), sample, nil)
+}
+
+func (w *world) verify(access plan.Access, host plan.Host) (plan.Items, error) {
+	return node.Verify(w.Context(), w.pool, access, pin(host), sample)
+}
+
+// clean takes a host through all three steps.
+func (w *world) clean(access plan.Access) {
+	w.Helper()
+	host := w.inspect(access)
+	_, err := w.purge(access, host)
+	require.NoError(w, err)
+	_, err = w.verify(access, host)
+	require.NoError(w, err)
+}
+
+func (w *world) refused(access plan.Access, code spec.Code) spec.Problem {
+	w.Helper()
+	_, err := node.Inspect(w.Context(), w.pool, access, sample)
+	return w.problem(err, code)
+}
+
+func (w *world) problem(err error, code spec.Code) spec.Problem {
+	w.Helper()
+	var problem spec.Problem
+	require.ErrorAs(w, err, &problem)
+	require.Equal(w, code, problem.Code, problem.Message)
+	w.Logf("%s: %s\n    %s", problem.Code, problem.Message, problem.Fix)
+	return problem
+}
+
+func names(items plan.Items) []string {
+	var all []string
+	for _, item := range items.Sample {
+		all = append(all, item.Name)
+	}
+	return all
+}

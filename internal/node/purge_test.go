@@ -1,0 +1,123 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// engine is a source on which a removal takes one second of the test's fake clock.
+type engine struct {
+	mu       sync.Mutex
+	present  []container
+	gone     []string
+	listings int
+	onList   func()
+	onRemove func(item) error
+}
+
+func (e *engine) list(context.Context) ([]item, error) {
+	if e.listings++; e.onList != nil {
+		e.onList()
+	}
+	return doomed(e.present), nil
+}
+
+func (e *engine) remove(_ context.Context, it item) error {
+	time.Sleep(time.Second)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.onRemove != nil {
+		if err := e.onRemove(it); err != nil {
+			return err
+		}
+	}
+	e.drop(it.id)
+	return nil
+}
+
+func (e *engine) drop(id string) {
+	e.present = slices.DeleteFunc(e.present, func(c container) bool { return c.id == id })
+	e.gone = append(e.gone, id)
+}
+
+func (e *engine) purge(t *testing.T) (reported plan.Items, took time.Duration, err error) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		err = newPurge(10, func(removed plan.Items) { reported = removed }).run(t.Context(), e, doomed(e.present))
+		took = time.Since(start)
+	})
+	return reported, took, err
+}
+
+func pod(name string) container { return labelled(name, "io.kubernetes.docker.type", "container") }
+
+func TestRanksGoInTurnAndEachAllAtOnce(t *testing.T) {
+	e := &engine{present: []container{rke("etcd"), pod("a"), rke("kube-apiserver"), pod("b"), rke("kubelet"), pod("c")}}
+	reported, took, err := e.purge(t)
+	require.NoError(t, err)
+	assert.Equal(t, 6, reported.Total)
+	assert.Equal(t, []string{"kubelet", "kube-apiserver", "etcd"}, slices.Delete(e.gone, 1, 4))
+	assert.Equal(t, 4*time.Second, took.Round(time.Second))
+	assert.Equal(t, 2, e.listings)
+}
+
+func TestAContainerThatAppearsAfterAnEmptyListingGoesToo(t *testing.T) {
+	e := &engine{present: []container{rke("kubelet")}}
+	e.onList = func() {
+		if e.listings == 2 {
+			e.present = append(e.present, pod("late"))
+		}
+	}
+	_, _, err := e.purge(t)
+	require.NoError(t, err)
+	assert.Empty(t, e.present)
+	assert.Equal(t, 4, e.listings)
+}
+
+func TestContainersThatVanishOrAreAlreadyGoingAreNoFault(t *testing.T) {
+	e := &engine{present: []container{pod("vanishes"), pod("going"), rke("etcd")}}
+	e.onRemove = func(it item) error {
+		if it.id == "vanishes" {
+			e.drop(it.id)
+		}
+		return map[string]error{"vanishes": errVanished, "going": errors.New("already in progress")}[it.id]
+	}
+	e.onList = func() {
+		if e.listings == 3 {
+			e.drop("going")
+		}
+	}
+	reported, _, err := e.purge(t)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"vanishes", "going", "etcd"}, e.gone)
+	assert.Equal(t, 2, reported.Total)
+}
+
+func TestAPurgeThatCannotEndSaysWhy(t *testing.T) {
+	stuck := &engine{present: []container{rke("kubelet"), pod("a")}, onRemove: func(item) error { return errors.New("device busy") }}
+	_, _, err := stuck.purge(t)
+	assert.Equal(t, spec.CodeResidue, codeOf(err))
+	assert.ErrorContains(t, err, "(kubelet, a), because a removal failed: device busy")
+
+	undead := &engine{}
+	undead.onList = func() { undead.present = []container{pod("again")} }
+	_, _, err = undead.purge(t)
+	assert.Equal(t, spec.CodeResidue, codeOf(err))
+	assert.ErrorContains(t, err, "keep coming back: again")
+
+	forbidden := &engine{present: []container{pod("a")}, onRemove: func(item) error { return removalForbidden(errors.New("no")) }}
+	_, _, err = forbidden.purge(t)
+	assert.Equal(t, spec.CodeDockerReadOnly, codeOf(err))
+	assert.Zero(t, forbidden.listings)
+}
