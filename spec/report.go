@@ -10,7 +10,9 @@ type Report struct {
 	// Plan is a digest of what an approval covers. It is empty until there is a plan.
 	Plan string `json:"plan,omitempty"`
 	// Phases are the steps that the run takes, in order.
-	Phases        []Step           `json:"phases"`
+	Phases []Step `json:"phases"`
+	// Skips say, before approval, where a step will not be taken. Afterwards Steps do.
+	Skips         []Skip           `json:"skips,omitempty"`
 	Problems      []Problem        `json:"problems"`
 	ProblemsTotal int              `json:"problemsTotal"`
 	Cluster       *ClusterReport   `json:"cluster,omitempty"`
@@ -105,6 +107,13 @@ type TerraformReport struct {
 	// Keep is what Terraform alone would have taken along, and is spared.
 	Keep      []string `json:"keep,omitempty"`
 	KeepTotal int      `json:"keepTotal,omitempty"`
+}
+
+// Skip is a step that will not be taken, on one node or at all.
+type Skip struct {
+	Step   Step   `json:"step"`
+	Node   string `json:"node"`
+	Reason string `json:"reason"`
 }
 
 // StepReport is one step, on one node or on the cluster as a whole.

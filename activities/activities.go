@@ -1,0 +1,17 @@
+// Package activities connects workflows to the outside systems. Each activity
+// can be repeated, checks its target first, heartbeats, and classifies its
+// error as it returns.
+package activities
+
+import "github.com/sundown/sundown/internal/ssh"
+
+// Activities holds what a worker's activities share. Every exported method is an activity.
+type Activities struct {
+	// SSH keeps one connection per node from preflight to verification.
+	SSH *ssh.Pool
+	// SpecDir holds the specs that a request may name. Empty means none.
+	SpecDir string
+	// AllowInline accepts a spec in the request, and so lets every caller use
+	// the worker's credentials on anything.
+	AllowInline bool
+}

@@ -1,0 +1,43 @@
+package activities
+
+import (
+	"context"
+
+	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/plan"
+)
+
+// HostInput is one host, and nothing of the others.
+type HostInput struct {
+	Node   string      `json:"node"`
+	Access plan.Access `json:"access"`
+	// Pin is what preflight saw of the host.
+	Pin node.Pin `json:"pin,omitzero"`
+	// Sample is how many items a result may name.
+	Sample int `json:"sample"`
+}
+
+// InspectHost proves that a host can be purged, and finds what is on it.
+func (a *Activities) InspectHost(ctx context.Context, in HostInput) (plan.Finding[plan.Host], error) {
+	return inspect(ctx, in.Node, func(ctx context.Context) (plan.Host, error) {
+		return node.Inspect(ctx, a.SSH, in.Access, in.Sample)
+	})
+}
+
+// PurgeHost removes what the cluster left on a host, and returns what that was.
+func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (plan.Items, error) {
+	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (plan.Items, error) {
+		earlier := p.read().Removed
+		record := func(removed plan.Items) { p.removed(earlier.Plus(removed, in.Sample)) }
+		removed, err := node.Purge(ctx, a.SSH, in.Access, in.Pin, in.Sample, record)
+		record(removed)
+		return p.read().Removed, err
+	})
+}
+
+// VerifyHost takes a second look at a purged host, and returns what stays on it.
+func (a *Activities) VerifyHost(ctx context.Context, in HostInput) (plan.Items, error) {
+	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (plan.Items, error) {
+		return node.Verify(ctx, a.SSH, in.Access, in.Pin, in.Sample)
+	})
+}

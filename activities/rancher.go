@@ -1,0 +1,91 @@
+package activities
+
+import (
+	"context"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/spec"
+)
+
+// InspectRancherInput says which cluster to look at, and why.
+type InspectRancherInput struct {
+	Rancher  spec.Rancher `json:"rancher"`
+	ToDelete bool         `json:"toDelete"`
+}
+
+// InspectRancher proves that the cluster can be deleted, and finds its nodes.
+func (a *Activities) InspectRancher(ctx context.Context, in InspectRancherInput) (plan.Finding[plan.Rancher], error) {
+	return inspect(ctx, "", func(ctx context.Context) (plan.Rancher, error) {
+		client, err := rancher.New(in.Rancher)
+		if err != nil {
+			return plan.Rancher{}, err
+		}
+		return client.Inspect(ctx, in.ToDelete)
+	})
+}
+
+// IdentifyCluster returns the UID of the cluster that a spec means now, or "" if there is none.
+func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (string, error) {
+	uid, err := route.identify(ctx)
+	return uid, classify(ctx, err)
+}
+
+func (r Route) identify(ctx context.Context) (string, error) {
+	if r.Rancher == nil {
+		client, err := r.client()
+		if err != nil {
+			return "", err
+		}
+		return client.UID(ctx)
+	}
+	client, err := rancher.New(*r.Rancher)
+	if err != nil {
+		return "", err
+	}
+	id, err := client.Find(ctx)
+	return id.UID, err
+}
+
+// DeleteInput names one incarnation of a cluster.
+type DeleteInput struct {
+	Rancher spec.Rancher   `json:"rancher"`
+	Cluster plan.ClusterID `json:"cluster"`
+}
+
+// DeleteCluster has Rancher accept the cluster's deletion. Waiting is an activity
+// of its own, so that history records the acceptance: only after it may a 403 mean "gone".
+func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) error {
+	return in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *pulse) error {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		accepted := false
+		err := client.Delete(ctx, in.Cluster, false, func(p rancher.Progress) {
+			if accepted = p.Accepted; accepted {
+				stop()
+			}
+		})
+		if accepted {
+			return nil
+		}
+		return err
+	})
+}
+
+// AwaitClusterGone waits until Rancher has finished an accepted deletion.
+func (a *Activities) AwaitClusterGone(ctx context.Context, in DeleteInput) error {
+	return in.with(ctx, func(ctx context.Context, client *rancher.Client, p *pulse) error {
+		return client.Delete(ctx, in.Cluster, true, func(r rancher.Progress) { p.waiting(r.Waiting) })
+	})
+}
+
+func (in DeleteInput) with(ctx context.Context, call func(context.Context, *rancher.Client, *pulse) error) error {
+	_, err := work(ctx, "", func(ctx context.Context, p *pulse) (none struct{}, _ error) {
+		client, err := rancher.New(in.Rancher)
+		if err != nil {
+			return none, err
+		}
+		return none, call(ctx, client, p)
+	})
+	return err
+}

@@ -1,0 +1,79 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// ResolveSpec reads the request's spec, as far as the worker's policy allows.
+func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (spec.Spec, error) {
+	s, err := a.resolve(request)
+	if _, named := errors.AsType[spec.Problem](err); err != nil && !named {
+		err = badInput(err.Error(), "")
+	}
+	return s, classify(ctx, err)
+}
+
+func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
+	switch inline := len(request.Spec) > 0; {
+	case inline == (request.Cluster != ""):
+		return spec.Spec{}, badInput("the input needs either spec or cluster", `write, say, {"cluster": "staging"}`)
+	case !inline:
+		return a.loadNamed(request.Cluster)
+	case !a.AllowInline:
+		return spec.Spec{}, badInput("this worker runs only the specs in its own folder",
+			"name one with --cluster, or start the worker with --allow-inline")
+	}
+	dir, err := filepath.Abs(a.SpecDir)
+	if err != nil {
+		return spec.Spec{}, err
+	}
+	return spec.Parse(request.Spec, "spec", dir)
+}
+
+var specExtensions = []string{".yaml", ".yml", ".json"}
+
+// loadNamed reads NAME.yaml in the spec folder, and follows no link out of it.
+func (a *Activities) loadNamed(name string) (spec.Spec, error) {
+	if err := spec.ValidateName(name); err != nil {
+		return spec.Spec{}, err
+	}
+	if a.SpecDir == "" {
+		return spec.Spec{}, badInput("this worker has no spec folder", "start it with --specs DIR, or send the spec itself")
+	}
+	root, err := os.OpenRoot(a.SpecDir)
+	if err != nil {
+		return spec.Spec{}, err
+	}
+	defer root.Close()
+
+	var files []string
+	for _, extension := range specExtensions {
+		if _, err := root.Stat(name + extension); err == nil {
+			files = append(files, name+extension)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return spec.Spec{}, err
+		}
+	}
+	switch {
+	case len(files) == 0:
+		return spec.Spec{}, badInput(fmt.Sprintf("the worker has no spec for %q", name), fmt.Sprintf("put %s.yaml into its spec folder", name))
+	case len(files) > 1:
+		return spec.Spec{}, badInput(fmt.Sprintf("the worker has both %s and %s", files[0], files[1]), "remove one of them")
+	}
+	s, err := spec.Load(filepath.Join(a.SpecDir, files[0]))
+	if err == nil && s.Name != name {
+		err = badInput(fmt.Sprintf("%s describes the cluster %q", files[0], s.Name), "give the file and the cluster the same name")
+	}
+	return s, err
+}
+
+func badInput(message, fix string) spec.Problem {
+	return spec.Problem{Code: spec.CodeBadInput, Message: message, Fix: fix}
+}

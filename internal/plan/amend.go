@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/spec"
+)
+
+// Amend applies a spec that was read again, and more skips, to an approved plan.
+// The spec may replace credentials and timeouts, set protect and leave things
+// out. It may not add a target.
+func (p Plan) Amend(s spec.Spec, more Skips) (Plan, error) {
+	if err := more.Check(p); err != nil {
+		return p, err
+	}
+	amended := p
+	amended.Spec, amended.Skips = s, p.Skips.With(more)
+	var err error
+	amended.Nodes, err = p.amendNodes(s)
+	if err = errors.Join(err, sameTargets(p.Spec, s)); err != nil {
+		return p, spec.Problem{Code: spec.CodeRunInProgress,
+			Message: fmt.Sprintf("%s has an unfinished run with other targets: %s", p.Spec.Name, strings.ReplaceAll(err.Error(), "\n", "; ")),
+			Fix:     fmt.Sprintf("undo that change to finish the run, or end it with `sundown cancel %s`", p.Spec.Name)}
+	}
+	return amended, nil
+}
+
+func sameTargets(was, now spec.Spec) error {
+	switch {
+	case now.Name != was.Name:
+		return errors.New("the name changed")
+	case (now.Order == spec.DeleteFirst) != (was.Order == spec.DeleteFirst):
+		return errors.New("the order changed")
+	case now.Rancher != nil && (was.Rancher == nil || now.Rancher.URL != was.Rancher.URL || now.Rancher.Cluster != was.Rancher.Cluster):
+		return errors.New("the Rancher cluster is new")
+	case now.Terraform == nil:
+		return nil
+	case was.Terraform == nil:
+		return errors.New("the terraform section is new")
+	case now.Terraform.All && !was.Terraform.All:
+		return errors.New("terraform.all is new")
+	}
+	if added := outside(now.Terraform.Targets, was.Terraform.Targets); len(added) > 0 && !was.Terraform.All {
+		return errors.New("new in terraform.targets: " + few(added))
+	}
+	if exposed := outside(was.Terraform.Keep, now.Terraform.Keep); len(exposed) > 0 {
+		return errors.New("gone from terraform.keep: " + few(exposed))
+	}
+	return nil
+}
+
+func outside(addresses, patterns []string) []string {
+	return filter(addresses, func(a string) bool { return !address.Covered(patterns, a) })
+}
+
+// amendNodes gives each node its access from s, and drops those that s no longer lists.
+func (p Plan) amendNodes(s spec.Spec) ([]Node, error) {
+	nodes := slices.Clone(p.Nodes)
+	discovers := len(s.Nodes) == 0 && (s.Rancher != nil || s.Kubernetes != nil)
+	for i := range nodes {
+		n := &nodes[i]
+		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
+		// A node that was added to the list because it needs no login stays.
+		n.Dropped = !discovers && (n.Listed.Address != "" || len(p.Spec.Nodes) == 0)
+	}
+	x := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address, n.Access.endpoint()} })
+	for _, listed := range Listed(s) {
+		found := x.find([]string{listed.Access.Address}, []string{listed.Access.endpoint()})
+		if len(found) != 1 {
+			return nil, fmt.Errorf("the node %s is new", listed.Name)
+		}
+		n := &nodes[found[0]]
+		n.Access, n.Listed, n.Dropped = listed.Access, listed.Listed, false
+	}
+	for _, n := range nodes {
+		if n.Dropped && slices.ContainsFunc(n.Machines, func(m string) bool { return p.stillDestroys(s, m) }) {
+			return nil, fmt.Errorf("the node %s left the spec, yet its machine is still a target", n.Name)
+		}
+	}
+	return nodes, nil
+}
+
+func (p Plan) stillDestroys(s spec.Spec, machine string) bool {
+	t := s.Terraform
+	return t != nil && slices.Contains(p.Destroys(), machine) && (t.All || address.Covered(t.Targets, machine)) && !slices.Contains(t.Keep, machine)
+}

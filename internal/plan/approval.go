@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// grant is one thing that an approval allows.
+type grant struct {
+	// what is how a person knows it, and identity how the run does.
+	what, identity string
+}
+
+// grants lists all that approving the plan allows. Containers are not among
+// them: a kubelet remakes those, so a host's are approved by rule.
+func (p Plan) grants() []grant {
+	var grants []grant
+	takes := func(step spec.Step) bool { return p.Includes(step) && p.Excuse(step, Node{}) == "" }
+	if takes(spec.StepDelete) {
+		grants = append(grants, grant{"delete the cluster " + p.Cluster.ID, p.Cluster.UID})
+	}
+	if takes(spec.StepDrain) {
+		for _, n := range p.On(spec.StepDrain) {
+			grants = append(grants, grant{"drain " + n.Name, p.KubernetesUID + " " + n.Member.UID})
+		}
+	}
+	for _, n := range p.On(spec.StepPurge) {
+		grants = append(grants, grant{"purge " + n.Name, fmt.Sprint(n.Scan.Facts.ID, p.Spec.Purge.Scope)})
+	}
+	if takes(spec.StepDestroy) {
+		for _, c := range p.Terraform.Changes {
+			grants = append(grants, grant{string(c.Action) + " " + c.Address,
+				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity}, " ")})
+		}
+	}
+	return grants
+}
+
+// Digest names what approving the plan allows.
+func (p Plan) Digest() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", p.grants()))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// Beyond returns a problem that lists what the plan does and approved does not allow, if anything.
+func (p Plan) Beyond(approved Plan) []spec.Problem {
+	allowed := map[grant]bool{}
+	for _, g := range approved.grants() {
+		allowed[g] = true
+	}
+	extra := filter(p.grants(), func(g grant) bool { return !allowed[g] })
+	if len(extra) == 0 {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodePlanChanged,
+		Message: "the plan has changed since it was approved; new, or no longer the same thing: " + few(project(extra, func(g grant) string { return g.what })),
+		Fix:     fmt.Sprintf("read it again, then run `sundown approve %[1]s` or `sundown cancel %[1]s`", p.Spec.Name)}}
+}
+
+// Adding returns the plan with more Terraform changes, which need an approval of their own.
+func (p Plan) Adding(changes []Change) Plan {
+	p.Terraform.Changes = slices.Concat(p.Terraform.Changes, changes)
+	slices.SortStableFunc(p.Terraform.Changes, func(a, b Change) int { return strings.Compare(a.Address, b.Address) })
+	return p
+}

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// checkCluster makes sure that Rancher, the kubeconfig and the caller all mean
+// one cluster, and that it is not the one that Rancher runs in.
+func (f Facts) checkCluster(uid string) []spec.Problem {
+	rancher, kube := f.Rancher.Facts, f.Kubernetes.Facts
+	var problems []spec.Problem
+	if kube.RunsRancher || kube.CAs.Overlap(rancher.ServerCAs) {
+		problems = append(problems, spec.Problem{Code: spec.CodeRancherServer,
+			Message: "this cluster runs the Rancher server",
+			Fix:     "check the kubeconfig and its context; Sundown never removes Rancher itself"})
+	}
+	if f.Spec.Kubernetes != nil && (kube.CAs.Contradict(rancher.CAs) || strangers(kube.Members, rancher.Members)) {
+		problems = append(problems, spec.Problem{Code: spec.CodeMixedClusters,
+			Message: fmt.Sprintf("the kubeconfig leads to another cluster than Rancher's %s", rancher.Cluster.ID),
+			Fix:     "check kubernetes.kubeconfig, kubernetes.context and rancher.cluster"})
+	}
+	if f.Expect != "" && f.Expect != uid && f.Expect != kube.UID && !f.blind() {
+		found := "it has " + uid
+		if uid == "" {
+			found = "no such cluster was found"
+		}
+		problems = append(problems, spec.Problem{Code: spec.CodeIdentityChanged,
+			Message: fmt.Sprintf("expected the cluster with UID %s, but %s", f.Expect, found),
+			Fix:     "if this is the cluster that you mean, run again without that expectation"})
+	}
+	return problems
+}
+
+// strangers reports whether two lists of members have no node in common.
+func strangers(a, b []Member) bool {
+	x := newIndex(a, func(m Member) []string { return []string{m.Name} })
+	return len(a) > 0 && len(b) > 0 && len(x.find(project(b, func(m Member) string { return m.Name }))) == 0
+}
+
+// blind reports whether a system that could have vouched for the hosts failed its own check.
+func (f Facts) blind() bool { return len(f.rancherProblems())+len(f.kubernetesProblems()) > 0 }
+
+// checkHosts makes sure that every host belongs to this cluster, or to none.
+func (f Facts) checkHosts(nodes []Node) []spec.Problem {
+	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
+	var problems []spec.Problem
+	var first Node
+	for _, n := range nodes {
+		host := n.Scan.Facts
+		if len(first.Scan.Facts.CAs) == 0 {
+			first = n
+		}
+		refuse := func(code spec.Code, message, fix string) {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: code, Message: message, Fix: fix})
+		}
+		// Clusters restored from one snapshot share a CA, so the node must be known too.
+		proven := host.CAs.Overlap(cas) && n.Member.Name != ""
+		switch {
+		case host.RancherServer != "":
+			refuse(spec.CodeRancherServer, "this host runs the Rancher server: "+host.RancherServer,
+				"check the address; Sundown never purges Rancher itself")
+		case host.CAs.Overlap(f.Rancher.Facts.ServerCAs):
+			refuse(spec.CodeRancherServer, "this host is a node of the cluster that Rancher runs in",
+				"check the address; Sundown never purges Rancher itself")
+		case host.CAs.Contradict(cas):
+			refuse(spec.CodeWrongCluster, fmt.Sprintf("%s belongs to another cluster: its CA is not this cluster's", n.Access.Address),
+				"check the address")
+		case len(cas) == 0 && host.CAs.Contradict(first.Scan.Facts.CAs):
+			refuse(spec.CodeMixedClusters, fmt.Sprintf("this host and %s belong to different clusters: their CAs differ", first.Name),
+				"check the addresses, and purge one cluster's hosts at a time")
+		case host.APIAnswers && !proven && !f.Live && !f.blind():
+			refuse(spec.CodeClusterLive, fmt.Sprintf("%s is part of a cluster whose API server still answers, and nothing shows that it is the one to remove", n.Access.Address),
+				"check the address; if you do mean to purge a node of a live cluster, add --live")
+		}
+	}
+	return problems
+}

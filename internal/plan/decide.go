@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// MaxNodes is the largest cluster whose run stays inside Temporal's limits on history.
+const MaxNodes = 1000
+
+// Facts is what was asked for and all that preflight found. A system that the
+// spec does not name has a zero Finding.
+type Facts struct {
+	Spec   spec.Spec
+	Skips  Skips
+	Live   bool
+	Expect string
+
+	Rancher    Finding[Rancher]
+	Kubernetes Finding[Kubernetes]
+	Terraform  Finding[Terraform]
+	Nodes      []Node
+}
+
+// Decide turns facts into a plan, and into every reason not to carry it out.
+func Decide(f Facts) (Plan, []spec.Problem) {
+	nodes, memberProblems := f.matchMembers()
+	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
+	p := Plan{
+		Spec:          f.Spec,
+		Skips:         f.Skips,
+		Cluster:       f.Rancher.Facts.Cluster,
+		Removing:      f.Rancher.Facts.Removing,
+		KubernetesUID: f.Kubernetes.Facts.UID,
+		Nodes:         nodes,
+		Pods:          f.Kubernetes.Facts.Pods,
+		Terraform:     f.Terraform.Facts,
+	}
+	p.Unmatched = p.unmatched()
+	if f.allGone(p) {
+		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.silentHosts())
+		return p, f.Skips.check(nodes)
+	}
+	p.Phases = f.phases(p)
+	p.Notes = f.notes(p)
+
+	hosts := p.On(spec.StepPurge)
+	return p, slices.Concat(
+		f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
+		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), scanProblems(hosts), f.checkHosts(hosts),
+		f.Terraform.Problems, machineProblems, p.otherClusters(),
+	)
+}
+
+// AsksKubernetes reports whether there is a route to the API server. Rancher's
+// proxy is no route once the cluster is being removed.
+func (f Facts) AsksKubernetes() bool {
+	return f.Spec.Kubernetes != nil || f.Rancher.Facts.Found() && !f.Rancher.Facts.Removing
+}
+
+// rancherProblems leaves out Rancher's own faults when no step needs Rancher.
+func (f Facts) rancherProblems() []spec.Problem {
+	proxies := f.Spec.Kubernetes == nil && !f.Skips.Step(spec.StepDrain)
+	if proxies || !f.Skips.Step(spec.StepDelete) {
+		return f.Rancher.Problems
+	}
+	return filter(f.Rancher.Problems, func(p spec.Problem) bool {
+		return p.Code == spec.CodeRancherServer || p.Code == spec.CodeAmbiguous
+	})
+}
+
+func (f Facts) kubernetesProblems() []spec.Problem {
+	if f.Skips.Step(spec.StepDrain) {
+		return nil
+	}
+	return f.Kubernetes.Problems
+}
+
+func (f Facts) checkCount(nodes []Node) []spec.Problem {
+	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
+	switch {
+	case len(nodes) > MaxNodes:
+		return []spec.Problem{badInput(fmt.Sprintf("the cluster has %d nodes, and one run takes at most %d", len(nodes), MaxNodes),
+			"remove some nodes first")}
+	case len(nodes) == 0 && discovers && !f.blind() && !f.Skips.Step(spec.StepPurge):
+		return []spec.Problem{{Code: spec.CodeNoNodes,
+			Message: "no node of the cluster was found, so no host could be purged",
+			Fix:     "list the hosts under nodes; if there are none, use --skip purge"}}
+	}
+	return nil
+}
+
+func scanProblems(nodes []Node) []spec.Problem {
+	var problems []spec.Problem
+	for _, n := range nodes {
+		for _, p := range n.Scan.Problems {
+			p.Node = n.Name
+			problems = append(problems, p)
+		}
+	}
+	return problems
+}
+
+// phases returns the steps that have something to work on, in order. A skipped
+// step is among them, so that the report records the skip.
+func (f Facts) phases(p Plan) []spec.Step {
+	when := func(needed bool, steps ...spec.Step) []spec.Step {
+		return filter(steps, func(spec.Step) bool { return needed })
+	}
+	first := when(f.AsksKubernetes(), spec.StepCordon, spec.StepDrain)
+	second := when(p.Cluster.ID != "" || len(f.Rancher.Problems) > 0, spec.StepDelete)
+	if f.Spec.Order == spec.DeleteFirst {
+		first, second = second, first
+	}
+	return slices.Concat(
+		when(slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster }), spec.StepRelease),
+		first, second,
+		when(len(p.Nodes) > 0, spec.StepPurge, spec.StepVerify),
+		when(len(p.Terraform.Changes) > 0 || f.Spec.Terraform != nil && f.Skips.Step(spec.StepDestroy), spec.StepDestroy),
+	)
+}
+
+func (f Facts) notes(p Plan) []string {
+	notes := slices.Concat(f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes)
+	if f.Spec.Protect {
+		notes = append(notes, "the spec sets protect, so destroy will refuse")
+	}
+	if f.Rancher.Facts.Removing && !f.AsksKubernetes() {
+		notes = append(notes, "Rancher is already removing the cluster, which closes its proxy: there is no drain")
+	}
+	if !f.blind() {
+		for _, problem := range slices.Concat(f.Rancher.Problems, f.Kubernetes.Problems) {
+			notes = append(notes, "not needed, since its step is skipped: "+problem.Message)
+		}
+	}
+	bare := filter(p.Nodes, func(n Node) bool { return n.Member.UID != "" && n.Scanned() && n.Scan.Facts.Remove.Total == 0 })
+	if len(bare) > 0 {
+		notes = append(notes, "these nodes are in the cluster, yet their hosts run nothing of it; check their addresses: "+few(nodeNames(bare)))
+	}
+	return notes
+}

@@ -1,0 +1,53 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// allGone reports whether nothing is left to do. After a teardown the API server
+// and the hosts no longer answer, which is otherwise a refusal. Silence counts
+// as absence only when every system that does answer agrees.
+func (f Facts) allGone(p Plan) bool {
+	if p.Cluster.ID != "" || p.KubernetesUID != "" || len(p.Terraform.Changes) > 0 ||
+		len(f.Rancher.Problems)+len(f.Terraform.Problems) > 0 || f.Skips.Step(spec.StepDestroy) && f.Spec.Terraform != nil {
+		return false
+	}
+	destroyed := p.Terraform.Lineage != "" && p.Terraform.TargetsMachines
+	if f.Spec.Kubernetes != nil {
+		hostsAgree := len(p.Nodes) > 0 || destroyed
+		if !hostsAgree || !only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(p.Nodes, func(n Node) bool {
+		return !n.clean() && (!destroyed || !n.silent() || p.holdsMachineOf(n))
+	})
+}
+
+func (p Plan) holdsMachineOf(n Node) bool {
+	return slices.ContainsFunc(p.Terraform.Machines, func(m Machine) bool { return slices.Contains(n.Machines, m.Address) })
+}
+
+func (n Node) clean() bool {
+	host := n.Scan.Facts
+	return n.Scanned() && len(n.Scan.Problems) == 0 && host.Remove.Total == 0 && !host.APIAnswers && host.RancherServer == ""
+}
+
+// silent reports whether the host was not heard from: it did not answer, or was not asked.
+func (n Node) silent() bool {
+	return !n.Scanned() && only(n.Scan.Problems, spec.CodeSSHNameNotFound, spec.CodeSSHRefused, spec.CodeSSHTimeout, spec.CodeSSHConnection)
+}
+
+func (p Plan) silentHosts() []string {
+	silent := filter(p.Nodes, Node.silent)
+	if len(silent) == 0 {
+		return nil
+	}
+	return []string{"not checked, since they do not answer and Terraform no longer has their machines: " + few(nodeNames(silent))}
+}
+
+func only(problems []spec.Problem, codes ...spec.Code) bool {
+	return !slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(codes, p.Code) })
+}

@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func project[T any](items []T, name func(T) string) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return names
+}
+
+// few lists the first names and counts the rest, to keep a message readable.
+func few(names []string) string {
+	const most = 10
+	switch {
+	case len(names) == 0:
+		return "(none)"
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Plus adds the items of a later attempt, keeping at most sample of them by name.
+func (i Items) Plus(more Items, sample int) Items {
+	all := slices.Concat(i.Sample, more.Sample)
+	return Items{Total: i.Total + more.Total, Sample: all[:min(len(all), sample)]}
+}

@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/spec"
+)
+
+func machineAddress(m Machine) string { return m.Address }
+
+// matchMachines gives each node the Terraform addresses of its machine.
+func matchMachines(nodes []Node, machines []Machine) []spec.Problem {
+	x := newIndex(machines, func(m Machine) []string { return slices.Concat([]string{m.Name}, m.IDs, m.Addresses) })
+	takenBy := make([]string, len(machines))
+
+	var problems []spec.Problem
+	for i := range nodes {
+		n := &nodes[i]
+		if len(n.Listed.Resources) > 0 {
+			n.Machines = n.Listed.Resources
+			continue
+		}
+		// A provider id ends in the machine's own id: aws:///eu-west-1a/i-0abc.
+		found := x.find([]string{path.Base(n.Member.ProviderID)}, []string{n.Access.Address},
+			slices.Concat(n.Member.Addresses, n.Scan.Facts.IPs), []string{n.Name, n.Scan.Facts.Hostname})
+		switch {
+		case len(found) > 1:
+			problems = append(problems, ambiguousMachine(*n, "its machine could be any of "+few(project(pick(machines, found), machineAddress))))
+		case len(found) == 1 && takenBy[found[0]] != "":
+			problems = append(problems, ambiguousMachine(*n, fmt.Sprintf("%s matches both this node and %s", machines[found[0]].Address, takenBy[found[0]])))
+		case len(found) == 1:
+			takenBy[found[0]] = n.Name
+			n.Machines = []string{machines[found[0]].Address}
+		}
+	}
+	return problems
+}
+
+func ambiguousMachine(n Node, message string) spec.Problem {
+	return spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous, Message: message,
+		Fix: "name its machine in the spec, under the node's resources"}
+}
+
+// Destroys returns the addresses that Terraform is to destroy.
+func (p Plan) Destroys() []string {
+	return project(p.Terraform.Changes, func(c Change) string { return c.Address })
+}
+
+// unmatched returns the machines to be destroyed that belong to no node.
+func (p Plan) unmatched() []string {
+	destroyed, matched := map[string]bool{}, map[string]bool{}
+	for _, c := range p.Terraform.Changes {
+		destroyed[c.Address] = true
+	}
+	var named []string
+	for _, n := range p.Nodes {
+		named = append(named, n.Listed.Resources...)
+		for _, m := range n.Machines {
+			matched[m] = true
+		}
+	}
+	return filter(project(p.Terraform.Machines, machineAddress), func(m string) bool {
+		return destroyed[m] && !matched[m] && !address.Covered(named, m)
+	})
+}
+
+// otherClusters finds Rancher clusters that Terraform would delete beside the spec's own.
+func (p Plan) otherClusters() []spec.Problem {
+	if p.Cluster.ID == "" {
+		return nil
+	}
+	var problems []spec.Problem
+	for _, c := range p.Terraform.Clusters {
+		if c.RancherID != "" && c.RancherID != p.Cluster.ID && slices.Contains(p.Destroys(), c.Address) {
+			problems = append(problems, spec.Problem{Code: spec.CodeTerraformSecondCluster,
+				Message: fmt.Sprintf("Terraform would destroy %s, which is the cluster %s and not %s", c.Address, c.RancherID, p.Cluster.ID),
+				Fix:     "check terraform.dir and terraform.workspace, or take it out of the targets"})
+		}
+	}
+	return problems
+}

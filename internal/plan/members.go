@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// matchMembers pairs the listed nodes with the cluster's members, and accounts
+// for every member that the list leaves out.
+func (f Facts) matchMembers() ([]Node, []spec.Problem) {
+	nodes := slices.Clone(f.Nodes)
+	if len(f.Spec.Nodes) == 0 {
+		return nodes, nil
+	}
+	members := f.members()
+	byName := newIndex(members, func(m Member) []string { return []string{m.Name} })
+	byAny := newIndex(members, func(m Member) []string { return append([]string{m.Name}, m.Addresses...) })
+	takenBy := make([]string, len(members))
+
+	var problems []spec.Problem
+	for i := range nodes {
+		n := &nodes[i]
+		found := byName.find([]string{n.Listed.Name})
+		if n.Listed.Name == "" {
+			found = byAny.find([]string{n.Access.Address}, n.Scan.Facts.IPs, []string{n.Scan.Facts.Hostname})
+		}
+		switch {
+		case len(found) > 1:
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
+				Message: "this host could be any of the nodes " + few(project(pick(members, found), func(m Member) string { return m.Name })),
+				Fix:     "give it its name in the spec"})
+		case len(found) == 1 && takenBy[found[0]] != "":
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
+				Message: fmt.Sprintf("this host and %s are both the node %s", takenBy[found[0]], members[found[0]].Name),
+				Fix:     "list each host once, with its name"})
+		case len(found) == 1:
+			takenBy[found[0]] = n.Access.endpoint()
+			n.Member, n.Name = members[found[0]], members[found[0]].Name
+		}
+	}
+
+	for i, m := range members {
+		if takenBy[i] != "" {
+			continue
+		}
+		// A node that will not be purged needs no login, so nothing is missing.
+		if n := f.nodeFor(m); m.Owned || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
+			nodes = append(nodes, n)
+			continue
+		}
+		problems = append(problems, spec.Problem{Node: m.Name, Code: spec.CodeNodeLeftOut,
+			Message: fmt.Sprintf("the cluster has this node (%s), and the spec leaves it out", few(m.Addresses)),
+			Fix:     fmt.Sprintf("add it to nodes, or set `name: %s` on the entry that means it; if it is gone for good, use --dead %s", m.Name, m.Name)})
+	}
+	return nodes, problems
+}

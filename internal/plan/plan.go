@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Plan is what a run will remove, pinned by identity. Once it is approved only
+// Amend changes it, and only to narrow it or to replace the means of access.
+type Plan struct {
+	Spec  spec.Spec
+	Skips Skips
+
+	Cluster ClusterID
+	// Removing is set once Rancher has accepted the cluster's deletion, from anyone.
+	Removing      bool
+	KubernetesUID string
+	Nodes         []Node
+	Pods          []spec.PodRule
+	Terraform     Terraform
+	// Unmatched are the machines to be destroyed that belong to no node.
+	Unmatched []string
+
+	// Phases is empty when nothing is left to do.
+	Phases []spec.Step
+	Notes  []string
+}
+
+// UID tells the cluster from any other of its name.
+func (p Plan) UID() string { return cmp.Or(p.Cluster.UID, p.KubernetesUID) }
+
+// Includes reports whether the step has anything to work on.
+func (p Plan) Includes(step spec.Step) bool { return slices.Contains(p.Phases, step) }
+
+// On returns the nodes on which a step is taken.
+func (p Plan) On(step spec.Step) []Node {
+	return filter(p.Nodes, func(n Node) bool { return p.Excuse(step, n) == "" })
+}
+
+// Excuse says why the step is not taken on the node, or returns "" if it is.
+// The zero Node stands for the cluster as a whole.
+func (p Plan) Excuse(step spec.Step, n Node) string {
+	step = owner(step)
+	switch {
+	case p.Skips.On(step, n):
+		return "skipped on request"
+	case n.Dropped, p.lacksSection(step):
+		return "no longer in the spec"
+	case n.Name == "":
+		return ""
+	case step == spec.StepDrain && n.Member.UID == "":
+		return "not a node in Kubernetes"
+	case step == spec.StepPurge && p.Skips.Dead(n):
+		return "declared dead: not purged"
+	case step == spec.StepPurge && n.Member.Owned:
+		return "its machine goes with the cluster"
+	}
+	return ""
+}
+
+// Excused lists where a step will not be taken, and why.
+func (p Plan) Excused() []spec.Skip {
+	var skips []spec.Skip
+	for _, step := range filter(p.Phases, func(s spec.Step) bool { return owner(s) == s }) {
+		if reason := p.Excuse(step, Node{}); reason != "" {
+			skips = append(skips, spec.Skip{Step: step, Reason: reason})
+			continue
+		}
+		for _, n := range p.Nodes {
+			if reason := p.Excuse(step, n); reason != "" {
+				skips = append(skips, spec.Skip{Step: step, Node: n.Name, Reason: reason})
+			}
+		}
+	}
+	return skips
+}
+
+func (p Plan) lacksSection(step spec.Step) bool {
+	return step == spec.StepDrain && p.Spec.Kubernetes == nil && p.Spec.Rancher == nil ||
+		step == spec.StepDelete && p.Spec.Rancher == nil ||
+		step == spec.StepDestroy && p.Spec.Terraform == nil
+}

@@ -1,0 +1,130 @@
+package ui
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Plan shows what a run is about to do, in the order in which it will.
+func Plan(w io.Writer, r spec.Report) {
+	var p page
+	p.printf("%s", bold("Plan for "+line(r.Name)))
+	for _, step := range r.Phases {
+		p.phase(r, step)
+	}
+	p.notes(r)
+	p.problems(r)
+	p.printf("")
+	p.show(w)
+}
+
+func (p *page) phase(r spec.Report, step spec.Step) {
+	if reason := skipped(r, step, ""); reason != "" {
+		p.printf("\n%s %s", bold(string(step)+":"), warn(line(reason)))
+		return
+	}
+	switch step {
+	case spec.StepRelease:
+		p.printf("\n%s", bold("Destroy Terraform's resources inside the cluster, while it still answers"))
+	case spec.StepDrain:
+		p.drain(r)
+	case spec.StepDelete:
+		p.printf("\n%s %s", bold("Delete the cluster "+line(r.Cluster.ID)+" in Rancher"), faint("UID "+line(r.Cluster.UID)))
+	case spec.StepPurge:
+		p.purge(r)
+	case spec.StepDestroy:
+		p.destroy(r.Terraform)
+	}
+}
+
+func skipped(r spec.Report, step spec.Step, node string) string {
+	if i := slices.IndexFunc(r.Skips, func(s spec.Skip) bool { return s.Step == step && s.Node == node }); i >= 0 {
+		return r.Skips[i].Reason
+	}
+	return ""
+}
+
+func (p *page) drain(r spec.Report) {
+	left := slices.DeleteFunc(slices.Clone(r.Skips), func(s spec.Skip) bool { return s.Step != spec.StepDrain })
+	p.printf("\n%s", bold("Cordon and drain "+count(len(r.Nodes)-len(left), "node")))
+	for _, s := range left {
+		p.printf("  %s: %s", line(s.Node), warn(line(s.Reason)))
+	}
+	if r.Drain == nil {
+		return
+	}
+	for _, rule := range r.Drain.Pods {
+		p.printf("  %s: %s", count(rule.Total, line(rule.Kind)+" pod"), line(rule.Rule))
+		p.printf("    %s", faint(some(rule.Sample, rule.Total, 3)))
+	}
+}
+
+func (p *page) purge(r spec.Report) {
+	p.printf("\n%s", bold("Purge and verify "+count(len(r.Nodes), "host")))
+	for _, n := range r.Nodes {
+		p.printf("  %s", nodeTitle(n))
+		if reason := skipped(r, spec.StepPurge, n.Name); reason != "" {
+			p.printf("    %s", warn(line(reason)))
+			continue
+		}
+		p.printf("    %s %s", bad("remove"), items(n.Removed, n.RemovedTotal))
+		if n.KeptTotal > 0 {
+			p.printf("    %s   %s", good("keep"), items(n.Kept, n.KeptTotal))
+		}
+	}
+}
+
+func nodeTitle(n spec.NodeReport) string {
+	title := line(n.Name)
+	if n.Address != n.Name {
+		title += " " + faint(line(n.Address))
+	}
+	if len(n.Machines) > 0 {
+		title += " " + faint("on "+line(strings.Join(n.Machines, ", ")))
+	}
+	return title
+}
+
+// items names what is particular first: pods' containers are many, and alike.
+func items(sample []spec.Item, total int) string {
+	if total == 0 {
+		return "nothing"
+	}
+	var names []string
+	pods := 0
+	for _, item := range sample {
+		switch {
+		case item.Kind != spec.ItemContainer:
+			names = append(names, string(item.Kind)+" "+item.Name)
+		case strings.HasPrefix(item.Name, "k8s_"):
+			pods++
+		default:
+			names = append(names, item.Name)
+		}
+	}
+	listed := len(names)
+	if pods > 0 {
+		names = slices.Insert(names, 0, count(pods, "k8s_* container"))
+	}
+	return some(names, total-pods+len(names)-listed, 16)
+}
+
+func (p *page) destroy(t *spec.TerraformReport) {
+	p.printf("\n%s", bold("Destroy "+count(t.DestroyTotal, "resource")+" with Terraform"))
+	for _, address := range t.Destroy {
+		remark := ""
+		if slices.Contains(t.Unmatched, address) {
+			remark = "  " + warn("a machine that matches no node: it goes undrained and unpurged")
+		}
+		p.printf("  %s %s%s", bad("destroy"), line(address), remark)
+	}
+	if more := t.DestroyTotal - len(t.Destroy); more > 0 {
+		p.printf("  %s and %d more", bad("destroy"), more)
+	}
+	if t.KeepTotal > 0 {
+		p.printf("  %s    %s", good("keep"), some(t.Keep, t.KeepTotal, 20))
+	}
+}

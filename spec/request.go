@@ -1,0 +1,57 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+)
+
+// Request is the input of a workflow, and of its retry and skip updates.
+type Request struct {
+	// Spec is a whole spec. It stays JSON until the worker has checked it, so
+	// that a mistake in it gets the message that the command line would give.
+	Spec json.RawMessage `json:"spec,omitempty"`
+	// Cluster names a spec in the worker's spec folder, instead of Spec.
+	Cluster string `json:"cluster,omitempty"`
+	// Yes approves the first plan unseen. It never covers a plan that grew later.
+	Yes bool `json:"yes,omitempty"`
+	// DryRun stops the run before approval.
+	DryRun bool `json:"dryRun,omitempty"`
+	// Skip lists steps to go without, each as STEP or STEP:NODE.
+	Skip []string `json:"skip,omitempty"`
+	// Dead lists nodes that will never answer again.
+	Dead []string `json:"dead,omitempty"`
+	// Live allows purging a host whose API server answers, although nothing
+	// shows that it belongs to the cluster being removed.
+	Live bool `json:"live,omitempty"`
+	// Expect is the UID that the cluster must have.
+	Expect string `json:"expect,omitempty"`
+}
+
+// UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
+func (r *Request) UnmarshalJSON(data []byte) error {
+	type plain Request
+	return decodeStrictly(data, (*plain)(r), "spec, cluster, yes, dryRun, skip, dead, live and expect")
+}
+
+// Approval is the input of the approve update.
+type Approval struct {
+	// Plan, if set, is the digest in the report that was read. The approval
+	// is refused when the run has planned something else since.
+	Plan string `json:"plan,omitempty"`
+}
+
+// UnmarshalJSON refuses unknown keys, since a misspelt plan would approve any.
+func (a *Approval) UnmarshalJSON(data []byte) error {
+	type plain Approval
+	return decodeStrictly(data, (*plain)(a), "plan")
+}
+
+func decodeStrictly[T any](data []byte, into *T, keys string) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("%w; the input is an object with the keys %s", err, keys)
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+func newDestroy(a *app) *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "destroy",
+		Short: "Drain, delete, purge and destroy a cluster",
+		Long: `Destroy checks everything, shows the plan and asks for approval. Then it drains
+the nodes, deletes the cluster in Rancher, purges and verifies each host, and
+destroys the machines with Terraform.
+
+If it is blocked, interrupted or killed, the same command carries on.`,
+		Example: `  sundown destroy
+  sundown destroy -f staging.yaml --yes --json > report.json
+  sundown destroy --skip drain      # the API server is dead
+  sundown destroy --dead worker-3   # that host is gone for good`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.destroy(cmd.Context(), &o) },
+	}
+	o.addSpecFlags(cmd)
+	o.addApprovalFlags(cmd)
+	return cmd
+}
+
+func (a *app) destroy(ctx context.Context, o *runOptions) error {
+	j, err := o.load("Teardown")
+	if err != nil {
+		return err
+	}
+	return a.perform(ctx, j)
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/workflows"
+)
+
+// handle names one run. It outlives a session.
+type handle struct {
+	id, runID string
+}
+
+// found is the latest run of a cluster.
+type found struct {
+	handle
+	workflow string
+	open     bool
+	// specFile is where the command that started the run read its spec.
+	specFile string
+}
+
+const memoSpecFile = "specFile"
+
+var errNoRun = errors.New("no such run")
+
+func (s *session) find(ctx context.Context, name string) (found, error) {
+	described, err := s.client.DescribeWorkflowExecution(ctx, workflows.ID(name), "")
+	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
+		return found{}, errNoRun
+	} else if err != nil {
+		return found{}, err
+	}
+	info := described.GetWorkflowExecutionInfo()
+	f := found{
+		handle:   handle{workflows.ID(name), info.GetExecution().GetRunId()},
+		workflow: info.GetType().GetName(),
+		open:     info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING,
+	}
+	err = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoSpecFile], &f.specFile)
+	return f, err
+}
+
+// result waits for the run to end.
+func (s *session) result(ctx context.Context, h handle) (spec.Report, error) {
+	var report spec.Report
+	err := s.client.GetWorkflow(ctx, h.id, h.runID).Get(ctx, &report)
+	return report, err
+}
+
+func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
+	var report spec.Report
+	answer, err := s.client.QueryWorkflow(ctx, h.id, h.runID, workflows.QueryStatus)
+	if err == nil {
+		err = answer.Get(&report)
+	}
+	return report, err
+}
+
+// waits returns what the steps in flight say that they are held up by.
+func (s *session) waits(ctx context.Context, h handle) ([]ui.Wait, error) {
+	described, err := s.client.DescribeWorkflowExecution(ctx, h.id, h.runID)
+	if err != nil {
+		return nil, err
+	}
+	var waits []ui.Wait
+	for _, pending := range described.GetPendingActivities() {
+		if wait := waitOf(pending); wait.Text != "" {
+			waits = append(waits, wait)
+		}
+	}
+	slices.SortFunc(waits, func(a, b ui.Wait) int { return cmp.Compare(a.Node, b.Node) })
+	return waits, nil
+}
+
+func waitOf(pending *workflowpb.PendingActivityInfo) ui.Wait {
+	var progress activities.Progress
+	// An activity that has not beaten yet has nothing to say.
+	_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &progress)
+	wait := ui.Wait{Node: progress.Node, Text: progress.Waiting}
+	failure := pending.GetLastFailure()
+	if pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED && failure.GetApplicationFailureInfo().GetDetails() != nil {
+		wait.Text = fmt.Sprintf("will try again (attempt %d of %d): %s", pending.GetAttempt(), pending.GetMaximumAttempts(), failure.GetMessage())
+	}
+	return wait
+}
+
+// update steers a run, and returns the status that this leaves it in.
+func update[T spec.Request | spec.Approval](ctx context.Context, s *session, h handle, name string, input T) (spec.Status, error) {
+	var status spec.Status
+	sent, err := s.client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+		WorkflowID: h.id, RunID: h.runID, UpdateName: name, Args: []any{input},
+		WaitForStage: client.WorkflowUpdateStageCompleted,
+	})
+	if err == nil {
+		err = sent.Get(ctx, &status)
+	}
+	return status, err
+}
+
+// needWorker fails when a run on a shared Temporal would only sit in the queue.
+func (s *session) needWorker(ctx context.Context) error {
+	if s.engine != nil {
+		return nil
+	}
+	queue, err := s.client.DescribeTaskQueue(ctx, workflows.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+	if err != nil {
+		return err
+	}
+	// A worker polls at least once a minute, and stays listed for minutes after its death.
+	for _, poller := range queue.GetPollers() {
+		if time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second {
+			return nil
+		}
+	}
+	return errNoWorker
+}
+
+var errNoWorker = fmt.Errorf("no worker is listening on the task queue %q\nStart sundown-worker against this Temporal and namespace", workflows.TaskQueue)
+
+// unanswered reports whether a query failed for want of a worker.
+func unanswered(err error) bool {
+	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	_, unpolled := errors.AsType[*serviceerror.FailedPrecondition](err)
+	return late || unpolled || errors.Is(err, context.DeadlineExceeded)
+}

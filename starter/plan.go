@@ -1,0 +1,23 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newPlan(a *app) *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what destroy would remove and keep",
+		Long: `Plan is the real run, stopped before approval. It changes nothing, and does not
+resume an unfinished run.`,
+		Example: `  sundown plan
+  sundown plan --dead worker-3
+  sundown plan --json | jq .terraform.destroy`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o.request.DryRun = true
+			return a.destroy(cmd.Context(), &o)
+		},
+	}
+	o.addSpecFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/internal/version"
+)
+
+// app is what all commands share.
+type app struct {
+	stdin, stdout, stderr *os.File
+	ssh                   *ssh.Pool
+
+	json    bool
+	profile string
+
+	// parsed tells a command's own errors from cobra's, which are all bad usage.
+	parsed   bool
+	announce sync.Once
+	// answers are the lines typed at the terminal, once something has asked for one.
+	answers <-chan string
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sundown",
+		Short: "Take a Kubernetes cluster apart, completely and in the right order",
+		Long: `Sundown drains a cluster's nodes, deletes it in Rancher, purges its hosts and
+destroys their machines with Terraform. It changes nothing until it has proved
+that it can finish, survives being killed, and removes only what you approved.
+
+Exit codes:
+  0  done, and verified        3  refused; nothing changed
+  1  unexpected error          4  blocked; the same command resumes
+  2  bad usage or spec         5  declined or cancelled (130: interrupted, resumable)`,
+		Example: `  sundown plan       # check everything, and show what would go
+  sundown destroy    # take it down; run it again to resume`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON on stdout")
+	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use this profile of the temporal CLI instead of the embedded server")
+
+	a.group(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a))
+	a.group(root, "Look at runs and steer them:", newStatus(a), newApprove(a), newCancel(a))
+	a.group(root, "Write specs:", newSchema(a))
+	return root
+}
+
+func (a *app) group(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		a.markParsed(command)
+		root.AddCommand(command)
+	}
+}
+
+func (a *app) markParsed(command *cobra.Command) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(cmd *cobra.Command, args []string) error {
+			a.parsed = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range command.Commands() {
+		a.markParsed(sub)
+	}
+}
+
+// say tells the person something, beside the command's output.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stderr, ui.Text(fmt.Sprintf(format, args...)))
+}

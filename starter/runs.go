@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/workflows"
+)
+
+// withRun calls use with the latest run of the named cluster. It creates no database.
+func (a *app) withRun(ctx context.Context, name string, use func(context.Context, *session, found) error) error {
+	if err := spec.ValidateName(name); err != nil {
+		return err
+	}
+	options, err := a.shared()
+	if err != nil {
+		return err
+	}
+	if options.HostPort == "" {
+		if names, err := embeddedNames(); err != nil || !slices.Contains(names, name) {
+			return errors.Join(err, noRun(name))
+		}
+	}
+	return a.withSession(ctx, name, func(ctx context.Context, s *session) error {
+		run, err := s.find(ctx, name)
+		if errors.Is(err, errNoRun) {
+			return errors.Join(err, noRun(name))
+		}
+		if err == nil && run.open {
+			err = s.needWorker(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return use(ctx, s, run)
+	})
+}
+
+func noRun(name string) error {
+	return usage(name+" has no run", "list the runs with `sundown status --all`")
+}
+
+// names lists the clusters that have had a run.
+func (a *app) names(ctx context.Context) (names []string, err error) {
+	if options, err := a.shared(); err != nil {
+		return nil, err
+	} else if options.HostPort == "" {
+		return embeddedNames()
+	}
+	err = a.withSession(ctx, "", func(ctx context.Context, s *session) error {
+		request := &workflowservice.ListWorkflowExecutionsRequest{Query: "TaskQueue = '" + workflows.TaskQueue + "'"}
+		for {
+			page, err := s.client.ListWorkflow(ctx, request)
+			for _, run := range page.GetExecutions() {
+				name, ours := strings.CutPrefix(run.GetExecution().GetWorkflowId(), workflows.ID(""))
+				if ours && spec.ValidateName(name) == nil {
+					names = append(names, name)
+				}
+			}
+			if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+				return err
+			}
+		}
+	})
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+func embeddedNames() ([]string, error) {
+	dir, err := clustersDir()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if engine.Exists(filepath.Join(dir, entry.Name())) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// completeName offers the embedded runs only: completion must not wait for a server.
+func completeName(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	names, err := embeddedNames()
+	if err != nil || len(args) > 0 {
+		names = nil
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

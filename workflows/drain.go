@@ -1,0 +1,45 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// cordon closes every node before any is drained, or pods would hop from one to the next.
+func (r *run) cordon(ctx workflow.Context) error {
+	return r.onCluster(ctx, spec.StepCordon, func(ctx workflow.Context) (string, error) {
+		return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.On(spec.StepDrain)))
+	})
+}
+
+func (r *run) drain(ctx workflow.Context) error {
+	return r.onNodes(ctx, spec.StepDrain, func(ctx workflow.Context, n plan.Node) (string, error) {
+		return call[string](ctx, "Drain "+n.Name, act.DrainNode, activities.DrainInput{
+			Route:   route(r.plan.Spec, r.plan.Cluster),
+			UID:     r.plan.KubernetesUID,
+			Node:    plan.Member{Name: n.Member.Name, UID: n.Member.UID},
+			Timeout: r.plan.Spec.Drain.Timeout,
+			Dead:    r.plan.Skips.Dead(n),
+		})
+	})
+}
+
+func (r *run) cordonInput(nodes []plan.Node) activities.CordonInput {
+	in := activities.CordonInput{Route: route(r.plan.Spec, r.plan.Cluster), UID: r.plan.KubernetesUID}
+	for _, n := range nodes {
+		if n.Member.UID != "" {
+			in.Nodes = append(in.Nodes, plan.Member{Name: n.Member.Name, UID: n.Member.UID})
+		}
+	}
+	return in
+}
+
+func route(s spec.Spec, cluster plan.ClusterID) activities.Route {
+	if s.Kubernetes != nil {
+		return activities.Route{Kubernetes: s.Kubernetes}
+	}
+	return activities.Route{Rancher: s.Rancher, Cluster: cluster}
+}

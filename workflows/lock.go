@@ -1,0 +1,42 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// delegate runs the workflow again under its cluster's own id. A schedule or a
+// person may start it under any id, and there must still be one run per cluster.
+func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {
+	name := r.plan.Spec.Name
+	r.plan.Notes = []string{fmt.Sprintf("this run only waits for the workflow %s: query and steer that one", ID(name))}
+	r.describe(ctx)
+	return runChild(ctx, workflow.GetInfo(ctx).WorkflowType.Name, name, r.request)
+}
+
+// runChild runs a cluster's workflow to its end, and forwards nothing but cancellation.
+func runChild(ctx workflow.Context, workflowType, name string, request spec.Request) (spec.Report, error) {
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:          ID(name),
+		WaitForCancellation: true,
+		// The default would terminate the child, with no time to let Terraform stop.
+		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+	})
+	var report spec.Report
+	err := workflow.ExecuteChildWorkflow(ctx, workflowType, request).Get(ctx, &report)
+	if _, taken := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); taken {
+		return Refusal(name, spec.Problem{Code: spec.CodeRunInProgress,
+			Message: name + " already has a run, the workflow " + ID(name),
+			Fix:     fmt.Sprintf("follow it with `sundown status %[1]s`, or end it with `sundown cancel %[1]s`", name)}), nil
+	}
+	if temporal.IsCanceledError(err) {
+		return bareReport(name, spec.StatusCancelled), nil
+	}
+	return report, err
+}

@@ -1,0 +1,36 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/sundown/sundown/activities"
+)
+
+// The names that callers use, beside those of the workflow functions.
+const (
+	TaskQueue     = "sundown"
+	QueryStatus   = "status"
+	UpdateApprove = "approve"
+	UpdateRetry   = "retry"
+	UpdateSkip    = "skip"
+)
+
+// ID is the workflow id of a cluster's run. Temporal allows one open run per
+// id, which makes the id the cluster's lock.
+func ID(name string) string { return "sundown/" + name }
+
+// NewWorker returns a worker with Sundown's workflows and activities.
+func NewWorker(c client.Client, a *activities.Activities, options worker.Options) worker.Worker {
+	// A stopping worker ends its activities at once, but Terraform may need this long to obey.
+	options.WorkerStopTimeout = time.Hour
+	w := worker.New(c, TaskQueue, options)
+	if !options.DisableWorkflowWorker {
+		w.RegisterWorkflow(Teardown)
+		w.RegisterWorkflow(Preflight)
+	}
+	w.RegisterActivity(a)
+	return w
+}

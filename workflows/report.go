@@ -1,0 +1,77 @@
+package workflows
+
+import (
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// Caps that keep the report of the largest cluster inside one payload.
+const (
+	maxProblems  = 200
+	maxAddresses = 2000
+)
+
+func (r *run) report() spec.Report {
+	p := r.plan
+	report := bareReport(p.Spec.Name, r.status, r.problems...)
+	report.Phases = append(report.Phases, p.Phases...)
+	report.Steps = append(report.Steps, r.journal.entries...)
+	report.Notes = append(report.Notes, p.Notes...)
+	if len(p.Phases) > 0 && r.status != spec.StatusRefused {
+		report.Plan = p.Digest()
+	}
+	if p.UID() != "" {
+		report.Cluster = &spec.ClusterReport{ID: p.Cluster.ID, UID: p.UID()}
+	}
+	for _, n := range p.Nodes {
+		report.Nodes = append(report.Nodes, r.nodeReport(n))
+	}
+	if len(p.Pods) > 0 {
+		report.Drain = &spec.DrainReport{Pods: p.Pods}
+	}
+	if p.Spec.Terraform != nil {
+		destroys := p.Destroys()
+		report.Terraform = &spec.TerraformReport{
+			Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
+			Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
+			Unmatched: capped(p.Unmatched, maxAddresses),
+		}
+	}
+	if !r.approved {
+		report.Skips = p.Excused()
+	}
+	return report
+}
+
+func (r *run) nodeReport(n plan.Node) spec.NodeReport {
+	removed := r.removed[n.Name]
+	if r.status == spec.StatusPlanned || r.status == spec.StatusWaiting && !r.approved {
+		removed = n.Scan.Facts.Remove
+	}
+	kept, verified := r.kept[n.Name]
+	if !verified {
+		kept = n.Scan.Facts.Keep
+	}
+	return spec.NodeReport{
+		Name: n.Name, Address: n.Access.Address, Machines: n.Machines,
+		Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total,
+		Kept: append([]spec.Item{}, kept.Sample...), KeptTotal: kept.Total,
+	}
+}
+
+// Refusal is the report of a run that did not start.
+func Refusal(name string, problem spec.Problem) spec.Report {
+	return bareReport(name, spec.StatusRefused, problem)
+}
+
+// bareReport has every list, so that JSON shows [] and a script can loop over it.
+func bareReport(name string, status spec.Status, problems ...spec.Problem) spec.Report {
+	return spec.Report{
+		Name: name, Status: status, Problems: capped(problems, maxProblems), ProblemsTotal: len(problems),
+		Phases: []spec.Step{}, Nodes: []spec.NodeReport{}, Steps: []spec.StepReport{}, Notes: []string{},
+	}
+}
+
+func capped[T any](items []T, most int) []T {
+	return append([]T{}, items[:min(len(items), most)]...)
+}

@@ -1,0 +1,112 @@
+package workflows
+
+import (
+	"errors"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// run is the state of one workflow run.
+type run struct {
+	request spec.Request
+	// plan holds only the spec and the skips until preflight has decided.
+	plan     plan.Plan
+	approved bool
+
+	status   spec.Status
+	problems []spec.Problem
+	journal  journal
+	// removed and kept are what the purge and the verification found, by node.
+	removed, kept map[string]plan.Items
+
+	// nudges counts the retries and skips, each of which ends a wait.
+	nudges int
+	// interrupt stops the work in flight, so that it starts again under new orders.
+	interrupt workflow.CancelFunc
+	// current is the step that interrupt would stop.
+	current spec.Step
+	// superseded is set when the spec has come to mean a newer cluster.
+	superseded bool
+}
+
+// errEnded stops a run that has nothing more to do, and has set its own status.
+var errEnded = errors.New("the run has ended")
+
+// execute runs a runbook. However that ends, the workflow completes with a
+// report; only bad input fails it.
+func execute(ctx workflow.Context, request spec.Request, runbook func(*run, workflow.Context) error) (spec.Report, error) {
+	r := &run{
+		request: request, status: spec.StatusRunning, interrupt: func() {},
+		removed: map[string]plan.Items{}, kept: map[string]plan.Items{},
+	}
+	if err := r.setup(ctx); err != nil {
+		return spec.Report{}, err
+	}
+	if !request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
+		return r.delegate(ctx)
+	}
+	if err := r.listen(ctx); err != nil {
+		return spec.Report{}, err
+	}
+
+	err := runbook(r, ctx)
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	switch {
+	case err == nil:
+		r.enter(ctx, spec.StatusDone, nil)
+	case !errors.Is(err, errEnded):
+		r.abandon(ctx)
+	}
+	err = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+	return r.report(), err
+}
+
+func (r *run) setup(ctx workflow.Context) error {
+	err := workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil })
+	if err != nil {
+		return err
+	}
+	if r.plan.Skips, err = plan.ParseSkips(r.request.Skip, r.request.Dead); err != nil {
+		return rejection(err)
+	}
+	r.plan.Spec, err = resolve(ctx, r.request)
+	return err
+}
+
+// resolve reads the request's spec. A cancellation waits for it: without a name there is no report.
+func resolve(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	s, err := look[spec.Spec](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster})
+	if err != nil {
+		return s, rejection(activities.Problems(err)[0])
+	}
+	return s, nil
+}
+
+// rejection is a problem as the caller of a workflow or an update receives it.
+func rejection(err error) error {
+	problem, ok := errors.AsType[spec.Problem](err)
+	if !ok {
+		return err
+	}
+	message := strings.TrimSuffix(problem.Message+"; "+problem.Fix, "; ")
+	return temporal.NewNonRetryableApplicationError(message, string(problem.Code), nil, []spec.Problem{problem})
+}
+
+// enter changes the run's status.
+func (r *run) enter(ctx workflow.Context, status spec.Status, problems []spec.Problem) {
+	r.status, r.problems = status, problems
+	r.describe(ctx)
+}
+
+// end enters a final status, and returns the error that stops the runbook.
+func (r *run) end(ctx workflow.Context, status spec.Status, problems ...spec.Problem) error {
+	r.enter(ctx, status, problems)
+	return errEnded
+}

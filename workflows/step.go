@@ -1,0 +1,129 @@
+package workflows
+
+import (
+	"errors"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// task takes a step on one node, and returns a line for the report.
+type task func(workflow.Context, plan.Node) (detail string, err error)
+
+// errSuperseded ends a blocked run whose cluster has been replaced by another of its name.
+var errSuperseded = errors.New("a newer cluster has this name")
+
+// onNodes takes a step on every node.
+func (r *run) onNodes(ctx workflow.Context, step spec.Step, t task) error {
+	return r.step(ctx, step, func() []plan.Node { return r.plan.Nodes }, t)
+}
+
+// onCluster takes a step once.
+func (r *run) onCluster(ctx workflow.Context, step spec.Step, t func(workflow.Context) (string, error)) error {
+	return r.step(ctx, step, func() []plan.Node { return []plan.Node{{}} },
+		func(ctx workflow.Context, _ plan.Node) (string, error) { return t(ctx) })
+}
+
+// step returns once the task is done or skipped on every node. Trouble blocks
+// the run until someone retries, skips or cancels; a retry reruns only what
+// failed. The nodes are asked for each time, since a retry may amend them.
+func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Node, t task) error {
+	for r.plan.Includes(step) && ctx.Err() == nil {
+		pending := r.pending(ctx, step, nodes())
+		if len(pending) == 0 {
+			break
+		}
+		problems := protection(r.plan.Spec)
+		if len(problems) == 0 {
+			problems = r.attempt(ctx, step, pending, t)
+		}
+		if len(problems) > 0 {
+			if err := r.block(ctx, problems); err != nil {
+				return err
+			}
+		}
+	}
+	// A cancellation that comes too late to stop the last step does not undo it.
+	if r.plan.Includes(step) && len(r.pending(ctx, step, nodes())) > 0 {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// pending returns the nodes that still need the step, and records why others do not.
+func (r *run) pending(ctx workflow.Context, step spec.Step, nodes []plan.Node) []plan.Node {
+	var pending []plan.Node
+	for _, n := range nodes {
+		if outcome := r.journal.outcome(step, n.Name); outcome == spec.OutcomeDone || outcome == spec.OutcomeSkipped {
+			continue
+		}
+		if excuse := r.plan.Excuse(step, n); excuse != "" {
+			r.journal.end(ctx, step, n.Name, spec.OutcomeSkipped, excuse)
+			continue
+		}
+		pending = append(pending, n)
+	}
+	return pending
+}
+
+// attempt runs the task on each node. It returns no problems when it was
+// interrupted, since they arose under orders that no longer hold.
+func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t task) []spec.Problem {
+	ctx = r.interruptible(ctx, step)
+	problems := make([][]spec.Problem, len(nodes))
+	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+		name := nodes[i].Name
+		r.journal.begin(ctx, step, name)
+		detail, err := t(ctx, nodes[i])
+		switch {
+		case err == nil:
+			r.journal.end(ctx, step, name, spec.OutcomeDone, detail)
+		case ctx.Err() != nil:
+			r.journal.end(ctx, step, name, spec.OutcomeCancelled, "")
+		default:
+			r.journal.end(ctx, step, name, spec.OutcomeFailed, "")
+			problems[i] = activities.Problems(err)
+			for j := range problems[i] {
+				problems[i][j].Node = name
+			}
+		}
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return slices.Concat(problems...)
+}
+
+// interruptible starts a stretch of work that new orders may cut short.
+func (r *run) interruptible(ctx workflow.Context, step spec.Step) workflow.Context {
+	ctx, r.interrupt = workflow.WithCancel(ctx)
+	r.current = step
+	r.enter(ctx, spec.StatusRunning, nil)
+	return ctx
+}
+
+// block holds the run, with all that it has learnt, until someone steers it.
+func (r *run) block(ctx workflow.Context, problems []spec.Problem) error {
+	r.enter(ctx, spec.StatusBlocked, problems)
+	nudges := r.nudges
+	if err := workflow.Await(ctx, func() bool { return r.nudges != nudges }); err != nil {
+		return err
+	}
+	if r.superseded {
+		return errSuperseded
+	}
+	return nil
+}
+
+func protection(s spec.Spec) []spec.Problem {
+	if !s.Protect {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodeProtected,
+		Message: s.Name + " is protected",
+		Fix:     "if it is to go, remove `protect: true` from its spec"}}
+}
