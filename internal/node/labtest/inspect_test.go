@@ -26,7 +26,7 @@ func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
 	h.ConfigureSSHD()
 
 	fix := w.refused(w.as("nodocker", h), spec.CodeDockerDenied).Fix
-	h.Run(strings.Split(fix, "`")[1])
+	h.Run("runuser -u admin -- " + strings.Split(fix, "`")[1])
 	w.inspect(w.as("nodocker", h))
 
 	h.StopDocker()

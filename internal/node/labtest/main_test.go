@@ -4,6 +4,7 @@ package labtest
 
 import (
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
@@ -29,6 +30,9 @@ type world struct {
 
 func newWorld(t testing.TB) *world {
 	w := &world{TB: t, Lab: lab.New(t)}
+	cache, err := os.UserCacheDir()
+	require.NoError(t, err)
+	t.Setenv("XDG_CACHE_HOME", cache) // the lab's programs must not move with HOME
 	t.Setenv("HOME", w.Dir)
 	t.Setenv("SSH_AUTH_SOCK", "")
 	w.restart()

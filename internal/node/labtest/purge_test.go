@@ -89,9 +89,9 @@ func TestAPurgeCarriesOnOverANewConnection(t *testing.T) {
 		select {
 		case <-armed:
 			if r.Method == http.MethodDelete {
-				// The children of the listening sshd hold the connection. Stopped, they say nothing more.
+				// The listening sshd's grandchild holds the connection. Stopped, it says nothing more.
 				freeze.Do(func() {
-					h.Run(`for d in /proc/[0-9]*; do if grep -qsa '^sshd[-a-z]*: rk[e]' $d/cmdline; then kill -STOP ${d#/proc/}; fi; done`)
+					h.Run(`below() { grep -lsx "PPid:.$1" /proc/[0-9]*/status | cut -d/ -f3; }; kill -STOP $(below $(below $(cat /run/sshd.pid)) || true)`)
 				})
 			}
 		default:
