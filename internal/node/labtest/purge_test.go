@@ -23,7 +23,7 @@ func TestAPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
 	worker.Leftovers()
 	worker.Bystander()
 	master.InstallRKE(lab.RKE{Full: true, ControlPlane: true})
-	master.Start(lab.Container{Name: "nginx-proxy", Binds: []string{"pages:/pages"}})
+	master.Start(lab.Container{Name: "nginx-proxy", Restart: "always", Binds: []string{"pages:/pages"}})
 
 	for h, bystanders := range map[*lab.Host][]string{worker: {"etcd", lab.BystanderVolume}, master: {"nginx-proxy", "pages"}} {
 		access, before, images := w.access(h), h.Containers(), h.Images()
