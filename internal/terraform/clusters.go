@@ -3,6 +3,7 @@ package terraform
 import (
 	"cmp"
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,10 +27,9 @@ func (o *object) isCluster() bool {
 	return ok && o.deposed == ""
 }
 
-func (o *object) inCluster() bool {
-	provider, _, _ := strings.Cut(o.kind, "_")
-	return provider == "kubernetes" || provider == "helm" || provider == "kubectl"
-}
+var inClusterName = regexp.MustCompile(`^(data\.)?(kubernetes|helm|kubectl)_`)
+
+func (o *object) inCluster() bool { return inClusterName.MatchString(o.addr.Resource.Name) }
 
 // inRancher reports whether Rancher removes the object along with a cluster.
 func (o *object) inRancher() bool {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,6 +22,8 @@ type config struct {
 	// installed maps a module's call path, such as "a.b", to its folder.
 	installed map[string]string
 	declared  map[string]repetition
+	// machines are the blocks that declare machines.
+	machines []address.Address
 }
 
 // repetition is the argument that gives a block its instances, if it has one.
@@ -105,10 +108,29 @@ func (c *config) declare(dir, prefix, call string) {
 			}
 		}
 		c.declared[name] = how
+		if a, err := address.Parse(name); err == nil && declaresMachine(block) {
+			c.machines = append(c.machines, a)
+		}
 		if child, ok := c.installed[call+block.Labels[0]]; ok && block.Type == "module" {
 			c.declare(child, name+".", call+block.Labels[0]+".")
 		}
 	}
+}
+
+// declaresMachine knows a terraform_data for a machine only if its input is written out as an object.
+func declaresMachine(block *hcl.Block) bool {
+	if _, known := machineTypes[block.Labels[0]]; !known || block.Type != "resource" {
+		return false
+	}
+	if block.Labels[0] != "terraform_data" {
+		return true
+	}
+	input := argument(block, "input")
+	if input == nil {
+		return false
+	}
+	pairs, _ := hcl.ExprMap(input.Expr)
+	return slices.ContainsFunc(pairs, func(pair hcl.KeyValuePair) bool { return literal(pair.Key) == "address" })
 }
 
 // declares reports whether the configuration has a's block, with keys of the kind that a gives.

@@ -31,7 +31,7 @@ const fixReplan = "Find out why. To destroy what is there now, cancel this run a
 // Destroy destroys what both cfg and the job cover. It can be repeated, and returns only when Terraform has ended.
 func Destroy(ctx context.Context, cfg spec.Terraform, job Job, progress func(string)) (result Result, err error) {
 	sc, scopeErr := parseScope(cfg)
-	m, err := locate(cfg, progress)
+	m, err := locate(cfg, spec.CodeTerraformFailed, progress)
 	if err := errors.Join(scopeErr, err); err != nil {
 		return result, err
 	}

@@ -25,7 +25,7 @@ func (o *object) namePaths() []string {
 	t, machine := machineTypes[o.kind]
 	switch {
 	case !machine:
-		return []string{"name", "uuid", "uid", "metadata.uid", "manifest.metadata.name"}
+		return []string{"name", "uuid", "uid", "metadata.uid", "manifest.metadata.name", "cluster_v1_id"}
 	case t.uuid != "":
 		return []string{t.name, t.uuid}
 	}

@@ -19,7 +19,7 @@ const patience = 30 * time.Second
 // Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it got to.
 func Inspect(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform, err error) {
 	sc, scopeErr := parseScope(cfg)
-	m, err := locate(cfg, quiet)
+	m, err := locate(cfg, spec.CodeTerraformPlan, quiet)
 	if err != nil {
 		return facts, errors.Join(scopeErr, err)
 	}
@@ -38,6 +38,7 @@ func Inspect(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform, err
 	if scopeErr != nil {
 		return facts, scopeErr
 	}
+	facts.TargetsMachines = sc.targetsMachines(st, m.config)
 	err = m.inspect(ctx, selection{scope: sc, state: st, owner: owners(sc, st)}, &facts)
 	return facts, err
 }
@@ -54,11 +55,6 @@ func (m *module) claimSoon(ctx context.Context) (err error) {
 
 func (m *module) inspect(ctx context.Context, sel selection, facts *plan.Terraform) error {
 	t, err := m.try(ctx, sel, sel.broadTargets())
-	var p spec.Problem
-	if errors.As(err, &p) && p.Code == spec.CodeTerraformFailed {
-		p.Code = spec.CodeTerraformPlan // nothing was attempted
-		err = p
-	}
 	facts.Changes = t.changes(t.leaving())
 	facts.Kept = addresses(sel.spared())
 	facts.Machines = machines(t.refreshed(), sel.state.sources)

@@ -29,13 +29,15 @@ type module struct {
 	progress  func(string)
 	private   *private
 	tf        *tfexec.Terraform
+	// failure is the code for a command that fails with no cause that we know.
+	failure spec.Code
 }
 
 // site is where a command runs: its working folder, and the one that says which backend it uses.
 type site struct{ dir, data string }
 
 // locate checks all that can be checked without running Terraform.
-func locate(cfg spec.Terraform, progress func(string)) (*module, error) {
+func locate(cfg spec.Terraform, failure spec.Code, progress func(string)) (*module, error) {
 	dir, err := filepath.EvalSymlinks(cfg.Dir)
 	if err != nil {
 		return nil, misconfigured(fixDir, "cannot open terraform.dir: %v", err)
@@ -43,7 +45,7 @@ func locate(cfg spec.Terraform, progress func(string)) (*module, error) {
 	if len(configFiles(dir)) == 0 {
 		return nil, misconfigured(fixDir, "%s holds no Terraform configuration", cfg.Dir)
 	}
-	m := &module{cfg: cfg, progress: progress, secrets: secrets{}}
+	m := &module{cfg: cfg, failure: failure, progress: progress, secrets: secrets{}}
 	m.home = site{dir: dir, data: within(dir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))}
 	m.config = newConfig(m.home)
 	m.secrets.addEnvironment()
@@ -146,11 +148,11 @@ func (m *module) checkWorkspace(ctx context.Context) error {
 		names, _, err = m.tf.WorkspaceList(ctx)
 		return err
 	})
+	// A sentence about TF_WORKSPACE follows the list, and terraform-exec takes its last line for a name.
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "variable." })
 	if err != nil || slices.Contains(names, m.workspace) {
 		return err
 	}
-	// Terraform follows the list with a sentence about TF_WORKSPACE.
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, " ") })
 	return misconfigured("Set terraform.workspace to one of: "+few(names)+".", "%s has no workspace %q", m.cfg.Dir, m.workspace)
 }
 

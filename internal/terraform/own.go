@@ -14,6 +14,7 @@ type ownership struct {
 	scope   scope
 	objects []*object
 	byBlock map[string][]*object
+	users   map[string][]*object
 	marks   map[*object][]string
 	held    map[*object][]*object
 }
@@ -39,6 +40,7 @@ func owners(sc scope, st *state) map[key]string {
 func newOwnership(sc scope, st *state) *ownership {
 	w := &ownership{scope: sc, byBlock: map[string][]*object{}, marks: map[*object][]string{}, held: map[*object][]*object{}}
 	w.objects = filter(st.objects, func(o *object) bool { return o.deposed == "" })
+	w.users = usersByBlock(w.objects)
 	for _, o := range w.objects {
 		w.byBlock[o.block] = append(w.byBlock[o.block], o)
 		t := machineTypes[o.kind]
@@ -92,7 +94,9 @@ func (w *ownership) withUsed(family []*object, machine, used *object) []*object 
 		}
 	}
 	for _, holder := range w.holders(used) {
-		if !slices.Contains(grown, holder) && !slices.ContainsFunc(family, func(o *object) bool { return slices.Contains(w.heldBy(holder), o) }) {
+		// A port has its machine's address, so whatever lists the machine seems to hold the port too.
+		listsMachine := !holder.isMachine() && slices.Contains(w.heldBy(holder), machine)
+		if !slices.Contains(grown, holder) && !listsMachine {
 			return family
 		}
 	}
@@ -127,7 +131,7 @@ func (w *ownership) oneToOne(holder, held *object) bool {
 }
 
 func (w *ownership) holders(held *object) []*object {
-	return filter(w.objects, func(o *object) bool { return w.holds(o, held) })
+	return filter(w.users[held.block], func(o *object) bool { return w.holds(o, held) })
 }
 
 func (w *ownership) heldBy(holder *object) []*object {

@@ -32,18 +32,20 @@ func claim(ctx context.Context, dir string, progress func(string)) (*private, er
 		return nil, err
 	}
 	p := &private{locks: []*flock.Flock{folderLock(dir)}}
-	prefix := fmt.Sprintf("%.8x-", sha256.Sum256([]byte(dir)))
 	err = await(ctx, progress, func() (string, error) {
 		if free, err := p.locks[0].TryLock(); !free {
 			return "another run in " + dir, err
 		}
-		return p.create(base, prefix)
+		return p.create(base, privatePrefix(dir))
 	})
 	if err != nil {
 		return nil, errors.Join(err, p.unlock())
 	}
 	return p, nil
 }
+
+// privatePrefix begins the name of each private folder that is made for dir.
+func privatePrefix(dir string) string { return fmt.Sprintf("%.8x-", sha256.Sum256([]byte(dir))) }
 
 // folderLock locks a folder itself, which leaves no file in it.
 func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }

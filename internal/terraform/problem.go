@@ -65,6 +65,9 @@ func (m *module) diagnose(verb string, diagnostics []diagnostic, err error) erro
 	}
 	if len(causes) == 0 {
 		stderr := quotedSource.ReplaceAllString(boxEdge.ReplaceAllString(err.Error(), ""), "")
+		if _, fault, found := strings.Cut(stderr, "Error: "); found { // warnings come first
+			stderr = fault
+		}
 		causes = []string{cmp.Or(strings.TrimSpace(stderr), err.Error())}
 	}
 	text := strings.Join(causes, "\n")
@@ -91,10 +94,10 @@ func (m *module) remedy(verb, text string) (spec.Code, string) {
 	case verb == "version":
 		return spec.CodeTerraformConfig, "Set terraform.binary to a working Terraform 1.0 or later, or OpenTofu."
 	case verb == "plan" || verb == "refresh":
-		return spec.CodeTerraformFailed, fmt.Sprintf("Put that right; `%s` shows all of it. If a resource cannot be read because it no longer exists, forget it with `%s`.",
+		return m.failure, fmt.Sprintf("Put that right; `%s` shows all of it. If a resource cannot be read because it no longer exists, forget it with `%s`.",
 			m.command("plan -destroy"), m.command("state rm ADDRESS"))
 	}
-	return spec.CodeTerraformFailed, "Put that right, then run the same command again."
+	return m.failure, "Put that right, then run the same command again."
 }
 
 func (m *module) fixMoves() string {

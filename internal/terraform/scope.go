@@ -70,6 +70,15 @@ func (s scope) singlesOut(a address.Address) bool {
 	return len(target.Keys()) > 0 && !s.keeps(a)
 }
 
+// targetsMachines reports whether the scope covers a machine, be it in the state or only declared.
+func (s scope) targetsMachines(st *state, c *config) bool {
+	return slices.ContainsFunc(st.objects, func(o *object) bool { return o.isMachine() && s.names(o.addr) }) ||
+		slices.ContainsFunc(c.machines, func(block address.Address) bool {
+			covers := func(target address.Address) bool { return target.Block().Covers(block) }
+			return !s.keeps(block) && (s.all || slices.ContainsFunc(s.targets, covers))
+		})
+}
+
 func (s *state) holds(pattern address.Address) bool {
 	covered := func(o *object) bool { return pattern.Covers(o.addr) }
 	return slices.ContainsFunc(s.objects, covered) || slices.ContainsFunc(s.sources, covered)

@@ -33,15 +33,20 @@ func (s selection) spared() []*object {
 	})
 }
 
-// dependents returns the objects that depend on any of the roots, however indirectly.
-func dependents(objects, roots []*object) map[*object]bool {
+// usersByBlock lists, for each block, the objects that depend on it.
+func usersByBlock(objects []*object) map[string][]*object {
 	users := map[string][]*object{}
 	for _, o := range objects {
 		for _, block := range o.dependencies {
 			users[block] = append(users[block], o)
 		}
 	}
-	found := map[*object]bool{}
+	return users
+}
+
+// dependents returns the objects that depend on any of the roots, however indirectly.
+func dependents(objects, roots []*object) map[*object]bool {
+	users, found := usersByBlock(objects), map[*object]bool{}
 	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
 		users[next.block] = slices.DeleteFunc(users[next.block], func(o *object) bool {

@@ -1,0 +1,160 @@
+package terraform
+
+import (
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/statebackend"
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestDestroyTakesTheTargetsAndCanBeRepeated(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		f := applied(t, tool, clusterAndVMs)
+		before := f.ids()
+		f.wrap(`echo $1 >> ../commands`)
+		facts := f.inspect(data("cluster", "vm")...)
+
+		assert.Equal(t, Result{Destroyed: 4}, f.destroy(facts))
+
+		assert.Equal(t, "version\nstate\nplan\nshow\n"+"version\nstate\nplan\nshow\napply\nstate\n", f.read("../commands"))
+		f.lost(before, append(data("cluster"), vms...)...)
+		assert.Zero(t, f.destroy(facts))
+		again := f.inspect(data("cluster", "vm")...)
+		assert.Empty(t, again.Changes)
+		assert.True(t, again.TargetsMachines)
+	})
+}
+
+func TestAnotherObjectOrStateThanTheApprovedIsRefused(t *testing.T) {
+	t.Parallel()
+	f := applied(t, tools.OpenTofu, clusterAndVMs)
+	before, facts, original := f.ids(), f.inspect(), f.read("terraform.tfstate")
+	for _, swap := range []struct{ old, with, cause string }{
+		{before[vms[1]], "someone-elses", vms[1]},
+		{"node-2", "someone-elses", vms[2]},
+		{facts.Lineage, "another", "lineage"},
+	} {
+		f.replace("terraform.tfstate", swap.old, swap.with)
+		assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, swap.cause)
+		f.write("terraform.tfstate", original)
+	}
+	f.run("workspace", "new", "other")
+	assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, `"other"`)
+	f.cfg.Workspace = "default"
+	f.lost(before)
+}
+
+func TestWhatAppearedAfterTheApprovalStopsEverything(t *testing.T) {
+	t.Parallel()
+	f := applied(t, tools.Terraform, clusterAndVMs)
+	facts := f.inspect("terraform_data.vm")
+	f.replace("main.tf", "count = 3", "count = 4")
+	f.run("apply", "-auto-approve")
+
+	result := f.destroy(facts)
+	assert.Equal(t, data("vm[3]"), changed(result.Unapproved))
+	assert.Zero(t, result.Destroyed)
+
+	f.write("dns.tf", `resource "terraform_data" "dns" { input = terraform_data.vm[0].id }`)
+	f.run("apply", "-auto-approve")
+	before := f.ids()
+	facts.Changes = append(facts.Changes, result.Unapproved...)
+	assert.Contains(t, f.failure(facts, spec.CodeTerraformOverreach).Message, "terraform_data.dns")
+	f.lost(before)
+}
+
+func TestANarrowedSpecDestroysOnlyWhatBothCover(t *testing.T) {
+	t.Parallel()
+	f := applied(t, tools.OpenTofu, clusterAndVMs)
+	before, facts := f.ids(), f.inspect()
+	f.cfg.All, f.cfg.Targets = false, data("vm[1]")
+	f.destroy(facts)
+	f.lost(before, vms[1])
+}
+
+func TestAFailedApplyTellsNoSecretAndTheRetryFinishes(t *testing.T) {
+	t.Setenv("CLOUD_API_TOKEN", "hush-environment")
+	t.Setenv("TF_VAR_from_env", `["hush-variable"]`)
+	f := written(t, tools.Terraform, `
+variable "from_env" {
+  type      = list(string)
+  sensitive = true
+}
+variable "from_file" { sensitive = true }
+resource "terraform_data" "cluster" {
+  input = { registration_token = "hush-unflagged", other = sensitive("hush-marked") }
+  provisioner "local-exec" {
+    when    = destroy
+    command = "test -e mended || { cat leak; echo $CLOUD_API_TOKEN the reason; exit 1; }"
+  }
+  LOGGED
+}
+resource "terraform_data" "vm" {
+  input = terraform_data.cluster.id
+  LOGGED
+}`)
+	f.write("a.auto.tfvars", "\ufefffrom_file = \"hush-file\"\r\n")
+	f.write("leak", "hush-variable hush-file hush-unflagged hush-marked agent --token hush-never-seen https://u:hush-url@example.com\n")
+	f.run("apply", "-auto-approve")
+	before, facts := f.ids(), f.inspect()
+
+	p := f.failure(facts, spec.CodeTerraformFailed)
+
+	assert.Regexp(t, `terraform_data.cluster.*\(redacted\) the reason`, p.Message)
+	assert.NotContains(t, p.Message, "hush")
+	f.lost(before, data("vm")...)
+	f.write("mended", "")
+	assert.Equal(t, Result{Destroyed: 1}, f.destroy(facts))
+	f.lost(before, data("vm", "cluster")...)
+}
+
+func TestAStateThatCouldNotBeSavedBlocksUntilItIsPushed(t *testing.T) {
+	t.Parallel()
+	backend := statebackend.New(t)
+	f := applied(t, tools.OpenTofu, held+backend.Block())
+	before, facts := f.ids(), f.inspect("terraform_data.vm")
+	done := f.destroyInBackground(t.Context(), facts, quiet)
+	f.awaitFile("began")
+	backend.Lock(statebackend.Lock{ID: "taken-over"}) // so the backend refuses the write
+	f.write("release", "")
+
+	assert.Contains(t, problemIn(t, <-done, spec.CodeTerraformUnsaved).Fix, "state push errored.tfstate")
+	f.failure(facts, spec.CodeTerraformUnsaved)
+
+	backend.Unlock()
+	f.run("state", "push", "errored.tfstate")
+	require.NoError(t, os.Remove(f.path("errored.tfstate")))
+	f.destroy(facts)
+	f.lost(before, "terraform_data.vm")
+}
+
+// A terraform_data stands in for the Helm release.
+func TestResourcesInsideTheClusterCanGoFirstAndAlone(t *testing.T) {
+	defer func(was *regexp.Regexp) { inClusterName = was }(inClusterName)
+	inClusterName = regexp.MustCompile(`\.release$`)
+	f := applied(t, tools.OpenTofu, clusterAndVMs+`
+resource "terraform_data" "release" {
+  input = terraform_data.cluster.id
+  LOGGED
+}
+resource "terraform_data" "dns" {
+  input = terraform_data.release.id
+  LOGGED
+}`)
+	before, facts := f.ids(), f.inspect(data("cluster", "vm", "release", "dns")...)
+	early := jobFor(facts)
+	early.InClusterOnly = true
+
+	_, err := Destroy(t.Context(), f.cfg, early, quiet)
+
+	require.NoError(t, err)
+	f.lost(before, data("release")...)
+	f.destroy(facts)
+	f.lost(before, append(data("release", "dns", "cluster"), vms...)...)
+}

@@ -1,0 +1,158 @@
+package terraform
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/statebackend"
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestOverreachIsRefusedWithTheFactsAndNothingChanges(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		f := applied(t, tool, clusterAndVMs)
+		before := f.files()
+		f.cfg.Targets = data("cluster")
+
+		facts, err := Inspect(t.Context(), f.cfg)
+
+		p := problemIn(t, err, spec.CodeTerraformOverreach)
+		assert.Contains(t, p.Message, strings.Join(vms, ", "))
+		assert.Regexp(t, "targets.*keep", p.Fix)
+		assert.Equal(t, data("cluster"), changed(facts.Changes))
+		require.Len(t, facts.Machines, 3)
+		assert.Equal(t, plan.Machine{Address: vms[1], Name: "node-1", IDs: []string{f.ids()[vms[1]]}, Addresses: []string{"192.0.2.11"}}, facts.Machines[1])
+		assert.False(t, facts.TargetsMachines)
+		assert.Equal(t, before, f.files())
+		assert.Empty(t, f.privateFolders())
+	})
+}
+
+func TestATypoIsRefusedWithTheNearestAddress(t *testing.T) {
+	t.Parallel()
+	f := applied(t, tools.Terraform, clusterAndVMs)
+	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "terraform_data.clustre").Fix, "terraform_data.cluster")
+	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, `terraform_data.vm["1"]`).Fix, vms[1])
+	f.cfg.Keep = data("vm[7]")
+	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "terraform_data.vm").Message, "terraform.keep")
+
+	f.cfg.Targets = nil
+	facts, err := Inspect(t.Context(), f.cfg)
+	assert.Contains(t, problemIn(t, err, spec.CodeTerraformTargets).Fix, "all: true")
+	assert.Len(t, facts.Machines, 3)
+}
+
+func TestAFolderThatWasNeverAppliedHasNothingToDestroy(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		f := written(t, tool, clusterAndVMs)
+		before := f.files()
+		facts := f.inspect("terraform_data.vm")
+		assert.Empty(t, facts.Lineage)
+		assert.Empty(t, facts.Changes)
+		assert.Zero(t, f.destroy(facts))
+		assert.Equal(t, before, f.files())
+	})
+}
+
+func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		f := applied(t, tool, clusterAndVMs)
+		for _, c := range []struct {
+			extra      string
+			code       spec.Code
+			cause, fix string
+		}{
+			{statebackend.New(t).Block(), spec.CodeTerraformConfig, "initialization required", " init`"},
+			{`module "m" { source = "./m" }`, spec.CodeTerraformConfig, "not installed", " init`"},
+			{`variable "region" {}`, spec.CodeTerraformConfig, `"region"`, "TF_VAR_"},
+			{`resource "terraform_data" {`, spec.CodeTerraformPlan, "x_override.tf", "Put that right"},
+			{"resource \"terraform_data\" \"vm\" {\n lifecycle { prevent_destroy = true }\n}", spec.CodeTerraformPlan, "terraform_data.vm[", "terraform.keep"},
+		} {
+			name := "extra.tf"
+			if strings.HasPrefix(c.extra, "resource") {
+				name = "x_override.tf"
+			}
+			f.write(name, c.extra)
+			p := f.refusal(c.code)
+			assert.Contains(t, p.Message, c.cause)
+			assert.Contains(t, p.Fix, c.fix)
+			require.NoError(t, os.Remove(f.path(name)))
+		}
+
+		before := f.files()
+		f.cfg.Workspace = "stagign"
+		assert.Equal(t, "Set terraform.workspace to one of: default.", f.refusal(spec.CodeTerraformConfig).Fix)
+		assert.Equal(t, before, f.files())
+	})
+}
+
+func TestAMissingOrOldProgramOrFolderIsNamed(t *testing.T) {
+	t.Parallel()
+	f := written(t, tools.Terraform, clusterAndVMs)
+	f.wrap(`echo '{"terraform_version": "0.14.11"}'; exit`)
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "0.14.11")
+	f.cfg.VarFiles = []string{f.path("absent.tfvars")}
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "absent.tfvars")
+	f.cfg.Binary = f.path("absent")
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Fix, "terraform.binary")
+	f.cfg.Dir = filepath.Dir(f.cfg.Dir)
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Fix, "terraform.dir")
+}
+
+func TestAHeldLockIsShownAndLeftAlone(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		backend := statebackend.New(t)
+		f := applied(t, tool, clusterAndVMs+backend.Block())
+		before, facts := f.ids(), f.inspect("terraform_data.vm")
+		lock := statebackend.Lock{ID: "5f0c7a52-lock", Who: "ops@build-7", Operation: "OperationTypeApply"}
+		backend.Lock(lock)
+
+		plain := f.failure(facts, spec.CodeTerraformLocked)
+		f.cfg.Keep = data("vm")
+		for _, p := range []spec.Problem{plain, f.refusal(spec.CodeTerraformLocked, "terraform_data.cluster")} {
+			assert.Contains(t, p.Message, lock.ID)
+			assert.Contains(t, p.Message, lock.Who)
+			assert.Contains(t, p.Fix, "force-unlock "+lock.ID)
+		}
+		held, _ := backend.Locked()
+		assert.Equal(t, lock, held)
+		f.lost(before)
+	})
+}
+
+func TestTheUsersEnvironmentGivesVariablesAndTheWorkspaceButNoArguments(t *testing.T) {
+	f := written(t, tools.Terraform, `
+variable "node-names" { type = set(string) }
+variable "zone" {}
+resource "terraform_data" "vm" {
+  for_each = var.node-names
+  input    = { a = "zone a" }[var.zone]
+  LOGGED
+}
+resource "terraform_data" "bystander" {}`)
+	f.write("terraform.tfvars", `zone = "a"`)
+	t.Setenv("TF_VAR_zone", "overridden by the file")
+	t.Setenv("TF_VAR_node-names", `["a b"]`)
+	f.run("apply", "-auto-approve")
+	untouched := f.read("terraform.tfstate")
+	t.Setenv("TF_WORKSPACE", "staging")
+	f.run("apply", "-auto-approve")
+	before := f.ids()
+	t.Setenv("TF_CLI_ARGS_plan", "-target=terraform_data.bystander")
+
+	facts := f.inspect("terraform_data.vm")
+	f.destroy(facts)
+
+	assert.Equal(t, "staging", facts.Workspace)
+	f.lost(before, `terraform_data.vm["a b"]`)
+	assert.Equal(t, untouched, f.read("terraform.tfstate"))
+	f.cfg.Workspace = "default"
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "TF_WORKSPACE")
+}

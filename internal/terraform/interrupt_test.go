@@ -1,0 +1,212 @@
+package terraform
+
+import (
+	"context"
+	"encoding/json"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/statebackend"
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// held has a provisioner whose child, which no interrupt reaches, waits for the file "release".
+const held = `
+resource "terraform_data" "vm" {
+  provisioner "local-exec" {
+    when    = destroy
+    command = "sh -c 'echo $$ >> pids; touch began; until test -e release || test ! -e main.tf; do sleep 0.05; done'; true"
+  }
+  LOGGED
+}
+resource "terraform_data" "bystander" {}
+`
+
+const callVar = "SUNDOWN_TEST_DESTROY"
+
+type call struct {
+	Config spec.Terraform
+	Job    Job
+}
+
+// TestMain lets a test run Destroy in a process that it can kill.
+func TestMain(m *testing.M) {
+	if text := os.Getenv(callVar); text != "" {
+		var c call
+		if err := json.Unmarshal([]byte(text), &c); err != nil {
+			log.Fatal(err)
+		}
+		if _, err := Destroy(context.Background(), c.Config, c.Job, quiet); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	os.Exit(m.Run())
+}
+
+func (f *folder) destroyInProcess(facts plan.Terraform) *exec.Cmd {
+	text, err := json.Marshal(call{f.cfg, jobFor(facts)})
+	require.NoError(f, err)
+	cmd := exec.CommandContext(f.Context(), os.Args[0])
+	cmd.Env, cmd.Stderr = append(os.Environ(), callVar+"="+string(text)), os.Stderr
+	require.NoError(f, cmd.Start())
+	return cmd
+}
+
+func (f *folder) destroyInBackground(ctx context.Context, facts plan.Terraform, progress func(string)) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		_, err := Destroy(ctx, f.cfg, jobFor(facts), progress)
+		done <- err
+	}()
+	return done
+}
+
+// awaiting starts Destroy, and returns once it says that it waits for what.
+func (f *folder) awaiting(facts plan.Terraform, what string) <-chan error {
+	waits := make(chan bool, 1)
+	done := f.destroyInBackground(f.Context(), facts, func(line string) {
+		if strings.Contains(line, what) && len(waits) == 0 {
+			waits <- true
+		}
+	})
+	select {
+	case <-waits:
+	case err := <-done:
+		require.Failf(f, "Destroy did not wait", "for %s: %v", what, err)
+	}
+	return done
+}
+
+func (f *folder) pids(name string) []int {
+	var pids []int
+	for field := range strings.FieldsSeq(f.read(name)) {
+		pid, err := strconv.Atoi(field)
+		require.NoError(f, err)
+		pids = append(pids, pid)
+	}
+	return pids
+}
+
+// runs is false for a zombie too.
+func runs(pid int) bool {
+	if stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat"); err == nil {
+		return !strings.Contains(string(stat), ") Z ")
+	}
+	return syscall.Kill(pid, 0) == nil
+}
+
+func TestCancellingLetsTerraformUnlockAndEndsItsProvisioners(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		backend := statebackend.New(t)
+		f := applied(t, tool, held+backend.Block())
+		before, facts := f.ids(), f.inspect("terraform_data.vm")
+		ctx, cancel := context.WithCancel(t.Context())
+		done := f.destroyInBackground(ctx, facts, quiet)
+		f.awaitFile("began")
+
+		cancel()
+
+		require.ErrorIs(t, <-done, context.Canceled)
+		_, locked := backend.Locked()
+		assert.False(t, locked)
+		assert.False(t, runs(f.pids("pids")[0]))
+		assert.Empty(t, f.privateFolders())
+		f.lost(before)
+	})
+}
+
+func TestAProgramThatIgnoresItsOneInterruptIsKilledWithItsGroup(t *testing.T) {
+	defer func(was time.Duration) { grace = was }(grace)
+	grace = 2 * time.Second
+	f := written(t, tools.Terraform, held)
+	f.cfg.All = true
+	f.wrap(`trap 'echo INT >> signals' INT; sleep 600 & echo $$ $! > pids; touch began; while :; do wait; done`)
+	ctx, cancel := context.WithCancel(t.Context())
+	done := f.destroyInBackground(ctx, plan.Terraform{Workspace: "default"}, quiet)
+	f.awaitFile("began")
+
+	cancel()
+
+	require.ErrorIs(t, <-done, context.Canceled)
+	assert.Equal(t, "INT\n", f.read("signals"))
+	assert.False(t, slices.ContainsFunc(f.pids("pids"), runs))
+}
+
+func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
+	t.Parallel()
+	f := applied(t, tools.Terraform, held)
+	before, facts := f.ids(), f.inspect("terraform_data.vm")
+	first := f.destroyInBackground(t.Context(), facts, quiet)
+	f.awaitFile("began")
+
+	second := f.awaiting(facts, "another run")
+	f.write("release", "")
+
+	require.NoError(t, <-first)
+	require.NoError(t, <-second)
+	assert.Len(t, f.pids("pids"), 1)
+	f.lost(before, "terraform_data.vm")
+}
+
+func TestWhenItsCallerIsKilledTerraformStopsInGoodOrder(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		f := applied(t, tool, held+statebackend.New(t).Block())
+		before, facts := f.ids(), f.inspect("terraform_data.vm")
+		caller := f.destroyInProcess(facts)
+		f.awaitFile("began")
+
+		require.NoError(t, caller.Process.Kill())
+		require.Error(t, caller.Wait())
+		done := f.destroyInBackground(t.Context(), facts, quiet)
+
+		require.Eventually(t, func() bool { return len(f.pids("pids")) == 2 || len(done) > 0 }, 2*time.Minute, 10*time.Millisecond)
+		assert.False(t, runs(f.pids("pids")[0]), "the two attempts overlap")
+		f.write("release", "")
+		require.NoError(t, <-done)
+		assert.Empty(t, f.privateFolders())
+		f.lost(before, "terraform_data.vm")
+	})
+}
+
+func TestWhenTerraformIsKilledTooTheRetryWaitsForItsProvisionerAndShowsTheLock(t *testing.T) {
+	t.Parallel()
+	backend := statebackend.New(t)
+	f := applied(t, tools.Terraform, held+backend.Block())
+	before, facts := f.ids(), f.inspect("terraform_data.vm")
+	f.write("terraform-provider-idle", "#!/bin/sh\nread never < fifo")
+	require.NoError(t, syscall.Mkfifo(f.path("fifo"), 0o600))
+	f.wrap(`if test $1 = apply -a ! -e began; then echo $PPID $$ > running; ./terraform-provider-idle >/dev/null 2>&1 & echo $! > provider; fi`)
+	caller := f.destroyInProcess(facts)
+	f.awaitFile("began")
+	require.NoError(t, caller.Process.Signal(syscall.SIGSTOP)) // or it would tidy up
+	for _, pid := range append(f.pids("running"), caller.Process.Pid) {
+		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
+	require.Error(t, caller.Wait())
+
+	done := f.awaiting(facts, "an earlier run left running")
+	assert.True(t, runs(f.pids("pids")[0]))
+	f.write("release", "")
+
+	p := problemIn(t, <-done, spec.CodeTerraformLocked)
+	stale, locked := backend.Locked()
+	require.True(t, locked)
+	assert.Contains(t, p.Fix, "force-unlock "+stale.ID)
+	assert.False(t, runs(f.pids("provider")[0]))
+	f.run("force-unlock", "-force", stale.ID)
+	f.destroy(facts)
+	f.lost(before, "terraform_data.vm")
+}

@@ -1,0 +1,115 @@
+package terraform
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+const rancherAndVMs = `
+terraform {
+  required_providers {
+    rancher2 = { source = "example.com/lab/rancher2" }
+  }
+}
+provider "rancher2" {
+  api_url   = %q
+  token_key = %q
+  ca_certs  = file("../ca.pem")
+  timeout   = "1s"
+}
+resource "rancher2_cluster" "staging" {
+  name = "staging"
+  lifecycle { ignore_changes = all }
+}
+resource "terraform_data" "vm" {
+  count = 2
+  input = { address = "192.0.2.1${count.index}", join = rancher2_cluster.staging.cluster_registration_token[0].node_command }
+  LOGGED
+}
+resource "terraform_data" "bystander" {
+  LOGGED
+}
+`
+
+// withRancher has the real provider manage a cluster on the stand-in server.
+func withRancher(t *testing.T) (*folder, *fakerancher.Server, *fakerancher.Cluster) {
+	server, err := fakerancher.Start("127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, server.Close()) })
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "{}") }))
+	t.Cleanup(api.Close)
+	cluster := server.AddCluster(fakerancher.Spec{Name: "staging", API: &rest.Config{Host: api.URL}})
+
+	f := written(t, tools.Terraform, fmt.Sprintf(rancherAndVMs, server.URL, server.Token))
+	f.write("../ca.pem", string(server.CA))
+	plugin := f.path("../plugins/example.com/lab/rancher2/1.0.0/" + runtime.GOOS + "_" + runtime.GOARCH)
+	require.NoError(t, os.MkdirAll(filepath.Dir(plugin), 0o700))
+	require.NoError(t, os.Symlink(filepath.Dir(tools.Need(t, tools.RancherProvider)), plugin))
+	f.run("init", "-plugin-dir="+f.path("../plugins"))
+	f.run("import", "rancher2_cluster.staging", cluster.ID)
+	f.run("apply", "-auto-approve")
+	return f, server, cluster
+}
+
+func TestAClusterThatRancherHasDeletedLeavesTheState(t *testing.T) {
+	t.Parallel()
+	for name, keep := range map[string][]string{"with its machines": nil, "alone": data("vm")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f, _, cluster := withRancher(t)
+			targets, destroyed := append(data("vm"), "rancher2_cluster.staging"), vms[:2]
+			if f.cfg.Keep = keep; keep != nil {
+				targets, destroyed = targets[1:], nil
+			}
+			before, facts := f.ids(), f.inspect(targets...)
+			assert.Equal(t, []plan.ClusterResource{{Address: "rancher2_cluster.staging", RancherID: cluster.ID}}, facts.Clusters)
+			assert.Contains(t, strings.Join(facts.Notes, "\n"), "drop them from the state: rancher2_cluster.staging")
+			assert.NotContains(t, fmt.Sprint(facts), cluster.RegistrationToken)
+			cluster.Remove()
+
+			assert.Equal(t, 1+len(destroyed), f.destroy(facts).Destroyed)
+
+			delete(before, "rancher2_cluster.staging")
+			f.lost(before, destroyed...)
+			assert.Zero(t, cluster.Deletes())
+		})
+	}
+}
+
+func TestARefreshThatFailsOrFindsAnotherObjectStopsTheRun(t *testing.T) {
+	t.Parallel()
+	f, server, cluster := withRancher(t)
+	before, facts := f.ids(), f.inspect()
+
+	server.SetFaults(fakerancher.Faults{Forbidden: true})
+	p := f.refusal(spec.CodeTerraformPlan)
+	assert.Contains(t, p.Message, "403")
+	assert.NotContains(t, p.Message, server.Token)
+	server.SetFaults(fakerancher.Faults{})
+
+	cluster.Update(func(s *fakerancher.Spec) { s.Name = "someone-elses" })
+	assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, "rancher2_cluster.staging")
+	assert.Equal(t, fakerancher.Active, cluster.State())
+	f.lost(before)
+
+	// A data source that died with the cluster does not block the rest.
+	f.write("data.tf", `data "rancher2_cluster" "same" { name = "staging" }`)
+	cluster.Remove()
+	f.destroy(facts)
+	assert.Empty(t, f.ids())
+}
