@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -11,13 +12,14 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/daemon"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/version"
 	"github.com/sundown/sundown/workflows"
 )
 
 func main() {
-	a := &activities.Activities{SSH: ssh.NewPool()}
+	o := &daemon.Options{Activities: activities.Activities{SSH: ssh.NewPool()}}
 	cmd := &cobra.Command{
 		Use:           "sundown-worker",
 		Short:         "Run Sundown's workflows on a Temporal that is configured as for the temporal CLI",
@@ -25,26 +27,29 @@ func main() {
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		RunE:          func(*cobra.Command, []string) error { return run(a) },
+		RunE:          func(*cobra.Command, []string) error { return run(o) },
 	}
-	cmd.Flags().StringVar(&a.SpecDir, "specs", "", "run the specs in this `DIR`, by name")
-	cmd.Flags().BoolVar(&a.AllowInline, "allow-inline", false, "also run specs that callers send, which trusts them as with a shell")
-	cmd.MarkFlagsOneRequired("specs", "allow-inline")
+	o.AddFlags(cmd)
 	if err := cmd.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "sundown-worker:", err)
 		os.Exit(1)
 	}
 }
 
-func run(a *activities.Activities) error {
+func run(o *daemon.Options) error {
+	if err := o.Check(); err != nil {
+		return err
+	}
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
 		return err
 	}
+	options.Logger = slog.Default()
 	c, err := client.Dial(options)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	return workflows.NewWorker(c, a, worker.Options{}).Run(worker.InterruptCh())
+	slog.Info("the worker is ready")
+	return workflows.NewWorker(c, &o.Activities, worker.Options{}).Run(worker.InterruptCh())
 }
