@@ -46,6 +46,7 @@ func scan(ctx context.Context, conn *ssh.Conn, socket string, extras ...extra) (
 		return nil, err
 	}
 	if dockerErr != nil {
+		conn.Retire()
 		// A host of another kind has no need of Docker, so that is the real cause.
 		return f, cmp.Or(refuseRancherServer(f.rancherServer()), f.unsupported(false), dockerErr)
 	}

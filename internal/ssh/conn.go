@@ -35,6 +35,7 @@ type Conn struct {
 
 	reads      atomic.Uint64 // grows whenever the host is heard from
 	asking     atomic.Bool   // a keepalive is under way
+	retired    atomic.Bool
 	handshakes chan struct{} // the logins under way through this host
 	memos      sync.Map
 
@@ -47,6 +48,10 @@ func (c *Conn) User() string { return c.hop.user }
 
 // Timeout is how long the host may take to answer.
 func (c *Conn) Timeout() time.Duration { return c.hop.timeout }
+
+// Retire makes the next work on this host log in again. A login keeps the groups
+// and the sshd settings that it began with, so it would never see them mended.
+func (c *Conn) Retire() { c.retired.Store(true) }
 
 // Dial connects from the host to a "tcp" address or a "unix" socket.
 func (c *Conn) Dial(ctx context.Context, network, address string) (net.Conn, error) {

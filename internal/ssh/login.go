@@ -96,6 +96,9 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	conn := &Conn{hop: h, via: via, handshakes: make(chan struct{}, maxHandshakes)}
 	socket, err := conn.open(ctx, p.life)
 	if err != nil {
+		if Prohibited(err) {
+			via.Retire()
+		}
 		return nil, h.unreachable(ctx, err)
 	}
 	disarm := context.AfterFunc(ctx, func() { conn.end(errSilent) })

@@ -119,7 +119,7 @@ func (p *Pool) take(h *hop) *Conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	conn := p.conns[h.key()]
-	if conn == nil || conn.life.Err() != nil {
+	if conn == nil || conn.life.Err() != nil || conn.retired.Load() {
 		return nil
 	}
 	conn.users++
@@ -156,7 +156,7 @@ func (p *Pool) release(conn *Conn) {
 	if conn.users--; conn.users > 0 {
 		return
 	}
-	if p.conns[conn.hop.key()] == conn {
+	if p.conns[conn.hop.key()] == conn && !conn.retired.Load() {
 		conn.idle.Reset(p.maxIdle)
 	} else {
 		conn.end(errClosed)

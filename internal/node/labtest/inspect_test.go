@@ -25,8 +25,13 @@ func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
 	}
 	h.ConfigureSSHD()
 
+	host := w.inspect(w.access(h))
 	fix := w.refused(w.as("nodocker", h), spec.CodeDockerDenied).Fix
+	_, err := w.purge(w.as("nodocker", h), host)
+	w.problem(err, spec.CodeDockerDenied)
 	h.Run("runuser -u admin -- " + strings.Split(fix, "`")[1])
+	_, err = w.purge(w.as("nodocker", h), host)
+	require.NoError(t, err)
 	w.inspect(w.as("nodocker", h))
 
 	h.StopDocker()

@@ -59,7 +59,7 @@ func (w *world) startAgent(keys ...agent.AddedKey) {
 func TestFifteenNodesPassOneBusyBastion(t *testing.T) {
 	w := newWorld(t)
 	// One host's sshd stands for all fifteen, so that it drops connections as well.
-	config := []string{"MaxStartups 2:100:2"}
+	config := []string{"MaxStartups 2:100:2", "AddressFamily inet"} // sshd can have 16 sockets
 	for i := range 15 {
 		config = append(config, fmt.Sprint("Port ", 22+i))
 	}
@@ -99,7 +99,6 @@ func TestABastionFromSSHConfigAndTheHopThatFails(t *testing.T) {
 	w.restart()
 	assert.Regexp(t, "^bastion "+bastion.Address, w.refused(access, spec.CodeSSHForwarding).Message)
 	bastion.ConfigureSSHD("DenyUsers nodocker")
-	w.restart()
 	assert.Regexp(t, "^bastion "+bastion.Address, w.refused(access, spec.CodeSSHLogin).Message)
 	assert.Equal(t, "1", bastion.Run("grep -c DenyUsers /var/log/sshd.log"), "a refused login is not tried again")
 }
