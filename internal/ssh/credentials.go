@@ -95,7 +95,7 @@ func (c *credentials) certify() {
 			certified = append(certified, offer{cert.name, signer})
 		}
 	}
-	c.offers = append(certified, c.offers...)
+	c.offers = slices.Concat(certified, c.offers)
 }
 
 // current reports whether a certificate is valid now, and records why if it is not.
