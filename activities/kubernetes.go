@@ -13,8 +13,10 @@ import (
 // Route is the way to an API server: a kubeconfig, else Rancher's proxy.
 type Route struct {
 	Kubernetes *spec.Kubernetes `json:"kubernetes,omitempty"`
-	Rancher    *spec.Rancher    `json:"rancher,omitempty"`
-	Cluster    plan.ClusterID   `json:"cluster,omitzero"`
+	// Origin is where kubeconfigFrom leads.
+	Origin  plan.Origin    `json:"origin,omitzero"`
+	Rancher *spec.Rancher  `json:"rancher,omitempty"`
+	Cluster plan.ClusterID `json:"cluster,omitzero"`
 }
 
 func (r Route) client() (*kube.Client, error) {

@@ -16,7 +16,9 @@ func (c *checker) resolvePaths(s *Spec, dir string) {
 	}
 	if s.Kubernetes != nil {
 		r.path("kubernetes.kubeconfig", &s.Kubernetes.Kubeconfig)
+		r.path("kubernetes.kubeconfigFrom", &s.Kubernetes.KubeconfigFrom)
 	}
+	r.path("nodesFrom", &s.NodesFrom)
 	r.ssh("ssh", &s.SSH)
 	for i := range s.Nodes {
 		r.ssh(item("nodes", i)+".ssh", &s.Nodes[i].SSH)

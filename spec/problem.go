@@ -87,6 +87,8 @@ const (
 
 // Problems with the run itself.
 const (
+	CodeSource        Code = "source"
+	CodeNodeUnchecked Code = "node-unchecked"
 	CodeBadInput      Code = "bad-input"
 	CodeRunInProgress Code = "run-in-progress"
 	CodeUnexpected    Code = "unexpected"

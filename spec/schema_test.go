@@ -55,9 +55,11 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 			s.MinLength = new(uint64(1))
 		}
 	})
-	for _, section := range []string{"rancher", "kubernetes", "nodes", "terraform"} {
+	for _, section := range []string{"rancher", "kubernetes", "nodes", "nodesFrom", "terraform"} {
 		root.AnyOf = append(root.AnyOf, &jsonschema.Schema{Required: []string{section}})
 	}
+	root.Not = &jsonschema.Schema{Required: []string{"nodes", "nodesFrom"}}
+	root.Properties.Value("kubernetes").OneOf = []*jsonschema.Schema{{Required: []string{"kubeconfig"}}, {Required: []string{"kubeconfigFrom"}}}
 	root.Properties.Value("rancher").Not = &jsonschema.Schema{Required: []string{"tokenEnv", "tokenFile"}}
 	both := &jsonschema.Schema{Required: []string{"all", "targets"}, Properties: jsonschema.NewProperties()}
 	both.Properties.Set("all", &jsonschema.Schema{Const: true})

@@ -16,7 +16,6 @@ import (
 // ignore one would tear down less, or more, than its author meant.
 var unsupported = map[string]string{
 	"hooks":             "remove it, and run those commands yourself first",
-	"nodesfrom":         "list the hosts under nodes, or leave both out to ask Rancher or Kubernetes",
 	"expires":           "remove it",
 	"purge.scope: host": "use scope: containers",
 }

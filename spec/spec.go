@@ -18,6 +18,8 @@ type Spec struct {
 	SSH SSH `json:"ssh,omitzero"`
 	// Nodes are the cluster's hosts. Default: ask Rancher, else Kubernetes.
 	Nodes []Node `json:"nodes,omitempty" jsonschema:"minItems=1,maxItems=1000"`
+	// NodesFrom is read instead of nodes: an RKE config or state, an Ansible inventory, or a Terraform folder or state file.
+	NodesFrom string `json:"nodesFrom,omitempty"`
 	// Terraform says which resources are destroyed.
 	Terraform *Terraform `json:"terraform,omitempty"`
 	// Order of the drain and the delete in Rancher. Default: drain-first.
@@ -49,7 +51,9 @@ type Rancher struct {
 // Kubernetes names a kubeconfig. The ambient one is never used.
 type Kubernetes struct {
 	// Kubeconfig is the file to read.
-	Kubeconfig string `json:"kubeconfig"`
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	// KubeconfigFrom is read instead of kubeconfig: an RKE state, or a Terraform folder or state file, that holds one.
+	KubeconfigFrom string `json:"kubeconfigFrom,omitempty"`
 	// Context in that file. Default: its current context.
 	Context string `json:"context,omitempty"`
 }

@@ -38,10 +38,11 @@ func (c *checker) spec(s Spec) {
 		c.rancher(*s.Rancher)
 	}
 	if s.Kubernetes != nil {
-		c.required("kubernetes.kubeconfig", s.Kubernetes.Kubeconfig, "name the cluster's kubeconfig file; the ambient one is never used")
+		c.kubernetes(*s.Kubernetes)
 	}
 	c.ssh("ssh", s.SSH)
 	c.nodes(s.Nodes, s.SSH)
+	c.nodesFrom(s)
 	if s.Terraform != nil {
 		c.terraform(*s.Terraform)
 	}
@@ -57,8 +58,8 @@ func (c *checker) combination(s Spec) {
 		c.fail("order", "is delete-first, but Rancher's proxy to the cluster is gone after the delete",
 			"add kubernetes.kubeconfig with a direct route to the API server, or use drain-first")
 	}
-	attempted := slices.ContainsFunc([]string{"rancher", "kubernetes", "nodes", "terraform"}, func(key string) bool { return c.excused[key] })
-	if s.Rancher == nil && s.Kubernetes == nil && len(s.Nodes) == 0 && s.Terraform == nil && !attempted {
+	attempted := slices.ContainsFunc([]string{"rancher", "kubernetes", "nodes", "nodesFrom", "terraform"}, func(key string) bool { return c.excused[key] })
+	if s.Rancher == nil && s.Kubernetes == nil && len(s.Nodes) == 0 && s.NodesFrom == "" && s.Terraform == nil && !attempted {
 		c.fail("", "names nothing to tear down", "add at least one of "+sections)
 	}
 }

@@ -39,7 +39,7 @@ func (r *run) cordonInput(nodes []plan.Node) activities.CordonInput {
 
 func route(s spec.Spec, cluster plan.ClusterID) activities.Route {
 	if s.Kubernetes != nil {
-		return activities.Route{Kubernetes: s.Kubernetes}
+		return activities.Direct(s)
 	}
 	return activities.Route{Rancher: s.Rancher, Cluster: cluster}
 }

@@ -21,7 +21,7 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		r.journal.begin(ctx, spec.StepPreflight, "")
 
 		attempt := r.interruptible(ctx, spec.StepPreflight)
-		facts := plan.Facts{Spec: r.plan.Spec, Skips: r.plan.Skips, Live: r.request.Live, Expect: r.request.Expect}
+		facts := plan.Facts{Spec: r.plan.Spec, Skips: r.plan.Skips, Live: r.request.Live, Expect: r.request.Expect, Gate: r.gate}
 		gather(attempt, &facts)
 		if attempt.Err() == nil {
 			var problems []spec.Problem
@@ -36,7 +36,8 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 
 // gather looks at everything at once, as far as one look does not need another's answer.
 func gather(ctx workflow.Context, f *plan.Facts) {
-	listed := len(f.Spec.Nodes) > 0
+	readSource(ctx, f)
+	listed := len(f.Listed()) > 0
 	together(ctx,
 		func(ctx workflow.Context) {
 			inspectCluster(ctx, f)
@@ -46,11 +47,11 @@ func gather(ctx workflow.Context, f *plan.Facts) {
 		},
 		func(ctx workflow.Context) {
 			if listed {
-				inspectHosts(ctx, f, plan.Listed(f.Spec))
+				inspectHosts(ctx, f, f.Listed())
 			}
 		},
 		func(ctx workflow.Context) {
-			if f.Spec.Terraform != nil && !f.Skips.Step(spec.StepDestroy) {
+			if f.TriesTerraform() {
 				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectTerraform, *f.Spec.Terraform)
 			}
 		},

@@ -18,6 +18,8 @@ type run struct {
 	// plan holds only the spec and the skips until preflight has decided.
 	plan     plan.Plan
 	approved bool
+	// gate is set when preflight also says whether an apply may go ahead.
+	gate bool
 
 	status   spec.Status
 	problems []spec.Problem

@@ -16,7 +16,7 @@ func Teardown(ctx workflow.Context, request spec.Request) (spec.Report, error) {
 // Preflight checks that a teardown could finish, and changes nothing.
 func Preflight(ctx workflow.Context, request spec.Request) (spec.Report, error) {
 	request.DryRun = true
-	return execute(ctx, request, (*run).teardown)
+	return execute(ctx, request, (*run).check)
 }
 
 func (r *run) teardown(ctx workflow.Context) error {

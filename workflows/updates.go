@@ -138,7 +138,7 @@ func (r *run) amend(s spec.Spec, skips plan.Skips, expect string) error {
 // namesNewerCluster reports whether s now means another cluster than the run's.
 // When that cannot be found out, the run goes on: each step checks identities itself.
 func (r *run) namesNewerCluster(ctx workflow.Context, s spec.Spec) bool {
-	route := activities.Route{Kubernetes: s.Kubernetes}
+	route := activities.Direct(s)
 	if r.plan.Cluster.UID != "" {
 		// Another server or name is a changed spec, which amend refuses.
 		if was := r.plan.Spec.Rancher; was == nil || s.Rancher == nil || was.URL != s.Rancher.URL || was.Cluster != s.Rancher.Cluster {

@@ -20,8 +20,8 @@ func (p Plan) Amend(s spec.Spec, more Skips) (Plan, error) {
 	amended := p
 	amended.Spec, amended.Skips = s, p.Skips.With(more)
 	var err error
-	amended.Nodes, err = p.amendNodes(s)
-	if err = errors.Join(err, sameTargets(p.Spec, s)); err != nil {
+	amended.Nodes, err = p.amendNodes(p.Source.into(s))
+	if err = errors.Join(err, p.Source.same(s), sameTargets(p.Spec, s)); err != nil {
 		return p, spec.Problem{Code: spec.CodeRunInProgress,
 			Message: fmt.Sprintf("%s has an unfinished run with other targets: %s", p.Spec.Name, strings.ReplaceAll(err.Error(), "\n", "; ")),
 			Fix:     fmt.Sprintf("undo that change to finish the run, or end it with `sundown cancel %s`", p.Spec.Name)}

@@ -17,7 +17,10 @@ type Facts struct {
 	Skips  Skips
 	Live   bool
 	Expect string
+	// Gate asks whether an apply may go ahead, on a cluster that may not exist yet.
+	Gate bool
 
+	Source     Finding[Source]
 	Rancher    Finding[Rancher]
 	Kubernetes Finding[Kubernetes]
 	Terraform  Finding[Terraform]
@@ -26,6 +29,9 @@ type Facts struct {
 
 // Decide turns facts into a plan, and into every reason not to carry it out.
 func Decide(f Facts) (Plan, []spec.Problem) {
+	if f.Gate {
+		return f.gate()
+	}
 	nodes, memberProblems := f.matchMembers()
 	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
 	p := Plan{
@@ -34,6 +40,7 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 		Cluster:       f.Rancher.Facts.Cluster,
 		Removing:      f.Rancher.Facts.Removing,
 		KubernetesUID: f.Kubernetes.Facts.UID,
+		Source:        f.Source.Facts,
 		Nodes:         nodes,
 		Pods:          f.Kubernetes.Facts.Pods,
 		Terraform:     f.Terraform.Facts,
@@ -48,7 +55,7 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 
 	hosts := p.On(spec.StepPurge)
 	return p, slices.Concat(
-		f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
+		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
 		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), scanProblems(hosts), f.checkHosts(hosts),
 		f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
@@ -84,7 +91,7 @@ func (f Facts) checkCount(nodes []Node) []spec.Problem {
 	case len(nodes) > MaxNodes:
 		return []spec.Problem{badInput(fmt.Sprintf("the cluster has %d nodes, and one run takes at most %d", len(nodes), MaxNodes),
 			"remove some nodes first")}
-	case len(nodes) == 0 && discovers && !f.blind() && !f.Skips.Step(spec.StepPurge):
+	case len(nodes) == 0 && discovers && f.Spec.NodesFrom == "" && !f.blind() && !f.Skips.Step(spec.StepPurge):
 		return []spec.Problem{{Code: spec.CodeNoNodes,
 			Message: "no node of the cluster was found, so no host could be purged",
 			Fix:     "list the hosts under nodes; if there are none, use --skip purge"}}
@@ -123,7 +130,7 @@ func (f Facts) phases(p Plan) []spec.Step {
 }
 
 func (f Facts) notes(p Plan) []string {
-	notes := slices.Concat(f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes)
+	notes := slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes)
 	if f.Spec.Protect {
 		notes = append(notes, "the spec sets protect, so destroy will refuse")
 	}

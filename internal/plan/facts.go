@@ -47,6 +47,8 @@ func (r Rancher) Found() bool { return r.Cluster.ID != "" }
 
 // Kubernetes is what the API server knows.
 type Kubernetes struct {
+	// Absent is set when the cluster's source has no kubeconfig: not yet, or no longer.
+	Absent bool `json:"absent,omitempty"`
 	// UID is that of the kube-system namespace.
 	UID     string   `json:"uid"`
 	CAs     CAs      `json:"cas,omitempty"`

@@ -10,14 +10,14 @@ import (
 // and the hosts no longer answer, which is otherwise a refusal. Silence counts
 // as absence only when every system that does answer agrees.
 func (f Facts) allGone(p Plan) bool {
-	if p.Cluster.ID != "" || p.KubernetesUID != "" || len(p.Terraform.Changes) > 0 ||
+	if p.Cluster.ID != "" || p.KubernetesUID != "" || len(p.Terraform.Changes) > 0 || !f.sourceGone() ||
 		len(f.Rancher.Problems)+len(f.Terraform.Problems) > 0 || f.Skips.Step(spec.StepDestroy) && f.Spec.Terraform != nil {
 		return false
 	}
 	destroyed := p.Terraform.Lineage != "" && p.Terraform.TargetsMachines
 	if f.Spec.Kubernetes != nil {
-		hostsAgree := len(p.Nodes) > 0 || destroyed
-		if !hostsAgree || !only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable) {
+		hostsAgree := len(p.Nodes) > 0 || destroyed || len(f.Source.Problems) > 0
+		if !hostsAgree || !f.Kubernetes.Facts.Absent && !only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable) {
 			return false
 		}
 	}

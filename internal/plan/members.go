@@ -11,7 +11,7 @@ import (
 // for every member that the list leaves out.
 func (f Facts) matchMembers() ([]Node, []spec.Problem) {
 	nodes := slices.Clone(f.Nodes)
-	if len(f.Spec.Nodes) == 0 {
+	if len(f.Listed()) == 0 {
 		return nodes, nil
 	}
 	members := f.members()

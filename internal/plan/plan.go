@@ -12,6 +12,8 @@ import (
 type Plan struct {
 	Spec  spec.Spec
 	Skips Skips
+	// Source is frozen: a retry does not read nodesFrom again.
+	Source Source
 
 	Cluster ClusterID
 	// Removing is set once Rancher has accepted the cluster's deletion, from anyone.

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Origin is a file or a Terraform folder that describes a cluster.
+type Origin struct {
+	Path string `json:"path"`
+	// Resource chooses among several clusters in a Terraform state.
+	Resource string `json:"resource,omitempty"`
+	// Terraform says how a folder is read. It is zero unless the spec's own section names that folder.
+	Terraform spec.Terraform `json:"terraform,omitzero"`
+	// Planned asks for the cluster that the next apply would make, instead of the one in the state.
+	Planned bool `json:"planned,omitempty"`
+}
+
+var withResource = regexp.MustCompile(`^(.*?)#((?:module|rke_cluster|rancher2_cluster\w*)\..+)$`)
+
+// OriginOf reads the value of nodesFrom or kubeconfigFrom: a path, perhaps with #RESOURCE after it.
+func OriginOf(s spec.Spec, value string) Origin {
+	o := Origin{Path: value}
+	if parts := withResource.FindStringSubmatch(value); parts != nil {
+		o.Path, o.Resource = filepath.Clean(parts[1]), parts[2]
+	}
+	if t := s.Terraform; t != nil && t.Dir == o.Path {
+		o.Terraform = spec.Terraform{Dir: t.Dir, Workspace: t.Workspace, VarFiles: t.VarFiles, Binary: t.Binary}
+	}
+	return o
+}
+
+// Source is what nodesFrom held when preflight read it.
+type Source struct {
+	// From is the value of nodesFrom.
+	From  string      `json:"from,omitempty"`
+	Nodes []spec.Node `json:"nodes,omitempty"`
+	Notes []string    `json:"notes,omitempty"`
+}
+
+// Listed returns the nodes that the spec lists, itself or through nodesFrom.
+func (f Facts) Listed() []Node { return Listed(f.Source.Facts.into(f.Spec)) }
+
+func (src Source) into(s spec.Spec) spec.Spec {
+	if s.NodesFrom != "" {
+		s.Nodes = src.Nodes
+	}
+	return s
+}
+
+// same refuses another source. The first is not read again, since it may be half destroyed.
+func (src Source) same(s spec.Spec) error {
+	if s.NodesFrom != "" && s.NodesFrom != src.From {
+		return errors.New("nodesFrom is new")
+	}
+	return nil
+}
+
+// sourceProblems leaves out that the source has no node, where Rancher or Kubernetes knew of some.
+func (f Facts) sourceProblems() []spec.Problem {
+	if f.Skips.Step(spec.StepPurge) {
+		return nil
+	}
+	return filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes || len(f.Nodes) == 0 })
+}
+
+// sourceGone reports whether the source agrees that nothing is left: it was read, or is a state that has been emptied.
+func (f Facts) sourceGone() bool {
+	return len(f.Source.Problems) == 0 || f.Terraform.Facts.Lineage != "" && only(f.Source.Problems, spec.CodeNoNodes)
+}
+
+// TriesTerraform reports whether preflight makes a trial destroy plan. A gate needs no targets.
+func (f Facts) TriesTerraform() bool {
+	t := f.Spec.Terraform
+	return t != nil && !f.Skips.Step(spec.StepDestroy) && (!f.Gate || t.All || len(t.Targets) > 0)
+}
+
+// gate decides whether an apply may go ahead on these hosts. The cluster may not
+// exist yet, or be live and about to gain and lose nodes; no host may be silent.
+func (f Facts) gate() (Plan, []spec.Problem) {
+	f.Gate, f.Live = false, true
+	if f.Kubernetes.Facts.Absent {
+		f.Spec.Kubernetes, f.Kubernetes = nil, Finding[Kubernetes]{}
+	}
+	p, problems := Decide(f)
+	if len(p.Phases) == 0 {
+		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
+		problems = slices.Concat(problems, f.sourceProblems(), scanProblems(p.On(spec.StepPurge)))
+	}
+	return p, filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
+}
