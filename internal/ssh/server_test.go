@@ -230,13 +230,16 @@ func (w *world) loginAll(hosts ...plan.Access) error {
 	return errors.Join(errs...)
 }
 
-func (w *world) refusal(err error, code spec.Code) spec.Problem {
+// explanation is a Problem that a test has checked, and so is no longer an error.
+type explanation spec.Problem
+
+func (w *world) refusal(err error, code spec.Code) explanation {
 	w.Helper()
 	var problem spec.Problem
 	require.ErrorAs(w, err, &problem)
 	require.Equal(w, code, problem.Code, problem.Message)
 	require.NotEmpty(w, problem.Fix)
-	return problem
+	return explanation(problem)
 }
 
 func certify(ca ssh.Signer, key ssh.PublicKey, kind uint32, principal string, life time.Duration) *ssh.Certificate {

@@ -26,13 +26,15 @@ func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
 	h.ConfigureSSHD()
 
 	host := w.inspect(w.access(h))
-	fix := w.refused(w.as("nodocker", h), spec.CodeDockerDenied).Fix
-	_, err := w.purge(w.as("nodocker", h), host)
+	outsider := w.access(h)
+	outsider.SSH.User = "nodocker"
+	fix := w.refused(outsider, spec.CodeDockerDenied).Fix
+	_, err := w.purge(outsider, host)
 	w.problem(err, spec.CodeDockerDenied)
 	h.Run("runuser -u admin -- " + strings.Split(fix, "`")[1])
-	_, err = w.purge(w.as("nodocker", h), host)
+	_, err = w.purge(outsider, host)
 	require.NoError(t, err)
-	w.inspect(w.as("nodocker", h))
+	w.inspect(outsider)
 
 	h.StopDocker()
 	w.refused(w.access(h), spec.CodeDockerStopped)

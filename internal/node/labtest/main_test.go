@@ -52,12 +52,6 @@ func (w *world) access(h *lab.Host) plan.Access {
 	}}
 }
 
-func (w *world) as(user string, h *lab.Host) plan.Access {
-	access := w.access(h)
-	access.SSH.User = user
-	return access
-}
-
 // proxied reaches Docker through a proxy, which passes on the requests that intercept does not answer.
 func (w *world) proxied(h *lab.Host, intercept func(http.ResponseWriter, *http.Request) (answered bool)) plan.Access {
 	access := w.access(h)
@@ -98,19 +92,22 @@ func (w *world) clean(access plan.Access) {
 	require.NoError(w, err)
 }
 
-func (w *world) refused(access plan.Access, code spec.Code) spec.Problem {
+// explanation is a Problem that a test has checked, and so is no longer an error.
+type explanation spec.Problem
+
+func (w *world) refused(access plan.Access, code spec.Code) explanation {
 	w.Helper()
 	_, err := node.Inspect(w.Context(), w.pool, access, sample)
 	return w.problem(err, code)
 }
 
-func (w *world) problem(err error, code spec.Code) spec.Problem {
+func (w *world) problem(err error, code spec.Code) explanation {
 	w.Helper()
 	var problem spec.Problem
 	require.ErrorAs(w, err, &problem)
 	require.Equal(w, code, problem.Code, problem.Message)
 	w.Logf("%s: %s\n    %s", problem.Code, problem.Message, problem.Fix)
-	return problem
+	return explanation(problem)
 }
 
 func names(items plan.Items) []string {
