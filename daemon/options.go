@@ -1,10 +1,11 @@
-// Package daemon is what sundown-worker and `sundown serve` share: the flags,
-// the log, the metrics and the life of a lasting worker. It does not link the server.
 package daemon
 
 import (
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -13,10 +14,15 @@ import (
 	"github.com/sundown/sundown/activities"
 )
 
-// Options are the flags of a lasting worker.
+// Options are the flags of a lasting worker. What is set before AddFlags is the default.
 type Options struct {
 	// Activities holds the worker's policy.
 	Activities activities.Activities
+	// Listen is the address of the metrics and probes. Empty means none.
+	Listen string
+
+	logFormat string
+	logLevel  slog.Level
 }
 
 // AddFlags declares the options on a command.
@@ -24,11 +30,17 @@ func (o *Options) AddFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.Activities.SpecDir, "specs", "", "run the specs in this `DIR`, by name")
 	flags.BoolVar(&o.Activities.AllowInline, "allow-inline", o.Activities.AllowInline, "also run specs that callers send, which trusts them as with a shell")
+	flags.StringVar(&o.Listen, "listen", o.Listen, "serve /metrics, /healthz and /readyz on `HOST:PORT`; empty for none")
+	flags.StringVar(&o.logFormat, "log-format", "text", "log as `FORMAT`: text or json")
+	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "log from `LEVEL` up: debug, info, warn or error")
 	cobra.CheckErr(cmd.MarkFlagDirname("specs"))
 }
 
-// Check finds bad flags before anything has started.
-func (o *Options) Check() (err error) {
+// check finds bad flags before anything has started.
+func (o *Options) check() (err error) {
+	if _, _, err := net.SplitHostPort(o.Listen); err != nil && o.Listen != "" {
+		return fmt.Errorf("--listen needs HOST:PORT, such as 127.0.0.1:9464: %w", err)
+	}
 	a := &o.Activities
 	if a.SpecDir == "" {
 		if a.AllowInline {
@@ -39,8 +51,25 @@ func (o *Options) Check() (err error) {
 	if a.SpecDir, err = filepath.Abs(a.SpecDir); err != nil {
 		return err
 	}
-	if _, err := os.ReadDir(a.SpecDir); err != nil {
-		return fmt.Errorf("--specs needs a folder that can be read: %w", err)
+	return o.checkSpecs()
+}
+
+func (o *Options) checkSpecs() error {
+	if dir := o.Activities.SpecDir; dir != "" {
+		if _, err := os.ReadDir(dir); err != nil {
+			return fmt.Errorf("--specs needs a folder that can be read: %w", err)
+		}
 	}
 	return nil
+}
+
+func (o *Options) logHandler(to io.Writer) (slog.Handler, error) {
+	options := &slog.HandlerOptions{Level: o.logLevel}
+	switch o.logFormat {
+	case "text":
+		return slog.NewTextHandler(to, options), nil
+	case "json":
+		return slog.NewJSONHandler(to, options), nil
+	}
+	return nil, fmt.Errorf("--log-format is text or json, not %q", o.logFormat)
 }

@@ -57,7 +57,7 @@ func (m *team) worker(args ...string) *process {
 // workerWith is worker, with variables that only the worker has.
 func (m *team) workerWith(env []string, args ...string) *process {
 	m.t.Helper()
-	cmd := exec.Command(program("sundown-worker"), slices.Concat([]string{"--specs", m.specs}, args)...)
+	cmd := exec.Command(program("sundown-worker"), slices.Concat([]string{"--specs", m.specs, "--listen", "127.0.0.1:0"}, args)...)
 	cmd.Env = env
 	p := m.spawn(cmd)
 	p.await("the worker is ready")

@@ -63,10 +63,15 @@ func (s *session) result(ctx context.Context, h handle) (spec.Report, error) {
 }
 
 func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
+	// Only a worker can answer a query, so silence means that none is there.
+	asking, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
 	var report spec.Report
-	answer, err := s.client.QueryWorkflow(ctx, h.id, h.runID, workflows.QueryStatus)
+	answer, err := s.client.QueryWorkflow(asking, h.id, h.runID, workflows.QueryStatus)
 	if err == nil {
 		err = answer.Get(&report)
+	} else if ctx.Err() == nil && s.engine == nil && unanswered(err) {
+		err = errNoWorker
 	}
 	return report, err
 }
@@ -101,6 +106,12 @@ func waitOf(pending *workflowpb.PendingActivityInfo) ui.Wait {
 
 // update steers a run, and returns the status that this leaves it in.
 func update[T spec.Request | spec.Approval](ctx context.Context, s *session, h handle, name string, input T) (spec.Status, error) {
+	// An update would wait for a worker without end, and in silence.
+	if s.engine == nil {
+		if _, err := s.report(ctx, h); errors.Is(err, errNoWorker) {
+			return "", err
+		}
+	}
 	var status spec.Status
 	sent, err := s.client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
 		WorkflowID: h.id, RunID: h.runID, UpdateName: name, Args: []any{input},

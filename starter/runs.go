@@ -17,8 +17,20 @@ import (
 	"github.com/sundown/sundown/workflows"
 )
 
-// withRun calls use with the latest run of the named cluster. It creates no database.
+// withRun is withLatest for a use that needs an open run to answer.
 func (a *app) withRun(ctx context.Context, name string, use func(context.Context, *session, found) error) error {
+	return a.withLatest(ctx, name, func(ctx context.Context, s *session, run found) error {
+		if run.open {
+			if err := s.needWorker(ctx); err != nil {
+				return err
+			}
+		}
+		return use(ctx, s, run)
+	})
+}
+
+// withLatest calls use with the latest run of the named cluster. It creates no database.
+func (a *app) withLatest(ctx context.Context, name string, use func(context.Context, *session, found) error) error {
 	if err := spec.ValidateName(name); err != nil {
 		return err
 	}
@@ -35,9 +47,6 @@ func (a *app) withRun(ctx context.Context, name string, use func(context.Context
 		run, err := s.find(ctx, name)
 		if errors.Is(err, errNoRun) {
 			return errors.Join(err, noRun(name))
-		}
-		if err == nil && run.open {
-			err = s.needWorker(ctx)
 		}
 		if err != nil {
 			return err

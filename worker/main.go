@@ -2,54 +2,76 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/worker"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/daemon"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/version"
-	"github.com/sundown/sundown/workflows"
 )
 
+const exitFailed, exitUsage = 1, 2
+
 func main() {
-	o := &daemon.Options{Activities: activities.Activities{SSH: ssh.NewPool()}}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// The first signal lets Terraform stop cleanly; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+
+	options := &daemon.Options{Activities: activities.Activities{SSH: ssh.NewPool()}, Listen: "127.0.0.1:9464"}
+	var profile string
+	var d *daemon.Daemon
 	cmd := &cobra.Command{
-		Use:           "sundown-worker",
-		Short:         "Run Sundown's workflows on a Temporal that is configured as for the temporal CLI",
+		Use:   "sundown-worker",
+		Short: "Run Sundown's workflows on a team's own Temporal",
+		Long: `Sundown-worker runs Sundown's workflows from the task queue "sundown". It finds
+Temporal as the temporal CLI does: by the TEMPORAL_* variables, then its config file.`,
+		Example: `  TEMPORAL_ADDRESS=temporal.example.com:7233 sundown-worker --specs /etc/sundown/specs
+  sundown-worker --profile cloud --specs specs --log-format json`,
 		Version:       version.String(),
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		RunE:          func(*cobra.Command, []string) error { return run(o) },
+		RunE: func(*cobra.Command, []string) error {
+			connection, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: profile})
+			if err != nil {
+				return fmt.Errorf("check --profile and the TEMPORAL_* variables: %w", err)
+			}
+			if d, err = daemon.New(options, os.Stderr); err != nil {
+				return err
+			}
+			return run(ctx, d, connection)
+		},
 	}
-	o.AddFlags(cmd)
-	if err := cmd.Execute(); err != nil {
+	options.AddFlags(cmd)
+	cmd.Flags().StringVar(&profile, "profile", "", "use the temporal CLI's profile `NAME`")
+
+	switch err := cmd.Execute(); {
+	case err == nil || ctx.Err() != nil:
+	case d == nil:
 		fmt.Fprintln(os.Stderr, "sundown-worker:", err)
-		os.Exit(1)
+		os.Exit(exitUsage)
+	default:
+		d.Log.Error(err.Error())
+		os.Exit(exitFailed)
 	}
 }
 
-func run(o *daemon.Options) error {
-	if err := o.Check(); err != nil {
-		return err
-	}
-	options, err := envconfig.LoadDefaultClientOptions()
+func run(ctx context.Context, d *daemon.Daemon, connection client.Options) error {
+	address := cmp.Or(connection.HostPort, client.DefaultHostPort)
+	c, err := client.DialContext(ctx, d.Instrument(connection))
 	if err != nil {
-		return err
-	}
-	options.Logger = slog.Default()
-	c, err := client.Dial(options)
-	if err != nil {
-		return err
+		return fmt.Errorf("cannot connect to Temporal at %s: %w", address, err)
 	}
 	defer c.Close()
-	slog.Info("the worker is ready")
-	return workflows.NewWorker(c, &o.Activities, worker.Options{}).Run(worker.InterruptCh())
+	d.Log.Info("connected to Temporal", "address", address, "namespace", cmp.Or(connection.Namespace, client.DefaultNamespace))
+	return d.Run(ctx, c)
 }

@@ -7,49 +7,142 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
-// describe keeps the run's page in Temporal's web UI up to date.
+// stage is where a run is, as far as its log tells.
+type stage struct {
+	status spec.Status
+	step   spec.Step
+}
+
+// describe tells those who run the worker where the run stands: on its page in
+// Temporal's web UI and, if that has changed, in the log and the metrics.
 func (r *run) describe(ctx workflow.Context) {
-	const shown = 10
+	workflow.SetCurrentDetails(ctx, r.details())
+	now := stage{r.status, r.current}
+	if now == r.described {
+		return
+	}
+	if now.status != r.described.status && !r.request.DryRun {
+		workflow.GetMetricsHandler(ctx).WithTags(map[string]string{"status": string(now.status)}).Counter("sundown_run_status").Inc(1)
+	}
+	r.described = now
+	log := workflow.GetLogger(ctx)
+	log.Info("the run is "+string(now.status), "cluster", r.plan.Spec.Name, "step", now.step)
+	for _, p := range capped(r.problems, problemsShown) {
+		log.Warn(p.Message, "cluster", r.plan.Spec.Name, "node", p.Node, "code", p.Code)
+	}
+}
+
+// problemsShown keeps the details within Temporal's limit of 20,000 bytes.
+const problemsShown = 10
+
+// details is the runbook in Markdown, which also has to read well as it is, in `temporal workflow metadata`.
+func (r *run) details() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "**%s** is **%s**\n\n", plain(r.plan.Spec.Name), r.status)
-	for _, step := range append([]spec.Step{spec.StepPreflight}, r.plan.Phases...) {
-		fmt.Fprintf(&b, "- %s: %s\n", step, r.standing(step))
+	fmt.Fprintf(&b, "**%s** is **%s**.%s\n\n", plain(r.plan.Spec.Name), r.status, r.advice())
+	// A run that only waits for another has no steps of its own.
+	if len(r.journal.entries) > 0 {
+		for i, step := range append([]spec.Step{spec.StepPreflight}, r.plan.Phases...) {
+			fmt.Fprintf(&b, "%d. %s: %s\n", i+1, r.title(step), r.standing(step))
+		}
 	}
-	for _, p := range capped(r.problems, shown) {
-		fmt.Fprintf(&b, "\n**%s** %s: %s. Fix: %s\n", p.Code, plain(p.Node), plain(p.Message), plain(p.Fix))
+	for _, p := range capped(r.problems, problemsShown) {
+		fmt.Fprintf(&b, "\n**%s**: %s. Fix: %s\n", plain(strings.TrimSpace(p.Node+" "+string(p.Code))), plain(p.Message), plain(p.Fix))
 	}
-	for _, note := range capped(r.plan.Notes, shown) {
+	for _, note := range capped(r.plan.Notes, problemsShown) {
 		fmt.Fprintf(&b, "\nNote: %s\n", plain(note))
 	}
+	return b.String()
+}
+
+func (r *run) advice() string {
 	switch r.status {
 	case spec.StatusWaiting:
-		b.WriteString("\nRead the plan with the `status` query, then send the `approve` update, or cancel.\n")
+		return fmt.Sprintf(" Send the `approve` update, or cancel. The `status` query has the whole plan, `%s`.", r.plan.Digest())
 	case spec.StatusBlocked:
-		b.WriteString("\nSend the `retry` or the `skip` update, or cancel.\n")
+		return " Send the `retry` or the `skip` update, or cancel."
 	}
-	workflow.SetCurrentDetails(ctx, b.String())
+	return ""
+}
+
+// title says what a step does in this run.
+func (r *run) title(step spec.Step) string {
+	p := r.plan
+	switch step {
+	case spec.StepPreflight:
+		return "Check every node and system"
+	case spec.StepRelease:
+		return "Destroy what Terraform put into the cluster"
+	case spec.StepCordon:
+		return "Cordon the nodes"
+	case spec.StepDrain:
+		return "Drain " + nodeNames(p.On(step))
+	case spec.StepDelete:
+		return "Delete " + plain(p.Cluster.ID) + " in Rancher"
+	case spec.StepPurge:
+		hosts, items := p.On(step), 0
+		for _, n := range hosts {
+			items += n.Scan.Facts.Remove.Total
+		}
+		return fmt.Sprintf("Purge %s (%d to remove)", nodeNames(hosts), items)
+	case spec.StepVerify:
+		return "Verify that nothing is left"
+	case spec.StepDestroy:
+		return "Destroy " + few(p.Destroys()) + " with Terraform"
+	}
+	return plain(string(step))
 }
 
 // standing sums up a step over all nodes.
 func (r *run) standing(step spec.Step) string {
-	if r.status == spec.StatusRunning && step == r.current {
-		return "**running**"
-	}
 	counts := map[spec.Outcome]int{}
 	for _, e := range r.journal.entries {
 		if e.Step == step {
 			counts[e.Outcome]++
 		}
 	}
-	for _, outcome := range []spec.Outcome{spec.OutcomeFailed, spec.OutcomeCancelled, spec.OutcomeRunning, spec.OutcomeDone, spec.OutcomeSkipped} {
-		if counts[outcome] > 0 {
-			return string(outcome)
-		}
+	switch {
+	case r.status == spec.StatusRunning && step == r.current && counts[spec.OutcomeDone] > 0 && step != spec.StepPreflight:
+		return fmt.Sprintf("**running**, %d done", counts[spec.OutcomeDone])
+	case r.status == spec.StatusRunning && step == r.current:
+		return "**running**"
+	case counts[spec.OutcomeFailed] > 0:
+		return "**failed**"
+	case counts[spec.OutcomeCancelled] > 0:
+		return "cancelled"
+	case counts[spec.OutcomeDone] > 0 && counts[spec.OutcomeSkipped] > 0:
+		return fmt.Sprintf("done, %d skipped", counts[spec.OutcomeSkipped])
+	case counts[spec.OutcomeDone] > 0:
+		return "done"
+	case counts[spec.OutcomeSkipped] > 0 || r.plan.Excuse(step, plan.Node{}) != "":
+		return "skipped"
+	case r.status.Open() || r.status == spec.StatusPlanned:
+		return "to come"
 	}
-	return "to come"
+	return "not reached"
+}
+
+func nodeNames(nodes []plan.Node) string {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.Name
+	}
+	return few(names)
+}
+
+// few names the first few, and counts the rest.
+func few(names []string) string {
+	const most = 4
+	switch {
+	case len(names) == 0:
+		return "nothing"
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", plain(strings.Join(names[:most-1], ", ")), len(names)-most+1)
+	}
+	return plain(strings.Join(names, ", "))
 }
 
 // plain makes text safe in the web UI, which renders Markdown, and short enough for a summary.

@@ -32,6 +32,8 @@ type Options struct {
 	Lasting bool
 	// Port is the frontend's port; 0 takes any free one.
 	Port int
+	// AttachOnly makes Open return ErrNotHeld instead of starting a server.
+	AttachOnly bool
 	// Client is the base of Engine.Client's options. The engine sets the
 	// address, namespace and TLS, and its own log where Logger is nil.
 	Client client.Options
@@ -55,6 +57,7 @@ type Engine struct {
 	dir     folder
 	log     *journal
 	address string
+	holder  holder           // who was attached to
 	conn    *grpc.ClientConn // for the services that Client does not expose
 	gone    chan struct{}
 
@@ -68,6 +71,9 @@ type Engine struct {
 // starts and taking over if it leaves. A holder that does not answer is a
 // *HeldError. The context bounds Open only, not the engine's life.
 func Open(ctx context.Context, o Options) (*Engine, error) {
+	if o.AttachOnly && !Exists(o.Dir) {
+		return nil, ErrNotHeld
+	}
 	dir, err := claimFolder(o.Dir)
 	if err != nil {
 		return nil, err
@@ -87,6 +93,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 
 // Holder reports whether this process runs the server. Only then may it run workers.
 func (e *Engine) Holder() bool { return e.gone == nil }
+
+// HeldBy describes the process whose server this engine attached to.
+func (e *Engine) HeldBy() string { return e.holder.held(e.dir).process() }
 
 // Gone is closed once the holder has died or begun to shut down, or this engine
 // is closed. The caller should then Close, and may Open again. It is nil in the holder.

@@ -24,6 +24,9 @@ const (
 	lockPollInterval = 20 * time.Millisecond
 )
 
+// ErrNotHeld reports that no process runs a server in the folder.
+var ErrNotHeld = errors.New("no process holds the state folder")
+
 // HeldError reports that another process holds a folder's lock and does not answer.
 type HeldError struct {
 	Dir     string
@@ -36,8 +39,12 @@ func (e *HeldError) Error() string {
 	if e.PID == 0 {
 		return fmt.Sprintf("%q is locked by an unknown process that does not answer: end whatever has its file %q open", e.Dir, lockFile)
 	}
-	return fmt.Sprintf("%q is held by process %d (%q, since %s), which does not answer: if it was suspended, resume it with fg or kill -CONT %[2]d; otherwise end it and run this again",
-		e.Dir, e.PID, e.Command, e.Since.Local().Format(time.DateTime))
+	return fmt.Sprintf("%q is held by %s, which does not answer: if it was suspended, resume it with fg or kill -CONT %d; otherwise end it and run this again",
+		e.Dir, e.process(), e.PID)
+}
+
+func (e *HeldError) process() string {
+	return fmt.Sprintf("process %d (%q, since %s)", e.PID, e.Command, e.Since.Local().Format(time.DateTime))
 }
 
 // holder is what the lock's holder tells other processes. It outlives a killed
@@ -67,6 +74,10 @@ func readHolder(dir folder) holder {
 	return h
 }
 
+func (h holder) held(dir folder) *HeldError {
+	return &HeldError{Dir: string(dir), PID: h.PID, Command: h.Command, Since: time.Unix(0, h.Since)}
+}
+
 func (h holder) patience() time.Duration {
 	if h.Address == "" {
 		return startingPatience
@@ -89,6 +100,9 @@ func (e *Engine) holdOrAttach(ctx context.Context, o Options) error {
 		}
 		if locked {
 			e.onClose(lock.Unlock)
+			if o.AttachOnly {
+				return ErrNotHeld
+			}
 			return e.hold(ctx, o)
 		}
 		if h := readHolder(e.dir); h != known || deadline.IsZero() {
@@ -96,10 +110,11 @@ func (e *Engine) holdOrAttach(ctx context.Context, o Options) error {
 		}
 		if time.Now().After(deadline) {
 			e.log.logger.Warn("The lock's holder does not answer", tag.Error(cause))
-			return &HeldError{Dir: string(e.dir), PID: known.PID, Command: known.Command, Since: time.Unix(0, known.Since)}
+			return known.held(e.dir)
 		}
 		if known.Address != "" {
 			if cause = e.attach(ctx, o, known.Address, deadline); cause == nil {
+				e.holder = known
 				return nil
 			}
 		}

@@ -50,6 +50,22 @@ func (e *Engine) Recover(ctx context.Context, workflowID string) error {
 	return nil
 }
 
+// RecoverQueue is Recover for every open workflow of a task queue. It leaves the
+// server's own workflows alone, since their worker is running already.
+func (e *Engine) RecoverQueue(ctx context.Context, taskQueue string) error {
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf("TaskQueue = %q AND ExecutionStatus = 'Running'", taskQueue)}
+	var failures error
+	for {
+		page, err := e.Client.ListWorkflow(ctx, request)
+		for _, run := range page.GetExecutions() {
+			failures = errors.Join(failures, e.Recover(ctx, run.GetExecution().GetWorkflowId()))
+		}
+		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			return errors.Join(failures, err)
+		}
+	}
+}
+
 type recovery struct {
 	engine    *Engine
 	admin     adminservice.AdminServiceClient

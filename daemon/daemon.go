@@ -1,0 +1,77 @@
+// Package daemon is what sundown-worker and `sundown serve` share: the flags,
+// the log, the metrics and the life of a lasting worker. It does not link the server.
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/sundown/sundown/internal/version"
+	"github.com/sundown/sundown/workflows"
+)
+
+// heartbeatInterval is how fresh progress is, and how soon a cancellation
+// arrives. Left alone, the SDK would take 48 seconds over both.
+const heartbeatInterval = 2 * time.Second
+
+// Daemon is a lasting worker.
+type Daemon struct {
+	Log *slog.Logger
+
+	options *Options
+	series  *series
+}
+
+// New checks the options, and starts nothing. Any error is bad usage.
+func New(o *Options, logTo io.Writer) (*Daemon, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	handler, err := o.logHandler(logTo)
+	if err != nil {
+		return nil, err
+	}
+	d := &Daemon{Log: slog.New(handler), options: o, series: &series{}}
+	// What libraries have to say must not break a stream of JSON.
+	slog.SetDefault(d.Log)
+	return d, nil
+}
+
+// Instrument returns the options for a client that logs and measures through the daemon.
+func (d *Daemon) Instrument(o client.Options) client.Options {
+	o.Logger, o.MetricsHandler = log.NewStructuredLogger(d.Log), meter{series: d.series}
+	return o
+}
+
+// Run works until ctx ends, and then until the steps in flight have stopped and been handed back.
+func (d *Daemon) Run(ctx context.Context, c client.Client) error {
+	life, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	stopMonitor, err := d.monitor(life, c)
+	if err != nil {
+		return err
+	}
+	defer stopMonitor()
+
+	a := &d.options.Activities
+	w := workflows.NewWorker(c, a, worker.Options{MaxHeartbeatThrottleInterval: heartbeatInterval, OnFatalError: end})
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("cannot start the worker: %w", err)
+	}
+	d.Log.Info("the worker is ready", "version", version.String(), "specs", a.SpecDir, "allowInline", a.AllowInline)
+
+	<-life.Done()
+	d.Log.Info("stopping; Terraform is given time to save its state, and a second signal quits at once")
+	w.Stop()
+	if ctx.Err() == nil {
+		return fmt.Errorf("the worker cannot go on: %w", context.Cause(life))
+	}
+	return nil
+}
