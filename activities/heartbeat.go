@@ -57,14 +57,16 @@ func work[T any](ctx context.Context, node string, body func(context.Context, *p
 	}
 	bodyCtx, stop := context.WithCancelCause(ctx)
 	done := make(chan struct{})
+	// A heartbeat on a cancelled context is never sent, and the attempt would time out while it is still at work.
+	lasting := context.WithoutCancel(ctx)
 	var beating sync.WaitGroup
-	beating.Go(func() { p.beat(ctx, done, stop) })
+	beating.Go(func() { p.beat(lasting, done, stop) })
 
 	result, err := body(bodyCtx, p)
 	close(done)
 	beating.Wait()
 	if err != nil {
-		activity.RecordHeartbeat(ctx, p.read())
+		activity.RecordHeartbeat(lasting, p.read())
 	}
 	defer stop(nil)
 	return result, classify(bodyCtx, err)

@@ -32,7 +32,7 @@ the nodes that the run cordoned are uncordoned. Nothing that was removed comes b
 func (a *app) cancel(ctx context.Context, name string) (report spec.Report, err error) {
 	f := a.newFollower(namedJob("", name, spec.Request{}))
 	f.ending = true
-	err = a.withRun(ctx, name, func(ctx context.Context, s *session, run found) (err error) {
+	err = a.withLatest(ctx, name, func(ctx context.Context, s *session, run found) (err error) {
 		if f.run = run.handle; !run.open {
 			a.say("The run of %s has ended already.", name)
 			report, err = s.result(ctx, run.handle)
@@ -43,7 +43,11 @@ func (a *app) cancel(ctx context.Context, name string) (report spec.Report, err 
 		}
 		// A query is answered only after the cancellation has withdrawn the pending
 		// steps. From then on a worker can find nothing to do but uncordon.
-		if _, err := s.report(ctx, run.handle); err != nil {
+		if err = s.needWorker(ctx); err == nil {
+			_, err = s.report(ctx, run.handle)
+		}
+		if err != nil {
+			a.say("The cancellation is recorded, and ends the run as soon as a worker takes it up.")
 			return err
 		}
 		report, err = f.follow(ctx, s)

@@ -87,14 +87,8 @@ func (f *follower) attend(ctx context.Context, s *session, report spec.Report) (
 }
 
 func (s *session) snapshot(ctx context.Context, h handle) (ui.Snapshot, error) {
-	// Only a worker can answer a query, so silence means that none is there.
-	asking, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
-	report, err := s.report(asking, h)
+	report, err := s.report(ctx, h)
 	if err != nil {
-		if ctx.Err() == nil && s.engine == nil && unanswered(err) {
-			err = errNoWorker
-		}
 		return ui.Snapshot{}, err
 	}
 	waits, err := s.waits(ctx, h)

@@ -5,6 +5,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
 )
@@ -28,6 +29,7 @@ func NewWorker(c client.Client, a *activities.Activities, options worker.Options
 	options.WorkerStopTimeout = time.Hour
 	w := worker.New(c, TaskQueue, options)
 	if !options.DisableWorkflowWorker {
+		w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})
 		w.RegisterWorkflow(Teardown)
 		w.RegisterWorkflow(Preflight)
 	}

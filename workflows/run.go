@@ -33,6 +33,8 @@ type run struct {
 	interrupt workflow.CancelFunc
 	// current is the step that interrupt would stop.
 	current spec.Step
+	// described is the stage that was last logged.
+	described stage
 	// superseded is set when the spec has come to mean a newer cluster.
 	superseded bool
 }

@@ -91,6 +91,10 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 				problems[i][j].Node = name
 			}
 		}
+		// Describing reads the whole journal, so a large run does it only now and then.
+		if len(nodes) <= maxInFlight || i%maxInFlight == 0 {
+			r.describe(ctx)
+		}
 	})
 	if ctx.Err() != nil {
 		return nil
