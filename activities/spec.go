@@ -24,6 +24,8 @@ func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
 	switch inline := len(request.Spec) > 0; {
 	case inline == (request.Cluster != ""):
 		return spec.Spec{}, badInput("the input needs either spec or cluster", `write, say, {"cluster": "staging"}`)
+	case request.Template != "":
+		return a.fromTemplate(request.Template, request.Cluster)
 	case !inline:
 		return a.loadNamed(request.Cluster)
 	case !a.AllowInline:
@@ -39,17 +41,26 @@ func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
 
 var specExtensions = []string{".yaml", ".yml", ".json"}
 
-// loadNamed reads NAME.yaml in the spec folder, and follows no link out of it.
+// loadNamed reads NAME.yaml in the spec folder.
 func (a *Activities) loadNamed(name string) (spec.Spec, error) {
 	if err := spec.ValidateName(name); err != nil {
 		return spec.Spec{}, err
 	}
+	s, file, err := a.loadFile(name)
+	if err == nil && s.Name != name {
+		err = badInput(fmt.Sprintf("%s describes the cluster %q", file, s.Name), "give the file and the cluster the same name")
+	}
+	return s, err
+}
+
+// loadFile reads the one file of that name, whatever its extension, and follows no link out of the folder.
+func (a *Activities) loadFile(name string) (s spec.Spec, file string, err error) {
 	if a.SpecDir == "" {
-		return spec.Spec{}, badInput("this worker has no spec folder", "start it with --specs DIR, or send the spec itself")
+		return spec.Spec{}, "", badInput("this worker has no spec folder", "start it with --specs DIR, or send the spec itself")
 	}
 	root, err := os.OpenRoot(a.SpecDir)
 	if err != nil {
-		return spec.Spec{}, err
+		return spec.Spec{}, "", err
 	}
 	defer root.Close()
 
@@ -58,20 +69,17 @@ func (a *Activities) loadNamed(name string) (spec.Spec, error) {
 		if _, err := root.Stat(name + extension); err == nil {
 			files = append(files, name+extension)
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return spec.Spec{}, err
+			return spec.Spec{}, "", err
 		}
 	}
 	switch {
 	case len(files) == 0:
-		return spec.Spec{}, badInput(fmt.Sprintf("the worker has no spec for %q", name), fmt.Sprintf("put %s.yaml into its spec folder", name))
+		return spec.Spec{}, "", badInput(fmt.Sprintf("the worker has no spec for %q", name), fmt.Sprintf("put %s.yaml into its spec folder", name))
 	case len(files) > 1:
-		return spec.Spec{}, badInput(fmt.Sprintf("the worker has both %s and %s", files[0], files[1]), "remove one of them")
+		return spec.Spec{}, "", badInput(fmt.Sprintf("the worker has both %s and %s", files[0], files[1]), "remove one of them")
 	}
-	s, err := spec.Load(filepath.Join(a.SpecDir, files[0]))
-	if err == nil && s.Name != name {
-		err = badInput(fmt.Sprintf("%s describes the cluster %q", files[0], s.Name), "give the file and the cluster the same name")
-	}
-	return s, err
+	s, err = spec.Load(filepath.Join(a.SpecDir, files[0]))
+	return s, files[0], err
 }
 
 func badInput(message, fix string) spec.Problem {

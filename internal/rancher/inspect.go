@@ -31,12 +31,12 @@ func (c *Client) Inspect(ctx context.Context, toDelete bool) (plan.Rancher, erro
 	}
 	facts.Members, err = c.members(ctx, found)
 	if !toDelete {
-		return facts, c.explain(ctx, err)
+		return facts, errors.Join(c.explain(ctx, err), checkUnprotected(found))
 	}
 	if err == nil {
 		facts.Notes = notes(found, facts.Members)
 	}
-	return facts, errors.Join(c.explain(ctx, err), c.checkRemovable(found))
+	return facts, errors.Join(c.explain(ctx, err), checkUnprotected(found), c.checkRemovable(found))
 }
 
 func serverCAs(all []records) plan.CAs {

@@ -42,6 +42,7 @@ type management struct {
 	resource
 	UUID                 string
 	Name                 string
+	Created              string
 	State                string
 	Removed              string
 	TransitioningMessage string
@@ -49,6 +50,7 @@ type management struct {
 	Internal             bool
 	CACert               []byte // PEM, in base64 on the wire
 	Annotations          struct {
+		tags
 		Administrated string `json:"provisioning.cattle.io/administrated"`
 	}
 	EKSConfig, AKSConfig, GKEConfig *hosting
@@ -66,6 +68,7 @@ type metadata struct {
 	Finalizers        []string
 	State             struct{ Message string }
 	Annotations       struct {
+		tags
 		DisplayName string `json:"provisioning.cattle.io/management-cluster-display-name"`
 	}
 }

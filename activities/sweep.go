@@ -1,0 +1,132 @@
+package activities
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/spec"
+)
+
+// maxSwept keeps a sweep's report inside one payload.
+const maxSwept = 2000
+
+// SelectExpired judges every cluster that has an expiry. It changes nothing.
+func (a *Activities) SelectExpired(ctx context.Context, warn spec.Duration) (spec.SweepReport, error) {
+	return work(ctx, "", func(ctx context.Context, _ *pulse) (spec.SweepReport, error) {
+		sources, err := a.survey(ctx, func(expiry.Source) bool { return true })
+		swept := expiry.Select(sources, time.Now(), time.Duration(warn))
+		// What needs nothing goes last, so that it is what the cap cuts off.
+		slices.SortStableFunc(swept, func(a, b spec.SweptCluster) int { return urgency[b.Verdict] - urgency[a.Verdict] })
+		return spec.SweepReport{Clusters: append([]spec.SweptCluster{}, swept[:min(len(swept), maxSwept)]...), ClustersTotal: len(swept)}, err
+	})
+}
+
+var urgency = map[spec.Verdict]int{spec.VerdictExpired: 3, spec.VerdictExpiring: 2, spec.VerdictError: 1}
+
+// ExpiryInput names one incarnation of a cluster, and the template that found it, if one did.
+type ExpiryInput struct {
+	Name     string `json:"name"`
+	Template string `json:"template,omitempty"`
+	UID      string `json:"uid"`
+}
+
+// ConfirmExpired fails unless a sweep would take this very cluster now.
+func (a *Activities) ConfirmExpired(ctx context.Context, in ExpiryInput) error {
+	_, err := work(ctx, "", func(ctx context.Context, _ *pulse) (none struct{}, _ error) {
+		sources, err := a.survey(ctx, func(s expiry.Source) bool { return s.Name == in.Name || s.Name == in.Template })
+		if err != nil {
+			return none, err
+		}
+		if objection := expiry.Objection(expiry.Select(sources, time.Now(), 0), in.Name, in.Template, in.UID); objection != nil {
+			return none, *objection
+		}
+		return none, nil
+	})
+	return err
+}
+
+// survey reads the whole spec folder, and asks the servers of the wanted files for their clusters.
+func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool) ([]expiry.Source, error) {
+	sources, err := a.sources()
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	group.SetLimit(32)
+	listings := map[spec.Rancher]func() ([]expiry.Cluster, error){}
+	for i, source := range sources {
+		list := func() ([]expiry.Cluster, error) { return clusterBehind(ctx, source.Spec.Kubernetes) }
+		switch {
+		case source.Err != nil || !wanted(source) || !source.Template && source.Spec.Expires.IsZero():
+			continue
+		case source.Spec.Rancher != nil:
+			server := *source.Spec.Rancher
+			server.Cluster = ""
+			if listings[server] == nil {
+				listings[server] = sync.OnceValues(func() ([]expiry.Cluster, error) { return clustersOn(ctx, server) })
+			}
+			list = listings[server]
+		case source.Spec.Kubernetes == nil:
+			continue
+		}
+		group.Go(func() error {
+			sources[i].Clusters, sources[i].Err = list()
+			return ctx.Err()
+		})
+	}
+	return sources, group.Wait()
+}
+
+// sources reads every spec and template. One that is broken carries its error.
+func (a *Activities) sources() ([]expiry.Source, error) {
+	if a.SpecDir == "" {
+		return nil, badInput("this worker has no spec folder to sweep", "start it with --specs DIR")
+	}
+	entries, err := os.ReadDir(a.SpecDir)
+	if err != nil {
+		return nil, badInput("cannot read the spec folder: "+err.Error(), "check the worker's --specs")
+	}
+	var sources []expiry.Source
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		extension := filepath.Ext(entry.Name())
+		name := strings.TrimSuffix(entry.Name(), extension)
+		if !slices.Contains(specExtensions, extension) || strings.HasPrefix(name, ".") || name == "sundown.schema" || seen[name] {
+			continue
+		}
+		seen[name] = true
+		source, load := expiry.Source{Name: name, Template: templateName.MatchString(name)}, a.loadNamed
+		if source.Template {
+			load = a.loadTemplate
+		}
+		source.Spec, source.Err = load(name)
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+func clustersOn(ctx context.Context, server spec.Rancher) ([]expiry.Cluster, error) {
+	client, err := rancher.New(server)
+	if err != nil {
+		return nil, err
+	}
+	return client.Clusters(ctx)
+}
+
+func clusterBehind(ctx context.Context, kubeconfig *spec.Kubernetes) ([]expiry.Cluster, error) {
+	client, err := Route{Kubernetes: kubeconfig}.client()
+	if err != nil {
+		return nil, err
+	}
+	uid, created, err := client.Created(ctx)
+	return []expiry.Cluster{{UID: uid, Created: created}}, err
+}

@@ -1,0 +1,87 @@
+package webhook
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Message is the body of a notification.
+type Message struct {
+	// Text says it all, for Slack.
+	Text string `json:"text"`
+	// Markdown is false, so that Slack formats nothing in Text.
+	Markdown bool `json:"mrkdwn"`
+	// Event is the run's status, or "expiring".
+	Event    string         `json:"event"`
+	Name     string         `json:"name"`
+	UID      string         `json:"uid,omitempty"`
+	Workflow string         `json:"workflow"`
+	Expires  spec.Time      `json:"expires,omitzero"`
+	Problems []spec.Problem `json:"problems,omitempty"`
+}
+
+const maxProblems = 5
+
+// ForRun tells where a run of this workflow stands.
+func ForRun(workflow string, r spec.Report) Message {
+	m := Message{Event: string(r.Status), Name: r.Name, Workflow: workflow, Problems: r.Problems[:min(len(r.Problems), maxProblems)]}
+	if r.Cluster != nil {
+		m.UID = r.Cluster.UID
+	}
+	lines := []string{fmt.Sprintf("Sundown: %s of %s %s", workflow, r.Name, standing(r))}
+	for _, p := range m.Problems {
+		lines = append(lines, fmt.Sprintf("• %s. Fix: %s", strings.TrimPrefix(p.Node+": "+p.Message, ": "), p.Fix))
+	}
+	if more := r.ProblemsTotal - len(m.Problems); more > 0 {
+		lines = append(lines, fmt.Sprintf("• and %d more", more))
+	}
+	m.Text = text(lines...)
+	return m
+}
+
+func standing(r spec.Report) string {
+	switch {
+	case r.Status == spec.StatusWaiting:
+		return fmt.Sprintf("waits for approval. Read the plan and approve it with: sundown approve %s", r.Name)
+	case r.Status == spec.StatusBlocked:
+		return fmt.Sprintf("is blocked. See: sundown status %s", r.Name)
+	case r.Status == spec.StatusRefused:
+		return "was refused, and changed nothing."
+	case r.Status == spec.StatusCancelled:
+		return fmt.Sprintf("was cancelled. See what it left with: sundown status %s", r.Name)
+	case len(r.Phases) == 0:
+		return "found nothing left to do."
+	}
+	return "is done."
+}
+
+// ForExpiry warns that a sweep will soon take the cluster.
+func ForExpiry(c spec.SweptCluster) Message {
+	keep := "move expires in its spec, or set protect: true"
+	if c.Template != "" {
+		keep = "move its annotation sundown/expires in Rancher, or add sundown/protect: true"
+	}
+	return Message{Event: string(spec.VerdictExpiring), Name: c.Name, UID: c.UID, Workflow: "Sweep", Expires: c.Expires,
+		Text: text(fmt.Sprintf("Sundown: %s expires at %s, and will then be torn down. To keep it, %s.",
+			c.Name, time.Time(c.Expires).UTC().Format("2006-01-02 15:04 MST"), keep))}
+}
+
+// slack escapes the characters with which text could mention a channel or disguise a link.
+var slack = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+// text keeps each line one line, and short.
+func text(lines ...string) string {
+	const most = 600
+	for i, line := range lines {
+		runes := []rune(strings.Join(strings.FieldsFunc(line, func(c rune) bool { return !unicode.IsPrint(c) }), " "))
+		if len(runes) > most {
+			runes = append(runes[:most], '…')
+		}
+		lines[i] = slack.Replace(string(runes))
+	}
+	return strings.Join(lines, "\n")
+}

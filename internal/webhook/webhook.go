@@ -1,0 +1,110 @@
+// Package webhook words notifications and posts them. The URL is a secret, as
+// Slack's is, so no error holds any part of it.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The variables that name the webhook.
+const (
+	URLVariable  = "SUNDOWN_WEBHOOK_URL"
+	FileVariable = "SUNDOWN_WEBHOOK_URL_FILE"
+)
+
+// Timeout bounds one attempt to post.
+const Timeout = 10 * time.Second
+
+// Hook is where notifications go.
+type Hook struct {
+	url  string
+	http *http.Client
+}
+
+// FromEnvironment returns the configured webhook, or nil if there is none.
+func FromEnvironment() (*Hook, error) {
+	address, file := os.Getenv(URLVariable), os.Getenv(FileVariable)
+	switch {
+	case address != "" && file != "":
+		return nil, fmt.Errorf("both %s and %s are set; unset one of them", URLVariable, FileVariable)
+	case address != "":
+		return parse(address, URLVariable)
+	case file == "":
+		return nil, nil
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		// The path is left out: it may be the URL, put into the wrong variable.
+		return nil, fmt.Errorf("cannot read the file in %s: %w", FileVariable, errors.Unwrap(err))
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the file in %s: %w", FileVariable, err)
+	}
+	return parse(string(text), "the file in "+FileVariable)
+}
+
+func parse(text, source string) (*Hook, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return nil, fmt.Errorf("%s does not hold a URL; put the webhook's whole https address there, and nothing else", source)
+	}
+	// A redirect would turn the POST into a GET, and hand the URL on as the referrer.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Hook{url: u.String(), http: &http.Client{Timeout: Timeout, CheckRedirect: stay}}, nil
+}
+
+// Post sends the message once.
+func (h *Hook) Post(ctx context.Context, message Message) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.url, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the webhook's URL cannot be used")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "sundown")
+	response, err := h.http.Do(request)
+	if err != nil {
+		return errors.New("cannot reach the webhook: " + cause(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("the webhook answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return nil
+}
+
+// cause says what went wrong in words of its own, since net/http's quote the URL.
+func cause(err error) string {
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return "its name does not resolve"
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "its certificate is not trusted"
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	if os.IsTimeout(err) {
+		return "no answer in " + Timeout.String()
+	}
+	return "the connection ended without an answer"
+}

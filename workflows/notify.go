@@ -1,0 +1,85 @@
+package workflows
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/webhook"
+	"github.com/sundown/sundown/spec"
+)
+
+// outbox holds a workflow's notifications, which go out beside its work.
+type outbox []workflow.Future
+
+// post sends a message if the worker has a webhook, and returns nil if it has none.
+func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Future {
+	// The answer is recorded, since a replay may run on a worker that is set up otherwise.
+	var wanted bool
+	recorded := workflow.SideEffect(ctx, func(ctx workflow.Context) any { return ctx.Value(hasWebhook{}) != nil })
+	if recorded.Get(&wanted) != nil || !wanted {
+		return nil
+	}
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             plain("Notify: " + message.Name + " is " + message.Event),
+		StartToCloseTimeout: 2 * webhook.Timeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
+	})
+	sent := workflow.ExecuteActivity(ctx, act.Notify, message)
+	*o = append(*o, sent)
+	return sent
+}
+
+// lastWord is how long a finished run stays open for its notifications, which end with it.
+const lastWord = 3 * time.Second
+
+// flush waits a little for what is still on its way.
+func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
+	empty := func() bool { return !slices.ContainsFunc(*o, func(f workflow.Future) bool { return !f.IsReady() }) }
+	if !empty() {
+		ctx, _ = workflow.NewDisconnectedContext(ctx)
+		_, _ = workflow.AwaitWithTimeout(ctx, patience, empty) // only cancellation is an error
+	}
+}
+
+// announce tells whoever should know of a run's new status.
+func (r *run) announce(ctx workflow.Context, report spec.Report) {
+	if r.request.DryRun {
+		return
+	}
+	if report.Status == spec.StatusWaiting {
+		r.releaseSweep(ctx)
+	}
+	r.outbox.post(ctx, webhook.ForRun(workflow.GetInfo(ctx).WorkflowType.Name, report))
+}
+
+// announceBadInput speaks for a scheduled run, whose failure no caller would see.
+func (r *run) announceBadInput(ctx workflow.Context, err error) {
+	if workflow.GetTypedSearchAttributes(ctx).ContainsKey(temporal.NewSearchAttributeKeyKeyword("TemporalScheduledById")) {
+		r.announce(ctx, Refusal(r.request.Cluster, activities.Problems(err)[0]))
+	}
+}
+
+// hasWebhook is a key in the context of every workflow on a worker that has one.
+type hasWebhook struct{}
+
+type webhookMarker struct {
+	interceptor.WorkerInterceptorBase
+}
+
+func (*webhookMarker) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
+	return &markedWorkflow{interceptor.WorkflowInboundInterceptorBase{Next: next}}
+}
+
+type markedWorkflow struct {
+	interceptor.WorkflowInboundInterceptorBase
+}
+
+func (w *markedWorkflow) ExecuteWorkflow(ctx workflow.Context, in *interceptor.ExecuteWorkflowInput) (any, error) {
+	return w.Next.ExecuteWorkflow(workflow.WithValue(ctx, hasWebhook{}, true), in)
+}

@@ -1,0 +1,134 @@
+package workflows
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/webhook"
+	"github.com/sundown/sundown/spec"
+)
+
+// preflightPatience is how long a sweep waits to hear whether a teardown was refused.
+const preflightPatience = 10 * time.Minute
+
+// Sweep makes one pass over the clusters that have an expiry. The teardowns
+// that it starts are runs of their own, and outlive it.
+func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, error) {
+	report, err := call[spec.SweepReport](ctx, "Find the expired clusters", act.SelectExpired, spec.Duration(request.Warn.Or(spec.DefaultSweepWarn)))
+	if err != nil {
+		return report, cmp.Or(ctx.Err(), rejection(activities.Problems(err)[0]))
+	}
+	report.Executed = request.Execute
+	most := cmp.Or(request.Max, spec.DefaultSweepMax)
+	expired := withVerdict(report, spec.VerdictExpired)
+	left := expired[min(most, len(expired)):]
+	if request.Execute {
+		together(ctx,
+			func(ctx workflow.Context) { left = takeUpTo(ctx, most, expired) },
+			func(ctx workflow.Context) { warn(ctx, withVerdict(report, spec.VerdictExpiring)) },
+		)
+	}
+	for _, c := range left {
+		c.Verdict, c.Reason = spec.VerdictDeferred, fmt.Sprintf("one pass takes at most %d", most)
+	}
+	return report, ctx.Err()
+}
+
+func withVerdict(report spec.SweepReport, verdict spec.Verdict) []*spec.SweptCluster {
+	var clusters []*spec.SweptCluster
+	for i, c := range report.Clusters {
+		if c.Verdict == verdict {
+			clusters = append(clusters, &report.Clusters[i])
+		}
+	}
+	return clusters
+}
+
+// takeUpTo begins at most so many teardowns, and returns the clusters that it
+// did not come to. One that is refused, or has a run already, passes its place on.
+func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster) []*spec.SweptCluster {
+	settled := map[string]bool{}
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		signals := workflow.GetSignalChannel(ctx, signalSettled)
+		for name := ""; signals.Receive(ctx, &name); {
+			settled[name] = true
+		}
+	})
+	each(ctx, min(most, len(queue)), func(ctx workflow.Context, _ int) {
+		for len(queue) > 0 && ctx.Err() == nil {
+			c := queue[0]
+			queue = queue[1:]
+			if take(ctx, c, func() bool { return settled[c.Name] }); c.Verdict == spec.VerdictStarted {
+				return
+			}
+		}
+	})
+	return queue
+}
+
+// take starts a cluster's teardown, and records how its preflight went.
+func take(ctx workflow.Context, c *spec.SweptCluster, settled func() bool) {
+	// Neither the sweep's end nor its cancellation may stop a teardown half-way.
+	detached, _ := workflow.NewDisconnectedContext(ctx)
+	detached = workflow.WithChildOptions(detached, workflow.ChildWorkflowOptions{
+		WorkflowID:        ID(c.Name),
+		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
+		StaticSummary:     plain("Tear down " + c.Name + ", which has expired"),
+	})
+	child := workflow.ExecuteChildWorkflow(detached, Teardown,
+		spec.Request{Cluster: c.Name, Template: c.Template, Expect: c.UID, Expired: true, Yes: true})
+	err := child.GetChildWorkflowExecution().Get(detached, nil)
+	if _, taken := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); taken {
+		c.Verdict, c.Reason = spec.VerdictBusy, fmt.Sprintf("it already has a run: see `sundown status %s`", c.Name)
+		return
+	}
+	c.Verdict = spec.VerdictStarted
+	if err == nil {
+		_, _ = workflow.AwaitWithTimeout(ctx, preflightPatience, func() bool { return settled() || child.IsReady() })
+		if settled() || !child.IsReady() {
+			return
+		}
+	}
+	var report spec.Report
+	if err := child.Get(detached, &report); err != nil {
+		report = Refusal(c.Name, activities.Problems(err)[0])
+	}
+	c.Verdict, c.Reason = spec.VerdictRefused, "its run ended as "+string(report.Status)+" before it changed anything"
+	if len(report.Problems) > 0 {
+		p := report.Problems[0]
+		c.Reason, c.Fix = strings.TrimPrefix(p.Node+": "+p.Message, ": "), p.Fix
+	}
+}
+
+// warn tells of each coming expiry once: a schedule hands every pass the report of the last.
+func warn(ctx workflow.Context, expiring []*spec.SweptCluster) {
+	var last spec.SweepReport
+	if workflow.HasLastCompletionResult(ctx) {
+		_ = workflow.GetLastCompletionResult(ctx, &last) // at worst a warning is repeated
+	}
+	var out outbox
+	sent := make([]workflow.Future, len(expiring))
+	for i, c := range expiring {
+		c.Warned = slices.ContainsFunc(last.Clusters, func(was spec.SweptCluster) bool {
+			return was.Warned && was.UID == c.UID && time.Time(was.Expires).Equal(time.Time(c.Expires))
+		})
+		if !c.Warned {
+			sent[i] = out.post(ctx, webhook.ForExpiry(*c))
+		}
+	}
+	out.flush(ctx, webhook.Timeout)
+	for i, f := range sent {
+		if f != nil {
+			expiring[i].Warned = f.IsReady() && f.Get(ctx, nil) == nil
+		}
+	}
+}
