@@ -56,6 +56,9 @@ func (r *run) announce(ctx workflow.Context, report spec.Report) {
 		r.releaseSweep(ctx)
 	}
 	r.outbox.post(ctx, webhook.ForRun(workflow.GetInfo(ctx).WorkflowType.Name, report))
+	if !report.Status.Open() {
+		r.outbox.flush(ctx, lastWord)
+	}
 }
 
 // announceBadInput speaks for a scheduled run, whose failure no caller would see.
