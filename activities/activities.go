@@ -3,7 +3,10 @@
 // error as it returns.
 package activities
 
-import "github.com/sundown/sundown/internal/ssh"
+import (
+	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/webhook"
+)
 
 // Activities holds what a worker's activities share. Every exported method is an activity.
 type Activities struct {
@@ -14,4 +17,6 @@ type Activities struct {
 	// AllowInline accepts a spec in the request, and so lets every caller use
 	// the worker's credentials on anything.
 	AllowInline bool
+	// Webhook takes the notifications. Nil means that none are sent.
+	Webhook *webhook.Hook
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/webhook"
 )
 
 // Options are the flags of a lasting worker. What is set before AddFlags is the default.
@@ -42,6 +43,9 @@ func (o *Options) check() (err error) {
 		return fmt.Errorf("--listen needs HOST:PORT, such as 127.0.0.1:9464: %w", err)
 	}
 	a := &o.Activities
+	if a.Webhook, err = webhook.FromEnvironment(); err != nil {
+		return err
+	}
 	if a.SpecDir == "" {
 		if a.AllowInline {
 			return nil

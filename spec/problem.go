@@ -54,6 +54,7 @@ const (
 	CodeNodeUnknown     Code = "node-unknown"
 	CodeAmbiguous       Code = "ambiguous"
 	CodeIdentityChanged Code = "identity-changed"
+	CodeNotExpired      Code = "not-expired"
 	CodePlanChanged     Code = "plan-changed"
 )
 

@@ -26,12 +26,16 @@ type Request struct {
 	Live bool `json:"live,omitempty"`
 	// Expect is the UID that the cluster must have.
 	Expect string `json:"expect,omitempty"`
+	// Expired refuses the run unless a sweep would take the cluster. It needs Cluster and Expect.
+	Expired bool `json:"expired,omitempty"`
+	// Template names a template in the worker's spec folder, for a Cluster that has no spec. It implies Expired.
+	Template string `json:"template,omitempty"`
 }
 
 // UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	type plain Request
-	return decodeStrictly(data, (*plain)(r), "spec, cluster, yes, dryRun, skip, dead, live and expect")
+	return decodeStrictly(data, (*plain)(r), "spec, cluster, yes, dryRun, skip, dead, live, expect, expired and template")
 }
 
 // Approval is the input of the approve update.

@@ -72,6 +72,8 @@ func scalarSchema(t reflect.Type) *jsonschema.Schema {
 	switch value := reflect.Zero(t).Interface().(type) {
 	case Duration:
 		return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+$`}
+	case Time:
+		return &jsonschema.Schema{Type: "string", Pattern: `^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?(Z| ?[+-][0-9]{2}:[0-9]{2}| UTC| [A-Za-z]+/.+))?$`}
 	case enum:
 		s := &jsonschema.Schema{Type: "string"}
 		for _, choice := range value.choices() {

@@ -16,7 +16,6 @@ import (
 // ignore one would tear down less, or more, than its author meant.
 var unsupported = map[string]string{
 	"hooks":             "remove it, and run those commands yourself first",
-	"expires":           "remove it",
 	"purge.scope: host": "use scope: containers",
 }
 

@@ -52,7 +52,7 @@ var mistakes = []struct {
 	{base + "ssh: {hostKey: strict}", 3, "did you mean hostKeys?", true},
 	{base + "drain: {force: true}", 3, "the nearest valid key is timeout", true},
 	{base + "hooks: []", 3, "hooks is not supported by this version", true},
-	{base + "expires: 2027-01-15T18:00:00Z", 3, "expires is not supported by this version", true},
+	{base + "expires: 2027-01-15T18:00:00", 3, "a time without a zone is ambiguous", true},
 	{base + "purge: {scope: Host}", 3, "host, which is not supported by this version", true},
 
 	{base + "nodes: []", 3, "nodes is empty", true},

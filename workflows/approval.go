@@ -18,6 +18,9 @@ const freshFor = 2 * time.Minute
 // agree returns when a plan has passed preflight and is approved. Nothing has
 // been changed until then.
 func (r *run) agree(ctx workflow.Context) error {
+	if err := r.confirmExpired(ctx, r.request.Expect); err != nil {
+		return err
+	}
 	var granted *plan.Plan
 	for {
 		problems, err := r.preflight(ctx)
@@ -53,13 +56,17 @@ func (r *run) agree(ctx workflow.Context) error {
 			}
 		}
 
-		// The last look before the first change: protect may have been set meanwhile.
+		// The last look before the first change: protect may have been set meanwhile, or the expiry moved.
 		planned, nudges := r.plan, r.nudges
 		if err := r.reread(ctx); err != nil {
 			return err
 		}
+		if err := r.confirmExpired(ctx, r.plan.UID()); err != nil {
+			return err
+		}
 		if nudges == r.nudges && reflect.DeepEqual(planned.Spec, r.plan.Spec) {
 			r.approved = true
+			r.releaseSweep(ctx)
 			return nil
 		}
 		if nudges == r.nudges {

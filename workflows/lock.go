@@ -17,7 +17,12 @@ func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {
 	name := r.plan.Spec.Name
 	r.plan.Notes = []string{fmt.Sprintf("this run only waits for the workflow %s: query and steer that one", ID(name))}
 	r.describe(ctx)
-	return runChild(ctx, workflow.GetInfo(ctx).WorkflowType.Name, name, r.request)
+	report, err := runChild(ctx, workflow.GetInfo(ctx).WorkflowType.Name, name, r.request)
+	// A child that ran has spoken for itself.
+	if len(report.Problems) > 0 && report.Problems[0].Code == spec.CodeRunInProgress {
+		r.announce(ctx, report)
+	}
+	return report, err
 }
 
 // runChild runs a cluster's workflow to its end, and forwards nothing but cancellation.

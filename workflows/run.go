@@ -37,6 +37,8 @@ type run struct {
 	described stage
 	// superseded is set when the spec has come to mean a newer cluster.
 	superseded bool
+
+	outbox outbox
 }
 
 // errEnded stops a run that has nothing more to do, and has set its own status.
@@ -50,6 +52,7 @@ func execute(ctx workflow.Context, request spec.Request, runbook func(*run, work
 		removed: map[string]plan.Items{}, kept: map[string]plan.Items{},
 	}
 	if err := r.setup(ctx); err != nil {
+		r.announceBadInput(ctx, err)
 		return spec.Report{}, err
 	}
 	if !request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
@@ -86,7 +89,7 @@ func (r *run) setup(ctx workflow.Context) error {
 // resolve reads the request's spec. A cancellation waits for it: without a name there is no report.
 func resolve(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	s, err := look[spec.Spec](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster})
+	s, err := look[spec.Spec](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, Template: request.Template})
 	if err != nil {
 		return s, rejection(activities.Problems(err)[0])
 	}
@@ -105,8 +108,12 @@ func rejection(err error) error {
 
 // enter changes the run's status.
 func (r *run) enter(ctx workflow.Context, status spec.Status, problems []spec.Problem) {
+	news := status != r.status && status != spec.StatusRunning
 	r.status, r.problems = status, problems
 	r.describe(ctx)
+	if news {
+		r.announce(ctx, r.report())
+	}
 }
 
 // end enters a final status, and returns the error that stops the runbook.

@@ -74,7 +74,7 @@ func (f Facts) rancherProblems() []spec.Problem {
 		return f.Rancher.Problems
 	}
 	return filter(f.Rancher.Problems, func(p spec.Problem) bool {
-		return p.Code == spec.CodeRancherServer || p.Code == spec.CodeAmbiguous
+		return p.Code == spec.CodeRancherServer || p.Code == spec.CodeAmbiguous || p.Code == spec.CodeProtected
 	})
 }
 
