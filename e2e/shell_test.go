@@ -184,3 +184,9 @@ func eventually(t *testing.T, what string, happened func() bool) {
 		require.True(t, time.Now().Before(deadline), "waited in vain for %s", what)
 	}
 }
+
+// write writes a file in the shell's folder.
+func (s *shell) write(name, text string) {
+	s.t.Helper()
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
+}

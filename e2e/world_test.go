@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"io/fs"
 	"net/http"
 	"os"
@@ -12,9 +13,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/spec"
 )
 
 // world is a lab cluster, with a bystander container on its last host, and a shell in its spec's folder.
@@ -155,4 +160,41 @@ func (g *gate) holding(chosen func(*http.Request) bool) func(http.Handler) http.
 func removesContainer(r *http.Request) bool {
 	const idLength = 64
 	return r.Method == http.MethodDelete && len(filepath.Base(r.URL.Path)) == idLength
+}
+
+// writeSpec writes sundown.yaml, with the lab's name and login.
+func writeSpec(l *lab.Lab, s spec.Spec) {
+	s.Name, s.SSH = lab.ClusterName, spec.SSH{User: "rke", KeyFile: l.KeyFile, KnownHosts: l.KnownHosts}
+	text, err := json.Marshal(s)
+	if err != nil {
+		panic(err)
+	}
+	l.WriteFile("sundown.yaml", string(text))
+}
+
+func writeNodes(l *lab.Lab, nodes ...spec.Node) { writeSpec(l, spec.Spec{Nodes: nodes}) }
+
+// stepOf is zero for a step that was not reached.
+func stepOf(report spec.Report, step spec.Step, node string) spec.StepReport {
+	for _, s := range report.Steps {
+		if s.Step == step && s.Node == node {
+			return s
+		}
+	}
+	return spec.StepReport{}
+}
+
+// stickyPod runs a pod that a drain can evict, and that does not go until release is called.
+func (w *world) stickyPod(h *lab.Host) (evicted func() bool, release func()) {
+	w.Kubernetes.Pod("shop", "sticky", h, func(p *corev1.Pod) { p.Finalizers = []string{"example.com/hold"} })
+	pods := w.Kubernetes.Client.CoreV1().Pods("shop")
+	evicted = func() bool {
+		pod, err := pods.Get(w.t.Context(), "sticky", metav1.GetOptions{})
+		require.NoError(w.t, err)
+		return pod.DeletionTimestamp != nil
+	}
+	return evicted, func() {
+		_, err := pods.Patch(w.t.Context(), "sticky", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+		require.NoError(w.t, err)
+	}
 }
