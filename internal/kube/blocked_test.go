@@ -16,7 +16,18 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-const running = `{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`
+const running = `{"status":{"phase":"Running"}}`
+
+// hold puts one pod under a budget that refuses from the start, whether or not the pod is Ready.
+func (w *world) hold(t *testing.T, budget, pod string) {
+	_, err := w.Client.PolicyV1().PodDisruptionBudgets(apps).Create(t.Context(), &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Name: budget},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": pod}}, MinAvailable: new(intstr.FromInt32(1)),
+		},
+	}, metav1.CreateOptions{})
+	require.NoError(t, err)
+}
 
 func budgetsEndAtTheDeadline(t *testing.T, w *world) {
 	w.Pod(apps, "db", w.a)
@@ -25,13 +36,7 @@ func budgetsEndAtTheDeadline(t *testing.T, w *world) {
 	w.Pod(apps, "bystander", w.b)
 	w.Pod(apps, "twice", w.a)
 	w.Budget(apps, "twice", 0)
-	_, err := w.Client.PolicyV1().PodDisruptionBudgets(apps).Create(t.Context(), &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Name: "twice-again"},
-		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "twice"}}, MinAvailable: new(intstr.FromInt32(1)),
-		},
-	}, metav1.CreateOptions{})
-	require.NoError(t, err)
+	w.hold(t, "twice-again", "twice")
 
 	facts, err := w.client(t).Inspect(t.Context(), true)
 	require.NoError(t, err)
@@ -79,14 +84,14 @@ func budgetIsHonoured(t *testing.T, w *world) {
 
 func deadNode(t *testing.T, w *world) {
 	node := w.bareNode(t, "off")
-	setUp := func(held, ending string, graceSeconds int64) {
-		w.post(t, held, node.Name, graceSeconds)
-		w.patchPod(t, held, running, "status")
-		w.Budget(apps, held, 1)
-		w.post(t, ending, node.Name, graceSeconds)
-		require.NoError(t, w.Client.CoreV1().Pods(apps).Delete(t.Context(), ending, metav1.DeleteOptions{}))
+	setUp := func(graceSeconds int64) {
+		w.post(t, "db", node.Name, graceSeconds)
+		w.patchPod(t, "db", running, "status")
+		w.hold(t, "db", "db")
+		w.post(t, "ending", node.Name, graceSeconds)
+		require.NoError(t, w.Client.CoreV1().Pods(apps).Delete(t.Context(), "ending", metav1.DeleteOptions{}))
 	}
-	setUp("db", "ending", 1)
+	setUp(1)
 	c := w.client(t)
 	facts, err := c.Inspect(t.Context(), true)
 	require.NoError(t, err)
@@ -101,7 +106,7 @@ func deadNode(t *testing.T, w *world) {
 	assert.Equal(t, 1, drained.Deleted, "what it did is reported with the failure")
 
 	w.empty(t)
-	setUp("db", "ending", 3600)
+	setUp(3600)
 	drained, err = w.client(t).Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Hour, Dead: true}, ignore)
 	require.NoError(t, err)
 	assert.Equal(t, Drained{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -24,10 +25,11 @@ func TestMain(m *testing.M) { lab.Main(m) }
 // The scenarios share one cluster for each version, and each leaves it empty.
 // All of them act with the rights in deploy/rbac.yaml and no others.
 func TestAgainstARealAPIServer(t *testing.T) {
-	scenarios := []struct {
+	type scenario struct {
 		name string
 		run  func(*testing.T, *world)
-	}{
+	}
+	quick := []scenario{
 		{"inspect identifies the cluster and only reads", inspectIdentifies},
 		{"inspect finds the Rancher server and not its agent", inspectFindsRancher},
 		{"inspect names each missing right", inspectNamesMissingRights},
@@ -44,11 +46,13 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		{"a grace period is waited out past the deadline", graceIsHonoured},
 		{"a pod that arrives late is evicted too", lateArrival},
 		{"pods that ignore the cordon do not hold the drain", comebacks},
-		{"a pod that took another's name is spared", namesakeIsSpared},
 		{"an old server gets the beta eviction", betaEviction},
+	}
+	slow := []scenario{
+		{"a pod that took another's name is spared", namesakeIsSpared}, // the server retries the conflict for ten seconds
 		{"full nodes cost one request a pod", fullNodes},
 	}
-	for _, version := range []lab.Version{lab.Kubernetes123, lab.Kubernetes134} {
+	for version, scenarios := range map[lab.Version][]scenario{lab.Kubernetes123: quick, lab.Kubernetes134: slices.Concat(quick, slow)} {
 		t.Run(string(version), func(t *testing.T) {
 			w := newWorld(t, version)
 			for _, s := range scenarios {
