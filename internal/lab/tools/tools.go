@@ -32,6 +32,7 @@ var (
 	OpenTofu        = conda("opentofu", "1.11.5", "bin/tofu")
 	RancherProvider = conda("terraform-provider-rancher2", "13.1.4", "plugins/*/*/*/*/*/terraform-provider-rancher2*")
 	Temporal        = conda("temporalio-cli", "1.7.0", "bin/temporal")
+	Ansible         = conda("ansible-core", "2.20.3", "bin/ansible-inventory")
 	Etcd            = conda("etcd", "3.4.16", "bin/etcd")
 
 	// Kubernetes123 and Kubernetes134 are folders that hold the control plane and kubectl.
@@ -47,7 +48,7 @@ var (
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Terraform, OpenTofu, RancherProvider, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal}
+	return []Tool{Terraform, OpenTofu, RancherProvider, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible}
 }
 
 func conda(pkg, version, path string) Tool {
