@@ -47,7 +47,7 @@ var mistakes = []struct {
 	{base + "ssh: {user: !env USER}", 3, "YAML tag", false},
 
 	{"name: a\nnode:\n  - address: a", 2, "did you mean nodes?", true},
-	{"name: a\nnodes:\n  - adress: a", 3, "unknown key nodes[0].adress\n  fix: did you mean address?", true},
+	{"name: a\nnodes:\n  - addres: a", 3, "unknown key nodes[0].addres\n  fix: did you mean address?", true},
 	{"# one\r\n# two\r\n" + base + "ssh:\r\n  key_file: k\r\n", 6, "did you mean keyFile?", true},
 	{base + "ssh: {hostKey: strict}", 3, "did you mean hostKeys?", true},
 	{base + "drain: {force: true}", 3, "the nearest valid key is timeout", true},
@@ -122,10 +122,10 @@ func TestAMistakeIsReportedOnceWithItsLineAndFix(t *testing.T) {
 }
 
 func TestAllMistakesComeTogetherInOrder(t *testing.T) {
-	_, err := parse("order: sideways\nnmae: a\nnodes:\n  - address: a\n    ssh: {port: x}\n")
+	_, err := parse("order: sideways\nnamee: a\nnodes:\n  - address: a\n    ssh: {port: x}\n")
 	assert.EqualError(t, err, `sundown.yaml:1: order has an unknown value
   fix: use drain-first or delete-first
-sundown.yaml:2: unknown key nmae
+sundown.yaml:2: unknown key namee
   fix: did you mean name?
 sundown.yaml:5: nodes[0].ssh.port is not a whole number
   fix: write it in digits only`)

@@ -83,7 +83,7 @@ func TestAProxys404IsNotANodeThatIsGone(t *testing.T) {
 		fmt.Fprint(w, `{"apiVersion":"v1","kind":"Namespace","metadata":{"uid":"cluster"}}`)
 	})
 	_, err := c.Drain(t.Context(), "cluster", plan.Member{Name: "a", UID: "a"}, DrainOptions{}, ignore)
-	requireProblem(t, err, spec.CodeKubernetesUnreachable)
+	requireCode(t, err, spec.CodeKubernetesUnreachable)
 }
 
 const kubeconfig = `apiVersion: v1

@@ -43,19 +43,19 @@ func identityIsChecked(t *testing.T, w *world) {
 	w.post(t, "on-a", w.a.Name, 0)
 	w.post(t, "on-b", w.b.Name, 0)
 
-	requireProblem(t, c.Cordon(ctx, "another-cluster", []plan.Member{a}), spec.CodeIdentityChanged)
-	requireProblem(t, c.Cordon(ctx, w.uid, []plan.Member{a, replaced}), spec.CodeIdentityChanged)
+	requireCode(t, c.Cordon(ctx, "another-cluster", []plan.Member{a}), spec.CodeIdentityChanged)
+	requireCode(t, c.Cordon(ctx, w.uid, []plan.Member{a, replaced}), spec.CodeIdentityChanged)
 	_, err := c.Drain(ctx, "another-cluster", a, DrainOptions{}, ignore)
-	requireProblem(t, err, spec.CodeIdentityChanged)
+	requireCode(t, err, spec.CodeIdentityChanged)
 	_, err = c.Drain(ctx, w.uid, replaced, DrainOptions{Dead: true}, ignore)
-	requireProblem(t, err, spec.CodeIdentityChanged)
+	requireCode(t, err, spec.CodeIdentityChanged)
 	assert.Empty(t, w.Cordoned())
 	assert.Equal(t, []string{"on-a", "on-b"}, w.Pods(apps))
 
 	require.NoError(t, c.Cordon(ctx, w.uid, []plan.Member{a, w.member(t, w.b.Name)}))
-	requireProblem(t, c.Uncordon(ctx, "another-cluster", []plan.Member{a}), spec.CodeIdentityChanged)
+	requireCode(t, c.Uncordon(ctx, "another-cluster", []plan.Member{a}), spec.CodeIdentityChanged)
 	assert.Len(t, w.Cordoned(), 2)
-	requireProblem(t, c.Uncordon(ctx, w.uid, []plan.Member{replaced, a}), spec.CodeIdentityChanged)
+	requireCode(t, c.Uncordon(ctx, w.uid, []plan.Member{replaced, a}), spec.CodeIdentityChanged)
 	assert.Equal(t, []string{w.b.Name}, w.Cordoned())
 }
 

@@ -192,3 +192,8 @@ func requireProblem(t *testing.T, err error, code spec.Code) spec.Problem {
 	assert.NotEmpty(t, problem.Fix)
 	return problem
 }
+
+func requireCode(t *testing.T, err error, code spec.Code) {
+	t.Helper()
+	_ = requireProblem(t, err, code)
+}
