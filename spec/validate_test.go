@@ -47,7 +47,7 @@ var mistakes = []struct {
 	{base + "ssh: {user: !env USER}", 3, "YAML tag", false},
 
 	{"name: a\nnode:\n  - address: a", 2, "did you mean nodes?", true},
-	{"name: a\nnodes:\n  - addres: a", 3, "unknown key nodes[0].addres\n  fix: did you mean address?", true},
+	{"name: a\nnodes:\n  - addr: a", 3, "unknown key nodes[0].addr\n  fix: did you mean address?", true},
 	{"# one\r\n# two\r\n" + base + "ssh:\r\n  key_file: k\r\n", 6, "did you mean keyFile?", true},
 	{base + "ssh: {hostKey: strict}", 3, "did you mean hostKeys?", true},
 	{base + "drain: {force: true}", 3, "the nearest valid key is timeout", true},
