@@ -2,7 +2,6 @@ package activities
 
 import (
 	"context"
-	"time"
 
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/plan"
@@ -86,6 +85,8 @@ type DrainInput struct {
 	Node    plan.Member   `json:"node"`
 	Timeout spec.Duration `json:"timeout,omitempty"`
 	Dead    bool          `json:"dead,omitempty"`
+	// Leaving says that the cluster stays, so that budgets are honoured to the end.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // DrainNode evicts a node's pods, and returns a line on how that went.
@@ -95,7 +96,7 @@ func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (string, erro
 		if err != nil {
 			return "", err
 		}
-		options := kube.DrainOptions{Timeout: in.Timeout.Or(5 * time.Minute), Dead: in.Dead}
+		options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
 		drained, err := client.Drain(ctx, in.UID, in.Node, options, p.waiting)
 		return drained.Detail, err
 	})

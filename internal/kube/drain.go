@@ -6,8 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/plan"
@@ -25,6 +23,9 @@ type DrainOptions struct {
 	Timeout time.Duration
 	// Dead says that no kubelet will end the pods, so that nothing is waited for.
 	Dead bool
+	// Leaving says that the cluster stays. System pods are evicted too, and what
+	// is still held at the deadline is not deleted, but blocks the drain.
+	Leaving bool
 }
 
 // Drained is what a drain did.
@@ -35,12 +36,21 @@ type Drained struct {
 	Detail string
 }
 
-// Drain empties one node of a cluster that is going away as a whole: what
+// Drain empties one node. In a cluster that is going away as a whole, what
 // budgets still hold at the deadline is deleted. It returns nil only when no
 // pod that it should remove is left, or Detail accounts for it. With an error
 // it returns what it had done until then.
 func (c *Client) Drain(ctx context.Context, clusterUID string, node plan.Member, o DrainOptions, progress func(string)) (Drained, error) {
+	if o.Leaving && o.Dead {
+		// A node that the cluster still hears from may be serving, whatever was declared.
+		found, err := c.node(ctx, node)
+		if err != nil {
+			return Drained{}, err
+		}
+		o.Dead = found == nil || !isReady(found)
+	}
 	d := &drain{
+		rules: rulesFor(o.Leaving), patient: o.Leaving && !o.Dead,
 		Client: c, clusterUID: clusterUID, member: node, dead: o.Dead, progress: progress,
 		deadline: time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)),
 		known:    map[types.UID]*tenant{},
@@ -60,8 +70,11 @@ type drain struct {
 	clusterUID string
 	member     plan.Member
 	dead       bool
-	deadline   time.Time
-	progress   func(string)
+	rules      rules
+	// patient drains never delete a pod whose eviction is refused.
+	patient  bool
+	deadline time.Time
+	progress func(string)
 
 	// all has every pod met, in order; known has the same by UID.
 	all   []*tenant
@@ -115,7 +128,7 @@ func (d *drain) pass(ctx context.Context) (done bool, err error) {
 	case stuck:
 		return false, d.blocked(left)
 	}
-	if err := d.removeAll(ctx, left, !now.Before(d.deadline)); err != nil {
+	if err := d.removeAll(ctx, left, !d.patient && !now.Before(d.deadline)); err != nil {
 		return false, err
 	}
 	d.progress(d.waitingFor(left))
@@ -125,9 +138,8 @@ func (d *drain) pass(ctx context.Context) (done bool, err error) {
 // look returns the pods to wait for, and whether any has arrived since the last look.
 func (d *drain) look(ctx context.Context, now time.Time) (left []*tenant, arrivals bool, err error) {
 	owners := map[string]bool{}
-	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", d.member.Name).String()}
-	err = each(ctx, d.api.CoreV1().Pods("").List, onNode, func(pod *corev1.Pod) {
-		if !ruleFor(pod).evict {
+	err = each(ctx, d.api.CoreV1().Pods("").List, onNode(d.member.Name), func(pod *corev1.Pod) {
+		if !d.rules.match(pod).evict {
 			return
 		}
 		t := d.known[pod.UID]
@@ -165,7 +177,7 @@ func (d *drain) admit(pod *corev1.Pod, now time.Time) *tenant {
 func (d *drain) stuck(left []*tenant, now time.Time) bool {
 	for _, t := range left {
 		overdue := t.ending() && now.After(t.endsBy.Add(d.graceMargin))
-		if !overdue && !t.undeletable() {
+		if refused := t.undeletable() || d.patient && t.held(); !overdue && !refused {
 			return false
 		}
 	}

@@ -39,8 +39,8 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, er
 	wg.Go(func() { facts.CAs, caErr = c.rootCAs(ctx) })
 	wg.Go(func() { facts.RunsRancher, rancherErr = c.runsRancher(ctx) })
 	if toDrain {
-		wg.Go(func() { rightsErr = c.checkRights(ctx) })
-		wg.Go(func() { facts.Pods, podNotes, podsErr = c.surveyPods(ctx) })
+		wg.Go(func() { rightsErr = c.checkRights(ctx, drainRights) })
+		wg.Go(func() { facts.Pods, podNotes, podsErr = c.surveyPods(ctx, nil) })
 	}
 	wg.Wait()
 

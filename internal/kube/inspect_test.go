@@ -25,6 +25,9 @@ func inspectIdentifies(t *testing.T, w *world) {
 	for _, h := range w.Hosts {
 		member := w.member(t, h.Name)
 		member.Addresses = []string{h.Address, h.Name}
+		if member.Ready = true; h == w.a {
+			member.Etcd, member.ControlPlane, member.Installer = true, true, plan.ByRKE
+		}
 		want.Members = append(want.Members, member)
 	}
 	assert.Equal(t, want, facts)

@@ -14,9 +14,7 @@ import (
 // members returns every Node, and the names of those that are not ready.
 func (c *Client) members(ctx context.Context) (members []plan.Member, notReady []string, err error) {
 	err = each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-		members = append(members, plan.Member{
-			Name: node.Name, UID: string(node.UID), Addresses: addressesOf(node), ProviderID: node.Spec.ProviderID,
-		})
+		members = append(members, memberOf(node))
 		if !isReady(node) {
 			notReady = append(notReady, node.Name)
 		}

@@ -11,13 +11,24 @@ import (
 // waitingFor is the line of progress. Held pods come first, since an operator can do something about them.
 func (d *drain) waitingFor(left []*tenant) string {
 	if held := describe(left, (*tenant).held, withHolder); len(held) > 0 {
-		return fmt.Sprintf("waiting for %s; deleting in %s", few(held), max(time.Until(d.deadline), 0).Round(time.Second))
+		then := "deleting"
+		if d.patient {
+			then = "giving up"
+		}
+		return fmt.Sprintf("waiting for %s; %s in %s", few(held), then, max(time.Until(d.deadline), 0).Round(time.Second))
 	}
 	return fmt.Sprintf("waiting for %s to end", few(describe(left, always, (*tenant).String)))
 }
 
 func (d *drain) blocked(left []*tenant) error {
 	name := d.member.Name
+	if held := describe(left, (*tenant).held, withHolder); d.patient && len(held) > 0 {
+		return spec.Problem{
+			Code:    spec.CodeDrainBlocked,
+			Message: fmt.Sprintf("%s on node %s may not be evicted: %s", count(len(held), "pod"), name, few(held)),
+			Fix:     "add a replica on another node, or relax the budget, and run again; or pass --skip drain:" + name + " to lose those pods with the node",
+		}
+	}
 	return spec.Problem{
 		Code:    spec.CodeDrainBlocked,
 		Message: fmt.Sprintf("%s on node %s will not go: %s", count(len(left), "pod"), name, few(describe(left, always, withObstacle))),

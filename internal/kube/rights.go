@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -28,6 +29,12 @@ var drainRights = []right{
 	{Verb: "list", Group: "policy", Resource: "poddisruptionbudgets"},
 }
 
+// What taking a node out of a cluster that stays needs besides.
+var (
+	detachRights = []right{{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}}
+	deleteRights = []right{{Verb: "get", Resource: "nodes"}, {Verb: "patch", Resource: "nodes"}, {Verb: "delete", Resource: "nodes"}}
+)
+
 // String gives the right as "kubectl auth can-i" takes it.
 func (r right) String() string {
 	text := r.Verb + " " + r.Resource
@@ -40,11 +47,11 @@ func (r right) String() string {
 	return text
 }
 
-// checkRights names in one problem every right that a drain would lack.
-func (c *Client) checkRights(ctx context.Context) error {
-	allowed := make([]bool, len(drainRights))
+// checkRights names in one problem every one of the rights that is lacking.
+func (c *Client) checkRights(ctx context.Context, rights []right) error {
+	allowed := make([]bool, len(rights))
 	var reviews errgroup.Group
-	for i, r := range drainRights {
+	for i, r := range rights {
 		reviews.Go(func() (err error) {
 			allowed[i], err = c.allows(ctx, r)
 			return err
@@ -54,8 +61,8 @@ func (c *Client) checkRights(ctx context.Context) error {
 		return c.problem(ctx, "check the credentials' rights", err)
 	}
 	var missing []string
-	for i, r := range drainRights {
-		if !allowed[i] {
+	for i, r := range rights {
+		if !allowed[i] && !slices.Contains(missing, r.String()) {
 			missing = append(missing, r.String())
 		}
 	}

@@ -50,7 +50,7 @@ func (w *world) applyRBAC(t *testing.T) *rest.Config {
 	config := rest.CopyConfig(w.Config)
 	config.BearerToken = token.Status.Token
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		assert.NoError(c, mustNew(t, config).checkRights(ctx))
+		assert.NoError(c, mustNew(t, config).checkRights(ctx, drainRights))
 	}, time.Minute, 20*time.Millisecond)
 	return config
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// rule is what a whole-cluster drain does with one kind of pod. The plan and
+// rule is what a drain does with one kind of pod. The plan and
 // the drain read the same table, so the one cannot promise what the other does not do.
 type rule struct {
 	kind    string
@@ -19,20 +19,38 @@ type rule struct {
 }
 
 // rules are tried in order.
-var rules = []rule{
+type rules []rule
+
+// stayingRules are for the pods that no eviction moves.
+var stayingRules = rules{
 	{"mirror", isMirror, false, "left to the purge: the kubelet runs it from a file"},
 	{"DaemonSet", isDaemon, false, "left to the purge: it would be put back at once"},
+}
+
+// servingRules spare what the other pods need while a whole cluster goes.
+var servingRules = rules{
 	{"system", isSystem, false, "left to the purge: other pods need DNS and the network while they end"},
 	{"Rancher agent", isRancherAgent, false, "left to the purge: Rancher reaches the cluster through its agents"},
 	{"storage driver", isStorageDriver, false, "left to the purge: other pods need it to release their volumes"},
+}
+
+var evictingRules = rules{
 	{"finished", isFinished, true, "removed, with its logs"},
 	{"ownerless", isOwnerless, true, "evicted; nothing recreates it, and any emptyDir data is lost"},
 	{"emptyDir", hasEmptyDir, true, "evicted; the data in its emptyDir is lost"},
 	{"ordinary", func(*corev1.Pod) bool { return true }, true, "evicted, with its own grace period"},
 }
 
-func ruleFor(pod *corev1.Pod) rule {
-	return rules[slices.IndexFunc(rules, func(r rule) bool { return r.matches(pod) })]
+// rulesFor returns the rules for nodes that leave a cluster that stays, or else for a whole cluster.
+func rulesFor(leaving bool) rules {
+	if leaving {
+		return slices.Concat(stayingRules, evictingRules)
+	}
+	return slices.Concat(stayingRules, servingRules, evictingRules)
+}
+
+func (rs rules) match(pod *corev1.Pod) rule {
+	return rs[slices.IndexFunc(rs, func(r rule) bool { return r.matches(pod) })]
 }
 
 var (

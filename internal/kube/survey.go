@@ -22,6 +22,8 @@ const (
 
 // survey is what a drain would meet.
 type survey struct {
+	leaving     bool
+	rules       rules
 	kinds       map[string]spec.PodRule
 	budgets     []*budget
 	byNamespace map[string][]*budget
@@ -37,18 +39,24 @@ type budget struct {
 }
 
 // surveyPods returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up.
-func (c *Client) surveyPods(ctx context.Context) ([]spec.PodRule, []string, error) {
-	s := survey{kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
+// leavers are the nodes that leave a cluster that stays; none means that the whole cluster goes.
+func (c *Client) surveyPods(ctx context.Context, leavers []string) ([]spec.PodRule, []string, error) {
+	s := survey{leaving: len(leavers) > 0, rules: rulesFor(len(leavers) > 0), kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
 	err := each(ctx, c.api.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, s.addBudget)
 	// Before Kubernetes 1.21 there is no policy/v1. The drain still meets the budgets, and names them then.
 	if apierrors.IsNotFound(err) {
 		err = nil
 	}
 	budgetsErr := c.problem(ctx, "list the disruption budgets", err)
-	if err := each(ctx, c.api.CoreV1().Pods("").List, metav1.ListOptions{FieldSelector: "spec.nodeName!="}, s.addPod); err != nil {
-		return nil, nil, c.problem(ctx, "list the pods", err)
+	if !s.leaving {
+		leavers = []string{""}
 	}
-	return s.rules(), s.notes(), budgetsErr
+	for _, name := range leavers {
+		if err := each(ctx, c.api.CoreV1().Pods("").List, onNode(name), s.addPod); err != nil {
+			return nil, nil, c.problem(ctx, "list the pods", err)
+		}
+	}
+	return s.present(), s.notes(), budgetsErr
 }
 
 func (s *survey) addBudget(pdb *policyv1.PodDisruptionBudget) {
@@ -61,7 +69,7 @@ func (s *survey) addBudget(pdb *policyv1.PodDisruptionBudget) {
 }
 
 func (s *survey) addPod(pod *corev1.Pod) {
-	r := ruleFor(pod)
+	r := s.rules.match(pod)
 	kind := s.kinds[r.kind]
 	kind.Kind, kind.Rule = r.kind, r.text
 	if kind.Total++; kind.Total <= maxNames {
@@ -83,9 +91,9 @@ func (s *survey) addPod(pod *corev1.Pod) {
 	}
 }
 
-func (s *survey) rules() []spec.PodRule {
+func (s *survey) present() []spec.PodRule {
 	var present []spec.PodRule
-	for _, r := range rules {
+	for _, r := range s.rules {
 		if kind, ok := s.kinds[r.kind]; ok {
 			present = append(present, kind)
 		}
@@ -93,18 +101,22 @@ func (s *survey) rules() []spec.PodRule {
 	return present
 }
 
-// notes names each budget that covers more pods than it lets go now. It will
-// not allow more later, since no replacement can start in a cordoned cluster.
+// notes names each budget that covers more pods than it lets go now. In a
+// cluster that goes it will not allow more later, since no replacement can start.
 func (s *survey) notes() []string {
 	var notes []string
+	then := "deletes the rest after drain.timeout"
+	if s.leaving {
+		then = "waits for it to allow more, and stops at drain.timeout"
+	}
 	for _, b := range s.budgets {
 		if len(b.pods) > b.allowed {
-			notes = append(notes, fmt.Sprintf("disruption budget %s lets %d of %s go (%s); the drain deletes the rest after drain.timeout",
-				b.name, b.allowed, count(len(b.pods), "pod"), few(b.pods)))
+			notes = append(notes, fmt.Sprintf("disruption budget %s lets %d of %s go (%s); the drain %s",
+				b.name, b.allowed, count(len(b.pods), "pod"), few(b.pods), then))
 		}
 	}
 	if more := len(notes) - maxBudgetNotes; more > 0 {
-		notes = append(notes[:maxBudgetNotes], count(more, "more disruption budget")+" will hold the drain until drain.timeout")
+		notes = append(notes[:maxBudgetNotes], count(more, "more disruption budget")+" will hold the drain up")
 	}
 	if len(s.slow) > 0 {
 		notes = append(notes, "the drain waits out long grace periods, even past drain.timeout: "+few(s.slow))

@@ -17,7 +17,14 @@ type Member struct {
 	Addresses  []string `json:"addresses,omitempty"`
 	ProviderID string   `json:"providerID,omitempty"`
 	// Owned is set when Rancher or a cloud deletes the machine with the cluster.
-	Owned bool `json:"owned,omitempty"`
+	Owned        bool      `json:"owned,omitempty"`
+	Etcd         bool      `json:"etcd,omitempty"`
+	ControlPlane bool      `json:"controlPlane,omitempty"`
+	Ready        bool      `json:"ready,omitempty"`
+	Installer    Installer `json:"installer,omitempty"`
+	// RancherID and RancherUID are those of its v3 node or its machine, if Rancher manages it.
+	RancherID  string `json:"rancherID,omitempty"`
+	RancherUID string `json:"rancherUID,omitempty"`
 }
 
 // ClusterID identifies one incarnation of a cluster in Rancher. Names are

@@ -94,7 +94,10 @@ func (f Facts) members() []Member {
 			members = append(members, m)
 			continue
 		}
-		members[i].UID = m.UID
+		members[i].UID, members[i].Ready = m.UID, m.Ready
+		members[i].Etcd = members[i].Etcd || m.Etcd
+		members[i].ControlPlane = members[i].ControlPlane || m.ControlPlane
+		members[i].Installer = cmp.Or(m.Installer, members[i].Installer)
 		members[i].ProviderID = cmp.Or(members[i].ProviderID, m.ProviderID)
 		members[i].Addresses = union(members[i].Addresses, m.Addresses)
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -54,7 +55,7 @@ func (r *removal) look(ctx context.Context) (remains, error) {
 		}
 	}
 	if left.exist() {
-		return left, r.checkIdentity(left.records)
+		return left, checkIdentity(left.records, r.id)
 	}
 	if err := r.confirmGone(ctx, hidden); err != nil || nameReused || !madeByV2(r.id) {
 		return remains{}, err
@@ -75,14 +76,14 @@ func fetch[T interface{ key() string }](ctx context.Context, c *Client, path str
 	return record, false, err
 }
 
-func (r *removal) checkIdentity(found records) error {
+func checkIdentity(found records, id plan.ClusterID) error {
 	if found.local() {
 		return isRancherServer(found)
 	}
-	if m := found.management; m != nil && m.UUID != r.id.UID {
+	if m := found.management; m != nil && m.UUID != id.UID {
 		return spec.Problem{
 			Code:    spec.CodeIdentityChanged,
-			Message: fmt.Sprintf("cluster %s in Rancher is not the one that was approved: its UID is %q, not %q", r.id.ID, m.UUID, r.id.UID),
+			Message: fmt.Sprintf("cluster %s in Rancher is not the one that was approved: its UID is %q, not %q", id.ID, m.UUID, id.UID),
 			Fix:     "cancel this run and start a new one, which will show what is there now",
 		}
 	}

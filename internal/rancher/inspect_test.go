@@ -20,13 +20,18 @@ func TestInspectGivesTheFactsOfOnlyThatCluster(t *testing.T) {
 		for _, w.config.Cluster = range []string{"staging", w.staging.ID} {
 			facts, err := w.client().Inspect(t.Context(), false)
 			require.NoError(t, err)
+			for i := range facts.Members {
+				m := &facts.Members[i]
+				assert.NotEmpty(t, m.RancherID, m.Name)
+				m.RancherID, m.RancherUID, m.Installer = "", "", ""
+			}
 			assert.Equal(t, plan.Rancher{
 				Cluster:   identity(w.staging),
 				CAs:       plan.ParseCAs(certificate("staging")),
 				ServerCAs: plan.ParseCAs(certificate("local")),
 				Members: []plan.Member{
-					{Name: "node-1", Addresses: []string{"198.51.100.1", "192.0.2.1", "node-1"}, ProviderID: "lab://1"},
-					{Name: "node-2", Addresses: []string{"192.0.2.2", "node-2"}},
+					{Name: "node-1", Addresses: []string{"198.51.100.1", "192.0.2.1", "node-1"}, ProviderID: "lab://1", Etcd: true, ControlPlane: true, Ready: true},
+					{Name: "node-2", Addresses: []string{"192.0.2.2", "node-2"}, Ready: true},
 					{Name: "node-3", Addresses: []string{"node-3"}},
 				},
 			}, facts)

@@ -67,8 +67,7 @@ func notes(r records, members []plan.Member) []string {
 	}
 	switch {
 	case kind == rke1 && len(others) > 0:
-		notes = append(notes, "Rancher's own node clean-up may prune all stopped containers and unused volumes, images and networks, "+
-			"the cluster's or not, and flush iptables, on "+some(others))
+		notes = append(notes, cleanUpNote(some(others)))
 	case kind == builtByV2 && len(others) > 0:
 		notes = append(notes, "Rancher will only forget these hosts, and leave RKE2 or K3s running on them: "+some(others))
 	case kind == imported:
@@ -78,6 +77,11 @@ func notes(r records, members []plan.Member) []string {
 		notes = append(notes, fmt.Sprintf("Sundown does not know the cluster's driver %q: Rancher may delete its machines too", r.management.Driver))
 	}
 	return notes
+}
+
+func cleanUpNote(hosts string) string {
+	return "Rancher's own node clean-up may prune all stopped containers and unused volumes, images and networks, " +
+		"the cluster's or not, and flush iptables, on " + hosts
 }
 
 func (r records) hasMachinePools() bool {

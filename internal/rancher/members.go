@@ -22,6 +22,10 @@ func (c *Client) members(ctx context.Context, r records) ([]plan.Member, error) 
 	for _, n := range nodes {
 		member := n.member()
 		member.Owned = member.Owned || kind == hosted
+		if kind == rke1 {
+			// Any other cluster's nodes only mirror those in Kubernetes.
+			member.RancherID, member.RancherUID, member.Installer = n.ID, n.UUID, plan.ByRKE
+		}
 		members = append(members, member)
 	}
 	if kind == builtByV2 {
@@ -46,6 +50,7 @@ func (c *Client) withMachines(ctx context.Context, r records, members []plan.Mem
 		if i := slices.IndexFunc(nodes, func(n plan.Member) bool { return n.Name == member.Name }); i >= 0 {
 			member.Addresses = distinct(slices.Concat(member.Addresses, nodes[i].Addresses)...)
 			member.ProviderID = cmp.Or(member.ProviderID, nodes[i].ProviderID)
+			member.Etcd, member.ControlPlane, member.Ready = nodes[i].Etcd, nodes[i].ControlPlane, nodes[i].Ready
 			members[i] = member
 		} else {
 			members = append(members, member)
@@ -62,6 +67,8 @@ func (n node) member() plan.Member {
 			n.CustomConfig.InternalAddress, cmp.Or(n.Hostname, n.RequestedHostname)),
 		ProviderID: n.ProviderID,
 		Owned:      n.NodeTemplateID != "",
+		Etcd:       n.Etcd, ControlPlane: n.ControlPlane,
+		Ready: slices.Contains([]string{"active", "cordoned", "draining", "drained"}, n.State),
 	}
 }
 
@@ -73,6 +80,7 @@ func (m machine) member() plan.Member {
 		Addresses:  m.addresses("ExternalIP", "InternalIP", "ExternalDNS", "InternalDNS", "Hostname"),
 		ProviderID: m.Spec.ProviderID,
 		Owned:      group == "rke-machine.cattle.io",
+		RancherID:  m.ID, RancherUID: m.Metadata.UID,
 	}
 }
 

@@ -63,7 +63,7 @@ func (m *management) removing() bool { return m.State == "removing" || m.Removed
 
 // metadata is that of an object in the v1 API.
 type metadata struct {
-	Name              string
+	Name, UID         string
 	DeletionTimestamp string
 	Finalizers        []string
 	State             struct{ Message string }
@@ -141,15 +141,18 @@ func (r records) target() target {
 
 type node struct {
 	resource
-	ClusterID         string
-	NodeName          string
-	Hostname          string
-	RequestedHostname string
-	IPAddress         string
-	ExternalIPAddress string
-	ProviderID        string
-	NodeTemplateID    string
-	CustomConfig      struct{ Address, InternalAddress string }
+	UUID, State, Removed string
+	TransitioningMessage string
+	Etcd, ControlPlane   bool
+	ClusterID            string
+	NodeName             string
+	Hostname             string
+	RequestedHostname    string
+	IPAddress            string
+	ExternalIPAddress    string
+	ProviderID           string
+	NodeTemplateID       string
+	CustomConfig         struct{ Address, InternalAddress string }
 }
 
 func (c *Client) nodes(ctx context.Context, id plan.ClusterID) ([]node, error) {

@@ -1,0 +1,98 @@
+// Package etcd takes one member out of a cluster's etcd, and only if the rest keep their quorum.
+package etcd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/spec"
+)
+
+// settle outlasts an election, and the five seconds for which etcd wants its
+// members to have been connected before it lets one go.
+const settle = 20 * time.Second
+
+// Cluster is a way to a cluster's etcd.
+type Cluster interface {
+	Members(ctx context.Context) ([]Member, error)
+	// Remove need only begin the removal.
+	Remove(ctx context.Context, member Member) error
+}
+
+// Inspect proves that the nodes could leave, one after the other, and returns notes for the plan.
+func Inspect(ctx context.Context, c Cluster, nodes []plan.Member) (notes []string, err error) {
+	members, err := c.Members(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes {
+		leaver, rest, err := withdraw(members, node)
+		if problem, ok := errors.AsType[spec.Problem](err); ok {
+			problem.Node = node.Name
+			return nil, problem
+		}
+		if members = rest; leaver == nil {
+			notes = append(notes, fmt.Sprintf("node %s has left etcd already, whose members are %s", node.Name, names(members)))
+		}
+	}
+	if voters, healthy := tally(members); healthy == quorum(voters) {
+		notes = append(notes, fmt.Sprintf("etcd will be left with %s, and cannot lose another member", names(members)))
+	}
+	return notes, nil
+}
+
+// Leave removes the node's member, and returns once it is seen gone. It is harmless to repeat.
+func Leave(ctx context.Context, c Cluster, node plan.Member, timeout time.Duration, progress func(string)) (detail string, err error) {
+	var leaver *Member
+	err = insist(ctx, min(timeout, settle), progress, func() error {
+		members, err := c.Members(ctx)
+		if err != nil {
+			return err
+		}
+		if leaver, _, err = withdraw(members, node); leaver == nil {
+			return err
+		}
+		return c.Remove(ctx, *leaver)
+	})
+	if err != nil || leaver == nil {
+		return "it is no member any more", err
+	}
+	err = insist(ctx, timeout, progress, func() error {
+		members, err := c.Members(ctx)
+		if err == nil && len(membersOf(members, node)) > 0 {
+			return failed("etcd still lists the member " + leaver.Name + ", whose removal was asked for")
+		}
+		return err
+	})
+	return "removed the member " + leaver.Name, err
+}
+
+// insist tries again for as long as the trouble is etcd's own.
+func insist(ctx context.Context, timeout time.Duration, progress func(string), try func() error) error {
+	var last error
+	_, err := poll.Until(ctx, timeout, func() (bool, error) {
+		last = try()
+		problem, _ := errors.AsType[spec.Problem](last)
+		if problem.Code != spec.CodeEtcdFailed && problem.Code != spec.CodeEtcdQuorum {
+			return true, nil
+		}
+		progress("waiting: " + problem.Message)
+		return false, nil
+	})
+	if err != nil {
+		return err
+	}
+	return last
+}
+
+func failed(message string) spec.Problem {
+	return spec.Problem{
+		Code:    spec.CodeEtcdFailed,
+		Message: message,
+		Fix:     "mend etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip etcd",
+	}
+}

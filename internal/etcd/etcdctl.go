@@ -1,0 +1,53 @@
+package etcd
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/ssh"
+)
+
+// etcdctl runs in RKE's etcd container, whose environment holds its endpoint and certificates.
+type etcdctl struct {
+	pool *ssh.Pool
+	Peer
+}
+
+type endpointHealth struct {
+	Endpoint string
+	Health   bool
+}
+
+func (e etcdctl) Members(ctx context.Context) ([]Member, error) {
+	var list listing
+	var health []endpointHealth
+	if err := e.ask(ctx, &list, "member", "list"); err != nil {
+		return nil, err
+	}
+	if err := e.ask(ctx, &health, "endpoint", "health", "--cluster"); err != nil {
+		return nil, err
+	}
+	members, err := list.members(func(url string) bool { return slices.Contains(health, endpointHealth{url, true}) })
+	return members, e.explain(err)
+}
+
+func (e etcdctl) Remove(ctx context.Context, m Member) error {
+	return e.ask(ctx, new(listing), "member", "remove", strconv.FormatUint(m.ID, 16))
+}
+
+// ask goes by the answer and not the exit status, which is 1 as soon as one member is unhealthy.
+func (e etcdctl) ask(ctx context.Context, answer any, args ...string) error {
+	command := append([]string{"etcdctl", "--write-out=json"}, args...)
+	stdout, stderr, err := node.ExecRKE(ctx, e.pool, e.Access, e.Pin, "etcd", command)
+	if err == nil && json.Unmarshal([]byte(stdout), answer) != nil {
+		// The lines before the last are its client's log.
+		said := strings.TrimSpace(stdout + stderr)
+		err = fmt.Errorf("etcdctl %s %s failed: %s", args[0], args[1], said[strings.LastIndex(said, "\n")+1:])
+	}
+	return e.explain(err)
+}

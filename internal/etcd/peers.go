@@ -1,0 +1,113 @@
+package etcd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/spec"
+)
+
+// Peer is an etcd host that stays.
+type Peer struct {
+	Name   string
+	Access plan.Access
+	Pin    node.Pin
+}
+
+// Through returns the etcd of RKE or kubeadm, as the first peer that answers sees it.
+func Through(pool *ssh.Pool, installer plan.Installer, peers []Peer) Cluster {
+	var ways firstOf
+	for _, p := range peers {
+		if installer == plan.ByKubeadm {
+			ways = append(ways, gateway{pool, p})
+		} else {
+			ways = append(ways, etcdctl{pool, p})
+		}
+	}
+	return ways
+}
+
+type firstOf []Cluster
+
+func (f firstOf) Members(ctx context.Context) (members []Member, err error) {
+	err = f.try(ctx, func(c Cluster) (err error) {
+		members, err = c.Members(ctx)
+		return err
+	})
+	return members, err
+}
+
+func (f firstOf) Remove(ctx context.Context, m Member) error {
+	return f.try(ctx, func(c Cluster) error { return c.Remove(ctx, m) })
+}
+
+func (f firstOf) try(ctx context.Context, call func(Cluster) error) error {
+	if len(f) == 0 {
+		return failed("no etcd host that stays can be reached")
+	}
+	var errs []error
+	for _, c := range f {
+		err := call(c)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// explain names the peer, since the problem will be shown under the node that leaves.
+func (p Peer) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	problem, ok := errors.AsType[spec.Problem](err)
+	if !ok {
+		problem = failed(fmt.Sprintf("%.300s", strings.Join(strings.Fields(err.Error()), " ")))
+	}
+	problem.Message = fmt.Sprintf("cannot use etcd on %s: %s", p.Name, problem.Message)
+	return problem
+}
+
+// listing is etcd's member list. etcdctl prints an id as a number, and the gateway as a string.
+type listing struct {
+	Members []struct {
+		ID                   json.Number
+		Name                 string
+		PeerURLs, ClientURLs []string
+		IsLearner            bool
+	}
+}
+
+func (l listing) members(healthy func(clientURL string) bool) ([]Member, error) {
+	if len(l.Members) == 0 {
+		return nil, errors.New("its answer lists no member")
+	}
+	var members []Member
+	for _, listed := range l.Members {
+		id, err := strconv.ParseUint(listed.ID.String(), 10, 64)
+		if err != nil {
+			return nil, err
+		}
+		m := Member{ID: id, Name: listed.Name, Learner: listed.IsLearner, Healthy: slices.ContainsFunc(listed.ClientURLs, healthy)}
+		for _, text := range listed.PeerURLs {
+			if peer, err := url.Parse(text); err == nil {
+				m.Addresses = append(m.Addresses, peer.Hostname())
+			}
+		}
+		members = append(members, m)
+	}
+	return members, nil
+}

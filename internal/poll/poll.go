@@ -1,0 +1,29 @@
+// Package poll waits for the outside world.
+package poll
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	firstPause   = 25 * time.Millisecond
+	longestPause = 2 * time.Second
+)
+
+// Until looks at once, and then less and less often, until look is done or
+// fails. It returns false and no error when a look after the timeout is still not done.
+func Until(ctx context.Context, timeout time.Duration, look func() (done bool, err error)) (bool, error) {
+	deadline := time.Now().Add(timeout)
+	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
+		left := time.Until(deadline)
+		if done, err := look(); done || err != nil || left <= 0 {
+			return done && err == nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-time.After(min(pause, left)):
+		}
+	}
+}
