@@ -126,10 +126,15 @@ func (d *decoder) scalar(node ast.Node, into reflect.Value, key string) {
 		return
 	}
 	text := strings.TrimSpace(node.GetToken().Value)
+	line := text
+	if into.Type() == reflect.TypeFor[Command]() {
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+		line = strings.NewReplacer("\n", " ", "\t", " ").Replace(text)
+	}
 	switch {
 	case text == "":
 		d.fail(key, "is empty", fixEmpty)
-	case strings.ContainsFunc(text, unicode.IsControl):
+	case strings.ContainsFunc(line, unicode.IsControl):
 		d.fail(key, "holds several lines or a control character", "write it on one line; name a file by its path, and never paste its contents")
 	case strings.ContainsRune(text, unicode.ReplacementChar):
 		d.fail(key, "is not valid UTF-8", "save the spec as UTF-8")

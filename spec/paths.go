@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,6 +26,12 @@ func (c *checker) resolvePaths(s *Spec, dir string) {
 	}
 	if s.Terraform != nil {
 		r.terraform(s.Terraform)
+	}
+	for i := range s.Hooks {
+		if h := &s.Hooks[i]; !h.OnNode() {
+			h.Dir = cmp.Or(h.Dir, ".")
+			r.path(item("hooks", i)+".dir", &h.Dir)
+		}
 	}
 }
 

@@ -55,6 +55,7 @@ const (
 	CodeAmbiguous       Code = "ambiguous"
 	CodeIdentityChanged Code = "identity-changed"
 	CodeNotExpired      Code = "not-expired"
+	CodeQuorum          Code = "quorum"
 	CodePlanChanged     Code = "plan-changed"
 )
 
@@ -92,5 +93,6 @@ const (
 	CodeNodeUnchecked Code = "node-unchecked"
 	CodeBadInput      Code = "bad-input"
 	CodeRunInProgress Code = "run-in-progress"
+	CodeHookFailed    Code = "hook-failed"
 	CodeUnexpected    Code = "unexpected"
 )

@@ -7,6 +7,8 @@ import "time"
 type Report struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
+	// Workflow is Teardown, RemoveNode or Apply. A preflight is that of a Teardown.
+	Workflow string `json:"workflow,omitempty"`
 	// Plan is a digest of what an approval covers. It is empty until there is a plan.
 	Plan string `json:"plan,omitempty"`
 	// Phases are the steps that the run takes, in order.
@@ -19,7 +21,9 @@ type Report struct {
 	Nodes         []NodeReport     `json:"nodes"`
 	Drain         *DrainReport     `json:"drain,omitempty"`
 	Terraform     *TerraformReport `json:"terraform,omitempty"`
-	Steps         []StepReport     `json:"steps"`
+	// Hooks are those among the phases.
+	Hooks []Hook       `json:"hooks,omitempty"`
+	Steps []StepReport `json:"steps"`
 	// Notes say what a person should know before approving, or afterwards.
 	Notes []string `json:"notes"`
 }
@@ -102,11 +106,21 @@ type TerraformReport struct {
 	// Destroy is what the run destroys.
 	Destroy      []string `json:"destroy"`
 	DestroyTotal int      `json:"destroyTotal"`
+	// Changes is all that an apply does, with what it destroys.
+	Changes      []ResourceChange `json:"changes,omitempty"`
+	ChangesTotal int              `json:"changesTotal,omitempty"`
 	// Unmatched are the machines among them that match no node, and so go unpurged.
 	Unmatched []string `json:"unmatched,omitempty"`
 	// Keep is what Terraform alone would have taken along, and is spared.
 	Keep      []string `json:"keep,omitempty"`
 	KeepTotal int      `json:"keepTotal,omitempty"`
+}
+
+// ResourceChange is what an apply does to one resource.
+type ResourceChange struct {
+	Address string `json:"address"`
+	// Action is as in Terraform's plan, with a replacement's two joined: "delete-create".
+	Action string `json:"action"`
 }
 
 // Skip is a step that will not be taken, on one node or at all.
@@ -126,24 +140,6 @@ type StepReport struct {
 	StartedAt time.Time `json:"startedAt"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 }
-
-// Step is a phase of a run.
-type Step string
-
-// The steps.
-const (
-	StepPreflight Step = "preflight"
-	// StepRelease destroys the Terraform resources that live inside the cluster.
-	StepRelease Step = "release"
-	StepCordon  Step = "cordon"
-	StepDrain   Step = "drain"
-	StepDelete  Step = "delete"
-	StepPurge   Step = "purge"
-	StepVerify  Step = "verify"
-	StepDestroy Step = "destroy"
-	// StepUncordon undoes the cordon of a run that is cancelled before it deletes anything.
-	StepUncordon Step = "uncordon"
-)
 
 // Outcome is how a step went.
 type Outcome string

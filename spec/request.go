@@ -13,11 +13,13 @@ type Request struct {
 	Spec json.RawMessage `json:"spec,omitempty"`
 	// Cluster names a spec in the worker's spec folder, instead of Spec.
 	Cluster string `json:"cluster,omitempty"`
+	// Nodes are those that RemoveNode removes, by name or address.
+	Nodes []string `json:"nodes,omitempty"`
 	// Yes approves the first plan unseen. It never covers a plan that grew later.
 	Yes bool `json:"yes,omitempty"`
 	// DryRun stops the run before approval.
 	DryRun bool `json:"dryRun,omitempty"`
-	// Skip lists steps to go without, each as STEP or STEP:NODE.
+	// Skip lists steps to go without, each as STEP, a hook's name, or STEP:NODE.
 	Skip []string `json:"skip,omitempty"`
 	// Dead lists nodes that will never answer again.
 	Dead []string `json:"dead,omitempty"`
@@ -35,7 +37,7 @@ type Request struct {
 // UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	type plain Request
-	return decodeStrictly(data, (*plain)(r), "spec, cluster, yes, dryRun, skip, dead, live, expect, expired and template")
+	return decodeStrictly(data, (*plain)(r), "spec, cluster, nodes, yes, dryRun, skip, dead, live, expect, expired and template")
 }
 
 // Approval is the input of the approve update.

@@ -15,7 +15,6 @@ import (
 // unsupported lists the keys and values that this version refuses, since to
 // ignore one would tear down less, or more, than its author meant.
 var unsupported = map[string]string{
-	"hooks":             "remove it, and run those commands yourself first",
 	"purge.scope: host": "use scope: containers",
 }
 

@@ -28,6 +28,8 @@ type Spec struct {
 	Drain Drain `json:"drain,omitzero"`
 	// Purge tunes the cleaning of hosts.
 	Purge Purge `json:"purge,omitzero"`
+	// Hooks are commands that run before a step, or before a resource is deleted.
+	Hooks []Hook `json:"hooks,omitempty"`
 	// Expires is when a sweep may take the cluster. A date alone means the end of that day in UTC.
 	Expires Time `json:"expires,omitzero"`
 	// Protect makes every destructive command refuse.

@@ -49,6 +49,7 @@ func (c *checker) spec(s Spec) {
 	c.oneOf("order", string(s.Order), s.Order.choices())
 	c.duration("drain.timeout", s.Drain.Timeout)
 	c.oneOf("purge.scope", string(s.Purge.Scope), s.Purge.Scope.choices())
+	c.hooks(s)
 	c.combination(s)
 }
 
@@ -135,9 +136,13 @@ func (c *checker) terraform(t Terraform) {
 
 func (c *checker) resources(key string, addresses []string) {
 	for i, text := range addresses {
-		if _, err := address.Parse(text); err != nil {
-			c.fail(item(key, i), "is not the address of a Terraform resource or module",
-				`write it as "terraform state list" prints it, in single quotes: 'module.nodes', 'aws_instance.node[0]' or 'aws_instance.node["a"]'`)
-		}
+		c.resource(item(key, i), text)
+	}
+}
+
+func (c *checker) resource(key, text string) {
+	if _, err := address.Parse(text); err != nil {
+		c.fail(key, "is not the address of a Terraform resource or module",
+			`write it as "terraform state list" prints it, in single quotes: 'module.nodes', 'aws_instance.node[0]' or 'aws_instance.node["a"]'`)
 	}
 }

@@ -1,0 +1,41 @@
+package spec
+
+import "slices"
+
+// Step is a phase of a run: one of those below, or the name of a hook.
+type Step string
+
+// The steps.
+const (
+	StepPreflight Step = "preflight"
+	// StepRelease destroys the Terraform resources that live inside the cluster.
+	StepRelease Step = "release"
+	StepCordon  Step = "cordon"
+	StepDrain   Step = "drain"
+	// StepDetach waits until a leaving node holds no volume.
+	StepDetach Step = "detach"
+	// StepLeave takes a leaving node out of etcd.
+	StepLeave Step = "leave"
+	// StepDelete deletes the cluster in Rancher, or a leaving node in Rancher and Kubernetes.
+	StepDelete Step = "delete"
+	StepPurge  Step = "purge"
+	StepVerify Step = "verify"
+	// StepForget checks that the cluster keeps nothing of a node that has left.
+	StepForget  Step = "forget"
+	StepDestroy Step = "destroy"
+	// StepCreate creates an apply's new machines, ahead of the rest.
+	StepCreate Step = "create"
+	// StepCheck checks Docker on the planned nodes, once their machines exist.
+	StepCheck Step = "check"
+	StepApply Step = "apply"
+	// StepUncordon undoes the cordon of a run that is cancelled before it deletes anything.
+	StepUncordon Step = "uncordon"
+)
+
+// IsHook reports whether the step is none of Sundown's own.
+func (s Step) IsHook() bool {
+	return !slices.Contains([]Step{
+		StepPreflight, StepRelease, StepCordon, StepDrain, StepDetach, StepLeave, StepDelete,
+		StepPurge, StepVerify, StepForget, StepDestroy, StepCreate, StepCheck, StepApply, StepUncordon,
+	}, s)
+}
