@@ -21,8 +21,8 @@ func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (spe
 }
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
-	switch inline := len(request.Spec) > 0; {
-	case inline == (request.Cluster != ""):
+	switch inline := len(request.Spec) > 0 || request.File != ""; {
+	case inline == (request.Cluster != ""), len(request.Spec) > 0 && request.File != "":
 		return spec.Spec{}, badInput("the input needs either spec or cluster", `write, say, {"cluster": "staging"}`)
 	case request.Template != "":
 		return a.fromTemplate(request.Template, request.Cluster)
@@ -31,6 +31,8 @@ func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
 	case !a.AllowInline:
 		return spec.Spec{}, badInput("this worker runs only the specs in its own folder",
 			"name one with --cluster, or start the worker with --allow-inline")
+	case request.File != "":
+		return spec.Load(request.File)
 	}
 	dir, err := filepath.Abs(a.SpecDir)
 	if err != nil {

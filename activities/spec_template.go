@@ -37,6 +37,8 @@ func (a *Activities) loadTemplate(name string) (spec.Spec, error) {
 		return spec.Spec{}, badInput(name+" has no rancher section", "name the server whose clusters it is for")
 	case len(s.Nodes) > 0:
 		key = "nodes"
+	case s.NodesFrom != "":
+		key = "nodesFrom"
 	case s.Terraform != nil:
 		key = "terraform"
 	case s.Kubernetes != nil:

@@ -92,6 +92,7 @@ const (
 	CodeSource        Code = "source"
 	CodeNodeUnchecked Code = "node-unchecked"
 	CodeBadInput      Code = "bad-input"
+	CodeMissed        Code = "missed"
 	CodeRunInProgress Code = "run-in-progress"
 	CodeHookFailed    Code = "hook-failed"
 	CodeUnexpected    Code = "unexpected"

@@ -13,6 +13,9 @@ type Request struct {
 	Spec json.RawMessage `json:"spec,omitempty"`
 	// Cluster names a spec in the worker's spec folder, instead of Spec.
 	Cluster string `json:"cluster,omitempty"`
+	// File is a spec's path on the worker, instead of Spec, and takes the same trust.
+	// A schedule uses it, so that protect holds although it was set later.
+	File string `json:"file,omitempty"`
 	// Nodes are those that RemoveNode removes, by name or address.
 	Nodes []string `json:"nodes,omitempty"`
 	// Yes approves the first plan unseen. It never covers a plan that grew later.

@@ -77,7 +77,7 @@ func (r *run) agree(ctx workflow.Context) error {
 
 // reread reads the spec again if it is a file, which may have been edited.
 func (r *run) reread(ctx workflow.Context) error {
-	if r.request.Cluster == "" {
+	if len(r.request.Spec) > 0 {
 		return nil
 	}
 	s, err := resolve(ctx, r.request)

@@ -15,6 +15,10 @@ import (
 // person may start it under any id, and there must still be one run per cluster.
 func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {
 	name := r.plan.Spec.Name
+	if late := missed(ctx); late != nil {
+		r.enter(ctx, spec.StatusRefused, []spec.Problem{*late})
+		return r.report(), nil
+	}
 	r.plan.Notes = []string{fmt.Sprintf("this run only waits for the workflow %s: query and steer that one", ID(name))}
 	r.describe(ctx)
 	report, err := runChild(ctx, workflow.GetInfo(ctx).WorkflowType.Name, name, r.request)

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -63,8 +64,8 @@ func (r *run) announce(ctx workflow.Context, report spec.Report) {
 
 // announceBadInput speaks for a scheduled run, whose failure no caller would see.
 func (r *run) announceBadInput(ctx workflow.Context, err error) {
-	if workflow.GetTypedSearchAttributes(ctx).ContainsKey(temporal.NewSearchAttributeKeyKeyword("TemporalScheduledById")) {
-		r.announce(ctx, Refusal(r.request.Cluster, activities.Problems(err)[0]))
+	if _, scheduled := scheduledFor(ctx); scheduled {
+		r.announce(ctx, Refusal(cmp.Or(r.request.Cluster, r.request.File), activities.Problems(err)[0]))
 	}
 }
 

@@ -89,7 +89,7 @@ func (r *run) setup(ctx workflow.Context) error {
 // resolve reads the request's spec. A cancellation waits for it: without a name there is no report.
 func resolve(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	s, err := look[spec.Spec](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, Template: request.Template})
+	s, err := look[spec.Spec](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, File: request.File, Template: request.Template})
 	if err != nil {
 		return s, rejection(activities.Problems(err)[0])
 	}

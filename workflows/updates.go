@@ -63,7 +63,7 @@ func (r *run) rejected(message string) error {
 // retry takes new orders. With a spec or a cluster they are the whole command,
 // given again; without, they add to the one that the run has.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
-	whole := len(orders.Spec) > 0 || orders.Cluster != ""
+	whole := len(orders.Spec) > 0 || orders.Cluster != "" || orders.File != ""
 	request := orders
 	if !whole {
 		request = r.request
