@@ -30,19 +30,23 @@ func (l *Lab) NewCA() *CA {
 }
 
 // issue returns a certificate and its key, good for a client and for a server in the lab.
-func (l *Lab) issue(ca *CA, name string) (cert, key string) {
+func (l *Lab) issue(ca *CA, name string, addresses ...string) (cert, key string) {
 	l.t.Helper()
 	private := l.newKey()
 	der, err := x509.MarshalECPrivateKey(private)
 	l.must(err)
 	key = string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
 	l.keepSecretKey(key)
+	var ips []net.IP
+	for _, address := range append(addresses, gateway, "127.0.0.1") {
+		ips = append(ips, net.ParseIP(address))
+	}
 	return l.sign(ca, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		DNSNames:    []string{"localhost", "kubernetes"},
-		IPAddresses: []net.IP{net.ParseIP(gateway), net.ParseIP("127.0.0.1")},
+		IPAddresses: ips,
 	}, private), key
 }
 

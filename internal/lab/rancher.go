@@ -35,7 +35,7 @@ func (l *Lab) Rancher(k *Kubernetes) *Rancher {
 	k.Deployment("cattle-system", clusterAgent, controlPlane)
 	spec := fakerancher.Spec{
 		Name: ClusterName, CA: []byte(k.CA.PEM), API: k.Config,
-		AgentConnected: controlPlane.runsClusterAgent, HostsAnswer: controlPlane.Up,
+		AgentConnected: controlPlane.runsClusterAgent, HostsAnswer: controlPlane.Up, DropNode: k.DropNode,
 	}
 	for _, h := range k.Hosts {
 		spec.Nodes = append(spec.Nodes, fakerancher.Node{Name: h.Name, Address: h.Address, ControlPlane: h == controlPlane})

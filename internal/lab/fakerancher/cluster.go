@@ -50,6 +50,8 @@ type Spec struct {
 	AgentConnected func() bool
 	// HostsAnswer must hold for a delete to finish. Nil means always.
 	HostsAnswer func() bool
+	// DropNode does in the cluster what removing a node does. The removal lasts until it succeeds.
+	DropNode func(name string) error
 }
 
 // Node is a member of a cluster.
@@ -61,6 +63,8 @@ type Node struct {
 	ControlPlane    bool
 	// Pending is set for a node that has not joined Kubernetes. In a v2 cluster it is only a machine.
 	Pending bool
+
+	state State // empty until it is deleted
 }
 
 // Cluster is one incarnation of a cluster.
@@ -82,7 +86,7 @@ type Cluster struct {
 // AddCluster adds an active cluster.
 func (s *Server) AddCluster(spec Spec) *Cluster {
 	spec.Created = cmp.Or(spec.Created, time.Now())
-	spec.Annotations = maps.Clone(spec.Annotations)
+	spec.Annotations, spec.Nodes = maps.Clone(spec.Annotations), slices.Clone(spec.Nodes)
 	c := &Cluster{
 		UID:               string(uuid.NewUUID()),
 		RegistrationToken: random(26),
@@ -181,6 +185,7 @@ func (c *Cluster) has(record Record) bool { return slices.Contains(c.records, re
 // settle finishes the removals that nothing holds up. It runs whenever someone
 // looks, so the server needs no clock.
 func (s *Server) settle() {
+	s.settleNodes()
 	for c, hostsAnswer := range s.removals() {
 		if hostsAnswer != nil && !hostsAnswer() { // may be slow, so the lock is not held
 			continue

@@ -1,7 +1,6 @@
 package fakerancher
 
 import (
-	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -28,6 +27,7 @@ func (s *Server) v1(root string) map[string]endpoint {
 		remove + provisioningClusters + "/{namespace}/{id}": s.one(Provisioning, provisioning),
 		get + managementClusters + "/{id}":                  s.one(Management, (*Cluster).management),
 		get + machines + "/{namespace}":                     s.list(Machines, (*Cluster).machines),
+		remove + machines + "/{namespace}/{id}":             s.deleteMachine,
 	}
 }
 
@@ -102,12 +102,19 @@ func (c *Cluster) machines() []object {
 	}
 	var items []object
 	for i, n := range c.spec.Nodes {
-		name := fmt.Sprintf("%s-machine-%d", cluster, i)
+		if n.state == Gone {
+			continue
+		}
+		name := c.machineName(i)
+		metadata := c.metadata(namespace, name, MachineFinalizer)
+		if metadata["uid"] = n.uid(); n.state == Removing {
+			metadata["deletionTimestamp"], metadata["state"] = stamp(c.spec.Created), object{"message": "waiting on node-controller"}
+		}
 		items = append(items, object{
 			"id": namespace + "/" + name, "type": "cluster.x-k8s.io.machine",
-			"metadata": c.metadata(namespace, name, MachineFinalizer),
-			"spec":     object{"clusterName": cluster, "providerID": n.ProviderID, "infrastructureRef": infrastructure},
-			"status":   n.machineStatus(),
+			"metadata": metadata, "links": c.server.links(c, "/v1"+machines+"/"+namespace+"/"+name),
+			"spec":   object{"clusterName": cluster, "providerID": n.ProviderID, "infrastructureRef": infrastructure},
+			"status": n.machineStatus(),
 		})
 	}
 	return items

@@ -2,7 +2,6 @@ package fakerancher
 
 import (
 	"encoding/base64"
-	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -28,6 +27,7 @@ func (s *Server) v3() map[string]endpoint {
 		"DELETE /v3/clusters/{id}":               s.one(Management, s.cluster),
 		"POST /v3/clusters/{id}":                 s.generateKubeconfig,
 		"GET /v3/nodes":                          s.listNodes,
+		"DELETE /v3/nodes/{id}":                  s.deleteNode,
 		"GET /v3/clusterregistrationtokens/{id}": s.registrationToken,
 		"GET /v3/tokens/{id}":                    always(object{"type": "token", "enabled": true, "expired": false}),
 	}
@@ -91,7 +91,7 @@ func (s *Server) listNodes(r *http.Request) answer {
 	var items []object
 	for _, c := range s.visible(Management) {
 		for i, n := range c.spec.Nodes {
-			if !n.Pending || !c.spec.Kind.v2() {
+			if n.state != Gone && (!n.Pending || !c.spec.Kind.v2()) {
 				items = append(items, c.node(i, n))
 			}
 		}
@@ -101,13 +101,19 @@ func (s *Server) listNodes(r *http.Request) answer {
 
 func (c *Cluster) node(i int, n Node) object {
 	o := object{
-		"id": fmt.Sprintf("%s:m-%012x", c.ID, i), "type": "node", "clusterId": c.ID,
+		"id": c.nodeID(i), "uuid": n.uid(), "type": "node", "clusterId": c.ID,
 		"state": "registering", "requestedHostname": n.Name,
 		"controlPlane": n.ControlPlane, "etcd": n.ControlPlane, "worker": !n.ControlPlane,
 	}
 	if !n.Pending {
 		o["state"], o["nodeName"], o["hostname"], o["providerId"] = "active", n.Name, n.Name, n.ProviderID
 		o["ipAddress"], o["externalIpAddress"] = n.Address, n.ExternalAddress
+	}
+	if n.state == Removing {
+		o["state"], o["transitioningMessage"] = "removing", "waiting on node-controller"
+	}
+	if c.spec.Kind.rke1() {
+		o["links"] = c.server.links(c, "/v3/nodes/"+c.nodeID(i))
 	}
 	switch {
 	case c.spec.Kind == NodeDriver:

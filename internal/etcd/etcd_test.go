@@ -1,0 +1,115 @@
+package etcd
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
+
+func TestMembersLeaveARealEtcd(t *testing.T) {
+	cache, err := os.UserCacheDir()
+	require.NoError(t, err)
+	t.Setenv("XDG_CACHE_HOME", cache) // the lab's programs must not move with HOME
+	t.Setenv("HOME", t.TempDir())
+	for installer, layout := range map[plan.Installer]lab.EtcdLayout{plan.ByRKE: lab.RKEEtcd, plan.ByKubeadm: lab.KubeadmEtcd} {
+		t.Run(string(installer), func(t *testing.T) { leaveOneByOne(t, newWorld(t, installer, layout)) })
+	}
+}
+
+func leaveOneByOne(t *testing.T, w *world) {
+	ctx, first, second, third := t.Context(), w.node(0), w.node(1), w.node(2)
+	cluster := Through(w.pool, w.installer, []Peer{w.peers[2], w.peers[0]})
+	leave := func(m plan.Member, timeout time.Duration) (string, error) {
+		return Leave(ctx, cluster, m, timeout, func(string) {})
+	}
+
+	_, err := Inspect(ctx, cluster, []plan.Member{third, second, first})
+	assert.Equal(t, first.Name, requireProblem(t, err, spec.CodeEtcdQuorum).Node)
+	notes, err := Inspect(ctx, cluster, []plan.Member{third})
+	require.NoError(t, err)
+	require.Len(t, notes, 1)
+	assert.Contains(t, notes[0], "cannot lose another member")
+
+	// This is also the peer that is asked first.
+	w.etcd.Stop(w.hosts[2])
+	require.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
+	_, err = leave(second, 0)
+	assert.Contains(t, requireProblem(t, err, spec.CodeEtcdQuorum).Message, "node3 (unhealthy)")
+	assert.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
+
+	for _, step := range []struct {
+		node   plan.Member
+		detail string
+		left   []string
+	}{
+		{third, "removed the member", []string{"node1", "node2"}},
+		{third, "no member any more", []string{"node1", "node2"}},
+		{second, "removed the member", []string{"node1"}},
+	} {
+		detail, err := leave(step.node, time.Minute)
+		require.NoError(t, err)
+		assert.Contains(t, detail, step.detail)
+		assert.Equal(t, step.left, w.etcd.Members())
+	}
+	_, err = leave(first, 0)
+	assert.Contains(t, requireProblem(t, err, spec.CodeEtcdQuorum).Message, "last member")
+
+	impostor := w.peers[0]
+	impostor.Pin = w.peers[1].Pin
+	_, err = Through(w.pool, w.installer, []Peer{impostor}).Members(ctx)
+	require.ErrorContains(t, err, "cannot use etcd on node1", "a peer is the host that preflight saw")
+
+	humble := w.peers[0]
+	humble.Access.SSH.User = "nodocker"
+	_, err = Through(w.pool, w.installer, []Peer{humble}).Members(ctx)
+	assert.ErrorContains(t, err, "nodocker")
+}
+
+type world struct {
+	installer plan.Installer
+	pool      *ssh.Pool
+	hosts     []*lab.Host
+	peers     []Peer
+	etcd      *lab.Etcd
+}
+
+func newWorld(t *testing.T, installer plan.Installer, layout lab.EtcdLayout) *world {
+	l := lab.New(t)
+	w := &world{installer: installer, pool: ssh.NewPool(), hosts: l.Hosts(3)}
+	t.Cleanup(func() { _ = w.pool.Close() })
+	user := map[plan.Installer]string{plan.ByRKE: "rke", plan.ByKubeadm: "admin"}[installer]
+	for _, h := range w.hosts {
+		access := plan.Access{Address: h.Address, SSH: spec.SSH{User: user, KeyFile: l.KeyFile, KnownHosts: l.KnownHosts, Timeout: spec.Duration(time.Minute)}}
+		if installer == plan.ByRKE {
+			h.InstallRKE(lab.RKE{ControlPlane: true})
+		}
+		found, err := node.Inspect(t.Context(), w.pool, access, 0)
+		require.NoError(t, err)
+		w.peers = append(w.peers, Peer{Name: h.Name, Access: access, Pin: node.Pin{ID: found.ID, CAs: found.CAs}})
+	}
+	w.etcd = l.Etcd(layout, w.hosts...)
+	return w
+}
+
+func (w *world) node(i int) plan.Member {
+	return plan.Member{Name: w.hosts[i].Name, Addresses: []string{w.hosts[i].Address}, Installer: w.installer}
+}
+
+func requireProblem(t *testing.T, err error, code spec.Code) spec.Problem {
+	t.Helper()
+	var problem spec.Problem
+	require.ErrorAs(t, err, &problem)
+	require.Equal(t, code, problem.Code, problem.Message)
+	return problem
+}

@@ -1,0 +1,63 @@
+package etcd
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// cluster has a member for each letter: healthy, unhealthy or a learner.
+func cluster(states string) []Member {
+	var members []Member
+	for i, state := range states {
+		members = append(members, Member{
+			Name: fmt.Sprint("etcd-node", i), Addresses: []string{fmt.Sprint("192.0.2.", i)}, Healthy: state != 'u', Learner: state == 'l',
+		})
+	}
+	return members
+}
+
+func TestAMemberLeavesOnlyWithAQuorumBeforeAndAfter(t *testing.T) {
+	// The first member is the one that leaves.
+	for states, refusal := range map[string]string{
+		"hhh": "", "uhh": "", "hh": "", "hhhu": "", "hhhhu": "", "uhhhu": "", "lh": "",
+		"h": "last member", "hl": "last member",
+		"hhu": "would lose", "hhhuu": "would lose", "hhull": "would lose",
+		"uh": "has no quorum", "uhu": "has no quorum", "uhhu": "has no quorum",
+	} {
+		members := cluster(states)
+		leaver, rest, err := withdraw(members, plan.Member{Name: "node0", Installer: plan.ByRKE})
+		if refusal != "" {
+			assert.ErrorContains(t, err, refusal, states)
+			assert.Nil(t, leaver, states)
+			continue
+		}
+		require.NoError(t, err, states)
+		assert.Equal(t, members, append([]Member{*leaver}, rest...), states)
+	}
+}
+
+func TestAMemberIsFoundByNameOrAddressAndNeverGuessed(t *testing.T) {
+	members := cluster("hhh")
+	for _, node := range []plan.Member{
+		{Name: "NODE1", Installer: plan.ByRKE}, {Name: "etcd-node1"}, {Name: "renamed", Addresses: []string{"192.0.2.1"}},
+	} {
+		leaver, _, err := withdraw(members, node)
+		require.NoError(t, err)
+		assert.Equal(t, &members[1], leaver, node.Name)
+	}
+
+	leaver, _, err := withdraw(members, plan.Member{Name: "node1", Installer: plan.ByKubeadm})
+	require.NoError(t, err)
+	assert.Nil(t, leaver, "only RKE adds a prefix")
+
+	_, _, err = withdraw(members, plan.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}})
+	var problem spec.Problem
+	require.ErrorAs(t, err, &problem)
+	assert.Equal(t, spec.CodeAmbiguous, problem.Code)
+}
