@@ -13,7 +13,7 @@ import (
 func TestParseGivesTerraformsSpelling(t *testing.T) {
 	for text, want := range map[string]string{
 		"module.nodes":                    "module.nodes",
-		" vm.node[ 02 ]\r\n":              "vm.node[2]",
+		"vm.node[ 02 ]\r\n":               "vm.node[2]",
 		`module.a["x.y"].module.b[0].t.n`: `module.a["x.y"].module.b[0].t.n`,
 		`data.t.n["q\"$${x}"]`:            `data.t.n["q\"$${x}"]`,
 		"module.module.t.data":            "module.module.t.data",

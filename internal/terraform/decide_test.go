@@ -91,7 +91,7 @@ func TestAllRefusesASecondClusterButNotAnImportOfTheFirst(t *testing.T) {
 	require.NoError(t, check(all, rke, imported("-----A-----"), `rancher2_cluster_sync.a {}`))
 	require.NoError(t, check(spec.Terraform{Targets: []string{"rke_cluster.a"}}, rke, imported("-----B-----")))
 	assert.Contains(t, problemIn(t, check(all, rke, imported("-----B-----")), spec.CodeTerraformSecondCluster).Message, "rancher2_cluster.a, rke_cluster.a")
-	problemIn(t, check(all, `rancher2_cluster_v2.a {}`, `rancher2_cluster_v2.b {}`), spec.CodeTerraformSecondCluster)
+	assert.ErrorContains(t, check(all, `rancher2_cluster_v2.a {}`, `rancher2_cluster_v2.b {}`), "2 clusters")
 }
 
 // cloud is n workers that have joined master[0], with what usually surrounds them.
@@ -129,6 +129,11 @@ func TestAnInstanceBringsOnlyWhatIsProvablyItsOwn(t *testing.T) {
 		sel := selectionOf(t, st, spec.Terraform{Targets: strings.Fields(c.targets), Keep: strings.Fields(c.keep)})
 		assert.Equal(t, c.want, strings.Join(addresses(sel.doomed()), " "), "%+v", c)
 	}
+}
+
+func TestALongOverreachIsListedByResource(t *testing.T) {
+	workers := filter(cloud(t, 20).objects, func(o *object) bool { return o.block == "hcloud_server.w" || o.block == "dns.r" })
+	assert.Regexp(t, `: hcloud_server.w, dns.r$`, new(module).check(&trial{overreach: workers}))
 }
 
 func TestMoreChangesThanAnApprovalHoldsAreRefused(t *testing.T) {

@@ -120,12 +120,12 @@ func TestAStateThatCouldNotBeSavedBlocksUntilItIsPushed(t *testing.T) {
 	f := applied(t, tools.OpenTofu, held+backend.Block())
 	before, facts := f.ids(), f.inspect("terraform_data.vm")
 	done := f.destroyInBackground(t.Context(), facts, quiet)
-	f.awaitFile("began")
+	f.awaitStart()
 	backend.Lock(statebackend.Lock{ID: "taken-over"}) // so the backend refuses the write
 	f.write("release", "")
 
 	assert.Contains(t, problemIn(t, <-done, spec.CodeTerraformUnsaved).Fix, "state push errored.tfstate")
-	f.failure(facts, spec.CodeTerraformUnsaved)
+	assert.Contains(t, f.failure(facts, spec.CodeTerraformUnsaved).Message, "errored.tfstate")
 
 	backend.Unlock()
 	f.run("state", "push", "errored.tfstate")

@@ -198,9 +198,10 @@ func (f *folder) wrap(script string) {
 	f.cfg.Binary = f.path("../wrapper")
 }
 
-func (f *folder) awaitFile(name string) {
+// awaitStart waits for a provisioner or a wrapper to make the file "began".
+func (f *folder) awaitStart() {
 	f.Helper()
-	require.Eventually(f, func() bool { return exists(f.path(name)) }, 2*time.Minute, 10*time.Millisecond, name)
+	require.Eventually(f, func() bool { return exists(f.path("began")) }, 2*time.Minute, 10*time.Millisecond)
 }
 
 func problemIn(t *testing.T, err error, code spec.Code) spec.Problem {

@@ -115,7 +115,7 @@ func TestCancellingLetsTerraformUnlockAndEndsItsProvisioners(t *testing.T) {
 		before, facts := f.ids(), f.inspect("terraform_data.vm")
 		ctx, cancel := context.WithCancel(t.Context())
 		done := f.destroyInBackground(ctx, facts, quiet)
-		f.awaitFile("began")
+		f.awaitStart()
 
 		cancel()
 
@@ -136,7 +136,7 @@ func TestAProgramThatIgnoresItsOneInterruptIsKilledWithItsGroup(t *testing.T) {
 	f.wrap(`trap 'echo INT >> signals' INT; sleep 600 & echo $$ $! > pids; touch began; while :; do wait; done`)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := f.destroyInBackground(ctx, plan.Terraform{Workspace: "default"}, quiet)
-	f.awaitFile("began")
+	f.awaitStart()
 
 	cancel()
 
@@ -150,7 +150,7 @@ func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
 	f := applied(t, tools.Terraform, held)
 	before, facts := f.ids(), f.inspect("terraform_data.vm")
 	first := f.destroyInBackground(t.Context(), facts, quiet)
-	f.awaitFile("began")
+	f.awaitStart()
 
 	second := f.awaiting(facts, "another run")
 	f.write("release", "")
@@ -166,7 +166,7 @@ func TestWhenItsCallerIsKilledTerraformStopsInGoodOrder(t *testing.T) {
 		f := applied(t, tool, held+statebackend.New(t).Block())
 		before, facts := f.ids(), f.inspect("terraform_data.vm")
 		caller := f.destroyInProcess(facts)
-		f.awaitFile("began")
+		f.awaitStart()
 
 		require.NoError(t, caller.Process.Kill())
 		require.Error(t, caller.Wait())
@@ -190,7 +190,7 @@ func TestWhenTerraformIsKilledTooTheRetryWaitsForItsProvisionerAndShowsTheLock(t
 	require.NoError(t, syscall.Mkfifo(f.path("fifo"), 0o600))
 	f.wrap(`if test $1 = apply -a ! -e began; then echo $PPID $$ > running; ./terraform-provider-idle >/dev/null 2>&1 & echo $! > provider; fi`)
 	caller := f.destroyInProcess(facts)
-	f.awaitFile("began")
+	f.awaitStart()
 	require.NoError(t, caller.Process.Signal(syscall.SIGSTOP)) // or it would tidy up
 	for _, pid := range append(f.pids("running"), caller.Process.Pid) {
 		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))

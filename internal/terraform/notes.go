@@ -21,9 +21,9 @@ func (t *trial) notes(c *config) []string {
 	staying := filter(t.state.objects, func(o *object) bool { return !t.takes(o) })
 	note("Nothing in the state matches %s: there is nothing of it to destroy.", t.unmatched())
 	note("Already gone, and only to be dropped from the state: %s.", addresses(t.gone))
-	note("Deleting a cluster in Rancher also removes what Rancher keeps for it. Terraform will find these gone, and drop them from the state: %s.",
+	note("Deleting a cluster in Rancher also removes what Rancher keeps for it. If it takes these, Terraform will drop them from the state: %s.",
 		addresses(filter(leaving, (*object).inRancher)))
-	note("Deleting a cluster in Rancher also removes what Rancher keeps for it. These stay in the state, and the next apply would create them again: %s.",
+	note("Deleting a cluster in Rancher also removes what Rancher keeps for it. If it takes these, which are not targets, the next apply creates them again: %s.",
 		addresses(filter(staying, (*object).inRancher)))
 	note("These live inside a cluster and are not to be destroyed. If their cluster goes, Terraform can no longer refresh them: %s.",
 		addresses(filter(staying, (*object).inCluster)))

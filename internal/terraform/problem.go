@@ -25,13 +25,15 @@ func hasCode(err error, code spec.Code) bool {
 	return errors.As(err, &p) && p.Code == code
 }
 
+// listed is how many names a message has room for.
+const listed = 8
+
 // few lists the first names and counts the rest.
 func few(names []string) string {
-	const shown = 8
-	if len(names) <= shown {
+	if len(names) <= listed {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
 }
 
 // diagnostic is an error in Terraform's log. Its snippet is left unread, since that quotes values.

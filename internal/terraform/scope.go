@@ -113,6 +113,10 @@ func typo(list string, a address.Address, where string, st *state, c *config) er
 	text, fix := a.String(), "Correct terraform."+list+"."
 	candidates := slices.Concat(addresses(st.objects), slices.Sorted(maps.Keys(c.declared)))
 	candidates = slices.DeleteFunc(candidates, func(candidate string) bool { return candidate == text })
+	block := a.Block().String()
+	if instances := addresses(filter(st.objects, func(o *object) bool { return o.block == block })); len(instances) > 0 {
+		candidates = instances // only a key is wrong or missing
+	}
 	if len(candidates) > 0 {
 		nearest := slices.MinFunc(candidates, func(x, y string) int {
 			return levenshtein.Distance(text, x, nil) - levenshtein.Distance(text, y, nil)

@@ -1,10 +1,6 @@
 package terraform
 
-import (
-	"slices"
-
-	"github.com/sundown/sundown/internal/address"
-)
+import "slices"
 
 // selection divides a state into what goes, what is spared, and the rest. If Terraform would take
 // any of the rest along, that is refused.
@@ -62,19 +58,16 @@ func dependents(objects, roots []*object) map[*object]bool {
 // targets aims at just what the state holds. The spec's own targets would have Terraform read data
 // sources and plan resources that need the cluster, which may be gone.
 func (s selection) targets() []string {
-	resource := func(o *object) string {
-		return address.Address{Modules: o.addr.Modules, Resource: address.Step{Name: o.addr.Resource.Name}}.String()
-	}
 	partial := map[string]bool{}
 	for _, o := range s.state.objects {
-		partial[resource(o)] = partial[resource(o)] || !s.takes(o)
+		partial[o.resource()] = partial[o.resource()] || !s.takes(o)
 	}
 	var targets []string
 	for _, o := range s.doomed() {
-		if partial[resource(o)] {
+		if partial[o.resource()] {
 			targets = append(targets, o.address)
 		} else {
-			targets = append(targets, resource(o)) // each target slows Terraform down
+			targets = append(targets, o.resource()) // each target slows Terraform down
 		}
 	}
 	return distinct(targets)

@@ -137,7 +137,7 @@ output "address" { value = terraform_data.vm.output.address }`)
 		f.destroy(facts)
 
 		f.lost(before, `module.node["a"].terraform_data.vm`, `module.node["a"].terraform_data.nic`, `terraform_data.dns["a"]`)
-		f.refusal(spec.CodeTerraformTargets, "module.node.terraform_data.vm")
+		assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "module.node.terraform_data.vm").Fix, "module.node[")
 	})
 }
 
@@ -150,7 +150,7 @@ func TestAnOwnResourceStillGoesAfterItsOwnerHas(t *testing.T) {
   LOGGED`, 1))
 	before, facts := f.ids(), f.inspect(vms[1])
 
-	f.failure(facts, spec.CodeTerraformFailed)
+	assert.Contains(t, f.failure(facts, spec.CodeTerraformFailed).Message, "terraform_data.port[1]")
 	f.lost(before, data("vm[1]", "dns[1]")...)
 
 	f.write("mended", "")

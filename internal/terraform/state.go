@@ -119,6 +119,11 @@ func (r stateResource) address(i stateInstance) string {
 	return strings.TrimPrefix(r.Module+"."+step.String(), ".")
 }
 
+// resource is the address of the object and its siblings in one module instance.
+func (o *object) resource() string {
+	return address.Address{Modules: o.addr.Modules, Resource: address.Step{Name: o.addr.Resource.Name}}.String()
+}
+
 // dependsOn reports whether destroying other makes Terraform destroy o. It knows dependencies only
 // by block, except that it keeps the instances of one module apart.
 func (o *object) dependsOn(other *object) bool {

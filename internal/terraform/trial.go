@@ -91,7 +91,7 @@ func action(actions tfjson.Actions) plan.Action {
 
 func (m *module) check(t *trial) error {
 	var overreach error
-	if along := addresses(t.overreach); len(along) > 0 {
+	if along := resourcesIfMany(t.overreach); len(along) > 0 {
 		overreach = problem(spec.CodeTerraformOverreach,
 			"Add each to terraform.targets to destroy it too, or to terraform.keep to spare it.",
 			"Terraform would also destroy what depends on the targets: %s", few(along))
@@ -102,6 +102,18 @@ func (m *module) check(t *trial) error {
 		}
 	}
 	return overreach
+}
+
+// resourcesIfMany names whole resources when a message has no room for each instance.
+func resourcesIfMany(objects []*object) []string {
+	if len(objects) <= listed {
+		return addresses(objects)
+	}
+	var resources []string
+	for _, o := range objects {
+		resources = append(resources, o.resource())
+	}
+	return distinct(resources)
 }
 
 // leaving is everything that will leave the state.
