@@ -19,6 +19,33 @@ func (a *Activities) InspectTerraform(ctx context.Context, config spec.Terraform
 	})
 }
 
+// ListMachines reads the machines and clusters in the state.
+func (a *Activities) ListMachines(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+		return terraform.List(ctx, config)
+	})
+}
+
+// RetireInput is a root module and the addresses of the machines that are to leave it.
+type RetireInput struct {
+	Terraform spec.Terraform `json:"terraform"`
+	Machines  []string       `json:"machines"`
+}
+
+// InspectMachines makes a trial destroy plan for some machines and their own resources.
+func (a *Activities) InspectMachines(ctx context.Context, in RetireInput) (plan.Finding[plan.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+		return terraform.InspectMachines(ctx, in.Terraform, in.Machines)
+	})
+}
+
+// InspectApply makes an ordinary plan of the whole configuration.
+func (a *Activities) InspectApply(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+		return terraform.InspectApply(ctx, config)
+	})
+}
+
 // DestroyInput is a root module and what may be destroyed in it.
 type DestroyInput struct {
 	Terraform spec.Terraform `json:"terraform"`
@@ -32,6 +59,25 @@ func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (ter
 		ctx, cancel := deliberate(ctx)
 		defer cancel()
 		return terraform.Destroy(ctx, in.Terraform, in.Job, p.waiting)
+	})
+}
+
+// ApplyInput is a root module and what may be changed in it.
+type ApplyInput struct {
+	Terraform spec.Terraform `json:"terraform"`
+	Job       terraform.Job  `json:"job"`
+	// MachinesOnly stops at the new machines and what they need, and leaves the cluster alone.
+	MachinesOnly bool `json:"machinesOnly,omitempty"`
+}
+
+// ApplyChanges plans, checks and applies. Only a first attempt creates anything:
+// a later one cannot know what the one before it left unrecorded.
+func (a *Activities) ApplyChanges(ctx context.Context, in ApplyInput) (terraform.Result, error) {
+	pass := terraform.Pass{MachinesOnly: in.MachinesOnly, Repeated: activity.GetInfo(ctx).Attempt > 1}
+	return work(ctx, "", func(ctx context.Context, p *pulse) (terraform.Result, error) {
+		ctx, cancel := deliberate(ctx)
+		defer cancel()
+		return terraform.Apply(ctx, in.Terraform, in.Job, pass, p.waiting)
 	})
 }
 

@@ -85,6 +85,8 @@ const (
 	CodeTerraformFailed        Code = "terraform-failed"
 	CodeTerraformLocked        Code = "terraform-locked"
 	CodeTerraformUnsaved       Code = "terraform-unsaved"
+	CodeTerraformCluster       Code = "terraform-cluster"
+	CodeTerraformPartial       Code = "terraform-partial"
 )
 
 // Problems with the run itself.

@@ -106,12 +106,12 @@ type Items struct {
 	Sample []spec.Item `json:"sample,omitempty"`
 }
 
-// Terraform is what a trial destroy plan showed.
+// Terraform is what a trial plan showed.
 type Terraform struct {
 	// Lineage is empty when there is no state.
 	Lineage   string `json:"lineage,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
-	// Changes is everything that would be destroyed, uncapped and sorted by address.
+	// Changes is everything that would be done, uncapped and sorted by address.
 	Changes []Change `json:"changes,omitempty"`
 	// Kept are the addresses that Terraform alone would have taken along.
 	Kept []string `json:"kept,omitempty"`
@@ -122,7 +122,12 @@ type Terraform struct {
 	TargetsMachines bool `json:"targetsMachines,omitempty"`
 	// Clusters are all the cluster resources in the state, destroyed or not.
 	Clusters []ClusterResource `json:"clusters,omitempty"`
-	Notes    []string          `json:"notes,omitempty"`
+	// NewMachines are the addresses of the machines that an ordinary plan creates or replaces.
+	NewMachines []string `json:"newMachines,omitempty"`
+	// Planned are the nodes of the planned rke_cluster, and Unknown names those that have no address yet.
+	Planned []spec.Node `json:"planned,omitempty"`
+	Unknown []string    `json:"unknown,omitempty"`
+	Notes   []string    `json:"notes,omitempty"`
 }
 
 // Change is what Terraform would do to one resource instance.
@@ -138,6 +143,10 @@ type Change struct {
 	InCluster bool `json:"inCluster,omitempty"`
 	// Owner is set for a resource that no target covers: it is the targeted instance that it belongs to.
 	Owner string `json:"owner,omitempty"`
+	// Revision is a digest of the configuration from which a create or an update takes its values.
+	Revision string `json:"revision,omitempty"`
+	// Triggered is set for a replacement that another resource's change calls for.
+	Triggered bool `json:"triggered,omitempty"`
 }
 
 // Action is a change's verb, as Terraform's plan names it.

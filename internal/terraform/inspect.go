@@ -1,7 +1,8 @@
-// Package terraform destroys exactly what was approved, with Terraform or OpenTofu.
+// Package terraform destroys or applies exactly what was approved, with Terraform or OpenTofu.
 //
 // Inspect makes a trial plan and returns facts that hold no secret. Destroy plans afresh, checks
-// that plan against the approved facts, and applies it.
+// that plan against the approved facts, and applies it. InspectApply and Apply are the same pair
+// for an ordinary plan.
 package terraform
 
 import (
@@ -17,11 +18,28 @@ import (
 const patience = 30 * time.Second
 
 // Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it got to.
-func Inspect(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform, err error) {
-	sc, scopeErr := parseScope(cfg)
+func Inspect(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
+	sc, err := parseScope(cfg)
+	return inspectScope(ctx, cfg, sc, err)
+}
+
+// inspectScope reads the state even for a faulty scope, so that every problem is reported at once.
+func inspectScope(ctx context.Context, cfg spec.Terraform, sc scope, scopeErr error) (plan.Terraform, error) {
+	if scopeErr != nil {
+		facts, err := List(ctx, cfg)
+		return facts, errors.Join(scopeErr, err)
+	}
+	return examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
+		facts.TargetsMachines = sc.targetsMachines(st, m.config)
+		return m.inspect(ctx, selection{scope: sc, state: st, owner: owners(sc, st)}, facts)
+	})
+}
+
+// examine holds the module while body adds to the facts that its state gives.
+func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state, *plan.Terraform) error) (facts plan.Terraform, err error) {
 	m, err := locate(cfg, spec.CodeTerraformPlan, quiet)
 	if err != nil {
-		return facts, errors.Join(scopeErr, err)
+		return facts, err
 	}
 	if err := m.claimSoon(ctx); err != nil {
 		return facts, err
@@ -29,17 +47,13 @@ func Inspect(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform, err
 	defer func() { err = errors.Join(err, m.private.release()) }()
 	st, err := m.open(ctx)
 	if err != nil {
-		return facts, errors.Join(scopeErr, err)
+		return facts, err
 	}
 	facts = plan.Terraform{
 		Lineage: st.lineage, Workspace: m.workspace,
 		Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
 	}
-	if scopeErr != nil {
-		return facts, scopeErr
-	}
-	facts.TargetsMachines = sc.targetsMachines(st, m.config)
-	err = m.inspect(ctx, selection{scope: sc, state: st, owner: owners(sc, st)}, &facts)
+	err = body(m, st, &facts)
 	return facts, err
 }
 

@@ -83,13 +83,15 @@ func (w *ownership) withDependents(family []*object) []*object {
 }
 
 // withUsed adds something that the machine uses, such as its port, if all that hangs on it can go too.
+// A machine with no key to share brings only what gives it an address.
 func (w *ownership) withUsed(family []*object, machine, used *object) []*object {
 	if slices.Contains(family, used) || used.isMachine() || !w.free(used) || !w.oneToOne(machine, used) {
 		return family
 	}
 	grown := w.withDependents(append(slices.Clone(family), used))
 	for _, o := range grown[len(family):] {
-		if !sameInstance(o.addr, machine.addr) {
+		_, companion := companionTypes[o.kind]
+		if keyless := len(machine.addr.Keys()) == 0; !sameInstance(o.addr, machine.addr) && (!keyless || !companion) {
 			return family
 		}
 	}

@@ -99,16 +99,11 @@ func (m *module) read(raw []byte) (*state, error) {
 	return s, err
 }
 
-func (m *module) planFile() string { return filepath.Join(m.private.path, "destroy.tfplan") }
+func (m *module) planFile() string { return filepath.Join(m.private.path, "saved.tfplan") }
 
-// planDestroy saves a destroy plan. With no targets it is for everything.
-func (m *module) planDestroy(ctx context.Context, at site, targets []string, opts ...tfexec.PlanOption) error {
-	opts = append(opts, tfexec.Destroy(true))
+func (m *module) runPlan(ctx context.Context, at site, opts []tfexec.PlanOption) error {
 	for _, file := range m.cfg.VarFiles {
 		opts = append(opts, tfexec.VarFile(file))
-	}
-	for _, target := range targets {
-		opts = append(opts, tfexec.Target(target))
 	}
 	return m.run(ctx, at, "plan", func(out *output) error {
 		_, err := m.tf.PlanJSON(ctx, out, opts...)
@@ -116,16 +111,15 @@ func (m *module) planDestroy(ctx context.Context, at site, targets []string, opt
 	})
 }
 
-// savePlan makes a destroy plan, and returns what the saved file holds.
-func (m *module) savePlan(ctx context.Context, at site, targets []string, refresh bool) ([]*tfjson.ResourceChange, error) {
+// save makes a plan, and returns what the saved file holds.
+func (m *module) save(ctx context.Context, at site, opts []tfexec.PlanOption) (saved *tfjson.Plan, err error) {
 	if err := os.WriteFile(m.planFile(), nil, 0o600); err != nil {
 		return nil, err
 	}
-	if err := m.planDestroy(ctx, at, targets, tfexec.Out(m.planFile()), tfexec.Refresh(refresh)); err != nil {
+	if err := m.runPlan(ctx, at, append(opts, tfexec.Out(m.planFile()))); err != nil {
 		return nil, err
 	}
-	var saved *tfjson.Plan
-	err := m.run(ctx, at, "show", func(*output) (err error) {
+	err = m.run(ctx, at, "show", func(*output) (err error) {
 		saved, err = m.tf.ShowPlanFile(ctx, m.planFile(), tfexec.JSONNumber(true))
 		return err
 	})
@@ -133,13 +127,31 @@ func (m *module) savePlan(ctx context.Context, at site, targets []string, refres
 		return nil, err
 	}
 	m.secrets.addPlan(saved)
+	return saved, nil
+}
+
+// destroying are the options of a destroy plan. With no targets it is for everything.
+func destroying(targets []string, refresh bool) []tfexec.PlanOption {
+	opts := []tfexec.PlanOption{tfexec.Destroy(true), tfexec.Refresh(refresh)}
+	for _, target := range targets {
+		opts = append(opts, tfexec.Target(target))
+	}
+	return opts
+}
+
+// savePlan saves a destroy plan, and returns its changes.
+func (m *module) savePlan(ctx context.Context, at site, targets []string, refresh bool) ([]*tfjson.ResourceChange, error) {
+	saved, err := m.save(ctx, at, destroying(targets, refresh))
+	if err != nil {
+		return nil, err
+	}
 	return saved.ResourceChanges, nil
 }
 
 // probe plans nothing against the real backend. That shows a held lock, a missing variable or a
 // pending move where no other plan would.
 func (m *module) probe(ctx context.Context) error {
-	return m.planDestroy(ctx, m.home, []string{"sundown_nothing.at_all"}, tfexec.Refresh(false))
+	return m.runPlan(ctx, m.home, destroying([]string{"sundown_nothing.at_all"}, false))
 }
 
 // applyPlan applies the saved plan. Provisioners always run in the user's own folder.

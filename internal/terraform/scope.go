@@ -16,6 +16,8 @@ import (
 type scope struct {
 	all           bool
 	targets, keep []address.Address
+	// machines is set when each target is one node's machine.
+	machines bool
 }
 
 func parseScope(cfg spec.Terraform) (scope, error) {
@@ -64,10 +66,10 @@ func (s scope) names(a address.Address) bool {
 	return (s.all || targeted) && !s.keeps(a)
 }
 
-// singlesOut reports whether a is asked for by a target with an index.
+// singlesOut reports whether a is asked for by a target with an index, or as a node's machine.
 func (s scope) singlesOut(a address.Address) bool {
-	target, _ := narrowest(s.targets, a)
-	return len(target.Keys()) > 0 && !s.keeps(a)
+	target, targeted := narrowest(s.targets, a)
+	return targeted && (s.machines || len(target.Keys()) > 0) && !s.keeps(a)
 }
 
 // targetsMachines reports whether the scope covers a machine, be it in the state or only declared.

@@ -125,6 +125,8 @@ func (s secrets) addPlan(p *tfjson.Plan) {
 	for _, rc := range p.ResourceChanges {
 		s.addNamed(rc.Change.Before)
 		s.addMarked(rc.Change.Before, rc.Change.BeforeSensitive)
+		s.addNamed(rc.Change.After)
+		s.addMarked(rc.Change.After, rc.Change.AfterSensitive)
 	}
 }
 

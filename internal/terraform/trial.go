@@ -30,7 +30,7 @@ type trial struct {
 	copy *stateCopy
 }
 
-// try makes and reads the destroy plan for a selection. Targets are as for planDestroy.
+// try makes and reads the destroy plan for a selection. Targets are as for destroying.
 func (m *module) try(ctx context.Context, sel selection, targets []string) (*trial, error) {
 	t := &trial{selection: sel, actions: map[key]plan.Action{}}
 	doomed, spared := sel.doomed(), sel.spared()
@@ -124,10 +124,14 @@ func (t *trial) changes(objects []*object) []plan.Change {
 	var list []plan.Change
 	for _, o := range objects {
 		list = append(list, plan.Change{
-			Address: o.address, Deposed: o.deposed, Action: cmp.Or(t.actions[o.key], plan.Action(tfjson.ActionDelete)),
+			Address: o.address, Deposed: o.deposed, Action: cmp.Or(t.actions[o.key], plan.ActionDelete),
 			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key],
 		})
 	}
+	return sorted(list)
+}
+
+func sorted(list []plan.Change) []plan.Change {
 	slices.SortFunc(list, func(a, b plan.Change) int {
 		return cmp.Or(strings.Compare(a.Address, b.Address), strings.Compare(a.Deposed, b.Deposed))
 	})

@@ -1,0 +1,157 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// InspectApply says what Apply would do to the whole configuration, and changes nothing.
+func InspectApply(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
+	return examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
+		p, err := m.propose(ctx)
+		if err != nil {
+			return err
+		}
+		prior := p.where(func(e entry) bool { return e.attrs != nil })
+		facts.Machines, facts.Clusters = machines(prior, st.sources), clusters(prior)
+		facts.NewMachines = addresses(p.where(entry.makesMachine))
+		if changes := p.changes(); len(changes) <= maxChanges {
+			facts.Changes = changes
+		}
+		return m.checkProposal(p, st)
+	})
+}
+
+// Pass is how far one call of Apply may go.
+type Pass struct {
+	// MachinesOnly limits it to the new machines and what they need. A machine that needs a change to
+	// a cluster resource is left for later.
+	MachinesOnly bool
+	// Repeated says that an earlier call may have been cut off, and that nobody has looked since.
+	Repeated bool
+}
+
+// Apply plans afresh, and applies that plan if the job covers it. It returns only when Terraform has ended.
+func Apply(ctx context.Context, cfg spec.Terraform, job Job, pass Pass, progress func(string)) (Result, error) {
+	// A plan that fails is not retried, or the next attempt could not be told from one after a crash.
+	m, err := locate(cfg, spec.CodeTerraformPlan, progress)
+	if err != nil {
+		return Result{}, err
+	}
+	return m.perform(ctx, job, func(st *state) (Result, error) { return m.apply(ctx, st, job, pass) })
+}
+
+func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Result, error) {
+	if !job.began(st) {
+		if err := checkLineage(st, job.Lineage); err != nil {
+			return Result{}, err
+		}
+	}
+	p, err := m.propose(ctx, job.triggered(st, m.config)...)
+	if err != nil {
+		return Result{}, err
+	}
+	// The whole plan is checked first, so that no machine is made for a plan that could not go on.
+	unapproved, err := m.vet(p, st, job)
+	if err == nil && len(unapproved) == 0 && pass.MachinesOnly {
+		if p, err = m.proposeMachines(ctx, p); err == nil {
+			unapproved, err = m.vet(p, st, job)
+		}
+	}
+	if err != nil || len(unapproved) > 0 {
+		return Result{Unapproved: unapproved}, err
+	}
+	return m.carryOut(ctx, p, pass.Repeated)
+}
+
+func (m *module) vet(p *proposal, st *state, job Job) ([]plan.Change, error) {
+	if err := m.checkProposal(p, st); err != nil {
+		return nil, err
+	}
+	return job.compare(p.changes())
+}
+
+// proposeMachines narrows the whole plan to its new machines.
+func (m *module) proposeMachines(ctx context.Context, whole *proposal) (*proposal, error) {
+	made := whole.where(entry.makesMachine)
+	p, err := m.proposeFor(ctx, whole, made)
+	if err != nil || !slices.ContainsFunc(p.entries, entry.changesCluster) {
+		return p, err
+	}
+	// Some need the cluster first, as when they boot with its registration command.
+	var free []*object
+	for _, block := range distinct(blocksOf(made)) {
+		siblings := filter(made, func(o *object) bool { return o.block == block })
+		if p, err = m.proposeFor(ctx, whole, siblings); err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(p.entries, entry.changesCluster) {
+			free = append(free, siblings...)
+		}
+	}
+	return m.proposeFor(ctx, whole, free)
+}
+
+func blocksOf(objects []*object) []string {
+	var blocks []string
+	for _, o := range objects {
+		blocks = append(blocks, o.block)
+	}
+	return blocks
+}
+
+// proposeFor plans for the machines, and for every move, without which Terraform takes no target.
+func (m *module) proposeFor(ctx context.Context, whole *proposal, machines []*object) (*proposal, error) {
+	if len(machines) == 0 {
+		return &proposal{}, nil
+	}
+	var opts []tfexec.PlanOption
+	for _, e := range whole.entries {
+		wanted := slices.Contains(machines, e.object)
+		if wanted || e.recorded != e.key {
+			opts = append(opts, tfexec.Target(e.address))
+		}
+		if e.recorded != e.key {
+			opts = append(opts, tfexec.Target(e.recorded.address))
+		}
+		if wanted && e.triggered {
+			opts = append(opts, tfexec.Replace(e.address))
+		}
+	}
+	return m.propose(ctx, opts...)
+}
+
+// carryOut applies the saved plan. What Terraform was creating when it was cut off, or when a call
+// to the provider timed out, may exist without a record, and would be made twice.
+func (m *module) carryOut(ctx context.Context, p *proposal, repeated bool) (Result, error) {
+	changes := p.changes()
+	if len(changes) == 0 {
+		return Result{}, nil
+	}
+	creating := addresses(p.where(func(e entry) bool { return e.action.Creates() }))
+	if len(creating) > 0 && repeated {
+		return Result{}, problem(spec.CodeTerraformPartial, m.fixPartial(),
+			"an earlier apply was cut off, and may have begun to create %s", few(creating))
+	}
+	m.failure = spec.CodeTerraformFailed
+	err := m.applyPlan(ctx, m.home.data)
+	if failed, ok := errors.AsType[spec.Problem](err); ok && failed.Code == m.failure && len(creating) > 0 {
+		err = problem(spec.CodeTerraformPartial, "Put that right. "+m.fixPartial(), "%s; the plan was to create %s", failed.Message, few(creating))
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Applied: len(changes)}, nil
+}
+
+func (m *module) fixPartial() string {
+	return fmt.Sprintf("Look at the provider for any of these that exists but that `%s` lacks, and import or delete it, "+
+		"or it will be created twice. Then run the same command again.", m.command("state list"))
+}

@@ -1,0 +1,123 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// Job is what was approved, from the facts of an inspection.
+type Job struct {
+	Lineage   string        `json:"lineage,omitempty"`
+	Workspace string        `json:"workspace,omitempty"`
+	Approved  []plan.Change `json:"approved,omitempty"`
+	// InClusterOnly limits Destroy to the resources that live inside a cluster.
+	InClusterOnly bool `json:"inClusterOnly,omitempty"`
+	// Machines take the place of the spec's targets in Destroy, as they do in InspectMachines.
+	Machines []string `json:"machines,omitempty"`
+}
+
+// Result is what one call of Destroy or Apply did.
+type Result struct {
+	// Destroyed counts the objects that Destroy took out of the state, with those that were found gone.
+	Destroyed int `json:"destroyed"`
+	// Applied counts the changes that Apply made.
+	Applied int `json:"applied,omitempty"`
+	// Unapproved are planned changes that the job lacks. If there are any, nothing was applied.
+	Unapproved []plan.Change `json:"unapproved,omitempty"`
+}
+
+const fixReplan = "Find out why. To go on with what is there now, cancel this run and start a new one."
+
+// perform holds the module, in the job's workspace, while body works on its state.
+func (m *module) perform(ctx context.Context, job Job, body func(*state) (Result, error)) (result Result, err error) {
+	if m.workspace != job.Workspace {
+		return result, problem(spec.CodeIdentityChanged, "Set terraform.workspace to the approved one.",
+			"the Terraform workspace is %q, but %q was approved", m.workspace, job.Workspace)
+	}
+	if m.private, err = claim(ctx, m.home.dir, m.progress); err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, m.private.release()) }()
+	m.progress("waiting for Terraform's plan")
+	st, err := m.open(ctx)
+	if err != nil {
+		return result, err
+	}
+	return body(st)
+}
+
+func checkLineage(st *state, approved string) error {
+	if st.lineage == approved {
+		return nil
+	}
+	return problem(spec.CodeIdentityChanged, fixReplan,
+		"this is not the Terraform state that was approved: its lineage is %q, not %q", st.lineage, approved)
+}
+
+// began reports whether the state can be the one that this job's own first apply brought into being.
+func (j Job) began(st *state) bool {
+	approved := j.byKey()
+	return j.Lineage == "" && !slices.ContainsFunc(st.objects, func(o *object) bool { return approved[o.key].Action == "" })
+}
+
+func (j Job) byKey() map[key]plan.Change {
+	approved := map[key]plan.Change{}
+	for _, c := range j.Approved {
+		approved[key{c.Address, c.Deposed}] = c
+	}
+	return approved
+}
+
+// triggered asks again for each replacement that replace_triggered_by called for. Terraform sees
+// the trigger only in the plan that changes it, which may have been applied with the machines.
+func (j Job) triggered(st *state, c *config) []tfexec.PlanOption {
+	var opts []tfexec.PlanOption
+	for _, was := range j.byKey() {
+		if o := st.byKey[key{address: was.Address}]; was.Triggered && o != nil && o.identity() == was.Identity && c.declares(o.addr) {
+			opts = append(opts, tfexec.Replace(was.Address))
+		}
+	}
+	return opts
+}
+
+// compare returns the changes that the job lacks, or refuses those that would hit another object.
+func (j Job) compare(changes []plan.Change) (unapproved []plan.Change, err error) {
+	approved := j.byKey()
+	var swapped []string
+	for _, c := range changes {
+		was, ok := approved[key{c.Address, c.Deposed}]
+		if current := approved[key{address: c.Address}]; !ok && current.Action.Removes() && current.Identity == c.Identity {
+			was, ok = current, true // set aside by its replacement, which was cut short
+		}
+		switch {
+		case c.Action == plan.ActionOutput:
+		case ok && !was.Action.Creates() && c.Identity != "" && was.Identity != c.Identity:
+			swapped = append(swapped, c.Address)
+		case !ok || !covers(was, c):
+			unapproved = append(unapproved, c)
+		}
+	}
+	if len(swapped) > 0 {
+		return nil, problem(spec.CodeIdentityChanged, fixReplan, "the id, name or UUID is not what was approved for %s", few(swapped))
+	}
+	return unapproved, nil
+}
+
+// covers reports whether now is the approved change, or what is left of it.
+func covers(was, now plan.Change) bool {
+	switch {
+	case now.Revision != "" && now.Revision != was.Revision:
+		return false
+	case now.Action.Removes():
+		return now.Identity == was.Identity && (now.Action == was.Action || now.Deposed != "")
+	case now.Action == plan.ActionCreate, now.Action == plan.ActionUpdate && was.Action.Creates():
+		return was.Action.Creates()
+	}
+	return now.Action == was.Action
+}
