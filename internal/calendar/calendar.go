@@ -1,0 +1,186 @@
+// Package calendar reads when a schedule is to fire, and foresees those times
+// so that they can be shown before the schedule exists.
+package calendar
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Calendar is one moment, an interval or a rule. Only one of the three is set.
+type Calendar struct {
+	Once time.Time
+	// Interval counts from the Unix epoch, as Temporal's do.
+	Interval time.Duration
+	rule     *cron.SpecSchedule
+}
+
+// At reads one moment.
+func At(text string) (Calendar, error) {
+	at, err := spec.ParseTime(text)
+	return Calendar{Once: at.Truncate(time.Second)}, err
+}
+
+const fixEvery = `write "Fridays 19:00 Europe/Berlin", "weekdays 7:30pm UTC", "0 19 * * 5 Europe/Berlin" or "6h"`
+
+var (
+	daysAndClock = regexp.MustCompile(`(?i)^(?:every )?([a-z ,-]+?),? (?:at )?(\d{1,2}(?::\d\d)? ?[ap]m|\d{1,2}:\d\d)(?: (\S+))?$`)
+	cronLine     = regexp.MustCompile(`^(?:(?:CRON_)?TZ=(\S+) )?([\d*]\S*(?: \S+){4})(?: (\S+))?$`)
+	intervals    = map[string]string{"minute": "1m", "hour": "1h", "hourly": "1h"}
+)
+
+// Every reads days with a time of day, a line of cron, or an interval. The error is of type spec.Error.
+func Every(text string) (Calendar, error) {
+	text = strings.Join(strings.Fields(text), " ")
+	if m := daysAndClock.FindStringSubmatch(text); m != nil {
+		return fromWords(m[1], m[2], m[3])
+	}
+	if m := cronLine.FindStringSubmatch(text); m != nil {
+		return fromCron(m[2], m[1]+m[3])
+	}
+	if short, ok := intervals[strings.ToLower(text)]; ok {
+		text = short
+	}
+	var interval spec.Duration
+	if interval.UnmarshalText([]byte(text)) != nil {
+		return Calendar{}, mistake("this is neither days with a time and a zone, nor cron, nor a length of time")
+	}
+	if d := time.Duration(interval); d <= 0 || d%time.Second != 0 {
+		return Calendar{}, mistake("an interval is a whole number of seconds, more than zero")
+	}
+	return Calendar{Interval: time.Duration(interval)}, nil
+}
+
+func fromWords(days, clock, zone string) (Calendar, error) {
+	weekdays, err := parseDays(strings.ToLower(days))
+	if err != nil {
+		return Calendar{}, err
+	}
+	for _, layout := range []string{"15:04", "3:04PM", "3PM"} {
+		if t, err := time.Parse(layout, strings.ToUpper(strings.ReplaceAll(clock, " ", ""))); err == nil {
+			return fromCron(fmt.Sprintf("%d %d * * %s", t.Minute(), t.Hour(), weekdays), zone)
+		}
+	}
+	return Calendar{}, mistake("no day has the time " + clock)
+}
+
+var (
+	dayGroups = map[string]string{"day": "sun-sat", "daily": "sun-sat", "weekday": "mon-fri", "weekend": "sat-sun"}
+	dayRange  = regexp.MustCompile(` ?- ?| to `)
+	dayList   = regexp.MustCompile(`(?:,| |\band\b)+`)
+)
+
+// parseDays returns cron's list of the days. A range may pass the end of the week.
+func parseDays(text string) (string, error) {
+	var list []string
+	for _, word := range dayList.Split(dayRange.ReplaceAllString(text, "-"), -1) {
+		if group, ok := dayGroups[strings.TrimSuffix(word, "s")]; ok {
+			word = group
+		}
+		from, to, isRange := strings.Cut(word, "-")
+		if !isRange {
+			to = from
+		}
+		first, last := weekday(from), weekday(to)
+		if first < 0 || last < 0 {
+			return "", mistake(fmt.Sprintf("%q is not a day of the week", word))
+		}
+		for i := range (last-first+7)%7 + 1 {
+			list = append(list, fmt.Sprint((first+i)%7))
+		}
+	}
+	return strings.Join(list, ","), nil
+}
+
+func weekday(word string) int {
+	word = strings.TrimSuffix(word, "s")
+	for day := range 7 {
+		if len(word) >= 3 && strings.HasPrefix(strings.ToLower(time.Weekday(day).String()), word) {
+			return day
+		}
+	}
+	return -1
+}
+
+// sundayAsSeven is a spelling that crontab has and the library lacks.
+var sundayAsSeven = strings.NewReplacer("7-7", "0", "-7", "-6,0", "/7", "/7", "7", "0")
+
+func fromCron(line, zoneName string) (Calendar, error) {
+	zone, err := spec.ParseZone(zoneName)
+	if err != nil {
+		return Calendar{}, err
+	}
+	fields := strings.Fields(line)
+	if fields[2] != "*" && fields[4] != "*" {
+		return Calendar{}, mistake("a day of the month with a day of the week is ambiguous: cron fires on either, and Temporal on both")
+	}
+	if strings.Contains(fields[4], "-7/") {
+		return Calendar{}, mistake("a range of days with a step cannot end in 7")
+	}
+	fields[4] = sundayAsSeven.Replace(fields[4])
+	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
+	rule, ok := parsed.(*cron.SpecSchedule)
+	if !ok {
+		return Calendar{}, mistake(fmt.Sprintf("not a line of cron: %v", err))
+	}
+	rule.Location = zone
+	return Calendar{rule: rule}, nil
+}
+
+func mistake(message string) error { return spec.Error{Message: message, Fix: fixEvery} }
+
+// Zone is that in which the calendar was written.
+func (c Calendar) Zone() *time.Location {
+	if c.rule == nil {
+		return time.UTC
+	}
+	return c.rule.Location
+}
+
+// Next returns the first times after now, at most n of them.
+func (c Calendar) Next(now time.Time, n int) []time.Time {
+	var times []time.Time
+	for t := c.after(now); !t.IsZero() && len(times) < n; t = c.after(t) {
+		times = append(times, t.In(c.Zone()))
+	}
+	return times
+}
+
+func (c Calendar) after(t time.Time) time.Time {
+	switch seconds := int64(c.Interval / time.Second); {
+	case c.rule != nil:
+		return c.rule.Next(t)
+	case seconds > 0:
+		return time.Unix((t.Unix()/seconds+1)*seconds, 0)
+	case c.Once.After(t):
+		return c.Once
+	}
+	return time.Time{}
+}
+
+// Rule lists the values that each field of a matching time may have.
+type Rule struct {
+	Minutes, Hours, Days, Months, Weekdays []int
+}
+
+// Rule returns the rule of a calendar that is neither Once nor an Interval.
+func (c Calendar) Rule() Rule {
+	r := c.rule
+	return Rule{members(r.Minute), members(r.Hour), members(r.Dom), members(r.Month), members(r.Dow)}
+}
+
+func members(set uint64) []int {
+	var values []int
+	for v := range 60 {
+		if set&(1<<v) != 0 {
+			values = append(values, v)
+		}
+	}
+	return values
+}
