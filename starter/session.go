@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/workflows"
 )
 
@@ -81,6 +82,10 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 	if options.HostPort != "" {
 		return a.dial(ctx, options)
 	}
+	hook, err := webhook.FromEnvironment()
+	if err != nil {
+		return nil, usage(err.Error(), "")
+	}
 	var dir string
 	if name != "" {
 		if dir, err = clustersDir(); err != nil {
@@ -92,7 +97,7 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{client: e.Client, engine: e, activities: &activities.Activities{SSH: a.ssh, AllowInline: true}}
+	s := &session{client: e.Client, engine: e, activities: &activities.Activities{SSH: a.ssh, AllowInline: true, Webhook: hook}}
 	if !e.Holder() {
 		return s, nil
 	}
