@@ -21,15 +21,15 @@ If it is blocked, interrupted or killed, the same command carries on.`,
   sundown destroy --skip drain      # the API server is dead
   sundown destroy --dead worker-3   # that host is gone for good`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.destroy(cmd.Context(), &o) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o, "Teardown") },
 	}
 	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
 	return cmd
 }
 
-func (a *app) destroy(ctx context.Context, o *runOptions) error {
-	j, err := o.load("Teardown")
+func (a *app) loadAndPerform(ctx context.Context, o *runOptions, workflow string) error {
+	j, err := o.load(workflow)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -39,7 +40,7 @@ func addFileFlag(cmd *cobra.Command, file *string) {
 
 func (o *runOptions) addCheckFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: drain, delete, purge or destroy")
+	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: drain, delete, purge, destroy or a hook's name")
 	flags.StringSliceVar(&o.request.Dead, "dead", nil, "`NODE` will never answer again: do not wait for it, and leave it unpurged")
 	flags.BoolVar(&o.request.Live, "live", false, "allow a host whose API server answers, although nothing shows which cluster it is")
 	flags.BoolVar(&o.acceptNewKeys, "accept-new-host-keys", false, "trust and record host keys that are not on record yet")
@@ -67,8 +68,7 @@ type job struct {
 // load reads the spec and checks the flags. It contacts nothing.
 func (o *runOptions) load(workflow string) (job, error) {
 	if name := o.request.Cluster; name != "" {
-		_, err := plan.ParseSkips(o.request.Skip, o.request.Dead)
-		return namedJob(workflow, name, o.request), errors.Join(spec.ValidateName(name), err)
+		return namedJob(workflow, name, o.request), spec.ValidateName(name)
 	}
 	s, err := loadSpec(o.file)
 	if err != nil {
@@ -90,14 +90,14 @@ func loadSpec(file string) (spec.Spec, error) {
 }
 
 func (o *runOptions) job(workflow string, s spec.Spec) (job, error) {
-	if _, err := plan.ParseSkips(o.request.Skip, o.request.Dead); err != nil {
+	_, err := plan.ParseSkips(plan.Goal(workflow), s, o.request.Skip, o.request.Dead)
+	if err = cmp.Or(err, plan.CheckRequest(plan.Goal(workflow), s, o.request)); err != nil {
 		return job{}, err
 	}
 	if o.acceptNewKeys {
 		s.SSH.HostKeys = spec.HostKeysAcceptNew
 	}
 	j := namedJob(workflow, s.Name, o.request)
-	var err error
 	j.spec = s
 	j.request.Spec, err = json.Marshal(s)
 	return j, err

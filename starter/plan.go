@@ -15,7 +15,7 @@ resume an unfinished run.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.request.DryRun = true
-			return a.destroy(cmd.Context(), &o)
+			return a.loadAndPerform(cmd.Context(), &o, "Teardown")
 		},
 	}
 	o.addSpecFlags(cmd)

@@ -63,7 +63,7 @@ func (f *follower) approve(ctx context.Context, s *session, shown spec.Report) e
 			return err
 		}
 		if now.Protect {
-			var request spec.Request
+			request := spec.Request{Nodes: f.job.request.Nodes}
 			if request.Spec, err = json.Marshal(now); err == nil {
 				_, err = update(ctx, s, f.run, workflows.UpdateRetry, request)
 			}

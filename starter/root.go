@@ -48,7 +48,7 @@ Exit codes:
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON on stdout")
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use this profile of the temporal CLI instead of the embedded server")
 
-	a.group(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a))
+	a.group(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a), newRemoveNode(a), newApply(a))
 	a.group(root, "Look at runs and steer them:", newStatus(a), newApprove(a), newCancel(a))
 	a.group(root, "Run it for a team:", newServe(a), newEnv(a), newSchedule(a), newSweep(a))
 	a.group(root, "Write specs:", newSchema(a))

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -29,7 +30,9 @@ func (r *run) abandon(ctx workflow.Context) {
 // clusterSurvives reports whether nodes were cordoned in a cluster that can still be reached and used.
 func (r *run) clusterSurvives() bool {
 	reachable := r.plan.Spec.Kubernetes != nil || r.plan.Spec.Rancher != nil && !r.plan.Removing
-	return r.journal.begun[spec.StepCordon] && !r.journal.begun[spec.StepPurge] && !r.journal.begun[spec.StepDestroy] && reachable
+	begun := r.journal.begun
+	left := r.book.goal != plan.Teardown && (begun[spec.StepLeave] || begun[spec.StepDelete])
+	return begun[spec.StepCordon] && reachable && !left && !begun[spec.StepPurge] && !begun[spec.StepDestroy] && !begun[spec.StepApply]
 }
 
 func (r *run) uncordon(ctx workflow.Context) []spec.Problem {
@@ -50,7 +53,7 @@ func (r *run) leftovers() []string {
 		return r.plan.Includes(step) && r.journal.outcome(step, node) != spec.OutcomeDone
 	}
 	var notes, hosts []string
-	if unfinished(spec.StepDelete, "") {
+	if r.book.goal == plan.Teardown && unfinished(spec.StepDelete, "") {
 		state := "was not deleted in Rancher"
 		if r.plan.Removing {
 			state = "was deleted in Rancher, which had not finished removing it"
@@ -67,6 +70,9 @@ func (r *run) leftovers() []string {
 	}
 	if unfinished(spec.StepDestroy, "") {
 		notes = append(notes, "Terraform's resources were not destroyed, or not all of them")
+	}
+	if unfinished(spec.StepApply, "") {
+		notes = append(notes, "Terraform's plan was not applied, or not all of it")
 	}
 	return notes
 }

@@ -9,21 +9,18 @@ import (
 )
 
 // cordon closes every node before any is drained, or pods would hop from one to the next.
-func (r *run) cordon(ctx workflow.Context) error {
-	return r.onCluster(ctx, spec.StepCordon, func(ctx workflow.Context) (string, error) {
-		return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.On(spec.StepDrain)))
-	})
+func (r *run) cordon(ctx workflow.Context) (string, error) {
+	return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.On(spec.StepDrain)))
 }
 
-func (r *run) drain(ctx workflow.Context) error {
-	return r.onNodes(ctx, spec.StepDrain, func(ctx workflow.Context, n plan.Node) (string, error) {
-		return call[string](ctx, "Drain "+n.Name, act.DrainNode, activities.DrainInput{
-			Route:   route(r.plan.Spec, r.plan.Cluster),
-			UID:     r.plan.KubernetesUID,
-			Node:    plan.Member{Name: n.Member.Name, UID: n.Member.UID},
-			Timeout: r.plan.Spec.Drain.Timeout,
-			Dead:    r.plan.Skips.Dead(n),
-		})
+func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
+	return call[string](ctx, "Drain "+n.Name, act.DrainNode, activities.DrainInput{
+		Route:   route(r.plan.Spec, r.plan.Cluster),
+		UID:     r.plan.KubernetesUID,
+		Node:    plan.Member{Name: n.Member.Name, UID: n.Member.UID},
+		Timeout: r.plan.Spec.Drain.Timeout,
+		Dead:    r.plan.Skips.Dead(n),
+		Leaving: r.book.goal != plan.Teardown,
 	})
 }
 

@@ -17,12 +17,15 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		if problems := protection(r.plan.Spec); len(problems) > 0 && !r.request.DryRun {
 			return problems, nil
 		}
-		r.plan, r.journal = plan.Plan{Spec: r.plan.Spec, Skips: r.plan.Skips}, journal{}
+		r.plan, r.journal = plan.Plan{Goal: r.book.goal, Spec: r.plan.Spec, Skips: r.plan.Skips}, journal{}
 		r.journal.begin(ctx, spec.StepPreflight, "")
 
 		attempt := r.interruptible(ctx, spec.StepPreflight)
-		facts := plan.Facts{Spec: r.plan.Spec, Skips: r.plan.Skips, Live: r.request.Live, Expect: r.request.Expect, Gate: r.gate}
-		gather(attempt, &facts)
+		facts := plan.Facts{
+			Goal: r.book.goal, Order: r.book.order(r.plan.Spec), Spec: r.plan.Spec, Skips: r.plan.Skips,
+			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect,
+		}
+		r.book.survey(attempt, &facts)
 		if attempt.Err() == nil {
 			var problems []spec.Problem
 			r.plan, problems = plan.Decide(facts)
@@ -34,52 +37,35 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 	return nil, ctx.Err()
 }
 
-// gather looks at everything at once, as far as one look does not need another's answer.
-func gather(ctx workflow.Context, f *plan.Facts) {
-	readSource(ctx, f)
-	listed := len(f.Listed()) > 0
-	together(ctx,
-		func(ctx workflow.Context) {
-			inspectCluster(ctx, f)
-			if !listed {
-				inspectHosts(ctx, f, f.Discovered())
-			}
-		},
-		func(ctx workflow.Context) {
-			if listed {
-				inspectHosts(ctx, f, f.Listed())
-			}
-		},
-		func(ctx workflow.Context) {
-			if f.TriesTerraform() {
-				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectTerraform, *f.Spec.Terraform)
-			}
-		},
-	)
-}
-
+// inspectCluster asks for the rights of a whole teardown only. Those for single nodes are inspectLeaving's.
 func inspectCluster(ctx workflow.Context, f *plan.Facts) {
+	takes := func(step spec.Step) bool { return f.Goal == plan.Teardown && !f.Skips.Step(step) }
 	if f.Spec.Rancher != nil {
 		f.Rancher = inspect[plan.Rancher](ctx, "Check Rancher", act.InspectRancher,
-			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: !f.Skips.Step(spec.StepDelete)})
+			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: takes(spec.StepDelete)})
 	}
 	if f.AsksKubernetes() {
 		f.Kubernetes = inspect[plan.Kubernetes](ctx, "Check Kubernetes", act.InspectKubernetes,
-			activities.InspectKubernetesInput{Route: route(f.Spec, f.Rancher.Facts.Cluster), ToDrain: !f.Skips.Step(spec.StepDrain)})
+			activities.InspectKubernetesInput{Route: route(f.Spec, f.Rancher.Facts.Cluster), ToDrain: takes(spec.StepDrain)})
 	}
 }
 
-func inspectHosts(ctx workflow.Context, f *plan.Facts, nodes []plan.Node) {
-	f.Nodes = nodes
-	if len(nodes) > plan.MaxNodes {
-		return
-	}
-	draft := plan.Plan{Spec: f.Spec, Skips: f.Skips, Nodes: nodes}
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
-		if n := nodes[i]; draft.Excuse(spec.StepPurge, n) == "" {
-			nodes[i].Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(draft, n))
+// inspectNodes scans the hosts that are to be purged.
+func inspectNodes(ctx workflow.Context, f *plan.Facts) {
+	draft := f.Draft()
+	each(ctx, min(len(f.Nodes), plan.MaxNodes), func(ctx workflow.Context, i int) {
+		if draft.Excuse(spec.StepPurge, f.Nodes[i]) == "" {
+			inspectHost(ctx, draft, &f.Nodes[i])
 		}
 	})
+}
+
+func inspectHosts(ctx workflow.Context, draft plan.Plan, nodes []plan.Node) {
+	each(ctx, len(nodes), func(ctx workflow.Context, i int) { inspectHost(ctx, draft, &nodes[i]) })
+}
+
+func inspectHost(ctx workflow.Context, draft plan.Plan, n *plan.Node) {
+	n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(draft, *n))
 }
 
 // inspect runs a check. One that could not be made has found a problem too.
@@ -99,7 +85,7 @@ func (r *run) recordPreflight(ctx workflow.Context, problems []spec.Problem) {
 	}
 	r.journal.end(ctx, spec.StepPreflight, "", outcome(len(problems) > 0), "")
 	started := r.journal.entry(ctx, spec.StepPreflight, "").StartedAt
-	for _, n := range r.plan.On(spec.StepPurge) {
+	for _, n := range slices.Concat(r.plan.On(spec.StepPurge), r.plan.Planned) {
 		failed := slices.ContainsFunc(problems, func(p spec.Problem) bool { return p.Node == n.Name })
 		if failed || n.Scanned() {
 			r.journal.entry(ctx, spec.StepPreflight, n.Name).StartedAt = started

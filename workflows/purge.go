@@ -11,11 +11,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-func (r *run) purge(ctx workflow.Context) error {
-	return r.onNodes(ctx, spec.StepPurge, r.purgeHost)
-}
-
-func (r *run) purgeHost(ctx workflow.Context, n plan.Node) (string, error) {
+func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	in := hostInput(r.plan, n)
 	removed, err := call[plan.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
 	r.removed[n.Name] = r.removed[n.Name].Plus(removed, in.Sample)
@@ -24,17 +20,15 @@ func (r *run) purgeHost(ctx workflow.Context, n plan.Node) (string, error) {
 
 // verify looks at every host again once all are purged, since one host's
 // control plane can put back what was removed from another.
-func (r *run) verify(ctx workflow.Context) error {
-	return r.onNodes(ctx, spec.StepVerify, func(ctx workflow.Context, n plan.Node) (string, error) {
-		err := r.verifyHost(ctx, n)
-		if err == nil || activities.Problems(err)[0].Code != spec.CodeResidue {
-			return "", err
-		}
-		if _, err := r.purgeHost(ctx, n); err != nil {
-			return "", err
-		}
-		return "something had come back, and was purged again", r.verifyHost(ctx, n)
-	})
+func (r *run) verify(ctx workflow.Context, n plan.Node) (string, error) {
+	err := r.verifyHost(ctx, n)
+	if err == nil || activities.Problems(err)[0].Code != spec.CodeResidue {
+		return "", err
+	}
+	if _, err := r.purge(ctx, n); err != nil {
+		return "", err
+	}
+	return "something had come back, and was purged again", r.verifyHost(ctx, n)
 }
 
 func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
@@ -52,6 +46,6 @@ func hostInput(p plan.Plan, n plan.Node) activities.HostInput {
 		Node:   n.Name,
 		Access: n.Access,
 		Pin:    node.Pin{ID: n.Scan.Facts.ID, CAs: n.Scan.Facts.CAs},
-		Sample: min(max(itemsInReport/len(p.Nodes), fewest), most),
+		Sample: min(max(itemsInReport/max(len(p.Nodes), 1), fewest), most),
 	}
 }

@@ -35,6 +35,8 @@ func NewWorker(c client.Client, a *activities.Activities, options worker.Options
 		w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})
 		w.RegisterWorkflow(Teardown)
 		w.RegisterWorkflow(Preflight)
+		w.RegisterWorkflow(RemoveNode)
+		w.RegisterWorkflow(Apply)
 		w.RegisterWorkflow(Sweep)
 	}
 	w.RegisterActivity(a)

@@ -14,6 +14,7 @@ const (
 func (r *run) report() spec.Report {
 	p := r.plan
 	report := bareReport(p.Spec.Name, r.status, r.problems...)
+	report.Workflow = string(p.Goal)
 	report.Phases = append(report.Phases, p.Phases...)
 	report.Steps = append(report.Steps, r.journal.entries...)
 	report.Notes = append(report.Notes, p.Notes...)
@@ -30,15 +31,31 @@ func (r *run) report() spec.Report {
 		report.Drain = &spec.DrainReport{Pods: p.Pods}
 	}
 	if p.Spec.Terraform != nil {
-		destroys := p.Destroys()
-		report.Terraform = &spec.TerraformReport{
-			Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
-			Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
-			Unmatched: capped(p.Unmatched, maxAddresses),
+		report.Terraform = terraformReport(p)
+	}
+	for _, step := range p.Phases {
+		if h, ok := p.Hook(step); ok {
+			report.Hooks = append(report.Hooks, h)
 		}
 	}
 	if !r.approved {
 		report.Skips = p.Excused()
+	}
+	return report
+}
+
+func terraformReport(p plan.Plan) *spec.TerraformReport {
+	destroys := p.Destroys()
+	report := &spec.TerraformReport{
+		Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
+		Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
+		Unmatched: capped(p.Unmatched, maxAddresses),
+	}
+	if p.Goal == plan.Apply {
+		report.ChangesTotal = len(p.Terraform.Changes)
+		for _, c := range capped(p.Terraform.Changes, maxAddresses) {
+			report.Changes = append(report.Changes, spec.ResourceChange{Address: c.Address, Action: string(c.Action)})
+		}
 	}
 	return report
 }

@@ -14,12 +14,11 @@ import (
 
 // run is the state of one workflow run.
 type run struct {
+	book    runbook
 	request spec.Request
 	// plan holds only the spec and the skips until preflight has decided.
 	plan     plan.Plan
 	approved bool
-	// gate is set when preflight also says whether an apply may go ahead.
-	gate bool
 
 	status   spec.Status
 	problems []spec.Problem
@@ -46,9 +45,9 @@ var errEnded = errors.New("the run has ended")
 
 // execute runs a runbook. However that ends, the workflow completes with a
 // report; only bad input fails it.
-func execute(ctx workflow.Context, request spec.Request, runbook func(*run, workflow.Context) error) (spec.Report, error) {
+func execute(ctx workflow.Context, request spec.Request, book runbook) (spec.Report, error) {
 	r := &run{
-		request: request, status: spec.StatusRunning, interrupt: func() {},
+		book: book, request: request, status: spec.StatusRunning, interrupt: func() {},
 		removed: map[string]plan.Items{}, kept: map[string]plan.Items{},
 	}
 	if err := r.setup(ctx); err != nil {
@@ -62,7 +61,7 @@ func execute(ctx workflow.Context, request spec.Request, runbook func(*run, work
 		return spec.Report{}, err
 	}
 
-	err := runbook(r, ctx)
+	err := r.carryOut(ctx)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	switch {
 	case err == nil:
@@ -79,11 +78,15 @@ func (r *run) setup(ctx workflow.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.plan.Skips, err = plan.ParseSkips(r.request.Skip, r.request.Dead); err != nil {
+	r.plan.Goal = r.book.goal
+	if r.plan.Spec, err = resolve(ctx, r.request); err != nil {
+		return err
+	}
+	if err := plan.CheckRequest(r.book.goal, r.plan.Spec, r.request); err != nil {
 		return rejection(err)
 	}
-	r.plan.Spec, err = resolve(ctx, r.request)
-	return err
+	r.plan.Skips, err = plan.ParseSkips(r.book.goal, r.plan.Spec, r.request.Skip, r.request.Dead)
+	return rejection(err)
 }
 
 // resolve reads the request's spec. A cancellation waits for it: without a name there is no report.

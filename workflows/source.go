@@ -6,10 +6,10 @@ import (
 	"github.com/sundown/sundown/internal/plan"
 )
 
-// check is a teardown's preflight. With nodesFrom it is also a gate before an apply.
-func (r *run) check(ctx workflow.Context) error {
-	r.gate = r.plan.Spec.NodesFrom != ""
-	return r.teardown(ctx)
+// surveyGate is a teardown's survey. With nodesFrom it is also a gate before an apply.
+func surveyGate(ctx workflow.Context, f *plan.Facts) {
+	f.Gate = f.Spec.NodesFrom != ""
+	surveyCluster(ctx, f)
 }
 
 // readSource goes before every other check: the hosts need its answer, and a

@@ -24,18 +24,24 @@ func (r *run) onNodes(ctx workflow.Context, step spec.Step, t task) error {
 
 // onCluster takes a step once.
 func (r *run) onCluster(ctx workflow.Context, step spec.Step, t func(workflow.Context) (string, error)) error {
-	return r.step(ctx, step, func() []plan.Node { return []plan.Node{{}} },
-		func(ctx workflow.Context, _ plan.Node) (string, error) { return t(ctx) })
+	return r.step(ctx, step, wholeCluster, func(ctx workflow.Context, _ plan.Node) (string, error) { return t(ctx) })
 }
+
+// wholeCluster is the zero Node alone.
+func wholeCluster() []plan.Node { return []plan.Node{{}} }
 
 // step returns once the task is done or skipped on every node. Trouble blocks
 // the run until someone retries, skips or cancels; a retry reruns only what
 // failed. The nodes are asked for each time, since a retry may amend them.
 func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Node, t task) error {
-	for r.plan.Includes(step) && ctx.Err() == nil {
+	for {
+		// A cancellation that comes too late to stop the last step does not undo it.
 		pending := r.pending(ctx, step, nodes())
 		if len(pending) == 0 {
-			break
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
 		problems := protection(r.plan.Spec)
 		if len(problems) == 0 {
@@ -47,11 +53,6 @@ func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Nod
 			}
 		}
 	}
-	// A cancellation that comes too late to stop the last step does not undo it.
-	if r.plan.Includes(step) && len(r.pending(ctx, step, nodes())) > 0 {
-		return ctx.Err()
-	}
-	return nil
 }
 
 // pending returns the nodes that still need the step, and records why others do not.

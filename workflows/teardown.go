@@ -5,36 +5,51 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // Teardown takes a whole cluster apart.
 func Teardown(ctx workflow.Context, request spec.Request) (spec.Report, error) {
-	return execute(ctx, request, (*run).teardown)
+	return execute(ctx, request, runbook{plan.Teardown, surveyCluster, teardownOrder})
 }
 
 // Preflight checks that a teardown could finish, and changes nothing.
 func Preflight(ctx workflow.Context, request spec.Request) (spec.Report, error) {
 	request.DryRun = true
-	return execute(ctx, request, (*run).check)
+	return execute(ctx, request, runbook{plan.Teardown, surveyGate, teardownOrder})
 }
 
-func (r *run) teardown(ctx workflow.Context) error {
-	if err := r.agree(ctx); err != nil {
-		return err
+func teardownOrder(s spec.Spec) []spec.Step {
+	if s.Order == spec.DeleteFirst {
+		return []spec.Step{spec.StepRelease, spec.StepDelete, spec.StepCordon, spec.StepDrain, spec.StepPurge, spec.StepVerify, spec.StepDestroy}
 	}
-	// The drain normally comes first, since Rancher's proxy dies with the cluster.
-	phases := []phase{r.release, r.cordon, r.drain, r.delete, r.purge, r.verify, r.destroy}
-	if r.plan.Spec.Order == spec.DeleteFirst {
-		phases = []phase{r.release, r.delete, r.cordon, r.drain, r.purge, r.verify, r.destroy}
-	}
-	for _, phase := range phases {
-		if err := phase(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	// The drain comes before the delete, since Rancher's proxy dies with the cluster.
+	return []spec.Step{spec.StepRelease, spec.StepCordon, spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepVerify, spec.StepDestroy}
 }
 
-// phase ends on all nodes, with its effect seen, before the next begins.
-type phase func(workflow.Context) error
+// surveyCluster looks at everything at once, as far as one look does not need another's answer.
+func surveyCluster(ctx workflow.Context, f *plan.Facts) {
+	readSource(ctx, f)
+	f.Nodes = f.Listed()
+	listed := len(f.Nodes) > 0
+	together(ctx,
+		func(ctx workflow.Context) {
+			inspectCluster(ctx, f)
+			if !listed {
+				f.Nodes = f.Discovered()
+				inspectNodes(ctx, f)
+			}
+		},
+		func(ctx workflow.Context) {
+			if listed {
+				inspectNodes(ctx, f)
+			}
+		},
+		func(ctx workflow.Context) {
+			if f.TriesTerraform() {
+				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectTerraform, *f.Spec.Terraform)
+			}
+		},
+	)
+}

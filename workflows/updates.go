@@ -1,9 +1,12 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -51,8 +54,16 @@ func (r *run) checkRetry(orders spec.Request) error {
 	if orders.DryRun {
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "a run that has started cannot become a dry run", Fix: "cancel it instead"})
 	}
-	_, err := plan.ParseSkips(orders.Skip, orders.Dead)
-	return rejection(err)
+	sameNodes := slices.Equal(slices.Sorted(slices.Values(orders.Nodes)), slices.Sorted(slices.Values(r.request.Nodes)))
+	if !sameNodes && (len(orders.Nodes) > 0 || isWhole(orders)) {
+		return r.rejected(fmt.Sprintf("the unfinished run is for other nodes: %s", strings.Join(r.request.Nodes, ", ")))
+	}
+	return nil
+}
+
+// isWhole tells the whole command, given again, from orders that add to it.
+func isWhole(orders spec.Request) bool {
+	return len(orders.Spec) > 0 || orders.Cluster != ""
 }
 
 func (r *run) rejected(message string) error {
@@ -60,22 +71,21 @@ func (r *run) rejected(message string) error {
 		Fix: fmt.Sprintf("see `sundown status %s`", r.plan.Spec.Name)})
 }
 
-// retry takes new orders. With a spec or a cluster they are the whole command,
-// given again; without, they add to the one that the run has.
+// retry reads the spec again, and takes new orders.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
-	whole := len(orders.Spec) > 0 || orders.Cluster != "" || orders.File != ""
+	whole := isWhole(orders)
 	request := orders
 	if !whole {
 		request = r.request
 		request.Live = request.Live || orders.Live
 	}
-	skips, err := plan.ParseSkips(orders.Skip, orders.Dead)
-	if err != nil {
-		return r.status, rejection(err)
-	}
 	s, err := resolve(ctx, request)
 	if err != nil {
 		return r.status, err
+	}
+	skips, err := plan.ParseSkips(r.book.goal, s, orders.Skip, orders.Dead)
+	if err = cmp.Or(err, plan.CheckRequest(r.book.goal, s, request)); err != nil {
+		return r.status, rejection(err)
 	}
 	if whole && r.status == spec.StatusBlocked && r.namesNewerCluster(ctx, s) {
 		r.superseded = true

@@ -21,7 +21,11 @@ func (p Plan) Amend(s spec.Spec, more Skips) (Plan, error) {
 	amended.Spec, amended.Skips = s, p.Skips.With(more)
 	var err error
 	amended.Nodes, err = p.amendNodes(p.Source.into(s))
-	if err = errors.Join(err, p.Source.same(s), sameTargets(p.Spec, s)); err != nil {
+	amended.Peers, amended.Planned = withLogin(p.Peers, s), withLogin(p.Planned, s)
+	if p.Goal == Apply && s.Terraform == nil {
+		err = errors.New("the terraform section is gone")
+	}
+	if err = errors.Join(err, p.Source.same(s), sameHooks(p.Spec, s), sameTargets(p.Spec, s)); err != nil {
 		return p, spec.Problem{Code: spec.CodeRunInProgress,
 			Message: fmt.Sprintf("%s has an unfinished run with other targets: %s", p.Spec.Name, strings.ReplaceAll(err.Error(), "\n", "; ")),
 			Fix:     fmt.Sprintf("undo that change to finish the run, or end it with `sundown cancel %s`", p.Spec.Name)}
@@ -53,6 +57,32 @@ func sameTargets(was, now spec.Spec) error {
 	return nil
 }
 
+// sameHooks lets a hook be mended or removed. A new one, or one at another moment, would never run.
+func sameHooks(was, now spec.Spec) error {
+	for _, h := range now.Hooks {
+		old, _ := hookNamed(was, h.Name)
+		if old.Name != h.Name || old.Before != h.Before || old.Resource != h.Resource || old.OnNode() != h.OnNode() {
+			return fmt.Errorf("the hook %s is new, or has moved", h.Name)
+		}
+	}
+	return nil
+}
+
+// withLogin gives nodes the login that s has for them.
+func withLogin(nodes []Node, s spec.Spec) []Node {
+	nodes = slices.Clone(nodes)
+	for i := range nodes {
+		n := &nodes[i]
+		if j := slices.IndexFunc(s.Nodes, func(entry spec.Node) bool {
+			return entry.Address == n.Listed.Address && entry.SSH.Port == n.Listed.SSH.Port
+		}); j >= 0 {
+			n.Listed = s.Nodes[j]
+		}
+		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
+	}
+	return nodes
+}
+
 func outside(addresses, patterns []string) []string {
 	return filter(addresses, func(a string) bool { return !address.Covered(patterns, a) })
 }
@@ -70,6 +100,10 @@ func (p Plan) amendNodes(s spec.Spec) ([]Node, error) {
 	x := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address, n.Access.endpoint()} })
 	for _, listed := range Listed(s) {
 		found := x.find([]string{listed.Access.Address}, []string{listed.Access.endpoint()})
+		// Where only some nodes go, the list has the others too.
+		if p.Goal != Teardown && (len(found) != 1 || listed.Listed.Name != "" && !nodes[found[0]].Called(listed.Listed.Name)) {
+			continue
+		}
 		if len(found) != 1 {
 			return nil, fmt.Errorf("the node %s is new", listed.Name)
 		}
@@ -86,5 +120,5 @@ func (p Plan) amendNodes(s spec.Spec) ([]Node, error) {
 
 func (p Plan) stillDestroys(s spec.Spec, machine string) bool {
 	t := s.Terraform
-	return t != nil && slices.Contains(p.Destroys(), machine) && (t.All || address.Covered(t.Targets, machine)) && !slices.Contains(t.Keep, machine)
+	return t != nil && slices.Contains(p.Destroys(), machine) && (p.Goal != Teardown || t.All || address.Covered(t.Targets, machine)) && !slices.Contains(t.Keep, machine)
 }

@@ -20,8 +20,17 @@ type grant struct {
 func (p Plan) grants() []grant {
 	var grants []grant
 	takes := func(step spec.Step) bool { return p.Includes(step) && p.Excuse(step, Node{}) == "" }
-	if takes(spec.StepDelete) {
+	if takes(spec.StepDelete) && p.Goal == Teardown {
 		grants = append(grants, grant{"delete the cluster " + p.Cluster.ID, p.Cluster.UID})
+	} else if takes(spec.StepDelete) {
+		for _, n := range p.On(spec.StepDelete) {
+			grants = append(grants, grant{"delete the node " + n.Name, strings.Join([]string{p.UID(), n.Member.UID, n.Member.RancherID}, " ")})
+		}
+	}
+	for _, step := range filter(p.Phases, spec.Step.IsHook) {
+		if h, _ := p.Hook(step); takes(step) {
+			grants = append(grants, grant{"run the hook " + h.Name, string(h.Run)})
+		}
 	}
 	if takes(spec.StepDrain) {
 		for _, n := range p.On(spec.StepDrain) {
@@ -31,7 +40,7 @@ func (p Plan) grants() []grant {
 	for _, n := range p.On(spec.StepPurge) {
 		grants = append(grants, grant{"purge " + n.Name, fmt.Sprint(n.Scan.Facts.ID, p.Spec.Purge.Scope)})
 	}
-	if takes(spec.StepDestroy) {
+	if takes(spec.StepDestroy) || takes(spec.StepApply) {
 		for _, c := range p.Terraform.Changes {
 			grants = append(grants, grant{string(c.Action) + " " + c.Address,
 				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity}, " ")})
@@ -61,9 +70,21 @@ func (p Plan) Beyond(approved Plan) []spec.Problem {
 		Fix:     fmt.Sprintf("read it again, then run `sundown approve %[1]s` or `sundown cancel %[1]s`", p.Spec.Name)}}
 }
 
-// Adding returns the plan with more Terraform changes, which need an approval of their own.
-func (p Plan) Adding(changes []Change) Plan {
-	p.Terraform.Changes = slices.Concat(p.Terraform.Changes, changes)
+// Adding returns the plan with more Terraform changes, which need an approval of
+// their own. It is too late for one that a hook or a node's retirement has to precede.
+func (p Plan) Adding(changes []Change) (Plan, error) {
+	late := p
+	late.Terraform.Changes = changes
+	hooked := slices.ContainsFunc(p.Spec.Hooks, func(h spec.Hook) bool { return len(late.Hooked(h)) > 0 })
+	if hooked || late.Terraform.RemovesMachines() {
+		return p, spec.Problem{Code: spec.CodePlanChanged,
+			Message: "Terraform's plan now removes a machine, or a resource with a hook, that this run has not prepared: " + few(late.Destroys()),
+			Fix:     fmt.Sprintf("run `sundown cancel %s`, and start again", p.Spec.Name)}
+	}
+	replaced := func(c Change) bool {
+		return slices.ContainsFunc(changes, func(d Change) bool { return d.Address == c.Address && d.Deposed == c.Deposed })
+	}
+	p.Terraform.Changes = slices.Concat(slices.DeleteFunc(slices.Clone(p.Terraform.Changes), replaced), changes)
 	slices.SortStableFunc(p.Terraform.Changes, func(a, b Change) int { return strings.Compare(a.Address, b.Address) })
-	return p
+	return p, nil
 }

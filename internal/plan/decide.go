@@ -13,6 +13,11 @@ const MaxNodes = 1000
 // Facts is what was asked for and all that preflight found. A system that the
 // spec does not name has a zero Finding.
 type Facts struct {
+	Goal Goal
+	// Order is the runbook's steps.
+	Order []spec.Step
+	// Named are the nodes to remove, as they were typed.
+	Named  []string
 	Spec   spec.Spec
 	Skips  Skips
 	Live   bool
@@ -24,39 +29,41 @@ type Facts struct {
 	Rancher    Finding[Rancher]
 	Kubernetes Finding[Kubernetes]
 	Terraform  Finding[Terraform]
-	Nodes      []Node
+	Leaving    Finding[Leaving]
+	// Nodes, Peers and Planned are as in a Plan.
+	Nodes, Peers, Planned []Node
+
+	// roster and choiceProblems are all the nodes that Choose chose from, and what it found wrong.
+	roster         []Node
+	choiceProblems []spec.Problem
 }
 
 // Decide turns facts into a plan, and into every reason not to carry it out.
 func Decide(f Facts) (Plan, []spec.Problem) {
-	if f.Gate {
+	switch {
+	case f.Goal == RemoveNode:
+		return f.decideRemoval()
+	case f.Goal == Apply:
+		return f.decideApply()
+	case f.Gate:
 		return f.gate()
 	}
 	nodes, memberProblems := f.matchMembers()
 	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
-	p := Plan{
-		Spec:          f.Spec,
-		Skips:         f.Skips,
-		Cluster:       f.Rancher.Facts.Cluster,
-		Removing:      f.Rancher.Facts.Removing,
-		KubernetesUID: f.Kubernetes.Facts.UID,
-		Source:        f.Source.Facts,
-		Nodes:         nodes,
-		Pods:          f.Kubernetes.Facts.Pods,
-		Terraform:     f.Terraform.Facts,
-	}
+	p := f.Draft()
+	p.Nodes = nodes
 	p.Unmatched = p.unmatched()
 	if f.allGone(p) {
 		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.silentHosts())
 		return p, f.Skips.check(nodes)
 	}
 	p.Phases = f.phases(p)
-	p.Notes = f.notes(p)
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(p))
 
 	hosts := p.On(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), scanProblems(hosts), f.checkHosts(hosts),
+		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), scanProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
 		f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
 }
@@ -79,7 +86,8 @@ func (f Facts) rancherProblems() []spec.Problem {
 }
 
 func (f Facts) kubernetesProblems() []spec.Problem {
-	if f.Skips.Step(spec.StepDrain) {
+	// Taking a node out of the cluster needs Kubernetes, too.
+	if f.Skips.Step(spec.StepDrain) && (f.Goal == Teardown || f.Skips.Step(spec.StepDelete)) {
 		return nil
 	}
 	return f.Kubernetes.Problems
@@ -110,29 +118,16 @@ func scanProblems(nodes []Node) []spec.Problem {
 	return problems
 }
 
-// phases returns the steps that have something to work on, in order. A skipped
-// step is among them, so that the report records the skip.
-func (f Facts) phases(p Plan) []spec.Step {
-	when := func(needed bool, steps ...spec.Step) []spec.Step {
-		return filter(steps, func(spec.Step) bool { return needed })
+// ownNotes are what no one system could have said.
+func (f Facts) ownNotes(p Plan) []string {
+	var notes []string
+	for _, n := range p.Nodes {
+		for _, note := range n.Scan.Facts.Notes {
+			notes = union(notes, []string{note})
+		}
 	}
-	first := when(f.AsksKubernetes(), spec.StepCordon, spec.StepDrain)
-	second := when(p.Cluster.ID != "" || len(f.Rancher.Problems) > 0, spec.StepDelete)
-	if f.Spec.Order == spec.DeleteFirst {
-		first, second = second, first
-	}
-	return slices.Concat(
-		when(slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster }), spec.StepRelease),
-		first, second,
-		when(len(p.Nodes) > 0, spec.StepPurge, spec.StepVerify),
-		when(len(p.Terraform.Changes) > 0 || f.Spec.Terraform != nil && f.Skips.Step(spec.StepDestroy), spec.StepDestroy),
-	)
-}
-
-func (f Facts) notes(p Plan) []string {
-	notes := slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes)
 	if f.Spec.Protect {
-		notes = append(notes, "the spec sets protect, so destroy will refuse")
+		notes = append(notes, "the spec sets protect, so only a dry run is possible")
 	}
 	if f.Rancher.Facts.Removing && !f.AsksKubernetes() {
 		notes = append(notes, "Rancher is already removing the cluster, which closes its proxy: there is no drain")

@@ -21,6 +21,11 @@ func (f Facts) allGone(p Plan) bool {
 			return false
 		}
 	}
+	return p.hostsGone(destroyed)
+}
+
+// hostsGone reports whether every host is clean or, if Terraform has had their machines, silent and without one.
+func (p Plan) hostsGone(destroyed bool) bool {
 	return !slices.ContainsFunc(p.Nodes, func(n Node) bool {
 		return !n.clean() && (!destroyed || !n.silent() || p.holdsMachineOf(n))
 	})

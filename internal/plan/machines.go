@@ -46,14 +46,16 @@ func ambiguousMachine(n Node, message string) spec.Problem {
 
 // Destroys returns the addresses that Terraform is to destroy.
 func (p Plan) Destroys() []string {
-	return project(p.Terraform.Changes, func(c Change) string { return c.Address })
+	return project(filter(p.Terraform.Changes, func(c Change) bool { return p.Goal != Apply || c.Action.Removes() }), changeAddress)
 }
+
+func changeAddress(c Change) string { return c.Address }
 
 // unmatched returns the machines to be destroyed that belong to no node.
 func (p Plan) unmatched() []string {
 	destroyed, matched := map[string]bool{}, map[string]bool{}
-	for _, c := range p.Terraform.Changes {
-		destroyed[c.Address] = true
+	for _, a := range p.Destroys() {
+		destroyed[a] = true
 	}
 	var named []string
 	for _, n := range p.Nodes {

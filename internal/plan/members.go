@@ -46,7 +46,7 @@ func (f Facts) matchMembers() ([]Node, []spec.Problem) {
 			continue
 		}
 		// A node that will not be purged needs no login, so nothing is missing.
-		if n := f.nodeFor(m); m.Owned || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
+		if n := f.nodeFor(m); f.Goal != Teardown || m.Owned || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
 			nodes = append(nodes, n)
 			continue
 		}

@@ -7,9 +7,20 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// Goal is what a run is for. It has the name of its workflow.
+type Goal string
+
+// The goals.
+const (
+	Teardown   Goal = "Teardown"
+	RemoveNode Goal = "RemoveNode"
+	Apply      Goal = "Apply"
+)
+
 // Plan is what a run will remove, pinned by identity. Once it is approved only
 // Amend changes it, and only to narrow it or to replace the means of access.
 type Plan struct {
+	Goal  Goal
 	Spec  spec.Spec
 	Skips Skips
 	// Source is frozen: a retry does not read nodesFrom again.
@@ -19,9 +30,14 @@ type Plan struct {
 	// Removing is set once Rancher has accepted the cluster's deletion, from anyone.
 	Removing      bool
 	KubernetesUID string
-	Nodes         []Node
-	Pods          []spec.PodRule
-	Terraform     Terraform
+	// Nodes are those that go.
+	Nodes []Node
+	// Peers are etcd nodes that stay, through which another can be taken out.
+	Peers []Node
+	// Planned are the nodes that an apply checks, and otherwise leaves alone.
+	Planned   []Node
+	Pods      []spec.PodRule
+	Terraform Terraform
 	// Unmatched are the machines to be destroyed that belong to no node.
 	Unmatched []string
 
@@ -49,18 +65,24 @@ func (p Plan) Excuse(step spec.Step, n Node) string {
 	case p.Skips.On(step, n):
 		return "skipped on request"
 	case n.Dropped, p.lacksSection(step):
-		return "no longer in the spec"
+		return leftTheSpec
+	case step.IsHook():
+		return p.hookExcuse(step, n)
 	case n.Name == "":
 		return ""
-	case step == spec.StepDrain && n.Member.UID == "":
-		return "not a node in Kubernetes"
+	case step == spec.StepDrain && n.Member.UID == "", step == spec.StepDelete && n.Member.Name == "":
+		return "not a node of the cluster"
 	case step == spec.StepPurge && p.Skips.Dead(n):
 		return "declared dead: not purged"
+	case step == spec.StepCheck && p.Skips.Dead(n):
+		return "declared dead"
 	case step == spec.StepPurge && n.Member.Owned:
 		return "its machine goes with the cluster"
 	}
 	return ""
 }
+
+const leftTheSpec = "no longer in the spec"
 
 // Excused lists where a step will not be taken, and why.
 func (p Plan) Excused() []spec.Skip {
@@ -80,7 +102,11 @@ func (p Plan) Excused() []spec.Skip {
 }
 
 func (p Plan) lacksSection(step spec.Step) bool {
-	return step == spec.StepDrain && p.Spec.Kubernetes == nil && p.Spec.Rancher == nil ||
-		step == spec.StepDelete && p.Spec.Rancher == nil ||
-		step == spec.StepDestroy && p.Spec.Terraform == nil
+	switch {
+	case step == spec.StepDelete && p.Goal == Teardown:
+		return p.Spec.Rancher == nil
+	case step == spec.StepDelete, step == spec.StepDrain:
+		return p.Spec.Kubernetes == nil && p.Spec.Rancher == nil
+	}
+	return step == spec.StepDestroy && p.Spec.Terraform == nil
 }

@@ -20,39 +20,44 @@ type skip struct {
 	node string
 }
 
-// ParseSkips reads the values of --skip and --dead.
-func ParseSkips(steps, dead []string) (Skips, error) {
+// ParseSkips reads the values of --skip and --dead. The spec has the names of the hooks.
+func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 	if slices.Contains(dead, "") {
 		return Skips{}, badInput("--dead needs a node", "give the node's name or address")
 	}
 	skips := Skips{dead: dead}
 	for _, text := range steps {
-		s, err := parseSkip(text)
+		parsed, err := parseSkip(goal, s, text)
 		if err != nil {
 			return Skips{}, err
 		}
-		skips.steps = append(skips.steps, s)
+		skips.steps = append(skips.steps, parsed)
 	}
 	return skips, nil
 }
 
-func parseSkip(text string) (skip, error) {
+func parseSkip(goal Goal, s spec.Spec, text string) (skip, error) {
 	name, node, perNode := strings.Cut(text, ":")
-	s := skip{spec.Step(strings.ToLower(name)), node}
-	switch s.step {
-	case spec.StepDrain, spec.StepPurge:
-		// An empty shell variable must not turn one node's skip into everyone's.
-		if perNode && node == "" {
-			return s, badInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
-		}
-	case spec.StepDelete, spec.StepDestroy:
-		if perNode {
-			return s, badInput(name+" is not done node by node", "write --skip "+name+"; to spare one machine, add it to terraform.keep")
-		}
-	default:
-		return s, badInput(fmt.Sprintf("%q is not a step that can be skipped", name), "skip drain, delete, purge or destroy")
+	step := spec.Step(strings.ToLower(name))
+	hook, isHook := hookNamed(s, name)
+	if isHook {
+		step = spec.Step(hook.Name)
 	}
-	return s, nil
+	var err error
+	switch {
+	case !isHook && !slices.Contains([]spec.Step{spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepDestroy}, step):
+		err = badInput(fmt.Sprintf("%q is not a step that can be skipped", name), "skip drain, delete, purge or destroy, or a hook of the spec by its name")
+	case step == spec.StepDestroy && goal == Apply:
+		err = badInput("an apply destroys what its plan says, and cannot skip that", "change the configuration instead")
+	case perNode && step == spec.StepDestroy:
+		err = badInput("destroy is not done node by node", "write --skip destroy; to spare one machine, add it to terraform.keep")
+	case perNode && (step == spec.StepDelete && goal == Teardown || hook.Resource != ""):
+		err = badInput(name+" is not done node by node", "write --skip "+name)
+	// An empty shell variable must not turn one node's skip into everyone's.
+	case perNode && node == "":
+		err = badInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
+	}
+	return skip{step, node}, err
 }
 
 func badInput(message, fix string) spec.Problem {
@@ -92,8 +97,10 @@ func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.dead, n.Called) 
 // owner is the step under whose name a step is skipped.
 func owner(step spec.Step) spec.Step {
 	switch step {
-	case spec.StepCordon:
+	case spec.StepCordon, spec.StepDetach:
 		return spec.StepDrain
+	case spec.StepLeave, spec.StepForget:
+		return spec.StepDelete
 	case spec.StepVerify:
 		return spec.StepPurge
 	case spec.StepRelease:
@@ -105,26 +112,35 @@ func owner(step spec.Step) spec.Step {
 // Affect reports whether s, which grew from earlier, changes how the step is taken.
 func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 	added := s.steps[len(earlier.steps):]
-	perNode := owner(step) == spec.StepDrain || owner(step) == spec.StepPurge
+	perNode := owner(step) != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply
 	return perNode && len(s.dead) > len(earlier.dead) || slices.ContainsFunc(added, func(s skip) bool { return s.step == owner(step) })
 }
 
-// Check refuses a name that does not mean exactly one of the plan's nodes, if those are known yet.
+// Check refuses a name that is new to the plan and does not mean exactly one of
+// its nodes, if those are known yet.
 func (s Skips) Check(p Plan) error {
-	if problems := s.check(p.Nodes); len(problems) > 0 && len(p.Phases) > 0 {
+	added := filter(s.nodes(), func(name string) bool { return !slices.Contains(p.Skips.nodes(), name) })
+	if problems := checkNames(added, slices.Concat(p.Nodes, p.strangers(p.Nodes))); len(problems) > 0 && len(p.Phases) > 0 {
 		return problems[0]
 	}
 	return nil
 }
 
-// check finds the names that do not mean exactly one node.
-func (s Skips) check(nodes []Node) []spec.Problem {
+func (s Skips) check(nodes []Node) []spec.Problem { return checkNames(s.nodes(), nodes) }
+
+// nodes returns every node that is named.
+func (s Skips) nodes() []string {
 	names := slices.Clone(s.dead)
 	for _, s := range s.steps {
 		if s.node != "" {
 			names = union(names, []string{s.node})
 		}
 	}
+	return names
+}
+
+// checkNames finds the names that do not mean exactly one node.
+func checkNames(names []string, nodes []Node) []spec.Problem {
 	var problems []spec.Problem
 	for _, name := range names {
 		called := filter(nodes, func(n Node) bool { return n.Called(name) })

@@ -39,6 +39,10 @@ func verdict(r spec.Report) string {
 		return "Running."
 	}
 	switch {
+	case len(r.Phases) == 0 && r.Workflow == "Apply":
+		return good("Nothing to do:") + " Terraform has no changes."
+	case len(r.Phases) == 0 && r.Workflow == "RemoveNode":
+		return good("Nothing to do:") + " nothing is left of what was named."
 	case len(r.Phases) == 0:
 		return good("Nothing to do:") + " nothing is left of " + name + "."
 	case r.Status == spec.StatusPlanned:
@@ -78,8 +82,8 @@ func (p *page) results(r spec.Report) {
 		p.printf("%s %s", bold(line(n.Name)+":"), text)
 	}
 	for _, s := range r.Steps {
-		// The cordon and the verification are skipped along with their steps.
-		if isSkipped(s) && s.Step != spec.StepCordon && s.Step != spec.StepVerify {
+		// These are skipped only along with another step, which says why.
+		if isSkipped(s) && !slices.Contains([]spec.Step{spec.StepCordon, spec.StepDetach, spec.StepVerify, spec.StepForget}, s.Step) {
 			p.printf("%s %s", warn(stepTitle(s)+":"), line(s.Detail))
 		} else if s.Detail != "" && !isSkipped(s) && s.Step != spec.StepPurge {
 			p.printf("%s %s", bold(stepTitle(s)+":"), line(s.Detail))

@@ -31,12 +31,47 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 		p.printf("\n%s", bold("Destroy Terraform's resources inside the cluster, while it still answers"))
 	case spec.StepDrain:
 		p.drain(r)
+	case spec.StepLeave:
+		p.printf("\n%s", bold("Take the etcd nodes out of etcd, one at a time"))
+	case spec.StepCreate:
+		p.printf("\n%s", bold("Create the new machines, and check Docker on the planned nodes"))
+	case spec.StepApply:
+		p.apply(r.Terraform)
 	case spec.StepDelete:
+		if r.Workflow != "Teardown" {
+			p.printf("\n%s", bold("Delete "+count(len(r.Nodes), "node")+" from the cluster"))
+			p.skips(r, step)
+			return
+		}
 		p.printf("\n%s %s", bold("Delete the cluster "+line(r.Cluster.ID)+" in Rancher"), faint("UID "+line(r.Cluster.UID)))
 	case spec.StepPurge:
 		p.purge(r)
 	case spec.StepDestroy:
 		p.destroy(r.Terraform)
+	}
+	if i := slices.IndexFunc(r.Hooks, func(h spec.Hook) bool { return h.Name == string(step) }); i >= 0 {
+		p.hook(r.Hooks[i])
+		p.skips(r, step)
+	}
+}
+
+func (p *page) hook(h spec.Hook) {
+	where := "on the worker"
+	switch {
+	case h.OnNode():
+		where = "on each node"
+	case h.Resource != "":
+		where += ", for " + line(h.Resource)
+	}
+	p.printf("\n%s %s\n  %s", bold("Run the hook "+line(h.Name)), where, faint(hanging(string(h.Run), 2)))
+}
+
+// skips lists the nodes on which a step is not taken.
+func (p *page) skips(r spec.Report, step spec.Step) {
+	for _, s := range r.Skips {
+		if s.Step == step {
+			p.printf("  %s: %s", line(s.Node), warn(line(s.Reason)))
+		}
 	}
 }
 
@@ -50,9 +85,7 @@ func skipped(r spec.Report, step spec.Step, node string) string {
 func (p *page) drain(r spec.Report) {
 	left := slices.DeleteFunc(slices.Clone(r.Skips), func(s spec.Skip) bool { return s.Step != spec.StepDrain })
 	p.printf("\n%s", bold("Cordon and drain "+count(len(r.Nodes)-len(left), "node")))
-	for _, s := range left {
-		p.printf("  %s: %s", line(s.Node), warn(line(s.Reason)))
-	}
+	p.skips(r, spec.StepDrain)
 	if r.Drain == nil {
 		return
 	}
@@ -110,21 +143,4 @@ func items(sample []spec.Item, total int) string {
 		names = slices.Insert(names, 0, count(pods, "k8s_* container"))
 	}
 	return some(names, total-pods+len(names)-listed, 16)
-}
-
-func (p *page) destroy(t *spec.TerraformReport) {
-	p.printf("\n%s", bold("Destroy "+count(t.DestroyTotal, "resource")+" with Terraform"))
-	for _, address := range t.Destroy {
-		remark := ""
-		if slices.Contains(t.Unmatched, address) {
-			remark = "  " + warn("a machine that matches no node: it goes undrained and unpurged")
-		}
-		p.printf("  %s %s%s", bad("destroy"), line(address), remark)
-	}
-	if more := t.DestroyTotal - len(t.Destroy); more > 0 {
-		p.printf("  %s and %d more", bad("destroy"), more)
-	}
-	if t.KeepTotal > 0 {
-		p.printf("  %s    %s", good("keep"), some(t.Keep, t.KeepTotal, 20))
-	}
 }

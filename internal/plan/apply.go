@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// decideApply plans a Terraform apply, with the nodes that it takes away retired first.
+func (f Facts) decideApply() (Plan, []spec.Problem) {
+	p := f.Draft()
+	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))
+	if f.Terraform.Facts.RemovesMachines() {
+		problems = slices.Concat(problems, f.checkStaying(p), f.choiceProblems)
+	}
+	if unknown := p.Terraform.Unknown; len(unknown) > 0 && len(p.Terraform.NewMachines) == 0 {
+		problems = append(problems, spec.Problem{Code: spec.CodeTerraformPlan,
+			Message: "these nodes have no address yet, and the plan creates no machine that Sundown knows: " + few(unknown),
+			Fix:     "create their machines first, with `terraform apply -target`"})
+	}
+	problems = append(problems, f.retire(&p,
+		"go in steps: change one node at a time, or take each out with `sundown remove-node NODE` and apply in between")...)
+	return p, problems
+}
+
+// removed returns the addresses that the changes delete or replace.
+func (t Terraform) removed() []string {
+	return project(filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), changeAddress)
+}
+
+// RemovesMachines reports whether any node can be affected.
+func (t Terraform) RemovesMachines() bool {
+	removed := t.removed()
+	return slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(removed, m.Address) })
+}
+
+// PlannedNodes returns the nodes that the cluster has after the apply: those of
+// the planned cluster resource or, without one, those that the spec lists.
+func PlannedNodes(s spec.Spec, t Terraform) []Node {
+	if len(t.Planned)+len(t.Unknown) > 0 {
+		s.Nodes = t.Planned
+	}
+	return Listed(s)
+}
+
+// plannedNow returns the planned nodes that can be checked before anything is
+// created. One that matches no lasting machine may be waiting for a new one.
+func (f Facts) plannedNow(staying []Node) []Node {
+	t := f.Terraform.Facts
+	nodes := filter(staying, func(n Node) bool { return n.Listed.Address != "" })
+	if len(t.Planned)+len(t.Unknown) > 0 {
+		nodes = PlannedNodes(f.Spec, t)
+		// Where a match is ambiguous, the node is checked once the machines are there.
+		_ = matchMachines(nodes, t.Machines)
+	}
+	return filter(nodes, func(n Node) bool {
+		lasting := len(n.Machines) > 0 && !slices.Contains(t.NewMachines, n.Machines[0])
+		return !f.Skips.Dead(n) && (lasting || len(t.NewMachines) == 0)
+	})
+}

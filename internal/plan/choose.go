@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/spec"
+)
+
+// Choose finds the nodes that leave a cluster which stays: those that were
+// named, or those whose machines an apply removes. No host has been looked at yet.
+func (f *Facts) Choose() {
+	if f.Nodes = f.Listed(); len(f.Nodes) == 0 {
+		f.Nodes = f.Discovered()
+	}
+	f.roster, f.choiceProblems = f.matchMembers()
+	f.choiceProblems = append(f.choiceProblems, matchMachines(f.roster, f.Terraform.Facts.Machines)...)
+	f.choiceProblems = append(f.choiceProblems, checkNames(f.Named, f.roster)...)
+
+	removed := f.Terraform.Facts.removed()
+	leaves := func(n Node) bool {
+		return slices.ContainsFunc(f.Named, n.Called) ||
+			f.Goal == Apply && slices.ContainsFunc(removed, func(m string) bool { return address.Covered(n.Machines, m) })
+	}
+	f.Nodes = filter(f.roster, leaves)
+	staying := filter(f.roster, func(n Node) bool { return !leaves(n) })
+	if slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Member.Etcd }) && !f.Skips.Step(spec.StepDelete) {
+		const enough = 3
+		peers := filter(staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })
+		f.Peers = peers[:min(len(peers), enough)]
+	}
+	if f.Goal == Apply {
+		f.Planned = f.plannedNow(staying)
+	}
+}
+
+// Machines returns the Terraform addresses of the nodes' machines.
+func Machines(nodes []Node) []string {
+	var machines []string
+	for _, n := range nodes {
+		machines = union(machines, n.Machines)
+	}
+	return machines
+}
+
+// Draft is the plan as far as the facts go, before anything is decided.
+func (f Facts) Draft() Plan {
+	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
+	return Plan{
+		Goal:          f.Goal,
+		Spec:          f.Spec,
+		Skips:         f.Skips,
+		Source:        f.Source.Facts,
+		Cluster:       f.Rancher.Facts.Cluster,
+		Removing:      f.Rancher.Facts.Removing,
+		KubernetesUID: f.Kubernetes.Facts.UID,
+		Nodes:         f.Nodes,
+		Peers:         filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
+		Planned:       f.Planned,
+		Pods:          f.Kubernetes.Facts.Pods,
+		Terraform:     f.Terraform.Facts,
+	}
+}

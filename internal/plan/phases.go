@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// phases returns the steps that have something to work on, with the hooks before
+// them. A skipped step is among them, so that the report records the skip.
+func (f Facts) phases(p Plan) []spec.Step {
+	var phases []spec.Step
+	for _, step := range f.Order {
+		phases = append(phases, p.hooksBefore(step)...)
+		if f.needs(p, step) {
+			phases = append(phases, step)
+		}
+	}
+	return phases
+}
+
+func (f Facts) needs(p Plan, step spec.Step) bool {
+	whole := f.Goal == Teardown
+	members := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
+	switch step {
+	case spec.StepRelease:
+		return slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster })
+	case spec.StepCordon, spec.StepDrain, spec.StepDetach:
+		return f.AsksKubernetes() && (whole || members)
+	case spec.StepLeave:
+		return slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Etcd })
+	case spec.StepDelete, spec.StepForget:
+		return whole && (p.Cluster.ID != "" || len(f.Rancher.Problems) > 0) || !whole && members
+	case spec.StepPurge, spec.StepVerify:
+		return len(p.Nodes) > 0
+	case spec.StepDestroy:
+		return f.Goal != Apply && f.Spec.Terraform != nil && (len(p.Terraform.Changes) > 0 || f.Skips.Step(step))
+	case spec.StepCreate, spec.StepCheck:
+		return len(p.Terraform.NewMachines) > 0 && len(PlannedNodes(f.Spec, p.Terraform))+len(p.Terraform.Unknown) > 0
+	}
+	return len(p.Terraform.Changes) > 0
+}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// decideRemoval plans taking the named nodes out of a cluster that stays.
+func (f Facts) decideRemoval() (Plan, []spec.Problem) {
+	p := f.Draft()
+	problems := slices.Concat(f.choiceProblems, f.Terraform.Problems, f.checkStaying(p))
+	known := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
+	if len(problems) == 0 && !known && len(p.Terraform.Changes) == 0 && p.hostsGone(len(p.Terraform.Machines) > 0) {
+		p.Notes = p.silentHosts()
+		return p, nil
+	}
+	for _, n := range p.Nodes {
+		if f.Spec.Terraform != nil && len(f.Terraform.Problems) == 0 && len(n.Machines) == 0 && !f.Skips.Step(spec.StepDestroy) {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformTargets,
+				Message: "no machine in Terraform's state matches this node",
+				Fix:     "name its machine in the spec, under the node's resources; if it has none, use --skip destroy"})
+		}
+	}
+	problems = append(problems, f.retire(&p, "remove them one at a time")...)
+	return p, problems
+}
+
+// checkStaying has the checks of a cluster that is to lose nodes and go on.
+func (f Facts) checkStaying(p Plan) []spec.Problem {
+	problems := slices.Concat(f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
+		filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes }))
+	switch {
+	case f.Spec.Rancher == nil || len(f.Rancher.Problems) > 0:
+	case !f.Rancher.Facts.Found():
+		problems = append(problems, spec.Problem{Code: spec.CodeRancherConfig,
+			Message: fmt.Sprintf("Rancher has no cluster %q that this token can see", f.Spec.Rancher.Cluster),
+			Fix:     "check rancher.cluster and the token"})
+	case p.Removing:
+		problems = append(problems, spec.Problem{Code: spec.CodeRancherRemoving,
+			Message: "Rancher is removing the whole cluster", Fix: "finish that with `sundown destroy`"})
+	}
+	return problems
+}
+
+// retire completes a plan in which nodes leave, and checks those nodes.
+func (f Facts) retire(p *Plan, inSteps string) []spec.Problem {
+	p.Pods, p.Unmatched = f.Leaving.Facts.Pods, p.unmatched()
+	p.Phases = f.phases(*p)
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Leaving.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(*p))
+	for _, problem := range scanProblems(f.Peers) {
+		p.Notes = append(p.Notes, fmt.Sprintf("etcd cannot be reached through %s: %s", problem.Node, problem.Message))
+	}
+	hosts := p.On(spec.StepPurge)
+	return slices.Concat(f.checkSpare(p.Nodes, inSteps), f.Skips.check(slices.Concat(f.roster, p.strangers(f.roster))),
+		scanProblems(hosts), f.checkHosts(hosts), p.checkHooks(), f.Leaving.Problems)
+}
+
+// strangers are the nodes of the planned cluster that are none of these.
+func (p Plan) strangers(nodes []Node) []Node {
+	return filter(p.Planned, func(planned Node) bool {
+		return !slices.ContainsFunc(nodes, func(n Node) bool { return n.Called(planned.Access.Address) })
+	})
+}

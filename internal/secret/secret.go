@@ -1,0 +1,72 @@
+// Package secret keeps secrets out of text that other programs wrote and that we pass on.
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Set is the values that must not appear in a message.
+type Set map[string]bool
+
+// Redacted stands in a secret's place.
+const Redacted = "(redacted)"
+
+var (
+	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|webhook|kube_?config_?(yaml|raw)|kube_config|(^|_)(key|pass|auth)$|(api|private|access)_?key|user_?data|conn_str`)
+	// harmless are the keys that only refer to a secret, or stand beside one.
+	harmless = regexp.MustCompile(`(?i)^(id|cluster_id|name)$|_(path|file|name)$`)
+	// secretShape catches secrets that we never saw. Each group is what stays of one.
+	secretShape = regexp.MustCompile(`(?i)(--(?:token|password)[= ])\S+|(/v3/import/)[\w-]+|(bearer )\S+|(\b\w*(?:token|password|secret)\w*=)\S+|` +
+		`(://)[^/\s@]*:[^/\s@]*(@)|\b(?:token-|kubeconfig-)[\w-]+:\w+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`)
+)
+
+// Add learns a secret in the spellings that messages use.
+func (s Set) Add(secret string) {
+	const shortest = 4 // anything shorter is in every sentence
+	if len(secret) < shortest {
+		return
+	}
+	quoted := strconv.Quote(secret)
+	forms := append(strings.Split(secret, "\n"),
+		quoted[1:len(quoted)-1], url.QueryEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret)))
+	for _, form := range forms {
+		if form = strings.Join(strings.Fields(form), " "); len(form) >= shortest {
+			s[form] = true
+		}
+	}
+}
+
+// AddNamed learns a value if the keys that lead to it sound secret. That catches
+// what nobody flagged, such as Rancher's registration token.
+func (s Set) AddNamed(keys []string, value string) {
+	if len(keys) > 0 && !harmless.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString) {
+		s.Add(value)
+	}
+}
+
+// AddEnvironment learns the secrets among this process's variables.
+func (s Set) AddEnvironment() {
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		s.AddNamed([]string{name}, value)
+	}
+}
+
+// Redact replaces the secrets in text, and whatever has the shape of one.
+func (s Set) Redact(text string) string {
+	found := slices.DeleteFunc(slices.Collect(maps.Keys(s)), func(secret string) bool { return !strings.Contains(text, secret) })
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	var pairs []string
+	for _, secret := range found {
+		pairs = append(pairs, secret, Redacted)
+	}
+	return secretShape.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1$2$3$4$5"+Redacted+"$6")
+}

@@ -1,0 +1,40 @@
+package workflows
+
+import (
+	"cmp"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/hook"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// hook runs the hook that has the step's name. It is looked up at each attempt, since a retry may mend it.
+func (r *run) hook(ctx workflow.Context, step spec.Step) error {
+	run := func(ctx workflow.Context, n plan.Node) (string, error) {
+		h, _ := r.plan.Hook(step)
+		if h.Resource == "" {
+			return "", r.runHook(ctx, h, n, "")
+		}
+		for _, change := range r.plan.Hooked(h) {
+			if err := r.runHook(ctx, h, r.plan.NodeOn(change.Address), change.Address); err != nil {
+				return "", err
+			}
+		}
+		return "", nil
+	}
+	if h, _ := r.plan.Hook(step); h.Resource == "" && len(r.plan.Nodes) > 0 {
+		return r.onNodes(ctx, step, run)
+	}
+	return r.step(ctx, step, wholeCluster, run)
+}
+
+func (r *run) runHook(ctx workflow.Context, h spec.Hook, n plan.Node, resource string) error {
+	in := activities.HookInput{Hook: h, Facts: hook.Facts{Cluster: r.plan.Spec.Name, Node: n.Name, Address: n.Access.Address, Resource: resource}}
+	if h.OnNode() {
+		in.Host = hostInput(r.plan, n)
+	}
+	return do(ctx, "Run the hook "+h.Name+" "+cmp.Or(resource, n.Name), act.RunHook, in)
+}

@@ -1,0 +1,46 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// RemoveNode takes the request's nodes out of a cluster that stays.
+func RemoveNode(ctx workflow.Context, request spec.Request) (spec.Report, error) {
+	return execute(ctx, request, runbook{plan.RemoveNode, surveyRemoval, retirementOrder})
+}
+
+// retirementOrder ends a node's membership while it is still up, and so still counts towards etcd's quorum.
+func retirementOrder(spec.Spec) []spec.Step {
+	return []spec.Step{
+		spec.StepCordon, spec.StepDrain, spec.StepDetach,
+		spec.StepLeave, spec.StepDelete,
+		spec.StepPurge, spec.StepVerify, spec.StepForget,
+		spec.StepDestroy,
+	}
+}
+
+func surveyRemoval(ctx workflow.Context, f *plan.Facts) {
+	together(ctx,
+		func(ctx workflow.Context) { readSource(ctx, f) },
+		func(ctx workflow.Context) { inspectCluster(ctx, f) },
+		func(ctx workflow.Context) {
+			if f.TriesTerraform() {
+				f.Terraform = inspect[plan.Terraform](ctx, "List Terraform's machines", act.ListMachines, *f.Spec.Terraform)
+			}
+		},
+	)
+	f.Choose()
+	together(ctx,
+		func(ctx workflow.Context) { inspectLeaving(ctx, f) },
+		func(ctx workflow.Context) {
+			if machines := plan.Machines(f.Nodes); f.TriesTerraform() && len(machines) > 0 && len(f.Terraform.Problems) == 0 {
+				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectMachines,
+					activities.RetireInput{Terraform: *f.Spec.Terraform, Machines: machines})
+			}
+		},
+	)
+}
