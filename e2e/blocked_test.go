@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/lab/statebackend"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -147,8 +147,11 @@ func TestTerraformIsStoppedCleanlyAndNeverUnlocked(t *testing.T) {
 	assert.False(t, locked(), "after Ctrl-C")
 
 	destroying().kill()
-	lock, isLocked := m.Backend.Locked()
-	require.True(t, isLocked)
+	eventually(t, "Terraform's end after a kill -9", func() bool { return !locked() })
+
+	// Only a crash of the whole machine leaves the lock behind.
+	lock := statebackend.Lock{ID: "0e5c7e1c-5d0b-4d55-9a3e-7f0c2f6d1a42", Operation: "OperationTypeApply", Who: "ops@jump"}
+	m.Backend.Lock(lock)
 	held.open()
 	blocked := sh.run("destroy", "--yes", "--json").exits(4)
 	assert.Equal(t, []string{"terraform-locked"}, blocked.problems())

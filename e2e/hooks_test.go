@@ -1,0 +1,114 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestAHookOnTheNodeHoldsThePurgeUntilItPassesOrIsSkipped(t *testing.T) {
+	l, hosts, sh := newHosts(t, 2)
+	for _, h := range hosts {
+		h.LeftoverPod("web")
+	}
+	hosts[1].Bystander()
+	hosts[0].Run("touch /tmp/ready")
+	// Were the name pasted into the command, it would leave a file behind.
+	const awkward = `a'b"$(touch /tmp/injected);x`
+	s := spec.Spec{
+		Nodes: []spec.Node{{Address: hosts[0].Address, Name: awkward}, {Address: hosts[1].Address, Name: "two"}},
+		Hooks: []spec.Hook{{Name: "leave", Before: spec.BeforePurge, Run: `
+			printf '%s\n' "$SUNDOWN_CLUSTER $SUNDOWN_NODE $SUNDOWN_NODE_ADDRESS $(docker ps -q | wc -l)" >>/tmp/ran
+			test -e /tmp/ready || { echo "consul is not ready" >&2; exit 7; }`}},
+	}
+	writeSpec(l, s)
+
+	assert.Contains(t, sh.run("plan").exits(0).stdout, "Run the hook leave on each node")
+	blocked := sh.run("destroy", "--yes", "--json").exits(4)
+	require.Equal(t, []string{"two hook-failed"}, blocked.problems())
+	for _, text := range []string{"status 7", "consul is not ready", "--skip leave:two"} {
+		assert.Contains(t, blocked.stderr, text)
+	}
+	assert.Equal(t, "1", hosts[1].Run("wc -l </tmp/ran"), "a failed hook is not repeated unasked")
+
+	s.Hooks[0].Run, s.Hooks[0].Timeout = "sleep 4321 & wait", spec.Duration(time.Second)
+	writeSpec(l, s)
+	assert.Contains(t, sh.run("destroy", "--yes").exits(4).stderr, "stopped after 1s")
+	eventually(t, "the hook's end", func() bool { return hosts[1].Run("pgrep -cx -f 'sleep 4321' || true") == "0" })
+	assert.Len(t, hosts[0].Containers(), 2)
+
+	sh.run("destroy", "--yes", "--skip", "leave:two").exits(0)
+	assert.Equal(t, fmt.Sprintf("staging %s %s 2", awkward, hosts[0].Address), hosts[0].Run("cat /tmp/ran; test ! -e /tmp/injected"))
+	assert.Empty(t, hosts[0].Containers())
+	assert.Equal(t, []string{"etcd"}, hosts[1].Containers())
+}
+
+// desk is a lab host on which the operator works. A hook on the worker runs
+// wherever sundown does, and that must not be the machine that runs the tests.
+type desk struct {
+	t *testing.T
+	*lab.Host
+}
+
+func newDesk(t *testing.T, h *lab.Host) desk {
+	t.Helper()
+	d := desk{t, h}
+	d.Run("mkdir -p /srv/desk/bin")
+	d.install(program("sundown"), "sundown")
+	d.install(tools.Need(t, tools.Terraform), "terraform")
+	return d
+}
+
+// install copies a program in, since a host sees only the machine's root file system.
+func (d desk) install(path, name string) {
+	data, err := os.ReadFile(path)
+	require.NoError(d.t, err)
+	d.WriteFile("/srv/desk/bin/"+name, data, 0o755)
+}
+
+func (d desk) write(name, text string) { d.WriteFile("/srv/desk/"+name, []byte(text), 0o700) }
+
+// sh runs a command in the desk's folder, and returns its status with all that it printed.
+func (d desk) sh(command string) result {
+	d.t.Helper()
+	output := d.Run("cd /srv/desk; export HOME=$PWD PATH=$PWD/bin:$PATH CHECKPOINT_DISABLE=1; status=0; bash -c " +
+		ssh.Quote(command) + " >.output 2>&1 || status=$?; echo $status; cat .output")
+	status, text, _ := strings.Cut(output, "\n")
+	r := result{t: d.t, stdout: text}
+	require.NoError(d.t, json.Unmarshal([]byte(status), &r.code))
+	d.t.Logf("$ %s\n%s", command, text)
+	return r
+}
+
+func TestAResourcesHookRunsOnTheWorkerBeforeItIsDeleted(t *testing.T) {
+	_, hosts, _ := newHosts(t, 1)
+	d := newDesk(t, hosts[0])
+	const bystander = `resource "terraform_data" "bystander" {}` + "\n"
+	d.write("main.tf", bystander+`resource "terraform_data" "agent" { for_each = toset(["a b", "c"]) }`)
+	d.sh("terraform init && terraform apply -auto-approve").exits(0)
+	d.write("sundown.yaml", "name: staging\nterraform: {dir: .}\nhooks:\n  - {name: detach, resource: terraform_data.agent, run: ./detach.sh}\n")
+	d.write("detach.sh", "#!/bin/sh\necho \"using $API_TOKEN\"; exit 1\n")
+
+	// The resource leaves the configuration, and with it any provisioner that it had.
+	d.write("main.tf", bystander)
+	blocked := d.sh("API_TOKEN=hunter2hunter2 sundown apply --yes").exits(4).stdout
+	assert.Contains(t, blocked, "using (redacted)")
+	d.sh("! grep -r hunter2hunter2 .local").exits(0)
+	assert.Equal(t, "3", d.sh("terraform state list | wc -l").stdout)
+
+	d.write("detach.sh", "#!/bin/sh\nterraform state list | grep -F \"$SUNDOWN_RESOURCE\" >>detached\n")
+	d.sh("sundown apply --yes").exits(0)
+	assert.Equal(t, "terraform_data.agent[\"a b\"]\nterraform_data.agent[\"c\"]", d.Run("cat /srv/desk/detached"))
+	assert.Equal(t, "terraform_data.bystander", d.sh("terraform state list").stdout)
+}

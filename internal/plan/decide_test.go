@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/spec"
+)
+
+func TestWhatIsRefused(t *testing.T) {
+	hostsOnly := func(f *Facts) {
+		f.Spec.Rancher, f.Rancher, f.Kubernetes = nil, Finding[Rancher]{}, Finding[Kubernetes]{}
+		f.Nodes[0].Scan.Facts.APIAnswers, f.Nodes[1].Scan.Facts.APIAnswers = false, false
+	}
+	for _, c := range []struct {
+		name string
+		edit func(*Facts)
+		want string
+	}{
+		{"nothing", func(*Facts) {}, ""},
+		{"a host of another cluster, even with --live", func(f *Facts) { f.Nodes[1].Scan.Facts.CAs, f.Live = theirs, true }, "n1 wrong-cluster"},
+		{"not a host in the middle of a CA rotation", func(f *Facts) { f.Nodes[1].Scan.Facts.CAs = CAs{"old", "ours"} }, ""},
+		{"a node of Rancher's own cluster", func(f *Facts) { f.Nodes[1].Scan.Facts.CAs = CAs{"local"} }, "n1 rancher-server"},
+		{"a live host whose CA cannot be read", func(f *Facts) { f.Nodes[1].Scan.Facts.CAs = nil }, "n1 cluster-live"},
+		{"a live host of a cluster from the same snapshot", func(f *Facts) {
+			f.Kubernetes.Facts.Members = f.Kubernetes.Facts.Members[:1]
+		}, "192.0.2.1 cluster-live"},
+		{"not a host with no trace of a cluster", func(f *Facts) { f.Nodes[1].Scan.Facts = Host{ID: HostID{HostKey: "k"}} }, ""},
+		{"not the hosts of a dead cluster", hostsOnly, ""},
+		{"the hosts of two dead clusters", func(f *Facts) {
+			hostsOnly(f)
+			f.Nodes[1].Scan.Facts.CAs = theirs
+		}, "192.0.2.1 mixed-clusters"},
+		{"a node that the spec leaves out", func(f *Facts) { f.Nodes = f.Nodes[:1] }, "n1 node-left-out"},
+		{"not one that is left out and dead", func(f *Facts) { f.Nodes, f.Skips.dead = f.Nodes[:1], []string{"N1"} }, ""},
+		{"one node listed twice", func(f *Facts) { f.Nodes[1].Listed.Name = "n0" }, "192.0.2.1 ambiguous, n1 node-left-out, 192.0.2.1 cluster-live"},
+		{"a discovery that finds no node", func(f *Facts) { f.Spec.Nodes, f.Nodes, f.Kubernetes.Facts.Members = nil, nil, nil }, "no-nodes"},
+		{"two machines with one address", func(f *Facts) {
+			f.Terraform.Facts.Machines = append(f.Terraform.Facts.Machines, Machine{Address: "aws_instance.other", Addresses: []string{ip(1)}})
+		}, "n1 ambiguous"},
+		{"not two machines that the provider id tells apart", func(f *Facts) {
+			f.Terraform.Facts.Machines = append(f.Terraform.Facts.Machines, Machine{Address: "aws_instance.other", IDs: []string{"i-7"}, Addresses: []string{ip(1)}})
+			f.Kubernetes.Facts.Members[1].ProviderID = "aws:///eu-west-1a/i-7"
+		}, ""},
+		{"another Rancher cluster among the targets", func(f *Facts) {
+			f.Terraform.Facts.Clusters = []ClusterResource{{Address: vm(0), RancherID: "c-2"}}
+		}, "terraform-second-cluster"},
+		{"a dead API server", func(f *Facts) { f.Kubernetes.Problems = failing(spec.CodeKubernetesUnreachable) }, "kubernetes-unreachable"},
+		{"not a dead API server without a drain", func(f *Facts) {
+			f.Kubernetes.Problems = failing(spec.CodeKubernetesUnreachable)
+			skipping(f, "drain")
+		}, ""},
+		{"a dead Rancher that the drain still needs", func(f *Facts) {
+			f.Rancher.Problems = failing(spec.CodeRancherUnreachable)
+			skipping(f, "delete")
+		}, "rancher-unreachable"},
+		{"Rancher's own cluster, whatever is skipped", func(f *Facts) {
+			f.Rancher.Problems = failing(spec.CodeRancherServer)
+			skipping(f, "delete", "drain")
+		}, "rancher-server"},
+		{"not a silent host whose purge is skipped", func(f *Facts) {
+			f.Nodes[1].Scan = Finding[Host]{Problems: failing(spec.CodeSSHTimeout)}
+			skipping(f, "purge:n1")
+		}, ""},
+		{"a hook on a host without a shell", func(f *Facts) {
+			f.Spec.Hooks, f.Nodes[1].Scan.Facts.Hostname = []spec.Hook{{Name: "h", Before: spec.BeforePurge}}, ""
+		}, "n1 hook-failed"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			f := healthy(2)
+			c.edit(&f)
+			_, problems := Decide(f)
+			assert.Equal(t, c.want, codes(problems))
+		})
+	}
+}
+
+func TestSilenceCountsAsAbsenceOnlyWhenAllElseAgrees(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit func(*Facts)
+		gone bool
+	}{
+		"after a teardown":               {func(*Facts) {}, true},
+		"the machine is still in state":  {func(f *Facts) { f.Terraform.Facts.Machines = healthy(1).Terraform.Facts.Machines }, false},
+		"the targets never held a host":  {func(f *Facts) { f.Terraform.Facts.TargetsMachines = false }, false},
+		"there is no state":              {func(f *Facts) { f.Terraform.Facts.Lineage = "" }, false},
+		"Rancher could not be asked":     {func(f *Facts) { f.Rancher.Problems = failing(spec.CodeRancherUnreachable) }, false},
+		"the host answers and denies us": {func(f *Facts) { f.Nodes[0].Scan.Problems = failing(spec.CodeSSHLogin) }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := healthy(1)
+			f.Rancher, f.Kubernetes = Finding[Rancher]{}, Finding[Kubernetes]{}
+			f.Terraform.Facts.Changes, f.Terraform.Facts.Machines = nil, nil
+			f.Nodes[0].Scan = Finding[Host]{Problems: failing(spec.CodeSSHTimeout)}
+			c.edit(&f)
+			p, problems := Decide(f)
+			assert.Equal(t, c.gone, len(problems) == 0, codes(problems))
+			assert.Equal(t, c.gone, len(p.Phases) == 0)
+		})
+	}
+}
+
+func TestHooksTakeTheirPlacesAmongThePhases(t *testing.T) {
+	f := healthy(1)
+	f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, Change{Address: "helm_release.app", Action: "delete", InCluster: true})
+	f.Spec.Hooks = []spec.Hook{
+		{Name: "last", Before: spec.BeforeDestroy}, {Name: "vm", Resource: "module.nodes"}, {Name: "unused", Resource: "module.dns"},
+		{Name: "app", Resource: "helm_release.app"}, {Name: "first", Before: spec.BeforeDrain}, {Name: "middle", Before: spec.BeforePurge},
+	}
+	p, problems := Decide(f)
+	require.Empty(t, problems)
+	assert.Equal(t, []spec.Step{"app", "release", "first", "cordon", "drain", "delete", "middle", "purge", "verify", "last", "vm", "destroy"}, p.Phases)
+}
+
+func TestAMachineWithoutANodeIsSetApart(t *testing.T) {
+	f := healthy(2)
+	f.Terraform.Facts.Machines[1].Addresses = []string{"198.51.100.1"}
+	p, _ := Decide(f)
+	assert.Equal(t, []string{vm(0)}, p.Nodes[0].Machines)
+	assert.Equal(t, []string{vm(1)}, p.Unmatched)
+}
+
+func BenchmarkDecide(b *testing.B) {
+	for name, nodes := range map[string]int{"100": 100, "1000": MaxNodes} {
+		b.Run(name, func(b *testing.B) {
+			f := healthy(nodes)
+			for b.Loop() {
+				Decide(f)
+			}
+		})
+	}
+}
