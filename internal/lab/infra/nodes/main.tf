@@ -12,7 +12,7 @@ variable "power_off" {
 
 resource "terraform_data" "vm" {
   count = length(var.hosts)
-  input = var.hosts[count.index]
+  input = { name = var.hosts[count.index].name, address = var.hosts[count.index].address }
 
   # A destroy provisioner can read nothing but its own resource.
   triggers_replace = { cluster = var.cluster, power_off = var.power_off }
