@@ -18,9 +18,9 @@ type Route struct {
 	Cluster plan.ClusterID `json:"cluster,omitzero"`
 }
 
-func (r Route) client() (*kube.Client, error) {
+func (r Route) client(ctx context.Context) (*kube.Client, error) {
 	if r.Kubernetes != nil {
-		config, err := kube.Kubeconfig(*r.Kubernetes)
+		config, err := r.kubeconfig(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -42,9 +42,9 @@ type InspectKubernetesInput struct {
 // InspectKubernetes proves that the cluster can be drained, and finds its nodes.
 func (a *Activities) InspectKubernetes(ctx context.Context, in InspectKubernetesInput) (plan.Finding[plan.Kubernetes], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Kubernetes, error) {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
-			return plan.Kubernetes{}, err
+			return plan.Kubernetes{Absent: in.Route.absent(ctx)}, err
 		}
 		return client.Inspect(ctx, in.ToDrain)
 	})
@@ -69,7 +69,7 @@ func (a *Activities) UncordonNodes(ctx context.Context, in CordonInput) error {
 
 func (in CordonInput) apply(ctx context.Context, change func(*kube.Client, context.Context, string, []plan.Member) error) error {
 	_, err := work(ctx, "", func(ctx context.Context, _ *pulse) (none struct{}, _ error) {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
 			return none, err
 		}
@@ -92,7 +92,7 @@ type DrainInput struct {
 // DrainNode evicts a node's pods, and returns a line on how that went.
 func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (string, error) {
 	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (string, error) {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
 			return "", err
 		}

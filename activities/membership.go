@@ -41,10 +41,10 @@ type departure struct {
 	rancher *rancher.Client
 }
 
-func (a *Activities) departure(in LeaveInput, progress func(string)) (d departure, err error) {
+func (a *Activities) departure(ctx context.Context, in LeaveInput, progress func(string)) (d departure, err error) {
 	d = departure{LeaveInput: in, pool: a.SSH, progress: progress}
 	if in.UID != "" {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
 			return d, err
 		}
@@ -61,7 +61,7 @@ func (d departure) timeout() time.Duration { return d.Timeout.Or(defaultDrainTim
 // depart takes one step of a departure.
 func (a *Activities) depart(ctx context.Context, in LeaveInput, step func(departure, context.Context) (string, error)) (string, error) {
 	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (string, error) {
-		d, err := a.departure(in, p.waiting)
+		d, err := a.departure(ctx, in, p.waiting)
 		if err != nil {
 			return "", err
 		}

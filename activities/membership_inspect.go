@@ -23,7 +23,7 @@ func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput)
 		var all []departure
 		var members []plan.Member
 		for _, node := range in.Nodes {
-			d, err := a.departure(node, func(string) {})
+			d, err := a.departure(ctx, node, func(string) {})
 			if err != nil {
 				return facts, err
 			}

@@ -33,7 +33,7 @@ func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (string, 
 
 func (r Route) identify(ctx context.Context) (string, error) {
 	if r.Rancher == nil {
-		client, err := r.client()
+		client, err := r.client(ctx)
 		if err != nil {
 			return "", err
 		}

@@ -64,7 +64,7 @@ func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool
 	group.SetLimit(32)
 	listings := map[spec.Rancher]func() ([]expiry.Cluster, error){}
 	for i, source := range sources {
-		list := func() ([]expiry.Cluster, error) { return clusterBehind(ctx, source.Spec.Kubernetes) }
+		list := func() ([]expiry.Cluster, error) { return clusterBehind(ctx, Direct(source.Spec)) }
 		switch {
 		case source.Err != nil || !wanted(source) || !source.Template && source.Spec.Expires.IsZero():
 			continue
@@ -122,8 +122,8 @@ func clustersOn(ctx context.Context, server spec.Rancher) ([]expiry.Cluster, err
 	return client.Clusters(ctx)
 }
 
-func clusterBehind(ctx context.Context, kubeconfig *spec.Kubernetes) ([]expiry.Cluster, error) {
-	client, err := Route{Kubernetes: kubeconfig}.client()
+func clusterBehind(ctx context.Context, route Route) ([]expiry.Cluster, error) {
+	client, err := route.client(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func (o *runOptions) load(workflow string) (job, error) {
 
 func loadSpec(file string) (spec.Spec, error) {
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		return spec.Spec{}, usage("there is no spec at "+file, "write one there, or name yours with -f FILE")
+		return spec.Spec{}, usage("there is no spec at "+file, "write one with `sundown init --from SOURCE`, or name yours with -f FILE")
 	}
 	return spec.Load(file)
 }

@@ -1,22 +1,41 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/source"
+	"github.com/sundown/sundown/spec"
+)
+
+type preflightOptions struct {
+	runOptions
+	from     string
+	varFiles []string
+}
 
 func newPreflight(a *app) *cobra.Command {
-	var o runOptions
+	var o preflightOptions
 	cmd := &cobra.Command{
 		Use:   "preflight",
 		Short: "Check every node and system, and change nothing",
 		Long: `Preflight proves that a teardown could finish: SSH and Docker on every node, the
 rights in Kubernetes and Rancher, and a trial destroy plan in Terraform. It
 reports every failure together, each with its cause and fix, and exits 3 if
-there is one.`,
+there is one.
+
+With --from, or a spec that has nodesFrom, it is a gate before a cluster is made
+or changed: it checks the nodes of cluster.yml, or of the planned rke_cluster.`,
 		Example: `  sundown preflight
+  sundown preflight --from . && terraform apply
   sundown preflight -f staging.yaml --json | jq .problems`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.request.DryRun = true
-			j, err := o.load("Preflight")
+			j, err := o.preflight()
 			if err != nil {
 				return err
 			}
@@ -25,5 +44,40 @@ there is one.`,
 		},
 	}
 	o.addSpecFlags(cmd)
+	cmd.Flags().StringVar(&o.from, "from", "", "check the nodes of this `SOURCE`, with no spec: a Terraform folder, cluster.yml or inventory")
+	cmd.Flags().StringArrayVar(&o.varFiles, "var-file", nil, "plan the folder in --from with this variable `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("from", "file")
+	cmd.MarkFlagsMutuallyExclusive("from", "cluster")
 	return cmd
+}
+
+func (o *preflightOptions) preflight() (job, error) {
+	const workflow = "Preflight"
+	switch {
+	case o.from == "" && len(o.varFiles) > 0:
+		return job{}, usage("--var-file goes with --from", "list the file in the spec, under terraform.varFiles")
+	case o.from == "":
+		return o.load(workflow)
+	}
+	s := spec.Spec{Name: "preflight", NodesFrom: o.from}
+	if len(o.varFiles) > 0 {
+		s.Terraform = &spec.Terraform{Dir: plan.OriginOf(s, o.from).Path, VarFiles: o.varFiles}
+	}
+	data, err := json.Marshal(s)
+	if err == nil {
+		s, err = spec.Parse(data, "", ".")
+	}
+	if err != nil {
+		return job{}, err
+	}
+	return o.job(workflow, s)
+}
+
+// withSourceNodes lists the nodes of nodesFrom, whose keys may need a passphrase before the run begins.
+func withSourceNodes(ctx context.Context, s spec.Spec) spec.Spec {
+	if s.NodesFrom != "" {
+		found, _ := source.Nodes(ctx, plan.OriginOf(s, s.NodesFrom)) // preflight reports any fault
+		s.Nodes = found.Nodes
+	}
+	return s
 }

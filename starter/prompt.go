@@ -97,10 +97,10 @@ func (a *app) typed() <-chan string {
 // unlockKeys asks for passphrases before the run. The keys stay in this process.
 func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
 	var hosts []plan.Access
-	for _, n := range plan.Listed(s) {
+	for _, n := range plan.Listed(withSourceNodes(ctx, s)) {
 		hosts = append(hosts, n.Access)
 	}
-	if len(hosts) == 0 && (s.Rancher != nil || s.Kubernetes != nil) {
+	if len(hosts) == 0 && (s.Rancher != nil || s.Kubernetes != nil || s.NodesFrom != "") {
 		hosts = []plan.Access{{SSH: s.SSH}}
 	}
 	return a.ssh.Unlock(hosts, func(keyFile string) ([]byte, error) {

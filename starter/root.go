@@ -51,7 +51,7 @@ Exit codes:
 	a.group(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a), newRemoveNode(a), newApply(a))
 	a.group(root, "Look at runs and steer them:", newStatus(a), newApprove(a), newCancel(a))
 	a.group(root, "Run it for a team:", newServe(a), newEnv(a), newSchedule(a), newSweep(a))
-	a.group(root, "Write specs:", newSchema(a))
+	a.group(root, "Write specs:", newInit(a), newSchema(a))
 	return root
 }
 

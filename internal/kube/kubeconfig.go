@@ -23,9 +23,13 @@ func Kubeconfig(cfg spec.Kubernetes) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := cmp.Or(cfg.Context, file.CurrentContext)
+	return useContext(file, cfg.Kubeconfig, cfg.Context)
+}
+
+func useContext(file *api.Config, path, context string) (*rest.Config, error) {
+	name := cmp.Or(context, file.CurrentContext)
 	if file.Contexts[name] == nil {
-		return nil, noContext(cfg.Kubeconfig, name, slices.Sorted(maps.Keys(file.Contexts)))
+		return nil, noContext(path, name, slices.Sorted(maps.Keys(file.Contexts)))
 	}
 	// Without overrides, not even $KUBERNETES_MASTER or localhost:8080 stands in for a missing server.
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
@@ -33,7 +37,7 @@ func Kubeconfig(cfg spec.Kubernetes) (*rest.Config, error) {
 		err = errors.New("it names no cluster")
 	}
 	if err != nil {
-		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %s", name, cfg.Kubeconfig, brief(err.Error())),
+		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %s", name, path, brief(err.Error())),
 			"correct the kubeconfig, or download it again")
 	}
 	if config.ExecProvider != nil {

@@ -17,7 +17,8 @@ func (f Facts) allGone(p Plan) bool {
 	destroyed := p.Terraform.Lineage != "" && p.Terraform.TargetsMachines
 	if f.Spec.Kubernetes != nil {
 		hostsAgree := len(p.Nodes) > 0 || destroyed || len(f.Source.Problems) > 0
-		if !hostsAgree || !f.Kubernetes.Facts.Absent && !only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable) {
+		removed := f.Kubernetes.Facts.Absent && f.Spec.NodesFrom != "" // RKE takes the kubeconfig with it
+		if !hostsAgree || !removed && !only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable) {
 			return false
 		}
 	}

@@ -19,6 +19,7 @@ const lapseWarning = time.Hour
 
 // credentials are the keys and certificates for one login.
 type credentials struct {
+	texts  inline
 	offers []offer
 	// tried counts the offers made. After a login, the last of them is the one that worked.
 	tried int
@@ -65,7 +66,7 @@ func (c *credentials) addFile(file string, signer ssh.Signer, err error, needed 
 }
 
 func (c *credentials) addCertificate(file string, named bool) {
-	key, err := readPublicKey(file)
+	key, err := c.texts.publicKey(file)
 	if !named && errors.Is(err, fs.ErrNotExist) {
 		return
 	}

@@ -45,15 +45,16 @@ func (p *Pool) Unlock(hosts []plan.Access, ask func(keyFile string) ([]byte, err
 			continue // preflight reports it, together with every other fault
 		}
 		for h := node; h != nil; h = h.via {
+			texts, _ := h.identity.fetchInline(p.life) // as above
 			ctx, cancel := context.WithTimeout(p.life, h.timeout)
-			locked := p.unlocked.credentials(ctx, h.identity).locked
+			locked := p.unlocked.credentials(ctx, h.identity, texts).locked
 			cancel()
 			for _, file := range locked {
 				if asked[file] {
 					continue
 				}
 				asked[file] = true
-				if err := p.unlocked.unlock(file, ask); err != nil {
+				if err := p.unlocked.unlock(file, texts, ask); err != nil {
 					return err
 				}
 			}
@@ -62,12 +63,12 @@ func (p *Pool) Unlock(hosts []plan.Access, ask func(keyFile string) ([]byte, err
 	return nil
 }
 
-func (k *keyring) unlock(file string, ask func(string) ([]byte, error)) error {
+func (k *keyring) unlock(file string, texts inline, ask func(string) ([]byte, error)) error {
 	passphrase, err := ask(file)
 	if err != nil || len(passphrase) == 0 {
 		return err
 	}
-	text, err := readText(file)
+	text, err := texts.read(file)
 	if err != nil {
 		return unusableKey(file, err)
 	}
@@ -92,14 +93,14 @@ func (k *keyring) unlock(file string, ask func(string) ([]byte, error)) error {
 
 // credentials gathers what can be offered, in order: the named key files, the
 // agent's keys, the usual key files. The agent signs until ctx ends.
-func (k *keyring) credentials(ctx context.Context, id identity) *credentials {
+func (k *keyring) credentials(ctx context.Context, id identity, texts inline) *credentials {
 	held := sync.OnceValue(func() []ssh.Signer { return agentKeys(ctx, id.agent) })
-	c := &credentials{}
+	c := &credentials{texts: texts}
 	for _, file := range id.certFiles {
 		c.addCertificate(file, true)
 	}
 	for _, file := range id.keyFiles {
-		signer, err := k.load(file, held)
+		signer, err := k.load(file, texts, held)
 		c.addFile(file, signer, err, true)
 	}
 	if !id.only {
@@ -110,7 +111,7 @@ func (k *keyring) credentials(ctx context.Context, id identity) *credentials {
 	if id.usual {
 		needed := len(c.offers)+len(c.locked) == 0
 		for _, name := range usualKeyFiles {
-			if signer, err := k.load(inHome(name), held); !errors.Is(err, fs.ErrNotExist) {
+			if signer, err := k.load(inHome(name), texts, held); !errors.Is(err, fs.ErrNotExist) {
 				c.addFile(inHome(name), signer, err, needed)
 			}
 		}
@@ -123,14 +124,14 @@ var errLocked = errors.New("the key is encrypted")
 
 // load returns the key in a file. One that cannot be used as it is, being
 // encrypted, on a hardware token or only the public half, may be in the agent.
-func (k *keyring) load(file string, held func() []ssh.Signer) (ssh.Signer, error) {
+func (k *keyring) load(file string, texts inline, held func() []ssh.Signer) (ssh.Signer, error) {
 	k.mu.Lock()
 	signer := k.keys[file]
 	k.mu.Unlock()
 	if signer != nil {
 		return signer, nil
 	}
-	text, err := readText(file)
+	text, err := texts.read(file)
 	if err == nil {
 		if signer, err = ssh.ParsePrivateKey([]byte(text)); err == nil {
 			return signer, nil
@@ -142,7 +143,7 @@ func (k *keyring) load(file string, held func() []ssh.Signer) (ssh.Signer, error
 	}
 	for _, name := range []string{file, file + ".pub"} {
 		if public == nil {
-			public, _ = readPublicKey(name)
+			public, _ = texts.publicKey(name)
 		}
 	}
 	if public == nil {
@@ -154,8 +155,8 @@ func (k *keyring) load(file string, held func() []ssh.Signer) (ssh.Signer, error
 	return nil, err
 }
 
-func readPublicKey(file string) (ssh.PublicKey, error) {
-	text, err := readText(file)
+func (texts inline) publicKey(file string) (ssh.PublicKey, error) {
+	text, err := texts.read(file)
 	if err != nil {
 		return nil, err
 	}

@@ -82,9 +82,13 @@ func (p *Pool) attempt(ctx context.Context, h *hop, hostKey string) (*Conn, erro
 }
 
 func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (*Conn, error) {
+	texts, err := h.identity.fetchInline(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
-	keys := p.unlocked.credentials(ctx, h.identity)
+	keys := p.unlocked.credentials(ctx, h.identity, texts)
 	if len(keys.offers) == 0 {
 		return nil, h.noKey(keys)
 	}

@@ -45,15 +45,20 @@ func clusters(objects []*object) []plan.ClusterResource {
 	return list
 }
 
+// authority is a cluster's CA in one spelling, or "" if its resource does not tell.
+func (o *object) authority() string {
+	ca := o.attrs.first(clusterTypes[o.kind].ca)
+	if pem, err := base64.StdEncoding.DecodeString(ca); err == nil {
+		ca = string(pem)
+	}
+	return oneLine(ca)
+}
+
 // checkOneCluster counts a cluster and its import into Rancher as one, by their CA.
 func checkOneCluster(objects []*object) error {
 	found, seen := filter(objects, (*object).isCluster), map[string]bool{}
 	for _, o := range found {
-		ca := o.attrs.first(clusterTypes[o.kind].ca)
-		if pem, err := base64.StdEncoding.DecodeString(ca); err == nil {
-			ca = string(pem)
-		}
-		seen[cmp.Or(oneLine(ca), o.address)] = true
+		seen[cmp.Or(o.authority(), o.address)] = true
 	}
 	if len(seen) < 2 {
 		return nil

@@ -1,0 +1,165 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	ansible        = "ansible-inventory"
+	ansibleTimeout = time.Minute
+	maxListing     = 64 << 20
+)
+
+// ansibleEnv makes an inventory that Ansible cannot read a failure instead of an empty list. Scripts
+// are left out, or naming the wrong file would run it.
+var ansibleEnv = []string{
+	"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true", "ANSIBLE_INVENTORY_ENABLED=auto,yaml,ini,toml",
+	"ANSIBLE_INVENTORY_EXPORT=false", "ANSIBLE_NOCOLOR=true", "ANSIBLE_VERBOSITY=0",
+}
+
+// listing is what `ansible-inventory --list` prints.
+type listing struct {
+	groups map[string]group
+	vars   map[string]hostVars
+}
+
+type group struct{ Hosts, Children []string }
+
+// list has Ansible itself read the inventory, with its ranges, groups and variable files.
+func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error) {
+	limited, cancel := context.WithTimeout(ctx, ansibleTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(limited, ansible, "--inventory", inv[0].path, "--list")
+	stdout, stderr := &bounded{room: maxListing}, &bounded{room: maxText}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), ansibleEnv...), stdout, stderr
+	// Without a terminal it cannot wait for a vault password.
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	switch err := cmd.Run(); {
+	case ctx.Err() != nil:
+		return listing{}, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return listing{}, problem("install ansible-core; if the file is no inventory, "+fixPath,
+			"%s is taken for an Ansible inventory, and %s is not on PATH", inv[0].path, ansible)
+	case limited.Err() != nil || stdout.room < 0:
+		return listing{}, problem("name a smaller inventory", "%s took more than %v over %s, or printed more than %d MiB",
+			ansible, ansibleTimeout, inv[0].path, maxListing>>20)
+	case err != nil:
+		return listing{}, inv.failure(stderr.text.String())
+	}
+	var l listing
+	var meta struct {
+		Meta struct{ Hostvars map[string]hostVars } `json:"_meta"`
+	}
+	if text := stdout.text.Bytes(); json.Unmarshal(text, &l.groups) != nil || json.Unmarshal(text, &meta) != nil {
+		return l, inv.failure("")
+	}
+	l.vars = meta.Meta.Hostvars
+	return l, nil
+}
+
+type bounded struct {
+	text bytes.Buffer
+	room int
+}
+
+func (b *bounded) Write(data []byte) (int, error) {
+	if b.room -= len(data); b.room < 0 {
+		return 0, io.ErrShortWrite
+	}
+	return b.text.Write(data)
+}
+
+// failure repeats nothing of Ansible's own message, which quotes lines that may hold a password.
+func (inv inventoryFiles) failure(stderr string) error {
+	for _, f := range inv {
+		if bytes.HasPrefix(f.text, []byte("$ANSIBLE_VAULT")) && strings.Contains(strings.ToLower(stderr), "decrypt") {
+			return problem("name the vault's password file in ANSIBLE_VAULT_PASSWORD_FILE", "%s:1: the file is encrypted with Ansible Vault", f.path)
+		}
+	}
+	where := inv[0].path
+	if at := regexp.MustCompile(regexp.QuoteMeta(where)+`:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
+		line, _ := strconv.Atoi(at[len(at)-1][1])
+		where = place(where, line)
+	}
+	return problem("`"+ansible+" --inventory FILE --list` shows the fault; if the file is no inventory, "+fixPath,
+		"%s: Ansible cannot read this as an inventory", where)
+}
+
+// inventoryFiles are an inventory, and the variable files beside it.
+type inventoryFiles []file
+
+func readInventoryFiles(f file) (inventoryFiles, error) {
+	if bytes.HasPrefix(f.text, []byte("#!")) {
+		return nil, problem("if it is an inventory, save what it lists with `"+ansible+" --inventory FILE --list --yaml`, and name that file",
+			"%s is a script, and Sundown runs none", f.path)
+	}
+	inv := inventoryFiles{f}
+	for _, folder := range []string{"host_vars", "group_vars"} {
+		// What cannot be read here is Ansible's to complain of.
+		_ = filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder), func(path string, _ fs.DirEntry, _ error) error {
+			if text, err := readText(path, maxText); err == nil {
+				inv = append(inv, file{path: path, text: text})
+			}
+			return nil
+		})
+	}
+	for _, f := range inv {
+		// Ansible would expand the aliases until memory ran out.
+		if root, err := parseYAML(f.path, f.text); root != nil && err != nil {
+			return nil, err
+		}
+	}
+	return inv, nil
+}
+
+// find returns the file and line that set a variable to something that starts with one of the texts.
+func (inv inventoryFiles) find(host, name string, texts ...string) string {
+	var found string
+	for _, f := range inv {
+		for i, line := range strings.Split(string(f.text), "\n") {
+			_, after, sets := strings.Cut(line, name)
+			if !sets || strings.HasPrefix(strings.TrimSpace(line), "#") || !containsAny(after, texts) {
+				continue
+			}
+			if strings.HasPrefix(line, host+" ") || strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path)) == host {
+				return place(f.path, i+1)
+			}
+			found = cmp.Or(found, place(f.path, i+1))
+		}
+	}
+	return cmp.Or(found, inv[0].path)
+}
+
+func containsAny(text string, parts []string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// projectDir is where Ansible is run: the nearest folder with an ansible.cfg, as far up as inventory/NAME/FILE needs.
+func projectDir(inventory string) string {
+	dir := filepath.Dir(inventory)
+	for _, up := range []string{".", "..", "../.."} {
+		if exists(filepath.Join(dir, up, "ansible.cfg")) {
+			return filepath.Join(dir, up)
+		}
+	}
+	return dir
+}

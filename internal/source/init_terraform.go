@@ -1,0 +1,141 @@
+package source
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/terraform"
+)
+
+func (p *page) fromTerraform(c *cluster, origin plan.Origin, name string) (err error) {
+	var settings terraform.Settings
+	if c.kind == terraformFolder {
+		if settings, err = terraform.ReadSettings(folderOf(origin)); err != nil {
+			return err
+		}
+	}
+	v := c.survey
+	if v.Address == "" && len(v.Machines) == 0 {
+		return problem("check the folder and its workspace; before the first apply, `sundown preflight --from FOLDER` needs no spec",
+			"the state of %s holds no cluster, and no machine of a known type", origin.Path)
+	}
+	p.name(name, c.name, settings.Workspace, nameOf(c.path))
+	if v.RancherID != "" {
+		p.rancher(rancherOf(v, settings, origin.Path))
+	}
+	// Rancher's own list of nodes is fresher than the state's.
+	if v.RancherID == "" || v.RKE.Address != "" {
+		if err := p.nodes(c, origin); err != nil {
+			return err
+		}
+		p.kubernetes(c, origin)
+	}
+	p.ssh(c.hosts)
+	if c.kind == terraformState {
+		p.comment("", "No machine is destroyed. For that, make the spec from the Terraform folder instead of its state.")
+		return nil
+	}
+	p.terraform(origin, settings)
+	p.targets(c)
+	return nil
+}
+
+func rancherOf(v terraform.Survey, settings terraform.Settings, dir string) server {
+	var s server
+	if config, err := clientcmd.Load([]byte(v.RancherKubeconfig)); err == nil {
+		// With an authorized cluster endpoint, the current context may bypass Rancher.
+		for name := range config.Contexts {
+			config.CurrentContext = name
+			s = cmp.Or(s, proxyOf(config))
+		}
+	}
+	s.url, s.cluster = cmp.Or(parseServer(settings.RancherURL).url, s.url), v.RancherID
+	if s.caFile = settings.RancherCAFile; s.caFile != "" && !filepath.IsAbs(s.caFile) {
+		s.caFile = filepath.Join(dir, s.caFile)
+	}
+	return s
+}
+
+func (p *page) terraform(origin plan.Origin, settings terraform.Settings) {
+	p.section("terraform", "")
+	p.set("terraform.dir", p.path(origin.Path), "")
+	if binary := folderOf(origin).Binary; binary != "" {
+		p.set("terraform.binary", binary, "")
+	}
+	if settings.Workspace != "" {
+		p.set("terraform.workspace", settings.Workspace, "")
+	}
+	var files []string
+	for _, name := range settings.VarFiles {
+		files = append(files, p.path(filepath.Join(origin.Path, name)))
+	}
+	switch {
+	case len(settings.Unset) > 0:
+		p.todo("terraform.varFiles", "a list of the files that set "+few(settings.Unset)+candidates(files)+"; if you use TF_VAR_*, remove this line")
+	case len(files) > 0:
+		p.comment("terraform.", "varFiles: add those that you apply with%s", candidates(files))
+	}
+}
+
+func candidates(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return " (there is " + few(names) + ")"
+}
+
+func (p *page) targets(c *cluster) {
+	const key = "terraform.targets"
+	own, others := c.machines()
+	t := c.survey.Targets(own)
+	p.section(key, "")
+	p.items(key, t.Own)
+	if len(t.Along) > 0 {
+		p.comment(key+".", "Terraform takes these along, since they depend on the above. To spare one, move it to keep.")
+		p.items(key, t.Along)
+	}
+	if len(t.Keep) > 0 {
+		p.section("terraform.keep", "Terraform would take these along too, but they are not this cluster's")
+		p.items("terraform.keep", t.Keep)
+	}
+	if c.survey.Address == "" {
+		p.comment(key, "The state has no cluster resource, so every machine in it is taken for a node. Check that.")
+	}
+	if len(others) > 0 {
+		p.comment(key, "Nothing ties these machines to the cluster, so they stay unless you add them: %s", few(others))
+	}
+	if t.Others > 0 {
+		p.comment(key, "Resources that are not concerned, and stay: %d", t.Others)
+	}
+}
+
+// machines divides the state's machines into the cluster's and the others.
+func (c *cluster) machines() (own, others []string) {
+	clues := map[string]bool{}
+	for _, h := range c.hosts {
+		clues[h.machine], clues[strings.ToLower(h.address)], clues[h.name] = true, true, true
+	}
+	for _, m := range c.survey.Members {
+		for _, clue := range append([]string{path.Base(m.ProviderID)}, m.Addresses...) {
+			clues[strings.ToLower(clue)] = true
+		}
+	}
+	delete(clues, "")
+	for _, m := range c.survey.Machines {
+		matches := clues[m.Address] || clues[strings.ToLower(m.Name)]
+		for _, key := range append(m.IDs, m.Addresses...) {
+			matches = matches || clues[strings.ToLower(key)]
+		}
+		if matches {
+			own = append(own, m.Address)
+		} else {
+			others = append(others, m.Address)
+		}
+	}
+	return own, others
+}

@@ -1,0 +1,178 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The groups that hold a cluster's nodes. In Kubespray's, a host's name is also its name in Kubernetes.
+var (
+	kubesprayGroups = []string{"k8s_cluster", "k8s-cluster", "kube_control_plane", "kube-master", "kube_node", "kube-node"}
+	clusterGroups   = append([]string{"k3s_cluster", "rke2_cluster"}, kubesprayGroups...)
+	// companionGroups count only beside one of the others.
+	companionGroups = []string{"etcd", "calico_rr", "calico-rr"}
+)
+
+const bastionName = "bastion"
+
+func readInventory(ctx context.Context, f file) (*cluster, error) {
+	inv, err := readInventoryFiles(f)
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{dir: projectDir(f.path)}
+	l, err := inv.list(ctx, c.dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &inventoryReader{listing: l, files: inv, said: map[string]bool{}}
+	nodes, others := r.divide()
+	named := l.members(kubesprayGroups...)
+	var bastion *login
+	if names := slices.Sorted(maps.Keys(r.bastions())); len(names) > 0 && len(named) > 0 {
+		bastion = new(r.login(names[0]))
+	}
+	for _, name := range nodes {
+		h := host{where: fmt.Sprintf("the host %q in %s", name, f.path), login: r.login(name), bastion: cmp.Or(r.jump(name), bastion)}
+		if named[name] {
+			h.name = strings.ToLower(name)
+		}
+		c.hosts = append(c.hosts, h)
+	}
+	if len(others) > 0 {
+		c.notes = []string{"in the inventory, yet not taken for nodes: " + few(others)}
+	}
+	return c, errors.Join(r.problems...)
+}
+
+// members returns the hosts of the groups and of their children.
+func (l listing) members(groups ...string) map[string]bool {
+	hosts, seen := map[string]bool{}, map[string]bool{}
+	for queue := slices.Clone(groups); len(queue) > 0; queue = queue[1:] {
+		if name := queue[0]; !seen[name] {
+			seen[name], queue = true, append(queue, l.groups[name].Children...)
+			for _, host := range l.groups[name].Hosts {
+				hosts[host] = true
+			}
+		}
+	}
+	return hosts
+}
+
+func (l listing) bastions() map[string]bool {
+	hosts := l.members(bastionName)
+	if l.members("all")[bastionName] {
+		hosts[bastionName] = true
+	}
+	return hosts
+}
+
+type hostVars map[string]json.RawMessage
+
+// inventoryReader looks only at the variables that say how a host is reached. No password is among them.
+type inventoryReader struct {
+	listing
+	files    inventoryFiles
+	problems []error
+	said     map[string]bool
+}
+
+// divide sets apart the hosts that are no nodes.
+func (r *inventoryReader) divide() (nodes, others []string) {
+	all, bastions := r.members("all"), r.bastions()
+	chosen := all
+	if len(r.members(clusterGroups...)) > 0 {
+		chosen = r.members(slices.Concat(clusterGroups, companionGroups)...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if chosen[name] && !bastions[name] && r.overSSH(name) {
+			nodes = append(nodes, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	return nodes, others
+}
+
+func (r *inventoryReader) overSSH(host string) bool {
+	connection := r.text(host, "ansible_connection")
+	return connection == "" && host != "localhost" || connection == "smart" || strings.Contains(connection, "ssh") || strings.HasSuffix(connection, "paramiko")
+}
+
+// login gives the older ansible_ssh_* names the last word, as Ansible does.
+func (r *inventoryReader) login(host string) login {
+	return login{
+		address: cmp.Or(r.text(host, "ansible_ssh_host", "ansible_host"), host),
+		user:    r.text(host, "ansible_ssh_user", "ansible_user"),
+		port:    r.text(host, "ansible_ssh_port", "ansible_port"),
+		keyFile: r.text(host, "ansible_ssh_private_key_file", "ansible_private_key_file"),
+	}
+}
+
+// jump returns the bastion that a host's ssh arguments name.
+func (r *inventoryReader) jump(host string) (bastion *login) {
+	for _, name := range []string{"ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"} {
+		args := r.text(host, name)
+		found, err := parseJump(args)
+		if err != nil {
+			r.fail(name+args, func() error {
+				return problem("move it to ~/.ssh/config, where Sundown reads it too, or write the route as -o ProxyJump=USER@HOST",
+					"%s: %s has %v, which Sundown cannot honour", r.files.find(host, name, ""), name, err)
+			})
+		}
+		bastion = cmp.Or(bastion, found)
+	}
+	return bastion
+}
+
+// text returns the first of the variables that the host has.
+func (r *inventoryReader) text(host string, names ...string) string {
+	for _, name := range names {
+		raw := r.vars[host][name]
+		var wrapped struct {
+			Vault  string          `json:"__ansible_vault"`
+			Unsafe json.RawMessage `json:"__ansible_unsafe"`
+		}
+		if json.Unmarshal(raw, &wrapped) == nil && wrapped.Unsafe != nil {
+			raw = wrapped.Unsafe
+		}
+		var v value
+		_ = v.UnmarshalJSON(raw) // it takes anything
+		switch {
+		case wrapped.Vault != "":
+			r.fail(name+wrapped.Vault, func() error {
+				return problem("write the value out, or list the hosts under nodes",
+					"%s: %s is encrypted with Ansible Vault, and its value is not guessed", r.files.find(host, name, "!vault"), name)
+			})
+			return ""
+		case strings.Contains(v.text, "{{") || strings.Contains(v.text, "{%"):
+			r.fail(name+v.text, func() error { return templated(r.files.find(host, name, v.text, ">", "|"), name) })
+			return ""
+		case v.text != "":
+			return v.text
+		}
+	}
+	return ""
+}
+
+// fail records a fault once, however many hosts inherit it.
+func (r *inventoryReader) fail(fault string, describe func() error) {
+	if !r.said[fault] && len(r.problems) < maxProblems {
+		r.said[fault], r.problems = true, append(r.problems, describe())
+	}
+}
+
+// few lists the first names and counts the rest.
+func few(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

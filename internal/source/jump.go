@@ -1,0 +1,101 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/google/shlex"
+)
+
+// harmless are the ssh options that change neither the route nor the login. Host keys are the spec's to decide.
+var harmless = regexp.MustCompile(`^(control|serveralive|connect|gssapi|forward|stricthostkey|userknownhosts|globalknownhosts|checkhostip|` +
+	`updatehostkeys|identitiesonly|loglevel|compression|batchmode|tcpkeepalive|preferredauth|passwordauth|kbdinteractive|` +
+	`pubkey|hostkeyalgorithms|kexalgorithms|ciphers|macs|ipqos|requesttty|sendenv|addkeystoagent)`)
+
+// sshArgs is a command line of ssh, as far as it says whom to log in to, and how.
+type sshArgs struct {
+	login
+	forwards bool
+	bastion  *login
+}
+
+// parseJump finds the bastion in arguments for ssh. Its error names the option at fault, and never a value.
+func parseJump(text string) (*login, error) {
+	args, err := parseSSHArgs(text)
+	if err == nil && (args.login != login{} || args.forwards) {
+		err = errors.New("a login of its own")
+	}
+	return args.bastion, err
+}
+
+func parseSSHArgs(text string) (args sshArgs, err error) {
+	words, err := shlex.Split(text)
+	if err != nil {
+		return args, errors.New("an unclosed quote")
+	}
+	for ; len(words) > 0 && err == nil; words = words[1:] {
+		word := words[0]
+		switch {
+		case len(word) < 2 || word[0] != '-':
+			err = args.destination(word)
+		case strings.Trim(word[1:], "46AaCqTtvx") == "":
+		case len(word) == 2 && len(words) > 1:
+			words = words[1:]
+			err = args.flag(word, words[0])
+		default:
+			err = args.flag(word[:2], word[2:])
+		}
+	}
+	return args, err
+}
+
+func (a *sshArgs) flag(flag, value string) error {
+	switch flag {
+	case "-o":
+		at := strings.IndexAny(value+"=", "= \t")
+		return a.option(strings.ToLower(value[:at]), strings.TrimLeft(value[at:], "= \t"))
+	case "-J":
+		return a.option("proxyjump", value)
+	case "-W":
+		a.forwards = value == "%h:%p" || value == "[%h]:%p"
+	case "-i":
+		a.keyFile = value
+	case "-l":
+		a.user = value
+	case "-p":
+		a.port = value
+	default:
+		return errors.New("the option " + flag)
+	}
+	return nil
+}
+
+func (a *sshArgs) option(name, value string) (err error) {
+	var proxy sshArgs
+	switch command, viaSSH := strings.CutPrefix(value, "ssh "); {
+	case harmless.MatchString(name), strings.HasPrefix(name, "proxy") && value == "none":
+		return nil
+	case name == "proxyjump":
+		err = proxy.destination(value)
+	case name == "proxycommand" && viaSSH:
+		if proxy, err = parseSSHArgs(command); err == nil && (!proxy.forwards || proxy.bastion != nil) {
+			err = errors.New("a ProxyCommand other than `ssh -W %h:%p HOST`")
+		}
+	default:
+		return errors.New("the option " + name)
+	}
+	a.bastion = &proxy.login
+	return err
+}
+
+func (a *sshArgs) destination(text string) error {
+	u, err := url.Parse("ssh://" + strings.TrimPrefix(text, "ssh://"))
+	if err != nil || u.Hostname() == "" || a.address != "" || strings.Contains(text, ",") {
+		return errors.New("a route other than through one jump host")
+	}
+	a.address, a.user, a.port = u.Hostname(), cmp.Or(a.user, u.User.Username()), cmp.Or(a.port, u.Port())
+	return nil
+}

@@ -1,0 +1,84 @@
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Draft is a spec for a person to read.
+type Draft struct {
+	Text string
+	// Missing are the keys that were left empty, for which the spec is refused until they are filled in.
+	Missing []string
+}
+
+// page writes a Draft. Its keys are dotted paths, of which the last part is written.
+type page struct {
+	Draft
+	// cwd is where the spec is expected to be saved.
+	cwd string
+}
+
+func (p *page) line(key, text, remark string) {
+	if remark != "" {
+		text += "  # " + oneLine(remark)
+	}
+	p.Text += strings.Repeat("  ", strings.Count(key, ".")) + text + "\n"
+}
+
+func last(key string) string { return key[strings.LastIndex(key, ".")+1:] }
+
+func (p *page) section(key, remark string) { p.line(key, last(key)+":", remark) }
+
+func (p *page) set(key, value, remark string) { p.line(key, last(key)+": "+quote(value), remark) }
+
+func (p *page) todo(key, what string) {
+	p.Missing = append(p.Missing, key)
+	p.line(key, last(key)+":", "TODO: "+what)
+}
+
+func (p *page) items(key string, values []string) {
+	for _, value := range values {
+		p.line(key+".", "- "+quote(value), "")
+	}
+}
+
+// comment writes a line of its own, indented as key would be.
+func (p *page) comment(key, format string, args ...any) {
+	p.line(key, "# "+oneLine(fmt.Sprintf(format, args...)), "")
+}
+
+// path is relative if it leads into the spec's folder or one beside it.
+func (p *page) path(absolute string) string {
+	relative, err := filepath.Rel(p.cwd, absolute)
+	switch {
+	case err != nil || strings.HasPrefix(relative, "../.."):
+		return absolute
+	case strings.HasPrefix(relative, "~"), strings.HasPrefix(relative, "$"):
+		return "./" + relative
+	}
+	return relative
+}
+
+var (
+	plainValue  = regexp.MustCompile(`^[\w./][\w./#@+-]*(://[\w./:-]+)?$`)
+	unprintable = regexp.MustCompile(`[\pC\pZ]+`)
+)
+
+func quote(value string) string {
+	var read any
+	switch {
+	case plainValue.MatchString(value) && yaml.Unmarshal([]byte(value), &read) == nil && read == value:
+		return value
+	case strconv.CanBackquote(value) && !strings.Contains(value, "'") && oneLine(value) == value:
+		return "'" + value + "'"
+	}
+	return strconv.Quote(value)
+}
+
+func oneLine(text string) string { return unprintable.ReplaceAllString(text, " ") }

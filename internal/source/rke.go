@@ -1,0 +1,194 @@
+package source
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// rkeCluster is RKE's configuration: YAML in cluster.yml, and JSON in its state.
+type rkeCluster struct {
+	Name     value     `yaml:"cluster_name" json:"clusterName"`
+	Nodes    []rkeHost `yaml:"nodes" json:"nodes"`
+	Bastion  rkeHost   `yaml:"bastion_host" json:"bastionHost"`
+	KeyPath  value     `yaml:"ssh_key_path" json:"sshKeyPath"`
+	CertPath value     `yaml:"ssh_cert_path" json:"sshCertPath"`
+	Agent    value     `yaml:"ssh_agent_auth" json:"sshAgentAuth"`
+}
+
+type rkeHost struct {
+	Address      value `yaml:"address" json:"address"`
+	Port         value `yaml:"port" json:"port"`
+	User         value `yaml:"user" json:"user"`
+	Hostname     value `yaml:"hostname_override" json:"hostnameOverride"`
+	DockerSocket value `yaml:"docker_socket" json:"dockerSocket"`
+	Key          value `yaml:"ssh_key" json:"sshKey"`
+	KeyPath      value `yaml:"ssh_key_path" json:"sshKeyPath"`
+	Cert         value `yaml:"ssh_cert" json:"sshCert"`
+	CertPath     value `yaml:"ssh_cert_path" json:"sshCertPath"`
+}
+
+// value is a text, a number or a flag. RKE writes an unset one as "".
+type value struct {
+	text     string
+	line     int
+	template bool
+	// unknown is set in a Terraform plan, for what only the apply will tell.
+	unknown bool
+}
+
+func (v *value) UnmarshalYAML(n *yaml.Node) error {
+	// Unquoted, {{ x }} is a mapping whose key is a mapping.
+	braces := n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
+	if n.Kind != yaml.ScalarNode && !braces {
+		return fmt.Errorf("line %d: a list or a section stands where one value belongs", n.Line)
+	}
+	*v = value{text: strings.TrimSpace(n.Value), line: n.Line, template: braces || template.MatchString(n.Value)}
+	return nil
+}
+
+func (v *value) UnmarshalJSON(raw []byte) error {
+	if json.Unmarshal(raw, &v.text) != nil {
+		v.text = string(raw) // a number or a flag
+	}
+	return nil
+}
+
+func readRKEConfig(f file) (*cluster, error) {
+	config, err := parseRKEConfig(f.path, f.text)
+	if err != nil {
+		return nil, err
+	}
+	return config.cluster(f.path)
+}
+
+func parseRKEConfig(name string, text []byte) (config rkeCluster, err error) {
+	root, err := parseYAML(name, text)
+	if err != nil {
+		return config, err
+	}
+	lowerKeys(root)
+	if err := root.Decode(&config); err != nil {
+		if at := directive.FindIndex(text); at != nil {
+			return config, templated(place(name, lineAt(text, at[0])), "the file")
+		}
+		return config, yamlProblem(name, err)
+	}
+	return config, nil
+}
+
+type rkeStateHalf struct {
+	Config       rkeCluster                         `json:"rkeConfig"`
+	Certificates map[string]struct{ Config string } `json:"certificatesBundle"`
+}
+
+// readRKEState takes the nodes of both halves: after a failed `rke up`, either may have been installed.
+func readRKEState(f file) (*cluster, error) {
+	var state struct{ DesiredState, CurrentState rkeStateHalf }
+	if err := json.Unmarshal(f.text, &state); err != nil {
+		return nil, problem("name the cluster.yml beside it instead", "%s is not a whole RKE state: it is not the JSON that RKE writes", f.path)
+	}
+	desired, desiredErr := state.DesiredState.Config.cluster(f.path)
+	current, currentErr := state.CurrentState.Config.cluster(f.path)
+	if err := errors.Join(desiredErr, currentErr); err != nil {
+		return nil, err
+	}
+	listed := map[string]bool{}
+	for _, h := range desired.hosts {
+		listed[h.address] = true
+	}
+	desired.hosts = append(desired.hosts, slices.DeleteFunc(current.hosts, func(h host) bool { return listed[h.address] })...)
+	desired.name = cmp.Or(desired.name, current.name)
+	const admin = "kube-admin"
+	desired.kubeconfig = cmp.Or(state.CurrentState.Certificates[admin].Config, state.DesiredState.Certificates[admin].Config)
+	return desired, nil
+}
+
+// cluster applies RKE's rules of inheritance, and none of its defaults: those are the spec's to give.
+func (r rkeCluster) cluster(name string) (*cluster, error) {
+	if err := r.checkTemplates(name); err != nil {
+		return nil, err
+	}
+	c := &cluster{}
+	if !r.Name.template && r.Name.text != "local" {
+		c.name = r.Name.text
+	}
+	var bastion *login
+	if r.Bastion.Address.text != "" {
+		bastion = new(r.login(r.Bastion))
+	}
+	for i, n := range r.Nodes {
+		h := host{where: fmt.Sprintf("node %d of %s", i+1, name), login: r.login(n), bastion: bastion, dockerSocket: n.DockerSocket.text}
+		if line := cmp.Or(n.Address.line, n.User.line, n.Hostname.line); line > 0 {
+			h.where = place(name, line)
+		}
+		if n.Hostname.text != n.Address.text {
+			h.name = strings.ToLower(n.Hostname.text)
+		}
+		if h.unknown = n.unknown(); h.unknown == "" && r.Bastion.unknown() != "" {
+			h.unknown = "bastion's " + r.Bastion.unknown()
+		}
+		c.hosts = append(c.hosts, h)
+	}
+	return c, nil
+}
+
+func (r rkeCluster) login(h rkeHost) login {
+	l := login{address: h.Address.text, user: h.User.text, port: h.Port.text}
+	// With ssh_agent_auth, RKE reads no key: a generated file names one all the same.
+	if slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(r.Agent.text)) {
+		return l
+	}
+	if l.key = h.Key.text; l.key == "" {
+		l.keyFile = cmp.Or(h.KeyPath.text, r.KeyPath.text)
+	}
+	if l.cert = h.Cert.text; l.cert == "" {
+		l.certFile = cmp.Or(h.CertPath.text, r.CertPath.text)
+	}
+	return l
+}
+
+// unknown passes over keys and their paths, which the provider also plans as unknown when they are not set.
+func (h rkeHost) unknown() string {
+	switch {
+	case h.Address.unknown:
+		return "address"
+	case h.User.unknown:
+		return "user"
+	case h.Port.unknown:
+		return "port"
+	}
+	return ""
+}
+
+// fields names each value as cluster.yml and Terraform do.
+func (h *rkeHost) fields() []field {
+	return []field{
+		{"address", &h.Address}, {"port", &h.Port}, {"user", &h.User}, {"hostname_override", &h.Hostname}, {"docker_socket", &h.DockerSocket},
+		{"ssh_key", &h.Key}, {"ssh_key_path", &h.KeyPath}, {"ssh_cert", &h.Cert}, {"ssh_cert_path", &h.CertPath},
+	}
+}
+
+type field struct {
+	name string
+	*value
+}
+
+func (r rkeCluster) checkTemplates(name string) error {
+	fields := append(r.Bastion.fields(), field{"ssh_key_path", &r.KeyPath}, field{"ssh_cert_path", &r.CertPath}, field{"ssh_agent_auth", &r.Agent})
+	for _, n := range r.Nodes {
+		fields = append(fields, n.fields()...)
+	}
+	var problems []error
+	for _, f := range fields {
+		if f.template && len(problems) < maxProblems {
+			problems = append(problems, templated(place(name, f.line), f.name))
+		}
+	}
+	return errors.Join(problems...)
+}

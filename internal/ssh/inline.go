@@ -1,0 +1,39 @@
+package ssh
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/source"
+)
+
+// inline holds, for one login, the keys and certificates that sit in a source instead of in files.
+type inline map[string]string
+
+// fetchInline goes before the hop's clock starts, since it may have to wait for Terraform.
+func (id identity) fetchInline(ctx context.Context) (inline, error) {
+	texts := inline{}
+	for _, name := range slices.Concat(id.keyFiles, id.certFiles) {
+		if ref, ok := plan.ParseInline(name); ok {
+			text, err := source.Secret(ctx, ref)
+			if err != nil {
+				return nil, err
+			}
+			texts[name] = text
+		}
+	}
+	return texts, nil
+}
+
+// read returns the text of a key's or a certificate's file, or of the reference that stands for one.
+func (texts inline) read(name string) (string, error) {
+	if text, ok := texts[name]; ok {
+		return text, nil
+	}
+	if _, ok := plan.ParseInline(name); ok {
+		return "", fs.ErrNotExist // there is no .pub beside a reference
+	}
+	return readText(name)
+}
