@@ -21,24 +21,33 @@ func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (spe
 }
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
-	switch inline := len(request.Spec) > 0 || request.File != ""; {
-	case inline == (request.Cluster != ""), len(request.Spec) > 0 && request.File != "":
+	switch inline := len(request.Spec) > 0; {
+	case inline == (request.Cluster != ""), inline && request.File != "":
 		return spec.Spec{}, badInput("the input needs either spec or cluster", `write, say, {"cluster": "staging"}`)
 	case request.Template != "":
 		return a.fromTemplate(request.Template, request.Cluster)
-	case !inline:
+	case !inline && request.File == "":
 		return a.loadNamed(request.Cluster)
 	case !a.AllowInline:
 		return spec.Spec{}, badInput("this worker runs only the specs in its own folder",
 			"name one with --cluster, or start the worker with --allow-inline")
 	case request.File != "":
-		return spec.Load(request.File)
+		return loadAt(request.File, request.Cluster)
 	}
 	dir, err := filepath.Abs(a.SpecDir)
 	if err != nil {
 		return spec.Spec{}, err
 	}
 	return spec.Parse(request.Spec, "spec", dir)
+}
+
+// loadAt reads a file that must still describe the named cluster: it may have been reused for another since.
+func loadAt(path, name string) (spec.Spec, error) {
+	s, err := spec.Load(path)
+	if err == nil && s.Name != name {
+		err = badInput(fmt.Sprintf("%s describes the cluster %q, not %q", path, s.Name, name), "give each cluster a file of its own")
+	}
+	return s, err
 }
 
 var specExtensions = []string{".yaml", ".yml", ".json"}

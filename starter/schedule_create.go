@@ -139,7 +139,7 @@ func (a *app) rehearseTeardown(ctx context.Context, o *scheduleOptions, p *propo
 	if err != nil {
 		return err
 	}
-	j.request.Spec, j.request.File, j.request.DryRun = nil, j.file, true
+	j.request.Spec, j.request.Cluster, j.request.File, j.request.DryRun = nil, j.name, j.file, true
 	report, err := a.launch(ctx, j)
 	if _, rejected := asProblem(err); rejected && j.file != "" {
 		a.say("The worker must read %s itself at every run. If it cannot, put the spec in its folder and use --cluster.", j.file)

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -65,7 +64,7 @@ func (r *run) announce(ctx workflow.Context, report spec.Report) {
 // announceBadInput speaks for a scheduled run, whose failure no caller would see.
 func (r *run) announceBadInput(ctx workflow.Context, err error) {
 	if _, scheduled := scheduledFor(ctx); scheduled {
-		r.announce(ctx, Refusal(cmp.Or(r.request.Cluster, r.request.File), activities.Problems(err)[0]))
+		r.announce(ctx, Refusal(r.request.Cluster, activities.Problems(err)[0]))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -96,7 +95,7 @@ func (s selection) annotated(template Source, c Cluster) spec.SweptCluster {
 		v.Name = c.ID
 	}
 	for _, source := range s.sources {
-		if !source.Template && (strings.EqualFold(source.Name, v.Name) || describes(source.Spec, template.Spec, c)) {
+		if !source.Template && (strings.EqualFold(source.Name, v.Name) || describes(source.Spec, c)) {
 			return with(v, spec.VerdictIgnored, fmt.Sprintf("the annotation does not count, since the spec %s governs this cluster", source.Name))
 		}
 	}
@@ -141,27 +140,17 @@ func (s selection) judge(v spec.SweptCluster, source Source, c Cluster) spec.Swe
 // protector names a file that protects the cluster. Several specs may describe one.
 func (s selection) protector(own Source, c Cluster) string {
 	for _, source := range s.sources {
-		if source.Spec.Protect && (source.Name == own.Name || !source.Template && describes(source.Spec, own.Spec, c)) {
+		if source.Spec.Protect && (source.Name == own.Name || !source.Template && describes(source.Spec, c)) {
 			return source.Name
 		}
 	}
 	return ""
 }
 
-// describes reports whether s means c, which was found through finder.
-func describes(s, finder spec.Spec, c Cluster) bool {
-	if s.Rancher == nil || finder.Rancher == nil {
-		return false
-	}
-	return s.Rancher.Cluster == c.ID || s.Rancher.Cluster == c.Name && strings.EqualFold(host(s.Rancher.URL), host(finder.Rancher.URL))
-}
-
-func host(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return address
-	}
-	return u.Hostname()
+// describes reports whether s may mean c. Servers are not compared, since one
+// can have several addresses, and a mistake must fall on the side of keeping.
+func describes(s spec.Spec, c Cluster) bool {
+	return s.Rancher != nil && (s.Rancher.Cluster == c.ID || s.Rancher.Cluster == c.Name)
 }
 
 func called(name string, clusters []Cluster) []Cluster {
@@ -188,27 +177,3 @@ func failed(v spec.SweptCluster, err error) spec.SweptCluster {
 	return v
 }
 
-// Objection says why the cluster of this name and UID may not be taken through
-// this template, or through its own spec if that is "". It is nil if it may.
-func Objection(swept []spec.SweptCluster, name, template, uid string) *spec.Problem {
-	const fix = "nothing was changed; `sundown sweep` shows what has expired"
-	i := slices.IndexFunc(swept, func(c spec.SweptCluster) bool { return c.Name == name && c.Template == template })
-	if i < 0 {
-		// A template that could not be read is listed under its own name.
-		i = slices.IndexFunc(swept, func(c spec.SweptCluster) bool { return c.Name == template })
-	}
-	if i < 0 {
-		return &spec.Problem{Code: spec.CodeNotExpired, Message: name + " has no expiry", Fix: fix}
-	}
-	switch c := swept[i]; {
-	case c.UID != "" && c.UID != uid:
-		return &spec.Problem{Code: spec.CodeIdentityChanged, Message: fmt.Sprintf("%s is now the cluster with UID %s, not %q", name, c.UID, uid), Fix: fix}
-	case c.Verdict == spec.VerdictExpired:
-		return nil
-	case c.Verdict == spec.VerdictProtected:
-		return &spec.Problem{Code: spec.CodeProtected, Message: name + " is protected: " + c.Reason, Fix: fix}
-	default:
-		reason := cmp.Or(c.Reason, "it expires at "+time.Time(c.Expires).UTC().Format(time.RFC3339))
-		return &spec.Problem{Code: spec.CodeNotExpired, Message: name + " does not count as expired: " + reason, Fix: cmp.Or(c.Fix, fix)}
-	}
-}
