@@ -13,7 +13,7 @@ type Request struct {
 	Spec json.RawMessage `json:"spec,omitempty"`
 	// Cluster names a spec in the worker's spec folder, instead of Spec.
 	Cluster string `json:"cluster,omitempty"`
-	// File is a spec's path on the worker, instead of Spec, and takes the same trust.
+	// File is where Cluster's spec is on the worker, if not in its folder. It takes the same trust as Spec.
 	// A schedule uses it, so that protect holds although it was set later.
 	File string `json:"file,omitempty"`
 	// Nodes are those that RemoveNode removes, by name or address.
@@ -40,7 +40,7 @@ type Request struct {
 // UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	type plain Request
-	return decodeStrictly(data, (*plain)(r), "spec, cluster, nodes, yes, dryRun, skip, dead, live, expect, expired and template")
+	return decodeStrictly(data, (*plain)(r), "spec, cluster, file, nodes, yes, dryRun, skip, dead, live, expect, expired and template")
 }
 
 // Approval is the input of the approve update.

@@ -176,4 +176,3 @@ func failed(v spec.SweptCluster, err error) spec.SweptCluster {
 	}
 	return v
 }
-

@@ -1,12 +1,12 @@
 package expiry
 
 import (
-"cmp"
-"fmt"
-"slices"
-"time"
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
 
-"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/spec"
 )
 
 // Objection says why the cluster of this name and UID may not be taken through

@@ -41,6 +41,8 @@ type Spec struct {
 	// CA is the CA of the cluster's API server, as PEM.
 	CA          []byte
 	Annotations map[string]string
+	// ProvisioningAnnotations are those on the provisioning record of a v2 cluster.
+	ProvisioningAnnotations map[string]string
 	// Created defaults to now.
 	Created time.Time
 	Nodes   []Node

@@ -78,6 +78,7 @@ func (c *Cluster) management() object {
 func (s *Server) provisioning(root string, c *Cluster) object {
 	namespace, name, _ := strings.Cut(c.Provisioning, "/")
 	metadata, spec := c.metadata(namespace, name, ProvisioningFinalizer), object{}
+	metadata["annotations"] = c.spec.ProvisioningAnnotations
 	switch c.spec.Kind {
 	case CustomV2:
 		spec["rkeConfig"] = object{}
