@@ -44,6 +44,13 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
+  # The plan lists load balancers and volumes. delete releases a load balancer.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -57,3 +64,44 @@ subjects:
   - kind: ServiceAccount
     name: sundown
     namespace: kube-system
+---
+# What sundown remove-node and sundown apply add. Leave out this role and its
+# binding if only whole clusters are taken down.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sundown-remove-node
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [delete]
+  # A machine is not destroyed while a volume is attached to it.
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sundown-remove-node
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: sundown-remove-node
+subjects:
+  - kind: ServiceAccount
+    name: sundown
+    namespace: kube-system
+---
+# What drain.deleteVolumes adds. It destroys data, so it is not bound here:
+#
+#   kubectl create clusterrolebinding sundown-delete-volumes \
+#     --clusterrole sundown-delete-volumes --serviceaccount kube-system:sundown
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sundown-delete-volumes
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [delete]

@@ -93,6 +93,6 @@ func failed(message string) spec.Problem {
 	return spec.Problem{
 		Code:    spec.CodeEtcdFailed,
 		Message: message,
-		Fix:     "mend etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip etcd",
+		Fix:     "mend etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip leave",
 	}
 }

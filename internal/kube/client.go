@@ -8,6 +8,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"sync"
 	"time"
 
@@ -71,6 +72,8 @@ func New(config *rest.Config) (*Client, error) {
 		graceMargin:   graceMargin,
 	}, nil
 }
+
+func (c *Client) serverHost() string { return (&url.URL{Host: c.server}).Hostname() }
 
 // UID returns the UID of the kube-system namespace, which identifies the cluster.
 func (c *Client) UID(ctx context.Context) (string, error) {

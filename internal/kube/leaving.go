@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +35,7 @@ func (c *Client) InspectLeaving(ctx context.Context, nodes []plan.Member, toDrai
 
 // CheckRoute refuses to reach the cluster through the node that leaves.
 func (l Leaver) CheckRoute() error {
-	if !l.Node.ControlPlane || !slices.Contains(l.Node.Addresses, (&url.URL{Host: l.server}).Hostname()) {
+	if !l.Node.ControlPlane || !slices.Contains(l.Node.Addresses, l.serverHost()) {
 		return nil
 	}
 	return spec.Problem{

@@ -26,7 +26,7 @@ func (d *drain) blocked(left []*tenant) error {
 		return spec.Problem{
 			Code:    spec.CodeDrainBlocked,
 			Message: fmt.Sprintf("%s on node %s may not be evicted: %s", count(len(held), "pod"), name, few(held)),
-			Fix:     "add a replica on another node, or relax the budget, and run again; or pass --skip drain:" + name + " to lose those pods with the node",
+			Fix:     "add a replica on another node, or relax the budget, and run again; or pass --skip drain:" + name + " to lose those pods with the node, and not wait for its volumes",
 		}
 	}
 	return spec.Problem{

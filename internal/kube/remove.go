@@ -7,8 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
@@ -70,35 +70,26 @@ func (l Leaver) Delete(ctx context.Context) (existed bool, err error) {
 		return false, err
 	}
 	var node *corev1.Node
-	deleted := map[string]bool{}
+	var deleted types.UID
 	gone, err := poll.Until(ctx, l.Timeout, func() (_ bool, err error) {
 		// A kubelet that registers again as fast as its Node is deleted is the purge's to stop.
-		if node, err = l.current(ctx); node == nil || len(deleted) > 0 && !deleted[string(node.UID)] {
+		if node, err = l.current(ctx); node == nil || deleted != "" && node.UID != deleted {
 			return true, err
 		}
-		deleted[string(node.UID)] = true
 		l.Progress("waiting for the Node to go")
-		return false, l.deleteNode(ctx, node)
+		if deleted = node.UID; node.DeletionTimestamp != nil {
+			return false, nil
+		}
+		return false, l.deleteByUID(ctx, "node", node, l.api.CoreV1().Nodes().Delete)
 	})
 	if gone || err != nil {
-		return len(deleted) > 0, err
+		return deleted != "", err
 	}
 	return true, spec.Problem{
 		Code:    spec.CodeNodeHeld,
 		Message: fmt.Sprintf("node %s was deleted, but is held by the finalizer %s", node.Name, few(node.Finalizers)),
 		Fix:     "mend the controller that owns the finalizer, and run again",
 	}
-}
-
-func (c *Client) deleteNode(ctx context.Context, node *corev1.Node) error {
-	if node.DeletionTimestamp != nil {
-		return nil
-	}
-	err := c.api.CoreV1().Nodes().Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(node.UID)))
-	if isGone(err, node.Name) || apierrors.IsConflict(err) {
-		return nil
-	}
-	return c.problem(ctx, "delete node "+node.Name, err)
 }
 
 // Forget makes sure, once the host is purged, that the cluster holds nothing

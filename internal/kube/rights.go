@@ -29,6 +29,13 @@ var drainRights = []right{
 	{Verb: "list", Group: "policy", Resource: "poddisruptionbudgets"},
 }
 
+// What finding and releasing load balancers and volumes needs besides.
+var (
+	outsideRights  = []right{{Verb: "list", Resource: "services"}, {Verb: "list", Resource: "persistentvolumes"}}
+	balancerRights = []right{{Verb: "delete", Resource: "services"}}
+	volumeRights   = []right{{Verb: "delete", Resource: "persistentvolumeclaims"}}
+)
+
 // What taking a node out of a cluster that stays needs besides.
 var (
 	detachRights = []right{{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}}

@@ -3,6 +3,7 @@ package kube
 import (
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -21,36 +22,82 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-func readRBAC(t *testing.T) (account corev1.ServiceAccount, role rbacv1.ClusterRole, binding rbacv1.ClusterRoleBinding) {
-	data, err := os.ReadFile("../../deploy/rbac.yaml")
-	require.NoError(t, err)
-	documents := strings.Split(string(data), "\n---\n")
-	require.Len(t, documents, 3)
-	decoder := scheme.Codecs.UniversalDeserializer()
-	require.NoError(t, runtime.DecodeInto(decoder, []byte(documents[0]), &account))
-	require.NoError(t, runtime.DecodeInto(decoder, []byte(documents[1]), &role))
-	require.NoError(t, runtime.DecodeInto(decoder, []byte(documents[2]), &binding))
-	return account, role, binding
+// rbacFile is deploy/rbac.yaml. The first role is a teardown's.
+type rbacFile struct {
+	account  *corev1.ServiceAccount
+	roles    []*rbacv1.ClusterRole
+	bindings []*rbacv1.ClusterRoleBinding
 }
 
-// applyRBAC does what the top of deploy/rbac.yaml says, and returns the service account's credentials.
+func readRBAC(t *testing.T) (file rbacFile) {
+	data, err := os.ReadFile("../../deploy/rbac.yaml")
+	require.NoError(t, err)
+	for document := range strings.SplitSeq(string(data), "\n---\n") {
+		object, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), []byte(document))
+		require.NoError(t, err)
+		switch object := object.(type) {
+		case *corev1.ServiceAccount:
+			file.account = object
+		case *rbacv1.ClusterRole:
+			file.roles = append(file.roles, object)
+		case *rbacv1.ClusterRoleBinding:
+			file.bindings = append(file.bindings, object)
+		}
+	}
+	return file
+}
+
+var allRights = slices.Concat(drainRights, outsideRights, balancerRights, volumeRights, detachRights, deleteRights)
+
+func TestTheRolesGrantWhatIsCheckedAndNoMore(t *testing.T) {
+	name := func(r right) string { return r.Verb + " " + path.Join(r.Group, r.Resource, r.Subresource, r.Name) }
+	granted, checked := map[string][]string{}, map[string][]string{}
+	for _, role := range readRBAC(t).roles {
+		for _, rule := range role.Rules {
+			for _, verb := range rule.Verbs {
+				granted[role.Name] = append(granted[role.Name], verb+" "+path.Join(slices.Concat(rule.APIGroups, rule.Resources, rule.ResourceNames)...))
+			}
+		}
+	}
+	teardown := slices.Concat(drainRights, outsideRights, balancerRights)
+	for role, rights := range map[string][]right{
+		"sundown":                teardown,
+		"sundown-remove-node":    slices.DeleteFunc(slices.Concat(detachRights, deleteRights), func(r right) bool { return slices.Contains(teardown, r) }),
+		"sundown-delete-volumes": volumeRights,
+	} {
+		for _, r := range rights {
+			checked[role] = append(checked[role], name(r))
+		}
+		slices.Sort(checked[role])
+		slices.Sort(granted[role])
+	}
+	assert.Equal(t, checked, granted)
+}
+
+// applyRBAC does what the comments in deploy/rbac.yaml say, and returns the service account's credentials.
 func (w *world) applyRBAC(t *testing.T) *rest.Config {
-	ctx, create := t.Context(), metav1.CreateOptions{}
-	account, role, binding := readRBAC(t)
+	ctx, create, file := t.Context(), metav1.CreateOptions{}, readRBAC(t)
+	account := file.account
 	accounts := w.Client.CoreV1().ServiceAccounts(account.Namespace)
-	_, err := accounts.Create(ctx, &account, create)
+	_, err := accounts.Create(ctx, account, create)
 	require.NoError(t, err)
-	_, err = w.Client.RbacV1().ClusterRoles().Create(ctx, &role, create)
-	require.NoError(t, err)
-	_, err = w.Client.RbacV1().ClusterRoleBindings().Create(ctx, &binding, create)
-	require.NoError(t, err)
+	for _, role := range file.roles {
+		_, err = w.Client.RbacV1().ClusterRoles().Create(ctx, role, create)
+		require.NoError(t, err)
+	}
+	volumes := file.bindings[0].DeepCopy()
+	volumes.Name, volumes.RoleRef.Name = "sundown-delete-volumes", "sundown-delete-volumes"
+	for _, binding := range append(file.bindings, volumes) {
+		_, err = w.Client.RbacV1().ClusterRoleBindings().Create(ctx, binding, create)
+		require.NoError(t, err)
+	}
 	token, err := accounts.CreateToken(ctx, account.Name, &authenticationv1.TokenRequest{}, create)
 	require.NoError(t, err)
 
 	config := rest.CopyConfig(w.Config)
 	config.BearerToken = token.Status.Token
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		assert.NoError(c, mustNew(t, config).checkRights(ctx, drainRights))
+		assert.NoError(c, mustNew(t, config).checkRights(ctx, allRights))
 	}, time.Minute, 20*time.Millisecond)
 	return config
 }
@@ -61,9 +108,11 @@ func (w *world) clientWith(t *testing.T, user string, rules ...rbacv1.PolicyRule
 	return mustNew(t, config)
 }
 
-// Taking away each verb in turn also shows that the file grants none that is not needed.
 func inspectNamesMissingRights(t *testing.T, w *world) {
-	_, role, _ := readRBAC(t)
+	role := readRBAC(t).roles[0]
+	role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+		return r.Resources[0] == "services" || r.Resources[0] == "persistentvolumes"
+	})
 	_, err := w.clientWith(t, "nobody").Inspect(t.Context(), true)
 	everything := requireProblem(t, err, spec.CodeKubernetesDenied).Message
 

@@ -47,6 +47,14 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		{"a pod that arrives late is evicted too", lateArrival},
 		{"pods that ignore the cordon do not hold the drain", comebacks},
 		{"an old server gets the beta eviction", betaEviction},
+		{"a leaving node loses its system pods, and none that a budget holds", leavingDrain},
+		{"a leaving node waits for its volumes", leavingWaitsForVolumes},
+		{"a Node is deleted again for the same host, and never for another", leavingNodeIsDeleted},
+		{"a node's password is seen gone or reported", leavingPassword},
+		{"RKE2 is asked to remove a member while the rest keep their quorum", leavingManagedEtcd},
+		{"leaving names the rights that it lacks", leavingRights},
+		{"load balancers are released, or named", balancersAreReleased},
+		{"only approved volumes that nothing holds are deleted", volumesAreDeleted},
 	}
 	slow := []scenario{
 		{"a pod that took another's name is spared", namesakeIsSpared}, // the server retries the conflict for ten seconds

@@ -1,0 +1,125 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/spec"
+)
+
+// balancerFinalizer stays on a Service until its load balancer is gone, even after its type was changed.
+const balancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
+
+// InspectOutside lists what the cluster made outside itself. With toRelease it proves the rights to release that.
+func (c *Client) InspectOutside(ctx context.Context, toRelease, deleteVolumes bool) (found plan.Outside, err error) {
+	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
+	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
+		if !deleteVolumes {
+			thing.Reason = "drain.deleteVolumes is not set"
+		}
+		if found.Volumes.Add(thing); thing.Reason == "" {
+			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
+		}
+	})
+	rights := outsideRights
+	if toRelease && found.Balancers.RemovedTotal > 0 {
+		rights = slices.Concat(rights, balancerRights)
+	}
+	if toRelease && found.Volumes.RemovedTotal > 0 {
+		rights = slices.Concat(rights, volumeRights)
+	}
+	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr)
+}
+
+func (c *Client) eachBalancer(ctx context.Context, visit func(*corev1.Service, spec.External)) error {
+	err := each(ctx, c.api.CoreV1().Services("").List, metav1.ListOptions{}, func(service *corev1.Service) {
+		if service.Spec.Type != corev1.ServiceTypeLoadBalancer && !slices.Contains(service.Finalizers, balancerFinalizer) {
+			return
+		}
+		var addresses []string
+		for _, ingress := range service.Status.LoadBalancer.Ingress {
+			addresses = append(addresses, cmp.Or(ingress.Hostname, ingress.IP))
+		}
+		thing := spec.External{Name: fullName(service), Detail: cmp.Or(few(addresses), "no address yet")}
+		if slices.Contains(addresses, c.serverHost()) || thing.Name == "default/kubernetes" {
+			thing.Reason = "the API server is reached through it"
+		}
+		visit(service, thing)
+	})
+	return c.problem(ctx, "list the Services", err)
+}
+
+// ReleaseBalancers deletes the LoadBalancer Services, waits until their
+// controller has let them go, and returns those that are kept.
+func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeout time.Duration, progress func(string)) (left plan.Externals, err error) {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return left, err
+	}
+	var pending []string
+	seen := map[string]types.UID{}
+	done, err := poll.Until(ctx, timeout, func() (bool, error) {
+		left, pending = plan.Externals{}, nil
+		var errs []error
+		err := c.eachBalancer(ctx, func(service *corev1.Service, thing spec.External) {
+			if thing.Reason != "" {
+				left.Add(thing)
+				return
+			}
+			pending = append(pending, withFinalizers(thing.Name, service))
+			errs = append(errs, c.deleteService(ctx, service, seen))
+		})
+		progress("waiting for the load balancers of " + few(pending))
+		return len(pending) == 0, oneOfEachCode(append(errs, err)...)
+	})
+	if done || err != nil {
+		return left, err
+	}
+	return left, spec.Problem{
+		Code:    spec.CodeNotReleased,
+		Message: fmt.Sprintf("%s not released after %s: %s", count(len(pending), "load balancer"), timeout, few(pending)),
+		Fix:     "see to the controller that owns them and run again, or leave them with --skip balancers",
+	}
+}
+
+// deleteService stops at a Service that comes back: each round would make and break one more load balancer.
+func (c *Client) deleteService(ctx context.Context, service *corev1.Service, seen map[string]types.UID) error {
+	name := fullName(service)
+	if uid, ok := seen[name]; ok && uid != service.UID {
+		return spec.Problem{
+			Code:    spec.CodeNotReleased,
+			Message: "the Service " + name + " was made again after it was deleted",
+			Fix:     "pause the operator or GitOps tool that keeps it and run again, or leave it with --skip balancers",
+		}
+	}
+	if seen[name] = service.UID; service.DeletionTimestamp != nil {
+		return nil
+	}
+	return c.deleteByUID(ctx, "Service", service, c.api.CoreV1().Services(service.Namespace).Delete)
+}
+
+// deleteByUID passes over an object that has gone, or has been replaced, since it was read.
+func (c *Client) deleteByUID(ctx context.Context, kind string, object metav1.Object, remove func(context.Context, string, metav1.DeleteOptions) error) error {
+	err := remove(ctx, object.GetName(), *metav1.NewPreconditionDeleteOptions(string(object.GetUID())))
+	if isGone(err, object.GetName()) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return c.problem(ctx, "delete "+kind+" "+strings.TrimPrefix(fullName(object), "/"), err)
+}
+
+func withFinalizers(name string, object metav1.Object) string {
+	if len(object.GetFinalizers()) == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s (finalizer %s)", name, few(object.GetFinalizers()))
+}

@@ -1,0 +1,91 @@
+package kube
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func reasons(things []spec.External) map[string]string {
+	byName := map[string]string{}
+	for _, thing := range things {
+		byName[thing.Name] = thing.Reason
+	}
+	return byName
+}
+
+func balancersAreReleased(t *testing.T, w *world) {
+	ctx, client, services := t.Context(), w.client(t), w.Client.CoreV1().Services(apps)
+	w.Balancer(apps, "web", "203.0.113.7")
+	w.Balancer(apps, "api", client.serverHost())
+	_, err := services.Create(ctx, &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: "inner"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}},
+	}, metav1.CreateOptions{})
+	require.NoError(t, err)
+
+	found, err := client.InspectOutside(ctx, true, false)
+	require.NoError(t, err)
+	assert.Equal(t, []spec.External{{Name: "apps/web", Detail: "203.0.113.7"}}, found.Balancers.Removed)
+
+	_, err = client.ReleaseBalancers(ctx, "another", time.Minute, ignore)
+	assert.Contains(t, requireProblem(t, err, spec.CodeIdentityChanged).Message, "not the cluster")
+	require.False(t, w.ReleaseBalancer(apps, "web"))
+
+	_, err = client.ReleaseBalancers(ctx, w.uid, 0, ignore)
+	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "apps/web (finalizer "+balancerFinalizer)
+
+	_, err = client.ReleaseBalancers(ctx, w.uid, time.Minute, func(string) {
+		if w.ReleaseBalancer(apps, "web") {
+			w.Balancer(apps, "web", "203.0.113.8")
+		}
+	})
+	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "apps/web was made again")
+
+	left, err := client.ReleaseBalancers(ctx, w.uid, time.Minute, func(string) { w.ReleaseBalancer(apps, "web") })
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"apps/api": "the API server is reached through it"}, reasons(left.Kept))
+	list, err := services.List(ctx, metav1.ListOptions{})
+	require.NoError(t, err)
+	require.Len(t, list.Items, 2)
+	for _, service := range list.Items {
+		assert.Nil(t, service.DeletionTimestamp, service.Name)
+	}
+}
+
+func volumesAreDeleted(t *testing.T, w *world) {
+	ctx, client := t.Context(), w.client(t)
+	w.Volume(apps, "cache")
+	w.Volume(apps, "busy")
+	w.Volume(apps, "ledger", func(v *corev1.PersistentVolume) {
+		v.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+	})
+	w.Volume(apps, "handmade", func(v *corev1.PersistentVolume) { v.Annotations = nil })
+	w.Pod(apps, "user", w.a, lab.Mounting("busy"))
+
+	found, err := client.InspectOutside(ctx, true, false)
+	require.NoError(t, err)
+	assert.Equal(t, 3, found.Volumes.KeptTotal)
+	assert.Empty(t, found.VolumeUIDs)
+	found, err = client.InspectOutside(ctx, true, true)
+	require.NoError(t, err)
+	assert.Contains(t, found.Volumes.Removed, spec.External{Name: "pv-cache", Detail: "8Gi, disk.example.com vol-cache, claim apps/cache"})
+	w.Volume(apps, "late")
+
+	_, err = client.DeleteVolumes(ctx, w.uid, found.VolumeUIDs, 0, ignore)
+	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "1 volume not deleted")
+	left, err := client.DeleteVolumes(ctx, w.uid, found.VolumeUIDs, time.Minute, func(string) { w.ReclaimVolume(apps, "cache") })
+	require.NoError(t, err)
+	assert.Equal(t, []string{"busy", "handmade", "late", "ledger"}, w.Claims(apps))
+	assert.Equal(t, map[string]string{
+		"pv-busy": "pod apps/user still uses it", "pv-late": "it was not in the plan", "pv-ledger": "its reclaim policy is Retain",
+	}, reasons(left.Kept))
+	assert.Equal(t, plan.Externals{Removed: found.Volumes.Removed[1:], RemovedTotal: 1, Kept: left.Kept, KeptTotal: 3}, found.Volumes.Leaving(left))
+}

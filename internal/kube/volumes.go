@@ -1,0 +1,138 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/spec"
+)
+
+const provisionedBy = "pv.kubernetes.io/provisioned-by"
+
+// eachVolume visits the volumes that a provisioner made. Those made by hand have an owner elsewhere.
+func (c *Client) eachVolume(ctx context.Context, visit func(*corev1.PersistentVolume, spec.External)) error {
+	err := each(ctx, c.api.CoreV1().PersistentVolumes().List, metav1.ListOptions{}, func(volume *corev1.PersistentVolume) {
+		if !metav1.HasAnnotation(volume.ObjectMeta, provisionedBy) {
+			return
+		}
+		thing := spec.External{Name: volume.Name, Detail: describeVolume(volume)}
+		if policy := volume.Spec.PersistentVolumeReclaimPolicy; policy != corev1.PersistentVolumeReclaimDelete {
+			thing.Reason = "its reclaim policy is " + string(policy)
+		} else if claimOf(volume) == nil {
+			thing.Reason = "it is bound to no claim"
+		}
+		visit(volume, thing)
+	})
+	return c.problem(ctx, "list the volumes", err)
+}
+
+func claimOf(volume *corev1.PersistentVolume) metav1.Object {
+	claim := volume.Spec.ClaimRef
+	if claim == nil || claim.UID == "" {
+		return nil
+	}
+	return &metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+}
+
+func describeVolume(volume *corev1.PersistentVolume) string {
+	parts := []string{volume.Spec.Capacity.Storage().String(), volume.Annotations[provisionedBy]}
+	if csi := volume.Spec.CSI; csi != nil {
+		parts[1] += " " + csi.VolumeHandle
+	}
+	if claim := claimOf(volume); claim != nil {
+		parts = append(parts, "claim "+fullName(claim))
+	}
+	return brief(strings.Join(parts, ", "))
+}
+
+// DeleteVolumes deletes the claims of the approved volumes, waits until their
+// provisioner has deleted the volumes, and returns those that are kept. Deleting
+// a PersistentVolume itself could leave its disk behind.
+func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved []string, timeout time.Duration, progress func(string)) (plan.Externals, error) {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return plan.Externals{}, err
+	}
+	d := &disposal{Client: c, asked: map[string]bool{}}
+	for _, uid := range approved {
+		d.asked[uid] = false
+	}
+	if err := d.findUsers(ctx); err != nil {
+		return plan.Externals{}, err
+	}
+	done, err := poll.Until(ctx, timeout, func() (bool, error) {
+		err := d.pass(ctx)
+		progress("waiting for the volumes " + few(d.pending) + " to be deleted")
+		return len(d.pending) == 0, err
+	})
+	if done || err != nil {
+		return d.left, err
+	}
+	return d.left, spec.Problem{
+		Code:    spec.CodeNotReleased,
+		Message: fmt.Sprintf("%s not deleted after %s: %s", count(len(d.pending), "volume"), timeout, few(d.pending)),
+		Fix:     "see to their provisioner and run again, or leave them with --skip volumes",
+	}
+}
+
+// disposal is one attempt at deleting volumes.
+type disposal struct {
+	*Client
+	// asked has the UIDs of the approved volumes, and says whose claim was deleted.
+	asked map[string]bool
+	// users names, for a claim, a pod that the drain left with it.
+	users map[string]string
+
+	left    plan.Externals
+	pending []string
+}
+
+func (d *disposal) findUsers(ctx context.Context) error {
+	d.users = map[string]string{}
+	err := each(ctx, d.api.CoreV1().Pods("").List, onNode(""), func(pod *corev1.Pod) {
+		for _, volume := range pod.Spec.Volumes {
+			if claim := volume.PersistentVolumeClaim; claim != nil {
+				d.users[pod.Namespace+"/"+claim.ClaimName] = fullName(pod)
+			} else if volume.Ephemeral != nil {
+				d.users[fullName(pod)+"-"+volume.Name] = fullName(pod)
+			}
+		}
+	})
+	return d.problem(ctx, "list the pods", err)
+}
+
+func (d *disposal) pass(ctx context.Context) error {
+	d.left, d.pending = plan.Externals{}, nil
+	var errs []error
+	err := d.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
+		if thing.Reason == "" {
+			thing.Reason = d.reasonToKeep(volume)
+		}
+		if thing.Reason != "" {
+			d.left.Add(thing)
+			return
+		}
+		d.pending = append(d.pending, fmt.Sprintf("%s (%s)", volume.Name, thing.Detail))
+		if claim := claimOf(volume); !d.asked[string(volume.UID)] {
+			d.asked[string(volume.UID)] = true
+			errs = append(errs, d.deleteByUID(ctx, "claim", claim, d.api.CoreV1().PersistentVolumeClaims(claim.GetNamespace()).Delete))
+		}
+	})
+	return oneOfEachCode(append(errs, err)...)
+}
+
+func (d *disposal) reasonToKeep(volume *corev1.PersistentVolume) string {
+	if _, approved := d.asked[string(volume.UID)]; !approved {
+		return "it was not in the plan"
+	}
+	if pod := d.users[fullName(claimOf(volume))]; pod != "" {
+		return "pod " + pod + " still uses it"
+	}
+	return ""
+}
