@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -68,32 +69,44 @@ func (r *run) advice() string {
 	return ""
 }
 
+// titles are those of the steps that are alike in every run.
+var titles = map[spec.Step]string{
+	spec.StepPreflight: "Check every node and system",
+	spec.StepRelease:   "Destroy what Terraform put into the cluster",
+	spec.StepCordon:    "Cordon the nodes",
+	spec.StepDetach:    "Wait for volumes to detach",
+	spec.StepLeave:     "Take the nodes out of etcd",
+	spec.StepVerify:    "Verify that nothing is left on the hosts",
+	spec.StepForget:    "Verify that the cluster keeps nothing of the nodes",
+	spec.StepCreate:    "Create the new machines with Terraform",
+	spec.StepCheck:     "Check Docker on the planned nodes",
+	spec.StepApply:     "Apply the plan with Terraform",
+}
+
 // title says what a step does in this run.
 func (r *run) title(step spec.Step) string {
 	p := r.plan
+	if step.IsHook() {
+		return "Run the hook " + plain(string(step))
+	}
 	switch step {
-	case spec.StepPreflight:
-		return "Check every node and system"
-	case spec.StepRelease:
-		return "Destroy what Terraform put into the cluster"
-	case spec.StepCordon:
-		return "Cordon the nodes"
 	case spec.StepDrain:
 		return "Drain " + nodeNames(p.On(step))
 	case spec.StepDelete:
-		return "Delete " + plain(p.Cluster.ID) + " in Rancher"
+		if p.Includes(spec.StepForget) {
+			return "Delete " + nodeNames(p.On(step)) + " from the cluster"
+		}
+		return "Delete the cluster " + plain(p.Cluster.ID) + " in Rancher"
 	case spec.StepPurge:
 		hosts, items := p.On(step), 0
 		for _, n := range hosts {
 			items += n.Scan.Facts.Remove.Total
 		}
 		return fmt.Sprintf("Purge %s (%d to remove)", nodeNames(hosts), items)
-	case spec.StepVerify:
-		return "Verify that nothing is left"
 	case spec.StepDestroy:
 		return "Destroy " + few(p.Destroys()) + " with Terraform"
 	}
-	return plain(string(step))
+	return cmp.Or(titles[step], string(step))
 }
 
 // standing sums up a step over all nodes.
