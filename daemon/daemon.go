@@ -68,10 +68,11 @@ func (d *Daemon) Run(ctx context.Context, c client.Client) error {
 	d.Log.Info("the worker is ready", "version", version.String(), "specs", a.SpecDir, "allowInline", a.AllowInline)
 
 	<-life.Done()
-	d.Log.Info("stopping; Terraform is given time to save its state, and a second signal quits at once")
-	w.Stop()
 	if ctx.Err() == nil {
+		// The SDK is stopping the worker itself.
 		return fmt.Errorf("the worker cannot go on: %w", context.Cause(life))
 	}
+	d.Log.Info("stopping; Terraform is given time to save its state, and a second signal quits at once")
+	w.Stop()
 	return nil
 }

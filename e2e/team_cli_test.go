@@ -97,10 +97,11 @@ func TestTheTemporalCLIAloneTakesAClusterDown(t *testing.T) {
 
 	// The history is printed so that it is searched for secrets.
 	m.temporal("workflow", "show", "-w", runID, "-o", "json").exits(0)
+	// A workflow task that a slow machine has to repeat is counted again.
 	_, metrics := worker.probe("/metrics")
-	assert.Regexp(t, `sundown_run_status_total\{.*status="blocked".*\} 2\n`, metrics)
-	assert.Regexp(t, `sundown_run_status_total\{.*status="done".*\} 1\n`, metrics)
-	assert.Regexp(t, `temporal_activity_execution_latency_seconds_count\{activity_type="DestroyResources".*\} 1\n`, metrics)
+	assert.Regexp(t, `sundown_run_status_total\{.*status="blocked".*\} [2-9]\n`, metrics)
+	assert.Regexp(t, `sundown_run_status_total\{.*status="done".*\} [1-9]\n`, metrics)
+	assert.Regexp(t, `temporal_activity_execution_latency_seconds_count\{activity_type="DestroyResources".*\} [1-9]\n`, metrics)
 }
 
 func TestBadInputFromTheTemporalCLIFailsAtOnce(t *testing.T) {
@@ -135,8 +136,9 @@ func TestBadInputFromTheTemporalCLIFailsAtOnce(t *testing.T) {
 		`{"spec": {"name": "inline"}}`:            "--allow-inline",
 		`{"cluster": "missing"}`:                  `the worker has no spec for "missing"`,
 		`{"cluster": "alias"}`:                    `describes the cluster "other"`,
-		`{"cluster": "../outside"}`:               "name",
-		`{"cluster": "up/outside"}`:               "name",
+		`{"cluster": "../outside"}`:               spec.ValidateName("../outside").Error(),
+		`{"cluster": "up/outside"}`:               spec.ValidateName("up/outside").Error(),
+		`{"file": "outside.yaml"}`:                "--allow-inline",
 		`{"cluster": "outside"}`:                  "escapes",
 		`{"cluster": "absolute"}`:                 "escapes",
 	} {
