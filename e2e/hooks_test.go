@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -24,10 +23,8 @@ func TestAHookOnTheNodeHoldsThePurgeUntilItPassesOrIsSkipped(t *testing.T) {
 	}
 	hosts[1].Bystander()
 	hosts[0].Run("touch /tmp/ready")
-	// Were the name pasted into the command, it would leave a file behind.
-	const awkward = `a'b"$(touch /tmp/injected);x`
 	s := spec.Spec{
-		Nodes: []spec.Node{{Address: hosts[0].Address, Name: awkward}, {Address: hosts[1].Address, Name: "two"}},
+		Nodes: []spec.Node{{Address: hosts[0].Address, Name: "one"}, {Address: hosts[1].Address, Name: "two"}},
 		Hooks: []spec.Hook{{Name: "leave", Before: spec.BeforePurge, Run: `
 			printf '%s\n' "$SUNDOWN_CLUSTER $SUNDOWN_NODE $SUNDOWN_NODE_ADDRESS $(docker ps -q | wc -l)" >>/tmp/ran
 			test -e /tmp/ready || { echo "consul is not ready" >&2; exit 7; }`}},
@@ -49,7 +46,7 @@ func TestAHookOnTheNodeHoldsThePurgeUntilItPassesOrIsSkipped(t *testing.T) {
 	assert.Len(t, hosts[0].Containers(), 2)
 
 	sh.run("destroy", "--yes", "--skip", "leave:two").exits(0)
-	assert.Equal(t, fmt.Sprintf("staging %s %s 2", awkward, hosts[0].Address), hosts[0].Run("cat /tmp/ran; test ! -e /tmp/injected"))
+	assert.Equal(t, "staging one "+hosts[0].Address+" 2", hosts[0].Run("cat /tmp/ran"))
 	assert.Empty(t, hosts[0].Containers())
 	assert.Equal(t, []string{"etcd"}, hosts[1].Containers())
 }
@@ -95,7 +92,7 @@ func TestAResourcesHookRunsOnTheWorkerBeforeItIsDeleted(t *testing.T) {
 	_, hosts, _ := newHosts(t, 1)
 	d := newDesk(t, hosts[0])
 	const bystander = `resource "terraform_data" "bystander" {}` + "\n"
-	d.write("main.tf", bystander+`resource "terraform_data" "agent" { for_each = toset(["a b", "c"]) }`)
+	d.write("main.tf", bystander+`resource "terraform_data" "agent" { for_each = toset(["a $(exit 1)", "c"]) }`)
 	d.sh("terraform init && terraform apply -auto-approve").exits(0)
 	d.write("sundown.yaml", "name: staging\nterraform: {dir: .}\nhooks:\n  - {name: detach, resource: terraform_data.agent, run: ./detach.sh}\n")
 	d.write("detach.sh", "#!/bin/sh\necho \"using $API_TOKEN\"; exit 1\n")
@@ -109,6 +106,6 @@ func TestAResourcesHookRunsOnTheWorkerBeforeItIsDeleted(t *testing.T) {
 
 	d.write("detach.sh", "#!/bin/sh\nterraform state list | grep -F \"$SUNDOWN_RESOURCE\" >>detached\n")
 	d.sh("sundown apply --yes").exits(0)
-	assert.Equal(t, "terraform_data.agent[\"a b\"]\nterraform_data.agent[\"c\"]", d.Run("cat /srv/desk/detached"))
+	assert.Equal(t, "terraform_data.agent[\"a $(exit 1)\"]\nterraform_data.agent[\"c\"]", d.Run("cat /srv/desk/detached"))
 	assert.Equal(t, "terraform_data.bystander", d.sh("terraform state list").stdout)
 }

@@ -128,6 +128,8 @@ func TestDeleteFirstWithNodesFromRancherOnOpenTofu(t *testing.T) {
 	destroy.open()
 	second.wait().exits(0)
 	w.assertGone()
+	// The lab's control plane runs beside its hosts, and has outlived them.
+	w.Kubernetes.StopAPIServer()
 	w.run("destroy", "--yes").exits(0)
 }
 

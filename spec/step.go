@@ -13,9 +13,9 @@ const (
 	StepCordon  Step = "cordon"
 	StepDrain   Step = "drain"
 	// StepDetach waits until a leaving node holds no volume.
-	StepDetach Step = "detach"
+	StepDetach Step = "volumes"
 	// StepLeave takes a leaving node out of etcd.
-	StepLeave Step = "leave"
+	StepLeave Step = "etcd"
 	// StepDelete deletes the cluster in Rancher, or a leaving node in Rancher and Kubernetes.
 	StepDelete Step = "delete"
 	StepPurge  Step = "purge"
