@@ -7,18 +7,21 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // InspectApply says what Apply would do to the whole configuration, and changes nothing.
-func InspectApply(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
-	return examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
+// The plan that it returns beside the facts holds secrets, and is nil if none could be made.
+func InspectApply(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform, saved *tfjson.Plan, err error) {
+	facts, err = examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
 		p, err := m.propose(ctx)
 		if err != nil {
 			return err
 		}
+		saved = p.saved
 		prior := p.where(func(e entry) bool { return e.attrs != nil })
 		facts.Machines, facts.Clusters = machines(prior, st.sources), clusters(prior)
 		facts.NewMachines = addresses(p.where(entry.makesMachine))
@@ -27,6 +30,7 @@ func InspectApply(ctx context.Context, cfg spec.Terraform) (plan.Terraform, erro
 		}
 		return m.checkProposal(p, st)
 	})
+	return facts, saved, err
 }
 
 // Pass is how far one call of Apply may go.

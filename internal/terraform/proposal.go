@@ -15,6 +15,7 @@ import (
 
 // proposal is a saved plan of an ordinary apply.
 type proposal struct {
+	saved *tfjson.Plan
 	// entries are all the managed objects in the plan, changed or not.
 	entries []entry
 	// outputs are the names of those that change.
@@ -39,7 +40,7 @@ func (m *module) propose(ctx context.Context, opts ...tfexec.PlanOption) (*propo
 	if err != nil {
 		return nil, err
 	}
-	p := &proposal{revision: m.config.revision(saved)}
+	p := &proposal{saved: saved, revision: m.config.revision(saved)}
 	for _, rc := range saved.ResourceChanges {
 		if rc.Mode == tfjson.DataResourceMode {
 			continue

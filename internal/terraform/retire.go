@@ -18,7 +18,11 @@ func List(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
 // InspectMachines is Inspect for these machines and their own resources, in place of cfg's targets.
 func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string) (plan.Terraform, error) {
 	sc, err := machineScope(cfg, machines)
-	return inspectScope(ctx, cfg, sc, err)
+	facts, err := inspectScope(ctx, cfg, sc, err)
+	if kept := slices.DeleteFunc(slices.Clone(machines), func(m string) bool { return !address.Covered(cfg.Keep, m) }); len(kept) > 0 {
+		facts.Notes = append(facts.Notes, "terraform.keep spares "+few(kept)+", which will stay.")
+	}
+	return facts, err
 }
 
 // machineScope lets keep win however broad it is, since it was written without these targets in view.
