@@ -26,6 +26,8 @@ var infra embed.FS
 type MachinesOptions struct {
 	OpenTofu    bool // in place of Terraform
 	HTTPBackend bool // in place of a local state file
+	// Config takes the place of the resources that Machines describes. It may use var.hosts and var.power_off.
+	Config string
 }
 
 // Machines is an applied Terraform folder. It holds terraform_data.cluster; a module.nodes.terraform_data.vm[i] for
@@ -52,6 +54,9 @@ func (l *Lab) Machines(hosts []*Host, options MachinesOptions) *Machines {
 	l.must(err)
 	l.must(os.CopyFS(m.Dir, files))
 	l.WriteFile(folder+"/terraform.tfvars", variables(hosts, m.servePowerSwitch(hosts)))
+	if options.Config != "" {
+		m.Configure(options.Config)
+	}
 	if options.HTTPBackend {
 		m.Backend = statebackend.New(l.t)
 		l.WriteFile(folder+"/backend.tf", m.Backend.Block())
@@ -59,6 +64,12 @@ func (l *Lab) Machines(hosts []*Host, options MachinesOptions) *Machines {
 	m.Run("init")
 	m.Run("apply", "-auto-approve")
 	return m
+}
+
+// Configure replaces the folder's resources, and applies nothing.
+func (m *Machines) Configure(config string) {
+	m.lab.t.Helper()
+	m.lab.WriteFile(filepath.Join(filepath.Base(m.Dir), "main.tf"), config)
 }
 
 func variables(hosts []*Host, powerOff string) string {

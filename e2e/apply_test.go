@@ -1,0 +1,58 @@
+package e2e_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/spec"
+)
+
+// machineBlocks gives each of these hosts, counted from 1, a block of its own.
+func machineBlocks(numbers ...int) string {
+	var config strings.Builder
+	for _, n := range numbers {
+		fmt.Fprintf(&config, "resource \"terraform_data\" \"node%d\" {\n  input = var.hosts[%d]%s}\n", n, n-1, powersOff)
+	}
+	return config.String()
+}
+
+func TestNodesAreRetiredBeforeAnApplyDeletesOrReplacesTheirMachines(t *testing.T) {
+	w := newWorld(t, 4, lab.ClusterOptions{MachinesOptions: lab.MachinesOptions{Config: machineBlocks(1, 2, 3, 4)}})
+	w.Kubernetes.Deployment("shop", "web", w.Hosts[1], w.Hosts[2])
+	w.EditSpec(func(s *spec.Spec) {
+		s.Nodes = nil
+		s.Hooks = []spec.Hook{{Name: "goodbye", Before: spec.BeforePurge, Run: `echo "$SUNDOWN_NODE" >/tmp/goodbye`}}
+	})
+	before := w.Machines.State()
+	w.Machines.Run("taint", "terraform_data.node3")
+
+	w.Machines.Configure(machineBlocks(1, 3))
+	tooMany := w.run("apply", "--yes", "--json").exits(3)
+	assert.Equal(t, []string{"quorum"}, tooMany.problems())
+	assert.Contains(t, tooMany.stderr, "go in steps")
+	assert.Equal(t, before, w.Machines.State())
+	assert.Empty(t, w.Kubernetes.Cordoned())
+
+	w.Machines.Configure(machineBlocks(1, 3, 4))
+	seen := atPowerOff(w.Machines, func(h *lab.Host) string {
+		return fmt.Sprint(h.Run("cat /tmp/goodbye || true"), h.Containers(), w.Kubernetes.Nodes())
+	})
+	evicted, release := w.stickyPod(w.Hosts[1])
+	apply := w.start("apply", "--yes")
+	apply.until("the drain", evicted)
+	assert.Equal(t, []string{"node2", "node3"}, w.Kubernetes.Cordoned())
+	assert.Contains(t, w.Hosts[1].Containers(), "kubelet")
+	release()
+	apply.wait().exits(0)
+
+	assert.Equal(t, map[string]string{"node2": "node2[] [node1 node4]", "node3": "node3[] [node1 node4]"}, seen())
+	after := w.Machines.State()
+	assert.NotContains(t, []string{"", before["terraform_data.node3"]}, after["terraform_data.node3"])
+	assert.Equal(t, without(before, "terraform_data.node2", "terraform_data.node3"), without(after, "terraform_data.node3"))
+	assert.Subset(t, w.Hosts[3].Containers(), []string{"etcd", "kubelet"})
+	w.Hosts[3].Run("test ! -e /tmp/goodbye")
+}
