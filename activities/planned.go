@@ -5,20 +5,19 @@ import (
 
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
 // ReadPlannedNodes plans again once the machines exist, when every node must have its address.
 func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform) (plan.Terraform, error) {
 	return work(ctx, "", func(ctx context.Context, _ *pulse) (plan.Terraform, error) {
-		facts, err := terraform.InspectApply(ctx, config)
+		facts, err := planApply(ctx, config)
 		if err == nil && len(facts.Unknown) > 0 {
 			err = spec.Problem{Code: spec.CodeTerraformPlan,
 				Message: "the machines exist, and yet the address of the node " + facts.Unknown[0] + " is not known",
 				Fix:     "apply what that address comes from with `terraform apply -target`, then run the same command again"}
 		}
-		return plan.Terraform{Planned: facts.Planned}, err
+		return plan.Terraform{Planned: facts.Planned, Machines: facts.Machines, NewMachines: facts.NewMachines}, err
 	})
 }
 

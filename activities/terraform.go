@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -8,6 +9,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
@@ -42,8 +44,25 @@ func (a *Activities) InspectMachines(ctx context.Context, in RetireInput) (plan.
 // InspectApply makes an ordinary plan of the whole configuration.
 func (a *Activities) InspectApply(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
-		return terraform.InspectApply(ctx, config)
+		return planApply(ctx, config)
 	})
+}
+
+// planApply adds the nodes of every planned rke_cluster to the plan's facts.
+func planApply(ctx context.Context, config spec.Terraform) (plan.Terraform, error) {
+	facts, saved, err := terraform.InspectApply(ctx, config)
+	if err != nil {
+		return facts, err
+	}
+	origin := plan.OriginOf(spec.Spec{Terraform: &config}, config.Dir)
+	for _, origin.Resource = range terraform.PlannedRKEs(saved) {
+		found, nodesErr := source.Planned(saved, origin)
+		facts.Planned, err = append(facts.Planned, found.Nodes...), errors.Join(err, nodesErr)
+		for _, unchecked := range found.Unchecked {
+			facts.Unknown = append(facts.Unknown, cmp.Or(unchecked.Node, "those of "+origin.Resource))
+		}
+	}
+	return facts, err
 }
 
 // DestroyInput is a root module and what may be destroyed in it.

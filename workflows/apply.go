@@ -2,7 +2,9 @@ package workflows
 
 import (
 	"fmt"
+	"slices"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -38,30 +40,55 @@ func surveyApply(ctx workflow.Context, f *plan.Facts) {
 	)
 }
 
-// create makes the new machines alone, and learns their addresses.
+// create makes the new machines alone.
 func (r *run) create(ctx workflow.Context) (string, error) {
-	detail, err := r.applyApproved(ctx, "Create the new machines", true)
+	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+		return createMachines(ctx, config, job)
+	}))
+}
+
+func createMachines(ctx workflow.Context, config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+	return call[terraform.Result](ctx, "Create the new machines", act.ApplyChanges,
+		activities.ApplyInput{Terraform: config, Job: job, MachinesOnly: true})
+}
+
+// checkDocker reads the planned nodes at each attempt, since a login may be mended in the configuration.
+func (r *run) checkDocker(ctx workflow.Context) (string, error) {
+	now, err := call[plan.Terraform](ctx, "Find the planned nodes", act.ReadPlannedNodes, *r.plan.Spec.Terraform)
 	if err != nil {
 		return "", err
 	}
-	now, err := call[plan.Terraform](ctx, "Find the new machines' addresses", act.ReadPlannedNodes, *r.plan.Spec.Terraform)
-	if err == nil {
-		r.plan.Planned = plan.PlannedNodes(r.plan.Spec, now)
-	}
-	return detail, err
-}
-
-func (r *run) checkDocker(ctx workflow.Context, n plan.Node) (string, error) {
-	return "", do(ctx, "Check Docker on "+n.Name, act.CheckHost, hostInput(r.plan, n))
-}
-
-func (r *run) apply(ctx workflow.Context) (string, error) {
-	return r.applyApproved(ctx, "Apply with Terraform", false)
-}
-
-func (r *run) applyApproved(ctx workflow.Context, summary string, machinesOnly bool) (string, error) {
-	result, err := r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
-		return call[terraform.Result](ctx, summary, act.ApplyChanges, activities.ApplyInput{Terraform: config, Job: job, MachinesOnly: machinesOnly})
+	nodes := r.plan.ToCheck(now)
+	r.plan.Planned = nodes
+	found := make([][]spec.Problem, len(nodes))
+	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+		n := nodes[i]
+		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.CheckHost, hostInput(r.plan, n))) {
+			problem.Node = n.Name
+			found[i] = append(found[i], problem)
+		}
 	})
+	if problems := slices.Concat(found...); len(problems) > 0 {
+		return "", temporal.NewApplicationError(problems[0].Message, string(problems[0].Code), problems)
+	}
+	return fmt.Sprintf("%d checked", len(nodes)), ctx.Err()
+}
+
+// apply sends a plan that has grown through the gate again: it may have other machines and nodes by now.
+func (r *run) apply(ctx workflow.Context) (string, error) {
+	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+		if r.plan.Grown {
+			if result, err := createMachines(ctx, config, job); err != nil || len(result.Unapproved) > 0 {
+				return result, err
+			}
+			if _, err := r.checkDocker(ctx); err != nil {
+				return terraform.Result{}, err
+			}
+		}
+		return call[terraform.Result](ctx, "Apply with Terraform", act.ApplyChanges, activities.ApplyInput{Terraform: config, Job: job})
+	}))
+}
+
+func applied(result terraform.Result, err error) (string, error) {
 	return fmt.Sprintf("%d applied", result.Applied), err
 }

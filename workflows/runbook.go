@@ -58,7 +58,7 @@ func (r *run) take(ctx workflow.Context, step spec.Step) error {
 	case spec.StepCreate:
 		return r.onCluster(ctx, step, r.create)
 	case spec.StepCheck:
-		return r.step(ctx, step, func() []plan.Node { return r.plan.Planned }, r.checkDocker)
+		return r.onCluster(ctx, step, r.checkDocker)
 	case spec.StepApply:
 		return r.onCluster(ctx, step, r.apply)
 	}

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -89,7 +90,7 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 			r.journal.end(ctx, step, name, spec.OutcomeFailed, "")
 			problems[i] = activities.Problems(err)
 			for j := range problems[i] {
-				problems[i][j].Node = name
+				problems[i][j].Node = cmp.Or(name, problems[i][j].Node)
 			}
 		}
 		// Describing reads the whole journal, so a large run does it only now and then.

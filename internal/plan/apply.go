@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -43,8 +44,7 @@ func PlannedNodes(s spec.Spec, t Terraform) []Node {
 	return Listed(s)
 }
 
-// plannedNow returns the planned nodes that can be checked before anything is
-// created. One that matches no lasting machine may be waiting for a new one.
+// plannedNow returns the planned nodes that can be checked before anything is created.
 func (f Facts) plannedNow(staying []Node) []Node {
 	t := f.Terraform.Facts
 	nodes := filter(staying, func(n Node) bool { return n.Listed.Address != "" })
@@ -53,8 +53,24 @@ func (f Facts) plannedNow(staying []Node) []Node {
 		// Where a match is ambiguous, the node is checked once the machines are there.
 		_ = matchMachines(nodes, t.Machines)
 	}
+	return filter(nodes, func(n Node) bool { return !f.Skips.Dead(n) && t.hasMachineFor(n) })
+}
+
+// ToCheck returns the nodes to check once the new machines exist, given a plan made then.
+func (p Plan) ToCheck(now Terraform) []Node {
+	nodes := PlannedNodes(p.Spec, now)
+	_ = matchMachines(nodes, now.Machines) // as in plannedNow
 	return filter(nodes, func(n Node) bool {
-		lasting := len(n.Machines) > 0 && !slices.Contains(t.NewMachines, n.Machines[0])
-		return !f.Skips.Dead(n) && (lasting || len(t.NewMachines) == 0)
+		// The spec may still list a node whose machine this run deletes.
+		deleted := len(now.Planned) == 0 && slices.ContainsFunc(p.Nodes, func(retired Node) bool {
+			return retired.Access.endpoint() == n.Access.endpoint() &&
+				!slices.ContainsFunc(p.Terraform.NewMachines, func(m string) bool { return address.Covered(retired.Machines, m) })
+		})
+		return !deleted && p.Excuse(spec.StepCheck, n) == "" && now.hasMachineFor(n)
 	})
+}
+
+// hasMachineFor is false for a node that matches no lasting machine while new ones are to come.
+func (t Terraform) hasMachineFor(n Node) bool {
+	return len(t.NewMachines) == 0 || len(n.Machines) > 0 && !slices.Contains(t.NewMachines, n.Machines[0])
 }

@@ -43,7 +43,7 @@ func (p Plan) grants() []grant {
 	if takes(spec.StepDestroy) || takes(spec.StepApply) {
 		for _, c := range p.Terraform.Changes {
 			grants = append(grants, grant{string(c.Action) + " " + c.Address,
-				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity}, " ")})
+				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity, c.Revision}, " ")})
 		}
 	}
 	return grants
@@ -74,7 +74,11 @@ func (p Plan) Beyond(approved Plan) []spec.Problem {
 // their own. It is too late for one that a hook or a node's retirement has to precede.
 func (p Plan) Adding(changes []Change) (Plan, error) {
 	late := p
-	late.Terraform.Changes = changes
+	late.Terraform.Changes = filter(changes, func(c Change) bool {
+		return !slices.ContainsFunc(p.Terraform.Changes, func(prepared Change) bool {
+			return prepared.Action.Removes() && prepared.Address == c.Address && prepared.Identity == c.Identity
+		})
+	})
 	hooked := slices.ContainsFunc(p.Spec.Hooks, func(h spec.Hook) bool { return len(late.Hooked(h)) > 0 })
 	if hooked || late.Terraform.RemovesMachines() {
 		return p, spec.Problem{Code: spec.CodePlanChanged,
@@ -86,5 +90,6 @@ func (p Plan) Adding(changes []Change) (Plan, error) {
 	}
 	p.Terraform.Changes = slices.Concat(slices.DeleteFunc(slices.Clone(p.Terraform.Changes), replaced), changes)
 	slices.SortStableFunc(p.Terraform.Changes, func(a, b Change) int { return strings.Compare(a.Address, b.Address) })
+	p.Grown = true
 	return p, nil
 }

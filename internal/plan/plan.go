@@ -38,6 +38,8 @@ type Plan struct {
 	Planned   []Node
 	Pods      []spec.PodRule
 	Terraform Terraform
+	// Grown is set once Terraform's changes are no longer those that preflight checked.
+	Grown bool
 	// Unmatched are the machines to be destroyed that belong to no node.
 	Unmatched []string
 

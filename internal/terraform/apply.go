@@ -33,6 +33,17 @@ func InspectApply(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform
 	return facts, saved, err
 }
 
+// PlannedRKEs returns the address of each rke_cluster that a plan makes or keeps.
+func PlannedRKEs(saved *tfjson.Plan) []string {
+	var found []string
+	for _, rc := range saved.ResourceChanges {
+		if rc.Type == rkeType && rc.Mode == tfjson.ManagedResourceMode && rc.Change.After != nil {
+			found = append(found, rc.Address)
+		}
+	}
+	return found
+}
+
 // Pass is how far one call of Apply may go.
 type Pass struct {
 	// MachinesOnly limits it to the new machines and what they need. A machine that needs a change to
