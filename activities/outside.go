@@ -17,7 +17,7 @@ type InspectOutsideInput struct {
 // InspectOutside finds the cluster's load balancers and volumes, and proves that those that are to go could.
 func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput) (plan.Finding[plan.Outside], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Outside, error) {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
 			return plan.Outside{}, err
 		}
@@ -37,7 +37,7 @@ type OutsideInput struct {
 // ReleaseBalancers deletes the LoadBalancer Services, and returns those that are kept.
 func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (plan.Externals, error) {
 	return work(ctx, "", func(ctx context.Context, p *pulse) (plan.Externals, error) {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
 			return plan.Externals{}, err
 		}
@@ -48,7 +48,7 @@ func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (pla
 // DeleteVolumes deletes the approved volumes, and returns those that are kept.
 func (a *Activities) DeleteVolumes(ctx context.Context, in OutsideInput) (plan.Externals, error) {
 	return work(ctx, "", func(ctx context.Context, p *pulse) (plan.Externals, error) {
-		client, err := in.Route.client()
+		client, err := in.Route.client(ctx)
 		if err != nil {
 			return plan.Externals{}, err
 		}
