@@ -30,6 +30,7 @@ func TestAScheduleTakesOnlyTheClusterThatWasApproved(t *testing.T) {
 	slack := newChannel(t)
 	w.env = append(w.env, slack.env)
 	w.serve("0")
+	w.env = append(w.env, "RANCHER_TOKEN_KEY=") // only the server needs it
 	w.evalEnv()
 	before := w.look()
 	fire := func(id, outcome string) {
@@ -71,7 +72,7 @@ func TestAScheduleTakesOnlyTheClusterThatWasApproved(t *testing.T) {
 	assert.Equal(t, before, w.look())
 
 	// A busy machine may need longer to plan than the time allows, which is refused.
-	for lead := 6 * time.Second; ; lead *= 2 {
+	for lead := 8 * time.Second; ; lead *= 2 {
 		created := w.run("schedule", "create", "--at", time.Now().Add(lead).Format(time.RFC3339), "--id", "once", "--yes")
 		if !strings.Contains(created.stderr, "has passed") {
 			created.exits(0)

@@ -130,7 +130,7 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 	slack.await(t, "soon done")
 	assert.False(t, soon.Exists())
 	assert.Equal(t, 1, strings.Count(strings.Join(slack.heard(), "\n"), "soon expiring"))
-	m.temporal("workflow", "show", "-w", "sundown/staging", "-o", "json").exits(0)
+	assert.Contains(t, m.temporal("workflow", "show", "-w", runID, "--detailed").exits(0).stdout, "is done.", "the history shows its payloads")
 	w.assertNoSecrets([]string{hookSecret})
 }
 

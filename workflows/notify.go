@@ -28,15 +28,17 @@ func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Fu
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             plain("Notify: " + message.Name + " is " + message.Event),
 		StartToCloseTimeout: 2 * webhook.Timeout,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
+		// News that waited while an embedded server was off is no longer true.
+		ScheduleToCloseTimeout: 2 * time.Minute,
+		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
 	})
 	sent := workflow.ExecuteActivity(ctx, act.Notify, message)
 	*o = append(*o, sent)
 	return sent
 }
 
-// lastWord is how long a finished run stays open for its notifications, which end with it.
-const lastWord = 3 * time.Second
+// LastWord is how long someone who waits for a run may be kept by its notifications, which end with it.
+const LastWord = 3 * time.Second
 
 // flush waits a little for what is still on its way.
 func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
@@ -56,9 +58,15 @@ func (r *run) announce(ctx workflow.Context, report spec.Report) {
 		r.releaseSweep(ctx)
 	}
 	r.outbox.post(ctx, webhook.ForRun(workflow.GetInfo(ctx).WorkflowType.Name, report))
-	if !report.Status.Open() {
-		r.outbox.flush(ctx, lastWord)
+	if report.Status.Open() {
+		return
 	}
+	patience := LastWord
+	// Of a scheduled or swept run the message is all that anyone sees.
+	if _, scheduled := scheduledFor(ctx); scheduled || workflow.GetInfo(ctx).ParentWorkflowExecution != nil {
+		patience = webhook.Timeout
+	}
+	r.outbox.flush(ctx, patience)
 }
 
 // announceBadInput speaks for a scheduled run, whose failure no caller would see.

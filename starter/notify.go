@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	workflowpb "go.temporal.io/api/workflow/v1"
+
+	"github.com/sundown/sundown/workflows"
+)
+
+// letNotify gives the notifications of a run that stays open their first attempt,
+// since the embedded server stops with this command.
+func (s *session) letNotify(ctx context.Context, h handle) {
+	if !s.holder() || s.activities.Webhook == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, workflows.LastWord)
+	defer cancel()
+	untried := func(a *workflowpb.PendingActivityInfo) bool {
+		return a.GetActivityType().GetName() == "Notify" && a.GetAttempt() == 1
+	}
+	for {
+		described, err := s.client.DescribeWorkflowExecution(ctx, h.id, h.runID)
+		if err != nil || !slices.ContainsFunc(described.GetPendingActivities(), untried) || sleep(ctx, 25*time.Millisecond) != nil {
+			return
+		}
+	}
+}
