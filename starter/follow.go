@@ -45,6 +45,9 @@ func (f *follower) follow(ctx context.Context, s *session) (spec.Report, error) 
 	}()
 
 	report, err := f.watch(watching, s)
+	if err == nil {
+		s.letNotify(ctx, f.run)
+	}
 	if err != nil && errors.Is(context.Cause(watching), errEnded) {
 		if report, err = final, failure; err == nil {
 			f.progress.Update(ui.Snapshot{Report: report})
