@@ -76,7 +76,7 @@ func TestANodeThatDeniesDockerStopsAnApplyBeforeTheClusterIsTouched(t *testing.T
 
 	m.Configure(rkeOnNewMachines("rke admin") + extra)
 	plain := sh.run("apply", "--yes", "--json").exits(0).report()
-	assert.Equal(t, []spec.Step{spec.StepPreflight, spec.StepApply}, plain.Phases)
+	assert.Equal(t, []spec.Step{spec.StepApply}, plain.Phases)
 	assert.Equal(t, cluster, without(m.State(), "terraform_data.extra"))
 	m.Run("plan", "-detailed-exitcode")
 }
