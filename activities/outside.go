@@ -9,9 +9,9 @@ import (
 
 // InspectOutsideInput says which cluster to look at, and why.
 type InspectOutsideInput struct {
-	Route         Route `json:"route"`
-	ToRelease     bool  `json:"toRelease"`
-	DeleteVolumes bool  `json:"deleteVolumes"`
+	Route            Route `json:"route"`
+	ReleaseBalancers bool  `json:"releaseBalancers"`
+	DeleteVolumes    bool  `json:"deleteVolumes"`
 }
 
 // InspectOutside finds the cluster's load balancers and volumes, and proves that those that are to go could.
@@ -21,7 +21,7 @@ func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput)
 		if err != nil {
 			return plan.Outside{}, err
 		}
-		return client.InspectOutside(ctx, in.ToRelease, in.DeleteVolumes)
+		return client.InspectOutside(ctx, in.ReleaseBalancers, in.DeleteVolumes)
 	})
 }
 

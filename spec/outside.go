@@ -25,6 +25,3 @@ type External struct {
 	// Reason says why it is kept.
 	Reason string `json:"reason,omitempty"`
 }
-
-// CodeNotReleased is a load balancer or a volume that would not go.
-const CodeNotReleased Code = "not-released"

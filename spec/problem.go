@@ -65,6 +65,15 @@ const (
 	CodeKubernetesUnreachable Code = "kubernetes-unreachable"
 	CodeKubernetesDenied      Code = "kubernetes-denied"
 	CodeDrainBlocked          Code = "drain-blocked"
+	CodeNotReleased           Code = "not-released"
+)
+
+// Problems with taking a node out of a cluster that stays.
+const (
+	CodeNodeInPool      Code = "node-in-pool"
+	CodeNodeHeld        Code = "node-held"
+	CodeVolumesAttached Code = "volumes-attached"
+	CodeEtcdFailed      Code = "etcd-failed"
 )
 
 // Problems with Rancher.

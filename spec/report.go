@@ -20,6 +20,7 @@ type Report struct {
 	Cluster       *ClusterReport   `json:"cluster,omitempty"`
 	Nodes         []NodeReport     `json:"nodes"`
 	Drain         *DrainReport     `json:"drain,omitempty"`
+	Outside       *OutsideReport   `json:"outside,omitempty"`
 	Terraform     *TerraformReport `json:"terraform,omitempty"`
 	// Hooks are those among the phases.
 	Hooks []Hook       `json:"hooks,omitempty"`

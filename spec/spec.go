@@ -132,6 +132,8 @@ type Terraform struct {
 type Drain struct {
 	// Timeout is how long a node's pods may resist eviction. Default: 5m.
 	Timeout Duration `json:"timeout,omitempty"`
+	// DeleteVolumes has a teardown delete the dynamically provisioned volumes, with their data.
+	DeleteVolumes bool `json:"deleteVolumes,omitempty"`
 }
 
 // Purge tunes the cleaning of hosts.

@@ -12,6 +12,10 @@ const (
 	StepRelease Step = "release"
 	StepCordon  Step = "cordon"
 	StepDrain   Step = "drain"
+	// StepBalancers releases the load balancers of a cluster that goes.
+	StepBalancers Step = "balancers"
+	// StepReclaim deletes its volumes, if the spec asks for that.
+	StepReclaim Step = "reclaim"
 	// StepDetach waits until a leaving node holds no volume.
 	StepDetach Step = "volumes"
 	// StepLeave takes a leaving node out of etcd.
@@ -35,7 +39,7 @@ const (
 // IsHook reports whether the step is none of Sundown's own.
 func (s Step) IsHook() bool {
 	return !slices.Contains([]Step{
-		StepPreflight, StepRelease, StepCordon, StepDrain, StepDetach, StepLeave, StepDelete,
+		StepPreflight, StepRelease, StepBalancers, StepCordon, StepDrain, StepReclaim, StepDetach, StepLeave, StepDelete,
 		StepPurge, StepVerify, StepForget, StepDestroy, StepCreate, StepCheck, StepApply, StepUncordon,
 	}, s)
 }

@@ -50,7 +50,7 @@ var mistakes = []struct {
 	{"name: a\nnodes:\n  - addr: a", 3, "unknown key nodes[0].addr\n  fix: did you mean address?", true},
 	{"# one\r\n# two\r\n" + base + "ssh:\r\n  key_file: k\r\n", 6, "did you mean keyFile?", true},
 	{base + "ssh: {hostKey: strict}", 3, "did you mean hostKeys?", true},
-	{base + "drain: {force: true}", 3, "the nearest valid key is timeout", true},
+	{base + "drain: {limit: true}", 3, "the nearest valid key is timeout", true},
 	{base + "hooks: [{name: a, before: purge}]", 3, "hooks[0].run is missing", true},
 	{base + "hooks: [{name: a, run: b}]", 3, "hooks[0].before is missing", false},
 	{base + "hooks: [{name: Drain, before: purge, run: b}]", 3, "is the name of a step", false},

@@ -31,7 +31,7 @@ func (r *run) abandon(ctx workflow.Context) {
 func (r *run) clusterSurvives() bool {
 	reachable := r.plan.Spec.Kubernetes != nil || r.plan.Spec.Rancher != nil && !r.plan.Removing
 	begun := r.journal.begun
-	left := r.book.goal != plan.Teardown && (begun[spec.StepLeave] || begun[spec.StepDelete])
+	left := r.book.goal != plan.Teardown && (r.mayHaveLeftEtcd() || begun[spec.StepDelete])
 	return begun[spec.StepCordon] && reachable && !left && !begun[spec.StepPurge] && !begun[spec.StepDestroy] && !begun[spec.StepApply]
 }
 

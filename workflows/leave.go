@@ -18,8 +18,10 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 	)
 	draft := f.Draft()
 	in := activities.InspectLeavingInput{ToDrain: !f.Skips.Step(spec.StepDrain), ToDelete: !f.Skips.Step(spec.StepDelete)}
-	for _, n := range f.Nodes {
+	for _, n := range inLeavingOrder(f.Nodes) {
 		if n.Member.Name != "" {
+			// Skipping a step drops the checks that only it needs.
+			n.Member.Etcd = n.Member.Etcd && !f.Skips.On(spec.StepLeave, n)
 			in.Nodes = append(in.Nodes, leaveInput(draft, n))
 		}
 	}
@@ -33,23 +35,41 @@ func (r *run) detach(ctx workflow.Context, n plan.Node) (string, error) {
 	return call[string](ctx, "Wait for the volumes of "+n.Name, act.AwaitDetached, leaveInput(r.plan, n))
 }
 
-// leaveEtcd takes one member at a time, and those that are down first: each of them only weighs on the quorum.
+// inLeavingOrder puts first the nodes that are down: each of them only weighs on etcd's quorum.
+func inLeavingOrder(nodes []plan.Node) []plan.Node {
+	var down, up []plan.Node
+	for _, n := range nodes {
+		if n.Member.Ready {
+			up = append(up, n)
+		} else {
+			down = append(down, n)
+		}
+	}
+	return append(down, up...)
+}
+
+// leaveEtcd takes one member at a time.
 func (r *run) leaveEtcd(ctx workflow.Context) error {
-	for _, up := range []bool{false, true} {
-		for i, n := range slices.Clone(r.plan.Nodes) {
-			if !n.Member.Etcd || n.Member.Ready != up {
-				continue
-			}
-			err := r.step(ctx, spec.StepLeave, func() []plan.Node { return r.plan.Nodes[i : i+1] },
-				func(ctx workflow.Context, n plan.Node) (string, error) {
-					return call[string](ctx, "Take "+n.Name+" out of etcd", act.LeaveEtcd, leaveInput(r.plan, n))
-				})
-			if err != nil {
-				return err
-			}
+	for i, n := range inLeavingOrder(r.plan.Nodes) {
+		if !n.Member.Etcd {
+			continue
+		}
+		err := r.step(ctx, spec.StepLeave, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] },
+			func(ctx workflow.Context, n plan.Node) (string, error) {
+				return call[string](ctx, "Take "+n.Name+" out of etcd", act.LeaveEtcd, leaveInput(r.plan, n))
+			})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// mayHaveLeftEtcd is false for a run that is blocked because its first member was not let go.
+func (r *run) mayHaveLeftEtcd() bool {
+	refused := len(r.problems) > 0 && r.problems[0].Code == spec.CodeQuorum
+	done := slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.outcome(spec.StepLeave, n.Name) == spec.OutcomeDone })
+	return done || r.journal.begun[spec.StepLeave] && !refused
 }
 
 func (r *run) deleteNode(ctx workflow.Context, n plan.Node) (string, error) {

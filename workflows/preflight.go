@@ -47,6 +47,7 @@ func inspectCluster(ctx workflow.Context, f *plan.Facts) {
 	if f.AsksKubernetes() {
 		f.Kubernetes = inspect[plan.Kubernetes](ctx, "Check Kubernetes", act.InspectKubernetes,
 			activities.InspectKubernetesInput{Route: route(f.Spec, f.Rancher.Facts.Cluster), ToDrain: takes(spec.StepDrain)})
+		inspectOutside(ctx, f)
 	}
 }
 

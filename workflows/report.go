@@ -30,6 +30,7 @@ func (r *run) report() spec.Report {
 	if len(p.Pods) > 0 {
 		report.Drain = &spec.DrainReport{Pods: p.Pods}
 	}
+	report.Outside = r.outsideReport()
 	if p.Spec.Terraform != nil {
 		report.Terraform = terraformReport(p)
 	}

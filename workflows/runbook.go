@@ -34,6 +34,10 @@ func (r *run) take(ctx workflow.Context, step spec.Step) error {
 	switch step {
 	case spec.StepRelease:
 		return r.onCluster(ctx, step, r.release)
+	case spec.StepBalancers:
+		return r.onCluster(ctx, step, r.releaseBalancers)
+	case spec.StepReclaim:
+		return r.onCluster(ctx, step, r.deleteVolumes)
 	case spec.StepCordon:
 		return r.onCluster(ctx, step, r.cordon)
 	case spec.StepDrain:

@@ -22,10 +22,16 @@ func Preflight(ctx workflow.Context, request spec.Request) (spec.Report, error) 
 
 func teardownOrder(s spec.Spec) []spec.Step {
 	if s.Order == spec.DeleteFirst {
-		return []spec.Step{spec.StepRelease, spec.StepDelete, spec.StepCordon, spec.StepDrain, spec.StepPurge, spec.StepVerify, spec.StepDestroy}
+		return []spec.Step{
+			spec.StepRelease, spec.StepBalancers, spec.StepDelete, spec.StepCordon, spec.StepDrain, spec.StepReclaim,
+			spec.StepPurge, spec.StepVerify, spec.StepDestroy,
+		}
 	}
 	// The drain comes before the delete, since Rancher's proxy dies with the cluster.
-	return []spec.Step{spec.StepRelease, spec.StepCordon, spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepVerify, spec.StepDestroy}
+	return []spec.Step{
+		spec.StepRelease, spec.StepBalancers, spec.StepCordon, spec.StepDrain, spec.StepReclaim, spec.StepDelete,
+		spec.StepPurge, spec.StepVerify, spec.StepDestroy,
+	}
 }
 
 // surveyCluster looks at everything at once, as far as one look does not need another's answer.

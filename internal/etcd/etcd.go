@@ -77,7 +77,7 @@ func insist(ctx context.Context, timeout time.Duration, progress func(string), t
 	_, err := poll.Until(ctx, timeout, func() (bool, error) {
 		last = try()
 		problem, _ := errors.AsType[spec.Problem](last)
-		if problem.Code != spec.CodeEtcdFailed && problem.Code != spec.CodeEtcdQuorum {
+		if problem.Code != spec.CodeEtcdFailed && problem.Code != spec.CodeQuorum {
 			return true, nil
 		}
 		progress("waiting: " + problem.Message)
@@ -93,6 +93,6 @@ func failed(message string) spec.Problem {
 	return spec.Problem{
 		Code:    spec.CodeEtcdFailed,
 		Message: message,
-		Fix:     "mend etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip leave",
+		Fix:     "mend etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip etcd",
 	}
 }

@@ -35,7 +35,7 @@ func leaveOneByOne(t *testing.T, w *world) {
 	}
 
 	_, err := Inspect(ctx, cluster, []plan.Member{third, second, first})
-	assert.Equal(t, first.Name, requireProblem(t, err, spec.CodeEtcdQuorum).Node)
+	assert.Equal(t, first.Name, requireProblem(t, err, spec.CodeQuorum).Node)
 	notes, err := Inspect(ctx, cluster, []plan.Member{third})
 	require.NoError(t, err)
 	require.Len(t, notes, 1)
@@ -45,7 +45,7 @@ func leaveOneByOne(t *testing.T, w *world) {
 	w.etcd.Stop(w.hosts[2])
 	require.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
 	_, err = leave(second, 0)
-	assert.Contains(t, requireProblem(t, err, spec.CodeEtcdQuorum).Message, "node3 (unhealthy)")
+	assert.Contains(t, requireProblem(t, err, spec.CodeQuorum).Message, "node3 (unhealthy)")
 	assert.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
 
 	for _, step := range []struct {
@@ -63,7 +63,7 @@ func leaveOneByOne(t *testing.T, w *world) {
 		assert.Equal(t, step.left, w.etcd.Members())
 	}
 	_, err = leave(first, 0)
-	assert.Contains(t, requireProblem(t, err, spec.CodeEtcdQuorum).Message, "last member")
+	assert.Contains(t, requireProblem(t, err, spec.CodeQuorum).Message, "last member")
 
 	impostor := w.peers[0]
 	impostor.Pin = w.peers[1].Pin

@@ -79,7 +79,7 @@ func credentials(ctx context.Context, conn *ssh.Conn) (*tls.Config, error) {
 			Code:    spec.CodeEtcdFailed,
 			Message: fmt.Sprintf("user %s cannot read kubeadm's certificates in %s", conn.User(), kubeadmPKI),
 			Fix: "log in as root, or allow sudo without a password; if kubeadm does not run this etcd, " +
-				"take out the node's member, if it has one, with etcdctl member remove, and pass --skip leave",
+				"take out the node's member, if it has one, with etcdctl member remove, and pass --skip etcd",
 		}
 	}
 	return &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}}, nil

@@ -48,7 +48,7 @@ func withdraw(members []Member, node plan.Member) (leaver *Member, rest []Member
 	voters, healthy := tally(members)
 	votersLeft, healthyLeft := tally(rest)
 	refuse := func(message, fix string) (*Member, []Member, error) {
-		return nil, nil, spec.Problem{Code: spec.CodeEtcdQuorum, Message: message, Fix: fix}
+		return nil, nil, spec.Problem{Code: spec.CodeQuorum, Message: message, Fix: fix}
 	}
 	switch {
 	case len(own) > 1:

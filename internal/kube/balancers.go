@@ -21,22 +21,19 @@ import (
 // balancerFinalizer stays on a Service until its load balancer is gone, even after its type was changed.
 const balancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 
-// InspectOutside lists what the cluster made outside itself. With toRelease it proves the rights to release that.
-func (c *Client) InspectOutside(ctx context.Context, toRelease, deleteVolumes bool) (found plan.Outside, err error) {
+// InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
+func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found plan.Outside, err error) {
 	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
 	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
-		if !deleteVolumes {
-			thing.Reason = "drain.deleteVolumes is not set"
-		}
-		if found.Volumes.Add(thing); thing.Reason == "" {
+		if found.Volumes.Add(thing); deleteVolumes && thing.Reason == "" {
 			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
 		}
 	})
 	rights := outsideRights
-	if toRelease && found.Balancers.RemovedTotal > 0 {
+	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
 		rights = slices.Concat(rights, balancerRights)
 	}
-	if toRelease && found.Volumes.RemovedTotal > 0 {
+	if deleteVolumes && found.Volumes.RemovedTotal > 0 {
 		rights = slices.Concat(rights, volumeRights)
 	}
 	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr)

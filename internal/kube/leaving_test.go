@@ -196,7 +196,7 @@ func leavingManagedEtcd(t *testing.T, w *world) {
 		return node.Annotations["etcd.rke2.cattle.io/remove"] == "true"
 	}
 
-	assert.Contains(t, requireProblem(t, leave(healthy), spec.CodeEtcdQuorum).Message, "s3 (unhealthy)")
+	assert.Contains(t, requireProblem(t, leave(healthy), spec.CodeQuorum).Message, "s3 (unhealthy)")
 	assert.Contains(t, requireProblem(t, leave(sick), spec.CodeEtcdFailed).Message, "still lists the member s3")
 	assert.Equal(t, []bool{false, false, true}, []bool{asked("s1"), asked("s2"), asked("s3")})
 	w.patchNode(t, "s3", `{"metadata":{"annotations":{"etcd.rke2.cattle.io/removed-node-name":"s3-4f2a"}}}`)

@@ -72,7 +72,7 @@ func volumesAreDeleted(t *testing.T, w *world) {
 
 	found, err := client.InspectOutside(ctx, true, false)
 	require.NoError(t, err)
-	assert.Equal(t, 3, found.Volumes.KeptTotal)
+	assert.Equal(t, 3, found.Volumes.Spared("not asked for").KeptTotal)
 	assert.Empty(t, found.VolumeUIDs)
 	found, err = client.InspectOutside(ctx, true, true)
 	require.NoError(t, err)

@@ -39,6 +39,8 @@ func sameTargets(was, now spec.Spec) error {
 		return errors.New("the name changed")
 	case (now.Order == spec.DeleteFirst) != (was.Order == spec.DeleteFirst):
 		return errors.New("the order changed")
+	case now.Drain.DeleteVolumes && !was.Drain.DeleteVolumes:
+		return errors.New("drain.deleteVolumes is new")
 	case now.Rancher != nil && (was.Rancher == nil || now.Rancher.URL != was.Rancher.URL || now.Rancher.Cluster != was.Rancher.Cluster):
 		return errors.New("the Rancher cluster is new")
 	case now.Terraform == nil:

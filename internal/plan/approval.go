@@ -32,6 +32,14 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{"run the hook " + h.Name, string(h.Run)})
 		}
 	}
+	if takes(spec.StepBalancers) {
+		grants = append(grants, grant{"release the load balancers", p.KubernetesUID})
+	}
+	if takes(spec.StepReclaim) {
+		for _, uid := range p.Outside.VolumeUIDs {
+			grants = append(grants, grant{"delete the volume with UID " + uid, uid})
+		}
+	}
 	if takes(spec.StepDrain) {
 		for _, n := range p.On(spec.StepDrain) {
 			grants = append(grants, grant{"drain " + n.Name, p.KubernetesUID + " " + n.Member.UID})

@@ -58,6 +58,7 @@ func (f Facts) Draft() Plan {
 		Peers:         filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
 		Planned:       f.Planned,
 		Pods:          f.Kubernetes.Facts.Pods,
+		Outside:       f.Kubernetes.Facts.Outside,
 		Terraform:     f.Terraform.Facts,
 	}
 }

@@ -63,6 +63,7 @@ type Kubernetes struct {
 	// RunsRancher is set when the Rancher server is deployed in this cluster.
 	RunsRancher bool           `json:"runsRancher,omitempty"`
 	Pods        []spec.PodRule `json:"pods,omitempty"`
+	Outside     Outside        `json:"outside,omitzero"`
 	// Notes name the disruption budgets that will hold the drain up.
 	Notes []string `json:"notes,omitempty"`
 }

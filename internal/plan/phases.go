@@ -27,6 +27,10 @@ func (f Facts) needs(p Plan, step spec.Step) bool {
 		return slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster })
 	case spec.StepCordon, spec.StepDrain, spec.StepDetach:
 		return f.AsksKubernetes() && (whole || members)
+	case spec.StepBalancers:
+		return p.Outside.Balancers.RemovedTotal > 0
+	case spec.StepReclaim:
+		return p.Outside.Volumes.RemovedTotal > 0
 	case spec.StepLeave:
 		return slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Etcd })
 	case spec.StepDelete, spec.StepForget:

@@ -37,6 +37,7 @@ type Plan struct {
 	// Planned are the nodes that an apply checks, and otherwise leaves alone.
 	Planned   []Node
 	Pods      []spec.PodRule
+	Outside   Outside
 	Terraform Terraform
 	// Grown is set once Terraform's changes are no longer those that preflight checked.
 	Grown bool
@@ -62,11 +63,11 @@ func (p Plan) On(step spec.Step) []Node {
 // Excuse says why the step is not taken on the node, or returns "" if it is.
 // The zero Node stands for the cluster as a whole.
 func (p Plan) Excuse(step spec.Step, n Node) string {
-	step = owner(step)
+	own, step := step, owner(step)
 	switch {
-	case p.Skips.On(step, n):
+	case p.Skips.On(own, n):
 		return "skipped on request"
-	case n.Dropped, p.lacksSection(step):
+	case n.Dropped, p.lacksSection(step), own == spec.StepReclaim && !p.Spec.Drain.DeleteVolumes:
 		return leftTheSpec
 	case step.IsHook():
 		return p.hookExcuse(step, n)
@@ -89,13 +90,20 @@ const leftTheSpec = "no longer in the spec"
 // Excused lists where a step will not be taken, and why.
 func (p Plan) Excused() []spec.Skip {
 	var skips []spec.Skip
-	for _, step := range filter(p.Phases, func(s spec.Step) bool { return owner(s) == s }) {
-		if reason := p.Excuse(step, Node{}); reason != "" {
+	for _, step := range p.Phases {
+		// A step that goes along with another is not listed again.
+		excuse := func(n Node) string {
+			if owner(step) != step && p.Excuse(owner(step), n) != "" {
+				return ""
+			}
+			return p.Excuse(step, n)
+		}
+		if reason := excuse(Node{}); reason != "" {
 			skips = append(skips, spec.Skip{Step: step, Reason: reason})
 			continue
 		}
 		for _, n := range p.Nodes {
-			if reason := p.Excuse(step, n); reason != "" {
+			if reason := excuse(n); reason != "" {
 				skips = append(skips, spec.Skip{Step: step, Node: n.Name, Reason: reason})
 			}
 		}

@@ -53,8 +53,13 @@ func (f Facts) retire(p *Plan, inSteps string) []spec.Problem {
 		p.Notes = append(p.Notes, fmt.Sprintf("etcd cannot be reached through %s: %s", problem.Node, problem.Message))
 	}
 	hosts := p.On(spec.StepPurge)
-	return slices.Concat(f.checkSpare(p.Nodes, inSteps), f.Skips.check(slices.Concat(f.roster, p.strangers(f.roster))),
-		scanProblems(hosts), f.checkHosts(hosts), p.checkHooks(), f.Leaving.Problems)
+	// When the nodes' roles already rule the removal out, etcd could only say so again.
+	spare := f.checkSpare(p.Nodes, inSteps)
+	leaving := filter(f.Leaving.Problems, func(p spec.Problem) bool {
+		return len(spare) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
+	})
+	return slices.Concat(spare, f.Skips.check(slices.Concat(f.roster, p.strangers(f.roster))),
+		scanProblems(hosts), f.checkHosts(hosts), p.checkHooks(), leaving)
 }
 
 // strangers are the nodes of the planned cluster that are none of these.

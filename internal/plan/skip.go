@@ -36,6 +36,11 @@ func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 	return skips, nil
 }
 
+var skippable = []spec.Step{
+	spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepDestroy,
+	spec.StepBalancers, spec.StepReclaim, spec.StepDetach, spec.StepLeave,
+}
+
 func parseSkip(goal Goal, s spec.Spec, text string) (skip, error) {
 	name, node, perNode := strings.Cut(text, ":")
 	step := spec.Step(strings.ToLower(name))
@@ -45,13 +50,14 @@ func parseSkip(goal Goal, s spec.Spec, text string) (skip, error) {
 	}
 	var err error
 	switch {
-	case !isHook && !slices.Contains([]spec.Step{spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepDestroy}, step):
-		err = badInput(fmt.Sprintf("%q is not a step that can be skipped", name), "skip drain, delete, purge or destroy, or a hook of the spec by its name")
+	case !isHook && !slices.Contains(skippable, step):
+		err = badInput(fmt.Sprintf("%q is not a step that can be skipped", name),
+			"skip drain, delete, purge or destroy; their parts balancers, reclaim, volumes or etcd; or a hook of the spec by its name")
 	case step == spec.StepDestroy && goal == Apply:
 		err = badInput("an apply destroys what its plan says, and cannot skip that", "change the configuration instead")
 	case perNode && step == spec.StepDestroy:
 		err = badInput("destroy is not done node by node", "write --skip destroy; to spare one machine, add it to terraform.keep")
-	case perNode && (step == spec.StepDelete && goal == Teardown || hook.Resource != ""):
+	case perNode && (step == spec.StepDelete && goal == Teardown || step == spec.StepBalancers || step == spec.StepReclaim || hook.Resource != ""):
 		err = badInput(name+" is not done node by node", "write --skip "+name)
 	// An empty shell variable must not turn one node's skip into everyone's.
 	case perNode && node == "":
@@ -81,23 +87,25 @@ func union[T comparable](have, more []T) []T {
 
 // Step reports whether the step is skipped as a whole.
 func (s Skips) Step(step spec.Step) bool {
-	return slices.Contains(s.steps, skip{step: owner(step)})
+	return slices.ContainsFunc(s.steps, func(s skip) bool { return s.covers(step) && s.node == "" })
 }
 
 // On reports whether the step is skipped on that node.
 func (s Skips) On(step spec.Step, n Node) bool {
 	return s.Step(step) || slices.ContainsFunc(s.steps, func(s skip) bool {
-		return s.step == owner(step) && s.node != "" && n.Called(s.node)
+		return s.covers(step) && s.node != "" && n.Called(s.node)
 	})
 }
 
 // Dead reports whether the node was declared dead.
 func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.dead, n.Called) }
 
-// owner is the step under whose name a step is skipped.
+func (s skip) covers(step spec.Step) bool { return s.step == step || s.step == owner(step) }
+
+// owner is the step along with which a step is skipped.
 func owner(step spec.Step) spec.Step {
 	switch step {
-	case spec.StepCordon, spec.StepDetach:
+	case spec.StepBalancers, spec.StepCordon, spec.StepReclaim, spec.StepDetach:
 		return spec.StepDrain
 	case spec.StepLeave, spec.StepForget:
 		return spec.StepDelete
@@ -113,7 +121,7 @@ func owner(step spec.Step) spec.Step {
 func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 	added := s.steps[len(earlier.steps):]
 	perNode := owner(step) != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply
-	return perNode && len(s.dead) > len(earlier.dead) || slices.ContainsFunc(added, func(s skip) bool { return s.step == owner(step) })
+	return perNode && len(s.dead) > len(earlier.dead) || slices.ContainsFunc(added, func(s skip) bool { return s.covers(step) })
 }
 
 // Check refuses a name that is new to the plan and does not mean exactly one of

@@ -15,6 +15,7 @@ func Outcome(w io.Writer, r spec.Report) {
 	var p page
 	if r.Status == spec.StatusDone {
 		p.results(r)
+		p.leftOutside(r)
 	}
 	if r.Status == spec.StatusCancelled || len(r.Phases) == 0 {
 		p.notes(r)

@@ -15,6 +15,7 @@ func Plan(w io.Writer, r spec.Report) {
 	for _, step := range r.Phases {
 		p.phase(r, step)
 	}
+	p.leftOutside(r)
 	p.notes(r)
 	p.problems(r)
 	p.printf("")
@@ -31,8 +32,15 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 		p.printf("\n%s", bold("Destroy Terraform's resources inside the cluster, while it still answers"))
 	case spec.StepDrain:
 		p.drain(r)
+	case spec.StepBalancers:
+		p.releaseBalancers(r.Outside.LoadBalancers)
+	case spec.StepReclaim:
+		p.deleteVolumes(r.Outside.Volumes)
+	case spec.StepDetach:
+		p.skips(r, step)
 	case spec.StepLeave:
 		p.printf("\n%s", bold("Take the etcd nodes out of etcd, one at a time"))
+		p.skips(r, step)
 	case spec.StepCreate:
 		p.printf("\n%s", bold("Create the new machines, and check Docker on the planned nodes"))
 	case spec.StepApply:
