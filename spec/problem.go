@@ -39,6 +39,9 @@ const (
 	CodeDockerReadOnly  Code = "docker-read-only"
 	CodeDockerVersion   Code = "docker-version"
 	CodeHostUnsupported Code = "host-unsupported"
+	CodeRootRequired    Code = "root-required"
+	CodeUnsafeFolder    Code = "unsafe-folder"
+	CodeMountStuck      Code = "mount-stuck"
 	CodeResidue         Code = "residue"
 )
 

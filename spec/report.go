@@ -63,6 +63,8 @@ type NodeReport struct {
 	Address string `json:"address"`
 	// Machines are the Terraform addresses of its machine.
 	Machines []string `json:"machines,omitempty"`
+	// Origin is absent for a host that shows no trace of a cluster.
+	Origin *Origin `json:"origin,omitempty"`
 	// Removed is what the purge removed or, before approval, would remove.
 	Removed      []Item `json:"removed"`
 	RemovedTotal int    `json:"removedTotal"`
@@ -71,10 +73,24 @@ type NodeReport struct {
 	KeptTotal int    `json:"keptTotal"`
 }
 
+// Origin says which cluster a host is part of, or was.
+type Origin struct {
+	Distributions []string `json:"distributions,omitempty"`
+	// CAs are the SHA-256 fingerprints of the cluster's CA, and OldCAs those in files that another cluster left.
+	CAs    []string `json:"cas,omitempty"`
+	OldCAs []string `json:"oldCAs,omitempty"`
+	// Server is the host and port that the node was joined to.
+	Server string `json:"server,omitempty"`
+}
+
 // Item is one thing on a host.
 type Item struct {
 	Kind ItemKind `json:"kind"`
 	Name string   `json:"name"`
+	// Bytes is the size of data that is kept, if it could be counted in time.
+	Bytes int64 `json:"bytes,omitempty"`
+	// Reason says why something of the cluster's is kept.
+	Reason string `json:"reason,omitempty"`
 }
 
 // ItemKind is what sort of thing an Item is.
@@ -84,6 +100,17 @@ type ItemKind string
 const (
 	ItemContainer ItemKind = "container"
 	ItemVolume    ItemKind = "volume"
+	ItemUnit      ItemKind = "unit"
+	ItemProcess   ItemKind = "process"
+	ItemMount     ItemKind = "mount"
+	ItemNamespace ItemKind = "netns"
+	ItemLink      ItemKind = "link"
+	ItemRoute     ItemKind = "route"
+	ItemFirewall  ItemKind = "ruleset"
+	ItemIPSet     ItemKind = "ipset"
+	ItemIPVS      ItemKind = "ipvs"
+	// ItemPath is a file, or a folder with all that it holds.
+	ItemPath ItemKind = "path"
 )
 
 // DrainReport says what the drain does with the cluster's pods.

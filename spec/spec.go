@@ -163,5 +163,10 @@ const (
 // Scope is how much a purge removes.
 type Scope string
 
-// ScopeContainers removes the cluster's containers and their anonymous volumes.
-const ScopeContainers Scope = "containers"
+// The scopes.
+const (
+	// ScopeContainers stops the node's services, and removes the cluster's containers and their anonymous volumes.
+	ScopeContainers Scope = "containers"
+	// ScopeHost also removes its mounts, network and files.
+	ScopeHost Scope = "host"
+)

@@ -63,7 +63,7 @@ func terraformReport(p plan.Plan) *spec.TerraformReport {
 
 func (r *run) nodeReport(n plan.Node) spec.NodeReport {
 	removed := r.removed[n.Name]
-	if r.status == spec.StatusPlanned || r.status == spec.StatusWaiting && !r.approved {
+	if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved {
 		removed = n.Scan.Facts.Remove
 	}
 	kept, verified := r.kept[n.Name]
@@ -71,7 +71,7 @@ func (r *run) nodeReport(n plan.Node) spec.NodeReport {
 		kept = n.Scan.Facts.Keep
 	}
 	return spec.NodeReport{
-		Name: n.Name, Address: n.Access.Address, Machines: n.Machines,
+		Name: n.Name, Address: n.Access.Address, Machines: n.Machines, Origin: n.Scan.Facts.Origin(),
 		Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total,
 		Kept: append([]spec.Item{}, kept.Sample...), KeptTotal: kept.Total,
 	}

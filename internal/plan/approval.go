@@ -46,7 +46,10 @@ func (p Plan) grants() []grant {
 		}
 	}
 	for _, n := range p.On(spec.StepPurge) {
-		grants = append(grants, grant{"purge " + n.Name, fmt.Sprint(n.Scan.Facts.ID, p.Spec.Purge.Scope)})
+		grants = append(grants, grant{"purge " + n.Name, fmt.Sprint(n.Scan.Facts.ID)})
+		if p.Spec.Purge.Scope == spec.ScopeHost {
+			grants = append(grants, grant{"remove the files and network of " + n.Name, fmt.Sprint(n.Scan.Facts.ID, n.Scan.Facts.Layout.Settings)})
+		}
 	}
 	if takes(spec.StepDestroy) || takes(spec.StepApply) {
 		for _, c := range p.Terraform.Changes {

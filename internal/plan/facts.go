@@ -91,6 +91,9 @@ type Host struct {
 	IPs []string `json:"ips,omitempty"`
 	// CAs are those of the cluster that the host belongs or belonged to.
 	CAs CAs `json:"cas,omitempty"`
+	// Server is the host and port that it was joined to.
+	Server string `json:"server,omitempty"`
+	Layout Layout `json:"layout,omitzero"`
 	// APIAnswers is set when the API server that the host's kubelet uses is up.
 	APIAnswers bool `json:"apiAnswers,omitempty"`
 	// RancherServer names the evidence that the host runs the Rancher server.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// maxOutput bounds what is read from a script.
-const maxOutput = 1 << 20
+// maxOutput bounds what is read from a script. A large cluster's firewall runs to megabytes.
+const maxOutput = 64 << 20
 
 // Conn is a login on one host.
 type Conn struct {
@@ -88,6 +88,11 @@ func Memo[T any](c *Conn, key string, create func() (T, error)) (T, error) {
 // The script passes through the login shell, which may be csh or fish, as one
 // line: it must end its commands with semicolons, and hold no "!" or comment.
 func (c *Conn) Script(ctx context.Context, script string, args ...string) (string, error) {
+	return c.Feed(ctx, "", script, args...)
+}
+
+// Feed is Script with a standard input, which the script need not read.
+func (c *Conn) Feed(ctx context.Context, input, script string, args ...string) (string, error) {
 	command := "sh -c " + Quote(strings.ReplaceAll(script, "\n", " ")) + " sh"
 	for _, arg := range args {
 		command += " " + Quote(arg)
@@ -96,7 +101,7 @@ func (c *Conn) Script(ctx context.Context, script string, args ...string) (strin
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		output, err = c.run(ctx, command)
+		output, err = c.run(ctx, command, input)
 		done <- err
 	}()
 	select {
@@ -107,7 +112,7 @@ func (c *Conn) Script(ctx context.Context, script string, args ...string) (strin
 	}
 }
 
-func (c *Conn) run(ctx context.Context, command string) ([]byte, error) {
+func (c *Conn) run(ctx context.Context, command, input string) ([]byte, error) {
 	session, err := c.client.NewSession()
 	if Rejected(err) {
 		return nil, nil
@@ -120,10 +125,18 @@ func (c *Conn) run(ctx context.Context, command string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	stdin, err := session.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
 	if err := session.Start(command); err != nil {
 		// Either commands are forbidden or the connection is gone.
 		return nil, c.ping()
 	}
+	go func() {
+		_, _ = io.WriteString(stdin, input) // fails if the script ends first
+		_ = stdin.Close()
+	}()
 	output, err := io.ReadAll(io.LimitReader(stdout, maxOutput))
 	if err != nil || len(output) == maxOutput {
 		return output, err

@@ -111,10 +111,7 @@ func (p *page) purge(r spec.Report) {
 			p.printf("    %s", warn(line(reason)))
 			continue
 		}
-		p.printf("    %s %s", bad("remove"), items(n.Removed, n.RemovedTotal))
-		if n.KeptTotal > 0 {
-			p.printf("    %s   %s", good("keep"), items(n.Kept, n.KeptTotal))
-		}
+		p.host(n)
 	}
 }
 
@@ -127,28 +124,4 @@ func nodeTitle(n spec.NodeReport) string {
 		title += " " + faint("on "+line(strings.Join(n.Machines, ", ")))
 	}
 	return title
-}
-
-// items names what is particular first: pods' containers are many, and alike.
-func items(sample []spec.Item, total int) string {
-	if total == 0 {
-		return "nothing"
-	}
-	var names []string
-	pods := 0
-	for _, item := range sample {
-		switch {
-		case item.Kind != spec.ItemContainer:
-			names = append(names, string(item.Kind)+" "+item.Name)
-		case strings.HasPrefix(item.Name, "k8s_"):
-			pods++
-		default:
-			names = append(names, item.Name)
-		}
-	}
-	listed := len(names)
-	if pods > 0 {
-		names = slices.Insert(names, 0, count(pods, "k8s_* container"))
-	}
-	return some(names, total-pods+len(names)-listed, 16)
 }

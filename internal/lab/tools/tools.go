@@ -40,9 +40,9 @@ var (
 	Kubernetes134 = kubernetes("1.34.3")
 
 	// HostSystem is a folder to lay over /usr: Docker, sshd and whatever else a lab host runs.
-	HostSystem = Tool{path: "usr", from: bundle{name: "host-system", unpack: unpackDebian, packages: []string{
+	HostSystem = Tool{path: "usr", from: bundle{name: "host-system-2", unpack: unpackDebian, packages: []string{
 		"docker.io", "containerd", "runc", "tini", "openssh-server", "openssh-sftp-server",
-		"busybox-static", "iptables", "iproute2", "sudo",
+		"busybox-static", "iptables", "nftables", "ipset", "iproute2", "sudo",
 	}}}
 )
 
