@@ -1,0 +1,64 @@
+package e2e_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/fakerke"
+)
+
+const rkeOnMachines = fakerke.Requirement + `
+resource "rke_cluster" "this" {
+  cluster_name     = "staging"
+  kube_config_yaml = %q
+  depends_on       = [module.nodes]
+  dynamic "nodes" {
+    for_each = var.hosts
+    content {
+      address           = nodes.value.address
+      hostname_override = nodes.value.name
+      user              = "rke"
+      ssh_key           = %q
+    }
+  }
+}
+`
+
+func TestInitAndDestroyGoThroughABastionThatOnlySSHConfigKnows(t *testing.T) {
+	w := newWorld(t, 2, lab.ClusterOptions{NoRancher: true})
+	bastion, sh := w.Host(), w.inInfra()
+	for _, h := range w.Hosts {
+		h.ConfigureSSHD("AllowUsers rke@" + bastion.Address)
+	}
+	require.NoError(t, fakerke.Install(filepath.Join(w.Dir, "plugins")))
+	sh.write("rke.tf", fmt.Sprintf(rkeOnMachines, contents(t, w.Kubernetes.Kubeconfig), contents(t, w.KeyFile)))
+	w.Machines.Run("init", "-plugin-dir="+filepath.Join(w.Dir, "plugins"))
+	w.Machines.Run("apply", "-auto-approve")
+	sh.write("sundown.yaml", sh.run("init", "--from", ".").exits(0).stdout)
+
+	known := "Host *\n UserKnownHostsFile " + w.KnownHosts + "\n"
+	w.WriteFile(".ssh/config", known)
+	assert.Equal(t, []string{"node1 ssh-login", "node2 ssh-login"}, sh.run("plan", "--json").exits(3).problems())
+
+	w.WriteFile(".ssh/config", fmt.Sprintf("Host jump\n HostName %s\n User nodocker\n IdentityFile %s\nHost 198.18.*\n ProxyJump jump\n%s",
+		bastion.Address, w.KeyFile, known))
+	var drained []string
+	w.Machines.OnDestroy(func(h *lab.Host) {
+		if h == w.Hosts[1] {
+			drained = w.Kubernetes.Cordoned()
+			w.assertPurged(h)
+		}
+	})
+	sh.run("destroy", "--yes").exits(0)
+	w.assertGone()
+	assert.Equal(t, []string{"node1", "node2"}, drained)
+	assert.Equal(t, 1, bastion.Logins(), "all nodes share one connection to the bastion")
+	assert.True(t, bastion.Up())
+
+	assert.Contains(t, sh.run("destroy", "--yes").exits(0).stdout, "nothing is left of staging", "the state has lost the nodes and the kubeconfig")
+}
