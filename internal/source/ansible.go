@@ -96,7 +96,19 @@ func (inv inventoryFiles) failure(stderr string) error {
 		where = place(where, line)
 	}
 	return problem("`"+ansible+" --inventory FILE --list` shows the fault; if the file is no inventory, "+fixPath,
-		"%s: Ansible cannot read this as an inventory", where)
+		"%s: Ansible cannot read this as an inventory", place(inv[0].path, inv[0].blamed(stderr)))
+}
+
+var quotedByAnsible = regexp.MustCompile(`got: (.+)`)
+
+// blamed returns the line that Ansible's message numbers or quotes, or 0.
+func (f file) blamed(stderr string) (line int) {
+	if at := regexp.MustCompile(regexp.QuoteMeta(f.path) + `:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
+		line, _ = strconv.Atoi(at[len(at)-1][1])
+	} else if quoted := quotedByAnsible.FindStringSubmatch(stderr); quoted != nil && bytes.Count(f.text, []byte(quoted[1])) == 1 {
+		line = lineAt(f.text, bytes.Index(f.text, []byte(quoted[1])))
+	}
+	return line
 }
 
 // inventoryFiles are an inventory, and the variable files beside it.

@@ -79,6 +79,10 @@ func check(hosts []host, dir string) ([]spec.Node, error) {
 	}
 	s := spec.Spec{Name: "source"}
 	for _, h := range hosts {
+		if h.address == "" {
+			return nil, problem("give it one; a machine that was off gets its own from `terraform apply -refresh-only` once it is on",
+				"%s: the address is missing", h.where)
+		}
 		s.Nodes = append(s.Nodes, h.node())
 	}
 	text, err := json.Marshal(s)

@@ -94,6 +94,8 @@ func Dir() (string, error) {
 	return filepath.Join(cache, "sundown-lab"), nil
 }
 
+const partialSuffix = ".partial"
+
 // ensure unpacks the bundle beside dir and then renames it, so that dir is either whole or absent.
 func (b bundle) ensure(dir string) (err error) {
 	if exists(dir) {
@@ -110,7 +112,7 @@ func (b bundle) ensure(dir string) (err error) {
 	if exists(dir) {
 		return nil
 	}
-	partial := dir + ".partial"
+	partial := dir + partialSuffix
 	if err := os.RemoveAll(partial); err != nil {
 		return err
 	}

@@ -7,13 +7,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 func unpackConda(dir string, packages []string) error {
 	if _, err := exec.LookPath("micromamba"); err != nil {
 		return errors.New("micromamba is not on PATH: install it as https://mamba.readthedocs.io describes; it needs no root")
 	}
-	return run("micromamba", append([]string{"create", "--yes", "--prefix", dir, "--channel", "conda-forge"}, packages...)...)
+	// Scripts name their interpreter by the path that the folder will have once it is whole.
+	final := strings.TrimSuffix(dir, partialSuffix)
+	return run("micromamba", append([]string{"create", "--yes", "--prefix", dir, "--relocate-prefix", final, "--channel", "conda-forge"}, packages...)...)
 }
 
 // unpackDebian leaves in dir/usr the packages, and those of their dependencies that this machine lacks.

@@ -1,0 +1,127 @@
+package source
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/spec"
+)
+
+// drafted runs Init in dir, and reads back its spec, which must work as it is.
+func drafted(t *testing.T, dir, from string) spec.Spec {
+	t.Helper()
+	draft := draftIn(t, dir, from)
+	assert.Empty(t, draft.Missing)
+	s, err := spec.Parse([]byte(draft.Text), "", dir)
+	require.NoError(t, err, draft.Text)
+	return s
+}
+
+func draftIn(t *testing.T, dir, from string) Draft {
+	t.Helper()
+	t.Chdir(dir)
+	draft, err := Init(t.Context(), from, "")
+	require.NoError(t, err)
+	assert.NotContains(t, draft.Text, "SECRET")
+	return draft
+}
+
+// gaps returns what a draft marks, having checked that its spec is refused for just that.
+func gaps(t *testing.T, dir, from string) []string {
+	t.Helper()
+	draft := draftIn(t, dir, from)
+	_, err := spec.Parse([]byte(draft.Text), "", dir)
+	var mistakes spec.Errors
+	require.ErrorAs(t, err, &mistakes, draft.Text)
+	var keys []string
+	for _, mistake := range mistakes {
+		keys = append(keys, mistake.Key)
+	}
+	assert.Equal(t, draft.Missing, keys)
+	return keys
+}
+
+func TestInitFindsRKEsKubeconfig(t *testing.T) {
+	dir := filepath.Dir(saved(t, "prod.yml", sample(t, "cluster.yml"), "prod.rkestate", sample(t, "cluster.rkestate")))
+	config, state, kubeconfig := filepath.Join(dir, "prod.yml"), filepath.Join(dir, "prod.rkestate"), filepath.Join(dir, "kube_config_prod.yml")
+	assert.Equal(t, spec.Spec{Name: "staging", NodesFrom: config, Kubernetes: &spec.Kubernetes{KubeconfigFrom: state}}, drafted(t, dir, "prod.yml"))
+
+	require.NoError(t, os.WriteFile(kubeconfig, nil, 0o600))
+	assert.Equal(t, spec.Spec{Name: "staging", NodesFrom: state, Kubernetes: &spec.Kubernetes{Kubeconfig: kubeconfig}}, drafted(t, dir, "prod.rkestate"))
+}
+
+func TestInitFromAKubeconfigPinsItsContext(t *testing.T) {
+	text := sample(t, "kubeconfig.yaml")
+	path := saved(t, "config", text,
+		"proxied", strings.Replace(text, "https://192.0.2.11:6443", "https://rancher.example.com/k8s/clusters/c-abcde\n    certificate-authority-data: UEVN", 1),
+		"several", strings.NewReplacer("current-context: admin@staging\n", "", "contexts:\n", "contexts:\n- {name: other, context: {cluster: other}}\n").Replace(text))
+	dir := filepath.Dir(path)
+	assert.Equal(t, spec.Spec{Name: "staging", Kubernetes: &spec.Kubernetes{Kubeconfig: path, Context: "admin@staging"}}, drafted(t, dir, "config"))
+	assert.Equal(t, []string{"rancher.caFile"}, gaps(t, dir, "proxied"))
+	assert.Equal(t, []string{"name", "kubernetes.context"}, gaps(t, dir, "several"))
+}
+
+func TestInitFromRanchersAddressKeepsOnlyTheServerAndTheCluster(t *testing.T) {
+	dir := t.TempDir()
+	for _, path := range []string{"/dashboard/c/c-m-abcd1234/explorer#SECRET", "/v3/clusters/c-m-abcd1234?token=SECRET", "/p/c-m-abcd1234:p-xyz/workloads"} {
+		assert.Equal(t, &spec.Rancher{URL: "https://rancher.example.com:8443", Cluster: "c-m-abcd1234"},
+			drafted(t, dir, "https://user:SECRET@rancher.example.com:8443"+path).Rancher)
+	}
+	assert.Equal(t, []string{"name"}, gaps(t, dir, "https://rancher.example.com/dashboard/c/local/explorer"))
+}
+
+func TestInitTargetsOneClusterAndKeepsTheOther(t *testing.T) {
+	dir := filepath.Dir(saved(t, "terraform.tfstate", sample(t, "two.tfstate")))
+	c, err := readState(file{text: []byte(sample(t, "two.tfstate"))}, "rancher2_cluster_v2.apps")
+	require.NoError(t, err)
+	own, others := c.machines()
+	targets := c.survey.Targets(own)
+	assert.Equal(t, []string{"module.server.hcloud_server.vm"}, others)
+	assert.Equal(t, []string{"module.pool", "rancher2_cluster_v2.apps"}, targets.Own)
+	assert.Equal(t, []string{"aws_eip.second"}, targets.Along)
+	assert.Empty(t, targets.Keep)
+
+	c, err = readState(file{text: []byte(sample(t, "two.tfstate"))}, "module.server.rke_cluster.this")
+	require.NoError(t, err)
+	own, _ = c.machines()
+	targets = c.survey.Targets(own)
+	assert.Equal(t, []string{"module.server"}, targets.Own)
+	assert.Equal(t, []string{"aws_eip.second", "module.pool", "rancher2_cluster_v2.apps"}, targets.Keep)
+	assert.Empty(t, targets.Along)
+
+	assert.Equal(t, spec.Spec{Name: "apps", Rancher: &spec.Rancher{URL: "https://rancher.example.com", Cluster: "c-m-abcd1234"}},
+		drafted(t, dir, "terraform.tfstate#rancher2_cluster_v2.apps"))
+}
+
+func TestInitMarksWhatATerraformFolderLacks(t *testing.T) {
+	onPath(t, tools.Terraform)
+	dir := filepath.Dir(saved(t, "main.tf", `variable "size" {}`, "prod.tfvars", "size = 1", ".terraform/environment", "prod",
+		"terraform.tfstate.d/prod/terraform.tfstate", strings.Replace(stateOf(`terraform_data.vm {"id": "1", "input": {"address": "192.0.2.1"}}`),
+			`"instances"`, `"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances"`, 1)))
+	assert.Equal(t, []string{"kubernetes.kubeconfig", "terraform.varFiles"}, gaps(t, dir, "."))
+
+	require.NoError(t, os.WriteFile("kubeconfig", nil, 0o600))
+	t.Setenv("TF_VAR_size", "1")
+	assert.Equal(t, spec.Spec{Name: "prod", NodesFrom: dir, Kubernetes: &spec.Kubernetes{Kubeconfig: filepath.Join(dir, "kubeconfig")},
+		Terraform: &spec.Terraform{Dir: dir, Workspace: "prod", Targets: []string{"terraform_data.vm"}}}, drafted(t, dir, "."))
+}
+
+func TestAnyTextStaysOneValueInADraft(t *testing.T) {
+	for _, text := range []string{"true", "null", "007", "1e3", ".inf", "a#b", "a #b", "a: b", "it's", `a["b"]`, `a["it's\n"]`, "*a", "é"} {
+		var p page
+		p.name("a")
+		p.section("kubernetes", "a\nprotect: true")
+		p.set("kubernetes.kubeconfig", "/k", text)
+		p.set("kubernetes.context", text, "")
+		s, err := spec.Parse([]byte(p.Text), "", "/")
+		require.NoError(t, err, p.Text)
+		assert.Equal(t, &spec.Kubernetes{Kubeconfig: "/k", Context: text}, s.Kubernetes)
+		assert.False(t, s.Protect)
+	}
+}

@@ -1,0 +1,79 @@
+package source
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// onPath puts the tool first on PATH, and gives it an empty home.
+func onPath(t *testing.T, tool tools.Tool) {
+	t.Setenv("PATH", filepath.Dir(tools.Need(t, tool))+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	t.Setenv("HOME", t.TempDir())
+}
+
+func TestKubespraysInventoryGivesItsClusterAndItsBastion(t *testing.T) {
+	onPath(t, tools.Ansible)
+	path := saved(t, "hosts.ini", sample(t, "hosts.ini"), "host_vars/node2.yml", "ansible_host: 192.0.2.12\n")
+	found, err := Nodes(t.Context(), plan.Origin{Path: filepath.Dir(path)})
+	require.NoError(t, err)
+	bastion := &spec.Bastion{Address: "jump.example.com", User: "ops", KeyFile: "/keys/shared"}
+	assert.Equal(t, []spec.Node{
+		{Address: "192.0.2.13", SSH: spec.SSH{Port: 2222, KeyFile: "/keys/shared", Bastion: bastion}},
+		{Address: "node1", Name: "node1", SSH: spec.SSH{User: "rke", KeyFile: "/keys/shared", Bastion: bastion}},
+		{Address: "192.0.2.12", Name: "node2", SSH: spec.SSH{User: "rke", KeyFile: "/keys/shared", Bastion: bastion}},
+	}, found.Nodes)
+	assert.Equal(t, []string{"in the inventory, yet not taken for nodes: bastion, database"}, found.Notes)
+}
+
+func TestAnyOtherInventoryGivesEveryHostThatSSHReaches(t *testing.T) {
+	onPath(t, tools.Ansible)
+	bastion := &spec.Bastion{Address: "jump.example.com", User: "ops", Port: 2200}
+	assert.Equal(t, []spec.Node{
+		{Address: "192.0.2.12", SSH: spec.SSH{User: "rke", Bastion: bastion}},
+		{Address: "192.0.2.11", SSH: spec.SSH{User: "rke", Port: 2222, Bastion: bastion}},
+	}, nodesOf(t, saved(t, "hosts.yml", sample(t, "hosts.yml"))))
+}
+
+const vaulted = "$ANSIBLE_VAULT;1.1;AES256\n  6161\n"
+
+func TestWhatAnInventoryHidesIsNamedWithItsLine(t *testing.T) {
+	onPath(t, tools.Ansible)
+	text := refusal(t, saved(t, "hosts", "a ansible_host=192.0.2.1\nb ansible_host='{{ ip }}'\nc ansible_ssh_extra_args='-F SECRET'\n",
+		"group_vars/all.yml", "---\nansible_user: !vault |\n  "+vaulted))
+	assert.Regexp(t, `^\S*all.yml:2: ansible_user is encrypted.*\n\S*hosts:2: ansible_host is a template.*\n\S*hosts:3: ansible_ssh_extra_args has the option -F.*$`, text)
+
+	assert.Contains(t, refusal(t, saved(t, "hosts", "a\n", "group_vars/all/vault.yml", vaulted)), "vault.yml:1: the file is encrypted")
+	assert.Contains(t, refusal(t, saved(t, "hosts.ini", "[all]\na ansible_password=x SECRET\n")), "hosts.ini:2: Ansible cannot read")
+
+	t.Setenv("PATH", t.TempDir())
+	assert.Contains(t, refusal(t, saved(t, "hosts", "a\n")), "ansible-inventory is not on PATH")
+}
+
+func TestAJumpHostIsFoundInArgumentsForSSH(t *testing.T) {
+	for text, want := range map[string]*login{
+		"-C -o ControlMaster=auto -oProxyJump=none":             nil,
+		"-J ops@[2001:db8::1]:2200":                             {address: "2001:db8::1", user: "ops", port: "2200"},
+		"-o 'ProxyJump jump'":                                   {address: "jump"},
+		"-o ProxyCommand='ssh jump -l ops -i ~/key -W [%h]:%p'": {address: "jump", user: "ops", keyFile: "~/key"},
+	} {
+		got, err := parseJump(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, got, text)
+	}
+	for _, text := range []string{
+		"-J a,b", "-F ssh.cfg", "-p 2222", "-o HostName=SECRET", "-o 'open", "-o ProxyCommand='sshpass -p SECRET ssh -W %h:%p a'",
+		"-o ProxyCommand='ssh a nc %h %p'", "-o ProxyCommand='ssh -W other:22 a'", "-o ProxyCommand='ssh -J a -W %h:%p b'",
+	} {
+		_, err := parseJump(text)
+		require.Error(t, err, text)
+		assert.NotContains(t, err.Error(), "SECRET")
+	}
+}

@@ -1,0 +1,172 @@
+package source
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func sample(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name))
+	require.NoError(t, err)
+	return string(text)
+}
+
+// saved writes pairs of names and texts into a new folder, and returns the first path.
+func saved(t testing.TB, pairs ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for i := 0; i < len(pairs); i += 2 {
+		path := filepath.Join(dir, pairs[i])
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(pairs[i+1]), 0o600))
+	}
+	return filepath.Join(dir, pairs[0])
+}
+
+func nodesOf(t *testing.T, from string) []spec.Node {
+	t.Helper()
+	found, err := Nodes(t.Context(), plan.OriginOf(spec.Spec{}, from))
+	require.NoError(t, err)
+	return found.Nodes
+}
+
+func refusal(t *testing.T, from string) string {
+	t.Helper()
+	_, err := Nodes(t.Context(), plan.OriginOf(spec.Spec{}, from))
+	var p spec.Problem
+	require.ErrorAs(t, err, &p)
+	assert.NotEmpty(t, p.Fix)
+	assert.NotContains(t, err.Error()+p.Fix, "SECRET")
+	return err.Error()
+}
+
+// secretAt reads what a reference names, as a process would that has not read its source before.
+func secretAt(t *testing.T, reference string) string {
+	t.Helper()
+	ref, ok := plan.ParseInline(reference)
+	require.True(t, ok, reference)
+	recent.held.Delete(version(ref.Origin))
+	text, err := Secret(t.Context(), ref)
+	require.NoError(t, err)
+	return text
+}
+
+func TestClusterYMLIsReadHoweverItWasSaved(t *testing.T) {
+	clean := sample(t, "cluster.yml")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"clean": clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "UTF-16": utf16,
+		"bare port": strings.ReplaceAll(clean, `"2222"`, "2222"), "other case": strings.ReplaceAll(clean, "user:", "User:"),
+		"null": strings.ReplaceAll(clean, `""`, ""), "marker": "---\n" + clean,
+	} {
+		path := saved(t, "prod.yaml", text)
+		assert.Equal(t, []spec.Node{
+			{Address: "192.0.2.11", Name: "master-1", DockerSocket: "/var/run/docker.sock",
+				SSH: spec.SSH{User: "rke", Port: 22, KeyFile: filepath.Join(filepath.Dir(path), "keys/master")}},
+			{Address: "worker.example.com", SSH: spec.SSH{User: "ops", Port: 2222, KeyFile: "/keys/shared"}},
+		}, nodesOf(t, path), name)
+	}
+}
+
+func TestWhatClusterYMLDoesNotSayIsLeftToTheSpec(t *testing.T) {
+	for _, text := range []string{
+		"nodes: [{address: 192.0.2.11}]",
+		"ssh_agent_auth: true\nssh_key_path: ~/.ssh/id_rsa\nnodes:\n  - address: 192.0.2.11\n",
+		"common: &common {address: 192.0.2.11}\nnodes:\n  - <<: *common\n",
+	} {
+		assert.Equal(t, []spec.Node{{Address: "192.0.2.11"}}, nodesOf(t, saved(t, "cluster.yml", text)))
+	}
+}
+
+func TestAnRKEStateGivesTheNodesOfBothItsHalves(t *testing.T) {
+	path := saved(t, "cluster.rkestate", sample(t, "cluster.rkestate"))
+	nodes := nodesOf(t, path)
+	require.Len(t, nodes, 2)
+	assert.Equal(t, "rke", nodes[0].SSH.User)
+	assert.Equal(t, "SECRET-KEY", secretAt(t, nodes[0].SSH.KeyFile))
+	assert.Equal(t, spec.Node{Address: "192.0.2.12", Name: "worker-2", SSH: spec.SSH{User: "rke", Port: 22, KeyFile: "/keys/old"}}, nodes[1])
+	text, err := Kubeconfig(t.Context(), plan.Origin{Path: path})
+	require.NoError(t, err)
+	assert.Equal(t, "SECRET-KUBECONFIG", text)
+}
+
+func TestAKeyThatWasMendedOrRemovedIsReadAgain(t *testing.T) {
+	path := saved(t, "cluster.yml", "nodes: [{address: 192.0.2.11, ssh_key: first, ssh_cert: cert}]")
+	login := nodesOf(t, path)[0].SSH
+	assert.Equal(t, "cert", secretAt(t, login.CertFile))
+	ref, _ := plan.ParseInline(login.KeyFile)
+
+	require.NoError(t, os.WriteFile(path, []byte("nodes: [{address: 192.0.2.11, ssh_key: second}]"), 0o600))
+	text, err := Secret(t.Context(), ref)
+	require.NoError(t, err)
+	assert.Equal(t, "second", text)
+
+	require.NoError(t, os.WriteFile(path, []byte("nodes: [{address: 192.0.2.11}]"), 0o600))
+	_, err = Secret(t.Context(), ref)
+	assert.ErrorContains(t, err, "no longer holds key/")
+}
+
+func TestFaultsAreNamedWithTheirLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"nodes:\n- address: {{ ip }}\n":                             "cluster.yml:2: address is a template",
+		"nodes:\n- address: '{{ ip }}'\n":                           "cluster.yml:2: address is a template",
+		"nodes:\n- address: {{ prefix }}.11\n":                      "cluster.yml:2: the file is a template",
+		"nodes:\n- address: a\n  user: ${user}\n":                   "cluster.yml:3: user is a template",
+		"nodes:\n- address: $NODE\n":                                "cluster.yml:2: address is a template",
+		"nodes:\n{% for n in all %}\n- address: a\n{% endfor %}\n":  "cluster.yml:2: the file is a template",
+		"nodes:\n%{ for n in all ~}\n- address: a\n":                "cluster.yml:2: the file is a template",
+		"nodes:\n- address: a\n  port: ssh\n":                       "cluster.yml:2: the port is not a port",
+		"nodes:\n- address: a\n- user: rke\n":                       "cluster.yml:3: the address is missing",
+		"nodes:\n- address: a\n- address: A\n":                      "cluster.yml:3: the address has the same address and port as",
+		"nodes:\n- address: a\n  ssh_key_path: -----BEGIN SECRET\n": "cluster.yml:2: the keyFile holds a key",
+		"nodes:\n- address: a\n  user: [a]\n":                       "line 3: a list or a section",
+		"nodes:\n- address: a\nbastion_host: SECRET\n":              "line 3: cannot unmarshal",
+		"nodes:\n- address: a\n  ssh_key: \"SECRET\n":               "is not valid: line",
+		"nodes: []\n": "names no node",
+		"nodes:\n- address: a\n" + strings.Repeat("#", maxText):               "limit of 4 MiB",
+		"nodes: [{address: a}]\nx: {" + strings.Repeat("a: 1,", 6000) + "}\n": "more than 5000 keys",
+		"nodes: [{address: a}]\n" + aliasBomb():                               "once its aliases are expanded",
+		"nodes: [" + strings.Repeat("{address: a},", 1001) + "]\n":            "the limit is 1000",
+		"nodes: " + strings.Repeat("[", 50_000) + strings.Repeat("]", 50_000): "max depth",
+	} {
+		assert.Contains(t, refusal(t, saved(t, "cluster.yml", text)), want)
+	}
+}
+
+func aliasBomb() string {
+	text := "a: &a [x]\n"
+	for c := 'b'; c <= 'z'; c++ {
+		text += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 9) + "]\n"
+	}
+	return text
+}
+
+func TestWhatIsNoSourceIsRefusedUnread(t *testing.T) {
+	huge := saved(t, "terraform.tfstate", "")
+	require.NoError(t, os.Truncate(huge, maxState+1))
+	for from, want := range map[string]string{
+		huge:                                 "limit of 256 MiB",
+		os.DevNull:                           "not a regular file",
+		t.TempDir():                          "holds no Terraform configuration",
+		filepath.Join(t.TempDir(), "typo"):   "no such file",
+		saved(t, "hosts", "#!/bin/sh\n"):     "is a script",
+		saved(t, "hosts.yml", aliasBomb()):   "once its aliases are expanded",
+		saved(t, "a.tfstate", `{"SECRET`):    "not a whole Terraform state",
+		saved(t, "a.rkestate", `{"SECRET`):   "not a whole RKE state",
+		"testdata/kubeconfig.yaml":           "is a kubeconfig",
+		"testdata/cluster.yml#rke_cluster.a": "is not Terraform's",
+	} {
+		assert.Contains(t, refusal(t, from), want)
+	}
+}
