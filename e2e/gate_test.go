@@ -53,6 +53,7 @@ func TestTheGateStopsAnApplyUntilEveryPlannedNodeIsFit(t *testing.T) {
 	configure(fmt.Sprintf("%q", hosts[1].Address))
 	denied := sh.run("preflight", "--from", ".", "--var-file", "bad.tfvars", "--accept-new-host-keys", "--json").exits(3)
 	assert.Equal(t, []string{hosts[1].Address + " docker-denied"}, denied.problems())
+	assert.Contains(t, denied.stderr, "the login in "+l.Dir+" wins")
 
 	sh.write("sundown.yaml", "name: new\nnodesFrom: .\nkubernetes: {kubeconfigFrom: .}\nterraform: {dir: ., varFiles: [good.tfvars]}\n")
 	assert.Contains(t, sh.run("preflight").exits(0).stdout, "Preflight passed")

@@ -63,7 +63,7 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 	hosts := p.On(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), scanProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
+		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
 		f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
 }

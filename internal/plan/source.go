@@ -68,6 +68,21 @@ func (f Facts) sourceProblems() []spec.Problem {
 	return filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes || len(f.Nodes) == 0 })
 }
 
+// hostProblems warns that a change to the spec's ssh section mends no login that the source gives.
+func (f Facts) hostProblems(hosts []Node) []spec.Problem {
+	var problems []spec.Problem
+	for _, n := range hosts {
+		given := f.Spec.NodesFrom != "" && n.Listed.SSH.User+n.Listed.SSH.KeyFile != ""
+		for _, p := range scanProblems([]Node{n}) {
+			if given && slices.Contains([]spec.Code{spec.CodeSSHLogin, spec.CodeSSHKey, spec.CodeDockerDenied}, p.Code) {
+				p.Fix += " (the login in " + f.Spec.NodesFrom + " wins over the spec's, so change it there)"
+			}
+			problems = append(problems, p)
+		}
+	}
+	return problems
+}
+
 // sourceGone reports whether the source agrees that nothing is left: it was read, or is a state that has been emptied.
 func (f Facts) sourceGone() bool {
 	return len(f.Source.Problems) == 0 || f.Terraform.Facts.Lineage != "" && only(f.Source.Problems, spec.CodeNoNodes)
@@ -89,7 +104,7 @@ func (f Facts) gate() (Plan, []spec.Problem) {
 	p, problems := Decide(f)
 	if len(p.Phases) == 0 {
 		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
-		problems = slices.Concat(problems, f.sourceProblems(), scanProblems(p.On(spec.StepPurge)))
+		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.On(spec.StepPurge)))
 	}
 	return p, filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
 }

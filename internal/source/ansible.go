@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,6 +30,8 @@ const (
 var ansibleEnv = []string{
 	"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true", "ANSIBLE_INVENTORY_ENABLED=auto,yaml,ini,toml",
 	"ANSIBLE_INVENTORY_EXPORT=false", "ANSIBLE_NOCOLOR=true", "ANSIBLE_VERBOSITY=0",
+	// Ansible refuses to start in any locale but a UTF-8 one, which cron and CI often lack.
+	"LC_ALL=" + cmp.Or(map[string]string{"darwin": "en_US.UTF-8"}[runtime.GOOS], "C.UTF-8"),
 }
 
 // listing is what `ansible-inventory --list` prints.
@@ -90,11 +93,6 @@ func (inv inventoryFiles) failure(stderr string) error {
 			return problem("name the vault's password file in ANSIBLE_VAULT_PASSWORD_FILE", "%s:1: the file is encrypted with Ansible Vault", f.path)
 		}
 	}
-	where := inv[0].path
-	if at := regexp.MustCompile(regexp.QuoteMeta(where)+`:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
-		line, _ := strconv.Atoi(at[len(at)-1][1])
-		where = place(where, line)
-	}
 	return problem("`"+ansible+" --inventory FILE --list` shows the fault; if the file is no inventory, "+fixPath,
 		"%s: Ansible cannot read this as an inventory", place(inv[0].path, inv[0].blamed(stderr)))
 }
@@ -103,7 +101,7 @@ var quotedByAnsible = regexp.MustCompile(`got: (.+)`)
 
 // blamed returns the line that Ansible's message numbers or quotes, or 0.
 func (f file) blamed(stderr string) (line int) {
-	if at := regexp.MustCompile(regexp.QuoteMeta(f.path) + `:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
+	if at := regexp.MustCompile(regexp.QuoteMeta(f.path)+`:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
 		line, _ = strconv.Atoi(at[len(at)-1][1])
 	} else if quoted := quotedByAnsible.FindStringSubmatch(stderr); quoted != nil && bytes.Count(f.text, []byte(quoted[1])) == 1 {
 		line = lineAt(f.text, bytes.Index(f.text, []byte(quoted[1])))

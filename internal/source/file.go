@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -54,6 +55,9 @@ func open(path string) (file, error) {
 	text, err := readText(path, maxState)
 	if err != nil {
 		return file{}, err
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return file{}, problem(fixPath, "%s is empty", path)
 	}
 	f := file{path: path, kind: recognise(path, text), text: text}
 	if f.kind != terraformState && f.kind != rkeState && len(text) > maxText {
@@ -116,7 +120,7 @@ func tooLarge(path string, limit int64) error {
 
 // What tells the formats apart. These also know a file that is cut short or still a template, so that its own reader can say so.
 var (
-	rkeNodes       = regexp.MustCompile(`(?im)^\W*address["']?\s*:|^\s*nodes\s*:\s*(#.*\s*)*[-\[]|"nodes"\s*:\s*\[`)
+	rkeNodes       = regexp.MustCompile(`(?im)(^|\r)\W*address["']?\s*:|^\s*nodes\s*:\s*(#.*\s*)*[-\[]|"nodes"\s*:\s*\[`)
 	kubeconfigKind = regexp.MustCompile(`(?m)\bkind"?\s*:\s*["']?Config\b|^\W*(current-context|contexts)["']?\s*:`)
 	inventoryHosts = regexp.MustCompile(`(?m)^\W*(hosts|children)["']?\s*:\s*(#.*)?\{?\s*$|^\[[\w:-]+\]`)
 	nodesKey       = regexp.MustCompile(`(?im)^nodes\s*:`)
@@ -138,6 +142,14 @@ func recognise(path string, text []byte) kind {
 		return kubeconfig
 	}
 	return inventory
+}
+
+// jsonFault returns the file's path, with the line where it stops being JSON, if it does.
+func (f file) jsonFault() string {
+	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.text, new(struct{}))); ok {
+		return place(f.path, lineAt(f.text, int(fault.Offset)))
+	}
+	return f.path
 }
 
 func exists(path string) bool {

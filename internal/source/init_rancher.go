@@ -84,6 +84,9 @@ func (p *page) rancher(s server) {
 }
 
 func (p *page) fromKubeconfig(c *cluster, name string) error {
+	if _, err := parseYAML(c.path, []byte(c.kubeconfig)); err != nil {
+		return err
+	}
 	config, err := clientcmd.Load([]byte(c.kubeconfig))
 	if err != nil || len(config.Contexts) == 0 {
 		// The parser's own message can quote the file, credentials included.

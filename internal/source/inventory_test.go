@@ -35,6 +35,7 @@ func TestKubespraysInventoryGivesItsClusterAndItsBastion(t *testing.T) {
 
 func TestAnyOtherInventoryGivesEveryHostThatSSHReaches(t *testing.T) {
 	onPath(t, tools.Ansible)
+	t.Setenv("LC_ALL", "C")
 	bastion := &spec.Bastion{Address: "jump.example.com", User: "ops", Port: 2200}
 	assert.Equal(t, []spec.Node{
 		{Address: "192.0.2.12", SSH: spec.SSH{User: "rke", Bastion: bastion}},

@@ -56,6 +56,7 @@ func (v *value) UnmarshalJSON(raw []byte) error {
 	if json.Unmarshal(raw, &v.text) != nil {
 		v.text = string(raw) // a number or a flag
 	}
+	v.text = strings.TrimSpace(v.text)
 	return nil
 }
 
@@ -91,7 +92,7 @@ type rkeStateHalf struct {
 func readRKEState(f file) (*cluster, error) {
 	var state struct{ DesiredState, CurrentState rkeStateHalf }
 	if err := json.Unmarshal(f.text, &state); err != nil {
-		return nil, problem("name the cluster.yml beside it instead", "%s is not a whole RKE state: it is not the JSON that RKE writes", f.path)
+		return nil, problem("name the cluster.yml beside it instead", "%s: this is not a whole RKE state", f.jsonFault())
 	}
 	desired, desiredErr := state.DesiredState.Config.cluster(f.path)
 	current, currentErr := state.CurrentState.Config.cluster(f.path)

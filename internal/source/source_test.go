@@ -68,7 +68,7 @@ func TestClusterYMLIsReadHoweverItWasSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "UTF-16": utf16,
 		"bare port": strings.ReplaceAll(clean, `"2222"`, "2222"), "other case": strings.ReplaceAll(clean, "user:", "User:"),
-		"null": strings.ReplaceAll(clean, `""`, ""), "marker": "---\n" + clean,
+		"null": strings.ReplaceAll(clean, `""`, ""), "CR": strings.ReplaceAll(clean, "\n", "\r"), "marker": "---\n" + clean,
 	} {
 		path := saved(t, "prod.yaml", text)
 		assert.Equal(t, []spec.Node{
@@ -157,13 +157,14 @@ func TestWhatIsNoSourceIsRefusedUnread(t *testing.T) {
 	require.NoError(t, os.Truncate(huge, maxState+1))
 	for from, want := range map[string]string{
 		huge:                                 "limit of 256 MiB",
+		saved(t, "hosts", "\n"):              "is empty",
 		os.DevNull:                           "not a regular file",
 		t.TempDir():                          "holds no Terraform configuration",
 		filepath.Join(t.TempDir(), "typo"):   "no such file",
 		saved(t, "hosts", "#!/bin/sh\n"):     "is a script",
 		saved(t, "hosts.yml", aliasBomb()):   "once its aliases are expanded",
 		saved(t, "a.tfstate", `{"SECRET`):    "not a whole Terraform state",
-		saved(t, "a.rkestate", `{"SECRET`):   "not a whole RKE state",
+		saved(t, "a.rkestate", `{"SECRET`):   "a.rkestate:1: this is not a whole RKE state",
 		"testdata/kubeconfig.yaml":           "is a kubeconfig",
 		"testdata/cluster.yml#rke_cluster.a": "is not Terraform's",
 	} {

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/netip"
 	"slices"
 
@@ -76,7 +77,9 @@ func readFolder(ctx context.Context, origin plan.Origin) (*cluster, error) {
 
 func readState(f file, resource string) (*cluster, error) {
 	survey, err := terraform.SurveyState(f.text, resource)
-	if err != nil {
+	if errors.Is(err, terraform.ErrNotState) {
+		return nil, problem("name the Terraform folder instead, or save its state with `terraform state pull`", "%s: %v", f.jsonFault(), err)
+	} else if err != nil {
 		return nil, err
 	}
 	return fromSurvey(survey)

@@ -27,6 +27,20 @@ func (id identity) fetchInline(ctx context.Context) (inline, error) {
 	return texts, nil
 }
 
+// bySource takes all the keys in one source for one. Each node lends the bastion
+// its own reference, and would otherwise get a connection of its own.
+func (id identity) bySource() identity {
+	id.keyFiles, id.certFiles = slices.Clone(id.keyFiles), slices.Clone(id.certFiles)
+	for _, names := range [][]string{id.keyFiles, id.certFiles} {
+		for i, name := range names {
+			if ref, ok := plan.ParseInline(name); ok {
+				names[i] = plan.Inline{Origin: ref.Origin}.String()
+			}
+		}
+	}
+	return id
+}
+
 // read returns the text of a key's or a certificate's file, or of the reference that stands for one.
 func (texts inline) read(name string) (string, error) {
 	if text, ok := texts[name]; ok {

@@ -42,7 +42,7 @@ func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.
 
 // key is equal for hops that can share a connection.
 func (h *hop) key() string {
-	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.identity, h.trust)
+	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.identity.bySource(), h.trust)
 	if h.via == nil {
 		return own
 	}

@@ -3,11 +3,8 @@ package terraform
 import (
 	"context"
 	"errors"
-	"io"
-	"os"
 	"strings"
 
-	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/sundown/sundown/internal/address"
@@ -37,7 +34,7 @@ func PlannedRKE(p *tfjson.Plan, resource string) (Block, error) {
 
 // PlanRKE returns the plan that `terraform apply` would make, and changes nothing.
 // It returns nil unless the configuration declares an rke_cluster, and resource is empty or one.
-func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (saved *tfjson.Plan, err error) {
+func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (_ *tfjson.Plan, err error) {
 	m, err := locate(cfg, spec.CodeTerraformPlan, quiet)
 	if err != nil || !m.config.declaresRKE() || resource != "" && !isRKE(resource) {
 		return nil, err
@@ -49,21 +46,7 @@ func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (saved *t
 	if _, err := m.open(ctx); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(m.planFile(), nil, 0o600); err != nil {
-		return nil, err
-	}
-	opts := []tfexec.PlanOption{tfexec.Out(m.planFile())}
-	for _, file := range cfg.VarFiles {
-		opts = append(opts, tfexec.VarFile(file))
-	}
-	err = m.run(ctx, m.home, "plan", func(out *output) (err error) {
-		if _, err = m.tf.PlanJSON(ctx, out, opts...); err == nil {
-			m.tf.SetStdout(io.Discard)
-			saved, err = m.tf.ShowPlanFile(ctx, m.planFile(), tfexec.JSONNumber(true))
-		}
-		return err
-	})
-	return saved, err
+	return m.save(ctx, m.home, nil)
 }
 
 func (c *config) declaresRKE() bool {

@@ -30,12 +30,14 @@ type Survey struct {
 	own []*object
 }
 
+// ErrNotState is SurveyState's error for a file that it cannot read.
+var ErrNotState = errors.New("this is not a whole Terraform state of version 4")
+
 // SurveyState reads a state file. Where it holds several clusters, resource must name one.
 func SurveyState(raw []byte, resource string) (Survey, error) {
 	st, err := parseState(raw)
 	if err != nil {
-		return Survey{}, problem(spec.CodeSource, "Name the Terraform folder instead, or save its state with `terraform state pull`.",
-			"the file is not a whole Terraform state of version 4")
+		return Survey{}, ErrNotState
 	}
 	return st.survey(resource)
 }
