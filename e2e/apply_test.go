@@ -15,17 +15,20 @@ import (
 func machineBlocks(numbers ...int) string {
 	var config strings.Builder
 	for _, n := range numbers {
-		fmt.Fprintf(&config, "resource \"terraform_data\" \"node%d\" {\n  input = var.hosts[%d]%s}\n", n, n-1, powersOff)
+		fmt.Fprintf(&config, "resource \"terraform_data\" \"node%d\" { input = var.hosts[%d] }\n", n, n-1)
 	}
 	return config.String()
 }
 
+// Terraform runs no destroy provisioner for either node: not for a block that is gone, nor for a tainted one.
 func TestNodesAreRetiredBeforeAnApplyDeletesOrReplacesTheirMachines(t *testing.T) {
 	w := newWorld(t, 4, lab.ClusterOptions{MachinesOptions: lab.MachinesOptions{Config: machineBlocks(1, 2, 3, 4)}})
-	w.Kubernetes.Deployment("shop", "web", w.Hosts[1], w.Hosts[2])
 	w.EditSpec(func(s *spec.Spec) {
 		s.Nodes = nil
-		s.Hooks = []spec.Hook{{Name: "goodbye", Before: spec.BeforePurge, Run: `echo "$SUNDOWN_NODE" >/tmp/goodbye`}}
+		s.Hooks = []spec.Hook{
+			{Name: "goodbye", Before: spec.BeforePurge, Run: `echo "$SUNDOWN_NODE" $(docker ps --format '{{.Names}}' | grep -x kubelet) >/tmp/goodbye`},
+			{Name: "hold", Before: spec.BeforeDestroy, Run: `touch /tmp/held; until test -e /tmp/go; do sleep 0.1; done`},
+		}
 	})
 	before := w.Machines.State()
 	w.Machines.Run("taint", "terraform_data.node3")
@@ -38,18 +41,24 @@ func TestNodesAreRetiredBeforeAnApplyDeletesOrReplacesTheirMachines(t *testing.T
 	assert.Empty(t, w.Kubernetes.Cordoned())
 
 	w.Machines.Configure(machineBlocks(1, 3, 4))
-	seen := atPowerOff(w.Machines, func(h *lab.Host) string {
-		return fmt.Sprint(h.Run("cat /tmp/goodbye || true"), h.Containers(), w.Kubernetes.Nodes())
-	})
 	evicted, release := w.stickyPod(w.Hosts[1])
 	apply := w.start("apply", "--yes")
 	apply.until("the drain", evicted)
 	assert.Equal(t, []string{"node2", "node3"}, w.Kubernetes.Cordoned())
 	assert.Contains(t, w.Hosts[1].Containers(), "kubelet")
 	release()
+
+	for _, h := range w.Hosts[1:3] {
+		apply.until("the last hook", func() bool { return h.Run("ls /tmp | grep -x held || true") != "" })
+		assert.Equal(t, h.Name+" kubelet", h.Run("cat /tmp/goodbye"))
+		w.assertPurged(h)
+	}
+	assert.Equal(t, []string{"node1", "node4"}, w.Kubernetes.Nodes())
+	assert.Equal(t, before, w.Machines.State())
+	w.Hosts[1].Run("touch /tmp/go")
+	w.Hosts[2].Run("touch /tmp/go")
 	apply.wait().exits(0)
 
-	assert.Equal(t, map[string]string{"node2": "node2[] [node1 node4]", "node3": "node3[] [node1 node4]"}, seen())
 	after := w.Machines.State()
 	assert.NotContains(t, []string{"", before["terraform_data.node3"]}, after["terraform_data.node3"])
 	assert.Equal(t, without(before, "terraform_data.node2", "terraform_data.node3"), without(after, "terraform_data.node3"))

@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"maps"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,20 +11,18 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// powersOff is the part of a machine's block that stops its host when the machine is destroyed.
-const powersOff = `
+const portsMachinesAndRecords = `
+resource "terraform_data" "port" { count = 3 }
+resource "terraform_data" "vm" {
+  count = 3
+  input = merge(var.hosts[count.index], { port = terraform_data.port[count.index].id })
+
   triggers_replace = var.power_off
   provisioner "local-exec" {
     when    = destroy
     command = "${self.triggers_replace}${self.input.name}"
   }
-`
-
-const portsMachinesAndRecords = `
-resource "terraform_data" "port" { count = 3 }
-resource "terraform_data" "vm" {
-  count = 3
-  input = merge(var.hosts[count.index], { port = terraform_data.port[count.index].id })` + powersOff + `}
+}
 resource "terraform_data" "dns" {
   count = 3
   input = terraform_data.vm[count.index].output.address
@@ -50,32 +47,20 @@ func without(state map[string]string, addresses ...string) map[string]string {
 	return state
 }
 
-// atPowerOff records what look sees on each host at the moment when Terraform destroys its machine.
-func atPowerOff(m *lab.Machines, look func(*lab.Host) string) (seen func() map[string]string) {
-	var mu sync.Mutex
-	found := map[string]string{}
-	m.OnDestroy(func(h *lab.Host) {
-		mu.Lock()
-		defer mu.Unlock()
-		found[h.Name] = look(h)
-	})
-	return func() map[string]string {
-		mu.Lock()
-		defer mu.Unlock()
-		return maps.Clone(found)
-	}
-}
-
 func TestOneNodeOfThreeGoesWithItsPortAndRecordAndNothingElse(t *testing.T) {
 	w := newWorld(t, 3, lab.ClusterOptions{MachinesOptions: lab.MachinesOptions{Config: portsMachinesAndRecords}})
 	before := w.look()
 	assert.Contains(t, w.Machines.Run("plan", "-destroy", "-no-color", "-target=terraform_data.port[2]"), "11 to destroy")
-	running := atPowerOff(w.Machines, func(h *lab.Host) string { return strings.Join(h.Containers(), " ") })
+	powerOff := newGate(t)
+	w.Machines.OnDestroy(func(*lab.Host) { powerOff.pass() })
 
-	removal := w.run("remove-node", "node2", "--yes", "--json").exits(0).report()
+	run := w.start("remove-node", "node2", "--yes", "--json")
+	run.until("the machine's end", powerOff.reached)
+	w.assertPurged(w.Hosts[1])
+	powerOff.open()
+	removal := run.wait().exits(0).report()
 	after := w.look()
 	assert.Equal(t, without(before.Resources, ownResources("[1]")...), after.Resources)
-	assert.Equal(t, map[string]string{"node2": ""}, running())
 	assert.Equal(t, []string{"node1", "node3"}, w.Kubernetes.Nodes())
 	assert.Empty(t, after.Cordoned)
 	assert.Subset(t, after.Containers["node3"], before.Containers["node3"])
