@@ -87,12 +87,14 @@ type ApplyInput struct {
 	Job       terraform.Job  `json:"job"`
 	// MachinesOnly stops at the new machines and what they need, and leaves the cluster alone.
 	MachinesOnly bool `json:"machinesOnly,omitempty"`
+	// Repeated is set when the call before this one was cancelled, and so is not among its attempts.
+	Repeated bool `json:"repeated,omitempty"`
 }
 
 // ApplyChanges plans, checks and applies. Only a first attempt creates anything:
 // a later one cannot know what the one before it left unrecorded.
 func (a *Activities) ApplyChanges(ctx context.Context, in ApplyInput) (terraform.Result, error) {
-	pass := terraform.Pass{MachinesOnly: in.MachinesOnly, Repeated: activity.GetInfo(ctx).Attempt > 1}
+	pass := terraform.Pass{MachinesOnly: in.MachinesOnly, Repeated: in.Repeated || activity.GetInfo(ctx).Attempt > 1}
 	return work(ctx, "", func(ctx context.Context, p *pulse) (terraform.Result, error) {
 		ctx, cancel := deliberate(ctx)
 		defer cancel()

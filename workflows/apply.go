@@ -43,13 +43,19 @@ func surveyApply(ctx workflow.Context, f *plan.Facts) {
 // create makes the new machines alone.
 func (r *run) create(ctx workflow.Context) (string, error) {
 	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
-		return createMachines(ctx, config, job)
+		return r.createMachines(ctx, config, job)
 	}))
 }
 
-func createMachines(ctx workflow.Context, config spec.Terraform, job terraform.Job) (terraform.Result, error) {
-	return call[terraform.Result](ctx, "Create the new machines", act.ApplyChanges,
-		activities.ApplyInput{Terraform: config, Job: job, MachinesOnly: true})
+func (r *run) createMachines(ctx workflow.Context, config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+	return r.applyChanges(ctx, "Create the new machines", activities.ApplyInput{Terraform: config, Job: job, MachinesOnly: true})
+}
+
+func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.ApplyInput) (terraform.Result, error) {
+	in.Repeated = r.applyCutOff
+	result, err := call[terraform.Result](ctx, summary, act.ApplyChanges, in)
+	r.applyCutOff = err != nil && ctx.Err() != nil
+	return result, err
 }
 
 // checkDocker reads the planned nodes at each attempt, since a login may be mended in the configuration.
@@ -78,14 +84,14 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 func (r *run) apply(ctx workflow.Context) (string, error) {
 	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
 		if r.plan.Grown {
-			if result, err := createMachines(ctx, config, job); err != nil || len(result.Unapproved) > 0 {
+			if result, err := r.createMachines(ctx, config, job); err != nil || len(result.Unapproved) > 0 {
 				return result, err
 			}
 			if _, err := r.checkDocker(ctx); err != nil {
 				return terraform.Result{}, err
 			}
 		}
-		return call[terraform.Result](ctx, "Apply with Terraform", act.ApplyChanges, activities.ApplyInput{Terraform: config, Job: job})
+		return r.applyChanges(ctx, "Apply with Terraform", activities.ApplyInput{Terraform: config, Job: job})
 	}))
 }
 

@@ -34,6 +34,8 @@ type run struct {
 	current spec.Step
 	// described is the stage that was last logged.
 	described stage
+	// applyCutOff is set when new orders stopped an apply, which must not then start over unseen.
+	applyCutOff bool
 	// superseded is set when the spec has come to mean a newer cluster.
 	superseded bool
 

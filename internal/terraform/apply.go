@@ -33,17 +33,6 @@ func InspectApply(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform
 	return facts, saved, err
 }
 
-// PlannedRKEs returns the address of each rke_cluster that a plan makes or keeps.
-func PlannedRKEs(saved *tfjson.Plan) []string {
-	var found []string
-	for _, rc := range saved.ResourceChanges {
-		if rc.Type == rkeType && rc.Mode == tfjson.ManagedResourceMode && rc.Change.After != nil {
-			found = append(found, rc.Address)
-		}
-	}
-	return found
-}
-
 // Pass is how far one call of Apply may go.
 type Pass struct {
 	// MachinesOnly limits it to the new machines and what they need. A machine that needs a change to
@@ -69,6 +58,11 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 			return Result{}, err
 		}
 	}
+	// This comes before a lock or a changed plan can block the run, after which the next call would be a first one.
+	if pending := job.uncreated(st); pass.Repeated && len(pending) > 0 {
+		return Result{}, problem(spec.CodeTerraformPartial, m.fixPartial(),
+			"an earlier apply was cut off, and may have begun to create %s", few(pending))
+	}
 	p, err := m.propose(ctx, job.triggered(st, m.config)...)
 	if err != nil {
 		return Result{}, err
@@ -83,7 +77,7 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 	if err != nil || len(unapproved) > 0 {
 		return Result{Unapproved: unapproved}, err
 	}
-	return m.carryOut(ctx, p, pass.Repeated)
+	return m.carryOut(ctx, p)
 }
 
 func (m *module) vet(p *proposal, st *state, job Job) ([]plan.Change, error) {
@@ -145,16 +139,12 @@ func (m *module) proposeFor(ctx context.Context, whole *proposal, machines []*ob
 
 // carryOut applies the saved plan. What Terraform was creating when it was cut off, or when a call
 // to the provider timed out, may exist without a record, and would be made twice.
-func (m *module) carryOut(ctx context.Context, p *proposal, repeated bool) (Result, error) {
+func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
 	changes := p.changes()
 	if len(changes) == 0 {
 		return Result{}, nil
 	}
 	creating := addresses(p.where(func(e entry) bool { return e.action.Creates() }))
-	if len(creating) > 0 && repeated {
-		return Result{}, problem(spec.CodeTerraformPartial, m.fixPartial(),
-			"an earlier apply was cut off, and may have begun to create %s", few(creating))
-	}
 	m.failure = spec.CodeTerraformFailed
 	err := m.applyPlan(ctx, m.home.data)
 	if failed, ok := errors.AsType[spec.Problem](err); ok && failed.Code == m.failure && len(creating) > 0 {

@@ -74,6 +74,17 @@ func (j Job) byKey() map[key]plan.Change {
 	return approved
 }
 
+// uncreated returns the addresses at which the job creates something that the state does not have yet.
+func (j Job) uncreated(st *state) []string {
+	var pending []string
+	for _, c := range j.Approved {
+		if o := st.byKey[key{address: c.Address}]; c.Action.Creates() && (o == nil || o.identity() == c.Identity) {
+			pending = append(pending, c.Address)
+		}
+	}
+	return pending
+}
+
 // triggered asks again for each replacement that replace_triggered_by called for. Terraform sees
 // the trigger only in the plan that changes it, which may have been applied with the machines.
 func (j Job) triggered(st *state, c *config) []tfexec.PlanOption {

@@ -18,7 +18,7 @@ import (
 
 const defaultWorkspace = "default"
 
-// module is a root module, as one call of Inspect or Destroy uses it.
+// module is a root module, as one call of this package uses it.
 type module struct {
 	cfg       spec.Terraform
 	home      site
@@ -31,6 +31,8 @@ type module struct {
 	tf        *tfexec.Terraform
 	// failure is the code for a command that fails with no cause that we know.
 	failure spec.Code
+	// ordinary is set when the plans are not destroy plans.
+	ordinary bool
 }
 
 // site is where a command runs: its working folder, and the one that says which backend it uses.

@@ -11,6 +11,17 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// PlannedRKEs returns the address of each rke_cluster that a plan makes or keeps.
+func PlannedRKEs(saved *tfjson.Plan) []string {
+	var found []string
+	for _, rc := range saved.ResourceChanges {
+		if rc.Type == rkeType && rc.Mode == tfjson.ManagedResourceMode && rc.Change.After != nil {
+			found = append(found, rc.Address)
+		}
+	}
+	return found
+}
+
 // PlannedRKE returns the rke_cluster that a plan makes or keeps, or the zero
 // Block. Where there are several, resource must name one.
 func PlannedRKE(p *tfjson.Plan, resource string) (Block, error) {
@@ -46,6 +57,7 @@ func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (_ *tfjso
 	if _, err := m.open(ctx); err != nil {
 		return nil, err
 	}
+	m.ordinary = true
 	return m.save(ctx, m.home, nil)
 }
 

@@ -85,7 +85,7 @@ func (m *module) remedy(verb, text string) (spec.Code, string) {
 	switch {
 	case says("No value for required variable"):
 		return spec.CodeTerraformConfig, "Set it in a file listed in terraform.varFiles, or as TF_VAR_<name> where Sundown runs."
-	case says("prevent_destroy"):
+	case says("prevent_destroy") && !m.ordinary:
 		return spec.CodeTerraformPlan, "Add the resource to terraform.keep, or remove its prevent_destroy."
 	case says("Moved resource instances excluded by targeting"):
 		return spec.CodeTerraformPlan, m.fixMoves()
@@ -95,6 +95,8 @@ func (m *module) remedy(verb, text string) (spec.Code, string) {
 		return spec.CodeTerraformConfig, fmt.Sprintf("Run `%s`.", m.command("init"))
 	case verb == "version":
 		return spec.CodeTerraformConfig, "Set terraform.binary to a working Terraform 1.0 or later, or OpenTofu."
+	case verb == "plan" && m.ordinary:
+		return m.failure, fmt.Sprintf("Put that right; `%s` shows all of it.", m.command("plan"))
 	case verb == "plan" || verb == "refresh":
 		return m.failure, fmt.Sprintf("Put that right; `%s` shows all of it. If a resource cannot be read because it no longer exists, forget it with `%s`.",
 			m.command("plan -destroy"), m.command("state rm ADDRESS"))

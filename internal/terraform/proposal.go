@@ -36,6 +36,7 @@ type entry struct {
 
 // propose makes and reads an ordinary plan.
 func (m *module) propose(ctx context.Context, opts ...tfexec.PlanOption) (*proposal, error) {
+	m.ordinary = true
 	saved, err := m.save(ctx, m.home, opts)
 	if err != nil {
 		return nil, err
