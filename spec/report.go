@@ -13,7 +13,7 @@ type Report struct {
 	Plan string `json:"plan,omitempty"`
 	// Phases are the steps that the run takes, in order.
 	Phases []Step `json:"phases"`
-	// Skips say, before approval, where a step will not be taken. Afterwards Steps do.
+	// Skips say, until a plan is approved, where a step will not be taken. Afterwards Steps do.
 	Skips         []Skip           `json:"skips,omitempty"`
 	Problems      []Problem        `json:"problems"`
 	ProblemsTotal int              `json:"problemsTotal"`

@@ -48,12 +48,15 @@ type Approval struct {
 	// Plan, if set, is the digest in the report that was read. The approval
 	// is refused when the run has planned something else since.
 	Plan string `json:"plan,omitempty"`
+	// Spec, if set, is the run's inline spec as it reads now. What it protects or
+	// leaves out is honoured, and what it adds is not approved.
+	Spec json.RawMessage `json:"spec,omitempty"`
 }
 
 // UnmarshalJSON refuses unknown keys, since a misspelt plan would approve any.
 func (a *Approval) UnmarshalJSON(data []byte) error {
 	type plain Approval
-	return decodeStrictly(data, (*plain)(a), "plan")
+	return decodeStrictly(data, (*plain)(a), "plan and spec")
 }
 
 func decodeStrictly[T any](data []byte, into *T, keys string) error {

@@ -35,7 +35,6 @@ and follows the run to its end.`,
 
 func (a *app) approve(ctx context.Context, name string, yes bool) (report spec.Report, err error) {
 	f := a.newFollower(namedJob("", name, spec.Request{Yes: yes}))
-	f.anyPlan = true
 	err = a.withRun(ctx, name, func(ctx context.Context, s *session, run found) (err error) {
 		if f.run == (handle{}) {
 			// Following would resume a run that was interrupted, so look first.
@@ -48,6 +47,9 @@ func (a *app) approve(ctx context.Context, name string, yes bool) (report spec.R
 					Fix:     fmt.Sprintf("see `sundown status %s`", name)}
 			}
 			f.run, f.job.file = run.handle, run.specFile
+			if yes {
+				f.unasked = report.Plan
+			}
 		}
 		report, err = f.follow(ctx, s)
 		return err

@@ -15,8 +15,8 @@ type follower struct {
 	job      job
 	run      handle
 	progress ui.Progress
-	// anyPlan lets --yes approve even a plan that has changed since an earlier approval.
-	anyPlan bool
+	// unasked is the digest of the one plan that this command approves without a prompt.
+	unasked string
 	// ending is set once this command has cancelled the run.
 	ending bool
 }

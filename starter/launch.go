@@ -118,12 +118,12 @@ func (a *app) resume(ctx context.Context, s *session, j job) (handle, error) {
 	}
 	status, err := update(ctx, s, open.handle, workflows.UpdateRetry, j.request)
 	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended {
-		// It ended by itself just now, so its report is this command's answer.
-		return open.handle, nil
+		// It ended just now, under orders that may not have been this command's.
+		return handle{}, errNoRun
 	} else if err != nil {
 		return handle{}, err
 	}
-	if status != spec.StatusCancelled {
+	if status.Open() {
 		a.say("Resuming the unfinished run of %s.", j.name)
 		return open.handle, nil
 	}

@@ -61,6 +61,8 @@ type job struct {
 	// spec is zero when only the worker has it, and file is empty when it came from flags.
 	spec spec.Spec
 	file string
+	// acceptNewKeys is the flag that overrides the file.
+	acceptNewKeys bool
 	// phrase is what a person types to approve, and phraseIs says what that is.
 	phrase, phraseIs string
 }
@@ -98,7 +100,7 @@ func (o *runOptions) job(workflow string, s spec.Spec) (job, error) {
 		s.SSH.HostKeys = spec.HostKeysAcceptNew
 	}
 	j := namedJob(workflow, s.Name, o.request)
-	j.spec = s
+	j.spec, j.acceptNewKeys = s, o.acceptNewKeys
 	j.request.Spec, err = json.Marshal(s)
 	return j, err
 }

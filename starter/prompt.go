@@ -22,16 +22,17 @@ func (f *follower) seekApproval(ctx context.Context, s *session, report spec.Rep
 	f.say("")
 	ui.Plan(f.stderr, report)
 
-	// --yes was given for the first plan. One that has changed since needs a person.
-	changed := len(report.Problems) > 0
-	if f.job.request.Yes && (!changed || f.anyPlan) {
-		f.anyPlan = false
+	// A run takes its own --yes without waiting. If it waits all the same, its plan
+	// has grown or another command has replaced it, and that needs a person.
+	if f.unasked != "" && f.unasked == report.Plan {
+		f.unasked = ""
 		return true, f.approve(ctx, s, report)
 	}
 	if f.job.request.Yes || !ui.IsTerminal(f.stdin) {
 		return false, nil
 	}
 
+	f.discardTyped()
 	fmt.Fprintf(f.stderr, "This cannot be undone. To go ahead, type %s, %s: ", f.job.phraseIs, f.job.phrase)
 	for {
 		select {
@@ -55,22 +56,22 @@ func (f *follower) seekApproval(ctx context.Context, s *session, report spec.Rep
 	}
 }
 
-// approve approves the very plan that was shown, unless its spec was protected meanwhile.
+// approve approves the very plan that was shown, less what its spec has withdrawn meanwhile.
 func (f *follower) approve(ctx context.Context, s *session, shown spec.Report) error {
+	approval := spec.Approval{Plan: shown.Plan}
 	if f.job.file != "" {
 		now, err := loadSpec(f.job.file)
 		if err != nil {
 			return err
 		}
-		if now.Protect {
-			request := spec.Request{Nodes: f.job.request.Nodes}
-			if request.Spec, err = json.Marshal(now); err == nil {
-				_, err = update(ctx, s, f.run, workflows.UpdateRetry, request)
-			}
+		if f.job.acceptNewKeys {
+			now.SSH.HostKeys = spec.HostKeysAcceptNew
+		}
+		if approval.Spec, err = json.Marshal(now); err != nil {
 			return err
 		}
 	}
-	_, err := update(ctx, s, f.run, workflows.UpdateApprove, spec.Approval{Plan: shown.Plan})
+	_, err := update(ctx, s, f.run, workflows.UpdateApprove, approval)
 	if _, overtaken := asProblem(err); overtaken {
 		// Someone else was quicker, or the plan has changed. The next look shows which.
 		return nil
@@ -92,6 +93,17 @@ func (a *app) typed() <-chan string {
 		}()
 	}
 	return a.answers
+}
+
+// discardTyped drops what was typed since the last prompt: it was no answer to this plan.
+func (a *app) discardTyped() {
+	for open := a.answers != nil; open; {
+		select {
+		case _, open = <-a.answers:
+		case <-time.After(20 * time.Millisecond):
+			return
+		}
+	}
 }
 
 // unlockKeys asks for passphrases before the run. The keys stay in this process.

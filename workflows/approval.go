@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"fmt"
 	"reflect"
 	"time"
 
@@ -21,7 +22,6 @@ func (r *run) agree(ctx workflow.Context) error {
 	if err := r.confirmExpired(ctx, r.request.Expect); err != nil {
 		return err
 	}
-	var granted *plan.Plan
 	for {
 		problems, err := r.preflight(ctx)
 		switch {
@@ -36,11 +36,11 @@ func (r *run) agree(ctx workflow.Context) error {
 		}
 
 		var changes []spec.Problem
-		if granted != nil {
-			changes = r.plan.Beyond(*granted)
+		if r.granted != nil {
+			changes = r.plan.Beyond(*r.granted)
 		}
-		if len(changes) > 0 || granted == nil && !r.request.Yes {
-			shown, shownAt := r.plan, workflow.Now(ctx)
+		planned, plannedAt, stale := r.plan, workflow.Now(ctx), false
+		if len(changes) > 0 || r.granted == nil && !r.request.Yes {
 			approved, err := r.awaitApproval(ctx, changes)
 			if err != nil {
 				return err
@@ -48,44 +48,50 @@ func (r *run) agree(ctx workflow.Context) error {
 			if !approved {
 				continue
 			}
-			if granted = &shown; workflow.Now(ctx).Sub(shownAt) > freshFor {
-				if err := r.reread(ctx); err != nil {
-					return err
-				}
-				continue
-			}
+			r.granted, stale = &planned, workflow.Now(ctx).Sub(plannedAt) > freshFor
 		}
 
-		// The last look before the first change: protect may have been set meanwhile, or the expiry moved.
-		planned, nudges := r.plan, r.nudges
-		if err := r.reread(ctx); err != nil {
+		nudges := r.nudges
+		s, err := r.lastLook(ctx)
+		switch {
+		case err != nil:
 			return err
-		}
-		if err := r.confirmExpired(ctx, r.plan.UID()); err != nil {
-			return err
-		}
-		if nudges == r.nudges && reflect.DeepEqual(planned.Spec, r.plan.Spec) {
+		case nudges != r.nudges:
+			// New orders call for a new plan.
+		case !reflect.DeepEqual(s, planned.Spec) || stale:
+			r.plan.Spec, r.granted = s, &planned
+		default:
 			r.approved = true
 			r.releaseSweep(ctx)
 			return nil
 		}
-		if nudges == r.nudges {
-			granted = &planned
-		}
 	}
 }
 
-// reread reads the spec again if it is a file, which may have been edited.
-func (r *run) reread(ctx workflow.Context) error {
-	if len(r.request.Spec) > 0 {
-		return nil
+// lastLook comes just before the first change, and returns the spec as it is
+// now: protect may have been set meanwhile, or the expiry moved.
+func (r *run) lastLook(ctx workflow.Context) (spec.Spec, error) {
+	s, err := r.reread(ctx)
+	if err != nil {
+		return s, r.end(ctx, spec.StatusRefused, activities.Problems(err)...)
 	}
+	if err := r.confirmExpired(ctx, r.plan.UID()); err != nil {
+		return s, err
+	}
+	// Orders that have arrived, and are still being read, may withdraw the approval.
+	return s, workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+}
+
+// reread reads the run's spec again: its file may have been edited, or an approval may have brought another.
+func (r *run) reread(ctx workflow.Context) (spec.Spec, error) {
 	s, err := resolve(ctx, r.request)
 	if err != nil {
-		return r.end(ctx, spec.StatusRefused, activities.Problems(err)...)
+		return s, err
 	}
-	r.plan.Spec = s
-	return nil
+	if s.Name != r.plan.Spec.Name {
+		return s, r.rejected(fmt.Sprintf("this is the run of %s, and its spec now describes %s", r.plan.Spec.Name, s.Name))
+	}
+	return s, rejection(plan.CheckRequest(r.book.goal, s, r.request))
 }
 
 // awaitApproval shows the plan, with what has changed in it, until it is

@@ -57,6 +57,8 @@ func (r *run) leftovers() []string {
 		state := "was not deleted in Rancher"
 		if r.plan.Removing {
 			state = "was deleted in Rancher, which had not finished removing it"
+		} else if r.journal.begun[spec.StepDelete] {
+			state = "may have been deleted in Rancher, although it was not seen to accept the request"
 		}
 		notes = append(notes, fmt.Sprintf("the cluster %s %s", r.plan.Cluster.ID, state))
 	}

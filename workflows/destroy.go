@@ -36,18 +36,36 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 // approved, nothing is applied until a person has approved the difference.
 func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, terraform.Job) (terraform.Result, error)) (terraform.Result, error) {
 	for ctx.Err() == nil {
-		granted, state := r.plan, r.plan.Terraform
+		state := r.plan.Terraform
 		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Workspace: state.Workspace, Approved: state.Changes})
 		if err != nil || len(result.Unapproved) == 0 {
 			return result, err
 		}
-		if r.plan, err = r.plan.Adding(result.Unapproved); err != nil {
+		if err := r.extend(ctx, result.Unapproved); err != nil {
 			return result, rejection(err)
-		}
-		// An error here is the cancellation that ends the loop.
-		if approved, _ := r.awaitApproval(ctx, r.plan.Beyond(granted)); !approved {
-			r.plan.Terraform = state
 		}
 	}
 	return terraform.Result{}, ctx.Err()
+}
+
+// extend adds the changes to the plan if a person approves them. New orders end the wait too, and add nothing.
+func (r *run) extend(ctx workflow.Context, changes []plan.Change) (err error) {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	granted := r.plan
+	if r.plan, err = r.plan.Adding(changes); err != nil {
+		return err
+	}
+	if approved, err := r.awaitApproval(ctx, r.plan.Beyond(granted)); !approved {
+		r.plan = r.plan.Within(granted)
+		return err
+	}
+	// The wait may have been long enough for the spec to be protected or narrowed.
+	nudges := r.nudges
+	s, err := r.reread(ctx)
+	if err != nil || nudges != r.nudges {
+		return err
+	}
+	return r.amend(s, plan.Skips{}, "")
 }

@@ -39,7 +39,7 @@ func (r *run) report() spec.Report {
 			report.Hooks = append(report.Hooks, h)
 		}
 	}
-	if !r.approved {
+	if !r.approved || r.status == spec.StatusWaiting {
 		report.Skips = p.Excused()
 	}
 	return report

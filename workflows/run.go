@@ -17,7 +17,9 @@ type run struct {
 	book    runbook
 	request spec.Request
 	// plan holds only the spec and the skips until preflight has decided.
-	plan     plan.Plan
+	plan plan.Plan
+	// granted is an approved plan whose proof must be renewed before the first change.
+	granted  *plan.Plan
 	approved bool
 
 	status   spec.Status

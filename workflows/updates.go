@@ -37,7 +37,10 @@ func (r *run) checkApproval(approval spec.Approval) error {
 	return nil
 }
 
-func (r *run) approve(ctx workflow.Context, _ spec.Approval) (spec.Status, error) {
+func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status, error) {
+	if len(approval.Spec) > 0 && len(r.request.Spec) > 0 {
+		r.request.Spec = approval.Spec
+	}
 	r.enter(ctx, spec.StatusRunning, nil)
 	return r.status, nil
 }
@@ -95,7 +98,7 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 
 	switch {
 	case !r.status.Open():
-		return r.status, r.rejected(fmt.Sprintf("the run is %s", r.status))
+		return r.status, nil
 	case s.Name != r.plan.Spec.Name:
 		return r.status, r.rejected(fmt.Sprintf("this is the run of %s, not of %s", r.plan.Spec.Name, s.Name))
 	case r.approved:
@@ -121,9 +124,12 @@ func (r *run) restart(s spec.Spec, skips plan.Skips, request spec.Request, whole
 		}
 		skips = r.plan.Skips.With(skips)
 	}
-	if !reflect.DeepEqual(s, r.plan.Spec) || !reflect.DeepEqual(skips, r.plan.Skips) ||
-		request.Live != r.request.Live || request.Expect != r.request.Expect {
+	// A command that is given again may come days after a kill, when half a preflight proves nothing.
+	if whole || !reflect.DeepEqual(s, r.plan.Spec) || !reflect.DeepEqual(skips, r.plan.Skips) || request.Live != r.request.Live {
 		r.interrupt()
+	}
+	if whole && !request.Yes {
+		r.granted = nil
 	}
 	r.plan.Spec, r.plan.Skips = s, skips
 	return nil
@@ -138,7 +144,8 @@ func (r *run) amend(s spec.Spec, skips plan.Skips, expect string) error {
 	if err != nil {
 		return err
 	}
-	if !reflect.DeepEqual(amended.Spec, r.plan.Spec) || amended.Skips.Affect(r.current, r.plan.Skips) {
+	if !reflect.DeepEqual(amended.Spec, r.plan.Spec) || amended.Skips.Affect(r.current, r.plan.Skips) ||
+		amended.Excuse(r.current, plan.Node{}) != r.plan.Excuse(r.current, plan.Node{}) {
 		r.interrupt()
 	}
 	r.plan = amended

@@ -22,10 +22,11 @@ func (p Plan) Amend(s spec.Spec, more Skips) (Plan, error) {
 	var err error
 	amended.Nodes, err = p.amendNodes(p.Source.into(s))
 	amended.Peers, amended.Planned = withLogin(p.Peers, s), withLogin(p.Planned, s)
+	amended = amended.Within(p)
 	if p.Goal == Apply && s.Terraform == nil {
 		err = errors.New("the terraform section is gone")
 	}
-	if err = errors.Join(err, p.Source.same(s), sameHooks(p.Spec, s), sameTargets(p.Spec, s)); err != nil {
+	if err = errors.Join(err, amended.checkDropped(), p.Source.same(s), sameHooks(p.Spec, s), sameTargets(p.Spec, s)); err != nil {
 		return p, spec.Problem{Code: spec.CodeRunInProgress,
 			Message: fmt.Sprintf("%s has an unfinished run with other targets: %s", p.Spec.Name, strings.ReplaceAll(err.Error(), "\n", "; ")),
 			Fix:     fmt.Sprintf("undo that change to finish the run, or end it with `sundown cancel %s`", p.Spec.Name)}
@@ -114,15 +115,15 @@ func (p Plan) amendNodes(s spec.Spec) ([]Node, error) {
 		n := &nodes[found[0]]
 		n.Access, n.Listed, n.Dropped = listed.Access, listed.Listed, false
 	}
-	for _, n := range nodes {
-		if n.Dropped && slices.ContainsFunc(n.Machines, func(m string) bool { return p.stillDestroys(s, m) }) {
-			return nil, fmt.Errorf("the node %s left the spec, yet its machine is still a target", n.Name)
-		}
-	}
 	return nodes, nil
 }
 
-func (p Plan) stillDestroys(s spec.Spec, machine string) bool {
-	t := s.Terraform
-	return t != nil && slices.Contains(p.Destroys(), machine) && (p.Goal != Teardown || t.All || address.Covered(t.Targets, machine)) && !slices.Contains(t.Keep, machine)
+// checkDropped refuses to leave a node alone and yet destroy its machine.
+func (p Plan) checkDropped() error {
+	for _, n := range p.Nodes {
+		if n.Dropped && !p.Skips.Step(spec.StepDestroy) && slices.ContainsFunc(p.Destroys(), func(a string) bool { return address.Covered(n.Machines, a) }) {
+			return fmt.Errorf("the node %s left the spec, yet its machine is still a target", n.Name)
+		}
+	}
+	return nil
 }

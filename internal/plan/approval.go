@@ -56,6 +56,10 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{string(c.Action) + " " + c.Address,
 				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity, c.Revision}, " ")})
 		}
+		// Taking a node out of the spec is no narrowing while its machine still goes.
+		for _, machine := range p.Unmatched {
+			grants = append(grants, grant{what: "destroy " + machine + " without a purge"})
+		}
 	}
 	return grants
 }

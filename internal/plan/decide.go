@@ -55,7 +55,8 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 	p.Unmatched = p.unmatched()
 	if f.allGone(p) {
 		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.silentHosts())
-		return p, f.Skips.check(nodes)
+		// The names in --dead and --skip went with the cluster, and the same command must still succeed.
+		return p, nil
 	}
 	p.Phases = f.phases(p)
 	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(p))

@@ -67,7 +67,7 @@ func (p Plan) NodeOn(resource string) Node {
 func (p Plan) hookExcuse(step spec.Step, n Node) string {
 	h, known := p.Hook(step)
 	switch {
-	case !known:
+	case !known, h.Resource != "" && len(p.Hooked(h)) == 0:
 		return leftTheSpec
 	case h.Resource != "":
 		return p.Excuse(spec.StepDestroy, Node{})

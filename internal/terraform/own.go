@@ -53,7 +53,7 @@ func newOwnership(sc scope, st *state) *ownership {
 
 // family returns root and its own resources. At most one of them is a machine.
 func (w *ownership) family(root *object) []*object {
-	target, _ := narrowest(w.scope.targets, root.addr)
+	target, _ := address.Narrowest(w.scope.targets, root.addr)
 	named := slices.ContainsFunc(w.objects, func(o *object) bool { return o.isMachine() && target.Covers(o.addr) })
 	family := []*object{root}
 	if users := filter(w.holders(root), (*object).isMachine); !named && len(users) == 1 && w.oneToOne(users[0], root) && w.free(users[0]) {

@@ -30,7 +30,7 @@ func machineScope(cfg spec.Terraform, machines []string) (scope, error) {
 	targets, targetsErr := parseAll("targets", machines)
 	keep, keepErr := parseAll("keep", cfg.Keep)
 	targets = slices.DeleteFunc(targets, func(machine address.Address) bool {
-		_, kept := narrowest(keep, machine)
+		_, kept := address.Narrowest(keep, machine)
 		return kept
 	})
 	return scope{targets: targets, keep: keep, machines: true}, errors.Join(targetsErr, keepErr)

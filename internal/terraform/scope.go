@@ -43,32 +43,17 @@ func parseAll(list string, texts []string) ([]address.Address, error) {
 	return parsed, nil
 }
 
-// narrowest returns the most specific of the patterns that cover a.
-func narrowest(patterns []address.Address, a address.Address) (best address.Address, found bool) {
-	for _, p := range patterns {
-		if p.Covers(a) && (!found || best.Covers(p)) {
-			best, found = p, true
-		}
-	}
-	return best, found
-}
-
-// keeps reports whether keep spares a. The more specific address wins, and keep wins a tie.
-func (s scope) keeps(a address.Address) bool {
-	kept, found := narrowest(s.keep, a)
-	target, targeted := narrowest(s.targets, a)
-	return found && (!targeted || target.Covers(kept))
-}
+func (s scope) keeps(a address.Address) bool { return address.Kept(s.targets, s.keep, a) }
 
 // names reports whether the spec itself asks for a to go.
 func (s scope) names(a address.Address) bool {
-	_, targeted := narrowest(s.targets, a)
+	_, targeted := address.Narrowest(s.targets, a)
 	return (s.all || targeted) && !s.keeps(a)
 }
 
 // singlesOut reports whether a is asked for by a target with an index, or as a node's machine.
 func (s scope) singlesOut(a address.Address) bool {
-	target, targeted := narrowest(s.targets, a)
+	target, targeted := address.Narrowest(s.targets, a)
 	return targeted && (s.machines || len(target.Keys()) > 0) && !s.keeps(a)
 }
 

@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/spec"
+)
+
+// Within returns the plan with those of approved's Terraform changes that its own spec has not withdrawn.
+func (p Plan) Within(approved Plan) Plan {
+	was, is := p.asksFor(approved.Spec.Terraform), p.asksFor(p.Spec.Terraform)
+	p.Terraform = approved.Terraform
+	p.Terraform.Changes = filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) })
+	p.Unmatched = p.unmatched()
+	return p
+}
+
+// asksFor tells the changes that a terraform section names, itself or through their owner.
+func (p Plan) asksFor(t *spec.Terraform) func(Change) bool {
+	if t == nil || p.Goal == Apply {
+		return func(Change) bool { return t != nil }
+	}
+	targets, keep := parsed(t.Targets...), parsed(t.Keep...)
+	if p.Goal == RemoveNode {
+		// A machine is not named in the spec, so it never outranks a keep.
+		targets = filter(parsed(Machines(p.Nodes)...), func(machine address.Address) bool { return !address.Kept(nil, keep, machine) })
+	}
+	return func(c Change) bool {
+		for _, a := range parsed(c.Address, c.Owner) {
+			if address.Kept(targets, keep, a) {
+				return false
+			}
+			if _, targeted := address.Narrowest(targets, a); targeted || t.All && p.Goal == Teardown {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// parsed leaves out what is no address, and so covers nothing.
+func parsed(texts ...string) []address.Address {
+	var addresses []address.Address
+	for _, text := range texts {
+		if a, err := address.Parse(text); err == nil {
+			addresses = append(addresses, a)
+		}
+	}
+	return addresses
+}
