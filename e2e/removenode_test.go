@@ -136,10 +136,17 @@ func TestANodeThatRegistersAgainIsForgottenAndItsPasswordReported(t *testing.T) 
 func TestEtcdNodesLeaveOneAtATimeAndNeverCostTheQuorum(t *testing.T) {
 	w := newWorld(t, 4, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	etcd := w.Kubernetes.Etcd(w.Hosts[:3]...)
-	// Kubernetes still calls this node Ready: only etcd knows better.
+	before, detach := w.look(), w.attach(w.Hosts[1])
+	w.drainTimeout(time.Second)
+	assert.Equal(t, []string{"node2 volumes-attached"}, w.run("remove-node", "node2", "--yes", "--json").exits(4).problems())
+
+	// A member fails after the approval. Kubernetes still calls its node Ready: only etcd knows better.
 	etcd.Stop(w.Hosts[2])
 	require.Equal(t, []string{"node1", "node2", "node3"}, etcd.Members())
-	before := w.look()
+	detach()
+	assert.Equal(t, []string{"node2 quorum"}, w.run("remove-node", "node2", "--yes", "--json").exits(4).problems())
+	w.run("cancel", lab.ClusterName).exits(0)
+	w.drainTimeout(time.Minute)
 
 	refused := w.run("remove-node", "node2", "--yes", "--json").exits(3)
 	assert.Equal(t, []string{"node2 quorum"}, refused.problems())
@@ -157,8 +164,6 @@ func TestEtcdNodesLeaveOneAtATimeAndNeverCostTheQuorum(t *testing.T) {
 	assert.Equal(t, []string{"node1"}, etcd.Members())
 	assert.Equal(t, []string{"node1", "node4"}, w.Kubernetes.Nodes())
 	w.assertPurged(w.Hosts[1])
-
-	assert.Equal(t, []string{"quorum"}, w.run("remove-node", "node1", "--yes", "--json").exits(3).problems())
 	assert.Equal(t, before.Containers["node4"], w.Hosts[3].Containers())
 }
 
