@@ -4,6 +4,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -30,8 +31,9 @@ type Daemon struct {
 }
 
 // New checks the options, and starts nothing. Any error is bad usage.
+// Temporal's configuration must have been read, since its secrets are gone afterwards.
 func New(o *Options, logTo io.Writer) (*Daemon, error) {
-	if err := o.check(); err != nil {
+	if err := errors.Join(o.check(), withholdCredentials()); err != nil {
 		return nil, err
 	}
 	handler, err := o.logHandler(logTo)

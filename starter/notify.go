@@ -3,12 +3,17 @@ package main
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	workflowpb "go.temporal.io/api/workflow/v1"
 
+	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/workflows"
 )
+
+// ownWebhook is that of the embedded worker, of which one command may start several.
+var ownWebhook = sync.OnceValues(webhook.FromEnvironment)
 
 // letNotify gives the notifications of a run that stays open their first attempt,
 // since the embedded server stops with this command.

@@ -15,7 +15,6 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
-	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/workflows"
 )
 
@@ -82,7 +81,7 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 	if options.HostPort != "" {
 		return a.dial(ctx, options)
 	}
-	hook, err := webhook.FromEnvironment()
+	hook, err := ownWebhook()
 	if err != nil {
 		return nil, usage(err.Error(), "")
 	}

@@ -36,9 +36,13 @@ type Hook struct {
 	http *http.Client
 }
 
-// FromEnvironment returns the configured webhook, or nil if there is none.
+// FromEnvironment returns the configured webhook, or nil if there is none. It takes the URL
+// out of the environment, which Terraform and hooks inherit, and so can be called only once.
 func FromEnvironment() (*Hook, error) {
 	address, file := os.Getenv(URLVariable), os.Getenv(FileVariable)
+	if err := os.Unsetenv(URLVariable); err != nil {
+		return nil, err
+	}
 	switch {
 	case address != "" && file != "":
 		return nil, fmt.Errorf("both %s and %s are set; unset one of them", URLVariable, FileVariable)
