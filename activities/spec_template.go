@@ -20,6 +20,9 @@ func (a *Activities) fromTemplate(template, name string) (spec.Spec, error) {
 		return spec.Spec{}, err
 	}
 	s.Name, s.Rancher.Cluster = name, name
+	// A spec that was written after the run began can still stop it.
+	own, _ := a.loadNamed(name) // as a rule there is none
+	s.Protect = s.Protect || own.Protect
 	return s, nil
 }
 

@@ -39,3 +39,16 @@ func TestATemplateHoldsNothingOfOneCluster(t *testing.T) {
 		assert.ErrorContains(t, err, cause)
 	}
 }
+
+func TestATemplateDoesNotLiftTheProtectionOfAClustersOwnSpec(t *testing.T) {
+	const server = "\nrancher: {url: https://rancher.example.com}\n"
+	a := &Activities{SpecDir: t.TempDir()}
+	for file, text := range map[string]string{"_template.yaml": "name: template", "prod.yaml": "name: prod\nprotect: true"} {
+		require.NoError(t, os.WriteFile(filepath.Join(a.SpecDir, file), []byte(text+server), 0o600))
+	}
+	for name, protected := range map[string]bool{"prod": true, "ci": false} {
+		s, err := a.resolve(spec.Request{Cluster: name, Template: "_template"})
+		require.NoError(t, err)
+		assert.Equal(t, protected, s.Protect, name)
+	}
+}

@@ -19,6 +19,9 @@ import (
 // maxSwept keeps a sweep's report inside one payload.
 const maxSwept = 2000
 
+// listPatience keeps one file, whose kubeconfig may come from a Terraform that hangs, from holding up every pass.
+const listPatience = 3 * time.Minute
+
 // SelectExpired judges every cluster that has an expiry. It changes nothing.
 func (a *Activities) SelectExpired(ctx context.Context, warn spec.Duration) (spec.SweepReport, error) {
 	return work(ctx, "", func(ctx context.Context, _ *pulse) (spec.SweepReport, error) {
@@ -123,6 +126,8 @@ func clustersOn(ctx context.Context, server spec.Rancher) ([]expiry.Cluster, err
 }
 
 func clusterBehind(ctx context.Context, route Route) ([]expiry.Cluster, error) {
+	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	defer cancel()
 	client, err := route.client(ctx)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 // person may start it under any id, and there must still be one run per cluster.
 func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {
 	name := r.plan.Spec.Name
-	if late := missed(ctx); late != nil {
+	if late := missed(ctx, "if the cluster is still to go, run `sundown destroy` or schedule it again"); late != nil {
 		r.enter(ctx, spec.StatusRefused, []spec.Problem{*late})
 		return r.report(), nil
 	}

@@ -23,6 +23,10 @@ const preflightPatience = 10 * time.Minute
 // Sweep makes one pass over the clusters that have an expiry. The teardowns
 // that it starts are runs of their own, and outlive it.
 func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, error) {
+	// A failure, unlike a report, leaves the next pass the record of who has been warned.
+	if late := missed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
+		return spec.SweepReport{}, rejection(*late)
+	}
 	report, err := call[spec.SweepReport](ctx, "Find the expired clusters", act.SelectExpired, spec.Duration(request.Warn.Or(spec.DefaultSweepWarn)))
 	if err != nil {
 		return report, cmp.Or(ctx.Err(), rejection(activities.Problems(err)[0]))
