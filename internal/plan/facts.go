@@ -114,6 +114,7 @@ type Items struct {
 type Terraform struct {
 	// Lineage is empty when there is no state.
 	Lineage   string `json:"lineage,omitempty"`
+	Serial    uint64 `json:"serial,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
 	// Changes is everything that would be done, uncapped and sorted by address.
 	Changes []Change `json:"changes,omitempty"`

@@ -153,7 +153,11 @@ func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Applied: len(changes)}, nil
+	st, err := m.pull(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Applied: len(changes), Serial: st.serial}, nil
 }
 
 func (m *module) fixPartial() string {

@@ -27,6 +27,7 @@ func (f *folder) apply(facts plan.Terraform, pass Pass) Result {
 	result, err := Apply(f.Context(), f.cfg, jobFor(facts), pass, quiet)
 	require.NoError(f, err)
 	assert.Empty(f, f.privateFolders())
+	result.Serial = 0 // it depends on how often Terraform saved
 	return result
 }
 

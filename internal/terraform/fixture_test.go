@@ -174,7 +174,7 @@ func (f *folder) refusal(code spec.Code, targets ...string) spec.Problem {
 }
 
 func jobFor(facts plan.Terraform) Job {
-	return Job{Lineage: facts.Lineage, Workspace: facts.Workspace, Approved: facts.Changes}
+	return Job{Lineage: facts.Lineage, Serial: facts.Serial, Workspace: facts.Workspace, Approved: facts.Changes}
 }
 
 func (f *folder) destroy(facts plan.Terraform) Result {

@@ -50,7 +50,7 @@ func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state,
 		return facts, err
 	}
 	facts = plan.Terraform{
-		Lineage: st.lineage, Workspace: m.workspace,
+		Lineage: st.lineage, Serial: st.serial, Workspace: m.workspace,
 		Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
 	}
 	err = body(m, st, &facts)

@@ -16,6 +16,8 @@ type Job struct {
 	Lineage   string        `json:"lineage,omitempty"`
 	Workspace string        `json:"workspace,omitempty"`
 	Approved  []plan.Change `json:"approved,omitempty"`
+	// Serial is the newest version of the state that the run has seen.
+	Serial uint64 `json:"serial,omitempty"`
 	// InClusterOnly limits Destroy to the resources that live inside a cluster.
 	InClusterOnly bool `json:"inClusterOnly,omitempty"`
 	// Machines take the place of the spec's targets in Destroy, as they do in InspectMachines.
@@ -28,6 +30,8 @@ type Result struct {
 	Destroyed int `json:"destroyed"`
 	// Applied counts the changes that Apply made.
 	Applied int `json:"applied,omitempty"`
+	// Serial is the state's after those changes.
+	Serial uint64 `json:"serial,omitempty"`
 	// Unapproved are planned changes that the job lacks. If there are any, nothing was applied.
 	Unapproved []plan.Change `json:"unapproved,omitempty"`
 }
@@ -49,7 +53,20 @@ func (m *module) perform(ctx context.Context, job Job, body func(*state) (Result
 	if err != nil {
 		return result, err
 	}
+	if err := job.checkSerial(st); err != nil {
+		return result, err
+	}
 	return body(st)
+}
+
+// checkSerial refuses a stale copy of a local state, such as another worker may have. What
+// the copy lacks would count as destroyed, or be created twice.
+func (j Job) checkSerial(st *state) error {
+	if st.serial >= j.Serial || j.Lineage != "" && j.Lineage != st.lineage {
+		return nil // serials of two lineages say nothing of each other
+	}
+	return problem(spec.CodeIdentityChanged, "Give every worker the same, current state, in a remote backend or one shared folder. Then retry.",
+		"this Terraform state is older than the one that the run has seen: its serial is %d, not %d", st.serial, j.Serial)
 }
 
 func checkLineage(st *state, approved string) error {

@@ -1,0 +1,30 @@
+package terraform
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestAStaleCopyOfTheStateIsRefused(t *testing.T) {
+	t.Parallel()
+	f := applied(t, tools.Terraform, clusterAndVMs)
+	stale := f.read("terraform.tfstate")
+	f.replace("main.tf", "count = 3", "count = 4")
+	job := jobFor(f.propose())
+	result, err := Apply(t.Context(), f.cfg, job, Pass{}, quiet)
+	require.NoError(t, err)
+	job.Serial = result.Serial
+	facts := f.inspect("terraform_data.vm")
+
+	f.write("terraform.tfstate", stale)
+	assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, "older", "vm[3] would have counted as gone")
+	_, err = Apply(t.Context(), f.cfg, job, Pass{}, quiet)
+	assert.Contains(t, problemIn(t, err, spec.CodeIdentityChanged).Message, "older", "vm[3] would have been made twice")
+	assert.Empty(t, f.read("destroyed"))
+	assert.Equal(t, stale, f.read("terraform.tfstate"))
+}
