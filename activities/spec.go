@@ -11,13 +11,20 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// Resolved is a request's spec.
+type Resolved struct {
+	Spec spec.Spec `json:"spec"`
+	// Notifies is set on a worker that has a webhook. It travels through history, since a replay may run on one that has none.
+	Notifies bool `json:"notifies,omitempty"`
+}
+
 // ResolveSpec reads the request's spec, as far as the worker's policy allows.
-func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (spec.Spec, error) {
+func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (Resolved, error) {
 	s, err := a.resolve(request)
 	if _, named := errors.AsType[spec.Problem](err); err != nil && !named {
 		err = badInput(err.Error(), "")
 	}
-	return s, classify(ctx, err)
+	return Resolved{Spec: s, Notifies: a.Webhook != nil}, classify(ctx, err)
 }
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {

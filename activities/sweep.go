@@ -22,14 +22,21 @@ const maxSwept = 2000
 // listPatience keeps one file, whose kubeconfig may come from a Terraform that hangs, from holding up every pass.
 const listPatience = 3 * time.Minute
 
+// Selection is a sweep's report before anything is taken. Notifies is as in Resolved.
+type Selection struct {
+	Report   spec.SweepReport `json:"report"`
+	Notifies bool             `json:"notifies,omitempty"`
+}
+
 // SelectExpired judges every cluster that has an expiry. It changes nothing.
-func (a *Activities) SelectExpired(ctx context.Context, warn spec.Duration) (spec.SweepReport, error) {
-	return work(ctx, "", func(ctx context.Context, _ *pulse) (spec.SweepReport, error) {
+func (a *Activities) SelectExpired(ctx context.Context, warn spec.Duration) (Selection, error) {
+	return work(ctx, "", func(ctx context.Context, _ *pulse) (Selection, error) {
 		sources, err := a.survey(ctx, func(expiry.Source) bool { return true })
 		swept := expiry.Select(sources, time.Now(), time.Duration(warn))
 		// What needs nothing goes last, so that it is what the cap cuts off.
 		slices.SortStableFunc(swept, func(a, b spec.SweptCluster) int { return urgency[b.Verdict] - urgency[a.Verdict] })
-		return spec.SweepReport{Clusters: append([]spec.SweptCluster{}, swept[:min(len(swept), maxSwept)]...), ClustersTotal: len(swept)}, err
+		report := spec.SweepReport{Clusters: append([]spec.SweptCluster{}, swept[:min(len(swept), maxSwept)]...), ClustersTotal: len(swept)}
+		return Selection{Report: report, Notifies: a.Webhook != nil}, err
 	})
 }
 

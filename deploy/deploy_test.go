@@ -43,9 +43,9 @@ func TestAWorkerAcceptsEverySample(t *testing.T) {
 	for _, file := range files(t, "inputs/*") {
 		var request spec.Request
 		require.NoError(t, json.Unmarshal([]byte(read(t, file)), &request), file)
-		s, err := worker.ResolveSpec(t.Context(), request)
+		resolved, err := worker.ResolveSpec(t.Context(), request)
 		assert.NoError(t, err, file)
-		_, err = plan.ParseSkips(plan.Teardown, s, request.Skip, request.Dead)
+		_, err = plan.ParseSkips(plan.Teardown, resolved.Spec, request.Skip, request.Dead)
 		assert.NoError(t, err, file)
 	}
 }

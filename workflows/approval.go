@@ -84,7 +84,7 @@ func (r *run) lastLook(ctx workflow.Context) (spec.Spec, error) {
 
 // reread reads the run's spec again: its file may have been edited, or an approval may have brought another.
 func (r *run) reread(ctx workflow.Context) (spec.Spec, error) {
-	s, err := resolve(ctx, r.request)
+	s, err := r.resolve(ctx, r.request)
 	if err != nil {
 		return s, err
 	}

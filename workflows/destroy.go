@@ -37,7 +37,8 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, terraform.Job) (terraform.Result, error)) (terraform.Result, error) {
 	for ctx.Err() == nil {
 		state := r.plan.Terraform
-		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Workspace: state.Workspace, Approved: state.Changes})
+		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes})
+		r.plan.Terraform.Serial = max(state.Serial, result.Serial)
 		if err != nil || len(result.Unapproved) == 0 {
 			return result, err
 		}

@@ -20,7 +20,7 @@ func (r *run) confirmExpired(ctx workflow.Context, uid string) error {
 		return nil
 	}
 	err := do(ctx, "Read the expiry and the protection again", act.ConfirmExpired,
-		activities.ExpiryInput{Name: r.request.Cluster, Template: r.request.Template, UID: uid})
+		activities.ExpiryInput{Name: r.plan.Spec.Name, Template: r.request.Template, UID: uid})
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -14,14 +13,15 @@ import (
 )
 
 // outbox holds a workflow's notifications, which go out beside its work.
-type outbox []workflow.Future
+type outbox struct {
+	// muted is set once the worker is known to have no webhook.
+	muted bool
+	sent  []workflow.Future
+}
 
-// post sends a message if the worker has a webhook, and returns nil if it has none.
+// post sends a message, or returns nil if the outbox is muted.
 func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Future {
-	// The answer is recorded, since a replay may run on a worker that is set up otherwise.
-	var wanted bool
-	recorded := workflow.SideEffect(ctx, func(ctx workflow.Context) any { return ctx.Value(hasWebhook{}) != nil })
-	if recorded.Get(&wanted) != nil || !wanted {
+	if o.muted {
 		return nil
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
@@ -33,7 +33,7 @@ func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Fu
 		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
 	})
 	sent := workflow.ExecuteActivity(ctx, act.Notify, message)
-	*o = append(*o, sent)
+	o.sent = append(o.sent, sent)
 	return sent
 }
 
@@ -42,7 +42,7 @@ const LastWord = 3 * time.Second
 
 // flush waits a little for what is still on its way.
 func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
-	empty := func() bool { return !slices.ContainsFunc(*o, func(f workflow.Future) bool { return !f.IsReady() }) }
+	empty := func() bool { return !slices.ContainsFunc(o.sent, func(f workflow.Future) bool { return !f.IsReady() }) }
 	if !empty() {
 		ctx, _ = workflow.NewDisconnectedContext(ctx)
 		_, _ = workflow.AwaitWithTimeout(ctx, patience, empty) // only cancellation is an error
@@ -74,23 +74,4 @@ func (r *run) announceBadInput(ctx workflow.Context, err error) {
 	if _, scheduled := scheduledFor(ctx); scheduled {
 		r.announce(ctx, Refusal(r.request.Cluster, activities.Problems(err)[0]))
 	}
-}
-
-// hasWebhook is a key in the context of every workflow on a worker that has one.
-type hasWebhook struct{}
-
-type webhookMarker struct {
-	interceptor.WorkerInterceptorBase
-}
-
-func (*webhookMarker) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
-	return &markedWorkflow{interceptor.WorkflowInboundInterceptorBase{Next: next}}
-}
-
-type markedWorkflow struct {
-	interceptor.WorkflowInboundInterceptorBase
-}
-
-func (w *markedWorkflow) ExecuteWorkflow(ctx workflow.Context, in *interceptor.ExecuteWorkflowInput) (any, error) {
-	return w.Next.ExecuteWorkflow(workflow.WithValue(ctx, hasWebhook{}, true), in)
 }

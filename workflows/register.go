@@ -27,9 +27,6 @@ func ID(name string) string { return "sundown/" + name }
 func NewWorker(c client.Client, a *activities.Activities, options worker.Options) worker.Worker {
 	// A stopping worker ends its activities at once, but Terraform may need this long to obey.
 	options.WorkerStopTimeout = time.Hour
-	if a.Webhook != nil {
-		options.Interceptors = append(options.Interceptors, &webhookMarker{})
-	}
 	w := worker.New(c, TaskQueue, options)
 	if !options.DisableWorkflowWorker {
 		w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})

@@ -83,7 +83,7 @@ func (r *run) setup(ctx workflow.Context) error {
 		return err
 	}
 	r.plan.Goal = r.book.goal
-	if r.plan.Spec, err = resolve(ctx, r.request); err != nil {
+	if r.plan.Spec, err = r.resolve(ctx, r.request); err != nil {
 		return err
 	}
 	if err := plan.CheckRequest(r.book.goal, r.plan.Spec, r.request); err != nil {
@@ -94,13 +94,14 @@ func (r *run) setup(ctx workflow.Context) error {
 }
 
 // resolve reads the request's spec. A cancellation waits for it: without a name there is no report.
-func resolve(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
+func (r *run) resolve(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	s, err := look[spec.Spec](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, File: request.File, Template: request.Template})
+	resolved, err := look[activities.Resolved](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, File: request.File, Template: request.Template})
 	if err != nil {
-		return s, rejection(activities.Problems(err)[0])
+		return spec.Spec{}, rejection(activities.Problems(err)[0])
 	}
-	return s, nil
+	r.outbox.muted = !resolved.Notifies
+	return resolved.Spec, nil
 }
 
 // rejection is a problem as the caller of a workflow or an update receives it.

@@ -27,7 +27,8 @@ func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, e
 	if late := missed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
 		return spec.SweepReport{}, rejection(*late)
 	}
-	report, err := call[spec.SweepReport](ctx, "Find the expired clusters", act.SelectExpired, spec.Duration(request.Warn.Or(spec.DefaultSweepWarn)))
+	selection, err := call[activities.Selection](ctx, "Find the expired clusters", act.SelectExpired, spec.Duration(request.Warn.Or(spec.DefaultSweepWarn)))
+	report := selection.Report
 	if err != nil {
 		return report, cmp.Or(ctx.Err(), rejection(activities.Problems(err)[0]))
 	}
@@ -38,7 +39,9 @@ func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, e
 	if request.Execute {
 		together(ctx,
 			func(ctx workflow.Context) { left = takeUpTo(ctx, most, expired) },
-			func(ctx workflow.Context) { warn(ctx, withVerdict(report, spec.VerdictExpiring)) },
+			func(ctx workflow.Context) {
+				warn(ctx, outbox{muted: !selection.Notifies}, withVerdict(report, spec.VerdictExpiring))
+			},
 		)
 	}
 	for _, c := range left {
@@ -114,12 +117,11 @@ func take(ctx workflow.Context, c *spec.SweptCluster, settled func() bool) {
 }
 
 // warn tells of each coming expiry once: a schedule hands every pass the report of the last.
-func warn(ctx workflow.Context, expiring []*spec.SweptCluster) {
+func warn(ctx workflow.Context, out outbox, expiring []*spec.SweptCluster) {
 	var last spec.SweepReport
 	if workflow.HasLastCompletionResult(ctx) {
 		_ = workflow.GetLastCompletionResult(ctx, &last) // at worst a warning is repeated
 	}
-	var out outbox
 	sent := make([]workflow.Future, len(expiring))
 	for i, c := range expiring {
 		c.Warned = slices.ContainsFunc(last.Clusters, func(was spec.SweptCluster) bool {

@@ -57,6 +57,9 @@ func (r *run) checkRetry(orders spec.Request) error {
 	if orders.DryRun {
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "a run that has started cannot become a dry run", Fix: "cancel it instead"})
 	}
+	if err := r.checkConditions(orders); err != nil {
+		return err
+	}
 	sameNodes := slices.Equal(slices.Sorted(slices.Values(orders.Nodes)), slices.Sorted(slices.Values(r.request.Nodes)))
 	if !sameNodes && (len(orders.Nodes) > 0 || isWhole(orders)) {
 		return r.rejected(fmt.Sprintf("the unfinished run is for other nodes: %s", strings.Join(r.request.Nodes, ", ")))
@@ -77,12 +80,8 @@ func (r *run) rejected(message string) error {
 // retry reads the spec again, and takes new orders.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
 	whole := isWhole(orders)
-	request := orders
-	if !whole {
-		request = r.request
-		request.Live = request.Live || orders.Live
-	}
-	s, err := resolve(ctx, request)
+	request := r.under(orders)
+	s, err := r.resolve(ctx, request)
 	if err != nil {
 		return r.status, err
 	}

@@ -1,0 +1,68 @@
+package workflows
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestARetryDoesNotLiftTheExpiryCondition(t *testing.T) {
+	w := newWorld(t, 1)
+	w.answers["ConfirmExpired"] = func(_ context.Context, call asked) (any, error) {
+		if call.nth == 1 {
+			return nil, nil
+		}
+		return nil, rejection(spec.Problem{Code: spec.CodeNotExpired, Message: "it was extended"})
+	}
+	w.during("InspectHost", "n0", func() { w.send(UpdateRetry, w.command(yes), "") })
+	report := w.run(Teardown, spec.Request{Yes: true, Expired: true, Expect: "uid-1"})
+	assert.Equal(t, spec.StatusRefused, report.Status)
+	assert.Equal(t, "ConfirmExpired", w.acts())
+}
+
+func TestARetryDoesNotLiftTheExpectedUID(t *testing.T) {
+	w := newWorld(t, 1)
+	w.during("InspectHost", "n0", func() { w.send(UpdateRetry, w.command(yes), "") })
+	report := w.run(Teardown, spec.Request{Yes: true, Expect: "an-earlier-one"})
+	assert.Equal(t, spec.StatusRefused, report.Status)
+	assert.Empty(t, w.acts())
+}
+
+func TestARetryBringsNoConditionThatWouldGoUnchecked(t *testing.T) {
+	w := newWorld(t, 1)
+	w.at(time.Second, spec.StatusWaiting, func(spec.Report) {
+		w.send(UpdateRetry, spec.Request{Cluster: "staging", Template: "_template"}, "does not come from that template")
+		w.send(UpdateRetry, w.command(spec.Request{Expired: true}), "does not depend on an expiry")
+		w.send(UpdateRetry, spec.Request{Expect: "uid-2"}, "only beside cluster or spec")
+	})
+	w.at(time.Minute, spec.StatusWaiting, w.cancel)
+	w.run(Teardown, spec.Request{})
+}
+
+func TestTerraformIsToldTheSerialThatPreflightSaw(t *testing.T) {
+	w := newWorld(t, 1)
+	w.state.Serial = 7
+	w.answers["DestroyResources"] = func(_ context.Context, call asked) (any, error) {
+		assert.Contains(t, string(call.input), `"serial":7`)
+		return terraform.Result{}, nil
+	}
+	w.run(Teardown, yes)
+	assert.Len(t, w.asked("DestroyResources"), 1)
+	assert.Empty(t, w.asked("Notify"), "the worker has no webhook")
+}
+
+func TestASweepThatMissedItsTimeTakesNothing(t *testing.T) {
+	w := newWorld(t, 0)
+	due := temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime").ValueSet(w.env.Now().Add(-48 * time.Hour))
+	require.NoError(t, w.env.SetTypedSearchAttributesOnStart(temporal.NewSearchAttributes(due)))
+	w.env.ExecuteWorkflow(Sweep, spec.SweepRequest{Execute: true})
+	require.ErrorContains(t, w.env.GetWorkflowError(), "no worker took it")
+	assert.Empty(t, w.acts())
+}
