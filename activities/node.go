@@ -11,7 +11,7 @@ import (
 type HostInput struct {
 	Node   string      `json:"node"`
 	Access plan.Access `json:"access"`
-	// Pin is what preflight saw of the host.
+	// Pin is what preflight saw of the host. Before that, it holds only the scope.
 	Pin node.Pin `json:"pin,omitzero"`
 	// Sample is how many items a result may name.
 	Sample int `json:"sample"`
@@ -20,7 +20,7 @@ type HostInput struct {
 // InspectHost proves that a host can be purged, and finds what is on it.
 func (a *Activities) InspectHost(ctx context.Context, in HostInput) (plan.Finding[plan.Host], error) {
 	return inspect(ctx, in.Node, func(ctx context.Context) (plan.Host, error) {
-		return node.Inspect(ctx, a.SSH, in.Access, in.Sample)
+		return node.Inspect(ctx, a.SSH, in.Access, in.Pin.Scope, in.Sample)
 	})
 }
 

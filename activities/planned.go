@@ -24,7 +24,7 @@ func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform
 // CheckHost is InspectHost for a machine that may still be starting, so its faults are retried.
 func (a *Activities) CheckHost(ctx context.Context, in HostInput) error {
 	_, err := work(ctx, in.Node, func(ctx context.Context, _ *pulse) (plan.Host, error) {
-		return node.Inspect(ctx, a.SSH, in.Access, 0)
+		return node.Inspect(ctx, a.SSH, in.Access, spec.ScopeContainers, 0)
 	})
 	return err
 }

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"fmt"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -42,10 +43,15 @@ func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
 func hostInput(p plan.Plan, n plan.Node) activities.HostInput {
 	// The more nodes, the fewer names from each, so that the report stays one payload.
 	const itemsInReport, fewest, most = 2000, 2, 200
+	pin := node.Pin{ID: n.Scan.Facts.ID, CAs: n.Scan.Facts.CAs, Layout: n.Scan.Facts.Layout}
+	// A node that stays is only looked at, and need not allow what a purge would.
+	if slices.ContainsFunc(p.Nodes, func(leaving plan.Node) bool { return leaving.Name == n.Name }) {
+		pin.Scope = p.Spec.Purge.Scope
+	}
 	return activities.HostInput{
 		Node:   n.Name,
 		Access: n.Access,
-		Pin:    node.Pin{ID: n.Scan.Facts.ID, CAs: n.Scan.Facts.CAs},
+		Pin:    pin,
 		Sample: min(max(itemsInReport/max(len(p.Nodes), 1), fewest), most),
 	}
 }

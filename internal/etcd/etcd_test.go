@@ -94,7 +94,7 @@ func newWorld(t *testing.T, installer plan.Installer, layout lab.EtcdLayout) *wo
 		if installer == plan.ByRKE {
 			h.InstallRKE(lab.RKE{ControlPlane: true})
 		}
-		found, err := node.Inspect(t.Context(), w.pool, access, 0)
+		found, err := node.Inspect(t.Context(), w.pool, access, spec.ScopeContainers, 0)
 		require.NoError(t, err)
 		w.peers = append(w.peers, Peer{Name: h.Name, Access: access, Pin: node.Pin{ID: found.ID, CAs: found.CAs}})
 	}

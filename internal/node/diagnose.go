@@ -73,7 +73,7 @@ func (d *docker) diagnoseSocket(ctx context.Context) error {
 		return err
 	}
 	if said == nil {
-		if _, err := apiAnswers(ctx, d.conn); err != nil {
+		if _, err := apiAnswers(ctx, d.conn, apiAddress); err != nil {
 			return forwardingOff("sshd forwards nothing for user " + d.conn.User())
 		}
 	}

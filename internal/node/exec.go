@@ -22,7 +22,7 @@ const maxExecOutput = 1 << 20
 // returns what it printed, whatever its exit status. It may run twice.
 func ExecRKE(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, name string, command []string) (stdout, stderr string, err error) {
 	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
-		found, err := rescan(ctx, conn, access.DockerSocket, pin)
+		found, err := rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin})
 		if err != nil {
 			return err
 		}

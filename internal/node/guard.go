@@ -14,30 +14,27 @@ import (
 
 const rancherState = "/var/lib/rancher/management-state"
 
-// telltales are files of the distributions that a purge of containers would
-// leave in place, and that would start again at the next boot.
-var telltales = []struct{ path, owner string }{
-	{"/var/lib/rancher/rke2", "RKE2"},
-	{"/etc/rancher/rke2", "RKE2"},
-	{"/var/lib/rancher/k3s", "K3s"},
-	{"/etc/rancher/k3s", "K3s"},
-	{"/etc/systemd/system/k3s.service", "K3s"},
-	{"/etc/systemd/system/k3s-agent.service", "K3s"},
-	{"/etc/systemd/system/rancher-system-agent.service", "Rancher's agent for RKE2 and K3s"},
-	{"/etc/kubernetes/kubelet.conf", "a kubelet set up by kubeadm"},
-}
-
-// host is the facts as the plan needs them.
-func (f *facts) host(sample int) plan.Host {
+// host is the verdict as the plan needs it.
+func (v *verdict) host(sample int) plan.Host {
 	host := plan.Host{
-		ID:            plan.HostID{HostKey: f.hostKey, MachineID: f.machineID},
-		Hostname:      f.hostname,
-		CAs:           f.cas,
-		RancherServer: f.rancherServer(),
-		Remove:        summarise(doomed(f.containers), sample),
-		Keep:          summarise(kept(f.containers, f.volumes), sample),
+		ID:            plan.HostID{HostKey: v.hostKey, MachineID: v.machineID},
+		Hostname:      v.hostname,
+		CAs:           v.currentCAs,
+		Server:        v.server(v.present...),
+		RancherServer: v.rancherServer(),
+		Layout:        plan.Layout{Settings: v.settings, SharedRuntime: v.shared},
+		Remove:        summarise(v.remove, sample),
+		Keep:          summarise(v.keep, sample),
 	}
-	for _, ip := range append([]netip.Addr{f.reachedAt}, f.ips...) {
+	for _, d := range v.present {
+		host.Layout.Distributions = append(host.Layout.Distributions, d.name)
+	}
+	for _, ca := range v.allCAs {
+		if !slices.Contains(v.currentCAs, ca) {
+			host.Layout.OldCAs = append(host.Layout.OldCAs, ca)
+		}
+	}
+	for _, ip := range append([]netip.Addr{v.reachedAt}, v.ips...) {
 		if ip.IsGlobalUnicast() && !slices.Contains(host.IPs, ip.String()) {
 			host.IPs = append(host.IPs, ip.String())
 		}
@@ -58,12 +55,21 @@ func (f *facts) differsFrom(pin Pin) error {
 	if err := refuseRancherServer(f.rancherServer()); err != nil {
 		return err
 	}
-	// No CA is no contradiction: a half-purged host has lost the containers that showed it.
-	if len(f.cas) > 0 && !f.cas.Overlap(pin.CAs) {
+	// No CA is no contradiction, nor is an old cluster's file: a half-purged host has lost what showed its own.
+	if len(f.currentCAs) > 0 && !f.currentCAs.Overlap(pin.CAs) && (f.joined || !f.currentCAs.Overlap(pin.Layout.OldCAs)) {
 		return spec.Problem{
 			Code:    spec.CodeWrongCluster,
-			Message: fmt.Sprintf("the host has joined another cluster since the plan was made: its CA is now %.12s", f.cas[0]),
+			Message: fmt.Sprintf("the host has joined another cluster since the plan was made: its CA is now %.12s", f.currentCAs[0]),
 			Fix:     fix,
+		}
+	}
+	for _, set := range f.settings {
+		if pin.Scope == spec.ScopeHost && !slices.Contains(pin.Layout.Settings, set) {
+			return spec.Problem{
+				Code:    spec.CodeIdentityChanged,
+				Message: fmt.Sprintf("%s's %s has been set to %.200q since the plan was made", set.Distribution, set.Name, set.Value),
+				Fix:     fix,
+			}
 		}
 	}
 	return nil
@@ -74,7 +80,7 @@ func (f *facts) rancherServer() string {
 	switch evidence := rancherContainer(f.containers); {
 	case evidence != "":
 		return evidence
-	case f.runsRancher:
+	case f.runsRancher || f.has("rancher", ""):
 		return "a running rancher process"
 	case slices.Contains(f.paths, rancherState):
 		return "the folder " + rancherState
@@ -104,26 +110,28 @@ func refuseRancherServer(evidence string) error {
 	}
 }
 
-// unsupported refuses a host with Kubernetes outside Docker. A kubelet process
-// shows that only if Docker could be asked whether it is one of its own.
-func (f *facts) unsupported(dockerAnswered bool) error {
-	refuse := func(what string) error {
-		return spec.Problem{
-			Code:    spec.CodeHostUnsupported,
-			Message: "the host has " + what + ", and Sundown can only clean hosts where Kubernetes runs in Docker",
-			Fix:     "run its own uninstaller there (rke2-uninstall.sh, k3s-uninstall.sh or `kubeadm reset`), or leave the host as it is with --skip purge:NODE",
+const useUninstaller = "run its own uninstaller there, or leave the host as it is with --skip purge:NODE"
+
+func unsupported(what, fix string) error {
+	return spec.Problem{Code: spec.CodeHostUnsupported, Message: "the host has " + what, Fix: fix}
+}
+
+func (f *facts) kubeletInDocker() bool {
+	return slices.ContainsFunc(f.containers, func(c container) bool { return c.service() == "kubelet" && c.running })
+}
+
+// checkPrograms refuses a host with a Kubernetes that the tables would not stop.
+func (v *verdict) checkPrograms() {
+	for _, service := range openRC {
+		if slices.Contains(v.paths, service) {
+			v.refuse(unsupported("the OpenRC service "+service+", and Sundown can only disable systemd's",
+				"stop it with rc-service, take it out with rc-update, and delete that file; Sundown can then remove the rest"))
 		}
 	}
-	for _, sign := range telltales {
-		if slices.Contains(f.paths, sign.path) {
-			return refuse(fmt.Sprintf("%s (%s)", sign.owner, sign.path))
+	for _, program := range v.programs {
+		known := slices.ContainsFunc(v.present, func(d *distribution) bool { return v.root() && slices.Contains(d.programs, program) })
+		if !known && (program != "kubelet" || !v.kubeletInDocker()) {
+			v.refuse(unsupported("a "+program+" process that belongs to none of RKE1, RKE2, K3s and kubeadm", useUninstaller))
 		}
 	}
-	inDocker := slices.ContainsFunc(f.containers, func(c container) bool { return c.service() == "kubelet" && c.running })
-	for _, program := range f.programs {
-		if program != "kubelet" || dockerAnswered && !inDocker {
-			return refuse("a " + program + " process that is not a Docker container")
-		}
-	}
-	return nil
 }

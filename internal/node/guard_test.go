@@ -43,14 +43,14 @@ func TestAHostMustStillBeThePinnedOne(t *testing.T) {
 		now  facts
 		want spec.Code
 	}{
-		"unchanged":        {pin: Pin{id, a}, now: facts{system: same, cas: a}},
-		"half purged":      {pin: Pin{id, a}, now: facts{system: same}},
-		"rotating its CA":  {pin: Pin{id, a}, now: facts{system: same, cas: plan.CAs{"a", "b"}}},
+		"unchanged":        {pin: Pin{ID: id, CAs: a}, now: facts{system: same, currentCAs: a}},
+		"half purged":      {pin: Pin{ID: id, CAs: a}, now: facts{system: same}},
+		"rotating its CA":  {pin: Pin{ID: id, CAs: a}, now: facts{system: same, currentCAs: plan.CAs{"a", "b"}}},
 		"gained a shell":   {pin: Pin{}, now: facts{system: same}},
-		"another machine":  {Pin{id, a}, facts{system: system{machineID: "n"}, cas: a}, spec.CodeIdentityChanged},
-		"lost its shell":   {Pin{id, a}, facts{cas: a}, spec.CodeIdentityChanged},
-		"another cluster":  {Pin{id, a}, facts{system: same, cas: b}, spec.CodeWrongCluster},
-		"no longer clean":  {Pin{ID: id}, facts{system: same, cas: b}, spec.CodeWrongCluster},
+		"another machine":  {Pin{ID: id, CAs: a}, facts{system: system{machineID: "n"}, currentCAs: a}, spec.CodeIdentityChanged},
+		"lost its shell":   {Pin{ID: id, CAs: a}, facts{currentCAs: a}, spec.CodeIdentityChanged},
+		"another cluster":  {Pin{ID: id, CAs: a}, facts{system: same, currentCAs: b}, spec.CodeWrongCluster},
+		"no longer clean":  {Pin{ID: id}, facts{system: same, currentCAs: b}, spec.CodeWrongCluster},
 		"now runs Rancher": {Pin{ID: id}, facts{system: same, containers: []container{fromImage("r", "rancher/rancher")}}, spec.CodeRancherServer},
 	} {
 		assert.Equal(t, test.want, codeOf(test.now.differsFrom(test.pin)), name)
@@ -59,19 +59,16 @@ func TestAHostMustStillBeThePinnedOne(t *testing.T) {
 
 func TestAKubeletMustBeARunningContainer(t *testing.T) {
 	f := facts{system: system{programs: []string{"kubelet"}}, containers: []container{rke("kubelet")}}
-	require.NoError(t, f.unsupported(true))
+	require.NoError(t, f.decide().refusal)
 	f.containers[0].running = false
-	assert.Equal(t, spec.CodeHostUnsupported, codeOf(f.unsupported(true)))
-	require.NoError(t, f.unsupported(false), "with Docker out of reach, that is the fault to report")
-	f.programs = []string{"k3s-server"}
-	assert.Equal(t, spec.CodeHostUnsupported, codeOf(f.unsupported(false)))
+	assert.Equal(t, spec.CodeHostUnsupported, codeOf(f.decide().refusal))
 }
 
 func TestShellOutputIsReadBetweenItsMarks(t *testing.T) {
 	said, err := parseAnswers("hostname from-a-login-script\nsundown-begin\nhostname node1\n" +
 		"ip eth0 192.0.2.11/24\nip br-lan 2001:db8::11/64\nip docker0 198.51.100.1/16\nip kube-ipvs0 203.0.113.1/32\nsundown-end\n")
 	require.NoError(t, err)
-	host := (&facts{system: parseSystem(said), reachedAt: netip.MustParseAddr("192.0.2.11")}).host(0)
+	host := (&facts{system: parseSystem(said), reachedAt: netip.MustParseAddr("192.0.2.11")}).decide().host(0)
 	assert.Equal(t, "node1", host.Hostname)
 	assert.Equal(t, []string{"192.0.2.11", "2001:db8::11"}, host.IPs)
 
@@ -83,7 +80,7 @@ func TestShellOutputIsReadBetweenItsMarks(t *testing.T) {
 }
 
 func TestScriptsSurviveAnyLoginShell(t *testing.T) {
-	for _, script := range []string{systemScript, socketScript} {
+	for _, script := range []string{marked(systemScript), socketScript, surveyCommand(true, true)} {
 		assert.NotRegexp(t, `[!#\\]`, script)
 	}
 }

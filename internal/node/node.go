@@ -6,7 +6,7 @@ package node
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -18,14 +18,29 @@ import (
 
 // Pin is what Inspect saw of a host, and what it must still be when it is changed.
 type Pin struct {
-	ID  plan.HostID
-	CAs plan.CAs
+	ID     plan.HostID
+	CAs    plan.CAs
+	Layout plan.Layout `json:",omitzero"`
+	Scope  spec.Scope  `json:",omitempty"`
+}
+
+// needsRoot names what does, if anything.
+func (p Pin) needsRoot() string {
+	for _, d := range distributions {
+		if len(d.units) > 0 && slices.Contains(p.Layout.Distributions, d.name) {
+			return d.name
+		}
+	}
+	if p.Scope == spec.ScopeHost {
+		return "scope host"
+	}
+	return ""
 }
 
 // Inspect reports what is on a host and proves that it could be purged. It
 // changes nothing there. It always logs in afresh, so that a corrected group
 // membership is seen, and leaves the connection for Purge and Verify.
-func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, sample int) (plan.Host, error) {
+func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec.Scope, sample int) (plan.Host, error) {
 	var host plan.Host
 	err := pool.Fresh(ctx, access, func(ctx context.Context, conn *ssh.Conn) error {
 		ctx, cancel := context.WithCancel(ctx)
@@ -33,54 +48,73 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, sample int
 		var answers bool
 		var probe errgroup.Group
 		probe.Go(func() (err error) {
-			answers, err = apiAnswers(ctx, conn)
+			answers, err = apiAnswers(ctx, conn, apiAddress)
 			return err
 		})
-		found, err := scan(ctx, conn, access.DockerSocket, listVolumes, proveRemoval)
+		v, err := scan(ctx, conn, look{access.DockerSocket, Pin{Scope: scope}, true, []extra{listVolumes, proveRemoval}})
 		if err != nil {
 			return err
 		}
-		if err := probe.Wait(); err != nil {
+		err = probe.Wait()
+		for _, address := range v.apiAddresses() {
+			if err == nil && !answers {
+				answers, err = apiAnswers(ctx, conn, address)
+			}
+		}
+		// Only Docker needs forwarding. Without it, a node that runs must be taken for a live one.
+		if problem, _ := errors.AsType[spec.Problem](err); problem.Code == spec.CodeSSHForwarding && v.docker == nil {
+			answers, err = slices.ContainsFunc(v.present, v.active), nil
+		}
+		if err != nil {
 			return err
 		}
-		host = found.host(sample)
+		host = v.host(sample)
 		host.APIAnswers, host.Notes = answers, slices.Clone(conn.Notes)
 		return nil
 	})
 	return host, err
 }
 
-// Purge removes the cluster's containers from the pinned host. It calls
+// Purge removes from the pinned host what the pin's scope covers. It calls
 // progress, if not nil, with all that was removed so far, and returns that even
 // with an error.
 func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, progress func(removed plan.Items)) (plan.Items, error) {
 	p := newPurge(sample, progress)
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
-		found, err := rescan(ctx, conn, access.DockerSocket, pin)
-		if err != nil {
+		again := func() (*verdict, error) { return rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin}) }
+		v, err := again()
+		switch {
+		case err != nil:
 			return err
+		case v.root():
+			return p.inStages(ctx, conn, v, again)
+		case v.docker != nil:
+			return p.run(ctx, v.docker, v.remove)
 		}
-		return p.run(ctx, found.docker, doomed(found.containers))
+		return nil
 	})
 	return summarise(p.removed, sample), err
 }
 
-// Verify looks at the pinned host again, and returns what it keeps. If any of
-// the cluster's containers is there, the error names it.
+// Verify looks at the pinned host again, and returns what it keeps. If anything
+// that a purge removes is there, the error names it.
 func Verify(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int) (plan.Items, error) {
+	if pin.Scope == spec.ScopeHost {
+		// A firewall lets an open connection go on, so only a new login shows that the host can still be reached.
+		retire := func(_ context.Context, conn *ssh.Conn) error { conn.Retire(); return nil }
+		if err := pool.Reuse(ctx, access, pin.ID.HostKey, retire); err != nil {
+			return plan.Items{}, err
+		}
+	}
 	var keep plan.Items
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
-		found, err := rescan(ctx, conn, access.DockerSocket, pin, listVolumes)
+		v, err := rescan(ctx, conn, look{access.DockerSocket, pin, true, []extra{listVolumes}})
 		if err != nil {
 			return err
 		}
-		keep = summarise(kept(found.containers, found.volumes), sample)
-		if back := doomed(found.containers); len(back) > 0 {
-			return spec.Problem{
-				Code:    spec.CodeResidue,
-				Message: fmt.Sprintf("the cluster's containers are back after the purge: %s", names(back)),
-				Fix:     stopRestarter,
-			}
+		keep = summarise(v.keep, sample)
+		if len(v.remove) > 0 {
+			return spec.Problem{Code: spec.CodeResidue, Message: "back after the purge: " + names(v.remove), Fix: stopRestarter}
 		}
 		return nil
 	})
@@ -89,13 +123,13 @@ func Verify(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sa
 
 // rescan scans a host that must still be the pinned one. Another machine is
 // named as such even if its scan failed, since mending that would be no cure.
-func rescan(ctx context.Context, conn *ssh.Conn, socket string, pin Pin, extras ...extra) (*facts, error) {
-	found, err := scan(ctx, conn, socket, extras...)
-	if found == nil {
+func rescan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
+	v, err := scan(ctx, conn, l)
+	if v == nil {
 		return nil, err
 	}
-	if refusal := found.differsFrom(pin); refusal != nil {
+	if refusal := v.differsFrom(l.pin); refusal != nil {
 		return nil, refusal
 	}
-	return found, err
+	return v, err
 }

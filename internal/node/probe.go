@@ -15,13 +15,13 @@ const (
 	kubeletHealthz = "127.0.0.1:10248"
 )
 
-// apiAnswers reports whether an API server is behind the host's local address.
+// apiAnswers reports whether an API server is behind an address, as the host sees it.
 // It takes an HTTP reply to show that: nginx-proxy accepts connections long
 // after its cluster is gone.
-func apiAnswers(ctx context.Context, conn *ssh.Conn) (bool, error) {
+func apiAnswers(ctx context.Context, conn *ssh.Conn, address string) (bool, error) {
 	limited, cancel := context.WithTimeout(ctx, conn.Timeout())
 	defer cancel()
-	request, err := http.NewRequestWithContext(limited, http.MethodGet, "https://"+apiAddress+"/version", nil)
+	request, err := http.NewRequestWithContext(limited, http.MethodGet, "https://"+address+"/version", nil)
 	if err != nil {
 		return false, err
 	}
@@ -37,7 +37,7 @@ func apiAnswers(ctx context.Context, conn *ssh.Conn) (bool, error) {
 		_ = response.Body.Close()
 		return response.StatusCode < http.StatusBadGateway, nil
 	case ssh.Prohibited(err):
-		return false, forwardingOff("sshd does not forward to " + apiAddress + ", so there is no telling whether the host's cluster is live")
+		return false, forwardingOff("sshd does not forward to " + address + ", so there is no telling whether the host's cluster is live")
 	}
 	// A dead connection must not pass for a dead cluster.
 	return false, conn.Check(ctx)

@@ -41,6 +41,8 @@ type purge struct {
 	removed  []item
 	// unsure are items whose removal failed or was cut off, and may yet take effect.
 	unsure map[string]item
+	// listed is what the last scan found outside Docker.
+	listed map[string]item
 }
 
 func newPurge(sample int, progress func(plan.Items)) *purge {
@@ -69,10 +71,8 @@ func (p *purge) run(ctx context.Context, from source, found []item) error {
 				return obstacle
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := sleep(ctx, pause); err != nil {
+			return err
 		}
 		if round > 0 {
 			pause = min(firstPause<<(round-1), maxPause)
@@ -87,14 +87,11 @@ func (p *purge) run(ctx context.Context, from source, found []item) error {
 // removeInOrder stops at the first rank that it cannot empty.
 func (p *purge) removeInOrder(ctx context.Context, from source, items []item) error {
 	for len(items) > 0 {
-		n := slices.IndexFunc(items, func(it item) bool { return it.rank != items[0].rank })
-		if n < 0 {
-			n = len(items)
-		}
-		if err := p.removeAll(ctx, from, items[:n]); err != nil {
+		stage := firstStage(items)
+		if err := p.removeAll(ctx, from, stage); err != nil {
 			return err
 		}
-		items = items[n:]
+		items = items[len(stage):]
 	}
 	return nil
 }

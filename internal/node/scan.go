@@ -3,23 +3,44 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/spec"
 )
 
 // facts are what one scan of a host found.
 type facts struct {
 	system
-	hostKey    string
-	reachedAt  netip.Addr
+	survey
+	pin Pin
+	// settings are the pinned ones, and those that the host has now.
+	settings settings
+	// unreadConfig is set if a file that may hold more could not be understood.
+	unreadConfig error
+	// unmountSeconds is how long an unmount may take.
+	unmountSeconds string
+
+	hostKey   string
+	reachedAt netip.Addr
+	// docker is nil on a host that has none.
 	docker     *docker
 	containers []container
 	volumes    []string
-	cas        plan.CAs
+	// cas are those that Docker's containers show.
+	cas plan.CAs
+
+	// currentCAs are those of the host's cluster. If it is not joined to one, they are allCAs: all that it has files of.
+	currentCAs, allCAs plan.CAs
+	joined             bool
 }
 
 // extra is a question to Docker that only some scans ask.
@@ -32,31 +53,94 @@ func listVolumes(ctx context.Context, f *facts) (err error) {
 
 func proveRemoval(ctx context.Context, f *facts) error { return f.docker.proveRemoval(ctx) }
 
+// A look says how a host is scanned.
+type look struct {
+	socket string
+	pin    Pin
+	// report asks also for what is only shown: sizes, and what an ordinary account sees outside Docker.
+	report bool
+	extras []extra
+}
+
 // scan asks the shell and Docker at the same time. With an error it still
-// returns the facts, if the shell's part of them is known.
-func scan(ctx context.Context, conn *ssh.Conn, socket string, extras ...extra) (*facts, error) {
-	f := &facts{hostKey: conn.HostKey, reachedAt: conn.IP}
+// returns a verdict, if the shell's part of the facts is known.
+func scan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
+	f := &facts{
+		hostKey: conn.HostKey, reachedAt: conn.IP, pin: l.pin, settings: l.pin.Layout.Settings,
+		unmountSeconds: strconv.Itoa(max(1, int(conn.Timeout().Seconds()))),
+	}
 	var shell errgroup.Group
-	shell.Go(func() (err error) {
-		f.system, err = readSystem(ctx, conn)
-		return err
-	})
-	dockerErr := f.askDocker(ctx, conn, cmp.Or(socket, defaultSocket), extras)
+	shell.Go(func() error { return f.askShell(ctx, conn, l) })
+	dockerErr := f.askDocker(ctx, conn, cmp.Or(l.socket, defaultSocket), l.extras)
 	if err := shell.Wait(); err != nil {
 		return nil, err
 	}
-	if dockerErr != nil {
-		conn.Retire()
-		// A host of another kind has no need of Docker, so that is the real cause.
-		return f, cmp.Or(refuseRancherServer(f.rancherServer()), f.unsupported(false), dockerErr)
+	if dockerErr == nil {
+		dockerErr = f.fillGaps(ctx)
+	} else if problem, _ := errors.AsType[spec.Problem](dockerErr); problem.Code == spec.CodeDockerAbsent && l.socket == "" {
+		f.docker, dockerErr = nil, nil
 	}
-	if err := f.fillGaps(ctx); err != nil {
-		return f, err
+	// Folders that the host names are not known until it has been asked once. After preflight they are pinned.
+	if asked := len(f.settings); f.learnSettings() > asked && (f.root() || l.report) {
+		if err := f.askShell(ctx, conn, l); err != nil {
+			return nil, err
+		}
+	}
+	v := f.decide()
+	if rootErr := f.lacksRoot(conn.User()); dockerErr != nil || rootErr != nil {
+		conn.Retire()
+		return v, cmp.Or(refuseRancherServer(f.rancherServer()), errors.Join(dockerErr, rootErr))
 	}
 	if f.rancherServer() != "" {
-		return f, nil // its embedded K3s must not hide what it is
+		return v, nil // its embedded K3s must not hide what it is
 	}
-	return f, f.unsupported(true)
+	return v, v.refusal
+}
+
+func (f *facts) askShell(ctx context.Context, conn *ssh.Conn, l look) error {
+	output, err := consult(ctx, conn, surveyScript(f.settings, l.report),
+		marked(systemScript)+surveyCommand(f.pin.needsRoot() != "", l.report), slices.Concat([]string{rancherState}, openRC, hints())...)
+	if err != nil {
+		return err
+	}
+	lines, _, _ := strings.Cut(output, "\x00")
+	said, err := parseAnswers(lines)
+	if err != nil {
+		return err
+	}
+	f.system = parseSystem(said)
+	if f.records, err = parseRecords(output); err != nil {
+		return err
+	}
+	if !said.has("processes") && kubeletListens(ctx, conn) {
+		f.programs = append(f.programs, "kubelet")
+	}
+	return ctx.Err()
+}
+
+// learnSettings returns how many are known afterwards.
+func (f *facts) learnSettings() int {
+	f.settings = f.settings.with(prefixes(f.containers)...)
+	for _, d := range distributions {
+		for _, file := range f.configsOf(d) {
+			found, err := readSettings(d, file, f.records["text"][file])
+			f.settings, f.unreadConfig = f.settings.with(found...), cmp.Or(f.unreadConfig, err)
+		}
+	}
+	return len(f.settings)
+}
+
+func (f *facts) lacksRoot(user string) error {
+	why := f.pin.needsRoot()
+	for _, d := range distributions {
+		if i := slices.IndexFunc(d.hints, func(p string) bool { return slices.Contains(f.paths, p) }); i >= 0 {
+			why = fmt.Sprintf("%s (%s)", d.name, d.hints[i])
+		}
+	}
+	if why == "" || f.root() {
+		return nil
+	}
+	return rootRequired(user, why)
 }
 
 func (f *facts) askDocker(ctx context.Context, conn *ssh.Conn, socket string, extras []extra) (err error) {
@@ -80,7 +164,7 @@ func (f *facts) askDocker(ctx context.Context, conn *ssh.Conn, socket string, ex
 
 // fillGaps turns to second-best sources for what is still unknown.
 func (f *facts) fillGaps(ctx context.Context) (err error) {
-	if len(f.cas) == 0 {
+	if len(f.cas) == 0 && len(doomed(f.containers)) > 0 {
 		f.cas = f.fileCAs
 	}
 	if len(f.cas) == 0 {

@@ -20,14 +20,16 @@ type system struct {
 	hostname  string
 	ips       []netip.Addr
 	fileCAs   plan.CAs
-	// paths are those of telltales that exist.
+	// sshAddress is the host's end of this connection.
+	sshAddress netip.Addr
+	// paths are those asked about that exist.
 	paths []string
 	// programs are the Kubernetes programs in the host's own process namespace.
 	programs    []string
 	runsRancher bool
 }
 
-// systemScript is given the telltale paths. It prints no process's arguments,
+// systemScript is given the paths to ask about. It prints no process's arguments,
 // which can hold tokens. A second NSpid shows a process inside a container,
 // such as a kind node, which is a bystander like any other.
 const systemScript = `
@@ -36,6 +38,7 @@ read -r name </proc/sys/kernel/hostname; echo "hostname $name";
 ip -o addr show scope global | while read -r n link family address rest; do echo "ip $link $address"; done;
 for p in "" /opt/rke /mnt/sda1/rke; do f=$p/etc/kubernetes/ssl/kube-ca.pem; [ -r $f ] && { sed "s/^/ca /" $f; echo; break; }; done;
 for f; do [ -e "$f" ] && echo "path $f"; done;
+echo "connection $SSH_CONNECTION";
 [ -r /proc/1/comm ] && echo "processes visible";
 for f in $(grep -lxE "kubelet|kubelite|k0s|k3s|k3s-server|k3s-agent|rke2|rancher" /proc/[0-9]*/comm); do
 d=${f%/comm}; read -r name <$f || continue;
@@ -47,19 +50,23 @@ done;`
 var virtualLink = regexp.MustCompile(`^(lo$|docker|br-[0-9a-f]{12}|veth|virbr|cni|flannel|cali|tunl|vxlan|wireguard\.cali|cilium|lxc|weave|kube-|nodelocaldns)`)
 
 func readSystem(ctx context.Context, conn *ssh.Conn) (system, error) {
-	paths := []string{rancherState}
-	for _, sign := range telltales {
-		paths = append(paths, sign.path)
+	said, err := ask(ctx, conn, systemScript, rancherState)
+	return parseSystem(said), err
+}
+
+// surveyCommand follows systemScript, with the survey as its input. Asking for
+// root is logged as an incident if it fails, so a host with only Docker is not asked.
+func surveyCommand(root, anyone bool) string {
+	return fmt.Sprintf(` root=%t; for f in %s; do [ -e $f ] && root=true; done; if $root; then %s elif %t; then sh; fi;`,
+		root, strings.Join(hints(), " "), asRoot, anyone)
+}
+
+func hints() []string {
+	var paths []string
+	for _, d := range distributions {
+		paths = append(paths, d.hints...)
 	}
-	said, err := ask(ctx, conn, systemScript, paths...)
-	if err != nil {
-		return system{}, err
-	}
-	s := parseSystem(said)
-	if !said.has("processes") && kubeletListens(ctx, conn) {
-		s.programs = append(s.programs, "kubelet")
-	}
-	return s, ctx.Err()
+	return paths
 }
 
 func parseSystem(said answers) system {
@@ -70,6 +77,9 @@ func parseSystem(said answers) system {
 		paths:       said["path"],
 		programs:    said["program"],
 		runsRancher: said.has("rancher"),
+	}
+	if ends := strings.Fields(said.first("connection")); len(ends) == 4 {
+		s.sshAddress, _ = netip.ParseAddr(ends[2])
 	}
 	for _, line := range said["ip"] {
 		link, address, _ := strings.Cut(line, " ")
@@ -99,22 +109,36 @@ const (
 	endMark   = "sundown-end"
 )
 
+const preamble = `exec 2>/dev/null; PATH=$PATH:/usr/sbin:/sbin:/usr/bin:/bin; `
+
+func marked(script string) string {
+	return preamble + "echo; echo " + beginMark + ";" + script + " echo " + endMark + ";"
+}
+
 func ask(ctx context.Context, conn *ssh.Conn, script string, args ...string) (answers, error) {
+	output, err := consult(ctx, conn, "", marked(script), args...)
+	if err != nil {
+		return nil, err
+	}
+	return parseAnswers(output)
+}
+
+// consult runs a script that only looks.
+func consult(ctx context.Context, conn *ssh.Conn, input, script string, args ...string) (string, error) {
 	limit := patience(conn)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	output, err := conn.Script(ctx,
-		`exec 2>/dev/null; PATH=$PATH:/usr/sbin:/sbin:/usr/bin:/bin; echo; echo `+beginMark+";"+script+" echo "+endMark, args...)
+	output, err := conn.Feed(ctx, input, script, args...)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, spec.Problem{
+		return "", spec.Problem{
 			Code:    spec.CodeSSHTimeout,
 			Message: fmt.Sprintf("the shell of user %s did not finish within %s", conn.User(), limit),
 			Fix:     "look for a start-up file or a mount that hangs, or raise ssh.timeout",
 		}
 	} else if err != nil {
-		return nil, fmt.Errorf("run a command on the host: %w", err)
+		return "", fmt.Errorf("run a command on the host: %w", err)
 	}
-	return parseAnswers(output)
+	return output, nil
 }
 
 func parseAnswers(output string) (answers, error) {
@@ -124,7 +148,7 @@ func parseAnswers(output string) (answers, error) {
 		return nil, nil
 	}
 	if end < begin {
-		return nil, errors.New("a command on the host ended before it had finished")
+		return nil, errCutShort
 	}
 	said := answers{}
 	for _, line := range lines[begin+1 : end] {

@@ -39,7 +39,10 @@ func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
 	h.StopDocker()
 	w.refused(w.access(h), spec.CodeDockerStopped)
 	h.Run("mv /usr/sbin/dockerd /root/")
-	w.refused(w.access(h), spec.CodeDockerAbsent)
+	assert.Zero(t, w.inspect(w.access(h)).Remove.Total, "a host with no Docker and no cluster is clean")
+	named := w.access(h)
+	named.DockerSocket = "/var/run/docker.sock"
+	w.refused(named, spec.CodeDockerAbsent)
 	h.Run("mv /root/dockerd /usr/sbin/")
 	h.StartDocker()
 	h.Run("kill -9 $(cat /run/docker.pid); while docker version; do :; done; test -S /run/docker.sock")
@@ -170,6 +173,5 @@ func TestKubernetesOutsideDockerNeverPassesAsClean(t *testing.T) {
 	require.Equal(t, []string{"kind"}, names(w.inspect(w.access(h)).Keep))
 
 	h.Run("mkdir -p /var/lib/rancher/rke2")
-	h.StopDocker()
-	assert.Contains(t, w.refused(w.access(h), spec.CodeHostUnsupported).Message, "RKE2")
+	assert.Contains(t, w.refused(w.access(h), spec.CodeRootRequired).Message, "RKE2")
 }

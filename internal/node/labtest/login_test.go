@@ -70,7 +70,7 @@ func TestFifteenNodesPassOneBusyBastion(t *testing.T) {
 		own := access
 		own.SSH.Port = 22 + i
 		group.Go(func() {
-			_, err := node.Inspect(t.Context(), w.pool, own, sample)
+			_, err := node.Inspect(t.Context(), w.pool, own, spec.ScopeContainers, sample)
 			assert.NoError(t, err)
 		})
 	}

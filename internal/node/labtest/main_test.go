@@ -67,12 +67,12 @@ func (w *world) proxied(h *lab.Host, intercept func(http.ResponseWriter, *http.R
 
 func (w *world) inspect(access plan.Access) plan.Host {
 	w.Helper()
-	host, err := node.Inspect(w.Context(), w.pool, access, sample)
+	host, err := node.Inspect(w.Context(), w.pool, access, spec.ScopeContainers, sample)
 	require.NoError(w, err)
 	return host
 }
 
-func pin(host plan.Host) node.Pin { return node.Pin{ID: host.ID, CAs: host.CAs} }
+func pin(host plan.Host) node.Pin { return node.Pin{ID: host.ID, CAs: host.CAs, Layout: host.Layout} }
 
 func (w *world) purge(access plan.Access, host plan.Host) (plan.Items, error) {
 	return node.Purge(w.Context(), w.pool, access, pin(host), sample, nil)
@@ -97,7 +97,7 @@ type explanation spec.Problem
 
 func (w *world) refused(access plan.Access, code spec.Code) explanation {
 	w.Helper()
-	_, err := node.Inspect(w.Context(), w.pool, access, sample)
+	_, err := node.Inspect(w.Context(), w.pool, access, spec.ScopeContainers, sample)
 	return w.problem(err, code)
 }
 

@@ -30,7 +30,7 @@ func TestAPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
 		host := w.inspect(access)
 		assert.Equal(t, before, h.Containers())
 		assert.ElementsMatch(t, before, append(names(host.Remove), bystanders[0]))
-		assert.Equal(t, bystanders, names(host.Keep))
+		assert.Subset(t, names(host.Keep), append(bystanders, "/etc/kubernetes"))
 		assert.Len(t, host.CAs, 1)
 		for _, secret := range w.Secrets() {
 			assert.NotContains(t, fmt.Sprint(host), secret)

@@ -1,0 +1,106 @@
+package lab
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+var (
+	//go:embed systemctl.sh
+	systemctlScript string
+	//go:embed install.sh
+	installScript string
+)
+
+// A Distribution is a Kubernetes that runs on containerd.
+type Distribution string
+
+// The distributions.
+const (
+	RKE2    Distribution = "rke2"
+	K3s     Distribution = "k3s"
+	Kubeadm Distribution = "kubeadm"
+)
+
+// The sockets of the host's own containerd, and of the one inside RKE2 and K3s.
+const (
+	HostContainerd     = "/run/containerd/containerd.sock"
+	EmbeddedContainerd = "/run/k3s/containerd/containerd.sock"
+)
+
+// InstallOptions are all optional.
+type InstallOptions struct {
+	CA      *CA
+	DataDir string // RKE2's or K3s's
+	OnStart string // a command that the main program runs whenever it starts
+}
+
+// containerFunction defines `container SOCKET NAMESPACE ID [pod]`, which starts one that idles, with no added privileges.
+const containerFunction = `container() {
+  mkdir -p /run/lab/rootfs/bin; [ -e /run/lab/rootfs/bin/sleep ] || cp /usr/bin/busybox /run/lab/rootfs/bin/sleep
+  ctr -a "$1" -n "$2" run -d --null-io ${4:+--label io.cri-containerd.kind=sandbox --annotation io.kubernetes.cri.container-type=sandbox} \
+    --rootfs /run/lab/rootfs "$3" /bin/sleep 999999
+}
+`
+
+// SwapDockerForContainerd leaves the host with no Docker, a containerd of its own, and a stand-in for systemctl.
+func (h *Host) SwapDockerForContainerd() {
+	h.lab.t.Helper()
+	h.StopDocker()
+	s := h.system.Load()
+	_, err := s.run(`rm -f /usr/sbin/dockerd /run/docker.sock /usr/bin/systemctl; cat >/usr/bin/systemctl; chmod 755 /usr/bin/systemctl
+mkdir -p /run/lab; printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]' >/run/lab/host.toml`, systemctlScript)
+	h.must(err)
+	h.must(s.startDaemon("containerd -c /run/lab/host.toml >/run/lab/containerd.log 2>&1"))
+	h.must(s.awaitFile(HostContainerd))
+}
+
+// Install makes the host a node with one pod, and with what several network plugins leave.
+// It follows SwapDockerForContainerd. RKE2 comes with Rancher's system agent, which keeps starting it.
+func (h *Host) Install(d Distribution, options InstallOptions) {
+	h.lab.t.Helper()
+	socket, config := EmbeddedContainerd, ""
+	if d == Kubeadm {
+		socket = HostContainerd
+	}
+	if options.DataDir != "" {
+		config = "data-dir: " + options.DataDir
+	}
+	var variables strings.Builder
+	for name, value := range map[string]string{
+		"KIND": string(d), "DATA": cmp.Or(options.DataDir, "/var/lib/rancher/"+string(d)), "CONFIG": config, "SOCKET": socket,
+		"CA": cmp.Or(options.CA, h.lab.ca).PEM, "TOKEN": h.lab.newToken(), "ON_START": options.OnStart,
+	} {
+		fmt.Fprintf(&variables, "%s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
+	}
+	h.Run(variables.String() + containerFunction + installScript)
+}
+
+// StartInContainerd starts a container that is no pod.
+func (h *Host) StartInContainerd(socket, namespace, id string) {
+	h.lab.t.Helper()
+	h.Run(containerFunction + fmt.Sprintf("container %s %s %s", socket, namespace, id))
+}
+
+// Record returns a line for each of the host's files, mounts, links, routes, rules, ipsets and lasting processes.
+// Files are those in the places where software is installed, without the lab's own and containerd's.
+func (h *Host) Record() []string {
+	h.lab.t.Helper()
+	return strings.Split(h.Run(`
+find /etc /opt /run /srv /data /var/lib/{rancher,kubelet,etcd,cni,calico,longhorn} /var/log /usr/local/{bin,lib/systemd} /usr/bin/kubelet \
+  \( -path /run/lab -o -path '/run/units' -o -path /run/containerd -o -path /run/sudo -o -name xtables.lock -o -name systemctl.log -o -path /run/mount \) -prune \
+  -o ! -type d -printf 'path %p\n' 2>/dev/null || true
+for dir in /var/lib/{rancher,kubelet,etcd,cni} /etc/{rancher,kubernetes,cni} /run/k3s; do [ ! -d $dir ] || echo "path $dir"; done
+cut -d' ' -f5 /proc/self/mountinfo | sed 's/^/mount /'
+ip -o link | cut -d' ' -f2 | sed 's/[@:].*//; s/^/link /'
+ip route | sed 's/^/route /'
+for backend in iptables-legacy iptables-nft ip6tables-legacy; do $backend -S | sed "s/^/rule $backend /"; done 2>/dev/null
+iptables -t nat -S | sed 's/^/rule nat /'
+nft list tables | grep -v ' filter$' || true
+ipset list -n | sed 's/^/ipset /'
+for pid in /proc/[0-9]*; do
+  grep -qs zombie $pid/status || grep -sxE 'containerd.*|rke2|k3s|kubelet|rancher.*|sleep' $pid/comm | sed "s|^|process ${pid#/proc/} |"
+done`), "\n")
+}

@@ -1,0 +1,31 @@
+#!/bin/bash
+# Stands in for systemctl on a lab host. A started unit is a loop that runs its ExecStart again whenever it
+# ends, as Restart=always does. Stopping it ends the main process alone, as KillMode=process does.
+verb=$1
+shift
+[[ ${1-} == -- ]] && shift
+unit=${1-} state=/run/units/${1-} wants=/etc/systemd/system/multi-user.target.wants
+for dir in /usr/lib /usr/local/lib /etc; do [[ -f $dir/systemd/system/$unit ]] && file=$dir/systemd/system/$unit; done
+
+case $verb in
+is-active) if [[ -f $state ]]; then echo active; else echo inactive && exit 3; fi ;;
+is-enabled) if [[ -L $wants/$unit ]]; then echo enabled; else echo disabled && exit 1; fi ;;
+enable) mkdir -p $wants && ln -sf "$file" "$wants/$unit" ;;
+disable) echo "disable $unit" >>/run/systemctl.log && rm -f "$wants/$unit" ;;
+start)
+  [[ -f $state ]] && exit
+  mkdir -p /run/units && : >"$state"
+  command=$(sed -n 's/^ExecStart=//p' "$file")
+  setsid bash -c 'while [[ -f $1 ]]; do eval "exec $2" & echo $! >"$1.pid"; wait; sleep .2; done; rm "$1.pid"' unit "$state" "$command" </dev/null &>/dev/null &
+  until [[ -s $state.pid ]]; do sleep .02; done
+  ;;
+stop)
+  echo "stop $unit" >>/run/systemctl.log
+  rm -f "$state"
+  while [[ -f $state.pid ]]; do kill "$(<"$state.pid")" 2>/dev/null; sleep .05; done
+  ;;
+# What a boot would start. The real program has no such verb.
+boot) for link in "$wants"/*; do [[ ${link##*/} =~ ^(rke2|k3s|kubelet|rancher) ]] && "$0" start "${link##*/}"; done; true ;;
+daemon-reload | reset-failed) ;;
+*) echo "the stand-in for systemctl has no $verb" >&2 && exit 1 ;;
+esac

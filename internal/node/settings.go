@@ -1,0 +1,229 @@
+package node
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// settings are the options that a host has set. An option's defaults count as
+// well, since it may have been set after they were used.
+type settings []plan.Setting
+
+// expand returns the paths that the patterns of d stand for.
+func (s settings) expand(d *distribution, patterns ...string) []string {
+	var paths []string
+	for _, pattern := range patterns {
+		if !strings.HasPrefix(pattern, "$") {
+			paths = append(paths, pattern)
+			continue
+		}
+		variable, rest, _ := strings.Cut(pattern, "/")
+		for _, value := range s.values(d, variable) {
+			paths = append(paths, path.Join(value, rest))
+		}
+	}
+	return paths
+}
+
+func (s settings) values(d *distribution, variable string) []string {
+	var values []string
+	for _, o := range d.options {
+		if o.variable == variable {
+			values = append(values, o.defaults...)
+		}
+	}
+	for _, set := range s {
+		if set.Distribution == d.name && set.Variable == variable && flaw(set) == "" {
+			values = append(values, set.Value)
+		}
+	}
+	return values
+}
+
+func (s settings) with(more ...plan.Setting) settings {
+	all := slices.Clone(s)
+	for _, set := range more {
+		if !slices.Contains(all, set) {
+			all = append(all, set)
+		}
+	}
+	return all
+}
+
+var systemFolder = whole(`/|/(bin|boot|dev|etc|lib|lib64|proc|sbin|sys)(/.*)?|/home(/[^/]+)?|/usr(/[^/]+)?|/var(/(lib|log|run|tmp|lib/docker|lib/containerd))?|/(media|mnt|opt|root|run|srv|tmp)`)
+
+// flaw says why nothing may be done by a setting, if so.
+func flaw(set plan.Setting) string {
+	switch value := set.Value; {
+	case value == "":
+		return "is empty"
+	case !path.IsAbs(value) || path.Clean(value) != value:
+		return "is not a plain, absolute path"
+	case strings.ContainsAny(value, `*?[\:$`) || strings.ContainsFunc(value, unicode.IsControl):
+		return "has a character that could mean something else"
+	case systemFolder.MatchString(value) && removesBelow(set):
+		return "is a folder of the system's"
+	}
+	return ""
+}
+
+func removesBelow(set plan.Setting) bool {
+	return slices.ContainsFunc(distributions, func(d *distribution) bool {
+		return d.name == set.Distribution && slices.ContainsFunc(d.remove, func(p string) bool { return strings.HasPrefix(p, set.Variable+"/") })
+	})
+}
+
+func unsafeFolder(set plan.Setting, flaw string) error {
+	return spec.Problem{
+		Code:    spec.CodeUnsafeFolder,
+		Message: fmt.Sprintf("%s's %s %.200q %s", set.Distribution, set.Name, set.Value, flaw),
+		Fix:     "set it to the folder's real path on the host, or use scope containers and remove the files yourself",
+	}
+}
+
+// readSettings finds the options of d in one of its files.
+func readSettings(d *distribution, file, text string) (settings, error) {
+	text, pairs, err := splitConfig(file, text)
+	if err != nil {
+		// The parser's message quotes the file, which holds the cluster's token.
+		return nil, spec.Problem{
+			Code:    spec.CodeUnsafeFolder,
+			Message: fmt.Sprintf("%s is not valid YAML, so there is no telling where %s keeps its data", file, d.name),
+			Fix:     "mend that file on the host",
+		}
+	}
+	var found settings
+	for _, o := range d.options {
+		for _, name := range o.names {
+			for _, value := range append(pairs[name], flagValues(name, text)...) {
+				if set := newSetting(d, o, value); !slices.Contains(o.defaults, set.Value) {
+					found = found.with(set)
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+func newSetting(d *distribution, o option, value string) plan.Setting {
+	if o.variable == socketVariable {
+		value = plainSocket(value)
+	}
+	if len(value) > 1 {
+		value = strings.TrimSuffix(value, "/")
+	}
+	return plan.Setting{Distribution: d.name, Name: o.names[0], Variable: o.variable, Value: value}
+}
+
+func plainSocket(address string) string {
+	return strings.Replace(strings.TrimPrefix(address, "unix://"), "/var/run/", "/run/", 1)
+}
+
+var (
+	commentLine = regexp.MustCompile(`(?m)^\s*[#;].*$`)
+	// K3s's installer puts each argument on a line of its own, in single quotes.
+	continuation = regexp.MustCompile(`\\\r?\n`)
+	shortDataDir = regexp.MustCompile(`(/k3s\s.*\s'?)-d\b`)
+)
+
+// splitConfig returns the text in which flags may stand and, of a YAML file, the top-level keys.
+func splitConfig(file, text string) (string, map[string][]string, error) {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" {
+		text = continuation.ReplaceAllString(commentLine.ReplaceAllString(text, ""), " ")
+		return shortDataDir.ReplaceAllString(text, "$1--data-dir"), nil, nil
+	}
+	var document map[string]any
+	if err := yaml.UnmarshalWithOptions([]byte(text), &document, yaml.AllowDuplicateMapKey()); err != nil {
+		return "", nil, err
+	}
+	pairs := map[string][]string{}
+	for key, value := range document {
+		if value == nil {
+			pairs[key] = append(pairs[key], "")
+		} else if text, ok := value.(string); ok {
+			pairs[key] = append(pairs[key], text)
+		}
+		// These hold flags: the kubelet's in RKE2 and K3s, and etcd's in its static pod.
+		if key == "kubelet-arg" || key == "kubelet-arg+" || key == "spec" {
+			for _, flag := range leaves(value) {
+				name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+				pairs[name] = append(pairs[name], value)
+			}
+		}
+	}
+	return "", pairs, nil
+}
+
+// leaves returns the strings of the form NAME=VALUE in a YAML value.
+func leaves(value any) []string {
+	var found []string
+	switch value := value.(type) {
+	case string:
+		if strings.Contains(value, "=") {
+			found = append(found, value)
+		}
+	case []any:
+		for _, element := range value {
+			found = append(found, leaves(element)...)
+		}
+	case map[string]any:
+		for _, element := range value {
+			found = append(found, leaves(element)...)
+		}
+	}
+	return found
+}
+
+// flagValues finds --name=value, --name value and name=value, with or without quotes.
+func flagValues(name, text string) []string {
+	const value = `(?:'([^'\n]*)'|"([^"\s][^"\n]*)"|([^\s'"]*))`
+	pattern := regexp.MustCompile(`'(?:--)?` + name + `=([^'\n]*)'|(?:^|[\s"'=])(?:--` + name + `['"]?[ \t]+|(?:--)?` + name + `=)` + value)
+	var values []string
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		values = append(values, strings.Join(match[1:], ""))
+	}
+	return values
+}
+
+var serverLine = regexp.MustCompile(`(?m)^\s*(?:"?server"?:\s*|K3S_URL=)["']?(https://[^\s"',]+)`)
+
+// serverIn returns the host and port of the server that a file names.
+func serverIn(text string) string {
+	match := serverLine.FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	server, err := url.Parse(match[1])
+	switch {
+	case err != nil:
+		return ""
+	case server.Port() == "":
+		return server.Host + ":443"
+	}
+	return server.Host
+}
+
+// prefixes returns RKE's prefix_path, which only its containers' mounts show.
+func prefixes(all []container) settings {
+	var found settings
+	for _, c := range all {
+		for _, m := range c.mounts {
+			prefix, ok := strings.CutSuffix(m.source, "/etc/kubernetes")
+			if ok && c.isRKE() && m.volume == "" && prefix != "" && !slices.Contains(rke1.options[0].defaults, prefix) {
+				found = found.with(plan.Setting{Distribution: rke1.name, Name: "prefix_path", Variable: prefixVariable, Value: prefix})
+			}
+		}
+	}
+	return found
+}
