@@ -73,12 +73,10 @@ func (Order) choices() []string { return []string{string(DrainFirst), string(Del
 func (HostKeys) choices() []string {
 	return []string{string(HostKeysStrict), string(HostKeysAcceptNew)}
 }
-func (Scope) choices() []string { return []string{string(ScopeContainers)} }
+func (Scope) choices() []string { return []string{string(ScopeContainers), string(ScopeHost)} }
 
 func (c *checker) oneOf(key, value string, choices []string) {
-	if fix, ok := unsupported[key+": "+value]; ok {
-		c.fail(key, "is "+value+", which "+notSupported, fix)
-	} else if value != "" && !slices.Contains(choices, value) {
+	if value != "" && !slices.Contains(choices, value) {
 		c.fail(key, "has an unknown value", "use "+strings.Join(choices, " or "))
 	}
 }

@@ -12,14 +12,6 @@ import (
 	"github.com/goccy/go-yaml/ast"
 )
 
-// unsupported lists the keys and values that this version refuses, since to
-// ignore one would tear down less, or more, than its author meant.
-var unsupported = map[string]string{
-	"purge.scope: host": "use scope: containers",
-}
-
-const notSupported = "is not supported by this version of Sundown"
-
 // section fills a struct from a mapping.
 func (d *decoder) section(node ast.Node, into reflect.Value, key string) {
 	names := keysOf(into.Type())
@@ -89,10 +81,6 @@ var (
 func (d *decoder) unknown(section, typed string, line int, names []string) {
 	lower := strings.ToLower(typed)
 	key := child(section, typed)
-	if fix, ok := unsupported[child(section, lower)]; ok {
-		d.add(line, key, key+" "+notSupported, fix)
-		return
-	}
 	if !plainKey.MatchString(typed) {
 		d.add(line, section, "unknown key in "+subject(section), "put a space after the colon; the keys here are "+strings.Join(names, ", "))
 		return

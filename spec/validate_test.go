@@ -60,7 +60,7 @@ var mistakes = []struct {
 	{base + "hooks: [{name: a, resource: a.b, on: node, run: b}]", 3, "a resource has no node", false},
 	{rancher + "hooks: [{name: a, resource: a.b, run: b}]", 4, "needs a terraform section", false},
 	{base + "expires: 2027-01-15T18:00:00", 3, "a time without a zone is ambiguous", true},
-	{base + "purge: {scope: Host}", 3, "host, which is not supported by this version", true},
+	{base + "purge: {scope: all}", 3, "use containers or host", true},
 
 	{base + "nodes: []", 3, "nodes is empty", true},
 	{base + "nodes:", 3, "nodes is empty", true},

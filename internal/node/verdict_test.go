@@ -1,0 +1,102 @@
+package node
+
+import (
+	"encoding/pem"
+	"path"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// surveyed is a host on which root found these paths, and said the rest.
+func surveyed(said records, paths ...string) *facts {
+	said["root"], said["path"], said["entry"] = map[string]string{"": ""}, map[string]string{}, map[string]string{}
+	for _, p := range paths {
+		said["path"][p], said["entry"][p] = p, ""
+	}
+	return &facts{survey: survey{said}, pin: Pin{Scope: spec.ScopeHost}}
+}
+
+func TestFoldersAreReadFromConfigsAsPeopleWriteThem(t *testing.T) {
+	for _, test := range []struct {
+		d                *distribution
+		file, text, want string
+	}{
+		{k3s, "config.yaml", "\ufeff# data-dir: /old\r\n\"data-dir\": '/data/my k3s/' # moved\r\n", "/data/my k3s"},
+		{k3s, "k3s.service", "ExecStart=/usr/local/bin/k3s \\\n    server \\\n\t'--data-dir' \\\n\t'/data/my k3s' \\\n", "/data/my k3s"},
+		{k3s, "k3s.service", "#--data-dir /old\nExecStart=/usr/local/bin/k3s server -d /data/k3s\n", "/data/k3s"},
+		{k3s, "k3s.service", "ExecStart=/usr/local/bin/k3s agent '--data-dir=/data/my k3s'\n", "/data/my k3s"},
+		{k3s, "k3s.service.env", "K3S_TOKEN='x'\nK3S_DATA_DIR='/data/k3s'\n", "/data/k3s"},
+		{rke2, "50.yaml", "kubelet-arg:\n  - max-pods=9\n  - root-dir=/data/kubelet\n", "/data/kubelet"},
+		{kubeadm, "kubelet", `KUBELET_EXTRA_ARGS="--root-dir=/data/kubelet --v=2"`, "/data/kubelet"},
+		{kubeadm, "etcd.yaml", "spec:\n  containers:\n  - command: [etcd, --data-dir=/data/etcd]\n", "/data/etcd"},
+	} {
+		found, err := readSettings(test.d, test.file, test.text)
+		require.NoError(t, err)
+		require.Len(t, found, 1, test.text)
+		assert.Equal(t, test.want, found[0].Value)
+	}
+}
+
+func TestOnlyTheOwnersRulesAreNamed(t *testing.T) {
+	v := surveyed(records{"rules": {"iptables": `*filter
+:INPUT DROP [0:0]
+:KUBE-FIREWALL - [0:0]
+:CNI-FORWARD - [0:0]
+-A INPUT -m comment --comment "not \" -j KUBE-FIREWALL" -j ACCEPT
+-A INPUT -i cni0 -m set --match-set KUBE-NODE-PORT-TCP src -j ACCEPT
+-A INPUT -j KUBE-FIREWALL
+-A FORWARD -j CNI-FORWARD
+COMMIT`}, "ipsets": {"ipset": "KUBE-NODE-PORT-TCP\nKUBE-LOOP-BACK\nblocklist\n"}}, "/etc/cni/net.d/87-podman.conflist").decide()
+	require.Len(t, v.remove, 2)
+	assert.Equal(t, "*filter\n:KUBE-FIREWALL - [0:0]\n-D INPUT -j KUBE-FIREWALL\n-X KUBE-FIREWALL\nCOMMIT\n", v.remove[0].removal[4])
+	assert.Equal(t, "KUBE-LOOP-BACK", v.remove[1].Name)
+	assert.Equal(t, []string{"iptables filter: CNI (chains: 1, rules in other chains: 1)", "KUBE-NODE-PORT-TCP"}, namesOf(v.keep))
+}
+
+func TestOnlyKubeProxysIPVSServicesGo(t *testing.T) {
+	v := surveyed(records{
+		"ipvs":      {"ipvsadm": "-A -t 198.51.100.1:443 -s rr\n-a -t 198.51.100.1:443 -r 192.0.2.11:6443 -m -w 1\n-A -t 192.0.2.11:80 -s rr\n"},
+		"addresses": {"ip": "2: eth0    inet 192.0.2.11/24 scope global\n5: kube-ipvs0    inet 198.51.100.1/32 scope global\n"},
+	}, "/var/lib/kubelet").decide()
+	assert.Equal(t, []string{"-t 198.51.100.1:443", "/var/lib/kubelet"}, namesOf(v.remove))
+	assert.Equal(t, []string{"-t 192.0.2.11:80"}, namesOf(v.keep))
+}
+
+func TestAHostThatWasInNoClusterLosesNothing(t *testing.T) {
+	v := surveyed(records{"links": {"ip": "3: cni0: <UP> mtu 1500\n"}}, "/var/lib/etcd", "/etc/cni", "/var/lib/calico").decide()
+	assert.Empty(t, v.remove)
+}
+
+func TestAHostsOwnEtcdKeepsItsData(t *testing.T) {
+	v := surveyed(records{"process": {"7": "100 etcd"}}, "/etc/kubernetes/pki/ca.crt", "/var/lib/etcd", "/var/lib/etcd/member").decide()
+	assert.Empty(t, v.remove)
+	assert.Equal(t, []string{"/var/lib/etcd"}, namesOf(v.keep))
+}
+
+func TestAFolderMountedFromElsewhereIsNotEmptied(t *testing.T) {
+	for source, want := range map[string][]string{"8:1 /home": nil, "8:1 /": nil, "8:1 /data/kubelet": {"/var/lib/kubelet/pods"}, "8:2 /": {"/var/lib/kubelet/pods"}} {
+		table := "1 0 8:1 / / rw - ext4 a rw\n2 1 " + source + " /var/lib/kubelet rw - ext4 a rw"
+		assert.Equal(t, want, namesOf(surveyed(records{"mounts": {"": table}}, "/var/lib/kubelet", "/var/lib/kubelet/pods").decide().remove), source)
+	}
+}
+
+func TestWhatRunsOutweighsAnOldClustersFiles(t *testing.T) {
+	certificate := func(text string) string {
+		return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte(text)}))
+	}
+	const rke2CA = "/var/lib/rancher/rke2/agent/server-ca.crt"
+	f := surveyed(records{
+		"text": {rkeCA: certificate("old"), rke2CA: certificate("new")}, "unit": {"rke2-agent.service": "active enabled"},
+	}, path.Dir(rkeCA), path.Dir(rke2CA))
+	host := f.decide().host(0)
+	assert.Equal(t, plan.ParseCAs([]byte(certificate("new"))), host.CAs)
+	assert.Equal(t, plan.ParseCAs([]byte(certificate("old"))), host.Layout.OldCAs)
+
+	f.containers, f.cas = []container{rke("kubelet")}, host.Layout.OldCAs
+	assert.Equal(t, spec.CodeMixedClusters, codeOf(f.decide().refusal))
+}
