@@ -69,7 +69,7 @@ var distributions = []*distribution{agent, rke1, rke2, k3s, kubeadm, anyKubernet
 var agent = &distribution{
 	name:     "Rancher's system agent",
 	signs:    []string{"/etc/systemd/system/rancher-system-agent.service", "/etc/rancher/agent", "/var/lib/rancher/agent"},
-	hints:    []string{"/etc/systemd/system/rancher-system-agent.service", "/etc/rancher/agent"},
+	hints:    []string{"/etc/systemd/system/rancher-system-agent.service", "/etc/rancher/agent", "/var/lib/rancher/agent"},
 	units:    []string{"rancher-system-agent.service"},
 	unitRank: rankSystemAgent,
 	programs: []string{"rancher-system-"}, // the kernel keeps 15 characters

@@ -14,6 +14,7 @@ import (
 func (v *verdict) decideFiles() {
 	roots, aliases := v.roots()
 	v.findSpared(roots)
+	v.findShared(roots)
 	var trees []string
 	for _, root := range roots {
 		trees = append(trees, v.open(root)...)
@@ -70,13 +71,19 @@ func (v *verdict) roots() (roots, aliases []string) {
 			}
 		}
 	}
+	for _, set := range v.settings {
+		// A folder that was named but never used may have a bin or a data of someone else's.
+		if set.Variable == dataVariable && flaw(set) == "" && len(v.find(set.Value+"/agent", set.Value+"/server/tls")) == 0 {
+			roots = slices.DeleteFunc(roots, func(p string) bool { return path.Dir(p) == set.Value })
+		}
+	}
 	all := sorted(roots)
 	return slices.DeleteFunc(slices.Clone(all), func(p string) bool { return withinAny(path.Dir(p), all) }), aliases
 }
 
 func (v *verdict) spare(p, reason string) { v.spared[p] = cmp.Or(v.spared[p], reason) }
 
-// findSpared notes all that must stay, although it may lie in one of the trees.
+// findSpared notes the data that stays, although it may lie in one of the trees.
 func (v *verdict) findSpared(roots []string) {
 	for _, k := range keepers(v.settings) {
 		for _, p := range v.find(k.path) {
@@ -86,6 +93,20 @@ func (v *verdict) findSpared(roots []string) {
 			}
 		}
 	}
+	// Without its configuration, a later purge would take such data for the distribution's own files.
+	for _, d := range v.present {
+		for _, set := range v.settings {
+			if set.Distribution == d.name && set.Variable != socketVariable && !removesBelow(set) && withinAny(set.Value, roots) {
+				for _, file := range v.configsOf(d) {
+					v.spare(file, "it says that "+set.Value+" holds data")
+				}
+			}
+		}
+	}
+}
+
+// findShared notes what in the trees is used by others than the cluster.
+func (v *verdict) findShared(roots []string) {
 	spareWithin := func(p, reason string) {
 		if withinAny(p, roots) && (len(v.find(p)) > 0 || !v.has("listed", path.Dir(p))) {
 			v.spare(p, reason)

@@ -106,7 +106,7 @@ func readSettings(d *distribution, file, text string) (settings, error) {
 	for _, o := range d.options {
 		for _, name := range o.names {
 			for _, value := range append(pairs[name], flagValues(name, text)...) {
-				if set := newSetting(d, o, value); !slices.Contains(o.defaults, set.Value) {
+				if set := newSetting(d, o, value); !slices.Contains(o.defaults, set.Value) && !dockerShim.MatchString(set.Value) {
 					found = found.with(set)
 				}
 			}
@@ -130,6 +130,8 @@ func plainSocket(address string) string {
 }
 
 var (
+	// Pods behind these sockets are Docker's containers.
+	dockerShim  = regexp.MustCompile(`/(cri-dockerd|dockershim)\.sock$`)
 	commentLine = regexp.MustCompile(`(?m)^\s*[#;].*$`)
 	// K3s's installer puts each argument on a line of its own, in single quotes.
 	continuation = regexp.MustCompile(`\\\r?\n`)

@@ -98,11 +98,14 @@ processes() {
 containers() {
 	listens "$1" || return
 	if all=$(timeout 20 ctr -a "$1" namespaces list -q) &&
-		pods=$(timeout 20 ctr -a "$1" -n k8s.io containers list -q 'labels."io.cri-containerd.kind"'); then
+		pods=$(timeout 20 ctr -a "$1" -n k8s.io containers list -q 'labels."io.cri-containerd.kind"') &&
+		all=$(each_namespace "$1" $all); then
 		say pods "$1" "$pods"
-		record containers "$1" each_namespace "$1" $all
+		say containers "$1" "$all"
 	else
-		say unread "$1"
+		# It may just have ended with its unit.
+		sleep 1
+		listens "$1" && say unread "$1"
 	fi
 }
 

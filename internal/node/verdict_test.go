@@ -100,3 +100,21 @@ func TestWhatRunsOutweighsAnOldClustersFiles(t *testing.T) {
 	f.containers, f.cas = []container{rke("kubelet")}, host.Layout.OldCAs
 	assert.Equal(t, spec.CodeMixedClusters, codeOf(f.decide().refusal))
 }
+
+func TestADataFolderThatWasNeverUsedIsLeftAlone(t *testing.T) {
+	f := surveyed(records{"text": {"/etc/rancher/k3s/config.yaml": "data-dir: /srv/app"}}, "/etc/rancher/k3s", "/srv/app", "/srv/app/data")
+	f.learnSettings()
+	v := f.decide()
+	assert.Equal(t, []string{"/etc/rancher/k3s"}, namesOf(v.remove))
+	assert.Equal(t, []string{"/srv/app/data"}, namesOf(v.keep))
+}
+
+func TestSnapshotsAmongTheDistributionsFilesKeepTheirConfig(t *testing.T) {
+	const etc = "/etc/rancher/k3s"
+	f := surveyed(records{"text": {etc + "/config.yaml": "etcd-snapshot-dir: " + etc + "/saved"}, "listed": {etc: ""}},
+		etc, etc+"/config.yaml", etc+"/k3s.yaml", etc+"/saved")
+	f.learnSettings()
+	v := f.decide()
+	assert.Equal(t, []string{etc + "/k3s.yaml"}, namesOf(v.remove))
+	assert.Equal(t, []string{etc + "/config.yaml", etc + "/saved"}, namesOf(v.keep))
+}

@@ -71,10 +71,7 @@ func kindOfItems(group []spec.Item) string {
 	for i, it := range group {
 		names[i] = sized(it)
 	}
-	if len(group) == 1 {
-		return line(string(kind) + " " + names[0])
-	}
-	return count(len(group), line(string(kind))) + ": " + some(names, len(names), most)
+	return faint(line(string(kind))) + " " + some(names, len(names), most)
 }
 
 func sized(it spec.Item) string {
