@@ -87,12 +87,12 @@ func scan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
 		}
 	}
 	v := f.decide()
+	if dockerErr == nil && f.rancherServer() != "" {
+		return v, nil // its embedded K3s must not hide what it is
+	}
 	if rootErr := f.lacksRoot(conn.User()); dockerErr != nil || rootErr != nil {
 		conn.Retire()
 		return v, cmp.Or(refuseRancherServer(f.rancherServer()), errors.Join(dockerErr, rootErr))
-	}
-	if f.rancherServer() != "" {
-		return v, nil // its embedded K3s must not hide what it is
 	}
 	return v, v.refusal
 }
