@@ -72,8 +72,11 @@ func (w *world) answerWith(handler http.HandlerFunc) {
 	w.config.URL, w.config.CAFile = server.URL, file(w.t, string(certificate(string(server.Certificate().Raw))))
 }
 
+// explanation is a Problem that a test has checked, and so is no longer an error.
+type explanation spec.Problem
+
 // problem requires err to be a problem of that kind, which has a fix and keeps the secrets.
-func (w *world) problem(err error, code spec.Code) spec.Problem {
+func (w *world) problem(err error, code spec.Code) explanation {
 	w.t.Helper()
 	var problem spec.Problem
 	require.ErrorAs(w.t, err, &problem)
@@ -81,7 +84,7 @@ func (w *world) problem(err error, code spec.Code) spec.Problem {
 	assert.NotEmpty(w.t, problem.Fix)
 	_, secret, _ := strings.Cut(w.Token, ":")
 	assert.NotContains(w.t, problem.Message+problem.Fix, secret)
-	return problem
+	return explanation(problem)
 }
 
 func identity(c *fakerancher.Cluster) plan.ClusterID {
