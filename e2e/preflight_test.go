@@ -101,7 +101,7 @@ func TestBadInputContactsNothing(t *testing.T) {
 		{[]string{"purge", "--yes", "rke@" + listener.Addr().String(), "host:port"}, "is not [USER@]HOST[:PORT]"},
 		{[]string{"status", "../staging"}, "not a valid name"},
 		{[]string{"cancel", "staging"}, "staging has no run"},
-		{[]string{"destory"}, "destroy"},
+		{[]string{"destry"}, "destroy"},
 	} {
 		assert.Contains(t, sh.run(c.args...).exits(2).stderr, c.want)
 	}

@@ -16,7 +16,7 @@ import (
 func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {
 	name := r.plan.Spec.Name
 	if late := missed(ctx, "if the cluster is still to go, run `sundown destroy` or schedule it again"); late != nil {
-		r.enter(ctx, spec.StatusRefused, []spec.Problem{*late})
+		r.enter(ctx, spec.StatusRefused, late)
 		return r.report(), nil
 	}
 	r.plan.Notes = []string{fmt.Sprintf("this run only waits for the workflow %s: query and steer that one", ID(name))}

@@ -66,3 +66,24 @@ func TestASweepThatMissedItsTimeTakesNothing(t *testing.T) {
 	require.ErrorContains(t, w.env.GetWorkflowError(), "no worker took it")
 	assert.Empty(t, w.acts())
 }
+
+func TestARunInFlightDoesNotAnswerForANewerClusterOfItsName(t *testing.T) {
+	w := newWorld(t, 1)
+	w.replacedBy = "uid-2"
+	w.during("PurgeHost", "n0", func() { w.send(UpdateRetry, w.command(yes), "for an older cluster") })
+	w.at(time.Second, spec.StatusRunning, func(spec.Report) {
+		w.send(UpdateRetry, w.command(spec.Request{Expect: "uid-1", Dead: []string{"n0"}}), "")
+	})
+	assert.Equal(t, spec.StatusDone, w.run(Teardown, yes).Status)
+}
+
+func TestProtectHoldsAlthoughTheRestOfTheSpecIsRefused(t *testing.T) {
+	w := newWorld(t, 1)
+	w.during("PurgeHost", "n0", func() {
+		w.spec.Protect, w.spec.Terraform.Targets = true, []string{"module.everything"}
+		w.send(UpdateRetry, w.command(yes), "other targets")
+	})
+	w.at(time.Second, spec.StatusBlocked, w.cancel)
+	w.run(Teardown, yes)
+	assert.Empty(t, w.asked("DestroyResources"))
+}

@@ -20,11 +20,11 @@ func scheduledFor(ctx workflow.Context) (time.Time, bool) {
 
 // missed objects to a scheduled run that comes too late. A schedule's own window
 // covers only the server's absence: a run that it starts waits for a worker for ever.
-func missed(ctx workflow.Context, fix string) *spec.Problem {
+func missed(ctx workflow.Context, fix string) []spec.Problem {
 	due, scheduled := scheduledFor(ctx)
 	if !scheduled || workflow.Now(ctx).Sub(due) <= CatchUp {
 		return nil
 	}
-	return &spec.Problem{Code: spec.CodeMissed, Fix: fix,
-		Message: fmt.Sprintf("this run was due at %s, and no worker took it within %.0f minutes", due.UTC().Format(time.RFC3339), CatchUp.Minutes())}
+	return []spec.Problem{{Code: spec.CodeMissed, Fix: fix,
+		Message: fmt.Sprintf("this run was due at %s, and no worker took it within %.0f minutes", due.UTC().Format(time.RFC3339), CatchUp.Minutes())}}
 }

@@ -25,7 +25,7 @@ const preflightPatience = 10 * time.Minute
 func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, error) {
 	// A failure, unlike a report, leaves the next pass the record of who has been warned.
 	if late := missed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
-		return spec.SweepReport{}, rejection(*late)
+		return spec.SweepReport{}, rejection(late[0])
 	}
 	selection, err := call[activities.Selection](ctx, "Find the expired clusters", act.SelectExpired, spec.Duration(request.Warn.Or(spec.DefaultSweepWarn)))
 	report := selection.Report

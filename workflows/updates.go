@@ -89,15 +89,20 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	if err = cmp.Or(err, plan.CheckRequest(r.book.goal, s, request)); err != nil {
 		return r.status, rejection(err)
 	}
-	if whole && r.status == spec.StatusBlocked && r.namesNewerCluster(ctx, s) {
-		r.superseded = true
-		r.nudges++
-		return spec.StatusCancelled, nil
-	}
+	newer := whole && r.approved && orders.Expect != r.plan.UID() && r.namesNewerCluster(ctx, s)
 
 	switch {
 	case !r.status.Open():
 		return r.status, nil
+	case newer && r.status == spec.StatusBlocked:
+		r.superseded = true
+		r.nudges++
+		return spec.StatusCancelled, nil
+	// Going on would end in "done", for someone who means a cluster that is still there.
+	case newer:
+		return r.status, rejection(spec.Problem{Code: spec.CodeRunInProgress,
+			Message: fmt.Sprintf("the unfinished run is for an older cluster called %s", s.Name),
+			Fix:     fmt.Sprintf("finish that run with --expect %s, or end it with `sundown cancel %s`", r.plan.UID(), s.Name)})
 	case s.Name != r.plan.Spec.Name:
 		return r.status, r.rejected(fmt.Sprintf("this is the run of %s, not of %s", r.plan.Spec.Name, s.Name))
 	case r.approved:
@@ -141,6 +146,11 @@ func (r *run) amend(s spec.Spec, skips plan.Skips, expect string) error {
 	}
 	amended, err := r.plan.Amend(s, skips)
 	if err != nil {
+		// Whatever else is wrong with the spec, its protect holds.
+		if s.Protect {
+			r.plan.Spec.Protect = true
+			r.interrupt()
+		}
 		return err
 	}
 	if !reflect.DeepEqual(amended.Spec, r.plan.Spec) || amended.Skips.Affect(r.current, r.plan.Skips) ||
@@ -165,5 +175,5 @@ func (r *run) namesNewerCluster(ctx workflow.Context, s spec.Spec) bool {
 		return false
 	}
 	uid, err := look[string](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
-	return err == nil && uid != "" && uid != r.plan.UID() && r.status == spec.StatusBlocked
+	return err == nil && uid != "" && uid != r.plan.UID()
 }

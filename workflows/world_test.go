@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -36,6 +37,8 @@ type world struct {
 	// answers replace those of a healthy cluster, by the activity's name.
 	answers map[string]answer
 	updates int
+	// replacedBy is the UID of a newer cluster that has taken the name.
+	replacedBy string
 
 	mu    sync.Mutex
 	calls []asked
@@ -79,7 +82,7 @@ func newWorld(t *testing.T, nodes int) *world {
 	w.env.SetWorkflowRunTimeout(24 * time.Hour)
 	w.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: ID(w.spec.Name)})
 	w.env.RegisterActivity((&activities.Activities{AllowInline: true}).ResolveSpec)
-	w.env.RegisterActivityWithOptions(func(activities.Route) (string, error) { return "uid-1", nil }, activity.RegisterOptions{Name: "IdentifyCluster"})
+	w.env.RegisterActivityWithOptions(func(activities.Route) (string, error) { return cmp.Or(w.replacedBy, "uid-1"), nil }, activity.RegisterOptions{Name: "IdentifyCluster"})
 	w.env.RegisterDynamicActivity(w.activity, activity.DynamicRegisterOptions{})
 	return w
 }

@@ -80,7 +80,7 @@ func (p Plan) Excuse(step spec.Step, n Node) string {
 	case step == spec.StepCheck && p.Skips.Dead(n):
 		return "declared dead"
 	case step == spec.StepPurge && n.Member.Owned:
-		return "its machine goes with the cluster"
+		return "Rancher owns its machine, and deletes it with the cluster"
 	}
 	return ""
 }
