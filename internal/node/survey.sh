@@ -47,7 +47,7 @@ show() {
 measure() {
 	for file in "$1"/$2; do
 		if is_remote "$file" || [ ! -e "$file" ]; then continue; fi
-		size=$(timeout -s KILL 5 du -skxH "$file") && say size "$file" "${size%%[!0-9]*}" &
+		size=$(timeout -s KILL 5 du -skH "$file") && say size "$file" "${size%%[!0-9]*}" &
 	done
 }
 
