@@ -115,7 +115,6 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 	// With only files left, there is still work for scope host.
 	audit := sh.run(slices.DeleteFunc(purgeAs("admin", l, h, "--scope", "host", "--dry-run"), func(a string) bool { return a == "--json" })...).exits(0)
 	assert.Contains(t, audit.stdout+audit.stderr, "/var/lib/rancher/rke2/agent")
-	t.Log(audit.stdout, audit.stderr)
 }
 
 func TestHostsOfAnotherClusterOrOfRancherAreRefusedOnAnyDistribution(t *testing.T) {

@@ -36,12 +36,15 @@ func origin(o spec.Origin) string {
 	return line(strings.Join(parts, ", "))
 }
 
-// groups puts neighbours of one kind and one reason on one line.
+// groups puts neighbours of one kind and one reason on one line. Each path and
+// ruleset gets its own, since those are what a person has to check.
 func (p *page) groups(verb string, sample []spec.Item, total int) {
 	for rest := sample; len(rest) > 0; {
 		first := rest[0]
 		n := slices.IndexFunc(rest, func(it spec.Item) bool { return it.Kind != first.Kind || it.Reason != first.Reason })
-		if n < 0 {
+		if first.Kind == spec.ItemPath || first.Kind == spec.ItemFirewall {
+			n = 1
+		} else if n < 0 {
 			n = len(rest)
 		}
 		text := kindOfItems(rest[:n])
@@ -61,9 +64,6 @@ func kindOfItems(group []spec.Item) string {
 	switch kind {
 	case spec.ItemContainer:
 		return items(group, len(group))
-	case spec.ItemPath:
-		// Each is a loss that cannot be undone.
-		most = len(group)
 	case spec.ItemMount:
 		most = 3
 	}
