@@ -18,6 +18,9 @@ const (
 	maxConfigFiles  = 1000
 )
 
+// systemConfig is read after the user's own file, and so has the second word.
+var systemConfig = "/etc/ssh/ssh_config"
+
 // honoured are the options that are read. The first value wins, except that
 // those marked true add up.
 var honoured = map[string]bool{
@@ -29,7 +32,7 @@ var honoured = map[string]bool{
 // refused are the options that would lead elsewhere, or trust another host, if
 // they were ignored. Each comes with what to do instead.
 var refused = map[string]string{
-	"proxycommand":         "use ProxyJump for this host, or set ssh.bastion in the spec",
+	"proxycommand":         "give this host a ProxyJump, or `ProxyCommand none`, at the top of ~/.ssh/config; or set ssh.bastion in the spec",
 	"canonicalizehostname": "give the host's full name, and set `CanonicalizeHostname no` for it",
 	"bindaddress":          "remove it for this host, and choose the source address with a route",
 	"bindinterface":        "remove it for this host, and choose the interface with a route",
@@ -48,13 +51,14 @@ func (o option) problem(fault, fix string) error {
 	return spec.Problem{Code: spec.CodeSSHConfig, Message: fmt.Sprintf("%s:%d: %s %s", o.file, o.line, o.keyword, fault), Fix: fix}
 }
 
-// config is what ~/.ssh/config says about one target, apart from what the
-// target settles itself. The file is evaluated here because a refusal must name
+// config is what ssh's files say about one target, apart from what the
+// target settles itself. They are evaluated here because a refusal must name
 // its file and line, also inside Include and Match, which no library reports.
 type config struct {
 	target  target
 	options map[string][]option // by lower-case keyword
 	files   int
+	dir     string // where a relative Include starts
 }
 
 // block is the Host or Match block that a line is in.
@@ -66,13 +70,20 @@ type block struct {
 
 func readConfig(t target) (*config, error) {
 	c := &config{target: t, options: map[string][]option{}}
-	return c, c.read(inHome(".ssh/config"), block{}, 0)
+	for _, file := range []string{inHome(".ssh/config"), systemConfig} {
+		c.dir = filepath.Dir(file)
+		if err := c.read(file, block{}, 0); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
 }
 
 func (c *config) read(file string, outer block, depth int) error {
 	c.files++
 	text, err := readText(file)
-	if errors.Is(err, fs.ErrNotExist) {
+	// Like ssh, do without a system file that only root may read.
+	if errors.Is(err, fs.ErrNotExist) || file == systemConfig && errors.Is(err, fs.ErrPermission) {
 		return nil
 	} else if err != nil {
 		return spec.Problem{Code: spec.CodeSSHConfig, Message: "cannot read the SSH configuration: " + err.Error(), Fix: "make it a readable text file"}
@@ -151,14 +162,14 @@ func (c *config) match(o option, outer block) block {
 func (c *config) include(o option, within block, depth int) error {
 	for _, pattern := range o.args {
 		if pattern = expandHome(pattern); !filepath.IsAbs(pattern) {
-			pattern = inHome(".ssh/" + pattern)
+			pattern = filepath.Join(c.dir, pattern)
 		}
 		files, err := filepath.Glob(pattern)
 		if err != nil || strings.Contains(pattern, "${") || strings.Contains(pattern, "%") {
 			return o.problem("has a pattern, token or variable that Sundown cannot expand", "name the files with a plain path or a * pattern")
 		}
 		for _, file := range files {
-			if depth == maxIncludeDepth || c.files == maxConfigFiles {
+			if depth == maxIncludeDepth || c.files >= maxConfigFiles {
 				return o.problem(fmt.Sprintf("nests deeper than %d, or reads more than %d files", maxIncludeDepth, maxConfigFiles),
 					"make sure that no file includes itself")
 			}

@@ -28,7 +28,7 @@ func (id identity) fetchInline(ctx context.Context) (inline, error) {
 }
 
 // bySource takes all the keys in one source for one. Each node lends the bastion
-// its own reference, and would otherwise get a connection of its own.
+// its own reference, and a refused login would otherwise be repeated for each.
 func (id identity) bySource() identity {
 	id.keyFiles, id.certFiles = slices.Clone(id.keyFiles), slices.Clone(id.certFiles)
 	for _, names := range [][]string{id.keyFiles, id.certFiles} {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -206,4 +208,49 @@ Host *
 		assert.EqualValues(t, 1, s.logins.Load())
 		assert.Contains(t, must(readText(inHome(".ssh/known_hosts"))), ":"+strconv.Itoa(s.port)+" "+publicLine(s.hostKey()))
 	}
+}
+
+func TestNodesWithDifferentKeyFilesShareOneBastionLogin(t *testing.T) {
+	w := newWorld(t)
+	bastion := w.server()
+	var hosts []plan.Access
+	for i := range 3 {
+		access := w.through(bastion, w.server())
+		access.SSH.KeyFile = w.writeKey(fmt.Sprint("key", i), w.key, "")
+		hosts = append(hosts, access)
+	}
+	require.NoError(t, w.loginAll(hosts...))
+	assert.EqualValues(t, 1, bastion.logins.Load())
+}
+
+func TestANodeIsNotRefusedAtTheBastionForAnothersKey(t *testing.T) {
+	w := newWorld(t)
+	bastion := w.server()
+	good, bad := w.through(bastion, w.server()), w.through(bastion, w.server())
+	bad.SSH.KeyFile = w.writeKey("other", newKey(), "")
+	joined := make(chan error, 1)
+	join := sync.OnceFunc(func() {
+		go func() { joined <- w.login(good) }()
+		time.Sleep(100 * time.Millisecond) // for it to wait on the login under way; if it is late, it passes anyway
+	})
+	bastion.beforeLogin.Store(&join)
+	w.refusal(w.login(bad), spec.CodeSSHLogin)
+	require.NoError(t, <-joined)
+	assert.EqualValues(t, 2, bastion.accepted.Load())
+}
+
+func TestIPv6OnBothHops(t *testing.T) {
+	probe, err := net.Listen("tcp", "[::1]:0")
+	if err != nil {
+		tools.Unavailable(t, fmt.Errorf("give loopback the address ::1: %w", err))
+	}
+	require.NoError(t, probe.Close())
+	w := newWorld(t)
+	bastion, node := w.serverOn("::1"), w.serverOn("::1")
+	access := w.through(bastion, node)
+	access.Address, access.SSH.Bastion.Address, access.SSH.HostKeys = "0:0::1", "[::1]", spec.HostKeysStrict
+	w.write("known", fmt.Sprintf("[::1]:%d %s[::1]:%d %s", bastion.port, publicLine(bastion.hostKey()), node.port, publicLine(node.hostKey())))
+	require.NoError(t, w.login(access))
+	assert.EqualValues(t, 1, bastion.logins.Load())
+	assert.EqualValues(t, 1, node.logins.Load())
 }

@@ -26,23 +26,24 @@ const (
 
 // hop is one login on the way to a node, or the login on the node itself.
 type hop struct {
-	via      *hop
-	bastion  bool
-	alias    string // the name as it was given
-	host     string
-	port     int
-	network  string
-	user     string
-	timeout  time.Duration
-	identity identity
-	trust    trust
+	via     *hop
+	bastion bool
+	alias   string // the name as it was given
+	host    string
+	port    int
+	network string
+	user    string
+	timeout time.Duration
+	trust   trust
+	// identity is own, with the node's key added on a bastion that names none.
+	identity, own identity
 }
 
 func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.port)) }
 
 // key is equal for hops that can share a connection.
 func (h *hop) key() string {
-	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.identity.bySource(), h.trust)
+	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.own, h.trust)
 	if h.via == nil {
 		return own
 	}
@@ -112,8 +113,11 @@ func resolve(t target, s spec.SSH, depth int) (*hop, error) {
 	if err := h.locate(t, cfg); err != nil {
 		return nil, err
 	}
-	if h.identity, err = h.chooseIdentity(t, s, cfg); err != nil {
+	if h.own, err = h.chooseIdentity(t, cfg); err != nil {
 		return nil, err
+	}
+	if h.identity = h.own; h.bastion {
+		h.identity = h.own.borrow(t, s)
 	}
 	if h.trust, err = h.chooseTrust(s, cfg); err != nil {
 		return nil, err
@@ -150,7 +154,7 @@ func (h *hop) locate(t target, cfg *config) error {
 	return nil
 }
 
-func (h *hop) chooseIdentity(t target, s spec.SSH, cfg *config) (identity, error) {
+func (h *hop) chooseIdentity(t target, cfg *config) (identity, error) {
 	id := identity{agent: os.Getenv("SSH_AUTH_SOCK"), only: t.KeyFile != "" || cfg.is("identitiesonly")}
 	var err error
 	if id.keyFiles, err = h.paths(cfg, "identityfile", t.KeyFile); err != nil {
@@ -160,18 +164,23 @@ func (h *hop) chooseIdentity(t target, s spec.SSH, cfg *config) (identity, error
 		return id, err
 	}
 	id.usual = t.KeyFile == "" && len(cfg.options["identityfile"]) == 0
-	if h.bastion && t.KeyFile == "" && s.KeyFile != "" {
-		id.keyFiles = append(id.keyFiles, s.KeyFile)
-	}
-	if h.bastion && t.KeyFile == "" && t.CertFile == "" && s.CertFile != "" {
-		id.certFiles = append(id.certFiles, s.CertFile)
-	}
 	if option, ok := cfg.first("identityagent"); ok && option.args[0] != "SSH_AUTH_SOCK" {
 		sockets, err := h.paths(cfg, "identityagent", "")
 		id.agent = cmp.Or(sockets...)
 		return id, err
 	}
 	return id, nil
+}
+
+// borrow adds the node's key and certificate, where a bastion names none of its own.
+func (id identity) borrow(bastion target, node spec.SSH) identity {
+	if bastion.KeyFile == "" && node.KeyFile != "" {
+		id.keyFiles = append(slices.Clone(id.keyFiles), node.KeyFile)
+	}
+	if bastion.KeyFile == "" && bastion.CertFile == "" && node.CertFile != "" {
+		id.certFiles = append(slices.Clone(id.certFiles), node.CertFile)
+	}
+	return id
 }
 
 func (h *hop) chooseTrust(s spec.SSH, cfg *config) (trust, error) {

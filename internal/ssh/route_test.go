@@ -87,6 +87,17 @@ func TestIncludesAndTokens(t *testing.T) {
 	assert.Equal(t, []string{inHome("node_22"), "/b", "/etc/ssh/ssh_known_hosts"}, h.trust.files)
 }
 
+func TestTheSystemsFileHasTheSecondWord(t *testing.T) {
+	w := newWorld(t)
+	w.write(".ssh/config", "Host direct\nProxyCommand none\nHost *\nUser me")
+	w.write("etc/ssh_config", "Include conf.d/*\nMatch final all\nGSSAPIAuthentication yes\nHost node\nUser other\nProxyJump jump")
+	included := w.write("etc/conf.d/tunnel", "Host direct tunnelled\nProxyCommand tunnel")
+	assert.Equal(t, "me@jump:22 > me@node:22", chain(must(route(plan.Access{Address: "node"}))))
+	assert.Equal(t, "me@direct:22", chain(must(route(plan.Access{Address: "direct"}))))
+	_, err := route(plan.Access{Address: "tunnelled"})
+	assert.Contains(t, w.refusal(err, spec.CodeSSHConfig).Message, included+":2: ProxyCommand")
+}
+
 func TestWhatCannotBeHonouredIsNamedWithItsLine(t *testing.T) {
 	w := newWorld(t)
 	w.write(".ssh/config", "Include more")

@@ -35,6 +35,9 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("SSH_AUTH_SOCK", "")
+	usual := systemConfig
+	t.Cleanup(func() { systemConfig = usual })
+	systemConfig = inHome("etc/ssh_config")
 	w := &world{T: t, pool: NewPool(), key: newKey()}
 	t.Cleanup(func() { _ = w.pool.Close() })
 	w.keyFile = w.writeKey("key", w.key, "")
@@ -118,10 +121,12 @@ type server struct {
 	beforeLogin atomic.Pointer[func()]
 }
 
-func (w *world) server() *server {
+func (w *world) server() *server { return w.serverOn("127.0.0.1") }
+
+func (w *world) serverOn(loopback string) *server {
 	s := &server{}
 	s.useHostKeys(signerOf(newKey()))
-	s.port = portOf(w.listen("tcp", "127.0.0.1:0", func(conn net.Conn) { s.serve(w, conn) }))
+	s.port = portOf(w.listen("tcp", net.JoinHostPort(loopback, "0"), func(conn net.Conn) { s.serve(w, conn) }))
 	return s
 }
 
@@ -167,7 +172,7 @@ func forward(request ssh.NewChannel) {
 		Port uint32
 		Rest []byte `ssh:"rest"`
 	}
-	if ssh.Unmarshal(request.ExtraData(), &to) != nil || to.Host != "127.0.0.1" {
+	if ssh.Unmarshal(request.ExtraData(), &to) != nil || !net.ParseIP(to.Host).IsLoopback() {
 		_ = request.Reject(ssh.Prohibited, "open failed")
 		return
 	}
