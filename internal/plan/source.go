@@ -52,6 +52,17 @@ func (src Source) into(s spec.Spec) spec.Spec {
 	return s
 }
 
+// MachinesOf returns the addresses of the nodes' machines, paired as a plan pairs them.
+// A node that could be any of several has none, and preflight says so.
+func MachinesOf(nodes []Node, machines []Machine) (addresses []string) {
+	nodes = slices.Clone(nodes)
+	matchMachines(nodes, machines)
+	for _, n := range nodes {
+		addresses = append(addresses, n.Machines...)
+	}
+	return addresses
+}
+
 // same refuses another source. The first is not read again, since it may be half destroyed.
 func (src Source) same(s spec.Spec) error {
 	if s.NodesFrom != "" && s.NodesFrom != src.From {

@@ -93,16 +93,9 @@ func (p *page) fromKubeconfig(c *cluster, name string) error {
 		return problem("`kubectl --kubeconfig FILE config view` shows the fault", "%s is not a valid kubeconfig, or has no context", c.path)
 	}
 	contexts := slices.Sorted(maps.Keys(config.Contexts))
-	if config.Contexts[name] != nil {
-		config.CurrentContext = name
-	} else if len(contexts) == 1 {
-		config.CurrentContext = contexts[0]
-	}
-	current := config.CurrentContext
-	if config.Contexts[current] == nil {
-		current = ""
-	}
-	own := current[strings.LastIndexAny(current, "/@")+1:] // of admin@prod, or of an ARN
+	current := chooseContext(contexts, config.CurrentContext, name)
+	config.CurrentContext = current
+	own := clusterOf(current)
 	p.name(name, cmp.Or(map[string]string{"local": nameOf(c.path), "default": nameOf(c.path)}[own], own))
 	if s := proxyOf(config); s.url != "" {
 		p.rancher(s)
@@ -120,3 +113,21 @@ func (p *page) fromKubeconfig(c *cluster, name string) error {
 	p.ssh(nil)
 	return nil
 }
+
+// chooseContext returns "" where it would have to guess. A name that was asked for never
+// falls back on the current context, or typing prod would approve the end of staging.
+func chooseContext(contexts []string, current, name string) string {
+	if wanted := cmp.Or(name, current); slices.Contains(contexts, wanted) {
+		return wanted
+	}
+	if len(contexts) > 1 {
+		contexts = slices.DeleteFunc(slices.Clone(contexts), func(context string) bool { return clusterOf(context) != name })
+	}
+	if len(contexts) != 1 {
+		return ""
+	}
+	return contexts[0]
+}
+
+// clusterOf returns the prod of admin@prod, or of an ARN.
+func clusterOf(context string) string { return context[strings.LastIndexAny(context, "/@")+1:] }

@@ -2,9 +2,8 @@ package source
 
 import (
 	"cmp"
-	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -107,7 +106,7 @@ func (p *page) targets(c *cluster) {
 		p.comment(key, "The state has no cluster resource, so every machine in it is taken for a node. Check that.")
 	}
 	if len(others) > 0 {
-		p.comment(key, "Nothing ties these machines to the cluster, so they stay unless you add them: %s", few(others))
+		p.comment(key, "These machines are not clearly this cluster's, so they stay unless you add them: %s", few(others))
 	}
 	if t.Others > 0 {
 		p.comment(key, "Resources that are not concerned, and stay: %d", t.Others)
@@ -116,24 +115,17 @@ func (p *page) targets(c *cluster) {
 
 // machines divides the state's machines into the cluster's and the others.
 func (c *cluster) machines() (own, others []string) {
-	clues := map[string]bool{}
-	for _, h := range c.hosts {
-		clues[h.machine], clues[strings.ToLower(h.address)], clues[h.name] = true, true, true
-	}
+	members := map[string]plan.Member{}
 	for _, m := range c.survey.Members {
-		for _, clue := range append([]string{path.Base(m.ProviderID)}, m.Addresses...) {
-			clues[strings.ToLower(clue)] = true
-		}
+		members[m.Name] = m
 	}
-	delete(clues, "")
+	var nodes []plan.Node
+	for _, h := range c.hosts {
+		nodes = append(nodes, plan.Node{Name: h.name, Listed: h.node(), Access: plan.Access{Address: h.address}, Member: members[h.name]})
+	}
+	own = plan.MachinesOf(nodes, c.survey.Machines)
 	for _, m := range c.survey.Machines {
-		matches := clues[m.Address] || clues[strings.ToLower(m.Name)]
-		for _, key := range append(m.IDs, m.Addresses...) {
-			matches = matches || clues[strings.ToLower(key)]
-		}
-		if matches {
-			own = append(own, m.Address)
-		} else {
+		if !slices.Contains(own, m.Address) {
 			others = append(others, m.Address)
 		}
 	}

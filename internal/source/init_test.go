@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -67,6 +69,17 @@ func TestInitFromAKubeconfigPinsItsContext(t *testing.T) {
 	assert.Equal(t, []string{"name", "kubernetes.context"}, gaps(t, dir, "several"))
 }
 
+func TestANameNeverStandsForAnotherClustersContext(t *testing.T) {
+	path := saved(t, "config", strings.Replace(sample(t, "kubeconfig.yaml"), "contexts:\n", "contexts:\n- {name: admin@prod, context: {cluster: prod}}\n", 1))
+	draft, err := Init(t.Context(), path, "prod")
+	require.NoError(t, err)
+	assert.Contains(t, draft.Text, "context: admin@prod ")
+
+	draft, err = Init(t.Context(), path, "production")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"kubernetes.context"}, draft.Missing)
+}
+
 func TestInitFromRanchersAddressKeepsOnlyTheServerAndTheCluster(t *testing.T) {
 	dir := t.TempDir()
 	for _, path := range []string{"/dashboard/c/c-m-abcd1234/explorer#SECRET", "/v3/clusters/c-m-abcd1234?token=SECRET", "/p/c-m-abcd1234:p-xyz/workloads"} {
@@ -97,6 +110,45 @@ func TestInitTargetsOneClusterAndKeepsTheOther(t *testing.T) {
 
 	assert.Equal(t, spec.Spec{Name: "apps", Rancher: &spec.Rancher{URL: "https://rancher.example.com", Cluster: "c-m-abcd1234"}},
 		drafted(t, dir, "terraform.tfstate#rancher2_cluster_v2.apps"))
+}
+
+func TestInitTargetsNothingOfAnotherCluster(t *testing.T) {
+	const (
+		rke    = `rke_cluster.a {"nodes": [{"address": "10.0.0.1", "hostname_override": "worker"}]}`
+		a, b   = `rancher2_cluster.a {"id": "c-a"}`, `rancher2_cluster.b rancher2_cluster.a {"id": "c-b"}`
+		ofBoth = " rancher2_cluster.a rancher2_cluster.b "
+	)
+	inModules := func(key string) string {
+		return fmt.Sprintf(`{"module": "module.c[%[1]s]", "mode": "managed", "type": "rancher2_cluster", "name": "a", "instances": [{"attributes": {"id": "c-%[1]s"}}]},
+			{"module": "module.c[%[1]s].module.vm", "mode": "managed", "type": "hcloud_server", "name": "vm",
+			 "instances": [{"dependencies": ["module.c.rancher2_cluster.a"], "attributes": {"id": "%[1]s", "ipv4_address": "192.0.2.%[1]s"}}]}`, key)
+	}
+	for name, c := range map[string]struct {
+		state, resource string
+		want            []string
+	}{
+		"the same name": {stateOf(rke, `hcloud_server.own {"id": "1", "name": "worker", "ipv4_address": "10.0.0.1"}`,
+			`hcloud_server.other {"id": "2", "name": "worker", "ipv4_address": "10.0.0.2"}`), "", []string{"hcloud_server.own", "rke_cluster.a"}},
+		"the same address in another network": {stateOf(rke, `hcloud_server.one {"id": "1", "ipv4_address": "10.0.0.1"}`,
+			`hcloud_server.two {"id": "2", "ipv4_address": "10.0.0.1"}`), "", []string{"rke_cluster.a"}},
+		"a cluster that was made after it": {stateOf(a, b, `hcloud_server.a rancher2_cluster.a {"id": "1", "ipv4_address": "192.0.2.1"}`,
+			`hcloud_server.b`+ofBoth+`{"id": "2", "ipv4_address": "192.0.2.2"}`), "rancher2_cluster.a", []string{"hcloud_server.a", "rancher2_cluster.a"}},
+		"a release that mentions both": {stateOf(a, `rancher2_cluster.b {"id": "c-b"}`, `helm_release.mesh`+ofBoth+`{"id": "mesh"}`),
+			"rancher2_cluster.a", []string{"rancher2_cluster.a"}},
+		"another instance of its module": {strings.Replace(stateOf(), "[]", "["+inModules("1")+","+inModules("2")+"]", 1),
+			"module.c[1].rancher2_cluster.a", []string{"module.c[1]"}},
+	} {
+		found, err := readState(file{text: []byte(c.state)}, c.resource)
+		require.NoError(t, err, name)
+		own, _ := found.machines()
+		targets := found.survey.Targets(own)
+		assert.Equal(t, c.want, append(targets.Own, targets.Along...), name)
+	}
+
+	path := saved(t, "a.tfstate", stateOf(a, b, `hcloud_server.b`+ofBoth+`{"id": "2", "ipv4_address": "192.0.2.2"}`))
+	assert.Len(t, nodesOf(t, path+"#rancher2_cluster.b"), 1, "the cluster that it was built on is no rival")
+	found, _ := Nodes(t.Context(), plan.Origin{Path: path, Resource: "rancher2_cluster.a"})
+	assert.Equal(t, plan.Source{Notes: []string{"tied to another cluster as well, and so not taken for nodes: hcloud_server.b"}}, found)
 }
 
 func TestInitMarksWhatATerraformFolderLacks(t *testing.T) {

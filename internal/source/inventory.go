@@ -31,7 +31,7 @@ func readInventory(ctx context.Context, f file) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &inventoryReader{listing: l, files: inv, said: map[string]bool{}}
+	r := &inventoryReader{listing: l, files: inv, settings: readSettings(c.dir), said: map[string]bool{}}
 	nodes, others := r.divide()
 	named := l.members(kubesprayGroups...)
 	var bastion *login
@@ -79,6 +79,7 @@ type hostVars map[string]json.RawMessage
 type inventoryReader struct {
 	listing
 	files    inventoryFiles
+	settings map[string]setting
 	problems []error
 	said     map[string]bool
 }
@@ -115,15 +116,20 @@ func (r *inventoryReader) login(host string) login {
 	}
 }
 
+var sshArgsVars = []string{"ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"}
+
 // jump returns the bastion that a host's ssh arguments name.
 func (r *inventoryReader) jump(host string) (bastion *login) {
-	for _, name := range []string{"ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"} {
-		args := r.text(host, name)
+	for _, name := range sshArgsVars {
+		args, where := r.text(host, name), ""
+		if r.vars[host][name] == nil {
+			args, where = r.settings[name].value, r.settings[name].where
+		}
 		found, err := parseJump(args)
 		if err != nil {
 			r.fail(name+args, func() error {
 				return problem("move it to ~/.ssh/config, where Sundown reads it too, or write the route as -o ProxyJump=USER@HOST",
-					"%s: %s has %v, which Sundown cannot honour", r.files.find(host, name, ""), name, err)
+					"%s: %s has %v, which Sundown cannot honour", cmp.Or(where, r.files.find(host, name, "")), name, err)
 			})
 		}
 		bastion = cmp.Or(bastion, found)

@@ -43,6 +43,17 @@ func TestAnyOtherInventoryGivesEveryHostThatSSHReaches(t *testing.T) {
 	}, nodesOf(t, saved(t, "hosts.yml", sample(t, "hosts.yml"))))
 }
 
+func TestARouteInAnsiblesSettingsIsTakenOrNamed(t *testing.T) {
+	onPath(t, tools.Ansible)
+	path := saved(t, "hosts", "a\nb ansible_ssh_args=-C\n",
+		"ansible.cfg", "[ssh_connection]\r\nssh_args = -o ControlMaster=auto\r\n  -J ops@jump ; the office\r\npipelining = true\r\n")
+	assert.Equal(t, []spec.Node{{Address: "a", SSH: spec.SSH{Bastion: &spec.Bastion{Address: "jump", User: "ops"}}}, {Address: "b"}}, nodesOf(t, path))
+
+	t.Setenv("ANSIBLE_SSH_EXTRA_ARGS", "-o HostName=SECRET")
+	assert.Regexp(t, `ansible.cfg:2: .*the option -F.*\n\$ANSIBLE_SSH_EXTRA_ARGS: .*hostname`,
+		refusal(t, saved(t, "hosts", "a\n", "ansible.cfg", "[ssh_connection]\nssh_args = -F ssh.cfg\n")))
+}
+
 const vaulted = "$ANSIBLE_VAULT;1.1;AES256\n  6161\n"
 
 func TestWhatAnInventoryHidesIsNamedWithItsLine(t *testing.T) {

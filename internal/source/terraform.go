@@ -36,7 +36,7 @@ func fromPlan(p *tfjson.Plan, origin plan.Origin) (*cluster, error) {
 		return nil, err
 	}
 	for _, name := range []string{"nodes", "cluster_yaml", "nodes_conf", "bastion_host"} {
-		if block.Unknown(name) && (len(c.hosts) == 0 || name != "nodes") {
+		if block.Unknown(name) {
 			c.unknown, c.hosts = name+" in "+block.Address, nil
 			break
 		}
@@ -100,6 +100,9 @@ func fromSurvey(v terraform.Survey) (c *cluster, err error) {
 		}
 	case v.Address != "":
 		c.hosts = machineHosts(v.Joined)
+		if len(v.Contested) > 0 {
+			c.notes = []string{"tied to another cluster as well, and so not taken for nodes: " + few(v.Contested)}
+		}
 	default:
 		c.hosts = machineHosts(v.Machines)
 	}

@@ -73,6 +73,7 @@ func TestAPlanSetsApartTheNodesThatAreNotKnownYet(t *testing.T) {
 		{`{"nodes": [{"address": "192.0.2.1"}], "bastion_host": [{}]}`, `{"bastion_host": [{"address": true}]}`, 0, 1},
 		{`{}`, `{"nodes": true}`, 0, 1},
 		{`{"nodes": []}`, `{"cluster_yaml": true}`, 0, 1},
+		{`{"cluster_yaml": "nodes: [{address: 192.0.2.1}]"}`, `{"nodes": true}`, 0, 1},
 		{`{"cluster_yaml": "nodes: [{address: 192.0.2.1}]", "rke_cluster_yaml": "nodes: [{address: a}, {address: b}]"}`, `{}`, 1, 0},
 		{`null`, `false`, 0, 0},
 	} {

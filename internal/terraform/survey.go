@@ -24,10 +24,14 @@ type Survey struct {
 	Members []plan.Member
 	// Machines are all those in the state, and Joined the ones that depend on the cluster.
 	Machines, Joined []plan.Machine
+	// Contested are the addresses of machines that depend on another cluster as well. They are not Joined.
+	Contested []string
 
 	state *state
 	// own are the resources that stand for the cluster.
 	own []*object
+	// rivalled is what depends on another cluster, and so may be that one's.
+	rivalled map[*object]bool
 }
 
 // ErrNotState is SurveyState's error for a file that it cannot read.
@@ -78,9 +82,12 @@ func (s *state) survey(resource string) (Survey, error) {
 	for _, o := range slices.Backward(own) {
 		v.learn(o)
 	}
-	joined := map[string]bool{}
-	for o := range dependents(s.objects, own) {
-		joined[o.address] = true
+	v.rivalled = s.rivalled(own)
+	joined, reached := map[string]bool{}, dependents(s.objects, own)
+	for _, o := range filter(s.objects, func(o *object) bool { return reached[o] && o.isMachine() }) {
+		if joined[o.address] = !v.rivalled[o]; v.rivalled[o] {
+			v.Contested = append(v.Contested, o.address)
+		}
 	}
 	v.Joined = slices.DeleteFunc(slices.Clone(v.Machines), func(m plan.Machine) bool { return !joined[m.Address] })
 	return v, nil

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
@@ -37,6 +38,7 @@ func (v Survey) Targets(machines []string) Targets {
 	along := filter(all, func(o *object) bool { return reached[o] && !sel.takes(o) })
 	foreign := filter(along, func(o *object) bool { return o.isMachine() || o.isCluster() })
 	kept := dependents(along, foreign)
+	maps.Copy(kept, v.rivalled)
 	for _, o := range foreign {
 		kept[o] = true
 	}
@@ -44,6 +46,25 @@ func (v Survey) Targets(machines []string) Targets {
 	t.Keep = cover(all, filter(along, func(o *object) bool { return kept[o] }))
 	t.Others = len(all) - len(sel.doomed()) - len(along)
 	return t
+}
+
+// rivalled returns what depends on another cluster. One that this cluster was built on, such as
+// Rancher's own, does not count. What lies in a module instance with this cluster alone is this one's.
+func (s *state) rivalled(own []*object) map[*object]bool {
+	if len(own) == 0 {
+		return nil
+	}
+	rivals := filter(s.objects, func(c *object) bool {
+		// Dependencies name blocks, so they cannot tell the instances of one apart.
+		sibling := slices.ContainsFunc(own, func(o *object) bool { return o.block == c.block })
+		beneath := slices.ContainsFunc(own, func(o *object) bool { return o.dependsOn(c) })
+		return c.isCluster() && !slices.Contains(own, c) && (sibling || !beneath)
+	})
+	found, home := dependents(s.objects, rivals), address.Address{Modules: own[0].addr.Modules}
+	if !slices.ContainsFunc(rivals, func(c *object) bool { return home.Covers(c.addr) }) {
+		maps.DeleteFunc(found, func(o *object, _ bool) bool { return home.Covers(o.addr) })
+	}
+	return found
 }
 
 // cover names each chosen object by the widest module or resource around it that holds no other.
