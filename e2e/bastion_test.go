@@ -33,7 +33,8 @@ func TestInitAndDestroyGoThroughABastionThatOnlySSHConfigKnows(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{NoRancher: true})
 	bastion, sh := w.Host(), w.inInfra()
 	for _, h := range w.Hosts {
-		h.ConfigureSSHD("AllowUsers rke@" + bastion.Address)
+		// The host's default route leads to this process, whose connections then get no answer.
+		h.Run(`set -- $(ip route show default); ip route add blackhole "$3"`)
 	}
 	require.NoError(t, fakerke.Install(filepath.Join(w.Dir, "plugins")))
 	sh.write("rke.tf", fmt.Sprintf(rkeOnMachines, contents(t, w.Kubernetes.Kubeconfig), contents(t, w.KeyFile)))
@@ -43,7 +44,8 @@ func TestInitAndDestroyGoThroughABastionThatOnlySSHConfigKnows(t *testing.T) {
 
 	known := "Host *\n UserKnownHostsFile " + w.KnownHosts + "\n"
 	w.WriteFile(".ssh/config", known)
-	assert.Equal(t, []string{"node1 ssh-login", "node2 ssh-login"}, sh.run("plan", "--json").exits(3).problems())
+	sh.write("impatient.yaml", contents(t, filepath.Join(sh.dir, "sundown.yaml"))+"ssh: {timeout: 1s}\n")
+	assert.Equal(t, []string{"node1 ssh-timeout", "node2 ssh-timeout"}, sh.run("plan", "-f", "impatient.yaml", "--json").exits(3).problems())
 
 	w.WriteFile(".ssh/config", fmt.Sprintf("Host jump\n HostName %s\n User nodocker\n IdentityFile %s\nHost 198.18.*\n ProxyJump jump\n%s",
 		bastion.Address, w.KeyFile, known))
