@@ -110,27 +110,43 @@ func TestACancelledRemovalLiftsOnlyItsOwnCordon(t *testing.T) {
 	w.assertPurged(w.Hosts[1:]...)
 }
 
-func TestANodeThatRegistersAgainIsForgottenAndItsPasswordReported(t *testing.T) {
+func TestANodeThatRegistersAgainIsDeletedAgain(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	leaver, api := w.Hosts[1], w.Kubernetes.Client.CoreV1()
-	w.patchNode(leaver, `{"status":{"nodeInfo":{"kubeletVersion":"v1.34.3+k3s1"}}}`, "status")
-	_, err := api.Secrets("kube-system").Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "node2.node-password.k3s"}}, metav1.CreateOptions{})
-	require.NoError(t, err)
 	node, err := api.Nodes().Get(t.Context(), leaver.Name, metav1.GetOptions{})
 	require.NoError(t, err)
 	held := newGate(t)
 	w.EditSpec(func(s *spec.Spec) { s.Nodes[1].DockerSocket = leaver.ProxyDocker(held.holding(removesContainer)) })
-	w.drainTimeout(time.Second)
 
 	run := w.start("remove-node", "node2", "--yes")
 	run.until("the purge", held.reached)
 	_, err = api.Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Status: node.Status}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	held.open()
-	done := run.wait().exits(0)
-	assert.Contains(t, done.stdout, "kubectl -n kube-system delete secret node2.node-password.k3s")
+	run.wait().exits(0)
 	assert.Equal(t, []string{"node1"}, w.Kubernetes.Nodes())
 	w.assertPurged(leaver)
+}
+
+func TestAK3sNodesPasswordIsClearedOnItsHostAndReportedInTheCluster(t *testing.T) {
+	w := newWorld(t, 2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
+	leaver, api := w.Hosts[1], w.Kubernetes.Client.CoreV1()
+	w.Kubernetes.KillKubelet(leaver)
+	leaver.SwapDockerForContainerd()
+	leaver.Run("rm -r /etc/kubernetes")
+	leaver.Install(lab.K3s, lab.InstallOptions{CA: w.Kubernetes.CA})
+	leaver.Run("test -e /etc/rancher/node/password")
+	w.patchNode(leaver, `{"status":{"nodeInfo":{"kubeletVersion":"v1.34.3+k3s1"}}}`, "status")
+	_, err := api.Secrets("kube-system").Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "node2.node-password.k3s"}}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	w.EditSpec(func(s *spec.Spec) { s.SSH.User, s.Purge.Scope = "admin", spec.ScopeHost })
+	w.drainTimeout(time.Second)
+
+	done := w.run("remove-node", "node2", "--yes").exits(0)
+	assert.Contains(t, done.stdout, "kubectl -n kube-system delete secret node2.node-password.k3s")
+	leaver.Run("test ! -e /etc/rancher/node/password")
+	assert.Equal(t, []string{"node1"}, w.Kubernetes.Nodes())
+	assert.Contains(t, w.Hosts[0].Running(), "kubelet")
 }
 
 func TestEtcdNodesLeaveOneAtATimeAndNeverCostTheQuorum(t *testing.T) {
