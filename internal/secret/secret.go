@@ -47,9 +47,14 @@ func (s Set) Add(secret string) {
 // AddNamed learns a value if the keys that lead to it sound secret. That catches
 // what nobody flagged, such as Rancher's registration token.
 func (s Set) AddNamed(keys []string, value string) {
-	if len(keys) > 0 && !harmless.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString) {
+	if Named(keys...) {
 		s.Add(value)
 	}
+}
+
+// Named reports whether the keys that lead to a value sound secret.
+func Named(keys ...string) bool {
+	return len(keys) > 0 && !harmless.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString)
 }
 
 // AddEnvironment learns the secrets among this process's variables.

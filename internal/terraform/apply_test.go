@@ -155,7 +155,7 @@ resource "terraform_data" "bystander" {}`)
 
 	other := facts
 	other.Lineage = ""
-	f.applyFailure(other, Pass{}, spec.CodeIdentityChanged)
+	assert.Contains(t, f.applyFailure(other, Pass{}, spec.CodeIdentityChanged).Message, "lineage")
 	f.write("terraform.tfstate", strings.ReplaceAll(state, f.ids()["terraform_data.vm"], "another"))
 	assert.Contains(t, f.applyFailure(facts, Pass{}, spec.CodeIdentityChanged).Message, "terraform_data.vm")
 	assert.NotContains(t, f.read("terraform.tfstate"), "size 2")
@@ -205,7 +205,7 @@ func TestAMachineThatNeedsTheClusterWaitsForIt(t *testing.T) {
 	f.run("taint", "rancher2_cluster.staging")
 	_, _, err := InspectApply(t.Context(), f.cfg)
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformCluster).Fix, "sundown destroy")
-	f.applyFailure(facts, Pass{}, spec.CodeTerraformCluster)
+	assert.Contains(t, f.applyFailure(facts, Pass{}, spec.CodeTerraformCluster).Message, "rancher2_cluster.staging")
 	assert.Zero(t, cluster.Deletes())
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -143,11 +144,11 @@ func TestMoreChangesThanAnApprovalHoldsAreRefused(t *testing.T) {
 }
 
 func TestRedactionKnowsASecretsOtherSpellings(t *testing.T) {
-	s := secrets{}
+	s := secrets{secret.Set{}}
 	s.addState(stateOf(t, `rancher2_cluster.a {"name":"staging","cluster_registration_token":[{"name":"default","token":"hush&1","node_command":"run hush two"}]}`))
 	s.addMarked(map[string]any{"plain": "staging", "pem": []any{"hush-line-1\nhush-line-2"}}, map[string]any{"pem": []any{true}})
 	got := s.redact("staging default hush%261 aHVzaCYx run\n  hush two; hush-line-2 /v3/import/hush_c-1.yaml CATTLE_TOKEN=hush token-abcde:hush Bearer hush")
-	assert.Equal(t, "staging default _ _ _; _ /v3/import/_.yaml CATTLE_TOKEN=_ _ Bearer _", strings.ReplaceAll(got, redacted, "_"))
+	assert.Equal(t, "staging default _ _ _; _ /v3/import/_.yaml CATTLE_TOKEN=_ _ Bearer _", strings.ReplaceAll(got, secret.Redacted, "_"))
 }
 
 func BenchmarkSelectOneNode(b *testing.B) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -47,10 +48,10 @@ func locate(cfg spec.Terraform, failure spec.Code, progress func(string)) (*modu
 	if len(configFiles(dir)) == 0 {
 		return nil, misconfigured(fixDir, "%s holds no Terraform configuration", cfg.Dir)
 	}
-	m := &module{cfg: cfg, failure: failure, progress: progress, secrets: secrets{}}
+	m := &module{cfg: cfg, failure: failure, progress: progress, secrets: secrets{secret.Set{}}}
 	m.home = site{dir: dir, data: within(dir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))}
 	m.config = newConfig(m.home)
-	m.secrets.addEnvironment()
+	m.secrets.AddEnvironment()
 	m.secrets.addVariables(m.config, cfg.VarFiles)
 	return m, errors.Join(m.findBinary(), m.findWorkspace(), m.findVarFiles())
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/sundown/sundown/internal/secret"
 )
 
 // revision is a digest of what a plan was made from: the modules' code and the variables' values.
@@ -25,7 +27,7 @@ func (c *config) revision(saved *tfjson.Plan) string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved.Variables)) {
-		if declared := saved.Config.RootModule.Variables[name]; declared != nil && !declared.Sensitive && !secretName.MatchString(name) {
+		if declared := saved.Config.RootModule.Variables[name]; declared != nil && !declared.Sensitive && !secret.Named(name) {
 			_, _ = fmt.Fprintf(digest, "%q %q", name, saved.Variables[name].Value)
 		}
 	}

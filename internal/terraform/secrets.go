@@ -1,10 +1,6 @@
 package terraform
 
 import (
-	"cmp"
-	"encoding/base64"
-	"maps"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -15,73 +11,24 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfjson "github.com/hashicorp/terraform-json"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/sundown/sundown/internal/secret"
 )
 
-// secrets are the values that must not appear in a message.
-type secrets map[string]bool
-
-const redacted = "(redacted)"
-
-var (
-	// secretName catches what providers do not flag, such as Rancher's registration token.
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|kube_?config_?(yaml|raw)|kube_config|(^|_)(key|pass|auth)$|(api|private|access)_?key|user_?data|conn_str`)
-	// secretShape catches secrets that we never saw. Each group is what stays of one.
-	secretShape = regexp.MustCompile(`(?i)(--(?:token|password)[= ])\S+|(/v3/import/)[\w-]+|(bearer )\S+|(\b\w*(?:token|password|secret)\w*=)\S+|` +
-		`(://)[^/\s@]*:[^/\s@]*(@)|\b(?:token-|kubeconfig-)[\w-]+:\w+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`)
-)
-
-// add learns a secret in the spellings that messages use.
-func (s secrets) add(secret string) {
-	const shortest = 4 // anything shorter is in every sentence
-	if len(secret) < shortest {
-		return
-	}
-	quoted := strconv.Quote(secret)
-	forms := append(strings.Split(secret, "\n"),
-		quoted[1:len(quoted)-1], url.QueryEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret)))
-	for _, form := range forms {
-		if form = oneLine(form); len(form) >= shortest {
-			s[form] = true
-		}
-	}
-}
+// secrets learns, from what Terraform reads and writes, the values that must not appear in a message.
+type secrets struct{ secret.Set }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // redact returns text on one line, which also undoes Terraform's wrapping of it.
-func (s secrets) redact(text string) string {
-	text = oneLine(text)
-	found := slices.DeleteFunc(slices.Collect(maps.Keys(s)), func(secret string) bool { return !strings.Contains(text, secret) })
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, secret := range found {
-		pairs = append(pairs, secret, redacted)
-	}
-	return secretShape.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1$2$3$4$5"+redacted+"$6")
-}
+func (s secrets) redact(text string) string { return s.Redact(oneLine(text)) }
 
 func (s secrets) addAll(value any) {
-	walk(value, nil, func(_ []string, text string) { s.add(text) })
+	walk(value, nil, func(_ []string, text string) { s.Add(text) })
 }
 
 // addNamed learns what lies under a key that sounds secret.
-func (s secrets) addNamed(value any) {
-	walk(value, nil, func(keys []string, text string) {
-		if len(keys) > 0 && !harmless.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString) {
-			s.add(text)
-		}
-	})
-}
-
-// harmless are the keys that only refer to a secret, or stand beside one.
-var harmless = regexp.MustCompile(`(?i)^(id|cluster_id|name)$|_(path|file|name)$`)
-
-func (s secrets) addEnvironment() {
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		s.addNamed(map[string]any{name: value})
-	}
-}
+func (s secrets) addNamed(value any) { walk(value, nil, s.AddNamed) }
 
 func (s secrets) addState(st *state) {
 	for name, output := range st.outputs {
