@@ -30,7 +30,7 @@ func surveyApply(ctx workflow.Context, f *plan.Facts) {
 		return
 	}
 	readSource(ctx, f)
-	if f.Terraform.Facts.RemovesMachines() {
+	if f.Terraform.Facts.RemovesMachines(f.Spec) {
 		inspectCluster(ctx, f)
 	}
 	f.Choose()

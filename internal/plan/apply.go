@@ -12,8 +12,8 @@ import (
 func (f Facts) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))
-	if f.Terraform.Facts.RemovesMachines() {
-		problems = slices.Concat(problems, f.checkStaying(p), f.choiceProblems)
+	if f.Terraform.Facts.RemovesMachines(f.Spec) {
+		problems = slices.Concat(problems, f.checkStaying(p), f.choiceProblems, f.checkUnmatched(p))
 	}
 	if unknown := p.Terraform.Unknown; len(unknown) > 0 && len(p.Terraform.NewMachines) == 0 {
 		problems = append(problems, spec.Problem{Code: spec.CodeTerraformPlan,
@@ -31,9 +31,53 @@ func (t Terraform) removed() []string {
 }
 
 // RemovesMachines reports whether any node can be affected.
-func (t Terraform) RemovesMachines() bool {
+func (t Terraform) RemovesMachines(s spec.Spec) bool {
 	removed := t.removed()
-	return slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(removed, m.Address) })
+	return slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(removed, m.Address) }) ||
+		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return t.machineAmong(removed, n.Resources) })
+}
+
+// machineAmong reports whether the machine of a node with these resources is among the addresses.
+// Where none of its resources is a machine that Sundown knows, any of them could be.
+func (t Terraform) machineAmong(addresses, resources []string) bool {
+	if len(resources) == 0 {
+		return false
+	}
+	own := filter(addresses, func(a string) bool { return address.Covered(resources, a) })
+	return len(own) > 0 && (slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(own, m.Address) }) ||
+		!slices.ContainsFunc(t.Machines, func(m Machine) bool { return address.Covered(resources, m.Address) }))
+}
+
+// checkUnmatched refuses to remove a machine that is no node's while it could be that of a node
+// that stays: one that matches no machine, or whose resources are out of date, as after a move.
+func (f Facts) checkUnmatched(p Plan) []spec.Problem {
+	removed := p.Terraform.removed()
+	unmatched := filter(p.unmatched(), func(m string) bool { return slices.Contains(removed, m) })
+	if len(unmatched) == 0 {
+		return nil
+	}
+	var problems []spec.Problem
+	for _, n := range f.staying {
+		if n.Member.Name == "" || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
+			continue
+		}
+		suspects := unmatched
+		if len(n.Machines) > 0 {
+			suspects = filter(unmatched, func(m string) bool { return p.Terraform.hasAddressOf(m, n) })
+		}
+		if len(suspects) > 0 {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
+				Message: "the plan removes a machine that matches no node, and could be this one's: " + few(suspects),
+				Fix:     "name its machine in the spec, under the node's resources; if it has none in this state, use --skip drain:" + n.Name})
+		}
+	}
+	return problems
+}
+
+func (t Terraform) hasAddressOf(machine string, n Node) bool {
+	return slices.ContainsFunc(t.Machines, func(m Machine) bool {
+		return m.Address == machine && slices.ContainsFunc(m.Addresses, func(a string) bool { return n.Called(a) || slices.Contains(n.Member.Addresses, a) })
+	})
 }
 
 // PlannedNodes returns the nodes that the cluster has after the apply: those of

@@ -95,7 +95,7 @@ func (p Plan) Adding(changes []Change) (Plan, error) {
 		})
 	})
 	hooked := slices.ContainsFunc(p.Spec.Hooks, func(h spec.Hook) bool { return len(late.Hooked(h)) > 0 })
-	if hooked || late.Terraform.RemovesMachines() {
+	if hooked || late.Terraform.RemovesMachines(p.Spec) {
 		return p, spec.Problem{Code: spec.CodePlanChanged,
 			Message: "Terraform's plan now removes a machine, or a resource with a hook, that this run has not prepared: " + few(late.Destroys()),
 			Fix:     fmt.Sprintf("run `sundown cancel %s`, and start again", p.Spec.Name)}

@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -20,17 +19,17 @@ func (f *Facts) Choose() {
 	removed := f.Terraform.Facts.removed()
 	leaves := func(n Node) bool {
 		return slices.ContainsFunc(f.Named, n.Called) ||
-			f.Goal == Apply && slices.ContainsFunc(removed, func(m string) bool { return address.Covered(n.Machines, m) })
+			f.Goal == Apply && f.Terraform.Facts.machineAmong(removed, n.Machines)
 	}
 	f.Nodes = filter(f.roster, leaves)
-	staying := filter(f.roster, func(n Node) bool { return !leaves(n) })
+	f.staying = filter(f.roster, func(n Node) bool { return !leaves(n) })
 	if slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Member.Etcd }) && !f.Skips.Step(spec.StepDelete) {
 		const enough = 3
-		peers := filter(staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })
+		peers := filter(f.staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })
 		f.Peers = peers[:min(len(peers), enough)]
 	}
 	if f.Goal == Apply {
-		f.Planned = f.plannedNow(staying)
+		f.Planned = f.plannedNow(f.staying)
 	}
 }
 

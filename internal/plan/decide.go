@@ -33,9 +33,9 @@ type Facts struct {
 	// Nodes, Peers and Planned are as in a Plan.
 	Nodes, Peers, Planned []Node
 
-	// roster and choiceProblems are all the nodes that Choose chose from, and what it found wrong.
-	roster         []Node
-	choiceProblems []spec.Problem
+	// These are all the nodes that Choose chose from, those that it left, and what it found wrong.
+	roster, staying []Node
+	choiceProblems  []spec.Problem
 }
 
 // Decide turns facts into a plan, and into every reason not to carry it out.

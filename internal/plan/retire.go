@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -23,8 +24,22 @@ func (f Facts) decideRemoval() (Plan, []spec.Problem) {
 				Fix:     "name its machine in the spec, under the node's resources; if it has none, use --skip destroy"})
 		}
 	}
-	problems = append(problems, f.retire(&p, "remove them one at a time")...)
+	problems = slices.Concat(problems, f.checkOthersMachines(p), f.retire(&p, "remove them one at a time"))
 	return p, problems
+}
+
+// checkOthersMachines is needed since Terraform's state alone does not tell every machine from a mere dependent.
+func (f Facts) checkOthersMachines(p Plan) []spec.Problem {
+	var problems []spec.Problem
+	destroyed := p.Destroys()
+	for _, n := range f.staying {
+		if taken := filter(destroyed, func(a string) bool { return address.Covered(n.Machines, a) }); len(taken) > 0 {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformOverreach,
+				Message: "this node is to stay, and yet Terraform would destroy its " + few(taken),
+				Fix:     "correct the nodes' resources in the spec, or add that to terraform.keep"})
+		}
+	}
+	return problems
 }
 
 // checkStaying has the checks of a cluster that is to lose nodes and go on.

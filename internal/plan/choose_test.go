@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// deleting is a healthy cluster of three, in which Terraform would delete these addresses.
+func deleting(goal Goal, addresses ...string) Facts {
+	f := healthy(3)
+	f.Goal, f.Terraform.Facts.Changes = goal, nil
+	for _, a := range addresses {
+		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, Change{Address: a, Action: ActionDelete})
+	}
+	return f
+}
+
+// chosen returns the nodes that leave, and the problems.
+func chosen(f Facts) (leaving []string, problems string) {
+	f.Choose()
+	for i := range f.Nodes {
+		f.Nodes[i].Scan.Facts = Host{ID: HostID{HostKey: "key"}, CAs: ours, APIAnswers: true}
+	}
+	p, found := Decide(f)
+	return nodeNames(p.Nodes), codes(found)
+}
+
+func TestAMachineOfAnUnknownTypeCountsOnceItsNodeNamesIt(t *testing.T) {
+	f := deleting(Apply, "other_vm.a")
+	assert.False(t, f.Terraform.Facts.RemovesMachines(f.Spec))
+
+	f.Spec.Nodes[1].Resources = []string{"other_vm.a"}
+	assert.True(t, f.Terraform.Facts.RemovesMachines(f.Spec))
+	leaving, problems := chosen(f)
+	assert.Equal(t, []string{"n1"}, leaving)
+	assert.Empty(t, problems)
+
+	_, err := Plan{Goal: Apply, Spec: f.Spec}.Adding(f.Terraform.Facts.Changes)
+	assert.ErrorContains(t, err, "has not prepared")
+}
+
+func TestANodeStaysWhileOnlyItsOtherResourcesGo(t *testing.T) {
+	f := deleting(Apply, "dns_record.a")
+	f.Spec.Nodes[1].Resources = []string{vm(1), "dns_record.a"}
+	leaving, problems := chosen(f)
+	assert.Empty(t, leaving)
+	assert.Empty(t, problems)
+}
+
+func TestAnApplyRemovesNoMachineThatCouldBeAStayingNodes(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*Facts)
+		want   string
+	}{
+		"no address matches": {func(f *Facts) { f.Terraform.Facts.Machines[1].Addresses = nil }, "n1 " + string(spec.CodeAmbiguous)},
+		"it has moved":       {func(f *Facts) { f.Spec.Nodes[1].Resources = []string{"aws_instance.old"} }, "n1 " + string(spec.CodeAmbiguous)},
+		"the drain is skipped": {func(f *Facts) {
+			f.Terraform.Facts.Machines[1].Addresses = nil
+			skipping(f, "drain:n1")
+		}, ""},
+		"every node has another": {func(f *Facts) {
+			f.Terraform.Facts.Machines[1].Addresses = []string{ip(9)}
+			f.Spec.Nodes[1].Resources = []string{"other_vm.a"}
+		}, ""},
+	} {
+		f := deleting(Apply, vm(1))
+		c.change(&f)
+		_, problems := chosen(f)
+		assert.Equal(t, c.want, problems, name)
+	}
+}
+
+func TestARemovalTakesNoMachineOfANodeThatStays(t *testing.T) {
+	f := deleting(RemoveNode, vm(0), "other_vm.a")
+	f.Named, f.Spec.Nodes[1].Resources = []string{"n0"}, []string{"other_vm.a"}
+	_, problems := chosen(f)
+	assert.Equal(t, "n1 "+string(spec.CodeTerraformOverreach), problems)
+}
