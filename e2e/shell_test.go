@@ -22,7 +22,7 @@ const patience = 3 * time.Minute
 
 // shell is an operator's folder and environment, with nothing of the machine's own.
 type shell struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	env []string
 
@@ -32,7 +32,7 @@ type shell struct {
 }
 
 // newShell works in dir, which is also its home. Later variables win.
-func newShell(t *testing.T, dir string, env ...string) *shell {
+func newShell(t testing.TB, dir string, env ...string) *shell {
 	return &shell{t: t, dir: dir, env: append([]string{
 		"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(), "SUNDOWN_HOME=" + filepath.Join(dir, "home"),
 	}, env...)}
@@ -76,7 +76,7 @@ func (s *shell) spawn(cmd *exec.Cmd) *process {
 }
 
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr output
 	exited         chan struct{}
@@ -129,7 +129,7 @@ func (p *process) wait() result {
 }
 
 type result struct {
-	t              *testing.T
+	t              testing.TB
 	code           int
 	stdout, stderr string
 }
@@ -178,7 +178,7 @@ func (o *output) String() string {
 }
 
 // eventually polls on the test's own goroutine, where the lab's helpers may fail it.
-func eventually(t *testing.T, what string, happened func() bool) {
+func eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !happened(); time.Sleep(50 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "waited in vain for %s", what)

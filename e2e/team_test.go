@@ -86,7 +86,7 @@ func (s *shell) temporal(args ...string) result {
 
 // freePort returns a port that Linux will not hand to anyone else for a minute,
 // because a connection to it is left in TIME_WAIT.
-func freePort(t *testing.T) string {
+func freePort(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -147,16 +148,7 @@ func nodeNames(nodes []plan.Node) string {
 }
 
 // few names the first few, and counts the rest.
-func few(names []string) string {
-	const most = 4
-	switch {
-	case len(names) == 0:
-		return "nothing"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", plain(strings.Join(names[:most-1], ", ")), len(names)-most+1)
-	}
-	return plain(strings.Join(names, ", "))
-}
+func few(names []string) string { return cmp.Or(plain(prose.Few(names, 4)), "nothing") }
 
 // plain makes text safe in the web UI, which renders Markdown, and short enough for a summary.
 func plain(text string) string {

@@ -26,7 +26,7 @@ const (
 
 func startServer(db *database, ports ports, identity *tls.Config, journal *journal, lasting bool) (temporal.Server, error) {
 	// Otherwise the first worker to start hashes the whole executable.
-	worker.SetBinaryChecksum("sundown") //nolint:staticcheck // nothing else turns the hashing off
+	worker.SetBinaryChecksum("sundown")
 
 	services := []string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}
 	if lasting {

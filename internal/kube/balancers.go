@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -84,7 +85,7 @@ func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeou
 	}
 	return left, spec.Problem{
 		Code:    spec.CodeNotReleased,
-		Message: fmt.Sprintf("%s not released after %s: %s", count(len(pending), "load balancer"), timeout, few(pending)),
+		Message: fmt.Sprintf("%s not released after %s: %s", prose.Count(len(pending), "load balancer"), timeout, few(pending)),
 		Fix:     "see to the controller that owns them and run again, or leave them with --skip balancers",
 	}
 }

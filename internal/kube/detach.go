@@ -10,6 +10,7 @@ import (
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -32,7 +33,7 @@ func (l Leaver) AwaitDetached(ctx context.Context) (detail string, err error) {
 	}
 	return "", spec.Problem{
 		Code:    spec.CodeVolumesAttached,
-		Message: fmt.Sprintf("node %s still has %s attached, which could be deleted with its machine: %s", l.Node.Name, count(len(left), "volume"), few(left)),
+		Message: fmt.Sprintf("node %s still has %s attached, which could be deleted with its machine: %s", l.Node.Name, prose.Count(len(left), "volume"), few(left)),
 		Fix: fmt.Sprintf("stop what uses them, or mend their driver, and run again; if the node is off for good, "+
 			"free them with kubectl taint node %s node.kubernetes.io/out-of-service=nodeshutdown:NoExecute; "+
 			"to risk them, pass --skip volumes:%[1]s", l.Node.Name),

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -25,13 +26,13 @@ func (d *drain) blocked(left []*tenant) error {
 	if held := describe(left, (*tenant).held, withHolder); d.patient && len(held) > 0 {
 		return spec.Problem{
 			Code:    spec.CodeDrainBlocked,
-			Message: fmt.Sprintf("%s on node %s may not be evicted: %s", count(len(held), "pod"), name, few(held)),
+			Message: fmt.Sprintf("%s on node %s may not be evicted: %s", prose.Count(len(held), "pod"), name, few(held)),
 			Fix:     "add a replica on another node, or relax the budget, and run again; or pass --skip drain:" + name + " to lose those pods with the node, and not wait for its volumes",
 		}
 	}
 	return spec.Problem{
 		Code:    spec.CodeDrainBlocked,
-		Message: fmt.Sprintf("%s on node %s will not go: %s", count(len(left), "pod"), name, few(describe(left, always, withObstacle))),
+		Message: fmt.Sprintf("%s on node %s will not go: %s", prose.Count(len(left), "pod"), name, few(describe(left, always, withObstacle))),
 		Fix:     fmt.Sprintf("clear the cause and run again; or pass --dead %s if the node is off for good, or --skip drain:%s to go on undrained", name, name),
 	}
 }
@@ -40,7 +41,7 @@ func (d *drain) result() Drained {
 	var parts []string
 	note := func(format string, pods []string) {
 		if len(pods) > 0 {
-			parts = append(parts, fmt.Sprintf(format, count(len(pods), "pod"), few(pods)))
+			parts = append(parts, fmt.Sprintf(format, prose.Count(len(pods), "pod"), few(pods)))
 		}
 	}
 	deleted := describe(d.all, func(t *tenant) bool { return t.deleted }, withHolder)

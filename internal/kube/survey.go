@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -112,11 +113,11 @@ func (s *survey) notes() []string {
 	for _, b := range s.budgets {
 		if len(b.pods) > b.allowed {
 			notes = append(notes, fmt.Sprintf("disruption budget %s lets %d of %s go (%s); the drain %s",
-				b.name, b.allowed, count(len(b.pods), "pod"), few(b.pods), then))
+				b.name, b.allowed, prose.Count(len(b.pods), "pod"), few(b.pods), then))
 		}
 	}
 	if more := len(notes) - maxBudgetNotes; more > 0 {
-		notes = append(notes[:maxBudgetNotes], count(more, "more disruption budget")+" will hold the drain up")
+		notes = append(notes[:maxBudgetNotes], prose.Count(more, "more disruption budget")+" will hold the drain up")
 	}
 	if len(s.slow) > 0 {
 		notes = append(notes, "the drain waits out long grace periods, even past drain.timeout: "+few(s.slow))

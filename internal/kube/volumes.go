@@ -11,6 +11,7 @@ import (
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -76,7 +77,7 @@ func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved 
 	}
 	return d.left, spec.Problem{
 		Code:    spec.CodeNotReleased,
-		Message: fmt.Sprintf("%s not deleted after %s: %s", count(len(d.pending), "volume"), timeout, few(d.pending)),
+		Message: fmt.Sprintf("%s not deleted after %s: %s", prose.Count(len(d.pending), "volume"), timeout, few(d.pending)),
 		Fix:     "see to their provisioner and run again, or leave them with --skip reclaim",
 	}
 }

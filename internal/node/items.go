@@ -2,11 +2,10 @@ package node
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -58,13 +57,9 @@ func summarise(items []item, sample int) plan.Items {
 
 // names lists the first few items for a message.
 func names(items []item) string {
-	const most = 3
-	var first []string
-	for _, it := range items[:min(most, len(items))] {
-		first = append(first, it.Name)
+	all := make([]string, len(items))
+	for i, it := range items {
+		all[i] = it.Name
 	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(first, ", "), len(items)-most)
-	}
-	return strings.Join(first, ", ")
+	return prose.Few(all, 3)
 }

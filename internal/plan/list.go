@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 func filter[T any](items []T, keep func(T) bool) []T {
@@ -25,16 +26,7 @@ func project[T any](items []T, name func(T) string) []string {
 }
 
 // few lists the first names and counts the rest, to keep a message readable.
-func few(names []string) string {
-	const most = 10
-	switch {
-	case len(names) == 0:
-		return "(none)"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func few(names []string) string { return cmp.Or(prose.Few(names, 10), "(none)") }
 
 // Plus adds the items of a later attempt, keeping at most sample of them by name.
 func (i Items) Plus(more Items, sample int) Items {

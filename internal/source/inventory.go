@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 // The groups that hold a cluster's nodes. In Kubespray's, a host's name is also its name in Kubernetes.
@@ -175,10 +177,4 @@ func (r *inventoryReader) fail(fault string, describe func() error) {
 }
 
 // few lists the first names and counts the rest.
-func few(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func few(names []string) string { return prose.Few(names, 8) }

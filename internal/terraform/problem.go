@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -29,12 +30,7 @@ func hasCode(err error, code spec.Code) bool {
 const listed = 8
 
 // few lists the first names and counts the rest.
-func few(names []string) string {
-	if len(names) <= listed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
-}
+func few(names []string) string { return prose.Few(names, listed) }
 
 // diagnostic is an error in Terraform's log. Its snippet is left unread, since that quotes values.
 type diagnostic struct {

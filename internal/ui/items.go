@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -102,7 +103,7 @@ func items(sample []spec.Item, total int) string {
 	}
 	for _, sort := range []string{"k8s.io", "k8s_*"} {
 		if n := pods[sort]; n > 0 {
-			names, total = slices.Insert(names, 0, count(n, sort+" container")), total-n+1
+			names, total = slices.Insert(names, 0, prose.Count(n, sort+" container")), total-n+1
 		}
 	}
 	return some(names, total, 16)

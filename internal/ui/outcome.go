@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -29,7 +30,7 @@ func verdict(r spec.Report) string {
 	name := line(r.Name)
 	switch r.Status {
 	case spec.StatusRefused:
-		return bad("Refused:") + " " + count(r.ProblemsTotal, "problem") + ". Nothing was changed."
+		return bad("Refused:") + " " + prose.Count(r.ProblemsTotal, "problem") + ". Nothing was changed."
 	case spec.StatusBlocked:
 		return warn("Blocked.") + " Run the same command again to go on, or end the run with `sundown cancel " + name + "`."
 	case spec.StatusWaiting:

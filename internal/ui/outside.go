@@ -1,6 +1,9 @@
 package ui
 
-import "github.com/sundown/sundown/spec"
+import (
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
+)
 
 // externals lists the first few things under a title. --json has more.
 func (p *page) externals(title string, things []spec.External, total int) {
@@ -23,11 +26,11 @@ func (p *page) externals(title string, things []spec.External, total int) {
 }
 
 func (p *page) releaseBalancers(e spec.Externals) {
-	p.externals(bold("Release "+count(e.RemovedTotal, "load balancer")), e.Removed, e.RemovedTotal)
+	p.externals(bold("Release "+prose.Count(e.RemovedTotal, "load balancer")), e.Removed, e.RemovedTotal)
 }
 
 func (p *page) deleteVolumes(e spec.Externals) {
-	p.externals(bold("Delete "+count(e.RemovedTotal, "volume"))+bad(", with the data"), e.Removed, e.RemovedTotal)
+	p.externals(bold("Delete "+prose.Count(e.RemovedTotal, "volume"))+bad(", with the data"), e.Removed, e.RemovedTotal)
 }
 
 // leftOutside lists what outlives the cluster.
@@ -36,7 +39,7 @@ func (p *page) leftOutside(r spec.Report) {
 		return
 	}
 	kept := func(e spec.Externals, noun string) {
-		p.externals(warn("Kept outside the cluster, where it may go on costing money: "+count(e.KeptTotal, noun)), e.Kept, e.KeptTotal)
+		p.externals(warn("Kept outside the cluster, where it may go on costing money: "+prose.Count(e.KeptTotal, noun)), e.Kept, e.KeptTotal)
 	}
 	kept(r.Outside.LoadBalancers, "load balancer")
 	kept(r.Outside.Volumes, "volume")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -47,7 +48,7 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 		p.apply(r.Terraform)
 	case spec.StepDelete:
 		if r.Workflow != "Teardown" {
-			p.printf("\n%s", bold("Delete "+count(len(r.Nodes), "node")+" from the cluster"))
+			p.printf("\n%s", bold("Delete "+prose.Count(len(r.Nodes), "node")+" from the cluster"))
 			p.skips(r, step)
 			return
 		}
@@ -92,19 +93,19 @@ func skipped(r spec.Report, step spec.Step, node string) string {
 
 func (p *page) drain(r spec.Report) {
 	left := slices.DeleteFunc(slices.Clone(r.Skips), func(s spec.Skip) bool { return s.Step != spec.StepDrain })
-	p.printf("\n%s", bold("Cordon and drain "+count(len(r.Nodes)-len(left), "node")))
+	p.printf("\n%s", bold("Cordon and drain "+prose.Count(len(r.Nodes)-len(left), "node")))
 	p.skips(r, spec.StepDrain)
 	if r.Drain == nil {
 		return
 	}
 	for _, rule := range r.Drain.Pods {
-		p.printf("  %s: %s", count(rule.Total, line(rule.Kind)+" pod"), line(rule.Rule))
+		p.printf("  %s: %s", prose.Count(rule.Total, line(rule.Kind)+" pod"), line(rule.Rule))
 		p.printf("    %s", faint(some(rule.Sample, rule.Total, 3)))
 	}
 }
 
 func (p *page) purge(r spec.Report) {
-	p.printf("\n%s", bold("Purge and verify "+count(len(r.Nodes), "host")))
+	p.printf("\n%s", bold("Purge and verify "+prose.Count(len(r.Nodes), "host")))
 	for _, n := range r.Nodes {
 		p.printf("  %s", nodeTitle(n))
 		if reason := skipped(r, spec.StepPurge, n.Name); reason != "" {

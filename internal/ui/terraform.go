@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
 func (p *page) destroy(t *spec.TerraformReport) {
-	p.printf("\n%s", bold("Destroy "+count(t.DestroyTotal, "resource")+" with Terraform"))
+	p.printf("\n%s", bold("Destroy "+prose.Count(t.DestroyTotal, "resource")+" with Terraform"))
 	for _, address := range t.Destroy {
 		p.resource(t, bad("destroy"), address)
 	}
@@ -21,7 +22,7 @@ func (p *page) destroy(t *spec.TerraformReport) {
 }
 
 func (p *page) apply(t *spec.TerraformReport) {
-	p.printf("\n%s", bold("Apply "+count(t.ChangesTotal, "change")+" with Terraform"))
+	p.printf("\n%s", bold("Apply "+prose.Count(t.ChangesTotal, "change")+" with Terraform"))
 	for _, c := range t.Changes {
 		switch {
 		case c.Action == "delete":

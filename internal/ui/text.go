@@ -12,6 +12,8 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 var (
@@ -53,22 +55,8 @@ func (p *page) show(w io.Writer) {
 	_, _ = io.WriteString(colorprofile.NewWriter(w, os.Environ()), p.String())
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // some lists the first names of total, and counts the rest.
-func some(names []string, total, most int) string {
-	names = names[:min(len(names), most)]
-	text := line(strings.Join(names, ", "))
-	if total > len(names) {
-		text += fmt.Sprintf(" and %d more", total-len(names))
-	}
-	return text
-}
+func some(names []string, total, most int) string { return line(prose.FewOf(names, total, most)) }
 
 // hanging indents every line of text but the first.
 func hanging(text string, indent int) string {
