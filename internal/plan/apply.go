@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
@@ -83,16 +82,10 @@ func (t Terraform) hasAddressOf(machine string, n Node) bool {
 // PlannedNodes returns the nodes that the cluster has after the apply: those of
 // the planned cluster resource or, without one, those that the spec lists.
 func PlannedNodes(s spec.Spec, t Terraform) []Node {
-	if len(t.Planned)+len(t.Unknown) == 0 {
-		return Listed(s)
+	if len(t.Planned)+len(t.Unknown) > 0 {
+		s.Nodes = t.Planned
 	}
-	s.Nodes = t.Planned
-	nodes := Listed(s)
-	for i := range nodes {
-		// RKE cannot do without Docker, and a socket that is named must be there.
-		nodes[i].Access.DockerSocket = cmp.Or(nodes[i].Access.DockerSocket, "/var/run/docker.sock")
-	}
-	return nodes
+	return Listed(s)
 }
 
 // plannedNow returns the planned nodes that can be checked before anything is created.

@@ -11,6 +11,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// rkeSocket is RKE's default. RKE needs Docker, and with no socket named a host that lacks it would pass as clean.
+const rkeSocket = "/var/run/docker.sock"
+
 // rkeCluster is RKE's configuration: YAML in cluster.yml, and JSON in its state.
 type rkeCluster struct {
 	Name     value     `yaml:"cluster_name" json:"clusterName"`
@@ -124,7 +127,8 @@ func (r rkeCluster) cluster(name string) (*cluster, error) {
 		bastion = new(r.login(r.Bastion))
 	}
 	for i, n := range r.Nodes {
-		h := host{where: fmt.Sprintf("node %d of %s", i+1, name), login: r.login(n), bastion: bastion, dockerSocket: n.DockerSocket.text}
+		socket := cmp.Or(n.DockerSocket.text, rkeSocket)
+		h := host{where: fmt.Sprintf("node %d of %s", i+1, name), login: r.login(n), bastion: bastion, dockerSocket: socket}
 		if line := cmp.Or(n.Address.line, n.User.line, n.Hostname.line); line > 0 {
 			h.where = place(name, line)
 		}

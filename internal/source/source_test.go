@@ -74,7 +74,7 @@ func TestClusterYMLIsReadHoweverItWasSaved(t *testing.T) {
 		assert.Equal(t, []spec.Node{
 			{Address: "192.0.2.11", Name: "master-1", DockerSocket: "/var/run/docker.sock",
 				SSH: spec.SSH{User: "rke", Port: 22, KeyFile: filepath.Join(filepath.Dir(path), "keys/master")}},
-			{Address: "worker.example.com", SSH: spec.SSH{User: "ops", Port: 2222, KeyFile: "/keys/shared"}},
+			{Address: "worker.example.com", DockerSocket: rkeSocket, SSH: spec.SSH{User: "ops", Port: 2222, KeyFile: "/keys/shared"}},
 		}, nodesOf(t, path), name)
 	}
 }
@@ -85,7 +85,7 @@ func TestWhatClusterYMLDoesNotSayIsLeftToTheSpec(t *testing.T) {
 		"ssh_agent_auth: true\nssh_key_path: ~/.ssh/id_rsa\nnodes:\n  - address: 192.0.2.11\n",
 		"common: &common {address: 192.0.2.11}\nnodes:\n  - <<: *common\n",
 	} {
-		assert.Equal(t, []spec.Node{{Address: "192.0.2.11"}}, nodesOf(t, saved(t, "cluster.yml", text)))
+		assert.Equal(t, []spec.Node{{Address: "192.0.2.11", DockerSocket: rkeSocket}}, nodesOf(t, saved(t, "cluster.yml", text)))
 	}
 }
 
@@ -95,7 +95,7 @@ func TestAnRKEStateGivesTheNodesOfBothItsHalves(t *testing.T) {
 	require.Len(t, nodes, 2)
 	assert.Equal(t, "rke", nodes[0].SSH.User)
 	assert.Equal(t, "SECRET-KEY", secretAt(t, nodes[0].SSH.KeyFile))
-	assert.Equal(t, spec.Node{Address: "192.0.2.12", Name: "worker-2", SSH: spec.SSH{User: "rke", Port: 22, KeyFile: "/keys/old"}}, nodes[1])
+	assert.Equal(t, spec.Node{Address: "192.0.2.12", Name: "worker-2", DockerSocket: rkeSocket, SSH: spec.SSH{User: "rke", Port: 22, KeyFile: "/keys/old"}}, nodes[1])
 	text, err := Kubeconfig(t.Context(), plan.Origin{Path: path})
 	require.NoError(t, err)
 	assert.Equal(t, "SECRET-KUBECONFIG", text)
