@@ -61,7 +61,7 @@ var kubeletRoot = option{variable: "$KUBELET", names: []string{"root-dir"}}
 // kubeletFiles are named one by one, since a folder that was chosen by hand may hold other things too.
 var kubeletFiles = []string{
 	"$KUBELET/pods", "$KUBELET/plugins", "$KUBELET/plugins_registry", "$KUBELET/device-plugins", "$KUBELET/pod-resources",
-	"$KUBELET/pki", "$KUBELET/checkpoints", "$KUBELET/*_state",
+	"$KUBELET/pki", "$KUBELET/*_state",
 }
 
 var distributions = []*distribution{agent, rke1, rke2, k3s, kubeadm, anyKubernetes}
@@ -101,14 +101,18 @@ var rke2 = rancherDistribution("rke2", distribution{
 	units:    []string{"rke2-server.service", "rke2-agent.service"},
 	programs: []string{"rke2", "kubelet"},
 	options:  []option{{dataVariable, []string{"data-dir", "RKE2_DATA_DIR"}, []string{"/var/lib/rancher/rke2"}}},
-	configs:  []string{"/etc/default/rke2-*", "/etc/sysconfig/rke2-*", "/usr/local/lib/systemd/system/rke2-*"},
-	tools:    []string{"$DATA/bin"},
+	configs: []string{
+		"/etc/default/rke2-*", "/etc/sysconfig/rke2-*", "/usr/local/lib/systemd/system/rke2-*",
+		"/etc/systemd/system/rke2-server.service.d/*.conf", "/etc/systemd/system/rke2-agent.service.d/*.conf",
+	},
+	tools: []string{"$DATA/bin"},
 	remove: []string{
-		"$DATA/bin", "/usr/local/share/rke2", "/opt/rke2",
+		"$DATA/bin", "/usr/local/share/rke2", "/opt/rke2/bin/rke2*", "/opt/rke2/share/rke2", "/opt/rke2/lib/systemd/system/rke2-*",
 		"/etc/systemd/system/rke2-server.*", "/etc/systemd/system/rke2-agent.*",
 		"/usr/local/lib/systemd/system/rke2-server.*", "/usr/local/lib/systemd/system/rke2-agent.*",
 	},
-	keep: []keeper{{"/usr/bin/rke2", fromPackage}},
+	shells: []string{"/opt/rke2", "/opt/rke2/bin", "/opt/rke2/share", "/opt/rke2/lib", "/opt/rke2/lib/systemd", "/opt/rke2/lib/systemd/system"},
+	keep:   []keeper{{"/usr/bin/rke2", fromPackage}},
 })
 
 var k3s = rancherDistribution("k3s", distribution{
@@ -118,6 +122,7 @@ var k3s = rancherDistribution("k3s", distribution{
 	units:     []string{"k3s.service", "k3s-agent.service", "k3s-*.service"},
 	ownsUnits: true,
 	programs:  []string{"k3s", "k3s-server", "k3s-agent"},
+	configs:   []string{"/etc/systemd/system/k3s.service.d/*.conf", "/etc/systemd/system/k3s-agent.service.d/*.conf"},
 	options: []option{
 		{dataVariable, []string{"data-dir", "K3S_DATA_DIR"}, []string{"/var/lib/rancher/k3s"}},
 		{variable: "$VOLUMES", names: []string{"default-local-storage-path"}},
@@ -146,7 +151,7 @@ func rancherDistribution(program string, d distribution) *distribution {
 		"$DATA/agent", "$DATA/data", "$DATA/server", "/run/k3s", etc, "/etc/rancher/node",
 		bin, bin + "-killall.sh", bin + "-uninstall.sh",
 	})
-	d.shells = []string{"$DATA/server/db", "$DATA/server", "$DATA", "$KUBELET"}
+	d.shells = append(d.shells, "$DATA/server/db", "$DATA/server", "$DATA", "$KUBELET")
 	d.keep = append(d.keep,
 		keeper{"$DATA/server/db/snapshots", "etcd snapshots"},
 		keeper{"$SNAPSHOTS", "etcd snapshots"},
@@ -166,6 +171,7 @@ var kubeadm = &distribution{
 	configs: []string{
 		"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/kubelet.env", "/etc/kubernetes/manifests/etcd.yaml", "/etc/default/kubelet",
 		"/etc/sysconfig/kubelet", "/var/lib/kubelet/kubeadm-flags.env", "/var/lib/kubelet/*config.yaml",
+		"/etc/systemd/system/kubelet.service.d/*.conf",
 	},
 	options: []option{
 		kubeletRoot,
@@ -178,7 +184,13 @@ var kubeadm = &distribution{
 		"/run/containerd/io.containerd.grpc.v1.cri/sandboxes", "/run/containerd/io.containerd.grpc.v1.cri/containers",
 	}, kubeletFiles...),
 	shells: []string{"$KUBELET", "$ETCD"},
-	keep:   []keeper{{"/usr/bin/kubelet", fromPackage}, {"/usr/bin/kubeadm", fromPackage}},
+	keep: []keeper{
+		{"/usr/bin/kubelet", fromPackage},
+		{"/usr/bin/kubeadm", fromPackage},
+		// The data folder is the one that etcdctl in the pod can save to.
+		{"$ETCD/*.db", "etcd snapshots"},
+		{"/etc/kubernetes/tmp/kubeadm-backup-etcd-*", "etcd's data from before an upgrade"},
+	},
 }
 
 // anyKubernetes is what all of them leave. It is there whenever one of them is.

@@ -88,8 +88,10 @@ func (v *verdict) findSpared(roots []string) {
 	for _, k := range keepers(v.settings) {
 		for _, p := range v.find(k.path) {
 			v.spare(p, k.reason)
-			if actual := v.records["path"][p]; withinAny(actual, roots) {
-				v.spare(actual, k.reason)
+			for _, actual := range []string{v.records["path"][p], v.target(p)} {
+				if withinAny(actual, roots) {
+					v.spare(actual, k.reason)
+				}
 			}
 		}
 	}
@@ -171,10 +173,12 @@ func (v *verdict) carve(tree string) []string {
 	}
 	spared := slices.Sorted(maps.Keys(v.spared))
 	i := slices.IndexFunc(spared, func(p string) bool { return within(p, tree) })
+	// The check before a delete sees only the mounts below a path, so no path may lie in one.
+	_, mounted := v.mounts.diskAt(tree)
 	switch {
 	case i < 0:
 		return []string{tree}
-	case !v.has("listed", tree) || v.linked(tree):
+	case mounted || !v.has("listed", tree) || v.linked(tree):
 		v.spare(tree, fmt.Sprintf("it holds %s", spared[i]))
 		return nil
 	}

@@ -128,5 +128,13 @@ func (v *verdict) decideFirewall() (used []string) {
 			v.keep = append(v.keep, keptItem(spec.ItemFirewall, tool, "not checked: that program is missing, or failed"))
 		}
 	}
+	for _, backend := range v.names("rules") {
+		for _, match := range skippedTable.FindAllStringSubmatch(v.records["rules"][backend], -1) {
+			v.keep = append(v.keep, keptItem(spec.ItemFirewall, backend+" "+match[1], "not checked: the host's iptables cannot read that table"))
+		}
+	}
 	return used
 }
+
+// skippedTable is all that iptables-save says of a table that a newer iptables wrote to, as a pod's can.
+var skippedTable = regexp.MustCompile("(?m)^# Table `(\\w+)' is incompatible")

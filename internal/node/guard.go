@@ -128,6 +128,14 @@ func (v *verdict) checkPrograms() {
 				"stop it with rc-service, take it out with rc-update, and delete that file; Sundown can then remove the rest"))
 		}
 	}
+	// With no other runtime to explain the host, a Docker that was not asked may hold the whole node.
+	if v.runsDocker && v.docker == nil && !slices.ContainsFunc(v.present, func(d *distribution) bool { return len(d.units) > 0 }) {
+		v.refuse(spec.Problem{
+			Code:    spec.CodeDockerAbsent,
+			Message: "a dockerd runs on the host, but there is no socket at " + defaultSocket,
+			Fix:     "set the node's dockerSocket, for rootless Docker to /run/user/UID/docker.sock; or leave the host as it is with --skip purge:NODE",
+		})
+	}
 	for _, program := range v.programs {
 		known := slices.ContainsFunc(v.present, func(d *distribution) bool { return v.root() && slices.Contains(d.programs, program) })
 		if !known && (program != "kubelet" || !v.kubeletInDocker()) {

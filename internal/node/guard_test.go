@@ -84,3 +84,13 @@ func TestScriptsSurviveAnyLoginShell(t *testing.T) {
 		assert.NotRegexp(t, `[!#\\]`, script)
 	}
 }
+
+func TestADockerThatWasNotAskedDoesNotPassAsClean(t *testing.T) {
+	running := parseSystem(answers{"program": {"dockerd"}})
+	assert.Equal(t, spec.CodeDockerAbsent, codeOf((&facts{system: running}).decide().refusal))
+	require.NoError(t, (&facts{system: running, docker: &docker{}}).decide().refusal)
+
+	onContainerd := surveyed(records{}, "/etc/rancher/rke2")
+	onContainerd.system = running
+	require.NoError(t, onContainerd.decide().refusal)
+}

@@ -141,6 +141,18 @@ func (s survey) linked(p string) bool {
 	return actual != p || s.has("symlink", p)
 }
 
+// target returns what a symlink names, and "" for anything else.
+func (s survey) target(p string) string {
+	target := s.records["symlink"][p]
+	switch {
+	case target == "":
+		return ""
+	case path.IsAbs(target):
+		return path.Clean(target)
+	}
+	return path.Join(path.Dir(p), target)
+}
+
 // size is in bytes, and 0 if unknown.
 func (s survey) size(p string) int64 {
 	kib, _ := strconv.ParseInt(s.records["size"][p], 10, 64)

@@ -27,6 +27,7 @@ type system struct {
 	// programs are the Kubernetes programs in the host's own process namespace.
 	programs    []string
 	runsRancher bool
+	runsDocker  bool
 }
 
 // systemScript is given the paths to ask about. It prints no process's arguments,
@@ -40,7 +41,7 @@ for p in "" /opt/rke /mnt/sda1/rke; do f=$p/etc/kubernetes/ssl/kube-ca.pem; [ -r
 for f; do [ -e "$f" ] && echo "path $f"; done;
 echo "connection $SSH_CONNECTION";
 [ -r /proc/1/comm ] && echo "processes visible";
-for f in $(grep -lxE "kubelet|kubelite|k0s|k3s|k3s-server|k3s-agent|rke2|rancher" /proc/[0-9]*/comm); do
+for f in $(grep -lxE "kubelet|kubelite|k0s|k3s|k3s-server|k3s-agent|rke2|rancher|dockerd" /proc/[0-9]*/comm); do
 d=${f%/comm}; read -r name <$f || continue;
 if [ "$name" = rancher ]; then grep -q -e --http-listen-port $d/cmdline && echo "rancher runs";
 else grep -qE "^(NSpid:.*[0-9][[:space:]]+[0-9]|State:.*zombie)" $d/status || echo "program $name"; fi;
@@ -75,7 +76,8 @@ func parseSystem(said answers) system {
 		hostname:    said.first("hostname"),
 		fileCAs:     plan.ParseCAs([]byte(strings.Join(said["ca"], "\n"))),
 		paths:       said["path"],
-		programs:    said["program"],
+		programs:    slices.DeleteFunc(slices.Clone(said["program"]), func(name string) bool { return name == "dockerd" }),
+		runsDocker:  slices.Contains(said["program"], "dockerd"),
 		runsRancher: said.has("rancher"),
 	}
 	if ends := strings.Fields(said.first("connection")); len(ends) == 4 {

@@ -80,6 +80,7 @@ func (v *verdict) detect() {
 func (s survey) configsOf(d *distribution) []string {
 	return slices.DeleteFunc(matching(s.names("text"), d.configs...), func(file string) bool {
 		unit, ok := strings.CutPrefix(strings.TrimSuffix(file, ".env"), unitFolder)
+		unit, _, _ = strings.Cut(unit, ".d/")
 		return ok && d.ownsUnits && !slices.Contains(s.unitsOf(d), unit)
 	})
 }

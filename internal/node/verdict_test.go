@@ -118,3 +118,57 @@ func TestSnapshotsAmongTheDistributionsFilesKeepTheirConfig(t *testing.T) {
 	assert.Equal(t, []string{etc + "/k3s.yaml"}, namesOf(v.remove))
 	assert.Equal(t, []string{etc + "/config.yaml", etc + "/saved"}, namesOf(v.keep))
 }
+
+func TestNothingIsDeletedInAMountOnTheWayToSnapshots(t *testing.T) {
+	const server = "/var/lib/rancher/k3s/server"
+	v := surveyed(records{
+		"mounts": {"": "1 0 8:1 / / rw - ext4 a rw\n2 1 8:1 /backup " + server + "/db rw - ext4 a rw"},
+		"listed": {server: "", server + "/db": ""},
+	}, server, server+"/tls", server+"/db", server+"/db/snapshots", server+"/db/payroll").decide()
+	assert.Equal(t, []string{server + "/tls"}, namesOf(v.remove))
+	assert.Contains(t, namesOf(v.keep), server+"/db")
+}
+
+func TestATokenThatIsASymlinkKeepsItsFile(t *testing.T) {
+	const server = "/var/lib/rancher/k3s/server"
+	for _, target := range []string{"node-token", server + "/node-token"} {
+		v := surveyed(records{"symlink": {server + "/token": target}, "listed": {server: ""}},
+			server, server+"/tls", server+"/token", server+"/node-token").decide()
+		assert.Equal(t, []string{server + "/tls"}, namesOf(v.remove))
+	}
+}
+
+func TestKubeadmsSnapshotsAndBackupsStay(t *testing.T) {
+	const backup, snapshot = "/etc/kubernetes/tmp/kubeadm-backup-etcd-2026-01-15", "/var/lib/etcd/snapshot.db"
+	folders := []string{"/etc/kubernetes", "/etc/kubernetes/tmp", "/var/lib/etcd"}
+	require.Subset(t, pathsToLookAt(nil), folders)
+	v := surveyed(records{"listed": {folders[0]: "", folders[1]: "", folders[2]: ""}},
+		append(folders, "/etc/kubernetes/kubelet.conf", "/var/lib/etcd/member", backup, snapshot)...).decide()
+	assert.ElementsMatch(t, []string{"/etc/kubernetes/kubelet.conf", "/var/lib/etcd/member"}, namesOf(v.remove))
+	assert.Equal(t, []string{backup, snapshot}, namesOf(v.keep))
+}
+
+func TestAChosenFolderKeepsWhatIsNotTheDistributions(t *testing.T) {
+	f := surveyed(records{"text": {"/etc/rancher/rke2/config.yaml": "data-dir: /opt/rke2\nkubelet-arg: [root-dir=/data]"}},
+		"/opt/rke2", "/opt/rke2/agent", "/opt/rke2/backups", "/data", "/data/pods", "/data/checkpoints")
+	f.learnSettings()
+	v := f.decide()
+	assert.ElementsMatch(t, []string{"/opt/rke2/agent", "/data/pods"}, namesOf(v.remove))
+	assert.Equal(t, []string{"/data/checkpoints", "/opt/rke2/backups"}, namesOf(v.keep))
+}
+
+func TestFoldersAreReadFromAUnitsDropIns(t *testing.T) {
+	for _, unit := range []string{"k3s.service", "rke2-agent.service", "kubelet.service"} {
+		f := surveyed(records{
+			"unit": {unit: "active enabled"},
+			"text": {unitFolder + unit + ".d/override.conf": "[Service]\nExecStart=\nExecStart=/bin/node --data-dir /data/node\n"},
+		})
+		require.Equal(t, 1, f.learnSettings(), unit)
+		assert.Equal(t, "/data/node", f.settings[0].Value)
+	}
+}
+
+func TestATableThatIptablesCannotReadIsReported(t *testing.T) {
+	v := surveyed(records{"rules": {"iptables-nft": "# Table `filter' is incompatible, use 'nft' tool.\n"}}).decide()
+	assert.Equal(t, []string{"iptables-nft filter"}, namesOf(v.keep))
+}
