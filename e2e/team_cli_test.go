@@ -129,18 +129,18 @@ func TestBadInputFromTheTemporalCLIFailsAtOnce(t *testing.T) {
 	ownMessage := strings.Split(m.run("plan", "-f", typo).exits(2).stderr, "\n")[0]
 	require.Contains(t, ownMessage, "nodez")
 	for input, message := range map[string]string{
-		`{"cluster": "typo"}`:                     ownMessage,
-		`{"cluster": "mounted", "dry_run": true}`: `unknown field "dry_run"`,
-		`{"cluster": "mounted", "skip": [":"]}`:   "skip",
-		`"mounted"`:                               "the input is an object with the keys",
-		`{"spec": {"name": "inline"}}`:            "--allow-inline",
-		`{"cluster": "missing"}`:                  `the worker has no spec for "missing"`,
-		`{"cluster": "alias"}`:                    `describes the cluster "other"`,
-		`{"cluster": "../outside"}`:               spec.ValidateName("../outside").Error(),
-		`{"cluster": "up/outside"}`:               spec.ValidateName("up/outside").Error(),
-		`{"file": "outside.yaml"}`:                "--allow-inline",
-		`{"cluster": "outside"}`:                  "escapes",
-		`{"cluster": "absolute"}`:                 "escapes",
+		`{"cluster": "typo"}`:                            ownMessage,
+		`{"cluster": "mounted", "dry_run": true}`:        `unknown field "dry_run"`,
+		`{"cluster": "mounted", "skip": [":"]}`:          "skip",
+		`"mounted"`:                                      "the input is an object with the keys",
+		`{"spec": {"name": "inline"}}`:                   "--allow-inline",
+		`{"cluster": "missing"}`:                         `the worker has no spec for "missing"`,
+		`{"cluster": "alias"}`:                           `describes the cluster "other"`,
+		`{"cluster": "../outside"}`:                      spec.ValidateName("../outside").Error(),
+		`{"cluster": "up/outside"}`:                      spec.ValidateName("up/outside").Error(),
+		`{"cluster": "outside", "file": "outside.yaml"}`: "--allow-inline",
+		`{"cluster": "outside"}`:                         "escapes",
+		`{"cluster": "absolute"}`:                        "escapes",
 	} {
 		_, failure, _ := strings.Cut(execute("-i", input).exits(1).stdout, "FAILED")
 		assert.Contains(t, failure, message, input)
