@@ -38,7 +38,7 @@ var evictingRules = rules{
 	{"finished", isFinished, true, "removed, with its logs"},
 	{"ownerless", isOwnerless, true, "evicted; nothing recreates it, and any emptyDir data is lost"},
 	{"emptyDir", hasEmptyDir, true, "evicted; the data in its emptyDir is lost"},
-	{"ordinary", func(*corev1.Pod) bool { return true }, true, "evicted, with its own grace period"},
+	{"ordinary", func(*corev1.Pod) bool { return true }, true, "evicted, each with its own grace period"},
 }
 
 // rulesFor returns the rules for nodes that leave a cluster that stays, or else for a whole cluster.

@@ -31,7 +31,9 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 	const mostWaits = 5
 	steps := slices.Concat([]spec.Step{spec.StepPreflight}, s.Phases)
 	cells := map[string]map[spec.Step]spec.Outcome{}
+	wholeCluster := map[spec.Step]bool{}
 	for _, e := range s.Steps {
+		wholeCluster[e.Step] = e.Node == ""
 		if cells[e.Node] == nil {
 			cells[e.Node] = map[spec.Step]spec.Outcome{}
 		}
@@ -40,7 +42,11 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 	row := func(title, node string) []string {
 		row := []string{title}
 		for _, step := range steps {
-			row = append(row, mark(cells[node][step], spinner))
+			if cells[node][step] == "" && wholeCluster[step] {
+				row = append(row, "")
+			} else {
+				row = append(row, mark(cells[node][step], spinner))
+			}
 		}
 		return row
 	}

@@ -51,8 +51,32 @@ func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", 
 
 // show writes the page with as much colour as w takes.
 func (p *page) show(w io.Writer) {
+	text := p.String()
+	if f, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+			text = wrap(text, width)
+		}
+	}
 	// A closed terminal is no reason to stop a teardown.
-	_, _ = io.WriteString(colorprofile.NewWriter(w, os.Environ()), p.String())
+	_, _ = io.WriteString(colorprofile.NewWriter(w, os.Environ()), text)
+}
+
+// wrap breaks long lines between words. A fix stays whole, since it is there to be pasted.
+func wrap(text string, width int) string {
+	var wrapped strings.Builder
+	for long := range strings.Lines(text) {
+		indent := len(long) - len(strings.TrimLeft(long, " "))
+		column, whole := 0, strings.HasPrefix(long[indent:], "fix:") || lipgloss.Width(long) <= width
+		for word := range strings.SplitAfterSeq(long, " ") {
+			if !whole && column > indent && column+lipgloss.Width(word) > width {
+				column = indent + 2
+				wrapped.WriteString("\n" + strings.Repeat(" ", column))
+			}
+			wrapped.WriteString(word)
+			column += lipgloss.Width(word)
+		}
+	}
+	return wrapped.String()
 }
 
 // some lists the first names of total, and counts the rest.

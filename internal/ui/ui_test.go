@@ -71,3 +71,8 @@ func TestItemsCountPodsAndWhatTheSampleLeavesOut(t *testing.T) {
 	assert.Equal(t, "2 k8s_* containers, kubelet", items(sample, 3))
 	assert.Equal(t, "2 k8s_* containers, kubelet and 4 more", items(sample, 7))
 }
+
+func TestLongLinesBreakBetweenWordsAndAFixStaysWhole(t *testing.T) {
+	const fix = "  fix: run this very long command\n"
+	assert.Equal(t, "  remove kubelet, \n    kube-proxy\n"+fix, wrap("  remove kubelet, kube-proxy\n"+fix, 20))
+}
