@@ -5,5 +5,5 @@ decls:
   fmt.Appendf: false
   # A map's order cannot change whether two values are equal.
   reflect.DeepEqual: false
-  # HCL's parser, on text alone.
-  github.com/hashicorp/hcl/v2/hclsyntax.ParseTraversalAbs: false
+  # Parses text with HCL, whose maps are for kinds of value that no address holds.
+  github.com/sundown/sundown/internal/address.Parse: false
