@@ -85,7 +85,7 @@ func (p *page) results(r spec.Report) {
 	}
 	for _, s := range r.Steps {
 		// These are skipped only along with another step, which says why.
-		if isSkipped(s) && !slices.Contains([]spec.Step{spec.StepCordon, spec.StepDetach, spec.StepVerify, spec.StepForget}, s.Step) {
+		if isSkipped(s) && !slices.Contains([]spec.Step{spec.StepCordon, spec.StepVerify, spec.StepForget}, s.Step) {
 			p.printf("%s %s", warn(stepTitle(s)+":"), line(s.Detail))
 		} else if s.Detail != "" && !isSkipped(s) && s.Step != spec.StepPurge {
 			p.printf("%s %s", bold(stepTitle(s)+":"), line(s.Detail))
