@@ -32,7 +32,9 @@ type system struct {
 
 // systemScript is given the paths to ask about. It prints no process's arguments,
 // which can hold tokens. A second NSpid shows a process inside a container,
-// such as a kind node, which is a bystander like any other.
+// such as a kind node, which is a bystander like any other. A name is read once,
+// since a child of dockerd takes another a moment later, and a process that has
+// ended meanwhile does not count.
 const systemScript = `
 for f in /etc/machine-id /var/lib/dbus/machine-id; do [ -s $f ] && { read -r id <$f; echo "machine $id"; break; }; done;
 read -r name </proc/sys/kernel/hostname; echo "hostname $name";
@@ -41,10 +43,10 @@ for p in "" /opt/rke /mnt/sda1/rke; do f=$p/etc/kubernetes/ssl/kube-ca.pem; [ -r
 for f; do [ -e "$f" ] && echo "path $f"; done;
 echo "connection $SSH_CONNECTION";
 [ -r /proc/1/comm ] && echo "processes visible";
-for f in $(grep -lxE "kubelet|kubelite|k0s|k3s|k3s-server|k3s-agent|rke2|rancher|dockerd" /proc/[0-9]*/comm); do
-d=${f%/comm}; read -r name <$f || continue;
+grep -xE "kubelet|kubelite|k0s|k3s|k3s-server|k3s-agent|rke2|rancher|dockerd" /proc/[0-9]*/comm /dev/null | while IFS=: read -r f name; do
+d=${f%/comm};
 if [ "$name" = rancher ]; then grep -q -e --http-listen-port $d/cmdline && echo "rancher runs";
-else grep -qE "^(NSpid:.*[0-9][[:space:]]+[0-9]|State:.*zombie)" $d/status || echo "program $name"; fi;
+else grep -qE "^(NSpid:.*[0-9][[:space:]]+[0-9]|State:.*zombie)" $d/status; [ $? = 1 ] && echo "program $name"; fi;
 done;`
 
 // Links whose addresses say nothing about which host this is.
