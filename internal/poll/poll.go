@@ -20,10 +20,18 @@ func Until(ctx context.Context, timeout time.Duration, look func() (done bool, e
 		if done, err := look(); done || err != nil || left <= 0 {
 			return done && err == nil, err
 		}
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(min(pause, left)):
+		if err := Sleep(ctx, min(pause, left)); err != nil {
+			return false, err
 		}
+	}
+}
+
+// Sleep pauses, or returns ctx's error as soon as it has one.
+func Sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(pause):
+		return nil
 	}
 }
