@@ -19,7 +19,7 @@ type HookInput struct {
 func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
 	_, err := work(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) (none struct{}, _ error) {
 		p.waiting("waiting for the hook " + in.Hook.Name)
-		if in.Hook.OnNode() {
+		if in.Hook.RunsOnNode() {
 			return none, hook.OnNode(ctx, a.SSH, in.Host.Access, in.Host.Pin, in.Hook, in.Facts)
 		}
 		return none, hook.OnWorker(ctx, in.Hook, in.Facts)

@@ -103,7 +103,7 @@ func TestDeleteFirstWithNodesFromRancherOnOpenTofu(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{MachinesOptions: lab.MachinesOptions{OpenTofu: true}})
 	w.Kubernetes.Deployment("shop", "web", w.Hosts[1])
 	w.EditSpec(func(s *spec.Spec) {
-		s.Nodes, s.Order, s.Kubernetes = nil, spec.DeleteFirst, &spec.Kubernetes{Kubeconfig: w.Kubernetes.Kubeconfig}
+		s.Nodes, s.Order, s.Kubernetes = nil, spec.OrderDeleteFirst, &spec.Kubernetes{Kubeconfig: w.Kubernetes.Kubeconfig}
 	})
 	// An owner's token loses sight of the cluster once it is gone.
 	w.Rancher.SetFaults(fakerancher.Faults{HoldDelete: true, ForbiddenWhenGone: true, KubeconfigFails: true})

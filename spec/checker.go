@@ -69,7 +69,7 @@ func (c *checker) duration(key string, d Duration) {
 // enum is a string type with a fixed set of values, all in lower case.
 type enum interface{ choices() []string }
 
-func (Order) choices() []string { return []string{string(DrainFirst), string(DeleteFirst)} }
+func (Order) choices() []string { return []string{string(OrderDrainFirst), string(OrderDeleteFirst)} }
 func (HostKeys) choices() []string {
 	return []string{string(HostKeysStrict), string(HostKeysAcceptNew)}
 }

@@ -27,8 +27,8 @@ type Hook struct {
 	Timeout Duration `json:"timeout,omitempty"`
 }
 
-// OnNode reports whether the hook runs on the node, and not on the worker.
-func (h Hook) OnNode() bool { return h.Resource == "" && h.On != OnWorker }
+// RunsOnNode reports whether the hook runs on the node, and not on the worker.
+func (h Hook) RunsOnNode() bool { return h.Resource == "" && h.On != OnWorker }
 
 // Moment is a step that hooks can precede.
 type Moment string
@@ -88,7 +88,7 @@ func (c *checker) hook(key string, h Hook, hasTerraform bool) {
 	c.oneOf(key+".before", string(h.Before), h.Before.choices())
 	c.oneOf(key+".on", string(h.On), h.On.choices())
 	c.duration(key+".timeout", h.Timeout)
-	if h.Dir != "" && h.OnNode() {
+	if h.Dir != "" && h.RunsOnNode() {
 		c.fail(key+".dir", "is for hooks on the worker", "start the command with cd instead")
 	}
 	if h.Resource == "" {

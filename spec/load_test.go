@@ -60,7 +60,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 			Dir: "/srv/specs/infra", Workspace: "default", VarFiles: []string{"/srv/specs/staging.tfvars"}, Binary: "/srv/specs/bin/tofu",
 			Targets: []string{"module.nodes", "aws_instance.node[0]"}, Keep: []string{"module.dns"},
 		},
-		Order: spec.DeleteFirst, Drain: spec.Drain{Timeout: spec.Duration(90 * time.Minute)},
+		Order: spec.OrderDeleteFirst, Drain: spec.Drain{Timeout: spec.Duration(90 * time.Minute)},
 		Purge: spec.Purge{Scope: spec.ScopeContainers}, Protect: true,
 	}
 	assert.Equal(t, want, mustParse(t, sample(t, "full.yaml")))

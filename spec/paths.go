@@ -28,7 +28,7 @@ func (c *checker) resolvePaths(s *Spec, dir string) {
 		r.terraform(s.Terraform)
 	}
 	for i := range s.Hooks {
-		if h := &s.Hooks[i]; !h.OnNode() {
+		if h := &s.Hooks[i]; !h.RunsOnNode() {
 			h.Dir = cmp.Or(h.Dir, ".")
 			r.path(item("hooks", i)+".dir", &h.Dir)
 		}

@@ -147,8 +147,8 @@ type Order string
 
 // The orders.
 const (
-	DrainFirst  Order = "drain-first"
-	DeleteFirst Order = "delete-first"
+	OrderDrainFirst  Order = "drain-first"
+	OrderDeleteFirst Order = "delete-first"
 )
 
 // HostKeys is the policy for a host whose key is not on record.

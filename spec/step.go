@@ -16,10 +16,10 @@ const (
 	StepBalancers Step = "balancers"
 	// StepReclaim deletes its volumes, if the spec asks for that.
 	StepReclaim Step = "reclaim"
-	// StepDetach waits until a leaving node holds no volume.
-	StepDetach Step = "volumes"
-	// StepLeave takes a leaving node out of etcd.
-	StepLeave Step = "etcd"
+	// StepVolumes waits until a leaving node holds no volume.
+	StepVolumes Step = "volumes"
+	// StepEtcd takes a leaving node out of etcd.
+	StepEtcd Step = "etcd"
 	// StepDelete deletes the cluster in Rancher, or a leaving node in Rancher and Kubernetes.
 	StepDelete Step = "delete"
 	StepPurge  Step = "purge"
@@ -39,7 +39,7 @@ const (
 // IsHook reports whether the step is none of Sundown's own.
 func (s Step) IsHook() bool {
 	return !slices.Contains([]Step{
-		StepPreflight, StepRelease, StepBalancers, StepCordon, StepDrain, StepReclaim, StepDetach, StepLeave, StepDelete,
+		StepPreflight, StepRelease, StepBalancers, StepCordon, StepDrain, StepReclaim, StepVolumes, StepEtcd, StepDelete,
 		StepPurge, StepVerify, StepForget, StepDestroy, StepCreate, StepCheck, StepApply, StepUncordon,
 	}, s)
 }

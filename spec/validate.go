@@ -55,7 +55,7 @@ func (c *checker) spec(s Spec) {
 
 // combination checks that the sections together make a teardown.
 func (c *checker) combination(s Spec) {
-	if s.Order == DeleteFirst && s.Rancher != nil && s.Kubernetes == nil && !c.excused["kubernetes"] {
+	if s.Order == OrderDeleteFirst && s.Rancher != nil && s.Kubernetes == nil && !c.excused["kubernetes"] {
 		c.fail("order", "is delete-first, but Rancher's proxy to the cluster is gone after the delete",
 			"add kubernetes.kubeconfig with a direct route to the API server, or use drain-first")
 	}

@@ -21,7 +21,7 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 	for _, n := range inLeavingOrder(f.Nodes) {
 		if n.Member.Name != "" {
 			// Skipping a step drops the checks that only it needs.
-			n.Member.Etcd = n.Member.Etcd && !f.Skips.On(spec.StepLeave, n)
+			n.Member.Etcd = n.Member.Etcd && !f.Skips.On(spec.StepEtcd, n)
 			in.Nodes = append(in.Nodes, leaveInput(draft, n))
 		}
 	}
@@ -54,7 +54,7 @@ func (r *run) leaveEtcd(ctx workflow.Context) error {
 		if !n.Member.Etcd {
 			continue
 		}
-		err := r.step(ctx, spec.StepLeave, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] },
+		err := r.step(ctx, spec.StepEtcd, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] },
 			func(ctx workflow.Context, n plan.Node) (string, error) {
 				return call[string](ctx, "Take "+n.Name+" out of etcd", act.LeaveEtcd, leaveInput(r.plan, n))
 			})
@@ -68,8 +68,8 @@ func (r *run) leaveEtcd(ctx workflow.Context) error {
 // mayHaveLeftEtcd is false for a run that is blocked because its first member was not let go.
 func (r *run) mayHaveLeftEtcd() bool {
 	refused := len(r.problems) > 0 && r.problems[0].Code == spec.CodeQuorum
-	done := slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.outcome(spec.StepLeave, n.Name) == spec.OutcomeDone })
-	return done || r.journal.begun[spec.StepLeave] && !refused
+	done := slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.outcome(spec.StepEtcd, n.Name) == spec.OutcomeDone })
+	return done || r.journal.begun[spec.StepEtcd] && !refused
 }
 
 func (r *run) deleteNode(ctx workflow.Context, n plan.Node) (string, error) {

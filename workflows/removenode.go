@@ -16,8 +16,8 @@ func RemoveNode(ctx workflow.Context, request spec.Request) (spec.Report, error)
 // retirementOrder ends a node's membership while it is still up, and so still counts towards etcd's quorum.
 func retirementOrder(spec.Spec) []spec.Step {
 	return []spec.Step{
-		spec.StepCordon, spec.StepDrain, spec.StepDetach,
-		spec.StepLeave, spec.StepDelete,
+		spec.StepCordon, spec.StepDrain, spec.StepVolumes,
+		spec.StepEtcd, spec.StepDelete,
 		spec.StepPurge, spec.StepVerify, spec.StepForget,
 		spec.StepDestroy,
 	}

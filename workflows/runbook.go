@@ -42,9 +42,9 @@ func (r *run) take(ctx workflow.Context, step spec.Step) error {
 		return r.onCluster(ctx, step, r.cordon)
 	case spec.StepDrain:
 		return r.onNodes(ctx, step, r.drain)
-	case spec.StepDetach:
+	case spec.StepVolumes:
 		return r.onNodes(ctx, step, r.detach)
-	case spec.StepLeave:
+	case spec.StepEtcd:
 		return r.leaveEtcd(ctx)
 	case spec.StepDelete:
 		if r.book.goal == plan.Teardown {

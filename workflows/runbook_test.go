@@ -23,7 +23,7 @@ func TestEachPhaseEndsOnAllNodesBeforeTheNextBegins(t *testing.T) {
 	})
 	t.Run("delete first", func(t *testing.T) {
 		w := newWorld(t, 3)
-		w.spec.Order, w.spec.Kubernetes = spec.DeleteFirst, &spec.Kubernetes{Kubeconfig: "/kubeconfig"}
+		w.spec.Order, w.spec.Kubernetes = spec.OrderDeleteFirst, &spec.Kubernetes{Kubeconfig: "/kubeconfig"}
 		w.run(Teardown, yes)
 		assert.Equal(t, "DeleteCluster AwaitClusterGone CordonNodes DrainNode PurgeHost VerifyHost DestroyResources", w.acts())
 	})

@@ -21,7 +21,7 @@ func Preflight(ctx workflow.Context, request spec.Request) (spec.Report, error) 
 }
 
 func teardownOrder(s spec.Spec) []spec.Step {
-	if s.Order == spec.DeleteFirst {
+	if s.Order == spec.OrderDeleteFirst {
 		return []spec.Step{
 			spec.StepRelease, spec.StepBalancers, spec.StepDelete, spec.StepCordon, spec.StepDrain, spec.StepReclaim,
 			spec.StepPurge, spec.StepVerify, spec.StepDestroy,

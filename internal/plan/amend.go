@@ -38,7 +38,7 @@ func sameTargets(was, now spec.Spec) error {
 	switch {
 	case now.Name != was.Name:
 		return errors.New("the name changed")
-	case (now.Order == spec.DeleteFirst) != (was.Order == spec.DeleteFirst):
+	case (now.Order == spec.OrderDeleteFirst) != (was.Order == spec.OrderDeleteFirst):
 		return errors.New("the order changed")
 	case now.Drain.DeleteVolumes && !was.Drain.DeleteVolumes:
 		return errors.New("drain.deleteVolumes is new")
@@ -66,7 +66,7 @@ func sameTargets(was, now spec.Spec) error {
 func sameHooks(was, now spec.Spec) error {
 	for _, h := range now.Hooks {
 		old, _ := hookNamed(was, h.Name)
-		if old.Name != h.Name || old.Before != h.Before || old.Resource != h.Resource || old.OnNode() != h.OnNode() {
+		if old.Name != h.Name || old.Before != h.Before || old.Resource != h.Resource || old.RunsOnNode() != h.RunsOnNode() {
 			return fmt.Errorf("the hook %s is new, or has moved", h.Name)
 		}
 	}

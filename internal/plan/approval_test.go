@@ -59,7 +59,7 @@ func TestARetryMayNarrowButNotWiden(t *testing.T) {
 		{func(s *spec.Spec) { s.Terraform.Targets = []string{"module.nodes", "module.dns"} }, "new in terraform.targets: module.dns"},
 		{func(s *spec.Spec) { s.Terraform.Targets, s.Terraform.All = nil, true }, "terraform.all is new"},
 		{func(s *spec.Spec) { s.Purge.Scope = spec.ScopeHost }, "scope grew to host"},
-		{func(s *spec.Spec) { s.Order = spec.DeleteFirst }, "the order changed"},
+		{func(s *spec.Spec) { s.Order = spec.OrderDeleteFirst }, "the order changed"},
 		{func(s *spec.Spec) { s.Hooks = []spec.Hook{{Name: "h", Before: spec.BeforePurge}} }, "the hook h is new"},
 	} {
 		approved, s := planOf(t, func(*Facts) {}), healthy(2).Spec

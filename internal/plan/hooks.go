@@ -47,7 +47,7 @@ func (p Plan) moment(h spec.Hook) spec.Step {
 	case len(hooked) > 0:
 		return spec.StepDestroy
 	// A spec with no nodes has one thing to run a hook for: the cluster itself.
-	case len(p.Nodes) == 0 && (h.OnNode() || p.Goal != Teardown):
+	case len(p.Nodes) == 0 && (h.RunsOnNode() || p.Goal != Teardown):
 		return ""
 	case h.Before == spec.BeforeDrain:
 		return spec.StepCordon
@@ -71,9 +71,9 @@ func (p Plan) hookExcuse(step spec.Step, n Node) string {
 		return leftTheSpec
 	case h.Resource != "":
 		return p.Excuse(spec.StepDestroy, Node{})
-	case h.OnNode() && n.Name != "" && p.Skips.Dead(n):
+	case h.RunsOnNode() && n.Name != "" && p.Skips.Dead(n):
 		return "declared dead"
-	case h.OnNode() && n.Name != "" && !n.Scanned():
+	case h.RunsOnNode() && n.Name != "" && !n.Scanned():
 		return "the host is not contacted: " + cmp.Or(p.Excuse(spec.StepPurge, n), "it was not checked")
 	}
 	return ""

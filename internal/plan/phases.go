@@ -25,13 +25,13 @@ func (f Facts) needs(p Plan, step spec.Step) bool {
 	switch step {
 	case spec.StepRelease:
 		return slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster })
-	case spec.StepCordon, spec.StepDrain, spec.StepDetach:
+	case spec.StepCordon, spec.StepDrain, spec.StepVolumes:
 		return f.AsksKubernetes() && (whole || members)
 	case spec.StepBalancers:
 		return p.Outside.Balancers.RemovedTotal > 0
 	case spec.StepReclaim:
 		return p.Outside.Volumes.RemovedTotal > 0
-	case spec.StepLeave:
+	case spec.StepEtcd:
 		return slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Etcd })
 	case spec.StepDelete, spec.StepForget:
 		return whole && (p.Cluster.ID != "" || len(f.Rancher.Problems) > 0) || !whole && members

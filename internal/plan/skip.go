@@ -38,7 +38,7 @@ func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 
 var skippable = []spec.Step{
 	spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepDestroy,
-	spec.StepBalancers, spec.StepReclaim, spec.StepDetach, spec.StepLeave,
+	spec.StepBalancers, spec.StepReclaim, spec.StepVolumes, spec.StepEtcd,
 }
 
 func parseSkip(goal Goal, s spec.Spec, text string) (skip, error) {
@@ -105,9 +105,9 @@ func (s skip) covers(step spec.Step) bool { return s.step == step || s.step == o
 // owner is the step along with which a step is skipped.
 func owner(step spec.Step) spec.Step {
 	switch step {
-	case spec.StepBalancers, spec.StepCordon, spec.StepReclaim, spec.StepDetach:
+	case spec.StepBalancers, spec.StepCordon, spec.StepReclaim, spec.StepVolumes:
 		return spec.StepDrain
-	case spec.StepLeave, spec.StepForget:
+	case spec.StepEtcd, spec.StepForget:
 		return spec.StepDelete
 	case spec.StepVerify:
 		return spec.StepPurge

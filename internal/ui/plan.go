@@ -37,9 +37,9 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 		p.releaseBalancers(r.Outside.LoadBalancers)
 	case spec.StepReclaim:
 		p.deleteVolumes(r.Outside.Volumes)
-	case spec.StepDetach:
+	case spec.StepVolumes:
 		p.skips(r, step)
-	case spec.StepLeave:
+	case spec.StepEtcd:
 		p.printf("\n%s", bold("Take the etcd nodes out of etcd, one at a time"))
 		p.skips(r, step)
 	case spec.StepCreate:
@@ -67,7 +67,7 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 func (p *page) hook(h spec.Hook) {
 	where := "on the worker"
 	switch {
-	case h.OnNode():
+	case h.RunsOnNode():
 		where = "on each node"
 	case h.Resource != "":
 		where += ", for " + line(h.Resource)
