@@ -82,7 +82,7 @@ func (p Plan) hookExcuse(step spec.Step, n Node) string {
 // checkHooks finds the hosts on which a hook could not even start.
 func (p Plan) checkHooks() []spec.Problem {
 	var problems []spec.Problem
-	for _, h := range filter(p.Spec.Hooks, spec.Hook.OnNode) {
+	for _, h := range filter(p.Spec.Hooks, spec.Hook.RunsOnNode) {
 		for _, n := range p.On(spec.Step(h.Name)) {
 			if n.Scan.Facts.Hostname == "" {
 				problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeHookFailed,
