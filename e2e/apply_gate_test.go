@@ -51,15 +51,15 @@ func TestANodeThatDeniesDockerStopsAnApplyBeforeTheClusterIsTouched(t *testing.T
 	l, hosts, sh := newHosts(t, 2)
 	m := newFolder(t, l, hosts, rkeOnNewMachines("rke nodocker"))
 
-	assert.Equal(t, []string{"node2 docker-denied"}, sh.run("apply", "--yes", "--json").exits(4).problems())
+	assert.Equal(t, []string{"node2 docker-denied"}, sh.Run("apply", "--yes", "--json").Exits(4).Problems())
 	machines := m.State()
 	assert.Equal(t, []string{"terraform_data.vm[0]", "terraform_data.vm[1]"}, m.Addresses())
 
 	// The mended configuration is not the one that was approved.
 	m.Configure(rkeOnNewMachines("rke admin"))
-	assert.Equal(t, []string{"plan-changed"}, sh.run("apply", "--yes", "--json").exits(4).problems())
+	assert.Equal(t, []string{"plan-changed"}, sh.Run("apply", "--yes", "--json").Exits(4).Problems())
 	assert.Equal(t, machines, m.State())
-	sh.run("approve", "staging", "--yes").exits(0)
+	sh.Run("approve", "staging", "--yes").Exits(0)
 	cluster := m.State()
 	assert.Contains(t, cluster, "rke_cluster.staging")
 	assert.Equal(t, machines, without(cluster, "rke_cluster.staging"))
@@ -67,15 +67,15 @@ func TestANodeThatDeniesDockerStopsAnApplyBeforeTheClusterIsTouched(t *testing.T
 	// Now that the machines are there, preflight can tell.
 	const extra = `resource "terraform_data" "extra" {}`
 	m.Configure(rkeOnNewMachines("nodocker admin") + extra)
-	assert.Equal(t, []string{"node1 docker-denied"}, sh.run("apply", "--yes", "--json").exits(3).problems())
+	assert.Equal(t, []string{"node1 docker-denied"}, sh.Run("apply", "--yes", "--json").Exits(3).Problems())
 	m.Configure(fakerke.Requirement + extra)
-	deletion := sh.run("apply", "--yes", "--json").exits(3)
-	assert.Equal(t, []string{"terraform-cluster"}, deletion.problems())
-	assert.Contains(t, deletion.stderr, "sundown destroy")
+	deletion := sh.Run("apply", "--yes", "--json").Exits(3)
+	assert.Equal(t, []string{"terraform-cluster"}, deletion.Problems())
+	assert.Contains(t, deletion.Stderr, "sundown destroy")
 	assert.Equal(t, cluster, m.State())
 
 	m.Configure(rkeOnNewMachines("rke admin") + extra)
-	plain := sh.run("apply", "--yes", "--json").exits(0).report()
+	plain := sh.Run("apply", "--yes", "--json").Exits(0).Report()
 	assert.Equal(t, []spec.Step{spec.StepApply}, plain.Phases)
 	assert.Equal(t, cluster, without(m.State(), "terraform_data.extra"))
 	m.Run("plan", "-detailed-exitcode")
@@ -91,19 +91,19 @@ resource "terraform_data" "first" {
 }
 resource "terraform_data" "second" { input = terraform_data.first.id }`)
 
-	apply := sh.start("apply", "--yes")
-	apply.until("the provisioner", func() bool {
+	apply := sh.Start("apply", "--yes")
+	apply.Until("the provisioner", func() bool {
 		_, err := os.Stat(filepath.Join(m.Dir, "began"))
 		return err == nil
 	})
-	apply.kill()
+	apply.Kill()
 
-	resumed := sh.run("apply", "--yes", "--json").exits(4)
-	assert.Equal(t, []string{"terraform-partial"}, resumed.problems())
+	resumed := sh.Run("apply", "--yes", "--json").Exits(4)
+	assert.Equal(t, []string{"terraform-partial"}, resumed.Problems())
 	assert.Equal(t, []string{"terraform_data.first"}, m.Addresses())
 
 	// The interrupt left the first one tainted.
 	m.Run("untaint", "terraform_data.first")
-	sh.run("apply", "--yes").exits(0)
+	sh.Run("apply", "--yes").Exits(0)
 	assert.Equal(t, []string{"terraform_data.first", "terraform_data.second"}, m.Addresses())
 }

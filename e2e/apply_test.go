@@ -34,22 +34,22 @@ func TestNodesAreRetiredBeforeAnApplyDeletesOrReplacesTheirMachines(t *testing.T
 	w.Machines.Run("taint", "terraform_data.node3")
 
 	w.Machines.Configure(machineBlocks(1, 3))
-	tooMany := w.run("apply", "--yes", "--json").exits(3)
-	assert.Equal(t, []string{"quorum"}, tooMany.problems())
-	assert.Contains(t, tooMany.stderr, "go in steps")
+	tooMany := w.Run("apply", "--yes", "--json").Exits(3)
+	assert.Equal(t, []string{"quorum"}, tooMany.Problems())
+	assert.Contains(t, tooMany.Stderr, "go in steps")
 	assert.Equal(t, before, w.Machines.State())
 	assert.Empty(t, w.Kubernetes.Cordoned())
 
 	w.Machines.Configure(machineBlocks(1, 3, 4))
 	evicted, release := w.stickyPod(w.Hosts[1])
-	apply := w.start("apply", "--yes")
-	apply.until("the drain", evicted)
+	apply := w.Start("apply", "--yes")
+	apply.Until("the drain", evicted)
 	assert.Equal(t, []string{"node2", "node3"}, w.Kubernetes.Cordoned())
 	assert.Contains(t, w.Hosts[1].Containers(), "kubelet")
 	release()
 
 	for _, h := range w.Hosts[1:3] {
-		apply.until("the last hook", func() bool { return h.Run("ls /tmp | grep -x held || true") != "" })
+		apply.Until("the last hook", func() bool { return h.Run("ls /tmp | grep -x held || true") != "" })
 		assert.Equal(t, h.Name+" kubelet", h.Run("cat /tmp/goodbye"))
 		w.assertPurged(h)
 	}
@@ -57,7 +57,7 @@ func TestNodesAreRetiredBeforeAnApplyDeletesOrReplacesTheirMachines(t *testing.T
 	assert.Equal(t, before, w.Machines.State())
 	w.Hosts[1].Run("touch /tmp/go")
 	w.Hosts[2].Run("touch /tmp/go")
-	apply.wait().exits(0)
+	apply.Wait().Exits(0)
 
 	after := w.Machines.State()
 	assert.NotContains(t, []string{"", before["terraform_data.node3"]}, after["terraform_data.node3"])

@@ -37,15 +37,15 @@ func TestInitAndDestroyGoThroughABastionThatOnlySSHConfigKnows(t *testing.T) {
 		h.Run(`set -- $(ip route show default); ip route add blackhole "$3"`)
 	}
 	require.NoError(t, fakerke.Install(filepath.Join(w.Dir, "plugins")))
-	sh.write("rke.tf", fmt.Sprintf(rkeOnMachines, contents(t, w.Kubernetes.Kubeconfig), contents(t, w.KeyFile)))
+	sh.Write("rke.tf", fmt.Sprintf(rkeOnMachines, contents(t, w.Kubernetes.Kubeconfig), contents(t, w.KeyFile)))
 	w.Machines.Run("init", "-plugin-dir="+filepath.Join(w.Dir, "plugins"))
 	w.Machines.Run("apply", "-auto-approve")
-	sh.write("sundown.yaml", sh.run("init", "--from", ".").exits(0).stdout)
+	sh.Write("sundown.yaml", sh.Run("init", "--from", ".").Exits(0).Stdout)
 
 	known := "Host *\n UserKnownHostsFile " + w.KnownHosts + "\n"
 	w.WriteFile(".ssh/config", known)
-	sh.write("impatient.yaml", contents(t, filepath.Join(sh.dir, "sundown.yaml"))+"ssh: {timeout: 1s}\n")
-	assert.Equal(t, []string{"node1 ssh-timeout", "node2 ssh-timeout"}, sh.run("plan", "-f", "impatient.yaml", "--json").exits(3).problems())
+	sh.Write("impatient.yaml", contents(t, filepath.Join(sh.Home, "sundown.yaml"))+"ssh: {timeout: 1s}\n")
+	assert.Equal(t, []string{"node1 ssh-timeout", "node2 ssh-timeout"}, sh.Run("plan", "-f", "impatient.yaml", "--json").Exits(3).Problems())
 
 	w.WriteFile(".ssh/config", fmt.Sprintf("Host jump\n HostName %s\n User nodocker\n IdentityFile %s\nHost 198.18.*\n ProxyJump jump\n%s",
 		bastion.Address, w.KeyFile, known))
@@ -56,11 +56,11 @@ func TestInitAndDestroyGoThroughABastionThatOnlySSHConfigKnows(t *testing.T) {
 			w.assertPurged(h)
 		}
 	})
-	sh.run("destroy", "--yes").exits(0)
+	sh.Run("destroy", "--yes").Exits(0)
 	w.assertGone()
 	assert.Equal(t, []string{"node1", "node2"}, drained)
 	assert.Equal(t, 1, bastion.Logins(), "all nodes share one connection to the bastion")
 	assert.True(t, bastion.Up())
 
-	assert.Contains(t, sh.run("destroy", "--yes").exits(0).stdout, "nothing is left of staging", "the state has lost the nodes and the kubeconfig")
+	assert.Contains(t, sh.Run("destroy", "--yes").Exits(0).Stdout, "nothing is left of staging", "the state has lost the nodes and the kubeconfig")
 }

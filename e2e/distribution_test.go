@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -45,11 +46,11 @@ func TestAPurgedHostDiffersFromANewOneByWhatIsReportedAsKept(t *testing.T) {
 			h.Install(d, options)
 
 			purge := purgeAs("admin", l, h, "--scope", "host")
-			planned := sh.run(append(purge, "--dry-run")...).exits(0).report().Nodes[0]
+			planned := sh.Run(append(purge, "--dry-run")...).Exits(0).Report().Nodes[0]
 			assert.Contains(t, planned.Removed, spec.Item{Kind: spec.ItemLink, Name: "cni0"})
 			assert.Contains(t, planned.Removed, spec.Item{Kind: spec.ItemMount, Name: "/var/lib/kubelet/pods/web/volumes/token"})
 			logins := h.Logins()
-			done := sh.run(append(purge, "--yes")...).exits(0).report().Nodes[0]
+			done := sh.Run(append(purge, "--yes")...).Exits(0).Report().Nodes[0]
 			assert.Equal(t, logins+2, h.Logins(), "a new login proves that the host can still be reached")
 			assert.Equal(t, planned.Kept, done.Kept)
 			assert.Subset(t, done.Removed, planned.Removed)
@@ -89,10 +90,10 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 		require.NoError(t, err)
 		return len(list.Items) > 0
 	}
-	eventually(t, "the Node", registered)
+	operator.Eventually(t, "the Node", registered)
 
-	assert.Equal(t, []string{h.Address + " root-required"}, sh.run(purgeAs("nodocker", l, h, "--yes")...).exits(3).problems())
-	done := sh.run(purgeAs("admin", l, h, "--yes")...).exits(0).report().Nodes[0]
+	assert.Equal(t, []string{h.Address + " root-required"}, sh.Run(purgeAs("nodocker", l, h, "--yes")...).Exits(3).Problems())
+	done := sh.Run(purgeAs("admin", l, h, "--yes")...).Exits(0).Report().Nodes[0]
 	assert.Equal(t, "disable rancher-system-agent.service\nstop rancher-system-agent.service\ndisable rke2-server.service\nstop rke2-server.service",
 		h.Run("cat /run/systemctl.log"))
 	assert.Equal(t, &spec.Origin{
@@ -109,12 +110,12 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 	assert.Empty(t, slices.DeleteFunc(h.Record(), func(line string) bool {
 		return !strings.HasPrefix(line, "process ") || strings.HasSuffix(line, " containerd")
 	}))
-	assert.Empty(t, sh.run(purgeAs("admin", l, h, "--yes")...).exits(0).report().Phases)
+	assert.Empty(t, sh.Run(purgeAs("admin", l, h, "--yes")...).Exits(0).Report().Phases)
 	assert.False(t, registered())
 
 	// With only files left, there is still work for scope host.
-	audit := sh.run(slices.DeleteFunc(purgeAs("admin", l, h, "--scope", "host", "--dry-run"), func(a string) bool { return a == "--json" })...).exits(0)
-	assert.Contains(t, audit.stdout+audit.stderr, "/var/lib/rancher/rke2/agent")
+	audit := sh.Run(slices.DeleteFunc(purgeAs("admin", l, h, "--scope", "host", "--dry-run"), func(a string) bool { return a == "--json" })...).Exits(0)
+	assert.Contains(t, audit.Stdout+audit.Stderr, "/var/lib/rancher/rke2/agent")
 }
 
 func TestHostsOfAnotherClusterOrOfRancherAreRefusedOnAnyDistribution(t *testing.T) {
@@ -126,8 +127,8 @@ func TestHostsOfAnotherClusterOrOfRancherAreRefusedOnAnyDistribution(t *testing.
 	before := h.Record()
 
 	purge := purgeAs("admin", l, h, "--scope", "host", "--yes")
-	assert.Contains(t, sh.run(append(purge, "admin@"+hosts[0].Address)...).exits(3).problems()[0], "mixed-clusters")
+	assert.Contains(t, sh.Run(append(purge, "admin@"+hosts[0].Address)...).Exits(3).Problems()[0], "mixed-clusters")
 	h.Run("mkdir /var/lib/rancher/management-state")
-	assert.Equal(t, []string{h.Address + " rancher-server"}, sh.run(purge...).exits(3).problems())
+	assert.Equal(t, []string{h.Address + " rancher-server"}, sh.Run(purge...).Exits(3).Problems())
 	assert.Subset(t, h.Record(), before)
 }

@@ -36,27 +36,27 @@ resource "terraform_data" "vm" {
 func TestTheGateStopsAnApplyUntilEveryPlannedNodeIsFit(t *testing.T) {
 	l, hosts, sh := newHosts(t, 2)
 	terraform := tools.Need(t, tools.Terraform)
-	sh.env = append(sh.env, "PATH="+filepath.Dir(terraform), "CHECKPOINT_DISABLE=1")
+	sh.Vars = append(sh.Vars, "PATH="+filepath.Dir(terraform), "CHECKPOINT_DISABLE=1")
 	configure := func(second string) {
-		sh.write("main.tf", fmt.Sprintf(plannedRKE, hosts[0].Address, second, filepath.Base(l.KeyFile), hosts[1].Address))
+		sh.Write("main.tf", fmt.Sprintf(plannedRKE, hosts[0].Address, second, filepath.Base(l.KeyFile), hosts[1].Address))
 	}
 	configure("terraform_data.vm.output.address")
-	sh.write("bad.tfvars", `user = "nodocker"`)
-	sh.write("good.tfvars", `user = "rke"`)
+	sh.Write("bad.tfvars", `user = "nodocker"`)
+	sh.Write("good.tfvars", `user = "rke"`)
 	require.NoError(t, fakerke.Install(filepath.Join(l.Dir, "plugins")))
-	sh.spawn(exec.Command(terraform, "init", "-plugin-dir=plugins")).wait().exits(0)
+	sh.Spawn(exec.Command(terraform, "init", "-plugin-dir=plugins")).Wait().Exits(0)
 
-	unchecked := sh.run("preflight", "--from", ".", "--var-file", "good.tfvars", "--json").exits(3)
-	assert.Equal(t, []string{"node 2 of rke_cluster.this node-unchecked", hosts[0].Address + " host-key-unknown"}, unchecked.problems())
-	assert.Contains(t, unchecked.stderr, "`sundown apply`")
+	unchecked := sh.Run("preflight", "--from", ".", "--var-file", "good.tfvars", "--json").Exits(3)
+	assert.Equal(t, []string{"node 2 of rke_cluster.this node-unchecked", hosts[0].Address + " host-key-unknown"}, unchecked.Problems())
+	assert.Contains(t, unchecked.Stderr, "`sundown apply`")
 
 	configure(fmt.Sprintf("%q", hosts[1].Address))
-	denied := sh.run("preflight", "--from", ".", "--var-file", "bad.tfvars", "--accept-new-host-keys", "--json").exits(3)
-	assert.Equal(t, []string{hosts[1].Address + " docker-denied"}, denied.problems())
-	assert.Contains(t, denied.stderr, "the login in "+l.Dir+" wins")
+	denied := sh.Run("preflight", "--from", ".", "--var-file", "bad.tfvars", "--accept-new-host-keys", "--json").Exits(3)
+	assert.Equal(t, []string{hosts[1].Address + " docker-denied"}, denied.Problems())
+	assert.Contains(t, denied.Stderr, "the login in "+l.Dir+" wins")
 
-	sh.write("sundown.yaml", "name: new\nnodesFrom: .\nkubernetes: {kubeconfigFrom: .}\nterraform: {dir: ., varFiles: [good.tfvars]}\n")
-	assert.Contains(t, sh.run("preflight").exits(0).stdout, "Preflight passed")
+	sh.Write("sundown.yaml", "name: new\nnodesFrom: .\nkubernetes: {kubeconfigFrom: .}\nterraform: {dir: ., varFiles: [good.tfvars]}\n")
+	assert.Contains(t, sh.Run("preflight").Exits(0).Stdout, "Preflight passed")
 	assert.NoFileExists(t, filepath.Join(l.Dir, "terraform.tfstate"))
 }
 
@@ -64,17 +64,17 @@ func TestTheGateLetsALiveClusterGainAndLoseNodes(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	fresh := w.Host()
 	w.WriteFile(".ssh/known_hosts", contents(t, w.KnownHosts))
-	w.write("cluster.yml", fmt.Sprintf("ssh_key_path: %s\nnodes:\n- {address: %s, user: rke}\n- {address: %s, user: rke}\n",
+	w.Write("cluster.yml", fmt.Sprintf("ssh_key_path: %s\nnodes:\n- {address: %s, user: rke}\n- {address: %s, user: rke}\n",
 		w.KeyFile, w.Hosts[0].Address, fresh.Address))
-	w.write("sundown.yaml", w.run("init", "--from", "cluster.yml").exits(0).stdout)
+	w.Write("sundown.yaml", w.Run("init", "--from", "cluster.yml").Exits(0).Stdout)
 	before := w.look()
 
-	assert.Contains(t, w.run("preflight").exits(0).stdout, "Preflight passed", "with no kubeconfig yet")
-	w.write("kube_config_cluster.yml", contents(t, w.Kubernetes.Kubeconfig))
-	assert.Contains(t, w.run("preflight").exits(0).stdout, "Preflight passed")
-	assert.Equal(t, []string{"node2 node-left-out"}, w.run("plan", "--json").exits(3).problems(), "a teardown is not so lenient")
+	assert.Contains(t, w.Run("preflight").Exits(0).Stdout, "Preflight passed", "with no kubeconfig yet")
+	w.Write("kube_config_cluster.yml", contents(t, w.Kubernetes.Kubeconfig))
+	assert.Contains(t, w.Run("preflight").Exits(0).Stdout, "Preflight passed")
+	assert.Equal(t, []string{"node2 node-left-out"}, w.Run("plan", "--json").Exits(3).Problems(), "a teardown is not so lenient")
 
 	fresh.InstallRKE(lab.RKE{CA: w.NewCA()})
-	assert.Equal(t, []string{fresh.Address + " wrong-cluster"}, w.run("preflight", "--json").exits(3).problems())
+	assert.Equal(t, []string{fresh.Address + " wrong-cluster"}, w.Run("preflight", "--json").Exits(3).Problems())
 	assert.Equal(t, before, w.look())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/tools"
 )
 
@@ -23,9 +24,9 @@ func contents(t *testing.T, path string) string {
 }
 
 // inInfra returns a shell in the Terraform folder, whose home is still the world's.
-func (w *world) inInfra() *shell {
-	sh := newShell(w.t, w.Machines.Dir, append(w.Env, "HOME="+w.Dir)...)
-	w.t.Cleanup(func() { sh.assertNoSecrets(w.Secrets()) })
+func (w *world) inInfra() *operator.Shell {
+	sh := operator.NewShell(w.T, w.Machines.Dir, append(w.Env, "HOME="+w.Dir)...)
+	w.T.Cleanup(func() { sh.AssertNoSecrets(w.Secrets()) })
 	return sh
 }
 
@@ -56,21 +57,21 @@ func TestASpecMadeFromATerraformFolderTakesTheClusterDown(t *testing.T) {
 	plugin := filepath.Join(w.Dir, "plugins/example.com/lab/rancher2/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
 	require.NoError(t, os.MkdirAll(filepath.Dir(plugin), 0o700))
 	require.NoError(t, os.Symlink(filepath.Dir(tools.Need(t, tools.RancherProvider)), plugin))
-	sh.write("rancher-ca.pem", contents(t, w.Rancher.CAFile))
-	sh.write("rancher.tf", fmt.Sprintf(rancherCluster, w.Rancher.Token, w.Rancher.URL))
-	sh.write("main.tf", strings.Replace(contents(t, filepath.Join(sh.dir, "main.tf")), "= terraform_data.cluster.id",
+	sh.Write("rancher-ca.pem", contents(t, w.Rancher.CAFile))
+	sh.Write("rancher.tf", fmt.Sprintf(rancherCluster, w.Rancher.Token, w.Rancher.URL))
+	sh.Write("main.tf", strings.Replace(contents(t, filepath.Join(sh.Home, "main.tf")), "= terraform_data.cluster.id",
 		"= terraform_data.cluster.id\n  depends_on = [rancher2_cluster.staging]", 1))
 	w.Machines.Run("init", "-plugin-dir="+filepath.Join(w.Dir, "plugins"))
 	w.Machines.Run("import", "rancher2_cluster.staging", w.Rancher.Cluster.ID)
 	w.Machines.Run("apply", "-auto-approve")
 
-	draft := sh.run("init", "--from", ".").exits(0)
-	assert.Empty(t, draft.stderr)
-	assert.Regexp(t, `(?s)- module.nodes\n +- rancher2_cluster.staging\n +# Terraform takes these along.*\n +- terraform_data.dns\n`, draft.stdout)
+	draft := sh.Run("init", "--from", ".").Exits(0)
+	assert.Empty(t, draft.Stderr)
+	assert.Regexp(t, `(?s)- module.nodes\n +- rancher2_cluster.staging\n +# Terraform takes these along.*\n +- terraform_data.dns\n`, draft.Stdout)
 	assert.Zero(t, w.Hosts[0].Logins()+w.Hosts[1].Logins())
 
-	sh.write("sundown.yaml", draft.stdout+fmt.Sprintf("ssh: {user: rke, keyFile: %s, knownHosts: %s}\n", w.KeyFile, w.KnownHosts))
-	report := sh.run("destroy", "--yes", "--json").exits(0).report()
+	sh.Write("sundown.yaml", draft.Stdout+fmt.Sprintf("ssh: {user: rke, keyFile: %s, knownHosts: %s}\n", w.KeyFile, w.KnownHosts))
+	report := sh.Run("destroy", "--yes", "--json").Exits(0).Report()
 	w.assertGone()
 	require.Len(t, report.Nodes, 2)
 	for i, n := range report.Nodes {
@@ -81,14 +82,14 @@ func TestASpecMadeFromATerraformFolderTakesTheClusterDown(t *testing.T) {
 
 func TestADraftWithAGapIsRefusedUntilItIsFilledIn(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t, t.TempDir())
-	draft := sh.run("init", "--from", "https://rancher.example.com/dashboard/home").exits(0)
-	assert.Equal(t, "Fill in what is marked TODO: name.\n", draft.stderr)
-	sh.write("sundown.yaml", draft.stdout)
-	assert.Contains(t, sh.run("plan").exits(2).stderr, "sundown.yaml:2: name is empty")
+	sh := operator.NewShell(t, t.TempDir())
+	draft := sh.Run("init", "--from", "https://rancher.example.com/dashboard/home").Exits(0)
+	assert.Equal(t, "Fill in what is marked TODO: name.\n", draft.Stderr)
+	sh.Write("sundown.yaml", draft.Stdout)
+	assert.Contains(t, sh.Run("plan").Exits(2).Stderr, "sundown.yaml:2: name is empty")
 
-	sh.write("cluster.yml", "nodes:\n- address: ${first}\n- address: ${second}\n")
-	refused := sh.run("init", "--from", "cluster.yml").exits(2)
-	assert.Empty(t, refused.stdout)
-	assert.Regexp(t, `(?s)cluster.yml:2: address is a template.*cluster.yml:3: `, refused.stderr)
+	sh.Write("cluster.yml", "nodes:\n- address: ${first}\n- address: ${second}\n")
+	refused := sh.Run("init", "--from", "cluster.yml").Exits(2)
+	assert.Empty(t, refused.Stdout)
+	assert.Regexp(t, `(?s)cluster.yml:2: address is a template.*cluster.yml:3: `, refused.Stderr)
 }

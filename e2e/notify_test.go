@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/webhook"
 )
 
@@ -67,30 +68,30 @@ func (c *channel) heard() []string {
 
 func (c *channel) await(t *testing.T, line string) {
 	t.Helper()
-	eventually(t, "the message "+line, func() bool { return slices.Contains(c.heard(), line) })
+	operator.Eventually(t, "the message "+line, func() bool { return slices.Contains(c.heard(), line) })
 }
 
 func TestABadWebhookHearsOfEveryTurnAndStopsNothing(t *testing.T) {
 	w := newWorld(t, 1, lab.ClusterOptions{NoMachines: true})
 	denying := denyRemovals(w, 0)
 	slack := newChannel(t)
-	w.env = append(w.env, slack.env)
+	w.Vars = append(w.Vars, slack.env)
 
-	w.run("plan").exits(0)
+	w.Run("plan").Exits(0)
 	assert.Empty(t, slack.heard(), "a dry run tells nobody")
 
 	slack.fail.Store(true)
-	asked := w.startOnTerminal("destroy")
+	asked := w.StartOnTerminal("destroy")
 	slack.await(t, "staging waiting")
-	asked.await("To go ahead")
-	asked.typeLine("staging")
-	asked.wait().exits(4)
+	asked.Await("To go ahead")
+	asked.TypeLine("staging")
+	asked.Wait().Exits(4)
 	assert.Contains(t, slack.heard(), "staging blocked docker-read-only")
 
 	slack.hang.Store(true)
 	denying.Store(false)
-	w.run("destroy", "--yes").exits(0)
+	w.Run("destroy", "--yes").Exits(0)
 	w.assertGone()
 	assert.Contains(t, slack.heard(), "staging done")
-	w.assertNoSecrets([]string{hookSecret})
+	w.AssertNoSecrets([]string{hookSecret})
 }

@@ -35,21 +35,21 @@ func TestLoadBalancersAreReleasedBeforeTheDrainAndVolumesAreKept(t *testing.T) {
 	w.Kubernetes.Balancer("shop", "web", "203.0.113.7")
 	w.Kubernetes.Volume("shop", "db")
 
-	planned := w.run("plan").exits(0).stdout
+	planned := w.Run("plan").Exits(0).Stdout
 	assert.Regexp(t, `Release 1 load balancer\s+shop/web 203.0.113.7\s+Cordon`, planned)
 	assert.Contains(t, planned, "pv-db 8Gi, disk.example.com vol-db, claim shop/db: drain.deleteVolumes is not set")
 
-	assert.Equal(t, []string{"not-released"}, w.run("destroy", "--yes", "--json").exits(4).problems())
+	assert.Equal(t, []string{"not-released"}, w.Run("destroy", "--yes", "--json").Exits(4).Problems())
 	assert.Empty(t, w.Kubernetes.Cordoned())
 	assert.Equal(t, []string{"controller"}, w.Kubernetes.Pods("cloud"))
 
 	w.EditSpec(func(s *spec.Spec) { s.Drain.DeleteVolumes = true })
-	assert.Contains(t, w.run("destroy", "--yes").exits(3).stderr, "drain.deleteVolumes is new")
+	assert.Contains(t, w.Run("destroy", "--yes").Exits(3).Stderr, "drain.deleteVolumes is new")
 	w.EditSpec(func(s *spec.Spec) { s.Drain.DeleteVolumes = false })
 
 	require.NoError(t, os.Remove(balancer))
 	require.True(t, w.Kubernetes.ReleaseBalancer("shop", "web"))
-	outside := w.run("destroy", "--yes", "--json").exits(0).report().Outside
+	outside := w.Run("destroy", "--yes", "--json").Exits(0).Report().Outside
 	assert.Equal(t, []spec.External{{Name: "shop/web", Detail: "203.0.113.7"}}, outside.LoadBalancers.Removed)
 	assert.Equal(t, 1, outside.Volumes.KeptTotal)
 	assert.Equal(t, []string{"db"}, w.Kubernetes.Claims("shop"))
@@ -65,17 +65,17 @@ func TestVolumesGoOnRequestAndWhatIsLeftIsReported(t *testing.T) {
 	})
 	w.Kubernetes.Pod("shop", "db", w.Hosts[0], lab.Mounting("db"))
 
-	keeping := w.run("plan", "--json").exits(0).report()
+	keeping := w.Run("plan", "--json").Exits(0).Report()
 	w.EditSpec(func(s *spec.Spec) { s.Drain.DeleteVolumes = true })
-	assert.NotEqual(t, keeping.Plan, w.run("plan", "--json").exits(0).report().Plan, "an approval of the one does not cover the other")
-	undrained := w.run("plan", "--json", "--skip", "drain").exits(0).report().Outside
+	assert.NotEqual(t, keeping.Plan, w.Run("plan", "--json").Exits(0).Report().Plan, "an approval of the one does not cover the other")
+	undrained := w.Run("plan", "--json", "--skip", "drain").Exits(0).Report().Outside
 	assert.Zero(t, undrained.LoadBalancers.RemovedTotal+undrained.Volumes.RemovedTotal)
 
-	run := w.start("destroy", "--yes", "--skip", "balancers")
-	run.until("the claim's deletion", func() bool { return len(w.Kubernetes.Claims("shop")) == 1 })
+	run := w.Start("destroy", "--yes", "--skip", "balancers")
+	run.Until("the claim's deletion", func() bool { return len(w.Kubernetes.Claims("shop")) == 1 })
 	assert.Empty(t, w.Rancher.Writes(), "the provisioner needs its cluster")
-	run.until("the volume's deletion", func() bool { return w.Kubernetes.ReclaimVolume("shop", "db") })
-	done := run.wait().exits(0).stdout
+	run.Until("the volume's deletion", func() bool { return w.Kubernetes.ReclaimVolume("shop", "db") })
+	done := run.Wait().Exits(0).Stdout
 	assert.Contains(t, done, "shop/web 203.0.113.7: skipped on request")
 	assert.Contains(t, done, "claim shop/ledger: its reclaim policy is Retain")
 	assert.Equal(t, []string{"ledger"}, w.Kubernetes.Claims("shop"))

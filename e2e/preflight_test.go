@@ -11,6 +11,7 @@ import (
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -20,16 +21,16 @@ func TestOneBadNodeOfFourStopsEverything(t *testing.T) {
 	before := w.look()
 
 	w.EditSpec(func(s *spec.Spec) { s.Nodes[2].SSH.User = "nodocker" })
-	refused := w.run("destroy", "--yes", "--json").exits(3)
-	require.Equal(t, []string{"node3 docker-denied"}, refused.problems())
-	assert.Contains(t, refused.stderr, "not in the group docker")
-	assert.Contains(t, refused.stderr, "usermod -aG docker nodocker")
+	refused := w.Run("destroy", "--yes", "--json").Exits(3)
+	require.Equal(t, []string{"node3 docker-denied"}, refused.Problems())
+	assert.Contains(t, refused.Stderr, "not in the group docker")
+	assert.Contains(t, refused.Stderr, "usermod -aG docker nodocker")
 	assert.Equal(t, 1, w.Hosts[2].Logins(), "a refusal is not retried")
 
 	w.Hosts[0].ConfigureSSHD("AllowStreamLocalForwarding no")
 	w.Hosts[1].StopSSHD()
 	assert.Equal(t, []string{"node1 ssh-forwarding", "node2 ssh-refused", "node3 docker-denied"},
-		w.run("destroy", "--yes", "--json").exits(3).problems())
+		w.Run("destroy", "--yes", "--json").Exits(3).Problems())
 
 	assert.Equal(t, before, w.look())
 	assert.Empty(t, w.Rancher.Writes())
@@ -41,7 +42,7 @@ func TestPreflightRefusesWhatWasNotMeant(t *testing.T) {
 	stranger := other.Hosts[0]
 	before, strangerBefore, right := w.look(), stranger.Containers(), w.Spec
 
-	refusal := func(edit func(*spec.Spec), flags ...string) result {
+	refusal := func(edit func(*spec.Spec), flags ...string) operator.Result {
 		t.Helper()
 		w.EditSpec(func(s *spec.Spec) {
 			rancher, terraform := *right.Rancher, *right.Terraform
@@ -49,29 +50,29 @@ func TestPreflightRefusesWhatWasNotMeant(t *testing.T) {
 			s.Rancher, s.Terraform = &rancher, &terraform
 			edit(s)
 		})
-		return w.run(append([]string{"destroy", "--yes", "--json"}, flags...)...).exits(3)
+		return w.Run(append([]string{"destroy", "--yes", "--json"}, flags...)...).Exits(3)
 	}
 
 	// Terraform would take the machines along with the cluster resource that they depend on.
 	overreach := refusal(func(s *spec.Spec) { s.Terraform.Targets = []string{"terraform_data.cluster"} })
-	assert.Equal(t, []string{"terraform-overreach"}, overreach.problems())
-	assert.Contains(t, overreach.stderr, "module.nodes.terraform_data.vm[0]")
-	assert.Contains(t, overreach.stderr, "module.nodes.terraform_data.vm[1]")
+	assert.Equal(t, []string{"terraform-overreach"}, overreach.Problems())
+	assert.Contains(t, overreach.Stderr, "module.nodes.terraform_data.vm[0]")
+	assert.Contains(t, overreach.Stderr, "module.nodes.terraform_data.vm[1]")
 
 	mistyped := refusal(func(s *spec.Spec) { s.Nodes = []spec.Node{s.Nodes[0], {Address: stranger.Address}} })
-	assert.ElementsMatch(t, []string{"node2 node-left-out", stranger.Address + " wrong-cluster"}, mistyped.problems())
+	assert.ElementsMatch(t, []string{"node2 node-left-out", stranger.Address + " wrong-cluster"}, mistyped.Problems())
 
-	assert.Equal(t, []string{stranger.Address + " cluster-live"}, w.run(purgeArgs(w.Lab, other.Hosts, "--yes")...).exits(3).problems())
-	w.run(purgeArgs(w.Lab, other.Hosts, "--live", "--dry-run")...).exits(0)
+	assert.Equal(t, []string{stranger.Address + " cluster-live"}, w.Run(purgeArgs(w.Lab, other.Hosts, "--yes")...).Exits(3).Problems())
+	w.Run(purgeArgs(w.Lab, other.Hosts, "--live", "--dry-run")...).Exits(0)
 
-	assert.Contains(t, refusal(func(s *spec.Spec) { s.Kubernetes = &spec.Kubernetes{Kubeconfig: other.Kubeconfig} }).problems(), "mixed-clusters")
-	assert.Contains(t, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "stagign" }).problems(), w.Hosts[0].Address+" cluster-live")
-	assert.Contains(t, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "local" }).problems(), "rancher-server")
-	assert.Equal(t, []string{"protected"}, refusal(func(s *spec.Spec) { s.Protect = true }).problems())
-	assert.Equal(t, []string{"identity-changed"}, refusal(func(*spec.Spec) {}, "--expect", "another-uid").problems())
-	assert.Equal(t, []string{"node-unknown"}, refusal(func(*spec.Spec) {}, "--dead", "node9").problems())
+	assert.Contains(t, refusal(func(s *spec.Spec) { s.Kubernetes = &spec.Kubernetes{Kubeconfig: other.Kubeconfig} }).Problems(), "mixed-clusters")
+	assert.Contains(t, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "stagign" }).Problems(), w.Hosts[0].Address+" cluster-live")
+	assert.Contains(t, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "local" }).Problems(), "rancher-server")
+	assert.Equal(t, []string{"protected"}, refusal(func(s *spec.Spec) { s.Protect = true }).Problems())
+	assert.Equal(t, []string{"identity-changed"}, refusal(func(*spec.Spec) {}, "--expect", "another-uid").Problems())
+	assert.Equal(t, []string{"node-unknown"}, refusal(func(*spec.Spec) {}, "--dead", "node9").Problems())
 	w.Rancher.SetFaults(fakerancher.Faults{NoRemoveLink: true})
-	assert.Equal(t, []string{"rancher-denied"}, refusal(func(*spec.Spec) {}).problems())
+	assert.Equal(t, []string{"rancher-denied"}, refusal(func(*spec.Spec) {}).Problems())
 
 	assert.Equal(t, before, w.look())
 	assert.Equal(t, strangerBefore, stranger.Containers())
@@ -83,10 +84,10 @@ func TestBadInputContactsNothing(t *testing.T) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
 	defer listener.Close()
-	sh := newShell(t, t.TempDir(), "RANCHER_TOKEN_KEY=token-abcde:secret")
+	sh := operator.NewShell(t, t.TempDir(), "RANCHER_TOKEN_KEY=token-abcde:secret")
 	good := "name: staging\nrancher:\n  url: https://" + listener.Addr().String() + "\n"
-	sh.write("good.yaml", good)
-	sh.write("sundown.yaml", good+"ssh:\n  keyfiel: id_rsa\n")
+	sh.Write("good.yaml", good)
+	sh.Write("sundown.yaml", good+"ssh:\n  keyfiel: id_rsa\n")
 
 	for _, c := range []struct {
 		args []string
@@ -103,9 +104,9 @@ func TestBadInputContactsNothing(t *testing.T) {
 		{[]string{"cancel", "staging"}, "staging has no run"},
 		{[]string{"destry"}, "destroy"},
 	} {
-		assert.Contains(t, sh.run(c.args...).exits(2).stderr, c.want)
+		assert.Contains(t, sh.Run(c.args...).Exits(2).Stderr, c.want)
 	}
-	assert.NoDirExists(t, filepath.Join(sh.dir, "home"))
+	assert.NoDirExists(t, filepath.Join(sh.Home, "home"))
 	// The kernel would have queued a connection, so there is nothing to wait for.
 	require.NoError(t, listener.SetDeadline(time.Now().Add(50*time.Millisecond)))
 	_, err = listener.Accept()

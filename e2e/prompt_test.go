@@ -17,11 +17,11 @@ func TestAHostTakenOutOfTheSpecAtThePromptIsLeftAlone(t *testing.T) {
 	before := hosts[1].Containers()
 	writeNodes(l, spec.Node{Address: hosts[0].Address}, spec.Node{Address: hosts[1].Address})
 
-	run := sh.startOnTerminal("destroy")
-	run.await(prompt)
+	run := sh.StartOnTerminal("destroy")
+	run.Await(prompt)
 	writeNodes(l, spec.Node{Address: hosts[0].Address})
-	run.typeLine(lab.ClusterName)
-	run.wait().exits(0)
+	run.TypeLine(lab.ClusterName)
+	run.Wait().Exits(0)
 	assert.Empty(t, hosts[0].Containers())
 	assert.Equal(t, before, hosts[1].Containers())
 }

@@ -12,16 +12,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/spec"
 )
 
 // newHosts starts bare hosts, and a shell from which to purge them.
-func newHosts(t *testing.T, n int) (*lab.Lab, []*lab.Host, *shell) {
+func newHosts(t *testing.T, n int) (*lab.Lab, []*lab.Host, *operator.Shell) {
 	t.Helper()
 	t.Parallel()
 	l := lab.New(t)
-	sh := newShell(t, l.Dir)
-	t.Cleanup(func() { sh.assertNoSecrets(l.Secrets()) })
+	sh := operator.NewShell(t, l.Dir)
+	t.Cleanup(func() { sh.AssertNoSecrets(l.Secrets()) })
 	return l, l.Hosts(n), sh
 }
 
@@ -43,12 +44,12 @@ func TestPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
 	worker.Bystander()
 	before, images := worker.Containers(), [][]string{server.Images(), worker.Images()}
 
-	planned := sh.run(purgeArgs(l, hosts, "--dry-run")...).exits(0).report()
+	planned := sh.Run(purgeArgs(l, hosts, "--dry-run")...).Exits(0).Report()
 	assert.Equal(t, before, worker.Containers())
 	assert.Equal(t, len(before)-1, planned.Nodes[1].RemovedTotal)
 
 	logins := worker.Logins()
-	done := sh.run(purgeArgs(l, hosts, "--yes")...).exits(0).report()
+	done := sh.Run(purgeArgs(l, hosts, "--yes")...).Exits(0).Report()
 	assert.Equal(t, logins+1, worker.Logins(), "one connection serves the whole run")
 	assert.Contains(t, done.Nodes[1].Kept, spec.Item{Kind: spec.ItemContainer, Name: "etcd"})
 	assert.Equal(t, []string{"etcd"}, worker.Running())
@@ -61,7 +62,7 @@ func TestPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
 	assert.Equal(t, []string{lab.BystanderVolume}, worker.Volumes())
 	assert.Equal(t, images, [][]string{server.Images(), worker.Images()})
 
-	again := sh.run(purgeArgs(l, hosts, "--yes")...).exits(0).report()
+	again := sh.Run(purgeArgs(l, hosts, "--yes")...).Exits(0).Report()
 	assert.Equal(t, spec.StatusDone, again.Status)
 	assert.Empty(t, again.Phases)
 	assert.Equal(t, []string{"etcd"}, worker.Containers())
@@ -73,8 +74,8 @@ func TestPurgeRefusesTwoClustersAndTheRancherServer(t *testing.T) {
 	hosts[1].InstallRKE(lab.RKE{CA: l.NewCA()})
 	hosts[2].RancherServer()
 
-	refused := sh.run(purgeArgs(l, hosts, "--yes")...).exits(3)
-	assert.ElementsMatch(t, []string{hosts[1].Address + " mixed-clusters", hosts[2].Address + " rancher-server"}, refused.problems())
+	refused := sh.Run(purgeArgs(l, hosts, "--yes")...).Exits(3)
+	assert.ElementsMatch(t, []string{hosts[1].Address + " mixed-clusters", hosts[2].Address + " rancher-server"}, refused.Problems())
 	for _, h := range hosts {
 		assert.NotEmpty(t, h.Running())
 	}
@@ -86,15 +87,15 @@ func TestPurgeLogsInThroughTheAgentAndRecordsANewHostKey(t *testing.T) {
 	h.LeftoverPod("web")
 	h.Bystander()
 	socket := filepath.Join(l.Dir, "agent")
-	sh.env = append(sh.env, "SSH_AUTH_SOCK="+socket)
-	sh.spawn(exec.Command("ssh-agent", "-D", "-a", socket))
-	eventually(t, "the agent", func() bool { return sh.spawn(exec.Command("ssh-add", l.KeyFile)).wait().code == 0 })
+	sh.Vars = append(sh.Vars, "SSH_AUTH_SOCK="+socket)
+	sh.Spawn(exec.Command("ssh-agent", "-D", "-a", socket))
+	operator.Eventually(t, "the agent", func() bool { return sh.Spawn(exec.Command("ssh-add", l.KeyFile)).Wait().Code == 0 })
 
 	args := []string{"purge", "--json", "--yes", "rke@" + h.Address}
-	assert.Equal(t, []string{h.Address + " host-key-unknown"}, sh.run(args...).exits(3).problems())
-	sh.run(append(args, "--accept-new-host-keys")...).exits(0)
+	assert.Equal(t, []string{h.Address + " host-key-unknown"}, sh.Run(args...).Exits(3).Problems())
+	sh.Run(append(args, "--accept-new-host-keys")...).Exits(0)
 	assert.Equal(t, []string{"etcd"}, h.Containers())
-	sh.run(args...).exits(0)
+	sh.Run(args...).Exits(0)
 }
 
 func TestAnotherHostAtTheSameAddressIsNotPurged(t *testing.T) {
@@ -102,13 +103,13 @@ func TestAnotherHostAtTheSameAddressIsNotPurged(t *testing.T) {
 	h := hosts[0]
 	h.InstallRKE(lab.RKE{})
 	// With no key on record, only what preflight pinned can tell the two hosts apart.
-	run := sh.startOnTerminal("purge", "-i", l.KeyFile, "--known-hosts", "/dev/null", "--accept-new-host-keys", "rke@"+h.Address)
-	run.await("type the number of hosts")
+	run := sh.StartOnTerminal("purge", "-i", l.KeyFile, "--known-hosts", "/dev/null", "--accept-new-host-keys", "rke@"+h.Address)
+	run.Await("type the number of hosts")
 
 	h.Replace()
 	h.InstallRKE(lab.RKE{})
-	run.typeLine("1")
-	assert.Contains(t, run.wait().exits(4).stderr, "identity-changed")
+	run.TypeLine("1")
+	assert.Contains(t, run.Wait().Exits(4).Stderr, "identity-changed")
 	assert.Equal(t, []string{"kubelet", "nginx-proxy"}, h.Running())
 }
 
@@ -121,11 +122,11 @@ func TestWhatComesBackAfterThePurgeIsPurgedAgain(t *testing.T) {
 	held := newGate(t)
 	writeNodes(l, spec.Node{Address: quick.Address}, spec.Node{Address: slow.Address, DockerSocket: slow.ProxyDocker(held.holding(removesContainer))})
 
-	run := sh.start("destroy", "--yes")
-	run.await("purge " + quick.Address + ": done")
+	run := sh.Start("destroy", "--yes")
+	run.Await("purge " + quick.Address + ": done")
 	quick.LeftoverPod("late")
 	held.open()
-	run.wait().exits(0)
+	run.Wait().Exits(0)
 	assert.Equal(t, []string{"etcd"}, quick.Containers())
 	assert.Empty(t, slow.Containers())
 }
@@ -153,23 +154,23 @@ func TestARetryRerunsOnlyTheFailedNodeAndHonoursTheSpecReadAgain(t *testing.T) {
 		})
 	}
 	writeNodes(l, nodes...)
-	blocked := sh.run("destroy", "--yes", "--json").exits(4)
-	require.Equal(t, []string{mended.Address + " docker-read-only", spared.Address + " docker-read-only"}, blocked.problems())
+	blocked := sh.Run("destroy", "--yes", "--json").Exits(4)
+	require.Equal(t, []string{mended.Address + " docker-read-only", spared.Address + " docker-read-only"}, blocked.Problems())
 	assert.Empty(t, fine.Containers())
 	denied.Store(false)
 
 	writeNodes(l, append(slices.Clone(nodes), spec.Node{Address: stranger.Address})...)
-	assert.Equal(t, []string{"run-in-progress"}, sh.run("destroy", "--yes", "--json").exits(3).problems())
+	assert.Equal(t, []string{"run-in-progress"}, sh.Run("destroy", "--yes", "--json").Exits(3).Problems())
 
 	writeSpec(l, spec.Spec{Nodes: nodes, Protect: true})
-	assert.Equal(t, []string{"protected"}, sh.run("destroy", "--yes", "--json").exits(4).problems())
+	assert.Equal(t, []string{"protected"}, sh.Run("destroy", "--yes", "--json").Exits(4).Problems())
 	assert.Len(t, mended.Containers(), 2)
 
 	writeNodes(l, nodes[:2]...)
-	done := sh.run("destroy", "--yes", "--json").exits(0).report()
+	done := sh.Run("destroy", "--yes", "--json").Exits(0).Report()
 	assert.Empty(t, mended.Containers())
 	assert.Len(t, spared.Containers(), 2)
 	assert.Len(t, stranger.Containers(), 2)
-	assert.Equal(t, stepOf(blocked.report(), spec.StepPurge, fine.Address), stepOf(done, spec.StepPurge, fine.Address))
+	assert.Equal(t, stepOf(blocked.Report(), spec.StepPurge, fine.Address), stepOf(done, spec.StepPurge, fine.Address))
 	assert.Equal(t, spec.OutcomeSkipped, stepOf(done, spec.StepPurge, spared.Address).Outcome)
 }

@@ -14,57 +14,58 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/spec"
 )
 
 // serve starts `sundown serve`, and waits until it is ready.
-func (s *shell) serve(port string, args ...string) *process {
-	s.t.Helper()
-	p := s.start(slices.Concat([]string{"serve", "--port", port}, args)...)
-	p.await("the worker is ready")
+func serve(s *operator.Shell, port string, args ...string) *operator.Process {
+	s.T.Helper()
+	p := s.Start(slices.Concat([]string{"serve", "--port", port}, args)...)
+	p.Await("the worker is ready")
 	return p
 }
 
 // evalEnv has a real shell read what `sundown env` prints, and takes over the result.
-func (s *shell) evalEnv() {
-	s.t.Helper()
-	printed := s.spawn(exec.Command("/bin/sh", "-c", `eval "$("$0" env)" && env`, program("sundown"))).wait().exits(0)
-	s.env = strings.Split(strings.TrimSpace(printed.stdout), "\n")
+func evalEnv(s *operator.Shell) {
+	s.T.Helper()
+	printed := s.Spawn(exec.Command("/bin/sh", "-c", `eval "$("$0" env)" && env`, operator.Program("sundown"))).Wait().Exits(0)
+	s.Vars = strings.Split(strings.TrimSpace(printed.Stdout), "\n")
 }
 
 func TestServeResumesItsRunsAfterAKill(t *testing.T) {
 	t.Parallel()
 	l := lab.New(t)
-	host, purge, port := l.Host(), newGate(t), freePort(t)
+	host, purge, port := l.Host(), newGate(t), operator.FreePort(t)
 	file := leftoverSpec(l, host, host.ProxyDocker(purge.holding(afterTheFirst())))
-	s := newShell(t, l.Dir, "SUNDOWN_HOME="+filepath.Join(l.Dir, `it's a "$HOME"`))
+	s := operator.NewShell(t, l.Dir, "SUNDOWN_HOME="+filepath.Join(l.Dir, `it's a "$HOME"`))
 
-	assert.Contains(t, s.run("env").exits(1).stderr, "nothing is serving")
-	server := s.serve(port)
-	assert.Contains(t, s.run("serve", "--port", "0").exits(1).stderr, fmt.Sprintf("process %d ", server.cmd.Process.Pid))
-	assert.Contains(t, newShell(t, l.Dir).run("serve", "--port", port).exits(2).stderr, "--port")
-	s.env = append(s.env, "TEMPORAL_PROFILE=cloud", "TEMPORAL_TLS_CLIENT_KEY_DATA=another")
-	s.evalEnv()
+	assert.Contains(t, s.Run("env").Exits(1).Stderr, "nothing is serving")
+	server := serve(s, port)
+	assert.Contains(t, s.Run("serve", "--port", "0").Exits(1).Stderr, fmt.Sprintf("process %d ", server.Cmd.Process.Pid))
+	assert.Contains(t, operator.NewShell(t, l.Dir).Run("serve", "--port", port).Exits(2).Stderr, "--port")
+	s.Vars = append(s.Vars, "TEMPORAL_PROFILE=cloud", "TEMPORAL_TLS_CLIENT_KEY_DATA=another")
+	evalEnv(s)
 
-	destroy := s.start("destroy", "-f", file, "--yes")
-	destroy.until("the purge", purge.reached)
-	destroy.kill()
-	server.kill()
-	assert.Empty(t, s.run("env").exits(1).stdout)
+	destroy := s.Start("destroy", "-f", file, "--yes")
+	destroy.Until("the purge", purge.reached)
+	destroy.Kill()
+	server.Kill()
+	assert.Empty(t, s.Run("env").Exits(1).Stdout)
 	require.Greater(t, len(host.Containers()), 1, "the purge had finished")
 	purge.open()
 
-	server = s.serve(port)
-	assert.Equal(t, spec.StatusDone, returned(s.temporal("workflow", "result", "-w", runID, "-o", "json")).Status)
+	server = serve(s, port)
+	assert.Equal(t, spec.StatusDone, returned(s.Temporal("workflow", "result", "-w", runID, "-o", "json")).Status)
 	assert.Equal(t, []string{"etcd"}, host.Containers())
-	history := s.temporal("workflow", "show", "-w", runID, "-o", "json").exits(0).stdout
+	history := s.Temporal("workflow", "show", "-w", runID, "-o", "json").Exits(0).Stdout
 	assert.Contains(t, history, "the process that was running this ended")
 	assert.NotContains(t, history, "TIMEOUT_TYPE_HEARTBEAT")
 
-	server.signal(syscall.SIGTERM)
-	server.wait().exits(0)
-	s.assertNoSecrets(l.Secrets())
+	server.Signal(syscall.SIGTERM)
+	server.Wait().Exits(0)
+	s.AssertNoSecrets(l.Secrets())
 }
 
 func TestAnotherLocalUserCanNeitherStartNorApproveOnServe(t *testing.T) {
@@ -77,41 +78,41 @@ func TestAnotherLocalUserCanNeitherStartNorApproveOnServe(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(public)) })
 	require.NoError(t, os.Chmod(public, 0o755))
-	owner := newShell(t, public, "SUNDOWN_HOME="+public)
-	owner.spawn(exec.Command("cp", tools.Need(t, tools.Temporal), program("sundown"), public)).wait().exits(0)
-	port := freePort(t)
-	owner.serve(port, "--specs", specs)
+	owner := operator.NewShell(t, public, "SUNDOWN_HOME="+public)
+	owner.Spawn(exec.Command("cp", tools.Need(t, tools.Temporal), operator.Program("sundown"), public)).Wait().Exits(0)
+	port := operator.FreePort(t)
+	serve(owner, port, "--specs", specs)
 	address := []string{"TEMPORAL_ADDRESS=127.0.0.1:" + port}
-	other := newShell(t, public, "SUNDOWN_HOME="+public)
-	owner.evalEnv()
+	other := operator.NewShell(t, public, "SUNDOWN_HOME="+public)
+	evalEnv(owner)
 
-	asOther := func(env []string, name string, args ...string) result {
+	asOther := func(env []string, name string, args ...string) operator.Result {
 		const nobody = 65534
 		cmd := exec.Command(filepath.Join(public, name), args...)
 		cmd.Env, cmd.SysProcAttr = env, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-		return other.spawn(cmd).wait()
+		return other.Spawn(cmd).Wait()
 	}
 	refused := func(args ...string) {
 		t.Helper()
-		assert.Contains(t, asOther(owner.env, "temporal", args...).exits(1).stderr, "permission denied")
-		assert.Contains(t, asOther(address, "temporal", args...).exits(1).stderr, "failed reaching server")
+		assert.Contains(t, asOther(owner.Vars, "temporal", args...).Exits(1).Stderr, "permission denied")
+		assert.Contains(t, asOther(address, "temporal", args...).Exits(1).Stderr, "failed reaching server")
 		noCertificate := slices.Concat(address, []string{"TEMPORAL_TLS=true", "TEMPORAL_TLS_DISABLE_HOST_VERIFICATION=true"})
-		assert.Contains(t, asOther(noCertificate, "temporal", args...).exits(1).stderr, "failed reaching server")
+		assert.Contains(t, asOther(noCertificate, "temporal", args...).Exits(1).Stderr, "failed reaching server")
 	}
 	start := []string{"workflow", "start", "-t", "sundown", "--type", "Teardown", "-w", runID, "-i", `{"cluster": "staging"}`}
 	before := host.Containers()
 
 	refused(start...)
-	assert.Empty(t, asOther(nil, "sundown", "env").exits(1).stdout)
-	assert.Contains(t, owner.run("status", "staging").exits(2).stderr, "has no run")
+	assert.Empty(t, asOther(nil, "sundown", "env").Exits(1).Stdout)
+	assert.Contains(t, owner.Run("status", "staging").Exits(2).Stderr, "has no run")
 
-	owner.temporal(start...).exits(0)
-	owner.awaitStatus(spec.StatusWaiting)
+	owner.Temporal(start...).Exits(0)
+	awaitStatus(owner, spec.StatusWaiting)
 	refused("workflow", "update", "execute", "-w", runID, "--name", "approve")
-	assert.Contains(t, asOther(owner.env, "sundown", "approve", "staging", "--yes").exits(2).stderr, "permission denied")
-	require.Equal(t, spec.StatusWaiting, owner.statusOf())
+	assert.Contains(t, asOther(owner.Vars, "sundown", "approve", "staging", "--yes").Exits(2).Stderr, "permission denied")
+	require.Equal(t, spec.StatusWaiting, statusOf(owner))
 	require.Equal(t, before, host.Containers())
 
-	owner.run("approve", "staging", "--yes").exits(0)
+	owner.Run("approve", "staging", "--yes").Exits(0)
 	assert.Equal(t, []string{"etcd"}, host.Containers())
 }

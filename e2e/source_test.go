@@ -21,22 +21,22 @@ func TestAResumedRunKeepsItsNodesAndReadsTheirKeysFromClusterYML(t *testing.T) {
 	key := contents(t, w.KeyFile)
 	config := fmt.Sprintf("bastion_host: {address: %s, user: nodocker, ssh_key: %q}\nnodes:\n- {address: %s, user: rke, ssh_key: %q, docker_socket: %s}\n",
 		other.Address, key, h.Address, key, w.Spec.Nodes[0].DockerSocket)
-	w.write("cluster.yml", config)
-	w.write("kube_config_cluster.yml", contents(t, w.Kubernetes.Kubeconfig))
-	draft := w.run("init", "--from", "cluster.yml", "--name", "staging").exits(0).stdout
-	w.write("sundown.yaml", draft+"ssh: {user: nodocker, knownHosts: known_hosts}\n")
-	assert.Equal(t, []string{"node1 docker-read-only"}, w.run("destroy", "--yes", "--json").exits(4).problems())
+	w.Write("cluster.yml", config)
+	w.Write("kube_config_cluster.yml", contents(t, w.Kubernetes.Kubeconfig))
+	draft := w.Run("init", "--from", "cluster.yml", "--name", "staging").Exits(0).Stdout
+	w.Write("sundown.yaml", draft+"ssh: {user: nodocker, knownHosts: known_hosts}\n")
+	assert.Equal(t, []string{"node1 docker-read-only"}, w.Run("destroy", "--yes", "--json").Exits(4).Problems())
 
 	denying.Store(false)
-	w.write("other.yml", config)
-	w.write("moved.yaml", "name: staging\nnodesFrom: other.yml\n")
-	assert.Contains(t, w.run("destroy", "--yes", "-f", "moved.yaml").exits(3).stderr, "nodesFrom is new")
+	w.Write("other.yml", config)
+	w.Write("moved.yaml", "name: staging\nnodesFrom: other.yml\n")
+	assert.Contains(t, w.Run("destroy", "--yes", "-f", "moved.yaml").Exits(3).Stderr, "nodesFrom is new")
 
-	w.write("cluster.yml", config+fmt.Sprintf("- {address: %s, user: rke, ssh_key: %q}\n", other.Address, key))
-	w.write("known_elsewhere", contents(t, w.KnownHosts))
-	w.write("known_hosts", "")
-	w.write("sundown.yaml", draft+"ssh: {knownHosts: known_elsewhere}\n")
-	assert.Len(t, w.run("destroy", "--yes", "--json").exits(0).report().Nodes, 1)
+	w.Write("cluster.yml", config+fmt.Sprintf("- {address: %s, user: rke, ssh_key: %q}\n", other.Address, key))
+	w.Write("known_elsewhere", contents(t, w.KnownHosts))
+	w.Write("known_hosts", "")
+	w.Write("sundown.yaml", draft+"ssh: {knownHosts: known_elsewhere}\n")
+	assert.Len(t, w.Run("destroy", "--yes", "--json").Exits(0).Report().Nodes, 1)
 	w.assertPurged()
 	assert.Equal(t, untouched, other.Containers())
 }
@@ -49,14 +49,14 @@ func TestAnInventoryIsPurgedThroughItsJumpHost(t *testing.T) {
 	h.LeftoverPod("web")
 	jump.LeftoverPod("web")
 	untouched := jump.Containers()
-	sh.env = append(sh.env, "PATH="+filepath.Dir(tools.Need(t, tools.Ansible)))
-	sh.write("hosts.ini", fmt.Sprintf("gate ansible_host=%[1]s\n[k3s_cluster]\nworker ansible_host=%[2]s ansible_become_password=hunter2hunter2\n"+
+	sh.Vars = append(sh.Vars, "PATH="+filepath.Dir(tools.Need(t, tools.Ansible)))
+	sh.Write("hosts.ini", fmt.Sprintf("gate ansible_host=%[1]s\n[k3s_cluster]\nworker ansible_host=%[2]s ansible_become_password=hunter2hunter2\n"+
 		"[all:vars]\nansible_user=rke\nansible_ssh_private_key_file=%[3]s\nansible_ssh_common_args='-o ProxyJump=nodocker@%[1]s'\n",
 		jump.Address, h.Address, filepath.Base(l.KeyFile)))
-	sh.write("sundown.yaml", "name: old\nnodesFrom: hosts.ini\nssh: {knownHosts: known_hosts}\n")
+	sh.Write("sundown.yaml", "name: old\nnodesFrom: hosts.ini\nssh: {knownHosts: known_hosts}\n")
 
-	sh.run("destroy", "--yes").exits(0)
+	sh.Run("destroy", "--yes").Exits(0)
 	assert.Equal(t, []string{"etcd"}, h.Containers())
 	assert.Equal(t, untouched, jump.Containers())
-	sh.assertNoSecrets([]string{"hunter2"})
+	sh.AssertNoSecrets([]string{"hunter2"})
 }

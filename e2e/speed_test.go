@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -17,20 +18,22 @@ import (
 // median, and is also given as a multiple of `ssh HOST true` in the same run.
 func BenchmarkCommands(b *testing.B) {
 	l := lab.New(b)
-	h, sh := l.Host(), newShell(b, l.Dir)
+	h, sh := l.Host(), operator.NewShell(b, l.Dir)
 	times, peak := map[string][]time.Duration{}, int64(0)
-	measure := func(name string, p func() *process, code int) {
+	measure := func(name string, p func() *operator.Process, code int) {
 		began := time.Now()
 		ran := p()
-		ran.wait().exits(code)
+		ran.Wait().Exits(code)
 		times[name] = append(times[name], time.Since(began))
-		peak = max(peak, ran.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		peak = max(peak, ran.Cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	}
-	sundown := func(args ...string) func() *process { return func() *process { return sh.start(args...) } }
+	sundown := func(args ...string) func() *operator.Process {
+		return func() *operator.Process { return sh.Start(args...) }
+	}
 
 	for b.Loop() {
-		measure("ssh", func() *process {
-			return sh.spawn(exec.Command("ssh", "-F", "none", "-i", l.KeyFile, "-o", "UserKnownHostsFile="+l.KnownHosts, "rke@"+h.Address, "true"))
+		measure("ssh", func() *operator.Process {
+			return sh.Spawn(exec.Command("ssh", "-F", "none", "-i", l.KeyFile, "-o", "UserKnownHostsFile="+l.KnownHosts, "rke@"+h.Address, "true"))
 		}, 0)
 		measure("help", sundown("--help"), 0)
 
@@ -53,22 +56,22 @@ func BenchmarkCommands(b *testing.B) {
 }
 
 // timeResume kills a purge, and times the same command until Docker is asked to remove again.
-func timeResume(b *testing.B, l *lab.Lab, h *lab.Host, sh *shell) time.Duration {
+func timeResume(b *testing.B, l *lab.Lab, h *lab.Host, sh *operator.Shell) time.Duration {
 	h.Start(lab.Container{Name: "kubelet", Labels: map[string]string{"io.rancher.rke.container.name": "kubelet"}, CreatedOnly: true})
 	held := newGate(b)
 	writeNodes(l, spec.Node{Address: h.Address, DockerSocket: h.ProxyDocker(held.holding(removesContainer))})
-	first := sh.start("destroy", "--yes")
-	first.until("the purge", held.reached)
-	first.kill()
+	first := sh.Start("destroy", "--yes")
+	first.Until("the purge", held.reached)
+	first.Kill()
 
 	began := time.Now()
-	second := sh.start("destroy", "--yes")
+	second := sh.Start("destroy", "--yes")
 	for held.arrivals.Load() < 2 {
-		require.True(b, second.running())
+		require.True(b, second.Running())
 		time.Sleep(time.Millisecond)
 	}
 	took := time.Since(began)
 	held.open()
-	second.wait().exits(0)
+	second.Wait().Exits(0)
 	return took
 }

@@ -54,11 +54,11 @@ func TestOneNodeOfThreeGoesWithItsPortAndRecordAndNothingElse(t *testing.T) {
 	powerOff := newGate(t)
 	w.Machines.OnDestroy(func(*lab.Host) { powerOff.pass() })
 
-	run := w.start("remove-node", "node2", "--yes", "--json")
-	run.until("the machine's end", powerOff.reached)
+	run := w.Start("remove-node", "node2", "--yes", "--json")
+	run.Until("the machine's end", powerOff.reached)
 	w.assertPurged(w.Hosts[1])
 	powerOff.open()
-	removal := run.wait().exits(0).report()
+	removal := run.Wait().Exits(0).Report()
 	after := w.look()
 	assert.Equal(t, without(before.Resources, ownResources("[1]")...), after.Resources)
 	assert.Equal(t, []string{"node1", "node3"}, w.Kubernetes.Nodes())
@@ -71,7 +71,7 @@ func TestOneNodeOfThreeGoesWithItsPortAndRecordAndNothingElse(t *testing.T) {
 
 	// The same surgery, from a spec that knows nothing but Terraform and names nothing but a port.
 	writeSpec(w.Lab, spec.Spec{Terraform: &spec.Terraform{Dir: w.Machines.Dir, Targets: []string{"terraform_data.port[2]"}}})
-	destruction := w.run("destroy", "--yes", "--json").exits(0).report()
+	destruction := w.Run("destroy", "--yes", "--json").Exits(0).Report()
 	assert.Equal(t, ownResources("[2]"), destruction.Terraform.Destroy)
 	assert.Equal(t, without(after.Resources, ownResources("[2]")...), w.Machines.State())
 	assert.Equal(t, []bool{true, false, false}, []bool{w.Hosts[0].Up(), w.Hosts[1].Up(), w.Hosts[2].Up()})
@@ -82,10 +82,10 @@ func TestTheClusterGoesAndItsMachinesStayPurged(t *testing.T) {
 	before := w.Machines.State()
 
 	w.EditSpec(func(s *spec.Spec) { s.Terraform.Targets = []string{"terraform_data.cluster"} })
-	assert.Equal(t, []string{"terraform-overreach"}, w.run("destroy", "--yes", "--json").exits(3).problems())
+	assert.Equal(t, []string{"terraform-overreach"}, w.Run("destroy", "--yes", "--json").Exits(3).Problems())
 
 	w.EditSpec(func(s *spec.Spec) { s.Terraform.Keep = []string{"module.nodes"} })
-	w.run("destroy", "--yes").exits(0)
+	w.Run("destroy", "--yes").Exits(0)
 	assert.Equal(t, without(before, "terraform_data.cluster"), w.Machines.State())
 	assert.False(t, w.Rancher.Cluster.Exists())
 	w.assertPurged()

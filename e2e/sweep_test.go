@@ -16,25 +16,26 @@ import (
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/spec"
 )
 
 // newFleet is a world whose cluster is a week old, with a Temporal and a template, and no spec yet.
-func newFleet(t *testing.T) (*world, *team) {
+func newFleet(t *testing.T) (*world, *operator.Team) {
 	w := newWorld(t, 1, lab.ClusterOptions{NoMachines: true})
 	w.Rancher.Cluster.Update(func(s *fakerancher.Spec) { s.Created = time.Now().AddDate(0, 0, -7) })
-	m := newTeam(w.shell, filepath.Join(w.dir, "specs"))
-	m.put("_template", spec.Spec{Name: "template", Rancher: w.Spec.Rancher, SSH: w.Spec.SSH})
+	m := operator.NewTeam(w.Shell, filepath.Join(w.Home, "specs"))
+	put(m, "_template", spec.Spec{Name: "template", Rancher: w.Spec.Rancher, SSH: w.Spec.SSH})
 	return w, m
 }
 
 // put writes a spec into the workers' folder in one step.
-func (m *team) put(file string, s spec.Spec) {
-	m.t.Helper()
+func put(m *operator.Team, file string, s spec.Spec) {
+	m.T.Helper()
 	text, err := json.Marshal(s)
-	require.NoError(m.t, err)
-	m.write("draft", string(text))
-	require.NoError(m.t, os.Rename(filepath.Join(m.dir, "draft"), filepath.Join(m.specs, file+".yaml")))
+	require.NoError(m.T, err)
+	m.Write("draft", string(text))
+	require.NoError(m.T, os.Rename(filepath.Join(m.Home, "draft"), filepath.Join(m.Specs, file+".yaml")))
 }
 
 // twin adds a cluster on the lab's own API server and host, so that nothing but a rule keeps it from being deleted.
@@ -66,10 +67,10 @@ func annotate(c *fakerancher.Cluster, annotations map[string]string) {
 }
 
 // verdicts reads what `sweep --json` printed, by name and, for an annotation, with a leading @.
-func (r result) verdicts() map[string]spec.Verdict {
-	r.t.Helper()
+func verdicts(r operator.Result) map[string]spec.Verdict {
+	r.T.Helper()
 	var report spec.SweepReport
-	require.NoError(r.t, json.Unmarshal([]byte(r.exits(0).stdout), &report))
+	require.NoError(r.T, json.Unmarshal([]byte(r.Exits(0).Stdout), &report))
 	verdicts := map[string]spec.Verdict{}
 	for _, c := range report.Clusters {
 		if c.Template != "" {
@@ -94,31 +95,31 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 		"vague":    w.twin("vague", map[string]string{"sundown/expires": "01/02/2020"}),
 		"broken":   w.twin("broken", expiringIn(-time.Hour)),
 	}
-	m.put("later", w.specFor("later", 72*time.Hour, false))
-	m.put("governed", w.specFor("governed", -time.Hour, true))
-	m.write("specs/broken.yaml", "name: broken\nprotekt: true\n")
+	put(m, "later", w.specFor("later", 72*time.Hour, false))
+	put(m, "governed", w.specFor("governed", -time.Hour, true))
+	m.Write("specs/broken.yaml", "name: broken\nprotekt: true\n")
 	slack := newChannel(t)
-	m.workerWith([]string{slack.env})
+	m.WorkerWith([]string{slack.env})
 
 	before := w.look()
 	want := map[string]spec.Verdict{
 		"@staging": "expired", "@soon": "expiring", "later": "unexpired", "@kept": "protected", "governed": "protected",
 		"@governed": "ignored", "@reborn": "ignored", "@local": "ignored", "@vague": "error", "broken": "error", "@broken": "ignored",
 	}
-	assert.Equal(t, want, m.run("sweep", "--json").verdicts())
-	assert.Equal(t, want, newShell(t, w.dir, w.Env...).run("sweep", "--json", "--specs", m.specs).verdicts(), "with no server")
+	assert.Equal(t, want, verdicts(m.Run("sweep", "--json")))
+	assert.Equal(t, want, verdicts(operator.NewShell(t, w.Home, w.Env...).Run("sweep", "--json", "--specs", m.Specs)), "with no server")
 	assert.Equal(t, before, w.look())
 	assert.Empty(t, slack.heard(), "a report tells nobody")
 
 	// The template gives a caller no way to a cluster that a sweep would leave.
 	for name, code := range map[string]spec.Code{"soon": spec.CodeNotExpired, "governed": spec.CodeNotExpired, "kept": spec.CodeProtected} {
 		input := fmt.Sprintf(`{"cluster": %q, "template": "_template", "expect": %q, "yes": true}`, name, survivors[name].UID)
-		report := returned(m.temporal("workflow", "execute", "-t", "sundown", "--type", "Teardown", "-i", input, "-o", "json"))
+		report := returned(m.Temporal("workflow", "execute", "-t", "sundown", "--type", "Teardown", "-i", input, "-o", "json"))
 		require.Equal(t, spec.StatusRefused, report.Status, name)
 		assert.Equal(t, code, report.Problems[0].Code, name)
 	}
 
-	m.run("schedule", "create", "--sweep", "--every", "2s", "--yes").exits(0)
+	m.Run("schedule", "create", "--sweep", "--every", "2s", "--yes").Exits(0)
 	slack.await(t, "staging done")
 	w.assertGone()
 	for name, c := range survivors {
@@ -130,8 +131,8 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 	slack.await(t, "soon done")
 	assert.False(t, soon.Exists())
 	assert.Equal(t, 1, strings.Count(strings.Join(slack.heard(), "\n"), "soon expiring"))
-	assert.Contains(t, m.temporal("workflow", "show", "-w", runID, "--detailed").exits(0).stdout, "is done.", "the history shows its payloads")
-	w.assertNoSecrets([]string{hookSecret})
+	assert.Contains(t, m.Temporal("workflow", "show", "-w", runID, "--detailed").Exits(0).Stdout, "is done.", "the history shows its payloads")
+	w.AssertNoSecrets([]string{hookSecret})
 }
 
 func TestAnExpiryIsReadAgainJustBeforeTheFirstChange(t *testing.T) {
@@ -143,7 +144,7 @@ func TestAnExpiryIsReadAgainJustBeforeTheFirstChange(t *testing.T) {
 			docker.ServeHTTP(rw, r)
 		})
 	})
-	m.worker()
+	m.Worker()
 	before := w.look()
 
 	for reason, edited := range map[string]spec.Spec{
@@ -152,62 +153,62 @@ func TestAnExpiryIsReadAgainJustBeforeTheFirstChange(t *testing.T) {
 	} {
 		held := newGate(t)
 		preflight.Store(held)
-		m.put("staging", w.specFor("staging", -time.Hour, false))
-		sweep := m.start("sweep", "--execute")
-		sweep.until("preflight", held.reached)
-		m.put("staging", edited)
+		put(m, "staging", w.specFor("staging", -time.Hour, false))
+		sweep := m.Start("sweep", "--execute")
+		sweep.Until("preflight", held.reached)
+		put(m, "staging", edited)
 		held.open()
-		assert.Regexp(t, "refused +staging "+reason, sweep.wait().exits(0).stdout)
+		assert.Regexp(t, "refused +staging "+reason, sweep.Wait().Exits(0).Stdout)
 	}
 
 	// A run that waits for approval holds still between its preflight and its last look.
-	require.NoError(t, os.Remove(filepath.Join(m.specs, "staging.yaml")))
+	require.NoError(t, os.Remove(filepath.Join(m.Specs, "staging.yaml")))
 	old := w.Rancher.Cluster
 	refusalAfter := func(change func()) []string {
 		annotate(old, expiringIn(-time.Hour))
 		input := fmt.Sprintf(`{"cluster": "staging", "template": "_template", "expect": %q}`, old.UID)
-		m.temporal("workflow", "start", "-t", "sundown", "--type", "Teardown", "-w", runID, "-i", input).exits(0)
-		m.awaitStatus(spec.StatusWaiting)
+		m.Temporal("workflow", "start", "-t", "sundown", "--type", "Teardown", "-w", runID, "-i", input).Exits(0)
+		awaitStatus(m.Shell, spec.StatusWaiting)
 		change()
-		m.temporal("workflow", "update", "execute", "-w", runID, "--name", "approve").exits(0)
-		m.temporal("workflow", "result", "-w", runID).exits(0)
-		return m.run("status", "staging", "--json").problems()
+		m.Temporal("workflow", "update", "execute", "-w", runID, "--name", "approve").Exits(0)
+		m.Temporal("workflow", "result", "-w", runID).Exits(0)
+		return m.Run("status", "staging", "--json").Problems()
 	}
 	assert.Equal(t, []string{"not-expired"}, refusalAfter(func() { annotate(old, expiringIn(time.Hour)) }))
 	assert.Equal(t, []string{"protected"}, refusalAfter(func() { annotate(old, protectedAndExpired()) }))
 	assert.Equal(t, []string{"identity-changed"}, refusalAfter(func() { w.Rancher.Cluster = old.Replace() }))
 
 	// The newcomer has inherited the name and the annotation, and neither counts against it.
-	assert.Equal(t, map[string]spec.Verdict{"@staging": "ignored"}, m.run("sweep", "--execute", "--json").verdicts())
+	assert.Equal(t, map[string]spec.Verdict{"@staging": "ignored"}, verdicts(m.Run("sweep", "--execute", "--json")))
 	assert.Equal(t, before, w.look())
-	assert.NotContains(t, m.temporal("workflow", "show", "-w", runID, "-o", "json").exits(0).stdout, "Notify", "there is no webhook")
+	assert.NotContains(t, m.Temporal("workflow", "show", "-w", runID, "-o", "json").Exits(0).Stdout, "Notify", "there is no webhook")
 }
 
 func TestRefusedAndBlockedClustersDoNotUseUpASweepsCap(t *testing.T) {
 	w, m := newFleet(t)
 	denyRemovals(w, 0)
 	w.twin("unreachable", expiringIn(-4*time.Hour)).Update(func(s *fakerancher.Spec) { s.Nodes, s.API = nil, nil })
-	m.put("staging", w.specFor("staging", -3*time.Hour, false))
+	put(m, "staging", w.specFor("staging", -3*time.Hour, false))
 	second, third := w.twin("second", expiringIn(-2*time.Hour)), w.twin("third", expiringIn(-time.Hour))
-	m.worker()
+	m.Worker()
 
 	assert.Equal(t, map[string]spec.Verdict{"@unreachable": "refused", "staging": "started", "@second": "deferred", "@third": "deferred"},
-		m.run("sweep", "--execute", "--max", "1", "--json").verdicts())
-	m.awaitStatus(spec.StatusBlocked)
+		verdicts(m.Run("sweep", "--execute", "--max", "1", "--json")))
+	awaitStatus(m.Shell, spec.StatusBlocked)
 	assert.Zero(t, second.Deletes())
 
 	assert.Equal(t, map[string]spec.Verdict{"@unreachable": "refused", "staging": "gone", "@second": "started", "@third": "deferred"},
-		m.run("sweep", "--execute", "--max", "1", "--json").verdicts())
-	m.temporal("workflow", "result", "-w", "sundown/second").exits(0)
+		verdicts(m.Run("sweep", "--execute", "--max", "1", "--json")))
+	m.Temporal("workflow", "result", "-w", "sundown/second").Exits(0)
 	assert.False(t, second.Exists())
 	assert.Zero(t, third.Deletes())
 
 	// A cluster that has a run keeps it.
-	m.temporal("workflow", "start", "-t", "sundown", "--type", "Teardown", "-w", "sundown/third",
-		"-i", fmt.Sprintf(`{"cluster": "third", "template": "_template", "expect": %q}`, third.UID)).exits(0)
+	m.Temporal("workflow", "start", "-t", "sundown", "--type", "Teardown", "-w", "sundown/third",
+		"-i", fmt.Sprintf(`{"cluster": "third", "template": "_template", "expect": %q}`, third.UID)).Exits(0)
 	fourth := w.twin("fourth", expiringIn(-time.Minute))
 	assert.Equal(t, map[string]spec.Verdict{"@unreachable": "refused", "staging": "gone", "@third": "busy", "@fourth": "started"},
-		m.run("sweep", "--execute", "--max", "1", "--json").verdicts())
-	eventually(t, "the teardown that outlives its sweep", func() bool { return !fourth.Exists() })
+		verdicts(m.Run("sweep", "--execute", "--max", "1", "--json")))
+	operator.Eventually(t, "the teardown that outlives its sweep", func() bool { return !fourth.Exists() })
 	assert.Zero(t, third.Deletes())
 }

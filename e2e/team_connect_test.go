@@ -18,16 +18,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 )
 
 // The server is that of `sundown serve`, which is the real one and demands mutual TLS.
 func TestTheWorkerTakesMutualTLSAsTheTemporalCLIDoes(t *testing.T) {
 	t.Parallel()
 	l := lab.New(t)
-	m := &team{shell: newShell(t, l.Dir), specs: l.Dir}
-	m.serve("0")
+	m := &operator.Team{Shell: operator.NewShell(t, l.Dir), Specs: l.Dir}
+	serve(m.Shell, "0")
 	var v map[string]string
-	require.NoError(t, json.Unmarshal([]byte(m.run("env", "--json").exits(0).stdout), &v))
+	require.NoError(t, json.Unmarshal([]byte(m.Run("env", "--json").Exits(0).Stdout), &v))
 	var env []string
 	for name, value := range v {
 		env = append(env, name+"="+value)
@@ -38,13 +39,13 @@ func TestTheWorkerTakesMutualTLSAsTheTemporalCLIDoes(t *testing.T) {
 		trusting, v["TEMPORAL_TLS_CLIENT_CERT_PATH"], v["TEMPORAL_TLS_CLIENT_KEY_PATH"]))
 
 	pollers := func() string {
-		return m.temporal("--profile", "team", "task-queue", "describe", "-t", "sundown").exits(0).stdout
+		return m.Temporal("--profile", "team", "task-queue", "describe", "-t", "sundown").Exits(0).Stdout
 	}
-	for _, worker := range []*process{m.workerWith(env), m.worker("--profile", "team")} {
-		worker.until("a poll", func() bool { return strings.Contains(pollers(), fmt.Sprintf(" %d@", worker.cmd.Process.Pid)) })
+	for _, worker := range []*operator.Process{m.WorkerWith(env), m.Worker("--profile", "team")} {
+		worker.Until("a poll", func() bool { return strings.Contains(pollers(), fmt.Sprintf(" %d@", worker.Cmd.Process.Pid)) })
 	}
-	m.run("status", "--all", "--profile", "team").exits(0)
-	assert.Contains(t, m.spawnWorker(nil, "--profile", "anonymous").wait().exits(1).stderr, "cannot connect to Temporal")
+	m.Run("status", "--all", "--profile", "team").Exits(0)
+	assert.Contains(t, m.SpawnWorker(nil, "--profile", "anonymous").Wait().Exits(1).Stderr, "cannot connect to Temporal")
 }
 
 // A proxy stands in for Temporal Cloud: it ends TLS, checks the key, and passes calls on to a real server.
@@ -52,12 +53,12 @@ func TestTheWorkerSendsItsAPIKeyOverTLS(t *testing.T) {
 	t.Parallel()
 	const key = "tmprl-key-of-the-team"
 	l := lab.New(t)
-	m := newTeam(newShell(t, l.Dir), filepath.Join(l.Dir, "specs"))
+	m := operator.NewTeam(operator.NewShell(t, l.Dir), filepath.Join(l.Dir, "specs"))
 	l.WriteFile("specs/kept.yaml", "name: kept\nprotect: true\nnodes: [{address: 127.0.0.1}]\n")
 
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: m.address})
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: m.Address})
 	proxy.Transport, proxy.ErrorLog = transport, log.New(io.Discard, "", 0)
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+key {
@@ -70,10 +71,10 @@ func TestTheWorkerSendsItsAPIKeyOverTLS(t *testing.T) {
 	front.StartTLS()
 	t.Cleanup(front.Close)
 	ca := l.WriteFile("front.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
-	m.env = append(m.env, "TEMPORAL_ADDRESS="+front.Listener.Addr().String(), "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+ca, "TEMPORAL_API_KEY="+key)
+	m.Vars = append(m.Vars, "TEMPORAL_ADDRESS="+front.Listener.Addr().String(), "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+ca, "TEMPORAL_API_KEY="+key)
 
-	assert.Contains(t, m.spawnWorker([]string{"TEMPORAL_API_KEY=wrong"}).wait().exits(1).stderr, "Unauthorized")
-	m.worker("--log-level", "debug")
-	assert.Equal(t, []string{"protected"}, m.run("destroy", "--cluster", "kept", "--yes", "--json").exits(3).problems())
-	m.assertNoSecrets([]string{key})
+	assert.Contains(t, m.SpawnWorker([]string{"TEMPORAL_API_KEY=wrong"}).Wait().Exits(1).Stderr, "Unauthorized")
+	m.Worker("--log-level", "debug")
+	assert.Equal(t, []string{"protected"}, m.Run("destroy", "--cluster", "kept", "--yes", "--json").Exits(3).Problems())
+	m.AssertNoSecrets([]string{key})
 }

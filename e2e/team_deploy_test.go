@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/lab"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/tools"
 )
 
@@ -18,9 +19,9 @@ func TestKubernetesAdmitsTheWorker(t *testing.T) {
 	manifests, err := filepath.Abs("../deploy/kubernetes.yaml")
 	require.NoError(t, err)
 	kubectl := func(args ...string) string {
-		return w.spawn(exec.Command(filepath.Join(tools.Need(t, tools.Kubernetes134), "kubectl"),
-			slices.Concat([]string{"--kubeconfig", w.Kubernetes.Kubeconfig, "--warnings-as-errors"}, args)...)).wait().exits(0).stdout
+		return w.Spawn(exec.Command(filepath.Join(tools.Need(t, tools.Kubernetes134), "kubectl"),
+			slices.Concat([]string{"--kubeconfig", w.Kubernetes.Kubeconfig, "--warnings-as-errors"}, args)...)).Wait().Exits(0).Stdout
 	}
 	kubectl("apply", "--validate=strict", "-f", manifests)
-	eventually(t, "the worker's pod", func() bool { return kubectl("get", "pods", "-n", "sundown", "-o", "name") != "" })
+	operator.Eventually(t, "the worker's pod", func() bool { return kubectl("get", "pods", "-n", "sundown", "-o", "name") != "" })
 }

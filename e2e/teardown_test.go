@@ -13,6 +13,7 @@ import (
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -35,68 +36,68 @@ func TestEachPhaseHoldsTheNextBackAndSurvivesAKill(t *testing.T) {
 	w.Machines.OnDestroy(func(*lab.Host) { destroy.pass() })
 	start := w.look()
 
-	run := w.start("destroy", "--yes")
+	run := w.Start("destroy", "--yes")
 	// killAndLook lets the held system go only once the command is dead, so that
 	// a `status` or `plan` that resumed the run would be seen to.
 	killAndLook := func(release func()) {
 		t.Helper()
-		run.kill()
+		run.Kill()
 		release()
 		left := w.look()
-		assert.Equal(t, spec.StatusRunning, w.run("status", "--json").exits(0).report().Status)
-		assert.Contains(t, w.run("status").exits(0).stdout, "Interrupted")
-		w.run("plan")
+		assert.Equal(t, spec.StatusRunning, w.Run("status", "--json").Exits(0).Report().Status)
+		assert.Contains(t, w.Run("status").Exits(0).Stdout, "Interrupted")
+		w.Run("plan")
 		assert.Equal(t, left, w.look())
-		run = w.start("destroy", "--yes")
+		run = w.Start("destroy", "--yes")
 	}
 
-	run.until("preflight", preflight.reached)
+	run.Until("preflight", preflight.reached)
 	assert.Equal(t, start, w.look())
 	killAndLook(preflight.open)
 
-	run.until("the drain", evicted)
-	run.await("shop/sticky")
+	run.Until("the drain", evicted)
+	run.Await("shop/sticky")
 	assert.Equal(t, []string{"node1", "node2"}, w.Kubernetes.Cordoned())
 	assert.Zero(t, w.Rancher.Cluster.Deletes())
 	killAndLook(func() {
 		releasePod()
-		eventually(t, "the pod's end", func() bool { return len(second.Containers()) == len(start.Containers["node2"])-1 })
+		operator.Eventually(t, "the pod's end", func() bool { return len(second.Containers()) == len(start.Containers["node2"])-1 })
 	})
 
-	run.await("Rancher to remove")
+	run.Await("Rancher to remove")
 	assert.Contains(t, first.Running(), "kubelet")
 	assert.False(t, purge.reached())
 	killAndLook(func() {
 		w.Rancher.SetFaults(fakerancher.Faults{})
-		eventually(t, "Rancher", func() bool { return !w.Rancher.Cluster.Exists() })
+		operator.Eventually(t, "Rancher", func() bool { return !w.Rancher.Cluster.Exists() })
 		w.Rancher.FailNext(3, fakerancher.Unavailable)
 	})
 
-	run.until("the purge", purge.reached)
-	run.await("purge node1: done")
+	run.Until("the purge", purge.reached)
+	run.Await("purge node1: done")
 	verifying.Store(true)
 	assert.False(t, verify.reached())
 	assert.False(t, destroy.reached())
 	killAndLook(func() { verifying.Store(false) })
 
-	run.await("purge node2: running")
+	run.Await("purge node2: running")
 	verifying.Store(true)
 	purge.open()
-	run.until("the verification", verify.reached)
-	run.await("verify node2: done")
+	run.Until("the verification", verify.reached)
+	run.Await("verify node2: done")
 	assert.False(t, destroy.reached())
 	killAndLook(verify.open)
 
-	run.until("Terraform", func() bool { return destroy.arrivals.Load() == 2 })
+	run.Until("Terraform", func() bool { return destroy.arrivals.Load() == 2 })
 	assert.False(t, w.Rancher.Cluster.Exists())
 	w.assertPurged()
 	killAndLook(func() {})
 	destroy.open()
 
-	run.wait().exits(0)
+	run.Wait().Exits(0)
 	w.assertGone()
 	assert.Equal(t, 1, w.Rancher.Cluster.Deletes())
-	assert.Contains(t, w.run("destroy", "--yes").exits(0).stdout, "Nothing to do")
+	assert.Contains(t, w.Run("destroy", "--yes").Exits(0).Stdout, "Nothing to do")
 }
 
 func TestDeleteFirstWithNodesFromRancherOnOpenTofu(t *testing.T) {
@@ -110,27 +111,27 @@ func TestDeleteFirstWithNodesFromRancherOnOpenTofu(t *testing.T) {
 	destroy := newGate(t)
 	w.Machines.OnDestroy(func(*lab.Host) { destroy.pass() })
 
-	run := w.start("destroy", "--yes")
-	run.await("Rancher to remove")
+	run := w.Start("destroy", "--yes")
+	run.Await("Rancher to remove")
 	assert.Empty(t, w.Kubernetes.Cordoned())
 	assert.Len(t, w.Kubernetes.Pods("shop"), 1)
 
 	// A second command attaches, and takes over when the first is interrupted.
-	second := w.start("destroy", "--yes")
-	second.await("Rancher to remove")
-	run.signal(syscall.SIGINT)
-	run.wait().exits(130)
+	second := w.Start("destroy", "--yes")
+	second.Await("Rancher to remove")
+	run.Signal(syscall.SIGINT)
+	run.Wait().Exits(130)
 	w.Rancher.SetFaults(fakerancher.Faults{ForbiddenWhenGone: true})
 
-	second.until("Terraform", destroy.reached)
+	second.Until("Terraform", destroy.reached)
 	assert.Empty(t, w.Kubernetes.Pods("shop"))
 	w.assertPurged()
 	destroy.open()
-	second.wait().exits(0)
+	second.Wait().Exits(0)
 	w.assertGone()
 	// The lab's control plane runs beside its hosts, and has outlived them.
 	w.Kubernetes.StopAPIServer()
-	w.run("destroy", "--yes").exits(0)
+	w.Run("destroy", "--yes").Exits(0)
 }
 
 func TestNodesFromKubernetesAreDrainedPastTheirBudgets(t *testing.T) {
@@ -143,11 +144,11 @@ func TestNodesFromKubernetesAreDrainedPastTheirBudgets(t *testing.T) {
 	})
 	w.EditSpec(func(s *spec.Spec) { s.Nodes, s.Drain.Timeout = nil, spec.Duration(2*time.Second) })
 
-	plan := w.run("plan").exits(0).stdout
+	plan := w.Run("plan").Exits(0).Stdout
 	for _, text := range []string{"node2 " + w.Hosts[1].Address, "shop/cache", "DaemonSet", "budget"} {
 		assert.Contains(t, plan, text)
 	}
-	drain := stepOf(w.run("destroy", "--yes", "--json").exits(0).report(), spec.StepDrain, "node2")
+	drain := stepOf(w.Run("destroy", "--yes", "--json").Exits(0).Report(), spec.StepDrain, "node2")
 	require.Regexp(t, `shop/db-.*budget.* (shop/)?db`, drain.Detail)
 	assert.Empty(t, w.Kubernetes.Pods("shop"))
 	w.assertGone()

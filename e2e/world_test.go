@@ -1,11 +1,8 @@
 package e2e_test
 
 import (
-	"bytes"
 	"encoding/json"
-	"io/fs"
 	"net/http"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -19,13 +16,14 @@ import (
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/spec"
 )
 
 // world is a lab cluster, with a bystander container on its last host, and a shell in its spec's folder.
 type world struct {
 	*lab.Cluster
-	*shell
+	*operator.Shell
 }
 
 func newWorld(t *testing.T, nodes int, options lab.ClusterOptions) *world {
@@ -33,8 +31,8 @@ func newWorld(t *testing.T, nodes int, options lab.ClusterOptions) *world {
 	t.Parallel()
 	c := lab.New(t).Cluster(nodes, options)
 	c.Hosts[nodes-1].Bystander()
-	w := &world{c, newShell(t, c.Dir, c.Env...)}
-	t.Cleanup(func() { w.assertNoSecrets(c.Secrets()) })
+	w := &world{c, operator.NewShell(t, c.Dir, c.Env...)}
+	t.Cleanup(func() { w.AssertNoSecrets(c.Secrets()) })
 	return w
 }
 
@@ -65,58 +63,34 @@ func (w *world) look() state {
 
 // assertPurged checks that only the bystander is left on the hosts, or on all if none is given.
 func (w *world) assertPurged(hosts ...*lab.Host) {
-	w.t.Helper()
+	w.T.Helper()
 	if len(hosts) == 0 {
 		hosts = w.Hosts
 	}
 	for _, h := range hosts {
 		if h == w.Hosts[len(w.Hosts)-1] {
-			assert.Equal(w.t, []string{"etcd"}, h.Containers(), h.Name)
-			assert.Equal(w.t, []string{lab.BystanderVolume}, h.Volumes(), h.Name)
+			assert.Equal(w.T, []string{"etcd"}, h.Containers(), h.Name)
+			assert.Equal(w.T, []string{lab.BystanderVolume}, h.Volumes(), h.Name)
 		} else {
-			assert.Empty(w.t, h.Containers(), h.Name)
+			assert.Empty(w.T, h.Containers(), h.Name)
 		}
 	}
 }
 
 // assertGone checks that the whole teardown happened, and that what it was not to touch is still there.
 func (w *world) assertGone() {
-	w.t.Helper()
+	w.T.Helper()
 	if w.Rancher != nil {
-		assert.False(w.t, w.Rancher.Cluster.Exists(), "the cluster is still in Rancher")
-		assert.True(w.t, w.Rancher.Local().Exists())
+		assert.False(w.T, w.Rancher.Cluster.Exists(), "the cluster is still in Rancher")
+		assert.True(w.T, w.Rancher.Local().Exists())
 	}
 	if w.Machines == nil {
 		w.assertPurged()
 		return
 	}
-	assert.Equal(w.t, []string{"terraform_data.bystander", "terraform_data.cluster"}, w.Machines.Addresses())
+	assert.Equal(w.T, []string{"terraform_data.bystander", "terraform_data.cluster"}, w.Machines.Addresses())
 	for _, h := range w.Hosts {
-		assert.False(w.t, h.Up(), "%s is still on", h.Name)
-	}
-}
-
-// assertNoSecrets searches all that was printed, and every file that Sundown stored.
-func (s *shell) assertNoSecrets(secrets []string) {
-	s.t.Helper()
-	search := func(where string, data []byte) {
-		for _, secret := range secrets {
-			assert.False(s.t, bytes.Contains(data, []byte(secret)), "%s holds the secret %.8s…", where, secret)
-		}
-	}
-	for _, p := range s.started {
-		search("the output of "+p.cmd.String(), []byte(p.stdout.String()+p.stderr.String()))
-	}
-	err := filepath.WalkDir(filepath.Join(s.dir, "home"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		search(path, data)
-		return err
-	})
-	if !os.IsNotExist(err) {
-		require.NoError(s.t, err)
+		assert.False(w.T, h.Up(), "%s is still on", h.Name)
 	}
 }
 
@@ -189,12 +163,12 @@ func (w *world) stickyPod(h *lab.Host) (evicted func() bool, release func()) {
 	w.Kubernetes.Pod("shop", "sticky", h, func(p *corev1.Pod) { p.Finalizers = []string{"example.com/hold"} })
 	pods := w.Kubernetes.Client.CoreV1().Pods("shop")
 	evicted = func() bool {
-		pod, err := pods.Get(w.t.Context(), "sticky", metav1.GetOptions{})
-		require.NoError(w.t, err)
+		pod, err := pods.Get(w.T.Context(), "sticky", metav1.GetOptions{})
+		require.NoError(w.T, err)
 		return pod.DeletionTimestamp != nil
 	}
 	return evicted, func() {
-		_, err := pods.Patch(w.t.Context(), "sticky", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-		require.NoError(w.t, err)
+		_, err := pods.Patch(w.T.Context(), "sticky", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+		require.NoError(w.T, err)
 	}
 }

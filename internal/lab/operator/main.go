@@ -1,0 +1,60 @@
+// Package operator runs the built commands in a lab, as someone at a shell would.
+package operator
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gofrs/flock"
+
+	"github.com/sundown/sundown/internal/lab"
+)
+
+// binVariable names the folder of the programs under test. Setting it tests an installed Sundown.
+const binVariable = "SUNDOWN_TEST_BIN"
+
+// Main is lab.Main for a package whose tests run the commands. It builds them first.
+func Main(m *testing.M) {
+	if err := Build(); err != nil {
+		fmt.Fprintln(os.Stderr, "cannot build the commands:", err)
+		os.Exit(1)
+	}
+	lab.Main(m)
+}
+
+// Build builds the commands of the module that holds the working folder, unless SUNDOWN_TEST_BIN
+// names them. It writes to bin/test, where Go relinks only what has changed.
+func Build() error {
+	if os.Getenv(binVariable) != "" {
+		return nil
+	}
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return err
+	}
+	root := filepath.Dir(strings.TrimSpace(string(goMod)))
+	dir := filepath.Join(root, "bin", "test")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, ".lock")) // go test runs several packages at once
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	for name, source := range map[string]string{"sundown": "./starter", "sundown-worker": "./worker"} {
+		cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, name), source)
+		cmd.Dir, cmd.Stderr = root, os.Stderr
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+	}
+	return os.Setenv(binVariable, dir)
+}
+
+// Program returns the path of sundown or sundown-worker.
+func Program(name string) string { return filepath.Join(os.Getenv(binVariable), name) }
