@@ -44,11 +44,14 @@ var (
 		"docker.io", "containerd", "runc", "tini", "openssh-server", "openssh-sftp-server",
 		"busybox-static", "iptables", "nftables", "ipset", "iproute2", "sudo",
 	}}}
+
+	// DebianAnsible is a folder like /usr, whose programs need its lib/python3/dist-packages on PYTHONPATH.
+	DebianAnsible = Tool{path: "usr", from: bundle{name: "debian-ansible-1", unpack: unpackDebian, packages: []string{"ansible-core"}}}
 )
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Terraform, OpenTofu, RancherProvider, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible}
+	return []Tool{Terraform, OpenTofu, RancherProvider, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, DebianAnsible}
 }
 
 func conda(pkg, version, path string) Tool {
