@@ -1,6 +1,9 @@
 // Package activities connects workflows to the outside systems. Each activity
 // can be repeated, checks its target first, heartbeats, and classifies its
 // error as it returns.
+//
+// Histories hold the activities' names and the JSON keys of what they take and
+// return, so neither may change. Each is an object, and so can gain a key.
 package activities
 
 import (
@@ -19,4 +22,10 @@ type Activities struct {
 	AllowInline bool
 	// Webhook takes the notifications. Nil means that none are sent.
 	Webhook *webhook.Hook
+}
+
+// Outcome is the result of an activity that has only words to return.
+type Outcome struct {
+	// Detail is the step's line in the report.
+	Detail string `json:"detail,omitempty"`
 }

@@ -8,7 +8,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -35,7 +35,7 @@ func classify(ctx context.Context, err error) error {
 		return temporal.NewApplicationErrorWithOptions(cause.Error(), "interrupted",
 			temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond})
 	}
-	problems := flatten(err)
+	problems := fault.Problems(err)
 	return temporal.NewApplicationErrorWithOptions(problems[0].Message, string(problems[0].Code), temporal.ApplicationErrorOptions{
 		NonRetryable: slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(passing, p.Code) }),
 		Details:      []any{problems},
@@ -53,40 +53,9 @@ func Problems(err error) []spec.Problem {
 	case ok && failure.Details(&problems) == nil && len(problems) > 0:
 		return problems
 	case temporal.IsTimeoutError(err):
-		return []spec.Problem{unexpected("the worker stopped answering")}
+		return []spec.Problem{fault.Unexpected("the worker stopped answering")}
 	case ok:
-		return []spec.Problem{unexpected(failure.Message())}
+		return []spec.Problem{fault.Unexpected(failure.Message())}
 	}
-	return []spec.Problem{unexpected(err.Error())}
-}
-
-// flatten lists the problems that were joined into err.
-func flatten(err error) []spec.Problem {
-	if err == nil {
-		return nil
-	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		var problems []spec.Problem
-		for _, part := range joined.Unwrap() {
-			problems = append(problems, flatten(part)...)
-		}
-		return problems
-	}
-	if problem, ok := errors.AsType[spec.Problem](err); ok {
-		return []spec.Problem{problem}
-	}
-	return []spec.Problem{unexpected(err.Error())}
-}
-
-func unexpected(message string) spec.Problem {
-	return spec.Problem{Code: spec.CodeUnexpected, Message: message, Fix: "run the same command again"}
-}
-
-// inspect runs a preflight check. What it finds wrong is its result and not its
-// error, so that a refusal is never retried.
-func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (plan.Finding[T], error) {
-	return work(ctx, node, func(ctx context.Context, _ *pulse) (plan.Finding[T], error) {
-		facts, err := check(ctx)
-		return plan.Finding[T]{Facts: facts, Problems: flatten(err)}, ctx.Err()
-	})
+	return []spec.Problem{fault.Unexpected(err.Error())}
 }

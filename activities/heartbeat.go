@@ -46,32 +46,6 @@ func (p *pulse) read() Progress {
 	return p.progress
 }
 
-// work runs an activity's body. It heartbeats from a timer, so a slow system
-// does not look like a dead worker, and ends the body when the worker stops.
-func work[T any](ctx context.Context, node string, body func(context.Context, *pulse) (T, error)) (T, error) {
-	p := &pulse{progress: Progress{Node: node}}
-	if activity.HasHeartbeatDetails(ctx) {
-		// Without the earlier attempt's progress, only a count comes out low.
-		_ = activity.GetHeartbeatDetails(ctx, &p.progress)
-		p.progress.Waiting = ""
-	}
-	bodyCtx, stop := context.WithCancelCause(ctx)
-	done := make(chan struct{})
-	// A heartbeat on a cancelled context is never sent, and the attempt would time out while it is still at work.
-	lasting := context.WithoutCancel(ctx)
-	var beating sync.WaitGroup
-	beating.Go(func() { p.beat(lasting, done, stop) })
-
-	result, err := body(bodyCtx, p)
-	close(done)
-	beating.Wait()
-	if err != nil {
-		activity.RecordHeartbeat(lasting, p.read())
-	}
-	defer stop(nil)
-	return result, classify(bodyCtx, err)
-}
-
 // beat goes on after the body was told to stop, since Terraform takes its time over that.
 func (p *pulse) beat(ctx context.Context, done <-chan struct{}, stop context.CancelCauseFunc) {
 	ticker := time.NewTicker(beatInterval)

@@ -17,12 +17,11 @@ type HookInput struct {
 
 // RunHook runs a command from the spec. One that fails is not repeated unasked.
 func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
-	_, err := work(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) (none struct{}, _ error) {
+	return do(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) error {
 		p.waiting("waiting for the hook " + in.Hook.Name)
 		if in.Hook.RunsOnNode() {
-			return none, hook.OnNode(ctx, a.SSH, in.Host.Access, in.Host.Pin, in.Hook, in.Facts)
+			return hook.OnNode(ctx, a.SSH, in.Host.Access, in.Host.Pin, in.Hook, in.Facts)
 		}
-		return none, hook.OnWorker(ctx, in.Hook, in.Facts)
+		return hook.OnWorker(ctx, in.Hook, in.Facts)
 	})
-	return err
 }

@@ -2,36 +2,15 @@ package activities
 
 import (
 	"context"
+	"time"
 
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
 )
 
-// Route is the way to an API server: a kubeconfig, else Rancher's proxy.
-type Route struct {
-	Kubernetes *spec.Kubernetes `json:"kubernetes,omitempty"`
-	// Origin is where kubeconfigFrom leads.
-	Origin  plan.Origin    `json:"origin,omitzero"`
-	Rancher *spec.Rancher  `json:"rancher,omitempty"`
-	Cluster plan.ClusterID `json:"cluster,omitzero"`
-}
-
-func (r Route) client(ctx context.Context) (*kube.Client, error) {
-	if r.Kubernetes != nil {
-		config, err := r.kubeconfig(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return kube.New(config)
-	}
-	server, err := rancher.New(*r.Rancher)
-	if err != nil {
-		return nil, err
-	}
-	return kube.New(server.Proxy(r.Cluster))
-}
+// defaultDrainTimeout bounds each wait for the cluster to let go of something.
+const defaultDrainTimeout = 5 * time.Minute
 
 // InspectKubernetesInput says which cluster to look at, and why.
 type InspectKubernetesInput struct {
@@ -59,23 +38,22 @@ type CordonInput struct {
 
 // CordonNodes stops new pods from being scheduled on the nodes.
 func (a *Activities) CordonNodes(ctx context.Context, in CordonInput) error {
-	return in.apply(ctx, (*kube.Client).Cordon)
+	return in.change(ctx, (*kube.Client).Cordon)
 }
 
 // UncordonNodes undoes CordonNodes, and leaves other people's cordons alone.
 func (a *Activities) UncordonNodes(ctx context.Context, in CordonInput) error {
-	return in.apply(ctx, (*kube.Client).Uncordon)
+	return in.change(ctx, (*kube.Client).Uncordon)
 }
 
-func (in CordonInput) apply(ctx context.Context, change func(*kube.Client, context.Context, string, []plan.Member) error) error {
-	_, err := work(ctx, "", func(ctx context.Context, _ *pulse) (none struct{}, _ error) {
+func (in CordonInput) change(ctx context.Context, change func(*kube.Client, context.Context, string, []plan.Member) error) error {
+	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
 		client, err := in.Route.client(ctx)
 		if err != nil {
-			return none, err
+			return err
 		}
-		return none, change(client, ctx, in.UID, in.Nodes)
+		return change(client, ctx, in.UID, in.Nodes)
 	})
-	return err
 }
 
 // DrainInput names one Node of one cluster.
@@ -89,15 +67,63 @@ type DrainInput struct {
 	Leaving bool `json:"leaving,omitempty"`
 }
 
-// DrainNode evicts a node's pods, and returns a line on how that went.
-func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (string, error) {
-	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (string, error) {
+// DrainNode evicts a node's pods.
+func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (Outcome, error) {
+	options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
+	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *pulse) (Outcome, error) {
+		drained, err := client.Drain(ctx, in.UID, in.Node, options, p.waiting)
+		return Outcome{Detail: drained.Detail}, err
+	})
+}
+
+// InspectOutsideInput says which cluster to look at, and why.
+type InspectOutsideInput struct {
+	Route            Route `json:"route"`
+	ReleaseBalancers bool  `json:"releaseBalancers"`
+	DeleteVolumes    bool  `json:"deleteVolumes"`
+}
+
+// InspectOutside finds the cluster's load balancers and volumes, and proves that those that are to go could.
+func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput) (plan.Finding[plan.Outside], error) {
+	return inspect(ctx, "", func(ctx context.Context) (plan.Outside, error) {
 		client, err := in.Route.client(ctx)
 		if err != nil {
-			return "", err
+			return plan.Outside{}, err
 		}
-		options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
-		drained, err := client.Drain(ctx, in.UID, in.Node, options, p.waiting)
-		return drained.Detail, err
+		return client.InspectOutside(ctx, in.ReleaseBalancers, in.DeleteVolumes)
+	})
+}
+
+// OutsideInput names a cluster that is to let go of what it made.
+type OutsideInput struct {
+	Route   Route         `json:"route"`
+	UID     string        `json:"uid"`
+	Timeout spec.Duration `json:"timeout,omitempty"`
+	// Volumes are the UIDs of those that may be deleted.
+	Volumes []string `json:"volumes,omitempty"`
+}
+
+// ReleaseBalancers deletes the LoadBalancer Services, and returns those that are kept.
+func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (plan.Externals, error) {
+	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (plan.Externals, error) {
+		return client.ReleaseBalancers(ctx, in.UID, in.Timeout.Or(defaultDrainTimeout), p.waiting)
+	})
+}
+
+// DeleteVolumes deletes the approved volumes, and returns those that are kept.
+func (a *Activities) DeleteVolumes(ctx context.Context, in OutsideInput) (plan.Externals, error) {
+	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (plan.Externals, error) {
+		return client.DeleteVolumes(ctx, in.UID, in.Volumes, in.Timeout.Or(defaultDrainTimeout), p.waiting)
+	})
+}
+
+// inCluster is work with a client of the API server.
+func inCluster[T any](ctx context.Context, route Route, node string, body func(context.Context, *kube.Client, *pulse) (T, error)) (T, error) {
+	return work(ctx, node, func(ctx context.Context, p *pulse) (none T, _ error) {
+		client, err := route.client(ctx)
+		if err != nil {
+			return none, err
+		}
+		return body(ctx, client, p)
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
 )
 
 // HostInput is one host, and nothing of the others.
@@ -21,6 +22,14 @@ type HostInput struct {
 func (a *Activities) InspectHost(ctx context.Context, in HostInput) (plan.Finding[plan.Host], error) {
 	return inspect(ctx, in.Node, func(ctx context.Context) (plan.Host, error) {
 		return node.Inspect(ctx, a.SSH, in.Access, in.Pin.Scope, in.Sample)
+	})
+}
+
+// AwaitHostReady is InspectHost for a machine that may still be starting, so its faults are retried.
+func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
+	return do(ctx, in.Node, func(ctx context.Context, _ *pulse) error {
+		_, err := node.Inspect(ctx, a.SSH, in.Access, spec.ScopeContainers, 0)
+		return err
 	})
 }
 

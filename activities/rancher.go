@@ -25,28 +25,6 @@ func (a *Activities) InspectRancher(ctx context.Context, in InspectRancherInput)
 	})
 }
 
-// IdentifyCluster returns the UID of the cluster that a spec means now, or "" if there is none.
-func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (string, error) {
-	uid, err := route.identify(ctx)
-	return uid, classify(ctx, err)
-}
-
-func (r Route) identify(ctx context.Context) (string, error) {
-	if r.Rancher == nil {
-		client, err := r.client(ctx)
-		if err != nil {
-			return "", err
-		}
-		return client.UID(ctx)
-	}
-	client, err := rancher.New(*r.Rancher)
-	if err != nil {
-		return "", err
-	}
-	id, err := client.Find(ctx)
-	return id.UID, err
-}
-
 // DeleteInput names one incarnation of a cluster.
 type DeleteInput struct {
 	Rancher spec.Rancher   `json:"rancher"`
@@ -80,12 +58,11 @@ func (a *Activities) AwaitClusterGone(ctx context.Context, in DeleteInput) error
 }
 
 func (in DeleteInput) with(ctx context.Context, call func(context.Context, *rancher.Client, *pulse) error) error {
-	_, err := work(ctx, "", func(ctx context.Context, p *pulse) (none struct{}, _ error) {
+	return do(ctx, "", func(ctx context.Context, p *pulse) error {
 		client, err := rancher.New(in.Rancher)
 		if err != nil {
-			return none, err
+			return err
 		}
-		return none, call(ctx, client, p)
+		return call(ctx, client, p)
 	})
-	return err
 }

@@ -2,10 +2,7 @@ package activities
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,14 +10,23 @@ import (
 
 	"github.com/sundown/sundown/internal/expiry"
 	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/internal/specdir"
 	"github.com/sundown/sundown/spec"
 )
 
 // maxSwept keeps a sweep's report inside one payload.
 const maxSwept = 2000
 
+// maxListings bounds the servers that are asked at once.
+const maxListings = 32
+
 // listPatience keeps one file, whose kubeconfig may come from a Terraform that hangs, from holding up every pass.
 const listPatience = 3 * time.Minute
+
+// SelectInput says how long before its expiry a cluster counts as expiring.
+type SelectInput struct {
+	Warn spec.Duration `json:"warn"`
+}
 
 // Selection is a sweep's report before anything is taken. Notifies is as in Resolved.
 type Selection struct {
@@ -29,10 +35,10 @@ type Selection struct {
 }
 
 // SelectExpired judges every cluster that has an expiry. It changes nothing.
-func (a *Activities) SelectExpired(ctx context.Context, warn spec.Duration) (Selection, error) {
+func (a *Activities) SelectExpired(ctx context.Context, in SelectInput) (Selection, error) {
 	return work(ctx, "", func(ctx context.Context, _ *pulse) (Selection, error) {
 		sources, err := a.survey(ctx, func(expiry.Source) bool { return true })
-		swept := expiry.Select(sources, time.Now(), time.Duration(warn))
+		swept := expiry.Select(sources, time.Now(), time.Duration(in.Warn))
 		// What needs nothing goes last, so that it is what the cap cuts off.
 		slices.SortStableFunc(swept, func(a, b spec.SweptCluster) int { return urgency[b.Verdict] - urgency[a.Verdict] })
 		report := spec.SweepReport{Clusters: append([]spec.SweptCluster{}, swept[:min(len(swept), maxSwept)]...), ClustersTotal: len(swept)}
@@ -51,27 +57,23 @@ type ExpiryInput struct {
 
 // ConfirmExpired fails unless a sweep would take this very cluster now.
 func (a *Activities) ConfirmExpired(ctx context.Context, in ExpiryInput) error {
-	_, err := work(ctx, "", func(ctx context.Context, _ *pulse) (none struct{}, _ error) {
+	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
 		sources, err := a.survey(ctx, func(s expiry.Source) bool { return s.Name == in.Name || s.Name == in.Template })
 		if err != nil {
-			return none, err
+			return err
 		}
-		if objection := expiry.Objection(expiry.Select(sources, time.Now(), 0), in.Name, in.Template, in.UID); objection != nil {
-			return none, *objection
-		}
-		return none, nil
+		return expiry.Objection(expiry.Select(sources, time.Now(), 0), in.Name, in.Template, in.UID)
 	})
-	return err
 }
 
 // survey reads the whole spec folder, and asks the servers of the wanted files for their clusters.
 func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool) ([]expiry.Source, error) {
-	sources, err := a.sources()
+	sources, err := specdir.Dir(a.SpecDir).Sources()
 	if err != nil {
 		return nil, err
 	}
 	var group errgroup.Group
-	group.SetLimit(32)
+	group.SetLimit(maxListings)
 	listings := map[spec.Rancher]func() ([]expiry.Cluster, error){}
 	for i, source := range sources {
 		list := func() ([]expiry.Cluster, error) { return clusterBehind(ctx, Direct(source.Spec)) }
@@ -94,34 +96,6 @@ func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool
 		})
 	}
 	return sources, group.Wait()
-}
-
-// sources reads every spec and template. One that is broken carries its error.
-func (a *Activities) sources() ([]expiry.Source, error) {
-	if a.SpecDir == "" {
-		return nil, badInput("this worker has no spec folder to sweep", "start it with --specs DIR")
-	}
-	entries, err := os.ReadDir(a.SpecDir)
-	if err != nil {
-		return nil, badInput("cannot read the spec folder: "+err.Error(), "check the worker's --specs")
-	}
-	var sources []expiry.Source
-	seen := map[string]bool{}
-	for _, entry := range entries {
-		extension := filepath.Ext(entry.Name())
-		name := strings.TrimSuffix(entry.Name(), extension)
-		if !slices.Contains(specExtensions, extension) || strings.HasPrefix(name, ".") || name == "sundown.schema" || seen[name] {
-			continue
-		}
-		seen[name] = true
-		source, load := expiry.Source{Name: name, Template: templateName.MatchString(name)}, a.loadNamed
-		if source.Template {
-			load = a.loadTemplate
-		}
-		source.Spec, source.Err = load(name)
-		sources = append(sources, source)
-	}
-	return sources, nil
 }
 
 func clustersOn(ctx context.Context, server spec.Rancher) ([]expiry.Cluster, error) {

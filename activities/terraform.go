@@ -14,8 +14,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// InspectTerraform makes a trial destroy plan.
-func (a *Activities) InspectTerraform(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
+// InspectDestroy makes a trial destroy plan.
+func (a *Activities) InspectDestroy(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
 		return terraform.Inspect(ctx, config)
 	})
@@ -28,14 +28,14 @@ func (a *Activities) ListMachines(ctx context.Context, config spec.Terraform) (p
 	})
 }
 
-// RetireInput is a root module and the addresses of the machines that are to leave it.
-type RetireInput struct {
+// InspectMachinesInput is a root module and the addresses of the machines that are to leave it.
+type InspectMachinesInput struct {
 	Terraform spec.Terraform `json:"terraform"`
 	Machines  []string       `json:"machines"`
 }
 
 // InspectMachines makes a trial destroy plan for some machines and their own resources.
-func (a *Activities) InspectMachines(ctx context.Context, in RetireInput) (plan.Finding[plan.Terraform], error) {
+func (a *Activities) InspectMachines(ctx context.Context, in InspectMachinesInput) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
 		return terraform.InspectMachines(ctx, in.Terraform, in.Machines)
 	})
@@ -45,6 +45,19 @@ func (a *Activities) InspectMachines(ctx context.Context, in RetireInput) (plan.
 func (a *Activities) InspectApply(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
 		return planApply(ctx, config)
+	})
+}
+
+// ReadPlannedNodes plans again once the machines exist, when every node must have its address.
+func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform) (plan.Terraform, error) {
+	return work(ctx, "", func(ctx context.Context, _ *pulse) (plan.Terraform, error) {
+		facts, err := planApply(ctx, config)
+		if err == nil && len(facts.Unknown) > 0 {
+			err = spec.Problem{Code: spec.CodeTerraformPlan,
+				Message: "the machines exist, and yet the address of the node " + facts.Unknown[0] + " is not known",
+				Fix:     "apply what that address comes from with `terraform apply -target`, then run the same command again"}
+		}
+		return plan.Terraform{Planned: facts.Planned, Machines: facts.Machines, NewMachines: facts.NewMachines}, err
 	})
 }
 

@@ -69,7 +69,7 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 	found := make([][]spec.Problem, len(nodes))
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		n := nodes[i]
-		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.CheckHost, hostInput(r.plan, n))) {
+		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.AwaitHostReady, hostInput(r.plan, n))) {
 			problem.Node = n.Name
 			found[i] = append(found[i], problem)
 		}

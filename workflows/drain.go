@@ -14,7 +14,7 @@ func (r *run) cordon(ctx workflow.Context) (string, error) {
 }
 
 func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
-	return call[string](ctx, "Drain "+n.Name, act.DrainNode, activities.DrainInput{
+	return detailOf(ctx, "Drain "+n.Name, act.DrainNode, activities.DrainInput{
 		Route:   route(r.plan.Spec, r.plan.Cluster),
 		UID:     r.plan.KubernetesUID,
 		Node:    plan.Member{Name: n.Member.Name, UID: n.Member.UID},

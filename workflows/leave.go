@@ -32,7 +32,7 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 
 // detach waits for the node's volumes, which a cloud may delete along with a machine that still holds them.
 func (r *run) detach(ctx workflow.Context, n plan.Node) (string, error) {
-	return call[string](ctx, "Wait for the volumes of "+n.Name, act.AwaitDetached, leaveInput(r.plan, n))
+	return detailOf(ctx, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, leaveInput(r.plan, n))
 }
 
 // inLeavingOrder puts first the nodes that are down: each of them only weighs on etcd's quorum.
@@ -56,7 +56,7 @@ func (r *run) leaveEtcd(ctx workflow.Context) error {
 		}
 		err := r.step(ctx, spec.StepEtcd, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] },
 			func(ctx workflow.Context, n plan.Node) (string, error) {
-				return call[string](ctx, "Take "+n.Name+" out of etcd", act.LeaveEtcd, leaveInput(r.plan, n))
+				return detailOf(ctx, "Take "+n.Name+" out of etcd", act.LeaveEtcd, leaveInput(r.plan, n))
 			})
 		if err != nil {
 			return err
@@ -73,12 +73,12 @@ func (r *run) mayHaveLeftEtcd() bool {
 }
 
 func (r *run) deleteNode(ctx workflow.Context, n plan.Node) (string, error) {
-	return call[string](ctx, "Delete the node "+n.Name, act.DeleteNode, leaveInput(r.plan, n))
+	return detailOf(ctx, "Delete the node "+n.Name, act.DeleteNode, leaveInput(r.plan, n))
 }
 
 // forget comes after the purge, since a kubelet that still ran could register its Node again.
 func (r *run) forget(ctx workflow.Context, n plan.Node) (string, error) {
-	return call[string](ctx, "Check that "+n.Name+" stays gone", act.ForgetNode, leaveInput(r.plan, n))
+	return detailOf(ctx, "Check that "+n.Name+" stays gone", act.ForgetNode, leaveInput(r.plan, n))
 }
 
 func leaveInput(p plan.Plan, n plan.Node) activities.LeaveInput {

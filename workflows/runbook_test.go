@@ -27,7 +27,7 @@ func TestEachPhaseEndsOnAllNodesBeforeTheNextBegins(t *testing.T) {
 		w.run(Teardown, yes)
 		assert.Equal(t, "DeleteCluster AwaitClusterGone CordonNodes DrainNode PurgeHost VerifyHost DestroyResources", w.acts())
 	})
-	const retirement = "CordonNodes DrainNode AwaitDetached DeleteNode PurgeHost VerifyHost ForgetNode "
+	const retirement = "CordonNodes DrainNode AwaitVolumesDetached DeleteNode PurgeHost VerifyHost ForgetNode "
 	t.Run("remove a node", func(t *testing.T) {
 		w := newWorld(t, 3)
 		w.state.Changes = w.state.Changes[1:2]

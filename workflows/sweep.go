@@ -27,7 +27,8 @@ func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, e
 	if late := missed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
 		return spec.SweepReport{}, rejection(late[0])
 	}
-	selection, err := call[activities.Selection](ctx, "Find the expired clusters", act.SelectExpired, spec.Duration(request.Warn.Or(spec.DefaultSweepWarn)))
+	selection, err := call[activities.Selection](ctx, "Find the expired clusters", act.SelectExpired,
+		activities.SelectInput{Warn: spec.Duration(request.Warn.Or(spec.DefaultSweepWarn))})
 	report := selection.Report
 	if err != nil {
 		return report, cmp.Or(ctx.Err(), rejection(activities.Problems(err)[0]))

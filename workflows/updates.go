@@ -174,6 +174,6 @@ func (r *run) namesNewerCluster(ctx workflow.Context, s spec.Spec) bool {
 	} else if r.plan.KubernetesUID == "" || s.Kubernetes == nil || !reflect.DeepEqual(s.Kubernetes, r.plan.Spec.Kubernetes) {
 		return false
 	}
-	uid, err := look[string](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
-	return err == nil && uid != "" && uid != r.plan.UID()
+	now, err := look[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
+	return err == nil && now.UID != "" && now.UID != r.plan.UID()
 }

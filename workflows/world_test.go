@@ -82,7 +82,9 @@ func newWorld(t *testing.T, nodes int) *world {
 	w.env.SetWorkflowRunTimeout(24 * time.Hour)
 	w.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: ID(w.spec.Name)})
 	w.env.RegisterActivity((&activities.Activities{AllowInline: true}).ResolveSpec)
-	w.env.RegisterActivityWithOptions(func(activities.Route) (string, error) { return cmp.Or(w.replacedBy, "uid-1"), nil }, activity.RegisterOptions{Name: "IdentifyCluster"})
+	w.env.RegisterActivityWithOptions(func(activities.Route) (activities.Identity, error) {
+		return activities.Identity{UID: cmp.Or(w.replacedBy, "uid-1")}, nil
+	}, activity.RegisterOptions{Name: "IdentifyCluster"})
 	w.env.RegisterDynamicActivity(w.activity, activity.DynamicRegisterOptions{})
 	return w
 }
@@ -119,7 +121,7 @@ func (w *world) healthy(call asked) any {
 		return finding(plan.Kubernetes{UID: "kube-1", CAs: cas, Members: w.members})
 	case "InspectHost":
 		return finding(plan.Host{ID: plan.HostID{HostKey: call.node}, Hostname: call.node, CAs: cas, Remove: plan.Items{Total: 17}})
-	case "InspectTerraform", "ListMachines", "InspectMachines", "InspectApply":
+	case "InspectDestroy", "ListMachines", "InspectMachines", "InspectApply":
 		return finding(w.state)
 	}
 	return nil

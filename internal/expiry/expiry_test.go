@@ -122,8 +122,8 @@ func TestAnAnnotationsExpiry(t *testing.T) {
 
 func TestAnExpiryIsBoundToTheUID(t *testing.T) {
 	for _, uid := range []string{"uid-0", ""} {
-		objection := expiry.Objection(bySpec().sweep(), "ci", "", uid)
-		require.NotNil(t, objection)
+		var objection spec.Problem
+		require.ErrorAs(t, expiry.Objection(bySpec().sweep(), "ci", "", uid), &objection)
 		assert.Equal(t, spec.CodeIdentityChanged, objection.Code)
 	}
 }

@@ -1,0 +1,102 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/sundown/sundown/internal/kube"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/internal/source"
+	"github.com/sundown/sundown/spec"
+)
+
+// Route is the way to an API server: a kubeconfig, else Rancher's proxy.
+type Route struct {
+	Kubernetes *spec.Kubernetes `json:"kubernetes,omitempty"`
+	// Origin is where kubeconfigFrom leads.
+	Origin  plan.Origin    `json:"origin,omitzero"`
+	Rancher *spec.Rancher  `json:"rancher,omitempty"`
+	Cluster plan.ClusterID `json:"cluster,omitzero"`
+}
+
+// Direct is the route to the API server that the spec's kubernetes section names.
+func Direct(s spec.Spec) Route {
+	route := Route{Kubernetes: s.Kubernetes}
+	if s.Kubernetes != nil && s.Kubernetes.KubeconfigFrom != "" {
+		route.Origin = plan.OriginOf(s, s.Kubernetes.KubeconfigFrom)
+	}
+	return route
+}
+
+// Identity tells one incarnation of a cluster from another of the same name.
+type Identity struct {
+	// UID is empty if there is no such cluster.
+	UID string `json:"uid,omitempty"`
+}
+
+// IdentifyCluster finds the cluster that a route leads to now.
+func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (Identity, error) {
+	uid, err := route.identify(ctx)
+	return Identity{UID: uid}, classify(ctx, err)
+}
+
+func (r Route) identify(ctx context.Context) (string, error) {
+	if r.Rancher == nil {
+		client, err := r.client(ctx)
+		if err != nil {
+			return "", err
+		}
+		return client.UID(ctx)
+	}
+	client, err := rancher.New(*r.Rancher)
+	if err != nil {
+		return "", err
+	}
+	id, err := client.Find(ctx)
+	return id.UID, err
+}
+
+func (r Route) client(ctx context.Context) (*kube.Client, error) {
+	if r.Kubernetes != nil {
+		config, err := r.kubeconfig(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return kube.New(config)
+	}
+	server, err := rancher.New(*r.Rancher)
+	if err != nil {
+		return nil, err
+	}
+	return kube.New(server.Proxy(r.Cluster))
+}
+
+// kubeconfig reads a direct route's, from its file or out of its source.
+func (r Route) kubeconfig(ctx context.Context) (*rest.Config, error) {
+	if r.Kubernetes.KubeconfigFrom == "" {
+		return kube.Kubeconfig(*r.Kubernetes)
+	}
+	text, err := source.Kubeconfig(ctx, r.Origin)
+	if err != nil {
+		return nil, err
+	}
+	return kube.InlineKubeconfig(*r.Kubernetes, text)
+}
+
+// absent reports whether there is no kubeconfig where the route says, as before a cluster is made and after it is removed.
+func (r Route) absent(ctx context.Context) bool {
+	if r.Kubernetes == nil {
+		return false
+	}
+	if _, err := os.Stat(cmp.Or(r.Origin.Path, r.Kubernetes.Kubeconfig)); err != nil || r.Kubernetes.KubeconfigFrom == "" {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	text, err := source.Kubeconfig(ctx, r.Origin)
+	return err == nil && text == ""
+}

@@ -1,0 +1,52 @@
+package activities
+
+import (
+	"context"
+	"sync"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
+)
+
+// work runs an activity's body. It heartbeats from a timer, so a slow system
+// does not look like a dead worker, and ends the body when the worker stops.
+func work[T any](ctx context.Context, node string, body func(context.Context, *pulse) (T, error)) (T, error) {
+	p := &pulse{progress: Progress{Node: node}}
+	if activity.HasHeartbeatDetails(ctx) {
+		// Without the earlier attempt's progress, only a count comes out low.
+		_ = activity.GetHeartbeatDetails(ctx, &p.progress)
+		p.progress.Waiting = ""
+	}
+	bodyCtx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	done := make(chan struct{})
+	// A heartbeat on a cancelled context is never sent, and the attempt would time out while it is still at work.
+	lasting := context.WithoutCancel(ctx)
+	var beating sync.WaitGroup
+	beating.Go(func() { p.beat(lasting, done, stop) })
+
+	result, err := body(bodyCtx, p)
+	close(done)
+	beating.Wait()
+	if err != nil {
+		activity.RecordHeartbeat(lasting, p.read())
+	}
+	return result, classify(bodyCtx, err)
+}
+
+// do is work for an activity that has no result.
+func do(ctx context.Context, node string, body func(context.Context, *pulse) error) error {
+	_, err := work(ctx, node, func(ctx context.Context, p *pulse) (struct{}, error) { return struct{}{}, body(ctx, p) })
+	return err
+}
+
+// inspect is work for a preflight check. What it finds wrong is its result and
+// not its error, so that a refusal is never retried.
+func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (plan.Finding[T], error) {
+	return work(ctx, node, func(ctx context.Context, _ *pulse) (plan.Finding[T], error) {
+		facts, err := check(ctx)
+		return plan.Finding[T]{Facts: facts, Problems: fault.Problems(err)}, ctx.Err()
+	})
+}

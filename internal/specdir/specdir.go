@@ -1,0 +1,90 @@
+// Package specdir reads a worker's folder of specs and templates.
+package specdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/spec"
+)
+
+// Dir is the folder's path. It is empty for a worker that has none.
+type Dir string
+
+var extensions = []string{".yaml", ".yml", ".json"}
+
+// Load reads NAME.yaml in the folder.
+func (d Dir) Load(name string) (spec.Spec, error) {
+	if err := spec.ValidateName(name); err != nil {
+		return spec.Spec{}, err
+	}
+	s, file, err := d.loadFile(name)
+	if err == nil && s.Name != name {
+		err = fault.BadInput(fmt.Sprintf("%s describes the cluster %q", file, s.Name), "give the file and the cluster the same name")
+	}
+	return s, err
+}
+
+// loadFile reads the one file of that name, whatever its extension, and follows no link out of the folder.
+func (d Dir) loadFile(name string) (s spec.Spec, file string, err error) {
+	if d == "" {
+		return spec.Spec{}, "", fault.BadInput("this worker has no spec folder", "start it with --specs DIR, or send the spec itself")
+	}
+	root, err := os.OpenRoot(string(d))
+	if err != nil {
+		return spec.Spec{}, "", err
+	}
+	defer root.Close()
+
+	var files []string
+	for _, extension := range extensions {
+		if _, err := root.Stat(name + extension); err == nil {
+			files = append(files, name+extension)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return spec.Spec{}, "", err
+		}
+	}
+	switch {
+	case len(files) == 0:
+		return spec.Spec{}, "", fault.BadInput(fmt.Sprintf("the worker has no spec for %q", name), fmt.Sprintf("put %s.yaml into its spec folder", name))
+	case len(files) > 1:
+		return spec.Spec{}, "", fault.BadInput(fmt.Sprintf("the worker has both %s and %s", files[0], files[1]), "remove one of them")
+	}
+	s, err = spec.Load(filepath.Join(string(d), files[0]))
+	return s, files[0], err
+}
+
+// Sources reads every spec and template. One that is broken carries its error.
+func (d Dir) Sources() ([]expiry.Source, error) {
+	if d == "" {
+		return nil, fault.BadInput("this worker has no spec folder to sweep", "start it with --specs DIR")
+	}
+	entries, err := os.ReadDir(string(d))
+	if err != nil {
+		return nil, fault.BadInput("cannot read the spec folder: "+err.Error(), "check the worker's --specs")
+	}
+	var sources []expiry.Source
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		extension := filepath.Ext(entry.Name())
+		name := strings.TrimSuffix(entry.Name(), extension)
+		if !slices.Contains(extensions, extension) || strings.HasPrefix(name, ".") || name == "sundown.schema" || seen[name] {
+			continue
+		}
+		seen[name] = true
+		source, load := expiry.Source{Name: name, Template: templateName.MatchString(name)}, d.Load
+		if source.Template {
+			load = d.loadTemplate
+		}
+		source.Spec, source.Err = load(name)
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
