@@ -20,13 +20,18 @@ type Terminal struct {
 // StartOnTerminal starts sundown on a terminal of its own.
 func (s *Shell) StartOnTerminal(args ...string) *Terminal {
 	s.T.Helper()
+	return s.SpawnOnTerminal(exec.Command(Program("sundown"), args...))
+}
+
+// SpawnOnTerminal starts any program on a terminal of its own.
+func (s *Shell) SpawnOnTerminal(cmd *exec.Cmd) *Terminal {
+	s.T.Helper()
 	keyboard, tty, err := pty.Open()
 	require.NoError(s.T, err)
 	defer tty.Close()
 	s.T.Cleanup(func() { keyboard.Close() })
 	require.NoError(s.T, pty.Setsize(keyboard, &pty.Winsize{Rows: 40, Cols: 160}))
 
-	cmd := exec.Command(Program("sundown"), args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = tty, tty, tty, []string{"TERM=xterm"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	t := &Terminal{s.Spawn(cmd), keyboard, make(chan struct{})}
