@@ -61,7 +61,7 @@ type SweptCluster struct {
 	// Reason explains the verdict, and Fix says what to do where it is a fault.
 	Reason string `json:"reason,omitempty"`
 	Fix    string `json:"fix,omitempty"`
-	// Warned is set once the webhook has taken the warning of this expiry.
+	// Warned is set once the webhook has taken the warning of this expiry, or of this error.
 	Warned bool `json:"warned,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,7 +27,7 @@ func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Fu
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             plain("Notify: " + message.Name + " is " + message.Event),
+		Summary:             plain("Notify: " + cmp.Or(message.Name, message.Workflow) + " is " + message.Event),
 		StartToCloseTimeout: 2 * webhook.Timeout,
 		// News that waited while an embedded server was off is no longer true.
 		ScheduleToCloseTimeout: 2 * time.Minute,
@@ -51,7 +52,7 @@ func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
 
 // announce tells whoever should know of a run's new status.
 func (r *run) announce(ctx workflow.Context, report spec.Report) {
-	if r.request.DryRun {
+	if r.request.DryRun || repeatsRefusal(ctx, report) {
 		return
 	}
 	if report.Status == spec.StatusWaiting {

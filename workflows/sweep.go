@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -13,7 +12,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -25,24 +23,25 @@ const preflightPatience = 10 * time.Minute
 func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, error) {
 	// A failure, unlike a report, leaves the next pass the record of who has been warned.
 	if late := missed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
-		return spec.SweepReport{}, rejection(late[0])
+		return spec.SweepReport{}, failSweep(ctx, request, late[0])
 	}
 	selection, err := call[activities.Selection](ctx, "Find the expired clusters", act.SelectExpired,
 		activities.SelectInput{Warn: spec.Duration(request.Warn.Or(spec.DefaultSweepWarn))})
 	report := selection.Report
-	if err != nil {
-		return report, cmp.Or(ctx.Err(), rejection(activities.Problems(err)[0]))
+	if ctx.Err() != nil {
+		return report, ctx.Err()
+	} else if err != nil {
+		return report, failSweep(ctx, request, activities.Problems(err)[0])
 	}
 	report.Executed = request.Execute
 	most := cmp.Or(request.Max, spec.DefaultSweepMax)
 	expired := withVerdict(report, spec.VerdictExpired)
 	left := expired[min(most, len(expired)):]
 	if request.Execute {
+		last, troubled := lastPass(ctx), withVerdict(report, spec.VerdictExpiring, spec.VerdictError)
 		together(ctx,
-			func(ctx workflow.Context) { left = takeUpTo(ctx, most, expired) },
-			func(ctx workflow.Context) {
-				warn(ctx, outbox{muted: !selection.Notifies}, withVerdict(report, spec.VerdictExpiring))
-			},
+			func(ctx workflow.Context) { left = takeUpTo(ctx, most, expired, last) },
+			func(ctx workflow.Context) { warn(ctx, outbox{muted: !selection.Notifies}, troubled, last) },
 		)
 	}
 	for _, c := range left {
@@ -51,10 +50,10 @@ func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, e
 	return report, ctx.Err()
 }
 
-func withVerdict(report spec.SweepReport, verdict spec.Verdict) []*spec.SweptCluster {
+func withVerdict(report spec.SweepReport, verdicts ...spec.Verdict) []*spec.SweptCluster {
 	var clusters []*spec.SweptCluster
 	for i, c := range report.Clusters {
-		if c.Verdict == verdict {
+		if slices.Contains(verdicts, c.Verdict) {
 			clusters = append(clusters, &report.Clusters[i])
 		}
 	}
@@ -63,7 +62,7 @@ func withVerdict(report spec.SweepReport, verdict spec.Verdict) []*spec.SweptClu
 
 // takeUpTo begins at most so many teardowns, and returns the clusters that it
 // did not come to. One that is refused, or has a run already, passes its place on.
-func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster) []*spec.SweptCluster {
+func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster, last pass) []*spec.SweptCluster {
 	settled := map[string]bool{}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		signals := workflow.GetSignalChannel(ctx, signalSettled)
@@ -75,7 +74,7 @@ func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster) []*spe
 		for len(queue) > 0 && ctx.Err() == nil {
 			c := queue[0]
 			queue = queue[1:]
-			if take(ctx, c, func() bool { return settled[c.Name] }); c.Verdict == spec.VerdictStarted {
+			if take(ctx, c, last, func() bool { return settled[c.Name] }); c.Verdict == spec.VerdictStarted {
 				return
 			}
 		}
@@ -84,13 +83,14 @@ func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster) []*spe
 }
 
 // take starts a cluster's teardown, and records how its preflight went.
-func take(ctx workflow.Context, c *spec.SweptCluster, settled func() bool) {
+func take(ctx workflow.Context, c *spec.SweptCluster, last pass, settled func() bool) {
 	// Neither the sweep's end nor its cancellation may stop a teardown half-way.
 	detached, _ := workflow.NewDisconnectedContext(ctx)
 	detached = workflow.WithChildOptions(detached, workflow.ChildWorkflowOptions{
 		WorkflowID:        ID(c.Name),
 		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
 		StaticSummary:     plain("Tear down " + c.Name + ", which has expired"),
+		Memo:              map[string]any{memoRefused: last.of(*c, spec.VerdictRefused).Reason},
 	})
 	child := workflow.ExecuteChildWorkflow(detached, Teardown,
 		spec.Request{Cluster: c.Name, Template: c.Template, Expect: c.UID, Expired: true, Yes: true})
@@ -113,29 +113,6 @@ func take(ctx workflow.Context, c *spec.SweptCluster, settled func() bool) {
 	c.Verdict, c.Reason = spec.VerdictRefused, "its run ended as "+string(report.Status)+" before it changed anything"
 	if len(report.Problems) > 0 {
 		p := report.Problems[0]
-		c.Reason, c.Fix = strings.TrimPrefix(p.Node+": "+p.Message, ": "), p.Fix
-	}
-}
-
-// warn tells of each coming expiry once: a schedule hands every pass the report of the last.
-func warn(ctx workflow.Context, out outbox, expiring []*spec.SweptCluster) {
-	var last spec.SweepReport
-	if workflow.HasLastCompletionResult(ctx) {
-		_ = workflow.GetLastCompletionResult(ctx, &last) // at worst a warning is repeated
-	}
-	sent := make([]workflow.Future, len(expiring))
-	for i, c := range expiring {
-		c.Warned = slices.ContainsFunc(last.Clusters, func(was spec.SweptCluster) bool {
-			return was.Warned && was.UID == c.UID && time.Time(was.Expires).Equal(time.Time(c.Expires))
-		})
-		if !c.Warned {
-			sent[i] = out.post(ctx, webhook.ForExpiry(*c))
-		}
-	}
-	out.flush(ctx, webhook.Timeout)
-	for i, f := range sent {
-		if f != nil {
-			expiring[i].Warned = f.IsReady() && f.Get(ctx, nil) == nil
-		}
+		c.Reason, c.Fix = reasonOf(p), p.Fix
 	}
 }

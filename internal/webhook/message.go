@@ -15,7 +15,7 @@ type Message struct {
 	Text string `json:"text"`
 	// Markdown is false, so that Slack formats nothing in Text.
 	Markdown bool `json:"mrkdwn"`
-	// Event is the run's status, or "expiring".
+	// Event is the run's status, or a sweep's "expiring" or "error".
 	Event    string         `json:"event"`
 	Name     string         `json:"name"`
 	UID      string         `json:"uid,omitempty"`
@@ -34,7 +34,7 @@ func ForRun(workflow string, r spec.Report) Message {
 	}
 	lines := []string{fmt.Sprintf("Sundown: %s of %s %s", workflow, r.Name, standing(r))}
 	for _, p := range m.Problems {
-		lines = append(lines, fmt.Sprintf("• %s. Fix: %s", strings.TrimPrefix(p.Node+": "+p.Message, ": "), p.Fix))
+		lines = append(lines, bullet(p))
 	}
 	if more := r.ProblemsTotal - len(m.Problems); more > 0 {
 		lines = append(lines, fmt.Sprintf("• and %d more", more))
@@ -59,15 +59,30 @@ func standing(r spec.Report) string {
 	return "is done."
 }
 
-// ForExpiry warns that a sweep will soon take the cluster.
-func ForExpiry(c spec.SweptCluster) Message {
+// ForSwept warns that a sweep will soon take the cluster, or cannot judge it.
+func ForSwept(c spec.SweptCluster) Message {
+	m := Message{Event: string(c.Verdict), Name: c.Name, UID: c.UID, Workflow: "Sweep", Expires: c.Expires}
+	if c.Verdict == spec.VerdictError {
+		m.Text = text("Sundown: a sweep cannot judge "+c.Name+", and leaves it alone.", bullet(spec.Problem{Message: c.Reason, Fix: c.Fix}))
+		return m
+	}
 	keep := "move expires in its spec, or set protect: true"
 	if c.Template != "" {
 		keep = "move its annotation sundown/expires in Rancher, or add sundown/protect: true"
 	}
-	return Message{Event: string(spec.VerdictExpiring), Name: c.Name, UID: c.UID, Workflow: "Sweep", Expires: c.Expires,
-		Text: text(fmt.Sprintf("Sundown: %s expires at %s, and will then be torn down. To keep it, %s.",
-			c.Name, time.Time(c.Expires).UTC().Format("2006-01-02 15:04 MST"), keep))}
+	m.Text = text(fmt.Sprintf("Sundown: %s expires at %s, and will then be torn down. To keep it, %s.",
+		c.Name, time.Time(c.Expires).UTC().Format("2006-01-02 15:04 MST"), keep))
+	return m
+}
+
+// ForFailedSweep tells of a pass that could judge no cluster at all.
+func ForFailedSweep(p spec.Problem) Message {
+	return Message{Event: string(spec.VerdictError), Workflow: "Sweep", Problems: []spec.Problem{p},
+		Text: text("Sundown: a sweep failed, and took no cluster.", bullet(p))}
+}
+
+func bullet(p spec.Problem) string {
+	return strings.TrimSuffix(fmt.Sprintf("• %s. Fix: %s", strings.TrimPrefix(p.Node+": "+p.Message, ": "), p.Fix), " Fix: ")
 }
 
 // slack escapes the characters with which text could mention a channel or disguise a link.
