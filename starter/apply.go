@@ -13,7 +13,7 @@ by remove-node. New machines are created and checked before the rest is applied.
 		Example: `  sundown apply --dry-run
   sundown apply --accept-new-host-keys   # the plan creates machines`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o, "Apply") },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o, workflowApply) },
 	}
 	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)

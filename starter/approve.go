@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -23,7 +24,7 @@ and follows the run to its end.`,
 		ValidArgsFunction: completeName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !yes && !ui.IsTerminal(a.stdin) {
-				return usage("there is no terminal on which to ask for approval", "read the plan with `sundown status "+args[0]+"`, then add --yes")
+				return fault.BadInput("there is no terminal on which to ask for approval", "read the plan with `sundown status "+args[0]+"`, then add --yes")
 			}
 			report, err := a.approve(cmd.Context(), args[0], yes)
 			return a.conclude(args[0], report, err)
@@ -57,6 +58,7 @@ func (a *app) approve(ctx context.Context, name string, yes bool) (report spec.R
 	return report, err
 }
 
+// standing returns the report of a run, be it open or ended.
 func (s *session) standing(ctx context.Context, run found) (spec.Report, error) {
 	if run.open {
 		return s.report(ctx, run.handle)

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"context"
-
-	"github.com/spf13/cobra"
-)
+import "github.com/spf13/cobra"
 
 func newDestroy(a *app) *cobra.Command {
 	var o runOptions
@@ -21,17 +17,11 @@ If it is blocked, interrupted or killed, the same command carries on.`,
   sundown destroy --skip drain      # the API server is dead
   sundown destroy --dead worker-3   # that host is gone for good`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o, "Teardown") },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.loadAndPerform(cmd.Context(), &o, workflowTeardown)
+		},
 	}
 	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
 	return cmd
-}
-
-func (a *app) loadAndPerform(ctx context.Context, o *runOptions, workflow string) error {
-	j, err := o.load(workflow)
-	if err != nil {
-		return err
-	}
-	return a.perform(ctx, j)
 }

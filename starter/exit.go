@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
-	"github.com/sundown/sundown/workflows"
 )
 
 // exitCode is an outcome that has been shown already.
@@ -29,9 +27,16 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-// usage is a mistake in the command line.
-func usage(message, fix string) error {
-	return spec.Problem{Code: spec.CodeBadInput, Message: message, Fix: fix}
+func exitCodeOf(status spec.Status) exitCode {
+	switch status {
+	case spec.StatusRefused:
+		return exitRefused
+	case spec.StatusBlocked, spec.StatusWaiting:
+		return exitBlocked
+	case spec.StatusCancelled:
+		return exitCancelled
+	}
+	return exitDone
 }
 
 // exit shows err, and returns the exit code that goes with it.
@@ -70,47 +75,10 @@ func asProblem(err error) (spec.Problem, bool) {
 	return errors.AsType[spec.Problem](err)
 }
 
+// problemOr strips what Temporal has wrapped around a problem.
 func problemOr(err error) error {
 	if problem, ok := asProblem(err); ok {
 		return problem
 	}
 	return err
-}
-
-// conclude shows how a run came out, and returns its exit code. A problem that
-// kept the run from starting is shown as a refusal.
-func (a *app) conclude(name string, report spec.Report, err error) error {
-	if problem, ok := asProblem(err); ok && problem.Code != spec.CodeBadInput && problem.Code != spec.CodeUnexpected {
-		report, err = workflows.Refusal(name, problem), nil
-	}
-	if err != nil {
-		return err
-	}
-	code := exitDone
-	switch report.Status {
-	case spec.StatusRefused:
-		code = exitRefused
-	case spec.StatusBlocked, spec.StatusWaiting:
-		code = exitBlocked
-	case spec.StatusCancelled:
-		code = exitCancelled
-	}
-	if code == exitDone && !a.json {
-		ui.Outcome(a.stdout, report)
-	} else {
-		ui.Outcome(a.stderr, report)
-	}
-	if a.json {
-		if err := printJSON(a, report); err != nil {
-			return err
-		}
-	}
-	return code
-}
-
-func printJSON[T any](a *app, value T) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
@@ -28,9 +29,9 @@ It contacts no node, and copies no secret.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
 			case from == "":
-				return usage("there is nothing to start from", "add --from with a Terraform folder, cluster.yml, inventory, kubeconfig or Rancher URL")
+				return fault.BadInput("there is nothing to start from", "add --from with a Terraform folder, cluster.yml, inventory, kubeconfig or Rancher URL")
 			case a.json:
-				return usage("init prints a commented spec, and no report", "remove --json")
+				return fault.BadInput("init prints a commented spec, and no report", "remove --json")
 			case name != "":
 				if err := spec.ValidateName(name); err != nil {
 					return err
@@ -54,15 +55,10 @@ It contacts no node, and copies no secret.`,
 
 // badSource shows every fault of a source, as bad usage.
 func (a *app) badSource(err error) error {
-	problem, named := asProblem(err)
-	if !named {
+	if _, named := asProblem(err); !named {
 		return err
 	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, part := range joined.Unwrap() {
-			_ = a.badSource(part) // each is shown, and the code is the same
-		}
-	} else {
+	for _, problem := range fault.Problems(err) {
 		ui.Problem(a.stderr, problem)
 	}
 	return exitUsage

@@ -9,10 +9,20 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
 )
+
+// loadAndPerform is all of a command that runs one workflow on a spec.
+func (a *app) loadAndPerform(ctx context.Context, o *runOptions, workflow string) error {
+	j, err := o.load(workflow)
+	if err != nil {
+		return err
+	}
+	return a.perform(ctx, j)
+}
 
 // perform runs a job as far as it goes, and shows how it came out.
 func (a *app) perform(ctx context.Context, j job) error {
@@ -51,15 +61,14 @@ func (a *app) launch(ctx context.Context, j job) (report spec.Report, err error)
 
 // prepare settles, before anything is contacted, all that needs the terminal.
 func (a *app) prepare(ctx context.Context, j job) error {
-	options, err := a.shared()
-	embedded, interactive := options.HostPort == "", ui.IsTerminal(a.stdin)
-	switch {
+	embedded, err := a.embedded()
+	switch interactive := ui.IsTerminal(a.stdin); {
 	case err != nil:
 		return err
 	case embedded && j.request.Cluster != "":
-		return usage("--cluster names a spec on a shared worker, and no Temporal is configured", "name the spec's file with -f, or set TEMPORAL_ADDRESS")
+		return fault.BadInput("--cluster names a spec on a shared worker, and no Temporal is configured", "name the spec's file with -f, or set TEMPORAL_ADDRESS")
 	case !interactive && !j.request.Yes && !j.request.DryRun:
-		return usage("there is no terminal on which to ask for approval", "add --yes to approve the plan unseen, or --dry-run to see it")
+		return fault.BadInput("there is no terminal on which to ask for approval", "add --yes to approve the plan unseen, or --dry-run to see it")
 	case embedded && interactive:
 		return a.unlockKeys(ctx, j.spec)
 	}
@@ -105,18 +114,18 @@ func (s *session) start(ctx context.Context, j job) (handle, error) {
 // resume gives the open run this command's orders. It returns errNoRun if that
 // run has ended instead, and so made room for a new one.
 func (a *app) resume(ctx context.Context, s *session, j job) (handle, error) {
-	open, err := s.find(ctx, j.name)
+	run, err := s.find(ctx, j.name)
 	switch {
 	case err != nil:
 		return handle{}, err
-	case !open.open:
+	case !run.open:
 		return handle{}, errNoRun
-	case open.workflow != j.workflow:
+	case run.workflow != j.workflow:
 		return handle{}, spec.Problem{Code: spec.CodeRunInProgress,
-			Message: fmt.Sprintf("%s has an unfinished %s run", j.name, open.workflow),
+			Message: fmt.Sprintf("%s has an unfinished %s run", j.name, run.workflow),
 			Fix:     fmt.Sprintf("finish it with the command that started it, or end it with `sundown cancel %s`", j.name)}
 	}
-	status, err := update(ctx, s, open.handle, workflows.UpdateRetry, j.request)
+	status, err := update(ctx, s, run.handle, workflows.UpdateRetry, j.request)
 	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended {
 		// It ended just now, under orders that may not have been this command's.
 		return handle{}, errNoRun
@@ -125,9 +134,9 @@ func (a *app) resume(ctx context.Context, s *session, j job) (handle, error) {
 	}
 	if status.Open() {
 		a.say("Resuming the unfinished run of %s.", j.name)
-		return open.handle, nil
+		return run.handle, nil
 	}
-	closed, err := s.result(ctx, open.handle)
+	closed, err := s.result(ctx, run.handle)
 	if err != nil {
 		return handle{}, err
 	}

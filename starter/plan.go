@@ -15,7 +15,7 @@ resume an unfinished run.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.request.DryRun = true
-			return a.loadAndPerform(cmd.Context(), &o, "Teardown")
+			return a.loadAndPerform(cmd.Context(), &o, workflowTeardown)
 		},
 	}
 	o.addSpecFlags(cmd)

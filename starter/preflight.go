@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -52,32 +49,19 @@ or changed: it checks the nodes of cluster.yml, or of the planned rke_cluster.`,
 }
 
 func (o *preflightOptions) preflight() (job, error) {
-	const workflow = "Preflight"
 	switch {
 	case o.from == "" && len(o.varFiles) > 0:
-		return job{}, usage("--var-file goes with --from", "list the file in the spec, under terraform.varFiles")
+		return job{}, fault.BadInput("--var-file goes with --from", "list the file in the spec, under terraform.varFiles")
 	case o.from == "":
-		return o.load(workflow)
+		return o.load(workflowPreflight)
 	}
 	s := spec.Spec{Name: "preflight", NodesFrom: o.from}
 	if len(o.varFiles) > 0 {
 		s.Terraform = &spec.Terraform{Dir: plan.OriginOf(s, o.from).Path, VarFiles: o.varFiles}
 	}
-	data, err := json.Marshal(s)
-	if err == nil {
-		s, err = spec.Parse(data, "", ".")
-	}
+	s, err := checkSpec(s)
 	if err != nil {
 		return job{}, err
 	}
-	return o.job(workflow, s)
-}
-
-// withSourceNodes lists the nodes of nodesFrom, whose keys may need a passphrase before the run begins.
-func withSourceNodes(ctx context.Context, s spec.Spec) spec.Spec {
-	if s.NodesFrom != "" {
-		found, _ := source.Nodes(ctx, plan.OriginOf(s, s.NodesFrom)) // preflight reports any fault
-		s.Nodes = found.Nodes
-	}
-	return s
+	return o.job(workflowPreflight, s)
 }

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
@@ -77,70 +73,4 @@ func (f *follower) approve(ctx context.Context, s *session, shown spec.Report) e
 		return nil
 	}
 	return err
-}
-
-// typed returns the lines typed at the terminal, and is closed at its end. There
-// is one reader for all prompts, since a read cannot be called off.
-func (a *app) typed() <-chan string {
-	if a.answers == nil {
-		answers := make(chan string)
-		a.answers = answers
-		go func() {
-			defer close(answers)
-			for lines := bufio.NewScanner(a.stdin); lines.Scan(); {
-				answers <- lines.Text()
-			}
-		}()
-	}
-	return a.answers
-}
-
-// discardTyped drops what was typed since the last prompt: it was no answer to this plan.
-func (a *app) discardTyped() {
-	for open := a.answers != nil; open; {
-		select {
-		case _, open = <-a.answers:
-		case <-time.After(20 * time.Millisecond):
-			return
-		}
-	}
-}
-
-// unlockKeys asks for passphrases before the run. The keys stay in this process.
-func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
-	var hosts []plan.Access
-	for _, n := range plan.Listed(withSourceNodes(ctx, s)) {
-		hosts = append(hosts, n.Access)
-	}
-	if len(hosts) == 0 && (s.Rancher != nil || s.Kubernetes != nil || s.NodesFrom != "") {
-		hosts = []plan.Access{{SSH: s.SSH}}
-	}
-	return a.ssh.Unlock(hosts, func(keyFile string) ([]byte, error) {
-		fmt.Fprintf(a.stderr, "Passphrase for %s: ", ui.Text(keyFile))
-		defer a.say("")
-		return a.readSecret(ctx)
-	})
-}
-
-// readSecret reads a line unechoed, and turns the echo on again at Ctrl-C.
-func (a *app) readSecret(ctx context.Context) ([]byte, error) {
-	fd := int(a.stdin.Fd())
-	state, err := term.GetState(fd)
-	if err != nil {
-		return nil, err
-	}
-	var secret []byte
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		secret, err = term.ReadPassword(fd)
-		read <- err
-	}()
-	select {
-	case err := <-read:
-		return secret, err
-	case <-ctx.Done():
-		_ = term.Restore(fd, state) // the interruption is the news
-		return nil, ctx.Err()
-	}
 }

@@ -15,7 +15,7 @@ func TestYesDoesNotApproveThePlanOfAnotherCommand(t *testing.T) {
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	require.NoError(t, err)
 	defer screen.Close()
-	f := (&app{stderr: screen}).newFollower(namedJob("Teardown", "staging", spec.Request{Yes: true}))
+	f := (&app{stderr: screen}).newFollower(namedJob(workflowTeardown, "staging", spec.Request{Yes: true}))
 
 	// There is no session, through which an approval would have to go.
 	answered, err := f.seekApproval(t.Context(), nil, spec.Report{Name: "staging", Status: spec.StatusWaiting, Plan: "theirs"})

@@ -3,12 +3,9 @@ package main
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -47,7 +45,7 @@ A host whose API server still answers is refused, unless --live is given.`,
 			if err != nil {
 				return err
 			}
-			j, err := o.job("Teardown", s)
+			j, err := o.job(workflowTeardown, s)
 			if err != nil {
 				return err
 			}
@@ -87,13 +85,7 @@ func (o *purgeOptions) spec(hosts []string) (spec.Spec, error) {
 		return cmp.Or(strings.Compare(a.Address, b.Address), a.SSH.Port-b.SSH.Port)
 	})
 	s.Name = purgeName(s.Nodes)
-
-	data, err := json.Marshal(s)
-	dir, dirErr := os.Getwd()
-	if err = errors.Join(err, dirErr); err != nil {
-		return s, err
-	}
-	return spec.Parse(data, "", dir)
+	return checkSpec(s)
 }
 
 func parseLogin(text string) (spec.Bastion, error) {
@@ -114,7 +106,7 @@ func parseLogin(text string) (spec.Bastion, error) {
 		}
 	}
 	if l.Address == "" || strings.HasPrefix(text, "@") {
-		return l, usage(fmt.Sprintf("%q is not [USER@]HOST[:PORT]", text), "write, say, rke@192.0.2.11, node1:2222 or [2001:db8::1]:2222")
+		return l, fault.BadInput(fmt.Sprintf("%q is not [USER@]HOST[:PORT]", text), "write, say, rke@192.0.2.11, node1:2222 or [2001:db8::1]:2222")
 	}
 	return l, nil
 }

@@ -19,7 +19,7 @@ A node is named as in Kubernetes, or by its address.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, nodes []string) error {
 			o.request.Nodes = nodes
-			return a.loadAndPerform(cmd.Context(), &o, "RemoveNode")
+			return a.loadAndPerform(cmd.Context(), &o, workflowRemoveNode)
 		},
 	}
 	o.addSpecFlags(cmd)

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/internal/ssh"
-	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/internal/version"
 )
 
@@ -74,9 +72,4 @@ func (a *app) markParsed(command *cobra.Command) {
 	for _, sub := range command.Commands() {
 		a.markParsed(sub)
 	}
-}
-
-// say tells the person something, beside the command's output.
-func (a *app) say(format string, args ...any) {
-	fmt.Fprintln(a.stderr, ui.Text(fmt.Sprintf(format, args...)))
 }

@@ -13,9 +13,16 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
 )
+
+// embedded reports whether runs live in this process's own server, since no Temporal is configured.
+func (a *app) embedded() (bool, error) {
+	options, err := a.shared()
+	return options.HostPort == "", err
+}
 
 // withRun is withLatest for a use that needs an open run to answer.
 func (a *app) withRun(ctx context.Context, name string, use func(context.Context, *session, found) error) error {
@@ -34,11 +41,9 @@ func (a *app) withLatest(ctx context.Context, name string, use func(context.Cont
 	if err := spec.ValidateName(name); err != nil {
 		return err
 	}
-	options, err := a.shared()
-	if err != nil {
+	if embedded, err := a.embedded(); err != nil {
 		return err
-	}
-	if options.HostPort == "" {
+	} else if embedded {
 		if names, err := embeddedNames(); err != nil || !slices.Contains(names, name) {
 			return errors.Join(err, noRun(name))
 		}
@@ -56,14 +61,14 @@ func (a *app) withLatest(ctx context.Context, name string, use func(context.Cont
 }
 
 func noRun(name string) error {
-	return usage(name+" has no run", "list the runs with `sundown status --all`")
+	return fault.BadInput(name+" has no run", "list the runs with `sundown status --all`")
 }
 
 // names lists the clusters that have had a run.
 func (a *app) names(ctx context.Context) (names []string, err error) {
-	if options, err := a.shared(); err != nil {
+	if embedded, err := a.embedded(); err != nil {
 		return nil, err
-	} else if options.HostPort == "" {
+	} else if embedded {
 		return embeddedNames()
 	}
 	err = a.withSession(ctx, "", func(ctx context.Context, s *session) error {

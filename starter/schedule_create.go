@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/sundown/sundown/internal/calendar"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
@@ -41,7 +42,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !o.sweep && (cmd.Flags().Changed("max") || cmd.Flags().Changed("warn")) {
-				return usage("--max and --warn are for a sweep", "add --sweep, or leave them out")
+				return fault.BadInput("--max and --warn are for a sweep", "add --sweep, or leave them out")
 			}
 			return a.createSchedule(cmd.Context(), &o)
 		},
@@ -80,7 +81,7 @@ func (a *app) createSchedule(ctx context.Context, o *scheduleOptions) error {
 	}
 	return a.withSchedules(ctx, func(ctx context.Context, schedules client.ScheduleClient) error {
 		if !o.request.Yes && !o.request.DryRun && !ui.IsTerminal(a.stdin) {
-			return usage("there is no terminal on which to ask for approval", "add --yes to approve the schedule unseen, or --dry-run to see it")
+			return fault.BadInput("there is no terminal on which to ask for approval", "add --yes to approve the schedule unseen, or --dry-run to see it")
 		}
 		rehearse := a.rehearseTeardown
 		if o.sweep {
@@ -112,30 +113,30 @@ func (o *scheduleOptions) propose() (p proposal, err error) {
 	p.ID, p.When = o.id, cmp.Or(o.at, o.every)
 	p.calendar, err = parse(p.When)
 	if mistake, ok := errors.AsType[spec.Error](err); ok {
-		return p, usage(flag+": "+mistake.Message, mistake.Fix)
+		return p, fault.BadInput(flag+": "+mistake.Message, mistake.Fix)
 	}
 	if err := o.pass.Validate(); err != nil {
-		return p, usage(err.Error(), "")
+		return p, fault.BadInput(err.Error(), "")
 	}
 	switch {
 	case o.id != "" && spec.ValidateName(o.id) != nil:
-		return p, usage("--id is not a valid name", "use letters, digits, dots, hyphens and underscores")
+		return p, fault.BadInput("--id is not a valid name", "use letters, digits, dots, hyphens and underscores")
 	case o.acceptNewKeys:
-		return p, usage("a schedule reads the spec as it is written", "set ssh.hostKeys: accept-new there")
+		return p, fault.BadInput("a schedule reads the spec as it is written", "set ssh.hostKeys: accept-new there")
 	}
 	return p, p.checkAhead(time.Now())
 }
 
 func (p proposal) checkAhead(now time.Time) error {
 	if len(p.calendar.Next(now, 1)) == 0 {
-		return usage(fmt.Sprintf("%q has passed, or never comes", p.When), "name a time in the future")
+		return fault.BadInput(fmt.Sprintf("%q has passed, or never comes", p.When), "name a time in the future")
 	}
 	return nil
 }
 
 // rehearseTeardown has the worker plan the very run that is to be scheduled, and pins the cluster that it finds.
 func (a *app) rehearseTeardown(ctx context.Context, o *scheduleOptions, p *proposal) error {
-	j, err := o.load("Teardown")
+	j, err := o.load(workflowTeardown)
 	if err != nil {
 		return err
 	}
@@ -172,7 +173,7 @@ func (a *app) rehearseSweep(ctx context.Context, o *scheduleOptions, p *proposal
 	a.say("")
 	pass := o.pass
 	pass.Execute = true
-	p.ID, p.Workflow, p.Max, p.input = cmp.Or(p.ID, "sweep"), "Sweep", pass.Max, pass
+	p.ID, p.Workflow, p.Max, p.input = cmp.Or(p.ID, "sweep"), workflowSweep, pass.Max, pass
 	return nil
 }
 

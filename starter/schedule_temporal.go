@@ -7,11 +7,24 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/calendar"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/workflows"
+)
+
+const (
+	// schedulePrefix sets Sundown's schedules apart from the others in a namespace.
+	schedulePrefix = "sundown/"
+	// memoSchedule holds what the schedule's author was shown.
+	memoSchedule = "sundown"
+	// shownRuns is how many of the coming runs are shown.
+	shownRuns = 3
 )
 
 // register hands the schedule to Temporal.
@@ -33,7 +46,7 @@ func (p proposal) register(ctx context.Context, schedules client.ScheduleClient)
 		Memo:          map[string]any{memoSchedule: p.Schedule},
 	})
 	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
-		return usage("there is a schedule called "+p.ID+" already",
+		return fault.BadInput("there is a schedule called "+p.ID+" already",
 			fmt.Sprintf("remove it with `sundown schedule delete %s`, or name this one with --id", p.ID))
 	}
 	return err
@@ -70,4 +83,32 @@ func ranges(values ...int) []client.ScheduleRange {
 		}
 	}
 	return joined
+}
+
+var errNoSchedule = errors.New("no such schedule")
+
+// describeSchedule reads back what register stored, with the times as they are now.
+func describeSchedule(ctx context.Context, schedules client.ScheduleClient, id string) (ui.Schedule, error) {
+	described, err := schedules.GetHandle(ctx, schedulePrefix+id).Describe(ctx)
+	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
+		return ui.Schedule{}, errNoSchedule
+	} else if err != nil {
+		return ui.Schedule{}, err
+	}
+	var s ui.Schedule
+	if err := converter.GetDefaultDataConverter().FromPayload(described.Memo.GetFields()[memoSchedule], &s); err != nil {
+		return s, err
+	}
+	zone, err := time.LoadLocation(described.Schedule.Spec.TimeZoneName)
+	if err != nil {
+		return s, err
+	}
+	s.ID, s.Paused, s.Next = id, described.Schedule.State.Paused, []time.Time{}
+	for _, next := range described.Info.NextActionTimes[:min(len(described.Info.NextActionTimes), shownRuns)] {
+		s.Next = append(s.Next, next.In(zone))
+	}
+	for _, action := range described.Info.RecentActions {
+		s.Last = action.ScheduleTime.In(zone)
+	}
+	return s, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/daemon"
 	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/workflows"
 )
 
@@ -33,7 +34,7 @@ environment and credentials, not those of the command that starts them.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := daemon.New(options, a.stderr)
 			if err != nil {
-				return usage(err.Error(), "")
+				return fault.BadInput(err.Error(), "")
 			}
 			return serve(cmd.Context(), d, int(port))
 		},
@@ -56,7 +57,7 @@ func serve(ctx context.Context, d *daemon.Daemon, port int) (err error) {
 	}
 	e, err := engine.Open(ctx, engine.Options{Dir: dir, Lasting: true, Port: port, Client: d.Instrument(client.Options{})})
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return usage(fmt.Sprintf("port %d is in use", port), "choose another with --port")
+		return fault.BadInput(fmt.Sprintf("port %d is in use", port), "choose another with --port")
 	} else if err != nil {
 		return err
 	}

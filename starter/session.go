@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/workflows"
 )
 
@@ -36,7 +37,7 @@ type session struct {
 func (a *app) shared() (client.Options, error) {
 	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: a.profile})
 	if err != nil {
-		return options, usage("Temporal's configuration: "+err.Error(), "check --profile and the TEMPORAL_* variables")
+		return options, fault.BadInput("Temporal's configuration: "+err.Error(), "check --profile and the TEMPORAL_* variables")
 	}
 	if options.HostPort == "" && a.profile != "" {
 		options.HostPort = client.DefaultHostPort
@@ -83,7 +84,7 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 	}
 	hook, err := ownWebhook()
 	if err != nil {
-		return nil, usage(err.Error(), "")
+		return nil, fault.BadInput(err.Error(), "")
 	}
 	var dir string
 	if name != "" {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -28,7 +29,7 @@ neither, it lists them all. It exits 0 whatever the run's own status is.`,
 			_, noSpec := os.Stat(file)
 			switch {
 			case len(args) == 1 && all:
-				return usage("--all takes no name", "leave one of them out")
+				return fault.BadInput("--all takes no name", "leave one of them out")
 			case len(args) == 1:
 				return a.status(cmd.Context(), args[0])
 			// A script gets a list only by asking for one.

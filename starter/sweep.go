@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
@@ -61,25 +62,24 @@ func addSweepFlags(cmd *cobra.Command, request *spec.SweepRequest) {
 
 func (a *app) checkSweep(request spec.SweepRequest, specs string) error {
 	if err := request.Validate(); err != nil {
-		return usage(err.Error(), "")
+		return fault.BadInput(err.Error(), "")
 	}
-	options, err := a.shared()
-	switch embedded := options.HostPort == ""; {
+	switch embedded, err := a.embedded(); {
 	case err != nil:
 		return err
 	// Each cluster has an embedded database of its own, so one sweep could not hold their locks.
 	case embedded && request.Execute:
 		return needsServer("sweep --execute")
 	case embedded && specs == "":
-		return usage("there is no spec folder to sweep", "name one with --specs DIR, or set TEMPORAL_ADDRESS to sweep a worker's")
+		return fault.BadInput("there is no spec folder to sweep", "name one with --specs DIR, or set TEMPORAL_ADDRESS to sweep a worker's")
 	case !embedded && specs != "":
-		return usage("a Temporal is configured, and its worker has a spec folder of its own", "leave out --specs")
+		return fault.BadInput("a Temporal is configured, and its worker has a spec folder of its own", "leave out --specs")
 	}
 	return nil
 }
 
 func needsServer(what string) error {
-	return usage(what+" needs a lasting server, and the embedded one ends with this command",
+	return fault.BadInput(what+" needs a lasting server, and the embedded one ends with this command",
 		"run `sundown serve --specs DIR`, then `eval \"$(sundown env)\"` here; or set TEMPORAL_ADDRESS")
 }
 
@@ -96,7 +96,7 @@ func (a *app) sweep(ctx context.Context, request spec.SweepRequest, specs string
 			return err
 		}
 		options := client.StartWorkflowOptions{ID: "sundown-sweep/" + rand.Text()[:8], TaskQueue: workflows.TaskQueue}
-		run, err := s.client.ExecuteWorkflow(ctx, options, workflows.Sweep, request)
+		run, err := s.client.ExecuteWorkflow(ctx, options, workflowSweep, request)
 		if err != nil {
 			return err
 		}

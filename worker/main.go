@@ -26,9 +26,28 @@ func main() {
 	// The first signal lets Terraform stop cleanly; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
-	options := &daemon.Options{Activities: activities.Activities{SSH: ssh.NewPool()}, Listen: "127.0.0.1:9464"}
-	var profile string
-	var d *daemon.Daemon
+	var a app
+	switch err := newRoot(&a).ExecuteContext(ctx); {
+	case err == nil || ctx.Err() != nil:
+	case a.daemon == nil:
+		fmt.Fprintln(os.Stderr, "sundown-worker:", err)
+		os.Exit(exitUsage)
+	default:
+		a.daemon.Log.Error(err.Error())
+		os.Exit(exitFailed)
+	}
+}
+
+// app is the command's state.
+type app struct {
+	options daemon.Options
+	profile string
+	// daemon is nil until the flags have passed, and so tells bad usage from a failure.
+	daemon *daemon.Daemon
+}
+
+func newRoot(a *app) *cobra.Command {
+	a.options = daemon.Options{Activities: activities.Activities{SSH: ssh.NewPool()}, Listen: "127.0.0.1:9464"}
 	cmd := &cobra.Command{
 		Use:   "sundown-worker",
 		Short: "Run Sundown's workflows on a team's own Temporal",
@@ -40,38 +59,27 @@ Temporal as the temporal CLI does: by the TEMPORAL_* variables, then its config 
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		RunE: func(*cobra.Command, []string) error {
-			connection, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: profile})
-			if err != nil {
-				return fmt.Errorf("check --profile and the TEMPORAL_* variables: %w", err)
-			}
-			if d, err = daemon.New(options, os.Stderr); err != nil {
-				return err
-			}
-			return run(ctx, d, connection)
-		},
+		RunE:          func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
 	}
-	options.AddFlags(cmd)
-	cmd.Flags().StringVar(&profile, "profile", "", "use the temporal CLI's profile `NAME`")
-
-	switch err := cmd.Execute(); {
-	case err == nil || ctx.Err() != nil:
-	case d == nil:
-		fmt.Fprintln(os.Stderr, "sundown-worker:", err)
-		os.Exit(exitUsage)
-	default:
-		d.Log.Error(err.Error())
-		os.Exit(exitFailed)
-	}
+	a.options.AddFlags(cmd)
+	cmd.Flags().StringVar(&a.profile, "profile", "", "use the temporal CLI's profile `NAME`")
+	return cmd
 }
 
-func run(ctx context.Context, d *daemon.Daemon, connection client.Options) error {
+func (a *app) run(ctx context.Context) error {
+	connection, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: a.profile})
+	if err != nil {
+		return fmt.Errorf("check --profile and the TEMPORAL_* variables: %w", err)
+	}
+	if a.daemon, err = daemon.New(&a.options, os.Stderr); err != nil {
+		return err
+	}
 	address := cmp.Or(connection.HostPort, client.DefaultHostPort)
-	c, err := client.DialContext(ctx, d.Instrument(connection))
+	c, err := client.DialContext(ctx, a.daemon.Instrument(connection))
 	if err != nil {
 		return fmt.Errorf("cannot connect to Temporal at %s: %w", address, err)
 	}
 	defer c.Close()
-	d.Log.Info("connected to Temporal", "address", address, "namespace", cmp.Or(connection.Namespace, client.DefaultNamespace))
-	return d.Run(ctx, c)
+	a.daemon.Log.Info("connected to Temporal", "address", address, "namespace", cmp.Or(connection.Namespace, client.DefaultNamespace))
+	return a.daemon.Run(ctx, c)
 }
