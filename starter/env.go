@@ -18,6 +18,9 @@ func newEnv(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "env",
 		Short: "Print the variables that point sundown and temporal at `sundown serve`",
+		Long: `Env prints the TEMPORAL_* variables for a POSIX shell. With them, sundown and the
+temporal CLI use the server of a running sundown serve. They stay valid when it
+restarts on the same port.`,
 		Example: `  eval "$(sundown env)"
   sundown env --json`,
 		Args: cobra.NoArgs,

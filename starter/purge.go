@@ -31,9 +31,11 @@ func newPurge(a *app) *cobra.Command {
 		Use:   "purge [USER@]HOST[:PORT]...",
 		Short: "Remove what a cluster left on some hosts, with no spec",
 		Long: `Purge is destroy for a list of hosts. It stops RKE, RKE2, K3s or kubeadm and
-Rancher's agent, removes their containers, and looks again to verify. With --scope host
-it also removes their mounts, network and files, but keeps snapshots and volumes.
-With --dry-run it is an audit: what is left, and from which cluster.
+Rancher's agent, removes their containers, and looks again to verify. With
+--scope host it also removes their mounts, network and files, but keeps snapshots
+and volumes. With --dry-run it is an audit: what is left, and from which cluster.
+
+To approve, type the number of hosts.
 
 A host whose API server still answers is refused, unless --live is given.`,
 		Example: `  sundown purge rke@192.0.2.11 rke@192.0.2.12
@@ -57,7 +59,7 @@ A host whose API server still answers is refused, unless --live is given.`,
 	flags.StringVarP(&o.ssh.KeyFile, "identity", "i", "", "the private `KEY` file (default: the agent, then the usual key files)")
 	flags.StringVar(&o.ssh.KnownHosts, "known-hosts", "", "the `FILE` of trusted host keys (default ~/.ssh/known_hosts)")
 	flags.StringVarP(&o.bastion, "jump", "J", "", "reach the hosts through this `BASTION`, as [USER@]HOST[:PORT]")
-	flags.StringVar(&o.scope, "scope", string(spec.ScopeContainers), "how much to remove: containers, or host for mounts, network and files too")
+	flags.StringVar(&o.scope, "scope", string(spec.ScopeContainers), "the `SCOPE` of the removal: containers, or host for mounts, network and files too")
 	flags.StringVar(&o.socket, "docker-socket", "", "Docker's socket `PATH` on the hosts (default /var/run/docker.sock)")
 	o.addCheckFlags(cmd)
 	o.addApprovalFlags(cmd)

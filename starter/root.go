@@ -36,7 +36,8 @@ that it can finish, survives being killed, and removes only what you approved.
 Exit codes:
   0  done, and verified        3  refused; nothing changed
   1  unexpected error          4  blocked; the same command resumes
-  2  bad usage or spec         5  declined or cancelled (130: interrupted, resumable)`,
+  2  bad usage or spec         5  declined or cancelled
+                             130  interrupted; the same command resumes`,
 		Example: `  sundown plan       # check everything, and show what would go
   sundown destroy    # take it down; run it again to resume`,
 		Version:       version.String(),
@@ -44,7 +45,7 @@ Exit codes:
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON on stdout")
-	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use this profile of the temporal CLI instead of the embedded server")
+	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use the server in the temporal CLI's profile `NAME`, instead of the embedded one")
 
 	a.group(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a), newRemoveNode(a), newApply(a))
 	a.group(root, "Look at runs and steer them:", newStatus(a), newApprove(a), newCancel(a))

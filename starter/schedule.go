@@ -12,8 +12,10 @@ func newSchedule(a *app) *cobra.Command {
 		Use:   "schedule",
 		Short: "Tear a cluster down later, or sweep regularly",
 		Long:  "Schedules live on a lasting server: `sundown serve`, or a team's Temporal.",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: `  sundown schedule create --cluster staging --at "2027-01-15 19:00 Europe/Berlin"
+  sundown schedule list`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newScheduleCreate(a), newScheduleList(a), newScheduleDelete(a))
 	return cmd

@@ -19,7 +19,8 @@ func newStatus(a *app) *cobra.Command {
 		Use:   "status [NAME]",
 		Short: "Show where a run stands, without resuming it",
 		Long: `Status shows the latest run of the named cluster, or of the one in the spec. With
-neither, it lists them all. It exits 0 whatever the run's own status is.`,
+neither, it lists them all; with --json, only if given --all. It exits 0 whatever
+the run's own status is.`,
 		Example: `  sundown status
   sundown status staging --json | jq -r .status
   sundown status --all`,

@@ -21,8 +21,9 @@ func newSweep(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep",
 		Short: "Find the expired clusters and, with --execute, tear them down",
-		Long: `Sweep looks at the specs whose expires has passed, and at the Rancher clusters
-with the annotation sundown/expires if the spec folder has a _template.yaml.
+		Long: `Sweep finds the clusters whose time has passed: by the key expires in a spec or,
+if the spec folder has a _template.yaml, by the annotation sundown/expires in
+Rancher.
 
 It only reports unless given --execute, which needs a lasting server, since each
 teardown goes on as a run of its own. It exits 0 whatever the verdicts are.`,
@@ -57,7 +58,7 @@ teardown goes on as a run of its own. It exits 0 whatever the verdicts are.`,
 
 func addSweepFlags(cmd *cobra.Command, request *spec.SweepRequest) {
 	cmd.Flags().IntVar(&request.Max, "max", spec.DefaultSweepMax, "begin at most `N` teardowns in one sweep")
-	cmd.Flags().DurationVar((*time.Duration)(&request.Warn), "warn", spec.DefaultSweepWarn, "warn this long before a cluster expires")
+	cmd.Flags().DurationVar((*time.Duration)(&request.Warn), "warn", spec.DefaultSweepWarn, "warn this `DURATION` before a cluster expires")
 }
 
 func (a *app) checkSweep(request spec.SweepRequest, specs string) error {
