@@ -53,6 +53,7 @@ const (
 	CodeMixedClusters   Code = "mixed-clusters"
 	CodeClusterLive     Code = "cluster-live"
 	CodeNoNodes         Code = "no-nodes"
+	CodeTooLarge        Code = "too-large"
 	CodeNodeLeftOut     Code = "node-left-out"
 	CodeNodeUnknown     Code = "node-unknown"
 	CodeAmbiguous       Code = "ambiguous"

@@ -15,6 +15,7 @@ type Report struct {
 	Phases []Step `json:"phases"`
 	// Skips say, until a plan is approved, where a step will not be taken. Afterwards Steps do.
 	Skips         []Skip           `json:"skips,omitempty"`
+	SkipsTotal    int              `json:"skipsTotal,omitempty"`
 	Problems      []Problem        `json:"problems"`
 	ProblemsTotal int              `json:"problemsTotal"`
 	Cluster       *ClusterReport   `json:"cluster,omitempty"`
@@ -23,8 +24,12 @@ type Report struct {
 	Outside       *OutsideReport   `json:"outside,omitempty"`
 	Terraform     *TerraformReport `json:"terraform,omitempty"`
 	// Hooks are those among the phases.
-	Hooks []Hook       `json:"hooks,omitempty"`
-	Steps []StepReport `json:"steps"`
+	Hooks []Hook `json:"hooks,omitempty"`
+	// Steps, if capped, are those of the nodes in trouble or at work, then of those with a skip.
+	Steps      []StepReport `json:"steps"`
+	StepsTotal int          `json:"stepsTotal"`
+	// Tallies sum up all steps, however many Steps lists.
+	Tallies []Tally `json:"tallies"`
 	// Notes say what a person should know before approving, or afterwards.
 	Notes []string `json:"notes"`
 }
@@ -165,6 +170,19 @@ type StepReport struct {
 	Outcome Outcome `json:"outcome"`
 	// Detail says why it was skipped, or what it had to do.
 	Detail    string    `json:"detail,omitempty"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+}
+
+// Tally counts the StepReports of one step by outcome.
+type Tally struct {
+	Step      Step `json:"step"`
+	Running   int  `json:"running"`
+	Done      int  `json:"done"`
+	Failed    int  `json:"failed"`
+	Skipped   int  `json:"skipped"`
+	Cancelled int  `json:"cancelled"`
+	// StartedAt is the first start, and EndedAt the latest end so far.
 	StartedAt time.Time `json:"startedAt"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // Apply is terraform apply behind preflight, with the nodes that the plan takes away retired first.
-func Apply(ctx workflow.Context, request spec.Request) (spec.Report, error) {
-	return execute(ctx, request, runbook{plan.Apply, surveyApply, applyOrder})
+func Apply(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
+	return execute(ctx, request, from, runbook{plan.Apply, surveyApply, applyOrder})
 }
 
 // applyOrder has no destroy of its own to do, but keeps that step's place for its hooks.
@@ -36,7 +36,7 @@ func surveyApply(ctx workflow.Context, f *plan.Facts) {
 	f.Choose()
 	together(ctx,
 		func(ctx workflow.Context) { inspectLeaving(ctx, f) },
-		func(ctx workflow.Context) { inspectHosts(ctx, f.Draft(), f.Planned) },
+		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Planned) },
 	)
 }
 
@@ -69,7 +69,7 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 	found := make([][]spec.Problem, len(nodes))
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		n := nodes[i]
-		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.AwaitHostReady, hostInput(r.plan, n))) {
+		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.AwaitHostReady, hostInput(n))) {
 			problem.Node = n.Name
 			found[i] = append(found[i], problem)
 		}

@@ -19,6 +19,9 @@ const freshFor = 2 * time.Minute
 // agree returns when a plan has passed preflight and is approved. Nothing has
 // been changed until then.
 func (r *run) agree(ctx workflow.Context) error {
+	if r.approved {
+		return nil
+	}
 	if err := r.confirmExpired(ctx, r.request.Expect); err != nil {
 		return err
 	}
@@ -61,7 +64,7 @@ func (r *run) agree(ctx workflow.Context) error {
 		case !reflect.DeepEqual(s, planned.Spec) || stale:
 			r.plan.Spec, r.granted = s, &planned
 		default:
-			r.approved = true
+			r.approved, r.granted = true, nil
 			r.releaseSweep(ctx)
 			return nil
 		}
@@ -98,7 +101,13 @@ func (r *run) reread(ctx workflow.Context) (spec.Spec, error) {
 // approved or new orders call for another.
 func (r *run) awaitApproval(ctx workflow.Context, changes []spec.Problem) (approved bool, err error) {
 	r.enter(ctx, spec.StatusWaiting, changes)
-	nudges := r.nudges
-	err = workflow.Await(ctx, func() bool { return r.status != spec.StatusWaiting })
-	return err == nil && nudges == r.nudges, err
+	nudges, stints := r.nudges, r.stints
+	err = workflow.Await(ctx, func() bool { return r.status != spec.StatusWaiting || r.outgrown(ctx, stints) })
+	approved = err == nil && nudges == r.nudges && r.status != spec.StatusWaiting
+	// Even orders that are refused fill the history. The next one plans again, and asks again.
+	if err == nil && !approved && r.outgrown(ctx, stints) {
+		r.enter(ctx, spec.StatusRunning, nil)
+		r.interrupt()
+	}
+	return approved, err
 }

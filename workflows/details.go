@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -46,9 +47,9 @@ func (r *run) details() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s** is **%s**.%s\n\n", plain(r.plan.Spec.Name), r.status, r.advice())
 	// A run that only waits for another has no steps of its own.
-	if len(r.journal.entries) > 0 {
+	if tallies := r.journal.tallies(); len(tallies) > 0 {
 		for i, step := range append([]spec.Step{spec.StepPreflight}, r.plan.Phases...) {
-			fmt.Fprintf(&b, "%d. %s: %s\n", i+1, r.title(step), r.standing(step))
+			fmt.Fprintf(&b, "%d. %s: %s\n", i+1, r.title(step), r.standing(step, tallies))
 		}
 	}
 	for _, p := range capped(r.problems, problemsShown) {
@@ -111,27 +112,25 @@ func (r *run) title(step spec.Step) string {
 }
 
 // standing sums up a step over all nodes.
-func (r *run) standing(step spec.Step) string {
-	counts := map[spec.Outcome]int{}
-	for _, e := range r.journal.entries {
-		if e.Step == step {
-			counts[e.Outcome]++
-		}
+func (r *run) standing(step spec.Step, tallies []spec.Tally) string {
+	var t spec.Tally
+	if i := slices.IndexFunc(tallies, func(t spec.Tally) bool { return t.Step == step }); i >= 0 {
+		t = tallies[i]
 	}
 	switch {
-	case r.status == spec.StatusRunning && step == r.current && counts[spec.OutcomeDone] > 0 && step != spec.StepPreflight:
-		return fmt.Sprintf("**running**, %d done", counts[spec.OutcomeDone])
+	case r.status == spec.StatusRunning && step == r.current && t.Done > 0 && step != spec.StepPreflight:
+		return fmt.Sprintf("**running**, %d done", t.Done)
 	case r.status == spec.StatusRunning && step == r.current:
 		return "**running**"
-	case counts[spec.OutcomeFailed] > 0:
+	case t.Failed > 0:
 		return "**failed**"
-	case counts[spec.OutcomeCancelled] > 0:
+	case t.Cancelled > 0:
 		return "cancelled"
-	case counts[spec.OutcomeDone] > 0 && counts[spec.OutcomeSkipped] > 0:
-		return fmt.Sprintf("done, %d skipped", counts[spec.OutcomeSkipped])
-	case counts[spec.OutcomeDone] > 0:
+	case t.Done > 0 && t.Skipped > 0:
+		return fmt.Sprintf("done, %d skipped", t.Skipped)
+	case t.Done > 0:
 		return "done"
-	case counts[spec.OutcomeSkipped] > 0 || r.plan.Excuse(step, plan.Node{}) != "":
+	case t.Skipped > 0 || r.plan.Excuse(step, plan.Node{}) != "":
 		return "skipped"
 	case r.status.Open() || r.status == spec.StatusPlanned:
 		return "to come"

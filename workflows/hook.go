@@ -34,7 +34,7 @@ func (r *run) hook(ctx workflow.Context, step spec.Step) error {
 func (r *run) runHook(ctx workflow.Context, h spec.Hook, n plan.Node, resource string) error {
 	in := activities.HookInput{Hook: h, Facts: hook.Facts{Cluster: r.plan.Spec.Name, Node: n.Name, Address: n.Access.Address, Resource: resource}}
 	if h.RunsOnNode() {
-		in.Host = hostInput(r.plan, n)
+		in.Host = purgeInput(r.plan, n)
 	}
 	return do(ctx, "Run the hook "+h.Name+" "+cmp.Or(resource, n.Name), act.RunHook, in)
 }

@@ -1,6 +1,9 @@
 package workflows
 
 import (
+	"maps"
+	"slices"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/spec"
@@ -18,10 +21,16 @@ type journalKey struct {
 	node string
 }
 
-func (j *journal) entry(ctx workflow.Context, step spec.Step, node string) *spec.StepReport {
-	if j.at == nil {
-		j.at, j.begun = map[journalKey]int{}, map[spec.Step]bool{}
+func newJournal(entries []spec.StepReport, begun map[spec.Step]bool) journal {
+	j := journal{entries: entries, at: map[journalKey]int{}, begun: map[spec.Step]bool{}}
+	maps.Copy(j.begun, begun)
+	for i, e := range entries {
+		j.at[journalKey{e.Step, e.Node}] = i
 	}
+	return j
+}
+
+func (j *journal) entry(ctx workflow.Context, step spec.Step, node string) *spec.StepReport {
 	i, ok := j.at[journalKey{step, node}]
 	if !ok {
 		i = len(j.entries)
@@ -48,4 +57,32 @@ func (j *journal) outcome(step spec.Step, node string) spec.Outcome {
 		return j.entries[i].Outcome
 	}
 	return ""
+}
+
+// tallies sums up each step that was reached.
+func (j *journal) tallies() []spec.Tally {
+	tallies := []spec.Tally{}
+	for _, e := range j.entries {
+		i := slices.IndexFunc(tallies, func(t spec.Tally) bool { return t.Step == e.Step })
+		if i < 0 {
+			i, tallies = len(tallies), append(tallies, spec.Tally{Step: e.Step, StartedAt: e.StartedAt})
+		}
+		t := &tallies[i]
+		switch e.Outcome {
+		case spec.OutcomeRunning:
+			t.Running++
+		case spec.OutcomeDone:
+			t.Done++
+		case spec.OutcomeFailed:
+			t.Failed++
+		case spec.OutcomeSkipped:
+			t.Skipped++
+		case spec.OutcomeCancelled:
+			t.Cancelled++
+		}
+		if e.EndedAt.After(t.EndedAt) {
+			t.EndedAt = e.EndedAt
+		}
+	}
+	return tallies
 }

@@ -14,7 +14,7 @@ import (
 func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 	together(ctx,
 		func(ctx workflow.Context) { inspectNodes(ctx, f) },
-		func(ctx workflow.Context) { inspectHosts(ctx, f.Draft(), f.Peers) },
+		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Peers) },
 	)
 	draft := f.Draft()
 	in := activities.InspectLeavingInput{ToDrain: !f.Skips.Step(spec.StepDrain), ToDelete: !f.Skips.Step(spec.StepDelete)}
@@ -25,7 +25,7 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 			in.Nodes = append(in.Nodes, leaveInput(draft, n))
 		}
 	}
-	if len(in.Nodes) > 0 && (in.ToDrain || in.ToDelete) {
+	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete) {
 		f.Leaving = inspect[plan.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
 	}
 }
@@ -89,7 +89,7 @@ func leaveInput(p plan.Plan, n plan.Node) activities.LeaveInput {
 	}
 	for _, peer := range p.Peers {
 		if n.Member.Etcd {
-			in.Peers = append(in.Peers, hostInput(p, peer))
+			in.Peers = append(in.Peers, hostInput(peer))
 		}
 	}
 	return in

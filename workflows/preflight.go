@@ -17,7 +17,10 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		if problems := protection(r.plan.Spec); len(problems) > 0 && !r.request.DryRun {
 			return problems, nil
 		}
-		r.plan, r.journal = plan.Plan{Goal: r.book.goal, Spec: r.plan.Spec, Skips: r.plan.Skips}, journal{}
+		if r.outgrown(ctx, 0) {
+			return nil, errOutgrown
+		}
+		r.plan, r.journal = plan.Plan{Goal: r.book.goal, Spec: r.plan.Spec, Skips: r.plan.Skips}, newJournal(nil, nil)
 		r.journal.begin(ctx, spec.StepPreflight, "")
 
 		attempt := r.interruptible(ctx, spec.StepPreflight)
@@ -54,19 +57,20 @@ func inspectCluster(ctx workflow.Context, f *plan.Facts) {
 // inspectNodes scans the hosts that are to be purged.
 func inspectNodes(ctx workflow.Context, f *plan.Facts) {
 	draft := f.Draft()
-	each(ctx, min(len(f.Nodes), plan.MaxNodes), func(ctx workflow.Context, i int) {
-		if draft.Excuse(spec.StepPurge, f.Nodes[i]) == "" {
-			inspectHost(ctx, draft, &f.Nodes[i])
+	each(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
+		if n := &f.Nodes[i]; !f.Oversized() && draft.Excuse(spec.StepPurge, *n) == "" {
+			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
 		}
 	})
 }
 
-func inspectHosts(ctx workflow.Context, draft plan.Plan, nodes []plan.Node) {
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) { inspectHost(ctx, draft, &nodes[i]) })
-}
-
-func inspectHost(ctx workflow.Context, draft plan.Plan, n *plan.Node) {
-	n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(draft, *n))
+// inspectStaying scans hosts that are only looked at.
+func inspectStaying(ctx workflow.Context, f *plan.Facts, nodes []plan.Node) {
+	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+		if n := &nodes[i]; !f.Oversized() {
+			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(*n))
+		}
+	})
 }
 
 // inspect runs a check. One that could not be made has found a problem too.
@@ -86,11 +90,14 @@ func (r *run) recordPreflight(ctx workflow.Context, problems []spec.Problem) {
 	}
 	r.journal.end(ctx, spec.StepPreflight, "", outcome(len(problems) > 0), "")
 	started := r.journal.entry(ctx, spec.StepPreflight, "").StartedAt
+	failed := map[string]bool{}
+	for _, p := range problems {
+		failed[p.Node] = true
+	}
 	for _, n := range slices.Concat(r.plan.On(spec.StepPurge), r.plan.Planned) {
-		failed := slices.ContainsFunc(problems, func(p spec.Problem) bool { return p.Node == n.Name })
-		if failed || n.Scanned() {
+		if failed[n.Name] || n.Scanned() {
 			r.journal.entry(ctx, spec.StepPreflight, n.Name).StartedAt = started
-			r.journal.end(ctx, spec.StepPreflight, n.Name, outcome(failed), "")
+			r.journal.end(ctx, spec.StepPreflight, n.Name, outcome(failed[n.Name]), "")
 		}
 	}
 }

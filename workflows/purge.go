@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"fmt"
-	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -13,7 +12,7 @@ import (
 )
 
 func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
-	in := hostInput(r.plan, n)
+	in := purgeInput(r.plan, n)
 	removed, err := call[plan.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
 	r.removed[n.Name] = r.removed[n.Name].Plus(removed, in.Sample)
 	return fmt.Sprintf("%d removed", r.removed[n.Name].Total), err
@@ -33,25 +32,23 @@ func (r *run) verify(ctx workflow.Context, n plan.Node) (string, error) {
 }
 
 func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
-	kept, err := call[plan.Items](ctx, "Verify "+n.Name, act.VerifyHost, hostInput(r.plan, n))
+	kept, err := call[plan.Items](ctx, "Verify "+n.Name, act.VerifyHost, purgeInput(r.plan, n))
 	if err == nil {
 		r.kept[n.Name] = kept
 	}
 	return err
 }
 
-func hostInput(p plan.Plan, n plan.Node) activities.HostInput {
-	// The more nodes, the fewer names from each, so that the report stays one payload.
+// hostInput is for a host that stays, and so need not allow what a purge would.
+func hostInput(n plan.Node) activities.HostInput {
+	seen := n.Scan.Facts
+	return activities.HostInput{Node: n.Name, Access: n.Access, Pin: node.Pin{ID: seen.ID, CAs: seen.CAs, Layout: seen.Layout}}
+}
+
+// purgeInput is for a host that goes. The more of those, the fewer names come from each.
+func purgeInput(p plan.Plan, n plan.Node) activities.HostInput {
 	const itemsInReport, fewest, most = 2000, 2, 200
-	pin := node.Pin{ID: n.Scan.Facts.ID, CAs: n.Scan.Facts.CAs, Layout: n.Scan.Facts.Layout}
-	// A node that stays is only looked at, and need not allow what a purge would.
-	if slices.ContainsFunc(p.Nodes, func(leaving plan.Node) bool { return leaving.Name == n.Name }) {
-		pin.Scope = p.Spec.Purge.Scope
-	}
-	return activities.HostInput{
-		Node:   n.Name,
-		Access: n.Access,
-		Pin:    pin,
-		Sample: min(max(itemsInReport/max(len(p.Nodes), 1), fewest), most),
-	}
+	in := hostInput(n)
+	in.Pin.Scope, in.Sample = p.Spec.Purge.Scope, min(max(itemsInReport/len(p.Nodes), fewest), most)
+	return in
 }

@@ -27,6 +27,8 @@ func ID(name string) string { return "sundown/" + name }
 func NewWorker(c client.Client, a *activities.Activities, options worker.Options) worker.Worker {
 	// A stopping worker ends its activities at once, but Terraform may need this long to obey.
 	options.WorkerStopTimeout = time.Hour
+	// Replaying the largest run on a busy machine can hold one coroutine past the default second.
+	options.DeadlockDetectionTimeout = 5 * time.Second
 	w := worker.New(c, TaskQueue, options)
 	if !options.DisableWorkflowWorker {
 		w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})

@@ -9,8 +9,8 @@ import (
 )
 
 // RemoveNode takes the request's nodes out of a cluster that stays.
-func RemoveNode(ctx workflow.Context, request spec.Request) (spec.Report, error) {
-	return execute(ctx, request, runbook{plan.RemoveNode, surveyRemoval, retirementOrder})
+func RemoveNode(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
+	return execute(ctx, request, from, runbook{plan.RemoveNode, surveyRemoval, retirementOrder})
 }
 
 // retirementOrder ends a node's membership while it is still up, and so still counts towards etcd's quorum.

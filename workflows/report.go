@@ -5,7 +5,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Caps that keep the report of the largest cluster inside one payload.
+// No reader needs more than these, even where they would fit.
 const (
 	maxProblems  = 200
 	maxAddresses = 2000
@@ -16,7 +16,8 @@ func (r *run) report() spec.Report {
 	report := bareReport(p.Spec.Name, r.status, r.problems...)
 	report.Workflow = string(p.Goal)
 	report.Phases = append(report.Phases, p.Phases...)
-	report.Steps = append(report.Steps, r.journal.entries...)
+	report.Steps, report.StepsTotal = append(report.Steps, r.journal.entries...), len(r.journal.entries)
+	report.Tallies = r.journal.tallies()
 	report.Notes = append(report.Notes, p.Notes...)
 	if len(p.Phases) > 0 && r.status != spec.StatusRefused {
 		report.Plan = p.Digest()
@@ -41,8 +42,9 @@ func (r *run) report() spec.Report {
 	}
 	if !r.approved || r.status == spec.StatusWaiting {
 		report.Skips = p.Excused()
+		report.SkipsTotal = len(report.Skips)
 	}
-	return report
+	return fitted(report)
 }
 
 func terraformReport(p plan.Plan) *spec.TerraformReport {
@@ -86,10 +88,6 @@ func Refusal(name string, problem spec.Problem) spec.Report {
 func bareReport(name string, status spec.Status, problems ...spec.Problem) spec.Report {
 	return spec.Report{
 		Name: name, Status: status, Problems: capped(problems, maxProblems), ProblemsTotal: len(problems),
-		Phases: []spec.Step{}, Nodes: []spec.NodeReport{}, Steps: []spec.StepReport{}, Notes: []string{},
+		Phases: []spec.Step{}, Nodes: []spec.NodeReport{}, Steps: []spec.StepReport{}, Tallies: []spec.Tally{}, Notes: []string{},
 	}
-}
-
-func capped[T any](items []T, most int) []T {
-	return append([]T{}, items[:min(len(items), most)]...)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// run is the state of one workflow run.
+// run is the state of one workflow run. What must outlast a long history is also in saved.
 type run struct {
 	book    runbook
 	request spec.Request
@@ -30,6 +30,8 @@ type run struct {
 
 	// nudges counts the retries and skips, each of which ends a wait.
 	nudges int
+	// stints counts the preflights, attempts and orders in this history.
+	stints int
 	// interrupt stops the work in flight, so that it starts again under new orders.
 	interrupt workflow.CancelFunc
 	// current is the step that interrupt would stop.
@@ -49,23 +51,33 @@ var errEnded = errors.New("the run has ended")
 
 // execute runs a runbook. However that ends, the workflow completes with a
 // report; only bad input fails it.
-func execute(ctx workflow.Context, request spec.Request, book runbook) (spec.Report, error) {
+func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book runbook) (spec.Report, error) {
 	r := &run{
-		book: book, request: request, status: spec.StatusRunning, interrupt: func() {},
+		book: book, request: request, status: spec.StatusRunning, interrupt: func() {}, journal: newJournal(nil, nil),
 		removed: map[string]plan.Items{}, kept: map[string]plan.Items{},
 	}
-	if err := r.setup(ctx); err != nil {
+	if err := r.setup(ctx, from); err != nil {
 		r.announceBadInput(ctx, err)
 		return spec.Report{}, err
 	}
-	if !request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
+	if !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
 		return r.delegate(ctx)
 	}
 	if err := r.listen(ctx); err != nil {
 		return spec.Report{}, err
 	}
+	for {
+		if err := r.carryOut(ctx); !errors.Is(err, errOutgrown) {
+			return r.conclude(ctx, err)
+		}
+		if next := r.handOver(ctx); next != nil {
+			return spec.Report{}, next
+		}
+	}
+}
 
-	err := r.carryOut(ctx)
+// conclude gives the run its last status, given why its runbook stopped.
+func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	switch {
 	case err == nil:
@@ -77,10 +89,13 @@ func execute(ctx workflow.Context, request spec.Request, book runbook) (spec.Rep
 	return r.report(), err
 }
 
-func (r *run) setup(ctx workflow.Context) error {
+func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 	err := workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil })
 	if err != nil {
 		return err
+	}
+	if len(from) > 0 {
+		return r.takeOver(ctx, from)
 	}
 	r.plan.Goal = r.book.goal
 	if r.plan.Spec, err = r.resolve(ctx, r.request); err != nil {

@@ -17,7 +17,8 @@ type runbook struct {
 }
 
 // carryOut changes nothing before the plan is agreed. Then each phase ends on
-// all nodes, with its effect seen, before the next begins.
+// all nodes, with its effect seen, before the next begins. Called again, it
+// passes over what is done.
 func (r *run) carryOut(ctx workflow.Context) error {
 	if err := r.agree(ctx); err != nil {
 		return err

@@ -36,22 +36,25 @@ func wholeCluster() []plan.Node { return []plan.Node{{}} }
 // failed. The nodes are asked for each time, since a retry may amend them.
 func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Node, t task) error {
 	for {
-		// A cancellation that comes too late to stop the last step does not undo it.
-		pending := r.pending(ctx, step, nodes())
-		if len(pending) == 0 {
-			return nil
+		if err := r.whileBlocked(ctx); err != nil {
+			return err
 		}
-		if ctx.Err() != nil {
+		pending := r.pending(ctx, step, nodes())
+		switch {
+		// A cancellation that comes too late to stop the last step does not undo it.
+		case len(pending) == 0:
+			return nil
+		case ctx.Err() != nil:
 			return ctx.Err()
+		case r.outgrown(ctx, 0):
+			return errOutgrown
 		}
 		problems := protection(r.plan.Spec)
 		if len(problems) == 0 {
 			problems = r.attempt(ctx, step, pending, t)
 		}
 		if len(problems) > 0 {
-			if err := r.block(ctx, problems); err != nil {
-				return err
-			}
+			r.enter(ctx, spec.StatusBlocked, problems)
 		}
 	}
 }
@@ -108,21 +111,22 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 func (r *run) interruptible(ctx workflow.Context, step spec.Step) workflow.Context {
 	ctx, r.interrupt = workflow.WithCancel(ctx)
 	r.current = step
+	r.stints++
 	r.enter(ctx, spec.StatusRunning, nil)
 	return ctx
 }
 
-// block holds the run, with all that it has learnt, until someone steers it.
-func (r *run) block(ctx workflow.Context, problems []spec.Problem) error {
-	r.enter(ctx, spec.StatusBlocked, problems)
-	nudges := r.nudges
-	if err := workflow.Await(ctx, func() bool { return r.nudges != nudges }); err != nil {
-		return err
-	}
-	if r.superseded {
+// whileBlocked holds a blocked run, with all that it has learnt, until someone steers it.
+func (r *run) whileBlocked(ctx workflow.Context) error {
+	steered := func() bool { return r.status != spec.StatusBlocked || r.superseded }
+	err := workflow.Await(ctx, func() bool { return steered() || r.outgrown(ctx, 0) })
+	switch {
+	case r.superseded:
 		return errSuperseded
+	case steered():
+		return nil
 	}
-	return nil
+	return cmp.Or(err, errOutgrown)
 }
 
 func protection(s spec.Spec) []spec.Problem {

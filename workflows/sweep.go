@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -92,7 +93,7 @@ func take(ctx workflow.Context, c *spec.SweptCluster, last pass, settled func() 
 		StaticSummary:     plain("Tear down " + c.Name + ", which has expired"),
 		Memo:              map[string]any{memoRefused: last.of(*c, spec.VerdictRefused).Reason},
 	})
-	child := workflow.ExecuteChildWorkflow(detached, Teardown,
+	child := workflow.ExecuteChildWorkflow(detached, string(plan.Teardown),
 		spec.Request{Cluster: c.Name, Template: c.Template, Expect: c.UID, Expired: true, Yes: true})
 	err := child.GetChildWorkflowExecution().Get(detached, nil)
 	if _, taken := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); taken {

@@ -10,14 +10,14 @@ import (
 )
 
 // Teardown takes a whole cluster apart.
-func Teardown(ctx workflow.Context, request spec.Request) (spec.Report, error) {
-	return execute(ctx, request, runbook{plan.Teardown, surveyCluster, teardownOrder})
+func Teardown(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
+	return execute(ctx, request, from, runbook{plan.Teardown, surveyCluster, teardownOrder})
 }
 
 // Preflight checks that a teardown could finish, and changes nothing.
-func Preflight(ctx workflow.Context, request spec.Request) (spec.Report, error) {
+func Preflight(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
 	request.DryRun = true
-	return execute(ctx, request, runbook{plan.Teardown, surveyGate, teardownOrder})
+	return execute(ctx, request, from, runbook{plan.Teardown, surveyGate, teardownOrder})
 }
 
 func teardownOrder(s spec.Spec) []spec.Step {

@@ -79,6 +79,7 @@ func (r *run) rejected(message string) error {
 
 // retry reads the spec again, and takes new orders.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
+	r.stints++
 	whole := isWhole(orders)
 	request := r.under(orders)
 	s, err := r.resolve(ctx, request)
@@ -96,7 +97,6 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 		return r.status, nil
 	case newer && r.status == spec.StatusBlocked:
 		r.superseded = true
-		r.nudges++
 		return spec.StatusCancelled, nil
 	// Going on would end in "done", for someone who means a cluster that is still there.
 	case newer:

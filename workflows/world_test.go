@@ -137,9 +137,9 @@ func (w *world) command(request spec.Request) spec.Request {
 	return request
 }
 
-func (w *world) run(runbook func(workflow.Context, spec.Request) (spec.Report, error), request spec.Request) (report spec.Report) {
+func (w *world) run(runbook func(workflow.Context, spec.Request, Checkpoint) (spec.Report, error), request spec.Request) (report spec.Report) {
 	w.t.Helper()
-	w.env.ExecuteWorkflow(runbook, w.command(request))
+	w.env.ExecuteWorkflow(runbook, w.command(request), Checkpoint(nil))
 	require.NoError(w.t, w.env.GetWorkflowResult(&report))
 	return report
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// MaxNodes is the largest cluster whose run stays inside Temporal's limits on history.
-const MaxNodes = 1000
-
 // Facts is what was asked for and all that preflight found. A system that the
 // spec does not name has a zero Finding.
 type Facts struct {
@@ -41,6 +38,9 @@ type Facts struct {
 // Decide turns facts into a plan, and into every reason not to carry it out.
 func Decide(f Facts) (Plan, []spec.Problem) {
 	switch {
+	case f.Oversized():
+		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},
+			[]spec.Problem{tooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), MaxNodes))}
 	case f.Goal == RemoveNode:
 		return f.decideRemoval()
 	case f.Goal == Apply:
@@ -64,7 +64,7 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 	hosts := p.On(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkCount(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
+		f.checkFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
 		f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
 }
@@ -94,13 +94,9 @@ func (f Facts) kubernetesProblems() []spec.Problem {
 	return f.Kubernetes.Problems
 }
 
-func (f Facts) checkCount(nodes []Node) []spec.Problem {
+func (f Facts) checkFound(nodes []Node) []spec.Problem {
 	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
-	switch {
-	case len(nodes) > MaxNodes:
-		return []spec.Problem{badInput(fmt.Sprintf("the cluster has %d nodes, and one run takes at most %d", len(nodes), MaxNodes),
-			"remove some nodes first")}
-	case len(nodes) == 0 && discovers && f.Spec.NodesFrom == "" && !f.blind() && !f.Skips.Step(spec.StepPurge):
+	if len(nodes) == 0 && discovers && f.Spec.NodesFrom == "" && !f.blind() && !f.Skips.Step(spec.StepPurge) {
 		return []spec.Problem{{Code: spec.CodeNoNodes,
 			Message: "no node of the cluster was found, so no host could be purged",
 			Fix:     "list the hosts under nodes; if there are none, use --skip purge"}}

@@ -34,7 +34,7 @@ func TestWhatIsRefused(t *testing.T) {
 			f.Nodes[1].Scan.Facts.CAs = theirs
 		}, "192.0.2.1 mixed-clusters"},
 		{"a node that the spec leaves out", func(f *Facts) { f.Nodes = f.Nodes[:1] }, "n1 node-left-out"},
-		{"not one that is left out and dead", func(f *Facts) { f.Nodes, f.Skips.dead = f.Nodes[:1], []string{"N1"} }, ""},
+		{"not one that is left out and dead", func(f *Facts) { f.Nodes, f.Skips.DeadNodes = f.Nodes[:1], []string{"N1"} }, ""},
 		{"one node listed twice", func(f *Facts) { f.Nodes[1].Listed.Name = "n0" }, "192.0.2.1 ambiguous, n1 node-left-out, 192.0.2.1 cluster-live"},
 		{"a discovery that finds no node", func(f *Facts) { f.Spec.Nodes, f.Nodes, f.Kubernetes.Facts.Members = nil, nil, nil }, "no-nodes"},
 		{"two machines with one address", func(f *Facts) {

@@ -13,18 +13,18 @@ import (
 // Node is a host that a run works on, with all that is known of it.
 type Node struct {
 	// Name is unique in the run: its Kubernetes name where it has one, else its address.
-	Name   string
-	Access Access
+	Name   string `json:"name,omitzero"`
+	Access Access `json:"access,omitzero"`
 	// Listed is its entry in the spec. It is zero for a node that was discovered.
-	Listed spec.Node
+	Listed spec.Node `json:"listed,omitzero"`
 	// Member is zero for a host that the cluster does not know.
-	Member Member
+	Member Member `json:"member,omitzero"`
 	// Scan is zero for a host that was not looked at.
-	Scan Finding[Host]
+	Scan Finding[Host] `json:"scan,omitzero"`
 	// Machines are the Terraform addresses of its machine.
-	Machines []string
+	Machines []string `json:"machines,omitzero"`
 	// Dropped is set when the node left the spec after the run was approved.
-	Dropped bool
+	Dropped bool `json:"dropped,omitzero"`
 }
 
 // Finding is the result of one preflight check: what it learnt, and what is wrong.

@@ -20,33 +20,33 @@ const (
 // Plan is what a run will remove, pinned by identity. Once it is approved only
 // Amend changes it, and only to narrow it or to replace the means of access.
 type Plan struct {
-	Goal  Goal
-	Spec  spec.Spec
-	Skips Skips
+	Goal  Goal      `json:"goal,omitzero"`
+	Spec  spec.Spec `json:"spec,omitzero"`
+	Skips Skips     `json:"skips,omitzero"`
 	// Source is frozen: a retry does not read nodesFrom again.
-	Source Source
+	Source Source `json:"source,omitzero"`
 
-	Cluster ClusterID
+	Cluster ClusterID `json:"cluster,omitzero"`
 	// Removing is set once Rancher has accepted the cluster's deletion, from anyone.
-	Removing      bool
-	KubernetesUID string
+	Removing      bool   `json:"removing,omitzero"`
+	KubernetesUID string `json:"kubernetesUID,omitzero"`
 	// Nodes are those that go.
-	Nodes []Node
+	Nodes []Node `json:"nodes,omitzero"`
 	// Peers are etcd nodes that stay, through which another can be taken out.
-	Peers []Node
+	Peers []Node `json:"peers,omitzero"`
 	// Planned are the nodes that an apply checks, and otherwise leaves alone.
-	Planned   []Node
-	Pods      []spec.PodRule
-	Outside   Outside
-	Terraform Terraform
+	Planned   []Node         `json:"planned,omitzero"`
+	Pods      []spec.PodRule `json:"pods,omitzero"`
+	Outside   Outside        `json:"outside,omitzero"`
+	Terraform Terraform      `json:"terraform,omitzero"`
 	// Grown is set once Terraform's changes are no longer those that preflight checked.
-	Grown bool
+	Grown bool `json:"grown,omitzero"`
 	// Unmatched are the machines to be destroyed that belong to no node.
-	Unmatched []string
+	Unmatched []string `json:"unmatched,omitzero"`
 
 	// Phases is empty when nothing is left to do.
-	Phases []spec.Step
-	Notes  []string
+	Phases []spec.Step `json:"phases,omitzero"`
+	Notes  []string    `json:"notes,omitzero"`
 }
 
 // UID tells the cluster from any other of its name.

@@ -10,14 +10,15 @@ import (
 
 // Skips is what the operator told a run to go without.
 type Skips struct {
-	steps []skip
-	dead  []string
+	Steps     []Skip   `json:"steps,omitempty"`
+	DeadNodes []string `json:"dead,omitempty"`
 }
 
-type skip struct {
-	step spec.Step
-	// node is empty when the whole step is skipped.
-	node string
+// Skip is one value of --skip.
+type Skip struct {
+	Step spec.Step `json:"step"`
+	// Node is empty when the whole step is skipped.
+	Node string `json:"node,omitempty"`
 }
 
 // ParseSkips reads the values of --skip and --dead. The spec has the names of the hooks.
@@ -25,13 +26,13 @@ func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 	if slices.Contains(dead, "") {
 		return Skips{}, badInput("--dead needs a node", "give the node's name or address")
 	}
-	skips := Skips{dead: dead}
+	skips := Skips{DeadNodes: dead}
 	for _, text := range steps {
 		parsed, err := parseSkip(goal, s, text)
 		if err != nil {
 			return Skips{}, err
 		}
-		skips.steps = append(skips.steps, parsed)
+		skips.Steps = append(skips.Steps, parsed)
 	}
 	return skips, nil
 }
@@ -41,7 +42,7 @@ var skippable = []spec.Step{
 	spec.StepBalancers, spec.StepReclaim, spec.StepVolumes, spec.StepEtcd,
 }
 
-func parseSkip(goal Goal, s spec.Spec, text string) (skip, error) {
+func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 	name, node, perNode := strings.Cut(text, ":")
 	step := spec.Step(strings.ToLower(name))
 	hook, isHook := hookNamed(s, name)
@@ -63,7 +64,7 @@ func parseSkip(goal Goal, s spec.Spec, text string) (skip, error) {
 	case perNode && node == "":
 		err = badInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
 	}
-	return skip{step, node}, err
+	return Skip{step, node}, err
 }
 
 func badInput(message, fix string) spec.Problem {
@@ -72,7 +73,7 @@ func badInput(message, fix string) spec.Problem {
 
 // With returns both sets together.
 func (s Skips) With(more Skips) Skips {
-	return Skips{steps: union(s.steps, more.steps), dead: union(s.dead, more.dead)}
+	return Skips{Steps: union(s.Steps, more.Steps), DeadNodes: union(s.DeadNodes, more.DeadNodes)}
 }
 
 func union[T comparable](have, more []T) []T {
@@ -87,20 +88,20 @@ func union[T comparable](have, more []T) []T {
 
 // Step reports whether the step is skipped as a whole.
 func (s Skips) Step(step spec.Step) bool {
-	return slices.ContainsFunc(s.steps, func(s skip) bool { return s.covers(step) && s.node == "" })
+	return slices.ContainsFunc(s.Steps, func(s Skip) bool { return s.covers(step) && s.Node == "" })
 }
 
 // On reports whether the step is skipped on that node.
 func (s Skips) On(step spec.Step, n Node) bool {
-	return s.Step(step) || slices.ContainsFunc(s.steps, func(s skip) bool {
-		return s.covers(step) && s.node != "" && n.Called(s.node)
+	return s.Step(step) || slices.ContainsFunc(s.Steps, func(s Skip) bool {
+		return s.covers(step) && s.Node != "" && n.Called(s.Node)
 	})
 }
 
 // Dead reports whether the node was declared dead.
-func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.dead, n.Called) }
+func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.DeadNodes, n.Called) }
 
-func (s skip) covers(step spec.Step) bool { return s.step == step || s.step == owner(step) }
+func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == owner(step) }
 
 // owner is the step along with which a step is skipped.
 func owner(step spec.Step) spec.Step {
@@ -119,9 +120,9 @@ func owner(step spec.Step) spec.Step {
 
 // Affect reports whether s, which grew from earlier, changes how the step is taken.
 func (s Skips) Affect(step spec.Step, earlier Skips) bool {
-	added := s.steps[len(earlier.steps):]
+	added := s.Steps[len(earlier.Steps):]
 	perNode := owner(step) != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply
-	return perNode && len(s.dead) > len(earlier.dead) || slices.ContainsFunc(added, func(s skip) bool { return s.covers(step) })
+	return perNode && len(s.DeadNodes) > len(earlier.DeadNodes) || slices.ContainsFunc(added, func(s Skip) bool { return s.covers(step) })
 }
 
 // Check refuses a name that is new to the plan and does not mean exactly one of
@@ -138,10 +139,10 @@ func (s Skips) check(nodes []Node) []spec.Problem { return checkNames(s.nodes(),
 
 // nodes returns every node that is named.
 func (s Skips) nodes() []string {
-	names := slices.Clone(s.dead)
-	for _, s := range s.steps {
-		if s.node != "" {
-			names = union(names, []string{s.node})
+	names := slices.Clone(s.DeadNodes)
+	for _, s := range s.Steps {
+		if s.Node != "" {
+			names = union(names, []string{s.Node})
 		}
 	}
 	return names

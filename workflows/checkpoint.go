@@ -1,0 +1,120 @@
+package workflows
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/webhook"
+	"github.com/sundown/sundown/spec"
+)
+
+// Checkpoint is all that a run knows, packed, as it continues under a new run id
+// with an empty history. Callers leave it out.
+type Checkpoint = []byte
+
+// errOutgrown unwinds a run, with nothing in flight, whose history has grown long.
+// Temporal ends one at 51,200 events, and refuses its 2,001st update.
+var errOutgrown = errors.New("the history is long")
+
+// outgrown reports whether the history is long, and has had more than so many
+// stints added to it. Without that, a run could continue as new for ever.
+func (r *run) outgrown(ctx workflow.Context, stints int) bool {
+	return r.stints > stints && workflow.GetInfo(ctx).GetContinueAsNewSuggested()
+}
+
+// handOver returns the error that continues the run as new, or nil if it has to go on as it is.
+func (r *run) handOver(ctx workflow.Context) error {
+	r.outbox.flush(ctx, webhook.Timeout)
+	_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) }) // only cancellation is an error
+	r.stints = 0
+	info := workflow.GetInfo(ctx)
+	packed := r.save(info.WorkflowExecution.RunID).pack()
+	// A cancellation would not carry over.
+	if ctx.Err() != nil || len(packed) > plan.MaxPayload {
+		return nil
+	}
+	return workflow.NewContinueAsNewError(ctx, info.WorkflowType.Name, spec.Request{}, packed)
+}
+
+// takeOver goes on where handOver stopped.
+func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
+	// Only the server knows a run's id beforehand, so no caller can pass off a plan as approved.
+	forged := rejection(spec.Problem{Code: spec.CodeBadInput, Message: "a workflow takes one input", Fix: "leave out the second"})
+	previous := workflow.GetInfo(ctx).ContinuedExecutionRunID
+	if previous == "" {
+		return forged
+	}
+	s, err := unpack(from)
+	if err != nil {
+		// Failing would lose the run. This holds it for a worker of the version that wrote it.
+		panic(fmt.Sprintf("this worker cannot read the run's checkpoint: %v", err))
+	}
+	if s.RunID != previous {
+		return forged
+	}
+	r.restore(s)
+	r.describe(ctx)
+	return nil
+}
+
+// saved is a checkpoint's content. Every later release must read it.
+type saved struct {
+	// RunID is that of the run that wrote it.
+	RunID       string                `json:"runID"`
+	Request     spec.Request          `json:"request"`
+	Plan        plan.Plan             `json:"plan"`
+	Granted     *plan.Plan            `json:"granted,omitempty"`
+	Approved    bool                  `json:"approved,omitempty"`
+	Status      spec.Status           `json:"status"`
+	Problems    []spec.Problem        `json:"problems,omitempty"`
+	Current     spec.Step             `json:"current,omitempty"`
+	Steps       []spec.StepReport     `json:"steps,omitempty"`
+	Begun       map[spec.Step]bool    `json:"begun,omitempty"`
+	Removed     map[string]plan.Items `json:"removed"`
+	Kept        map[string]plan.Items `json:"kept"`
+	ApplyCutOff bool                  `json:"applyCutOff,omitempty"`
+	Superseded  bool                  `json:"superseded,omitempty"`
+	Muted       bool                  `json:"muted,omitempty"`
+}
+
+func (r *run) save(runID string) saved {
+	return saved{
+		RunID: runID, Request: r.request, Plan: r.plan, Granted: r.granted, Approved: r.approved,
+		Status: r.status, Problems: r.problems, Current: r.current, Steps: r.journal.entries, Begun: r.journal.begun,
+		Removed: r.removed, Kept: r.kept, ApplyCutOff: r.applyCutOff, Superseded: r.superseded, Muted: r.outbox.muted,
+	}
+}
+
+func (r *run) restore(s saved) {
+	r.request, r.plan, r.granted, r.approved = s.Request, s.Plan, s.Granted, s.Approved
+	r.status, r.problems, r.current, r.journal = s.Status, s.Problems, s.Current, newJournal(s.Steps, s.Begun)
+	r.removed, r.kept, r.applyCutOff, r.superseded, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Superseded, s.Muted
+	r.described = stage{s.Status, s.Current}
+}
+
+// pack compresses, since the largest run's JSON is twice what one payload holds.
+func (s saved) pack() Checkpoint {
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(zipper).Encode(s), zipper.Close()); err != nil {
+		panic(err) // it is plain data, written to memory
+	}
+	return packed.Bytes()
+}
+
+func unpack(packed Checkpoint) (s saved, err error) {
+	unzipper, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return s, err
+	}
+	decoder := json.NewDecoder(unzipper)
+	// A key that is passed over could be one that narrows the approval.
+	decoder.DisallowUnknownFields()
+	return s, decoder.Decode(&s)
+}

@@ -1,0 +1,53 @@
+package workflows
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// fitted shortens a report's lists until it is one payload. Every node and every total stays.
+func fitted(r spec.Report) spec.Report {
+	for most := 2 * plan.MaxNodes; most > 0 && !plan.Fits(r); most /= 2 {
+		r.Steps, r.Skips = pressing(r.Steps, most), capped(r.Skips, most)
+		r.Problems, r.Notes = capped(r.Problems, most), capped(r.Notes, most)
+		for i := range r.Nodes {
+			n, share := &r.Nodes[i], most/len(r.Nodes)
+			n.Removed, n.Kept = capped(n.Removed, share), capped(n.Kept, share)
+		}
+		if t := r.Terraform; t != nil {
+			t.Destroy, t.Changes = capped(t.Destroy, most), capped(t.Changes, most)
+			t.Keep, t.Unmatched = capped(t.Keep, most), capped(t.Unmatched, most)
+		}
+	}
+	return r
+}
+
+// pressing returns, in their order, the steps of the cluster itself and of the nodes that most need to be seen.
+func pressing(steps []spec.StepReport, most int) []spec.StepReport {
+	type rank struct{ need, first int }
+	byNeed := []spec.Outcome{spec.OutcomeDone, spec.OutcomeSkipped, spec.OutcomeCancelled, spec.OutcomeRunning, spec.OutcomeFailed}
+	ranks, at := map[string]rank{"": {need: len(byNeed)}}, make([]int, len(steps))
+	for i, s := range steps {
+		node := cmp.Or(ranks[s.Node], rank{first: i + 1})
+		node.need = max(node.need, slices.Index(byNeed, s.Outcome))
+		ranks[s.Node], at[i] = node, i
+	}
+	slices.SortStableFunc(at, func(i, j int) int {
+		a, b := ranks[steps[i].Node], ranks[steps[j].Node]
+		return cmp.Or(b.need-a.need, a.first-b.first)
+	})
+	at = capped(at, most)
+	slices.Sort(at)
+	kept := make([]spec.StepReport, len(at))
+	for i, j := range at {
+		kept[i] = steps[j]
+	}
+	return kept
+}
+
+func capped[T any](items []T, most int) []T {
+	return append([]T{}, items[:min(len(items), most)]...)
+}
