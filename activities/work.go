@@ -47,6 +47,6 @@ func do(ctx context.Context, node string, body func(context.Context, *pulse) err
 func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (plan.Finding[T], error) {
 	return work(ctx, node, func(ctx context.Context, _ *pulse) (plan.Finding[T], error) {
 		facts, err := check(ctx)
-		return plan.Finding[T]{Facts: facts, Problems: fault.Problems(err)}, ctx.Err()
+		return plan.Finding[T]{Facts: facts, Problems: fault.Problems(err)}.Bounded(), ctx.Err()
 	})
 }

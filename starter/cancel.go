@@ -38,7 +38,7 @@ func (a *app) cancel(ctx context.Context, name string) (report spec.Report, err 
 			report, err = s.result(ctx, run.handle)
 			return err
 		}
-		if err := s.client.CancelWorkflow(ctx, run.id, run.runID); err != nil {
+		if err := s.cancel(ctx, run.handle); err != nil {
 			return err
 		}
 		// A query is answered only after the cancellation has withdrawn the pending

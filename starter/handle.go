@@ -20,9 +20,11 @@ import (
 	"github.com/sundown/sundown/workflows"
 )
 
-// handle names one run. It outlives a session.
+// handle names one run, through all the run ids under which it continues as new. It outlives a session.
 type handle struct {
-	id, runID string
+	id string
+	// first keeps orders from reaching a later run of the cluster. Its history may have expired, unlike that of recent.
+	first, recent string
 }
 
 // found is the latest run of a cluster.
@@ -47,7 +49,7 @@ func (s *session) find(ctx context.Context, name string) (found, error) {
 	}
 	info := described.GetWorkflowExecutionInfo()
 	f := found{
-		handle:   handle{workflows.ID(name), info.GetExecution().GetRunId()},
+		handle:   handle{workflows.ID(name), info.GetFirstRunId(), info.GetExecution().GetRunId()},
 		workflow: info.GetType().GetName(),
 		open:     info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING,
 	}
@@ -58,7 +60,7 @@ func (s *session) find(ctx context.Context, name string) (found, error) {
 // result waits for the run to end.
 func (s *session) result(ctx context.Context, h handle) (spec.Report, error) {
 	var report spec.Report
-	err := s.client.GetWorkflow(ctx, h.id, h.runID).Get(ctx, &report)
+	err := s.client.GetWorkflow(ctx, h.id, h.recent).Get(ctx, &report)
 	return report, err
 }
 
@@ -67,7 +69,7 @@ func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
 	asking, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	var report spec.Report
-	answer, err := s.client.QueryWorkflow(asking, h.id, h.runID, workflows.QueryStatus)
+	answer, err := s.client.QueryWorkflow(asking, h.id, "", workflows.QueryStatus)
 	if err == nil {
 		err = answer.Get(&report)
 	} else if ctx.Err() == nil && s.engine == nil && unanswered(err) {
@@ -78,7 +80,7 @@ func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
 
 // waits returns what the steps in flight say that they are held up by.
 func (s *session) waits(ctx context.Context, h handle) ([]ui.Wait, error) {
-	described, err := s.client.DescribeWorkflowExecution(ctx, h.id, h.runID)
+	described, err := s.client.DescribeWorkflowExecution(ctx, h.id, "")
 	if err != nil {
 		return nil, err
 	}
@@ -114,13 +116,17 @@ func update[T spec.Request | spec.Approval](ctx context.Context, s *session, h h
 	}
 	var status spec.Status
 	sent, err := s.client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
-		WorkflowID: h.id, RunID: h.runID, UpdateName: name, Args: []any{input},
+		WorkflowID: h.id, FirstExecutionRunID: h.first, UpdateName: name, Args: []any{input},
 		WaitForStage: client.WorkflowUpdateStageCompleted,
 	})
 	if err == nil {
 		err = sent.Get(ctx, &status)
 	}
 	return status, err
+}
+
+func (s *session) cancel(ctx context.Context, h handle) error {
+	return s.client.CancelWorkflowWithOptions(ctx, client.CancelWorkflowOptions{WorkflowID: h.id, FirstExecutionRunID: h.first})
 }
 
 // needWorker fails when a run on a shared Temporal would only sit in the queue.

@@ -108,7 +108,7 @@ func (s *session) start(ctx context.Context, j job) (handle, error) {
 	if err != nil {
 		return handle{}, err
 	}
-	return handle{run.GetID(), run.GetRunID()}, nil
+	return handle{run.GetID(), run.GetRunID(), run.GetRunID()}, nil
 }
 
 // resume gives the open run this command's orders. It returns errNoRun if that

@@ -27,7 +27,7 @@ func (s *session) letNotify(ctx context.Context, h handle) {
 		return a.GetActivityType().GetName() == "Notify" && a.GetAttempt() == 1
 	}
 	for {
-		described, err := s.client.DescribeWorkflowExecution(ctx, h.id, h.runID)
+		described, err := s.client.DescribeWorkflowExecution(ctx, h.id, "")
 		if err != nil || !slices.ContainsFunc(described.GetPendingActivities(), untried) || sleep(ctx, 25*time.Millisecond) != nil {
 			return
 		}

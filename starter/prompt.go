@@ -38,7 +38,7 @@ func (f *follower) seekApproval(ctx context.Context, s *session, report spec.Rep
 				return true, f.approve(ctx, s, report)
 			}
 			f.ending = true
-			return true, s.client.CancelWorkflow(ctx, f.run.id, f.run.runID)
+			return true, s.cancel(ctx, f.run)
 		case <-time.After(500 * time.Millisecond):
 			// Someone else may approve or cancel meanwhile.
 			if now, err := s.report(ctx, f.run); err != nil || now.Status != spec.StatusWaiting || now.Plan != report.Plan {

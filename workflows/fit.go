@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -12,7 +13,7 @@ import (
 func fitted(r spec.Report) spec.Report {
 	for most := 2 * plan.MaxNodes; most > 0 && !plan.Fits(r); most /= 2 {
 		r.Steps, r.Skips = pressing(r.Steps, most), capped(r.Skips, most)
-		r.Problems, r.Notes = capped(r.Problems, most), capped(r.Notes, most)
+		r.Problems, r.Notes = varied(r.Problems, most), capped(r.Notes, most)
 		for i := range r.Nodes {
 			n, share := &r.Nodes[i], most/len(r.Nodes)
 			n.Removed, n.Kept = capped(n.Removed, share), capped(n.Kept, share)
@@ -25,27 +26,42 @@ func fitted(r spec.Report) spec.Report {
 	return r
 }
 
-// pressing returns, in their order, the steps of the cluster itself and of the nodes that most need to be seen.
+// pressing caps steps to those of the cluster itself, and of the nodes that most need to be seen.
 func pressing(steps []spec.StepReport, most int) []spec.StepReport {
 	type rank struct{ need, first int }
 	byNeed := []spec.Outcome{spec.OutcomeDone, spec.OutcomeSkipped, spec.OutcomeCancelled, spec.OutcomeRunning, spec.OutcomeFailed}
-	ranks, at := map[string]rank{"": {need: len(byNeed)}}, make([]int, len(steps))
+	ranks := map[string]rank{"": {need: len(byNeed)}}
 	for i, s := range steps {
 		node := cmp.Or(ranks[s.Node], rank{first: i + 1})
 		node.need = max(node.need, slices.Index(byNeed, s.Outcome))
-		ranks[s.Node], at[i] = node, i
+		ranks[s.Node] = node
 	}
-	slices.SortStableFunc(at, func(i, j int) int {
+	return best(steps, most, func(i, j int) int {
 		a, b := ranks[steps[i].Node], ranks[steps[j].Node]
 		return cmp.Or(b.need-a.need, a.first-b.first)
 	})
+}
+
+// varied caps problems so that one cause on every node does not crowd out another.
+func varied(problems []spec.Problem, most int) []spec.Problem {
+	seen, nth := map[spec.Code]int{}, make([]int, len(problems))
+	for i, p := range problems {
+		nth[i] = seen[p.Code]
+		seen[p.Code]++
+	}
+	return best(problems, most, func(i, j int) int { return nth[i] - nth[j] })
+}
+
+// best returns, in their own order, the items whose indexes sort first.
+func best[T any](items []T, most int, compare func(i, j int) int) []T {
+	at := make([]int, len(items))
+	for i := range at {
+		at[i] = i
+	}
+	slices.SortStableFunc(at, compare)
 	at = capped(at, most)
 	slices.Sort(at)
-	kept := make([]spec.StepReport, len(at))
-	for i, j := range at {
-		kept[i] = steps[j]
-	}
-	return kept
+	return append([]T{}, lists.Map(at, func(i int) T { return items[i] })...)
 }
 
 func capped[T any](items []T, most int) []T {

@@ -87,7 +87,7 @@ func Refusal(name string, problem spec.Problem) spec.Report {
 // bareReport has every list, so that JSON shows [] and a script can loop over it.
 func bareReport(name string, status spec.Status, problems ...spec.Problem) spec.Report {
 	return spec.Report{
-		Name: name, Status: status, Problems: capped(problems, maxProblems), ProblemsTotal: len(problems),
+		Name: name, Status: status, Problems: varied(problems, maxProblems), ProblemsTotal: len(problems),
 		Phases: []spec.Step{}, Nodes: []spec.NodeReport{}, Steps: []spec.StepReport{}, Tallies: []spec.Tally{}, Notes: []string{},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -89,7 +90,7 @@ func withLogin(nodes []Node, s spec.Spec) []Node {
 }
 
 func outside(addresses, patterns []string) []string {
-	return filter(addresses, func(a string) bool { return !address.Covered(patterns, a) })
+	return lists.Filter(addresses, func(a string) bool { return !address.Covered(patterns, a) })
 }
 
 // amendNodes gives each node its access from s, and drops those that s no longer lists.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -26,7 +27,7 @@ func (f Facts) decideApply() (Plan, []spec.Problem) {
 
 // removed returns the addresses that the changes delete or replace.
 func (t Terraform) removed() []string {
-	return project(filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), changeAddress)
+	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), changeAddress)
 }
 
 // RemovesMachines reports whether any node can be affected.
@@ -42,7 +43,7 @@ func (t Terraform) machineAmong(addresses, resources []string) bool {
 	if len(resources) == 0 {
 		return false
 	}
-	own := filter(addresses, func(a string) bool { return address.Covered(resources, a) })
+	own := lists.Filter(addresses, func(a string) bool { return address.Covered(resources, a) })
 	return len(own) > 0 && (slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(own, m.Address) }) ||
 		!slices.ContainsFunc(t.Machines, func(m Machine) bool { return address.Covered(resources, m.Address) }))
 }
@@ -51,7 +52,7 @@ func (t Terraform) machineAmong(addresses, resources []string) bool {
 // that stays: one that matches no machine, or whose resources are out of date, as after a move.
 func (f Facts) checkUnmatched(p Plan) []spec.Problem {
 	removed := p.Terraform.removed()
-	unmatched := filter(p.unmatched(), func(m string) bool { return slices.Contains(removed, m) })
+	unmatched := lists.Filter(p.unmatched(), func(m string) bool { return slices.Contains(removed, m) })
 	if len(unmatched) == 0 {
 		return nil
 	}
@@ -62,7 +63,7 @@ func (f Facts) checkUnmatched(p Plan) []spec.Problem {
 		}
 		suspects := unmatched
 		if len(n.Machines) > 0 {
-			suspects = filter(unmatched, func(m string) bool { return p.Terraform.hasAddressOf(m, n) })
+			suspects = lists.Filter(unmatched, func(m string) bool { return p.Terraform.hasAddressOf(m, n) })
 		}
 		if len(suspects) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
@@ -91,20 +92,20 @@ func PlannedNodes(s spec.Spec, t Terraform) []Node {
 // plannedNow returns the planned nodes that can be checked before anything is created.
 func (f Facts) plannedNow(staying []Node) []Node {
 	t := f.Terraform.Facts
-	nodes := filter(staying, func(n Node) bool { return n.Listed.Address != "" })
+	nodes := lists.Filter(staying, func(n Node) bool { return n.Listed.Address != "" })
 	if len(t.Planned)+len(t.Unknown) > 0 {
 		nodes = PlannedNodes(f.Spec, t)
 		// Where a match is ambiguous, the node is checked once the machines are there.
 		_ = matchMachines(nodes, t.Machines)
 	}
-	return filter(nodes, func(n Node) bool { return !f.Skips.Dead(n) && t.hasMachineFor(n) })
+	return lists.Filter(nodes, func(n Node) bool { return !f.Skips.Dead(n) && t.hasMachineFor(n) })
 }
 
 // ToCheck returns the nodes to check once the new machines exist, given a plan made then.
 func (p Plan) ToCheck(now Terraform) []Node {
 	nodes := PlannedNodes(p.Spec, now)
 	_ = matchMachines(nodes, now.Machines) // as in plannedNow
-	return filter(nodes, func(n Node) bool {
+	return lists.Filter(nodes, func(n Node) bool {
 		// The spec may still list a node whose machine this run deletes.
 		deleted := len(now.Planned) == 0 && slices.ContainsFunc(p.Nodes, func(retired Node) bool {
 			return retired.Access.endpoint() == n.Access.endpoint() &&

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -20,7 +21,7 @@ func TestTheCheckLeavesOutNodesThatHaveNoMachineAnyMoreOrYet(t *testing.T) {
 	}
 	p := Plan{Goal: Apply, Spec: s, Nodes: Listed(s)[1:3], Terraform: Terraform{NewMachines: []string{"vm.new", "vm.replaced"}}}
 	require.Empty(t, matchMachines(p.Nodes, now.Machines))
-	checked := func() []string { return project(p.ToCheck(now), func(n Node) string { return n.Name }) }
+	checked := func() []string { return lists.Map(p.ToCheck(now), func(n Node) string { return n.Name }) }
 
 	assert.Equal(t, []string{"stays", "replaced", "new"}, checked())
 	now.NewMachines = []string{"vm.new"} // it waits for the cluster

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -27,7 +28,7 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{"delete the node " + n.Name, strings.Join([]string{p.UID(), n.Member.UID, n.Member.RancherID}, " ")})
 		}
 	}
-	for _, step := range filter(p.Phases, spec.Step.IsHook) {
+	for _, step := range lists.Filter(p.Phases, spec.Step.IsHook) {
 		if h, _ := p.Hook(step); takes(step) {
 			grants = append(grants, grant{"run the hook " + h.Name, string(h.Run)})
 		}
@@ -76,12 +77,12 @@ func (p Plan) Beyond(approved Plan) []spec.Problem {
 	for _, g := range approved.grants() {
 		allowed[g] = true
 	}
-	extra := filter(p.grants(), func(g grant) bool { return !allowed[g] })
+	extra := lists.Filter(p.grants(), func(g grant) bool { return !allowed[g] })
 	if len(extra) == 0 {
 		return nil
 	}
 	return []spec.Problem{{Code: spec.CodePlanChanged,
-		Message: "the plan has changed since it was approved; new, or no longer the same thing: " + few(project(extra, func(g grant) string { return g.what })),
+		Message: "the plan has changed since it was approved; new, or no longer the same thing: " + few(lists.Map(extra, func(g grant) string { return g.what })),
 		Fix:     fmt.Sprintf("read it again, then run `sundown approve %[1]s` or `sundown cancel %[1]s`", p.Spec.Name)}}
 }
 
@@ -89,7 +90,7 @@ func (p Plan) Beyond(approved Plan) []spec.Problem {
 // their own. It is too late for one that a hook or a node's retirement has to precede.
 func (p Plan) Adding(changes []Change) (Plan, error) {
 	late := p
-	late.Terraform.Changes = filter(changes, func(c Change) bool {
+	late.Terraform.Changes = lists.Filter(changes, func(c Change) bool {
 		return !slices.ContainsFunc(p.Terraform.Changes, func(prepared Change) bool {
 			return prepared.Action.Removes() && prepared.Address == c.Address && prepared.Identity == c.Identity
 		})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -37,7 +38,7 @@ func (f Facts) checkCluster(uid string) []spec.Problem {
 // strangers reports whether two lists of members have no node in common.
 func strangers(a, b []Member) bool {
 	x := newIndex(a, func(m Member) []string { return []string{m.Name} })
-	return len(a) > 0 && len(b) > 0 && len(x.find(project(b, func(m Member) string { return m.Name }))) == 0
+	return len(a) > 0 && len(b) > 0 && len(x.find(lists.Map(b, func(m Member) string { return m.Name }))) == 0
 }
 
 // blind reports whether a system that could have vouched for the hosts failed its own check.

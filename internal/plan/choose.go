@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -21,11 +22,11 @@ func (f *Facts) Choose() {
 		return slices.ContainsFunc(f.Named, n.Called) ||
 			f.Goal == Apply && f.Terraform.Facts.machineAmong(removed, n.Machines)
 	}
-	f.Nodes = filter(f.roster, leaves)
-	f.staying = filter(f.roster, func(n Node) bool { return !leaves(n) })
+	f.Nodes = lists.Filter(f.roster, leaves)
+	f.staying = lists.Filter(f.roster, func(n Node) bool { return !leaves(n) })
 	if slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Member.Etcd }) && !f.Skips.Step(spec.StepDelete) {
 		const enough = 3
-		peers := filter(f.staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })
+		peers := lists.Filter(f.staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })
 		f.Peers = peers[:min(len(peers), enough)]
 	}
 	if f.Goal == Apply {
@@ -54,7 +55,7 @@ func (f Facts) Draft() Plan {
 		Removing:      f.Rancher.Facts.Removing,
 		KubernetesUID: f.Kubernetes.Facts.UID,
 		Nodes:         f.Nodes,
-		Peers:         filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
+		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
 		Planned:       f.Planned,
 		Pods:          f.Kubernetes.Facts.Pods,
 		Outside:       f.Kubernetes.Facts.Outside,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -81,7 +82,7 @@ func (f Facts) rancherProblems() []spec.Problem {
 	if proxies || !f.Skips.Step(spec.StepDelete) {
 		return f.Rancher.Problems
 	}
-	return filter(f.Rancher.Problems, func(p spec.Problem) bool {
+	return lists.Filter(f.Rancher.Problems, func(p spec.Problem) bool {
 		return p.Code == spec.CodeRancherServer || p.Code == spec.CodeAmbiguous || p.Code == spec.CodeProtected
 	})
 }
@@ -134,7 +135,7 @@ func (f Facts) ownNotes(p Plan) []string {
 			notes = append(notes, "not needed, since its step is skipped: "+problem.Message)
 		}
 	}
-	bare := filter(p.Nodes, func(n Node) bool { return n.Member.UID != "" && n.Scanned() && n.Scan.Facts.Remove.Total == 0 })
+	bare := lists.Filter(p.Nodes, func(n Node) bool { return n.Member.UID != "" && n.Scanned() && n.Scan.Facts.Remove.Total == 0 })
 	if len(bare) > 0 {
 		notes = append(notes, "these nodes are in the cluster, yet their hosts run nothing of it; check their addresses: "+few(nodeNames(bare)))
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -43,7 +44,7 @@ func failing(code spec.Code) []spec.Problem { return []spec.Problem{{Code: code}
 
 // codes gives problems as "node code", with commas between.
 func codes(problems []spec.Problem) string {
-	return strings.Join(project(problems, func(p spec.Problem) string { return strings.TrimSpace(p.Node + " " + string(p.Code)) }), ", ")
+	return strings.Join(lists.Map(problems, func(p spec.Problem) string { return strings.TrimSpace(p.Node + " " + string(p.Code)) }), ", ")
 }
 
 func skipping(f *Facts, steps ...string) {

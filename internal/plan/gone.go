@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -47,7 +48,7 @@ func (n Node) silent() bool {
 }
 
 func (p Plan) silentHosts() []string {
-	silent := filter(p.Nodes, Node.silent)
+	silent := lists.Filter(p.Nodes, Node.silent)
 	if len(silent) == 0 {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -22,7 +23,7 @@ func hookNamed(s spec.Spec, name string) (spec.Hook, bool) {
 
 // Hooked returns the changes that a resource's hook runs for.
 func (p Plan) Hooked(h spec.Hook) []Change {
-	return filter(p.Terraform.Changes, func(c Change) bool {
+	return lists.Filter(p.Terraform.Changes, func(c Change) bool {
 		return h.Resource != "" && c.Action.Removes() && address.Covered([]string{h.Resource}, c.Address)
 	})
 }
@@ -82,7 +83,7 @@ func (p Plan) hookExcuse(step spec.Step, n Node) string {
 // checkHooks finds the hosts on which a hook could not even start.
 func (p Plan) checkHooks() []spec.Problem {
 	var problems []spec.Problem
-	for _, h := range filter(p.Spec.Hooks, spec.Hook.RunsOnNode) {
+	for _, h := range lists.Filter(p.Spec.Hooks, spec.Hook.RunsOnNode) {
 		for _, n := range p.On(spec.Step(h.Name)) {
 			if n.Scan.Facts.Hostname == "" {
 				problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeHookFailed,

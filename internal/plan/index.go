@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // index finds the items of a list by the names and addresses that they go by.
@@ -31,7 +33,7 @@ func (x index) find(clues ...[]string) []int {
 			hits = union(hits, x[canonical(key)])
 		}
 		if len(found) > 0 {
-			hits = filter(hits, func(i int) bool { return slices.Contains(found, i) })
+			hits = lists.Filter(hits, func(i int) bool { return slices.Contains(found, i) })
 		}
 		if len(hits) > 0 {
 			found = hits

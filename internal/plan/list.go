@@ -7,24 +7,6 @@ import (
 	"github.com/sundown/sundown/internal/prose"
 )
 
-func filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func project[T any](items []T, name func(T) string) []string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = name(item)
-	}
-	return names
-}
-
 // few lists the first names and counts the rest, to keep a message readable.
 func few(names []string) string { return cmp.Or(prose.Few(names, 10), "(none)") }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -28,7 +29,7 @@ func matchMachines(nodes []Node, machines []Machine) []spec.Problem {
 			slices.Concat(n.Member.Addresses, n.Scan.Facts.IPs), []string{n.Name, n.Scan.Facts.Hostname})
 		switch {
 		case len(found) > 1:
-			problems = append(problems, ambiguousMachine(*n, "its machine could be any of "+few(project(pick(machines, found), machineAddress))))
+			problems = append(problems, ambiguousMachine(*n, "its machine could be any of "+few(lists.Map(pick(machines, found), machineAddress))))
 		case len(found) == 1 && takenBy[found[0]] != "":
 			problems = append(problems, ambiguousMachine(*n, fmt.Sprintf("%s matches both this node and %s", machines[found[0]].Address, takenBy[found[0]])))
 		case len(found) == 1:
@@ -46,7 +47,7 @@ func ambiguousMachine(n Node, message string) spec.Problem {
 
 // Destroys returns the addresses that Terraform is to destroy.
 func (p Plan) Destroys() []string {
-	return project(filter(p.Terraform.Changes, func(c Change) bool { return p.Goal != Apply || c.Action.Removes() }), changeAddress)
+	return lists.Map(lists.Filter(p.Terraform.Changes, func(c Change) bool { return p.Goal != Apply || c.Action.Removes() }), changeAddress)
 }
 
 func changeAddress(c Change) string { return c.Address }
@@ -64,7 +65,7 @@ func (p Plan) unmatched() []string {
 			matched[m] = true
 		}
 	}
-	return filter(project(p.Terraform.Machines, machineAddress), func(m string) bool {
+	return lists.Filter(lists.Map(p.Terraform.Machines, machineAddress), func(m string) bool {
 		return destroyed[m] && !matched[m] && !address.Covered(named, m)
 	})
 }

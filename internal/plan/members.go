@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -29,7 +30,7 @@ func (f Facts) matchMembers() ([]Node, []spec.Problem) {
 		switch {
 		case len(found) > 1:
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
-				Message: "this host could be any of the nodes " + few(project(pick(members, found), func(m Member) string { return m.Name })),
+				Message: "this host could be any of the nodes " + few(lists.Map(pick(members, found), func(m Member) string { return m.Name })),
 				Fix:     "give it its name in the spec"})
 		case len(found) == 1 && takenBy[found[0]] != "":
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -9,7 +10,7 @@ import (
 func (p Plan) Within(approved Plan) Plan {
 	was, is := p.asksFor(approved.Spec.Terraform), p.asksFor(p.Spec.Terraform)
 	p.Terraform = approved.Terraform
-	p.Terraform.Changes = filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) })
+	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) })
 	p.Unmatched = p.unmatched()
 	return p
 }
@@ -22,7 +23,7 @@ func (p Plan) asksFor(t *spec.Terraform) func(Change) bool {
 	targets, keep := parsed(t.Targets...), parsed(t.Keep...)
 	if p.Goal == RemoveNode {
 		// A machine is not named in the spec, so it never outranks a keep.
-		targets = filter(parsed(Machines(p.Nodes)...), func(machine address.Address) bool { return !address.Kept(nil, keep, machine) })
+		targets = lists.Filter(parsed(Machines(p.Nodes)...), func(machine address.Address) bool { return !address.Kept(nil, keep, machine) })
 	}
 	return func(c Change) bool {
 		for _, a := range parsed(c.Address, c.Owner) {

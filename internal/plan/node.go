@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -50,7 +51,7 @@ func (a Access) endpoint() string {
 }
 
 func nodeNames(nodes []Node) []string {
-	return project(nodes, func(n Node) string { return n.Name })
+	return lists.Map(nodes, func(n Node) string { return n.Name })
 }
 
 // Listed returns the nodes that the spec lists.

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -45,7 +46,7 @@ func (e Externals) Spared(reason string) Externals {
 
 // Leaving returns what was planned, corrected by what was found left afterwards.
 func (e Externals) Leaving(left Externals) Externals {
-	left.Removed = filter(e.Removed, func(planned spec.External) bool {
+	left.Removed = lists.Filter(e.Removed, func(planned spec.External) bool {
 		return !slices.ContainsFunc(left.Kept, func(kept spec.External) bool { return kept.Name == planned.Name })
 	})
 	left.RemovedTotal = e.RemovedTotal - (len(e.Removed) - len(left.Removed))

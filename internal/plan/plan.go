@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -57,7 +58,7 @@ func (p Plan) Includes(step spec.Step) bool { return slices.Contains(p.Phases, s
 
 // On returns the nodes on which a step is taken.
 func (p Plan) On(step spec.Step) []Node {
-	return filter(p.Nodes, func(n Node) bool { return p.Excuse(step, n) == "" })
+	return lists.Filter(p.Nodes, func(n Node) bool { return p.Excuse(step, n) == "" })
 }
 
 // Excuse says why the step is not taken on the node, or returns "" if it is.

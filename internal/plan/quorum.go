@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -17,8 +18,8 @@ func (f Facts) checkSpare(leaving []Node, inSteps string) []spec.Problem {
 	up := func(m Member) bool { return m.Ready && !f.Skips.Dead(f.nodeFor(m)) }
 	// count returns how many members have a role, how many of those go, and how many stay and are up.
 	count := func(role func(Member) bool) (all, gone, left int) {
-		holders := filter(members, role)
-		return len(holders), len(filter(holders, going)), len(filter(holders, func(m Member) bool { return !going(m) && up(m) }))
+		holders := lists.Filter(members, role)
+		return len(holders), len(lists.Filter(holders, going)), len(lists.Filter(holders, func(m Member) bool { return !going(m) && up(m) }))
 	}
 	refuse := func(message, fix string) []spec.Problem {
 		return []spec.Problem{{Code: spec.CodeQuorum, Message: message, Fix: fix}}
@@ -35,7 +36,7 @@ func (f Facts) checkSpare(leaving []Node, inSteps string) []spec.Problem {
 	// Several members leave one at a time, but nothing says that each of them lasts until its turn.
 	case gone > 1 && left < majority(all):
 		return refuse(fmt.Sprintf("%d of the %d etcd nodes would go at once, and the %d working ones that stay are no majority", gone, all, left), inSteps)
-	case left < majority(all-gone), len(filter(members, func(m Member) bool { return m.Etcd && up(m) })) < majority(all):
+	case left < majority(all-gone), len(lists.Filter(members, func(m Member) bool { return m.Etcd && up(m) })) < majority(all):
 		return refuse(fmt.Sprintf("etcd would have no quorum: only %d of the %d members that stay are working", left, all-gone),
 			"mend or remove the etcd nodes that are not ready first")
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -33,7 +34,7 @@ func (f Facts) checkOthersMachines(p Plan) []spec.Problem {
 	var problems []spec.Problem
 	destroyed := p.Destroys()
 	for _, n := range f.staying {
-		if taken := filter(destroyed, func(a string) bool { return address.Covered(n.Machines, a) }); len(taken) > 0 {
+		if taken := lists.Filter(destroyed, func(a string) bool { return address.Covered(n.Machines, a) }); len(taken) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformOverreach,
 				Message: "this node is to stay, and yet Terraform would destroy its " + few(taken),
 				Fix:     "correct the nodes' resources in the spec, or add that to terraform.keep"})
@@ -45,7 +46,7 @@ func (f Facts) checkOthersMachines(p Plan) []spec.Problem {
 // checkStaying has the checks of a cluster that is to lose nodes and go on.
 func (f Facts) checkStaying(p Plan) []spec.Problem {
 	problems := slices.Concat(f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes }))
+		lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes }))
 	switch {
 	case f.Spec.Rancher == nil || len(f.Rancher.Problems) > 0:
 	case !f.Rancher.Facts.Found():
@@ -70,7 +71,7 @@ func (f Facts) retire(p *Plan, inSteps string) []spec.Problem {
 	hosts := p.On(spec.StepPurge)
 	// When the nodes' roles already rule the removal out, etcd could only say so again.
 	spare := f.checkSpare(p.Nodes, inSteps)
-	leaving := filter(f.Leaving.Problems, func(p spec.Problem) bool {
+	leaving := lists.Filter(f.Leaving.Problems, func(p spec.Problem) bool {
 		return len(spare) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
 	})
 	return slices.Concat(spare, f.Skips.check(slices.Concat(f.roster, p.strangers(f.roster))),
@@ -79,7 +80,7 @@ func (f Facts) retire(p *Plan, inSteps string) []spec.Problem {
 
 // strangers are the nodes of the planned cluster that are none of these.
 func (p Plan) strangers(nodes []Node) []Node {
-	return filter(p.Planned, func(planned Node) bool {
+	return lists.Filter(p.Planned, func(planned Node) bool {
 		return !slices.ContainsFunc(nodes, func(n Node) bool { return n.Called(planned.Access.Address) })
 	})
 }

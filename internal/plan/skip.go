@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -24,7 +26,7 @@ type Skip struct {
 // ParseSkips reads the values of --skip and --dead. The spec has the names of the hooks.
 func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 	if slices.Contains(dead, "") {
-		return Skips{}, badInput("--dead needs a node", "give the node's name or address")
+		return Skips{}, fault.BadInput("--dead needs a node", "give the node's name or address")
 	}
 	skips := Skips{DeadNodes: dead}
 	for _, text := range steps {
@@ -52,23 +54,19 @@ func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 	var err error
 	switch {
 	case !isHook && !slices.Contains(skippable, step):
-		err = badInput(fmt.Sprintf("%q is not a step that can be skipped", name),
+		err = fault.BadInput(fmt.Sprintf("%q is not a step that can be skipped", name),
 			"skip drain, delete, purge or destroy; their parts balancers, reclaim, volumes or etcd; or a hook of the spec by its name")
 	case step == spec.StepDestroy && goal == Apply:
-		err = badInput("an apply destroys what its plan says, and cannot skip that", "change the configuration instead")
+		err = fault.BadInput("an apply destroys what its plan says, and cannot skip that", "change the configuration instead")
 	case perNode && step == spec.StepDestroy:
-		err = badInput("destroy is not done node by node", "write --skip destroy; to spare one machine, add it to terraform.keep")
+		err = fault.BadInput("destroy is not done node by node", "write --skip destroy; to spare one machine, add it to terraform.keep")
 	case perNode && (step == spec.StepDelete && goal == Teardown || step == spec.StepBalancers || step == spec.StepReclaim || hook.Resource != ""):
-		err = badInput(name+" is not done node by node", "write --skip "+name)
+		err = fault.BadInput(name+" is not done node by node", "write --skip "+name)
 	// An empty shell variable must not turn one node's skip into everyone's.
 	case perNode && node == "":
-		err = badInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
+		err = fault.BadInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
 	}
 	return Skip{step, node}, err
-}
-
-func badInput(message, fix string) spec.Problem {
-	return spec.Problem{Code: spec.CodeBadInput, Message: message, Fix: fix}
 }
 
 // With returns both sets together.
@@ -128,7 +126,7 @@ func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 // Check refuses a name that is new to the plan and does not mean exactly one of
 // its nodes, if those are known yet.
 func (s Skips) Check(p Plan) error {
-	added := filter(s.nodes(), func(name string) bool { return !slices.Contains(p.Skips.nodes(), name) })
+	added := lists.Filter(s.nodes(), func(name string) bool { return !slices.Contains(p.Skips.nodes(), name) })
 	if problems := checkNames(added, slices.Concat(p.Nodes, p.strangers(p.Nodes))); len(problems) > 0 && len(p.Phases) > 0 {
 		return problems[0]
 	}
@@ -152,7 +150,7 @@ func (s Skips) nodes() []string {
 func checkNames(names []string, nodes []Node) []spec.Problem {
 	var problems []spec.Problem
 	for _, name := range names {
-		called := filter(nodes, func(n Node) bool { return n.Called(name) })
+		called := lists.Filter(nodes, func(n Node) bool { return n.Called(name) })
 		switch {
 		case len(called) == 0:
 			problems = append(problems, spec.Problem{Code: spec.CodeNodeUnknown,

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -76,7 +77,7 @@ func (f Facts) sourceProblems() []spec.Problem {
 	if f.Skips.Step(spec.StepPurge) {
 		return nil
 	}
-	return filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes || len(f.Nodes) == 0 })
+	return lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes || len(f.Nodes) == 0 })
 }
 
 // hostProblems warns that a change to the spec's ssh section mends no login that the source gives.
@@ -117,5 +118,5 @@ func (f Facts) gate() (Plan, []spec.Problem) {
 		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
 		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.On(spec.StepPurge)))
 	}
-	return p, filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
+	return p, lists.Filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -49,17 +50,17 @@ func verdict(r spec.Report) string {
 		return good("Nothing to do:") + " nothing is left of " + name + "."
 	case r.Status == spec.StatusPlanned:
 		return good("Preflight passed.") + " Nothing was changed."
-	case slices.ContainsFunc(r.Steps, isSkipped):
+	case slices.ContainsFunc(r.Tallies, func(t spec.Tally) bool { return t.Skipped > 0 }):
 		return good("Done") + " in " + elapsed(r) + ", but for what was skipped."
 	}
 	return good("Done") + " in " + elapsed(r) + "."
 }
 
-func isSkipped(s spec.StepReport) bool { return s.Outcome == spec.OutcomeSkipped }
-
 func elapsed(r spec.Report) string {
-	last := slices.MaxFunc(r.Steps, func(a, b spec.StepReport) int { return a.EndedAt.Compare(b.EndedAt) })
-	return duration(last.EndedAt.Sub(r.Steps[0].StartedAt))
+	if len(r.Tallies) == 0 {
+		return duration(0)
+	}
+	return duration(latest(r).EndedAt.Sub(r.Tallies[0].StartedAt))
 }
 
 func duration(d time.Duration) string {
@@ -73,23 +74,46 @@ func (p *page) results(r spec.Report) {
 	if len(r.Phases) > 0 {
 		p.printf("")
 	}
+	p.hostResults(r)
+	shown := map[spec.Step]int{}
+	for _, s := range r.Steps {
+		skipped, title := s.Outcome == spec.OutcomeSkipped, bold
+		if skipped {
+			title = warn
+		}
+		// These are skipped only along with another step, which says why.
+		along := slices.Contains([]spec.Step{spec.StepCordon, spec.StepVerify, spec.StepForget}, s.Step)
+		if skipped && along || !skipped && (s.Detail == "" || s.Step == spec.StepPurge || large(r) && s.Node != "") {
+			continue
+		}
+		if shown[s.Step]++; shown[s.Step] <= manyNodes {
+			p.printf("%s %s", title(stepTitle(s)+":"), line(s.Detail))
+		}
+	}
+	for _, t := range r.Tallies {
+		if shown[t.Step] > manyNodes {
+			p.printf("%s skipped on %d more nodes", warn(string(t.Step)+":"), t.Skipped-manyNodes)
+		}
+	}
+}
+
+func (p *page) hostResults(r spec.Report) {
+	var hosts, removed, kept int
 	for _, n := range r.Nodes {
 		if n.RemovedTotal+n.KeptTotal == 0 {
 			continue
 		}
+		hosts, removed, kept = hosts+1, removed+n.RemovedTotal, kept+n.KeptTotal
 		text := "removed " + items(n.Removed, n.RemovedTotal)
 		if n.KeptTotal > 0 {
 			text += "; kept " + items(n.Kept, n.KeptTotal)
 		}
-		p.printf("%s %s", bold(line(n.Name)+":"), text)
-	}
-	for _, s := range r.Steps {
-		// These are skipped only along with another step, which says why.
-		if isSkipped(s) && !slices.Contains([]spec.Step{spec.StepCordon, spec.StepVerify, spec.StepForget}, s.Step) {
-			p.printf("%s %s", warn(stepTitle(s)+":"), line(s.Detail))
-		} else if s.Detail != "" && !isSkipped(s) && s.Step != spec.StepPurge {
-			p.printf("%s %s", bold(stepTitle(s)+":"), line(s.Detail))
+		if !large(r) {
+			p.printf("%s %s", bold(line(n.Name)+":"), text)
 		}
+	}
+	if large(r) && hosts > 0 {
+		p.printf("%s removed %s; kept %d", bold(prose.Count(hosts, "host")+":"), prose.Count(removed, "item"), kept)
 	}
 }
 
@@ -106,13 +130,28 @@ func (p *page) notes(r spec.Report) {
 	}
 }
 
+// problems shows the first few of each kind, since one cause can fail every node.
 func (p *page) problems(r spec.Report) {
+	const mostOfAKind = 10
+	seen := map[spec.Code]int{}
+	var others []spec.Problem
 	for _, problem := range r.Problems {
+		if seen[problem.Code]++; seen[problem.Code] > mostOfAKind && problem.Node != "" {
+			others = append(others, problem)
+			continue
+		}
 		p.printf("")
 		p.problem(problem)
 	}
-	if more := r.ProblemsTotal - len(r.Problems); more > 0 {
+	if more := len(others) + r.ProblemsTotal - len(r.Problems); more > 0 {
 		p.printf("\nand %d more problems", more)
+	}
+	for len(others) > 0 {
+		code := others[0].Code
+		alike := func(problem spec.Problem) bool { return problem.Code == code }
+		nodes := lists.Map(lists.Filter(others, alike), func(problem spec.Problem) string { return problem.Node })
+		p.printf("  %s %s", faint("["+line(string(code))+"]"), some(nodes, len(nodes), 20))
+		others = slices.DeleteFunc(others, alike)
 	}
 }
 

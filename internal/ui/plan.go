@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ func Plan(w io.Writer, r spec.Report) {
 	p.printf("%s", bold("Plan for "+line(r.Name)))
 	for _, step := range r.Phases {
 		p.phase(r, step)
+	}
+	if more := r.SkipsTotal - len(r.Skips); more > 0 {
+		p.printf("\n%s", warn(fmt.Sprintf("%d more skips are not shown.", more)))
 	}
 	p.leftOutside(r)
 	p.notes(r)
@@ -107,12 +111,15 @@ func (p *page) drain(r spec.Report) {
 func (p *page) purge(r spec.Report) {
 	p.printf("\n%s", bold("Purge and verify "+prose.Count(len(r.Nodes), "host")))
 	for _, n := range r.Nodes {
-		p.printf("  %s", nodeTitle(n))
-		if reason := skipped(r, spec.StepPurge, n.Name); reason != "" {
-			p.printf("    %s", warn(line(reason)))
-			continue
+		switch reason := skipped(r, spec.StepPurge, n.Name); {
+		case reason != "":
+			p.printf("  %s: %s", nodeTitle(n), warn(line(reason)))
+		case large(r):
+			p.printf("  %s: %s %d, %s %d", nodeTitle(n), bad("remove"), n.RemovedTotal, good("keep"), n.KeptTotal)
+		default:
+			p.printf("  %s", nodeTitle(n))
+			p.host(n)
 		}
-		p.host(n)
 	}
 }
 

@@ -1,14 +1,11 @@
 package ui
 
 import (
-	"io"
 	"os"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
-
-	"github.com/sundown/sundown/spec"
 )
 
 // Progress follows a run.
@@ -59,42 +56,3 @@ func (l *live) Update(s Snapshot) {
 }
 
 func (l *live) Pause() { l.drawn = 0 }
-
-// lines writes each change once, for logs.
-type lines struct {
-	w     io.Writer
-	steps map[string]spec.Outcome
-	waits map[string]string
-}
-
-func newLines(w io.Writer) *lines {
-	return &lines{w: w, steps: map[string]spec.Outcome{}, waits: map[string]string{}}
-}
-
-func (l *lines) Update(s Snapshot) {
-	var p page
-	for _, e := range s.Steps {
-		title := stepTitle(e)
-		if l.steps[title] == e.Outcome {
-			continue
-		}
-		l.steps[title] = e.Outcome
-		text := title + ": " + string(e.Outcome)
-		if e.Outcome == spec.OutcomeDone {
-			text += " in " + duration(e.EndedAt.Sub(e.StartedAt))
-		}
-		if e.Detail != "" {
-			text += " (" + line(e.Detail) + ")"
-		}
-		p.printf("%s", text)
-	}
-	for _, w := range s.Waits {
-		if l.waits[w.Node] != w.Text {
-			l.waits[w.Node] = w.Text
-			p.printf("  %s", w)
-		}
-	}
-	p.show(l.w)
-}
-
-func (l *lines) Pause() {}

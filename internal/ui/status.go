@@ -39,8 +39,7 @@ func Runs(w io.Writer, runs []Snapshot) {
 		if r.interrupted() {
 			row[1] += " (interrupted)"
 		}
-		if len(r.Steps) > 0 {
-			last := r.Steps[len(r.Steps)-1]
+		if last := latest(r.Report); last.Step != "" {
 			row[2], row[3] = string(last.Step), last.StartedAt.Local().Format(time.DateTime)
 		}
 		rows = append(rows, row)

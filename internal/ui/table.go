@@ -8,6 +8,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -26,9 +27,10 @@ func (w Wait) String() string {
 	return strings.TrimPrefix(line(w.Node)+": "+line(w.Text), ": ")
 }
 
+const mostWaits = 5
+
 // table draws at most height lines. The nodes in trouble or at work come first.
 func (p *page) table(s Snapshot, height int, spinner string) {
-	const mostWaits = 5
 	steps := slices.Concat([]spec.Step{spec.StepPreflight}, s.Phases)
 	cells := map[string]map[spec.Step]spec.Outcome{}
 	wholeCluster := map[spec.Step]bool{}
@@ -39,24 +41,27 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 		}
 		cells[e.Node][e.Step] = e.Outcome
 	}
-	row := func(title, node string) []string {
-		row := []string{title}
+	row := func(n spec.NodeReport) []string {
+		row := []string{"  " + line(n.Name)}
 		for _, step := range steps {
-			if cells[node][step] == "" && wholeCluster[step] {
+			if cells[n.Name][step] == "" && wholeCluster[step] {
 				row = append(row, "")
 			} else {
-				row = append(row, mark(cells[node][step], spinner))
+				row = append(row, mark(cells[n.Name][step], spinner))
 			}
 		}
 		return row
 	}
 
-	header := []string{""}
+	rows := [][]string{{""}, {bold(line(s.Name))}}
 	for _, step := range steps {
-		header = append(header, faint(string(step)))
+		t := tallyOf(s.Report, step)
+		summary := mark(overall(t), spinner)
+		if ended := t.Done + t.Skipped; large(s.Report) && byNode(s.Report, step) && ended < len(s.Nodes) {
+			summary += fmt.Sprintf(" %d/%d", ended, len(s.Nodes))
+		}
+		rows[0], rows[1] = append(rows[0], faint(string(step))), append(rows[1], summary)
 	}
-	cells[""] = overall(s.Report, cells[""])
-	rows := [][]string{header, row(bold(line(s.Name)), "")}
 
 	nodes := s.Nodes
 	waits := s.Waits[:min(len(s.Waits), mostWaits)]
@@ -66,12 +71,9 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 		slices.SortStableFunc(nodes, func(a, b spec.NodeReport) int { return cmp.Compare(urgency(cells[b.Name]), urgency(cells[a.Name])) })
 		nodes = nodes[:room]
 	}
-	for _, n := range nodes {
-		rows = append(rows, row("  "+line(n.Name), n.Name))
-	}
-	p.columns(rows)
+	p.columns(append(rows, lists.Map(nodes, row)...))
 	if more := len(s.Nodes) - len(nodes); more > 0 {
-		p.printf("  %s", faint(fmt.Sprintf("and %d more nodes%s", more, tally(s.Report))))
+		p.printf("  %s", faint(fmt.Sprintf("and %d more nodes%s", more, inBrief(s.Report))))
 	}
 	for _, w := range waits {
 		p.printf("%s", faint(w.String()))
@@ -92,30 +94,12 @@ func urgency(cells map[spec.Step]spec.Outcome) int {
 	return most
 }
 
-// overall adds to the cluster's own steps a summary of those taken node by node.
-func overall(r spec.Report, own map[spec.Step]spec.Outcome) map[spec.Step]spec.Outcome {
-	all := map[spec.Step]spec.Outcome{}
-	for _, e := range r.Steps {
-		if slices.Index(precedence, e.Outcome) > slices.Index(precedence, all[e.Step]) {
-			all[e.Step] = e.Outcome
-		}
-		all[e.Step] = cmp.Or(own[e.Step], all[e.Step])
+// inBrief says how far the latest step has come, if that is taken node by node.
+func inBrief(r spec.Report) string {
+	if t := latest(r); byNode(r, t.Step) {
+		return "; " + counts(t, len(r.Nodes))
 	}
-	return all
-}
-
-// tally says how far the latest step has come, for a cluster too large to show whole.
-func tally(r spec.Report) string {
-	if len(r.Steps) == 0 || r.Steps[len(r.Steps)-1].Node == "" {
-		return ""
-	}
-	step, ended := r.Steps[len(r.Steps)-1].Step, 0
-	for _, e := range r.Steps {
-		if e.Step == step && e.Node != "" && (e.Outcome == spec.OutcomeDone || isSkipped(e)) {
-			ended++
-		}
-	}
-	return fmt.Sprintf("; %s: %d of %d", step, ended, len(r.Nodes))
+	return ""
 }
 
 func mark(outcome spec.Outcome, spinner string) string {

@@ -23,6 +23,7 @@ func TestTextFromOutsideCannotSteerTheTerminal(t *testing.T) {
 		Nodes:     []spec.NodeReport{{Name: evil, Address: "a" + evil, Machines: []string{evil}, Removed: items, RemovedTotal: 1, Kept: items, KeptTotal: 1}},
 		Terraform: &spec.TerraformReport{Destroy: []string{evil}, DestroyTotal: 1, Keep: []string{evil}, KeepTotal: 1},
 		Steps:     []spec.StepReport{{Step: spec.StepDrain, Node: evil, Outcome: spec.OutcomeDone, Detail: evil}},
+		Tallies:   []spec.Tally{{Step: spec.StepDrain, Done: 1}},
 		Problems:  []spec.Problem{{Node: evil, Message: evil, Fix: evil}},
 	}
 	var shown strings.Builder
@@ -36,29 +37,71 @@ func TestTextFromOutsideCannotSteerTheTerminal(t *testing.T) {
 	assert.False(t, strings.ContainsAny(shown.String(), "\x1b\a\r\u202e\u009b"), "%q", shown.String())
 }
 
-func TestALargeClusterFitsTheScreenWithItsTroubleOnTop(t *testing.T) {
-	s := Snapshot{Report: spec.Report{Name: "big", Phases: []spec.Step{spec.StepPurge}}}
+// purging is a thousand nodes, of which so many are purged and one more has failed.
+func purging(done int) Snapshot {
+	s := Snapshot{Report: spec.Report{Name: "big", Phases: []spec.Step{spec.StepPurge}, Tallies: []spec.Tally{{Step: spec.StepPurge, Done: done, Failed: 1}}}}
 	for i := range 1000 {
-		name, outcome := fmt.Sprint("node-", i), spec.OutcomeDone
-		if i == 777 {
-			outcome = spec.OutcomeFailed
+		name := fmt.Sprint("node-", i)
+		s.Nodes = append(s.Nodes, spec.NodeReport{Name: name, Address: name, RemovedTotal: 220, KeptTotal: 1})
+		if i < done {
+			s.Steps = append(s.Steps, spec.StepReport{Step: spec.StepPurge, Node: name, Outcome: spec.OutcomeDone})
 		}
-		s.Nodes = append(s.Nodes, spec.NodeReport{Name: name})
-		s.Steps = append(s.Steps, spec.StepReport{Step: spec.StepPurge, Node: name, Outcome: outcome})
-		s.Waits = append(s.Waits, Wait{name, "waiting"})
+	}
+	s.Steps = append(s.Steps, spec.StepReport{Step: spec.StepPurge, Node: "node-999", Outcome: spec.OutcomeFailed})
+	return s
+}
+
+func TestALargeClusterFitsTheScreenWithItsTroubleOnTop(t *testing.T) {
+	s := purging(777)
+	for _, n := range s.Nodes {
+		s.Waits = append(s.Waits, Wait{n.Name, "waiting"})
 	}
 	var p page
 	p.table(s, 20, "…")
 	rows := strings.Split(strings.TrimSpace(ansi.Strip(p.String())), "\n")
 	assert.LessOrEqual(t, len(rows), 20)
-	assert.Regexp(t, `node-777 .*✗`, rows[2])
-	assert.Contains(t, p.String(), "purge: 999 of 1000")
+	assert.Regexp(t, `big .*✗ 777/1000`, rows[1])
+	assert.Regexp(t, `node-999 .*✗`, rows[2])
+	assert.Contains(t, p.String(), "purge: 777 of 1000 done, 1 failed")
+}
+
+func TestALargeClusterIsLoggedByTenthsAndFailures(t *testing.T) {
+	var shown strings.Builder
+	progress := newLines(&shown)
+	for _, done := range []int{0, 30, 99, 150, 999} {
+		progress.Update(purging(done))
+	}
+	assert.Equal(t, "purge node-999: failed\npurge: 0 of 1000 done, 1 failed\npurge: 99 of 1000 done, 1 failed\npurge: 999 of 1000 done, 1 failed\n", shown.String())
+}
+
+func TestALargePlanNamesEveryHostOnOneLineAndItsOutcomeAddsThemUp(t *testing.T) {
+	var plan, outcome strings.Builder
+	report := purging(999).Report
+	Plan(&plan, report)
+	assert.Equal(t, 1000, strings.Count(plan.String(), ": remove 220, keep 1\n"))
+	report.Status = spec.StatusDone
+	Outcome(&outcome, report)
+	assert.Contains(t, outcome.String(), "1000 hosts: removed 220000 items; kept 1000\n")
+	assert.NotContains(t, outcome.String(), "node-1")
+}
+
+func TestOneCauseOnEveryNodeDoesNotHideAnother(t *testing.T) {
+	report := spec.Report{Status: spec.StatusRefused, ProblemsTotal: 1000}
+	for i := range 199 {
+		report.Problems = append(report.Problems, spec.Problem{Node: fmt.Sprint("node-", i), Code: spec.CodeSSHLogin, Message: "denied"})
+	}
+	report.Problems = append(report.Problems, spec.Problem{Node: "odd", Code: spec.CodeWrongCluster, Message: "another CA"})
+	var shown strings.Builder
+	Outcome(&shown, report)
+	assert.Equal(t, 10, strings.Count(shown.String(), "denied"))
+	assert.Contains(t, shown.String(), "odd: another CA")
+	assert.Contains(t, shown.String(), "and 989 more problems\n  [ssh-login] node-10, ")
 }
 
 func TestPlainProgressSaysEachThingOnce(t *testing.T) {
 	var shown strings.Builder
 	progress := newLines(&shown)
-	s := Snapshot{Report: spec.Report{Steps: []spec.StepReport{{Step: spec.StepDrain, Node: "a", Outcome: spec.OutcomeRunning}}}, Waits: []Wait{{"a", "waiting for shop/db"}}}
+	s := Snapshot{Report: spec.Report{Tallies: []spec.Tally{{Step: spec.StepDrain}}, Steps: []spec.StepReport{{Step: spec.StepDrain, Node: "a", Outcome: spec.OutcomeRunning}}}, Waits: []Wait{{"a", "waiting for shop/db"}}}
 	progress.Update(s)
 	progress.Update(s)
 	s.Steps[0].Outcome, s.Waits = spec.OutcomeFailed, nil
