@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"database/sql"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -111,6 +114,28 @@ func TestAnotherSchemaVersionIsRefused(t *testing.T) {
 
 	_, err = Open(bounded(t), Options{Dir: dir})
 	require.ErrorContains(t, err, `has schema version "0.1/0.1", and this sundown needs "`+schemaVersion)
+}
+
+func TestADatabaseOfANewerSundownIsRefusedAndUntouched(t *testing.T) {
+	dir := privateDir(t)
+	ready(t, dir, idle).kill()
+	path := folder(dir).path(databaseFile)
+	db, err := sql.Open(driver, path)
+	require.NoError(t, err)
+	var stamped int
+	require.NoError(t, db.QueryRow("PRAGMA user_version").Scan(&stamped))
+	require.Equal(t, format, stamped)
+	_, err = db.Exec(fmt.Sprintf("PRAGMA user_version = %d; ALTER TABLE sundown RENAME TO other", format+1))
+	require.NoError(t, errors.Join(err, db.Close()))
+	before, err := os.ReadFile(path)
+	require.NoError(t, err)
+
+	_, err = Open(bounded(t), Options{Dir: dir})
+	require.ErrorContains(t, err, "written by a newer sundown")
+	after, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.True(t, bytes.Equal(before, after), "the file has changed")
+	require.NoFileExists(t, path+"-wal")
 }
 
 func TestDamagedDatabaseIsRefusedAndKept(t *testing.T) {
