@@ -31,13 +31,18 @@ func NewWorker(c client.Client, a *activities.Activities, options worker.Options
 	options.DeadlockDetectionTimeout = 5 * time.Second
 	w := worker.New(c, TaskQueue, options)
 	if !options.DisableWorkflowWorker {
-		w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})
-		w.RegisterWorkflow(Teardown)
-		w.RegisterWorkflow(Preflight)
-		w.RegisterWorkflow(RemoveNode)
-		w.RegisterWorkflow(Apply)
-		w.RegisterWorkflow(Sweep)
+		Register(w)
 	}
 	w.RegisterActivity(a)
 	return w
+}
+
+// Register registers the workflows, with a worker or a replayer.
+func Register(w worker.WorkflowRegistry) {
+	w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})
+	w.RegisterWorkflow(Teardown)
+	w.RegisterWorkflow(Preflight)
+	w.RegisterWorkflow(RemoveNode)
+	w.RegisterWorkflow(Apply)
+	w.RegisterWorkflow(Sweep)
 }

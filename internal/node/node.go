@@ -18,10 +18,10 @@ import (
 
 // Pin is what Inspect saw of a host, and what it must still be when it is changed.
 type Pin struct {
-	ID     plan.HostID
-	CAs    plan.CAs
-	Layout plan.Layout `json:",omitzero"`
-	Scope  spec.Scope  `json:",omitempty"`
+	ID     plan.HostID `json:"id,omitzero"`
+	CAs    plan.CAs    `json:"cas,omitempty"`
+	Layout plan.Layout `json:"layout,omitzero"`
+	Scope  spec.Scope  `json:"scope,omitempty"`
 }
 
 // needsRoot names what does, if anything.
