@@ -69,7 +69,7 @@ func (l *Lab) startEtcd(layout EtcdLayout, ca *CA, hosts []*Host) *Etcd {
 	for _, h := range hosts {
 		cert, key := l.issue(ca, "kube-etcd", h.Address)
 		s := h.system.Load()
-		h.must(os.MkdirAll(s.path(filepath.Dir(layout.ca)), 0o755))
+		h.must(errors.Join(os.MkdirAll(s.path(filepath.Dir(layout.ca)), 0o755), os.RemoveAll(s.path(etcdPrograms))))
 		h.must(errors.Join(
 			os.CopyFS(s.path(etcdPrograms), os.DirFS(programs)),
 			os.WriteFile(s.path(layout.ca), []byte(ca.PEM), 0o600),

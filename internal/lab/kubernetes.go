@@ -49,6 +49,9 @@ type Kubernetes struct {
 	version   Version
 	port      int
 	apiServer *process
+
+	options     KubernetesOptions
+	deployAgent sync.Once // a cluster that is used again keeps Rancher's agent
 }
 
 // Kubernetes installs RKE on the hosts and makes them the Ready nodes of a new cluster.
@@ -78,20 +81,21 @@ func (l *Lab) startKubernetes(version Version) *Kubernetes {
 
 func (k *Kubernetes) join(hosts []*Host, options KubernetesOptions) {
 	k.lab.t.Helper()
-	k.Hosts = hosts
-	rke := func(h *Host) RKE {
-		return RKE{ControlPlane: h == hosts[0], Agent: options.Agent, Full: options.Full, CA: k.CA}
-	}
-	k.lab.must(each(hosts, func(h *Host) error { return h.installRKE(rke(h)) }))
+	k.Hosts, k.options = hosts, options
+	k.lab.must(each(hosts, func(h *Host) error { return h.installRKE(k.rke(h)) }))
 	k.awaitAPIServer()
 	pods := k.watchPods()
 	for _, h := range hosts {
 		n := &node{host: h, client: k.Client, pods: pods, containers: map[string]bool{}}
-		h.must(n.register(context.Background(), string(k.version), rke(h).ControlPlane))
+		h.must(n.register(context.Background(), string(k.version), k.rke(h).ControlPlane))
 		h.kubelet.join(n)
-		k.forwardAPI(h, rke(h))
+		k.forwardAPI(h, k.rke(h))
 	}
 	k.startControllers()
+}
+
+func (k *Kubernetes) rke(h *Host) RKE {
+	return RKE{ControlPlane: h == k.Hosts[0], Agent: k.options.Agent, Full: k.options.Full, CA: k.CA}
 }
 
 func (k *Kubernetes) watchPods() corelisters.PodLister {

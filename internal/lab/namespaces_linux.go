@@ -72,3 +72,9 @@ func joinNetwork(pid int) error {
 	defer func() { _ = namespace.Close() }()
 	return unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET)
 }
+
+// mountMemory puts a file system of that many bytes on dir, in the lab's own mount namespace.
+func mountMemory(dir string, size int) (unmount func() error, err error) {
+	err = unix.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprint("mode=700,size=", size))
+	return func() error { return unix.Unmount(dir, unix.MNT_DETACH) }, os.NewSyscallError("mount "+dir, err)
+}

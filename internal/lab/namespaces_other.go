@@ -15,3 +15,5 @@ func hostNamespaces() *syscall.SysProcAttr           { return nil }
 func mountProcAndRun() error                         { return errors.ErrUnsupported }
 func keepTerminal() func()                           { return func() {} }
 func listenBeside(int, string) (net.Listener, error) { return nil, errors.ErrUnsupported }
+
+func mountMemory(string, int) (func() error, error) { return nil, errors.ErrUnsupported }

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +33,13 @@ func (l *Lab) Rancher(k *Kubernetes) *Rancher {
 	l.t.Cleanup(func() { l.must(server.Close()) })
 
 	controlPlane := k.Hosts[0]
-	k.Deployment("cattle-system", clusterAgent, controlPlane)
+	k.deployAgent.Do(func() { k.Deployment("cattle-system", clusterAgent, controlPlane) })
+	l.must(await("Rancher's agent", func() error {
+		if !controlPlane.runsClusterAgent() {
+			return errors.New("its container does not run")
+		}
+		return nil
+	}))
 	spec := fakerancher.Spec{
 		Name: ClusterName, CA: []byte(k.CA.PEM), API: k.Config,
 		AgentConnected: controlPlane.runsClusterAgent, HostsAnswer: controlPlane.Up, DropNode: k.DropNode,

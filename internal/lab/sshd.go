@@ -24,6 +24,13 @@ func (h *Host) StopSSHD() {
 	h.must(h.system.Load().stopDaemon(sshdPIDFile))
 }
 
+// DropSSH ends every open SSH connection. New ones are still accepted.
+func (h *Host) DropSSH() {
+	h.lab.t.Helper()
+	h.Run(`listener=$(cat ` + sshdPIDFile + ` || true)
+		for pid in $(grep -lx sshd /proc/[0-9]*/comm | cut -d/ -f3); do [ $pid = "$listener" ] || kill -9 $pid || true; done`)
+}
+
 // StartSSHD undoes StopSSHD.
 func (h *Host) StartSSHD() {
 	h.lab.t.Helper()

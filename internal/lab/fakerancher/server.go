@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +34,8 @@ type Server struct {
 	// ScopedToken is scoped to a cluster, so the management API refuses it.
 	ScopedToken string
 
-	http *http.Server
+	http    *http.Server
+	handler atomic.Pointer[http.Handler]
 
 	mu       sync.Mutex
 	clusters []*Cluster // gone ones too, oldest first
@@ -64,13 +66,19 @@ func Serve(listener net.Listener) (*Server, error) {
 		ScopedToken: "token-" + random(5) + ":" + random(26),
 	}
 	s.AddCluster(Spec{Name: "local", Kind: local})
+	s.handler.Store(new(s.routes()))
 	s.http = &http.Server{
-		Handler:   s.routes(),
+		Handler:   http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load()).ServeHTTP(w, r) }),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}},
 		ErrorLog:  log.New(io.Discard, "", 0), // tests fail handshakes on purpose
 	}
 	go func() { _ = s.http.ServeTLS(listener, "", "") }()
 	return s, nil
+}
+
+// Intercept sends every request through middleware, those for the proxy too.
+func (s *Server) Intercept(middleware func(rancher http.Handler) http.Handler) {
+	s.handler.Store(new(middleware(s.routes())))
 }
 
 // Close stops the server and drops its connections.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,18 +27,23 @@ func Main(m *testing.M) {
 	lab.Main(m)
 }
 
-// Build builds the commands of the module that holds the working folder, unless SUNDOWN_TEST_BIN
-// names them. It writes to bin/test, where Go relinks only what has changed.
+// Build builds the commands of the module that holds the working folder, unless SUNDOWN_TEST_BIN names them.
 func Build() error {
 	if os.Getenv(binVariable) != "" {
 		return nil
 	}
+	return BuildAs("test")
+}
+
+// BuildAs builds the commands with these flags of go build, and makes them the ones that Program returns.
+// It writes to a lasting folder, bin/NAME, where Go relinks only what has changed.
+func BuildAs(name string, flags ...string) error {
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return err
 	}
 	root := filepath.Dir(strings.TrimSpace(string(goMod)))
-	dir := filepath.Join(root, "bin", "test")
+	dir := filepath.Join(root, "bin", name)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -46,8 +52,9 @@ func Build() error {
 		return err
 	}
 	defer lock.Close()
-	for name, source := range map[string]string{"sundown": "./starter", "sundown-worker": "./worker"} {
-		cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, name), source)
+	build := append([]string{"build", "-buildvcs=false", "-ldflags=-s -w"}, flags...)
+	for program, source := range map[string]string{"sundown": "./starter", "sundown-worker": "./worker"} {
+		cmd := exec.Command("go", slices.Concat(build, []string{"-o", filepath.Join(dir, program), source})...)
 		cmd.Dir, cmd.Stderr = root, os.Stderr
 		if err := cmd.Run(); err != nil {
 			return err

@@ -18,22 +18,29 @@ type Team struct {
 	*Shell
 	Server  *Process
 	Address string
-	// specs is the workers' spec folder.
+	// Specs is the workers' spec folder.
 	Specs string
+
+	serverFlags []string
 }
 
-// NewTeam starts the server, and no worker yet. It creates the folder specs.
-func NewTeam(s *Shell, specs string) *Team {
+// NewTeam starts the server, with any further flags, and no worker yet. It creates the folder specs.
+func NewTeam(s *Shell, specs string, serverFlags ...string) *Team {
 	s.T.Helper()
 	require.NoError(s.T, os.MkdirAll(specs, 0o700))
 	port := FreePort(s.T)
-	m := &Team{Shell: s, Address: "127.0.0.1:" + port, Specs: specs}
-	m.Server = s.Spawn(exec.Command(tools.Need(s.T, tools.Temporal), "server", "start-dev", "--headless",
-		"--ip", "127.0.0.1", "--port", port, "--log-level", "error",
-		"--dynamic-config-value", "frontend.enableServerVersionCheck=false"))
+	m := &Team{Shell: s, Address: "127.0.0.1:" + port, Specs: specs, serverFlags: append([]string{"--port", port}, serverFlags...)}
+	m.StartServer()
 	s.Vars = append(s.Vars, "TEMPORAL_ADDRESS="+m.Address)
-	m.Server.Until("the server's start", func() bool { return m.Server.Stdout.String() != "" })
 	return m
+}
+
+// StartServer starts the server again after its end. It remembers its runs only if it has a --db-filename.
+func (m *Team) StartServer() {
+	m.T.Helper()
+	m.Server = m.Spawn(exec.Command(tools.Need(m.T, tools.Temporal), append([]string{"server", "start-dev", "--headless",
+		"--ip", "127.0.0.1", "--log-level", "error", "--dynamic-config-value", "frontend.enableServerVersionCheck=false"}, m.serverFlags...)...))
+	m.Server.Until("the server's start", func() bool { return m.Server.Stdout.String() != "" })
 }
 
 // Worker starts sundown-worker on the spec folder, and waits until it is ready.
