@@ -115,8 +115,6 @@ func (s Step) String() string {
 	return s.Name + "[" + s.Key + "]"
 }
 
-func (s Step) covers(t Step) bool { return s.Name == t.Name && (s.Key == "" || s.Key == t.Key) }
-
 // String returns the address as Terraform prints it.
 func (a Address) String() string {
 	var parts []string
@@ -127,26 +125,6 @@ func (a Address) String() string {
 		parts = append(parts, a.Resource.String())
 	}
 	return strings.Join(parts, ".")
-}
-
-// Covers reports whether b is a, or lies inside it. As with -target, only the last step stands for
-// all of its instances: module.m covers module.m[0].x.y, but module.m.x.y does not.
-func (a Address) Covers(b Address) bool {
-	if a.Resource.Name != "" {
-		return slices.Equal(a.Modules, b.Modules) && a.Resource.covers(b.Resource)
-	}
-	last := len(a.Modules) - 1
-	return last >= 0 && last < len(b.Modules) &&
-		slices.Equal(a.Modules[:last], b.Modules[:last]) && a.Modules[last].covers(b.Modules[last])
-}
-
-// Covered reports whether any of the patterns covers addr. What does not parse covers nothing.
-func Covered(patterns []string, addr string) bool {
-	b, err := Parse(addr)
-	return err == nil && slices.ContainsFunc(patterns, func(pattern string) bool {
-		a, err := Parse(pattern)
-		return err == nil && a.Covers(b)
-	})
 }
 
 // Block returns the address without its keys: the block that declares it.

@@ -1,4 +1,7 @@
 // Package etcd takes one member out of a cluster's etcd, and only if the rest keep their quorum.
+//
+// Start at Leave; quorum.go decides. The members are reached through a Cluster: etcdctl for RKE and
+// the gateway for kubeadm, both over SSH to a peer, and package kube for RKE2 and K3s.
 package etcd
 
 import (

@@ -2,16 +2,12 @@ package etcd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
@@ -36,6 +32,7 @@ func Through(pool *ssh.Pool, installer plan.Installer, peers []Peer) Cluster {
 	return ways
 }
 
+// firstOf is one etcd by several ways, which are tried in order.
 type firstOf []Cluster
 
 func (f firstOf) Members(ctx context.Context) (members []Member, err error) {
@@ -75,39 +72,8 @@ func (p Peer) explain(err error) error {
 	}
 	problem, ok := errors.AsType[spec.Problem](err)
 	if !ok {
-		problem = failed(fmt.Sprintf("%.300s", strings.Join(strings.Fields(err.Error()), " ")))
+		problem = failed(prose.Brief(err.Error()))
 	}
 	problem.Message = fmt.Sprintf("cannot use etcd on %s: %s", p.Name, problem.Message)
 	return problem
-}
-
-// listing is etcd's member list. etcdctl prints an id as a number, and the gateway as a string.
-type listing struct {
-	Members []struct {
-		ID                   json.Number
-		Name                 string
-		PeerURLs, ClientURLs []string
-		IsLearner            bool
-	}
-}
-
-func (l listing) members(healthy func(clientURL string) bool) ([]Member, error) {
-	if len(l.Members) == 0 {
-		return nil, errors.New("its answer lists no member")
-	}
-	var members []Member
-	for _, listed := range l.Members {
-		id, err := strconv.ParseUint(listed.ID.String(), 10, 64)
-		if err != nil {
-			return nil, err
-		}
-		m := Member{ID: id, Name: listed.Name, Learner: listed.IsLearner, Healthy: slices.ContainsFunc(listed.ClientURLs, healthy)}
-		for _, text := range listed.PeerURLs {
-			if peer, err := url.Parse(text); err == nil {
-				m.Addresses = append(m.Addresses, peer.Hostname())
-			}
-		}
-		members = append(members, m)
-	}
-	return members, nil
 }

@@ -3,6 +3,7 @@ package poll
 
 import (
 	"context"
+	"math"
 	"time"
 )
 
@@ -24,6 +25,12 @@ func Until(ctx context.Context, timeout time.Duration, look func() (done bool, e
 			return false, err
 		}
 	}
+}
+
+// Forever is Until for a wait that only look or ctx can end.
+func Forever(ctx context.Context, look func() (done bool, err error)) error {
+	_, err := Until(ctx, math.MaxInt64, look)
+	return err
 }
 
 // Sleep pauses, or returns ctx's error as soon as it has one.

@@ -1,8 +1,9 @@
-// Package prose words the lists and counts in messages, which must stay short whatever the cluster's size.
+// Package prose words the lists, counts and quotations in messages, which must stay short whatever the cluster's size.
 package prose
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -25,4 +26,27 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// OneLine turns every run of white space into one space, and trims the ends.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Brief makes one short line of another program's message. Take any secret out first, or half of it could stay.
+func Brief(text string) string {
+	const longest = 300
+	line := []rune(OneLine(text))
+	if len(line) > longest {
+		return string(line[:longest]) + "..."
+	}
+	return string(line)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellWord makes text one word of a shell command.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

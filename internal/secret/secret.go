@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 // Set is the values that must not appear in a message.
@@ -38,7 +40,7 @@ func (s Set) Add(secret string) {
 	forms := append(strings.Split(secret, "\n"),
 		quoted[1:len(quoted)-1], url.QueryEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret)))
 	for _, form := range forms {
-		if form = strings.Join(strings.Fields(form), " "); len(form) >= shortest {
+		if form = prose.OneLine(form); len(form) >= shortest {
 			s[form] = true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -48,7 +49,7 @@ func (m *module) checkRecord(recorded, fresh *object) error {
 		if was != "" && is != "" && was != is {
 			return problem(spec.CodeIdentityChanged,
 				fmt.Sprintf("If it is still your machine, run `%s`. If not, run `%s`.",
-					m.command("apply -refresh-only"), m.command("state rm "+shellWord(recorded.address))),
+					m.command("apply -refresh-only"), m.command("state rm "+prose.ShellWord(recorded.address))),
 				"the machine behind the id of %s has another %s than the state records", recorded.address, path)
 		}
 	}

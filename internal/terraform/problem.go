@@ -146,26 +146,17 @@ func (m *module) locked(text string) error {
 		holder = fmt.Sprintf("%s since %s", lockField(text, "Who"), lockField(text, "Created"))
 	}
 	return problem(spec.CodeTerraformLocked,
-		fmt.Sprintf("Wait for the holder to finish. If you are sure that it has died, run `%s`.", m.command("force-unlock "+shellWord(id))),
+		fmt.Sprintf("Wait for the holder to finish. If you are sure that it has died, run `%s`.", m.command("force-unlock "+prose.ShellWord(id))),
 		"the Terraform state is locked by %s (lock id %s)", holder, id)
 }
 
 // command spells out a Terraform command that the operator can paste into a shell.
 func (m *module) command(args string) string {
-	line := fmt.Sprintf("%s -chdir=%s %s", shellWord(cmp.Or(m.cfg.Binary, m.program())), shellWord(m.cfg.Dir), args)
+	line := fmt.Sprintf("%s -chdir=%s %s", prose.ShellWord(cmp.Or(m.cfg.Binary, m.program())), prose.ShellWord(m.cfg.Dir), args)
 	if m.workspace == defaultWorkspace && m.cfg.Workspace == "" {
 		return line
 	}
-	return "TF_WORKSPACE=" + shellWord(m.workspace) + " " + line
+	return "TF_WORKSPACE=" + prose.ShellWord(m.workspace) + " " + line
 }
 
 func (m *module) program() string { return filepath.Base(m.binary) }
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}

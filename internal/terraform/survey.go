@@ -8,6 +8,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -165,7 +166,7 @@ func chooseCluster(groups [][]*object, resource string) ([]*object, error) {
 		}
 		return nil, problem(spec.CodeNoNodes, fix, "Terraform has no cluster %s", resource)
 	case len(names) > 1:
-		return nil, problem(spec.CodeAmbiguous, "Name one after the path, as in "+shellWord("PATH#"+names[0])+".",
+		return nil, problem(spec.CodeAmbiguous, "Name one after the path, as in "+prose.ShellWord("PATH#"+names[0])+".",
 			"Terraform has %d clusters: %s", len(names), few(names))
 	}
 	return nil, nil
