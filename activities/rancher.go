@@ -35,25 +35,14 @@ type DeleteInput struct {
 // of its own, so that history records the acceptance: only after it may a 403 mean "gone".
 func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) error {
 	return in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *pulse) error {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		accepted := false
-		err := client.Delete(ctx, in.Cluster, false, func(p rancher.Progress) {
-			if accepted = p.Accepted; accepted {
-				stop()
-			}
-		})
-		if accepted {
-			return nil
-		}
-		return err
+		return client.Delete(ctx, in.Cluster)
 	})
 }
 
 // AwaitClusterGone waits until Rancher has finished an accepted deletion.
 func (a *Activities) AwaitClusterGone(ctx context.Context, in DeleteInput) error {
 	return in.with(ctx, func(ctx context.Context, client *rancher.Client, p *pulse) error {
-		return client.Delete(ctx, in.Cluster, true, func(r rancher.Progress) { p.waiting(r.Waiting) })
+		return client.AwaitGone(ctx, in.Cluster, p.waiting)
 	})
 }
 

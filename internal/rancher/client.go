@@ -1,24 +1,20 @@
 // Package rancher finds a cluster on a Rancher server, deletes it, and waits
 // until it is gone. It speaks the v3 API, and the v1 API for what only
 // provisioning v2 knows.
+//
+// Rancher keeps up to two records of a cluster: start at records.go. Inspect serves preflight,
+// Delete and AwaitGone a teardown, DeleteNode a node that leaves, and Clusters a sweep.
 package rancher
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"regexp"
-	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/client-go/rest"
 
 	"github.com/sundown/sundown/internal/plan"
@@ -26,26 +22,23 @@ import (
 )
 
 const (
-	defaultTokenEnv = "RANCHER_TOKEN_KEY"
-	defaultTimeout  = 30 * time.Minute
+	defaultTimeout = 30 * time.Minute
 
 	connectTimeout = 5 * time.Second
 	answerTimeout  = 10 * time.Second
 	requestTimeout = time.Minute
 	idleTimeout    = 10 * time.Second
-
-	maxFileSize = 1 << 20
 )
 
 // Client talks to one Rancher server about one cluster.
 type Client struct {
-	server  *url.URL // scheme and host only
-	cluster string   // name or id
-	token   string
-	source  string // where the token came from, for messages
-	ca      []byte
-	timeout time.Duration
-	http    *http.Client
+	server      *url.URL // scheme and host only
+	cluster     string   // name or id
+	token       string
+	tokenSource string // its variable or file, for messages
+	ca          []byte
+	timeout     time.Duration
+	http        *http.Client
 }
 
 // New reads the token and the CA. It contacts nothing.
@@ -55,7 +48,7 @@ func New(cfg spec.Rancher) (*Client, error) {
 	if c.server, err = parseServer(cfg.URL); err != nil {
 		return nil, err
 	}
-	if c.token, c.source, err = readToken(cfg); err != nil {
+	if c.token, c.tokenSource, err = readToken(cfg); err != nil {
 		return nil, err
 	}
 	var roots *x509.CertPool
@@ -120,56 +113,4 @@ func parseServer(text string) (*url.URL, error) {
 		return nil, misconfigured("rancher.url holds a login", "take it out, and name the token with rancher.tokenEnv or rancher.tokenFile")
 	}
 	return &url.URL{Scheme: u.Scheme, Host: u.Host}, nil
-}
-
-var tokenShape = regexp.MustCompile(`^[\w./-]+:[\w.~+/=-]+$`)
-
-func readToken(cfg spec.Rancher) (token, source string, err error) {
-	if cfg.TokenFile == "" {
-		name := cmp.Or(cfg.TokenEnv, defaultTokenEnv)
-		token, source = strings.TrimPrefix(os.Getenv(name), "\uFEFF"), "$"+name
-	} else {
-		text, err := readText(cfg.TokenFile)
-		if err != nil {
-			return "", "", misconfigured("cannot read the Rancher token: "+err.Error(), "point rancher.tokenFile at a file that holds only the token")
-		}
-		token, source = string(text), cfg.TokenFile
-	}
-	switch token = strings.TrimSpace(token); {
-	case token == "":
-		return "", "", misconfigured("no Rancher token in "+source, newToken(source))
-	case !tokenShape.MatchString(token):
-		return "", "", misconfigured(source+" does not hold a Rancher token", "put the whole bearer token there and nothing else, in the form token-abcde:SECRET")
-	}
-	return token, source, nil
-}
-
-// readCA returns nil, which stands for the system's roots, if there is no file.
-func readCA(path string) ([]byte, *x509.CertPool, error) {
-	if path == "" {
-		return nil, nil, nil
-	}
-	const fix = "point rancher.caFile at Rancher's CA as PEM; it is the setting cacerts"
-	bundle, err := readText(path)
-	if err != nil {
-		return nil, nil, misconfigured("cannot read Rancher's CA: "+err.Error(), fix)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(bundle) {
-		return nil, nil, misconfigured(path+" holds no PEM certificate", fix)
-	}
-	return bundle, roots, nil
-}
-
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than 1 MiB", path)
-	}
-	return text, err
 }

@@ -5,64 +5,60 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
 
-const (
-	firstPoll = 25 * time.Millisecond
-	maxPoll   = 2 * time.Second
-	// deleteAttempts bounds the tries until a delete is accepted. From then on only the timeout does.
-	deleteAttempts = 4
-)
+// deleteAttempts bounds the tries until a delete is accepted. From then on only the timeout does.
+const deleteAttempts = 4
 
-// Progress is how far a Delete has come.
-type Progress struct {
-	// Accepted is set once Rancher has begun the removal. Hand it to the next attempt.
-	Accepted bool
-	// Waiting says what is being waited for.
-	Waiting string
+// Delete returns once Rancher has begun to remove the cluster, or the cluster is gone. It is harmless to repeat.
+func (c *Client) Delete(ctx context.Context, id plan.ClusterID) error {
+	r, attempts := &removal{Client: c, id: id}, 0
+	return c.explain(ctx, poll.Forever(ctx, func() (bool, error) {
+		_, err := r.advance(ctx)
+		if attempts++; err != nil && attempts < deleteAttempts && r.passing(ctx, err) {
+			return false, nil
+		}
+		return true, err
+	}))
 }
 
-// Delete deletes the cluster and waits until all its records are gone. It is
-// harmless to repeat: accepted is what an earlier attempt reported through progress.
-func (c *Client) Delete(ctx context.Context, id plan.ClusterID, accepted bool, progress func(Progress)) error {
-	r := &removal{Client: c, id: id, state: Progress{Accepted: accepted}, progress: progress}
-	return c.explain(ctx, r.run(ctx))
+// AwaitGone waits until all the cluster's records are gone. Call it only after Delete has
+// succeeded: it takes a 403 for the end of a cluster whose rights went with it.
+func (c *Client) AwaitGone(ctx context.Context, id plan.ClusterID, progress func(string)) error {
+	r := &removal{Client: c, id: id, accepted: true}
+	var last error
+	gone, err := poll.Until(ctx, c.timeout, func() (gone bool, _ error) {
+		switch gone, last = r.advance(ctx); {
+		case gone:
+		case last == nil:
+			progress("waiting for Rancher to remove the cluster" + c.saying(r.left.message()))
+		case r.passing(ctx, last):
+			progress("waiting for Rancher to answer: " + c.explain(ctx, last).Error())
+		default:
+			return false, last
+		}
+		return gone, nil
+	})
+	if gone || err != nil {
+		return c.explain(ctx, err)
+	}
+	return r.timedOut(ctx, last)
 }
 
-// removal is one attempt at a Delete.
+// removal is one call of Delete or AwaitGone.
 type removal struct {
 	*Client
-	id       plan.ClusterID
-	state    Progress
-	progress func(Progress)
+	id plan.ClusterID
+	// accepted is set when Rancher is known to have begun.
+	accepted bool
 	// left is what the last successful look found.
 	left remains
-}
-
-func (r *removal) run(ctx context.Context) error {
-	deadline := time.Now().Add(r.timeout)
-	for attempt, delay := 1, firstPoll; ; attempt, delay = attempt+1, min(2*delay, maxPoll) {
-		gone, err := r.advance(ctx)
-		if gone {
-			return nil
-		}
-		if err != nil {
-			if !r.passing(ctx, err) || !r.state.Accepted && attempt >= deleteAttempts {
-				return err
-			}
-			r.report(r.state.Accepted, "Rancher to answer: "+r.explain(ctx, err).Error())
-		}
-		if r.state.Accepted && time.Now().After(deadline) {
-			return r.timedOut(ctx, err)
-		}
-		if err := sleep(ctx, delay); err != nil {
-			return err
-		}
-	}
 }
 
 // advance looks at the cluster, and sends the DELETE if Rancher is not at work yet.
@@ -72,18 +68,16 @@ func (r *removal) advance(ctx context.Context) (gone bool, err error) {
 		return false, err
 	}
 	r.left = left
-	if !left.exist() && len(left.machines) == 0 {
-		return true, nil
+	switch {
+	case !left.exist():
+		return len(left.machines) == 0, nil
+	case left.target().removing:
+		return false, nil
 	}
-	if left.exist() && !left.target().removing {
-		if _, err := r.send(ctx, http.MethodDelete, left.target().path); notFound(err) {
-			return false, errUnsettled
-		} else if err != nil {
-			return false, err
-		}
+	if _, err = r.send(ctx, http.MethodDelete, left.target().path); notFound(err) {
+		return false, errUnsettled
 	}
-	r.report(true, r.waiting())
-	return false, nil
+	return false, err
 }
 
 // passing reports whether looking again may help. While Rancher restarts, what
@@ -92,22 +86,7 @@ func (r *removal) passing(ctx context.Context, err error) bool {
 	if answer, ok := errors.AsType[*statusError](err); ok {
 		return answer.passing() || answer.status == http.StatusNotFound
 	}
-	problem, _ := errors.AsType[spec.Problem](r.explain(ctx, err))
-	return problem.Code == spec.CodeRancherUnreachable || errors.Is(err, errNotRancher)
-}
-
-func (r *removal) report(accepted bool, waiting string) {
-	if state := (Progress{accepted, waiting}); state != r.state {
-		r.state = state
-		r.progress(state)
-	}
-}
-
-func (r *removal) waiting() string {
-	if message := r.quote(r.left.message()); message != "" {
-		return "Rancher to remove the cluster: " + message
-	}
-	return "Rancher to remove the cluster"
+	return fault.Is(r.explain(ctx, err), spec.CodeRancherUnreachable) || errors.Is(err, errNotRancher)
 }
 
 // timedOut says what holds the removal up. Stripping a finalizer is left to a
@@ -128,7 +107,7 @@ func (r *removal) timedOut(ctx context.Context, last error) error {
 		for _, m := range r.left.machines {
 			names, finalizers = append(names, m.ID), append(finalizers, m.Metadata.Finalizers...)
 		}
-		message += "; its machines " + some(names) + " are left" + heldBy(distinct(finalizers...))
+		message += "; its machines " + few(names) + " are left" + heldBy(lists.Distinct(finalizers...))
 	}
 	if last != nil {
 		message += "; the last look failed: " + r.explain(ctx, last).Error()
@@ -155,5 +134,5 @@ func heldBy(finalizers []string) string {
 	if len(finalizers) == 0 {
 		return ""
 	}
-	return ", with the finalizers " + some(finalizers)
+	return ", with the finalizers " + few(finalizers)
 }

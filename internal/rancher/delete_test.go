@@ -3,8 +3,6 @@ package rancher_test
 import (
 	"context"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,21 +10,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 
 	"github.com/sundown/sundown/internal/lab/fakerancher"
-	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
 )
 
-// onceAccepted returns a progress callback that acts once, between the DELETE and the next look.
-func onceAccepted(act func()) func(rancher.Progress) {
+// onceAccepted returns a progress callback that acts once, while the removal is under way.
+func onceAccepted(act func()) func(string) {
 	once := sync.OnceFunc(act)
-	return func(p rancher.Progress) {
-		if p.Accepted {
-			once()
-		}
-	}
+	return func(string) { once() }
 }
 
 func TestDeleteGoesToTheOwningRecordAndIsHarmlessToRepeat(t *testing.T) {
@@ -47,10 +39,10 @@ func TestDeleteWaitsForTheHosts(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		var looks atomic.Int32
 		w.staging.Update(func(s *fakerancher.Spec) { s.HostsAnswer = func() bool { return looks.Add(1) > 7 } })
-		var last rancher.Progress
-		require.NoError(t, w.delete(func(p rancher.Progress) { last = p }))
+		var last string
+		require.NoError(t, w.delete(func(line string) { last = line }))
 		assert.Equal(t, fakerancher.Gone, w.staging.State())
-		assert.Contains(t, last.Waiting, "Rancher to remove the cluster: waiting on ")
+		assert.Contains(t, last, "Rancher to remove the cluster: waiting on ")
 		assert.Equal(t, 1, w.staging.Deletes())
 	})
 }
@@ -59,7 +51,8 @@ func TestAnInterruptedDeleteIsPickedUpByItsState(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		w.SetFaults(fakerancher.Faults{HoldDelete: true})
 		ctx, cancel := context.WithCancel(t.Context())
-		require.ErrorIs(t, w.client().Delete(ctx, identity(w.staging), false, onceAccepted(cancel)), context.Canceled)
+		require.NoError(t, w.ask())
+		require.ErrorIs(t, w.client().AwaitGone(ctx, identity(w.staging), onceAccepted(cancel)), context.Canceled)
 		require.Equal(t, fakerancher.Removing, w.staging.State())
 
 		require.NoError(t, w.delete(onceAccepted(func() { w.SetFaults(fakerancher.Faults{ForbiddenWhenGone: true}) })))
@@ -76,7 +69,9 @@ func TestDeleteRidesOutPassingTrouble(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, fakerancher.Custom)
 			w.FailNext(2, failure)
-			require.NoError(t, w.delete(onceAccepted(func() { w.FailNext(5, failure) })))
+			require.NoError(t, w.ask())
+			w.FailNext(5, failure)
+			require.NoError(t, w.client().AwaitGone(t.Context(), identity(w.staging), ignore))
 			assert.Zero(t, w.FailuresLeft())
 			assert.Equal(t, fakerancher.Gone, w.staging.State())
 		})
@@ -85,11 +80,7 @@ func TestDeleteRidesOutPassingTrouble(t *testing.T) {
 
 func TestDeleteSurvivesALostAnswerAndDroppedConnections(t *testing.T) {
 	w := newWorld(t, fakerancher.Custom)
-	target, err := url.Parse(w.URL)
-	require.NoError(t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: w.CA}})
-	require.NoError(t, err)
+	proxy := w.proxy()
 	var drops atomic.Int32
 	w.answerWith(func(out http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodDelete {
@@ -109,7 +100,7 @@ func TestDeleteSurvivesALostAnswerAndDroppedConnections(t *testing.T) {
 func TestAServerThatNeverTakesTheDeleteIsUnreachable(t *testing.T) {
 	w := newWorld(t, fakerancher.Custom)
 	w.FailNext(100, fakerancher.Unavailable)
-	w.problem(w.delete(func(p rancher.Progress) { assert.False(t, p.Accepted) }), spec.CodeRancherUnreachable)
+	w.problem(w.ask(), spec.CodeRancherUnreachable)
 	assert.Equal(t, fakerancher.Active, w.staging.State())
 }
 
@@ -146,7 +137,7 @@ func TestAnUnknownTypeDoesNotMeanGone(t *testing.T) {
 	w.SetFaults(fakerancher.Faults{Linger: fakerancher.Provisioning, NoV1Types: true})
 	w.staging.Remove()
 	w.config.Timeout = 1
-	err := w.client().Delete(t.Context(), identity(w.staging), true, ignore)
+	err := w.client().AwaitGone(t.Context(), identity(w.staging), ignore)
 	assert.Contains(t, w.problem(err, spec.CodeRancherRemoving).Message, "does not serve its v1 types")
 }
 
@@ -155,7 +146,7 @@ func TestForbiddenMeansGoneOnlyAfterAnAcceptedDelete(t *testing.T) {
 		w.SetFaults(fakerancher.Faults{ForbiddenWhenGone: true})
 		require.NoError(t, w.delete(ignore))
 		require.Equal(t, fakerancher.Gone, w.staging.State())
-		require.NoError(t, w.client().Delete(t.Context(), identity(w.staging), true, ignore))
+		require.NoError(t, w.client().AwaitGone(t.Context(), identity(w.staging), ignore))
 
 		// As after a kill between the DELETE and its report.
 		assert.Regexp(t, "administrator's token.*--skip delete", w.problem(w.delete(ignore), spec.CodeRancherDenied).Fix)
@@ -172,7 +163,7 @@ func TestARefusalFromTheStartIsNotGone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, fakerancher.Custom)
 			w.SetFaults(faults)
-			w.problem(w.delete(func(p rancher.Progress) { assert.False(t, p.Accepted) }), spec.CodeRancherDenied)
+			w.problem(w.ask(), spec.CodeRancherDenied)
 			assert.Equal(t, fakerancher.Active, w.staging.State())
 		})
 	}
@@ -208,7 +199,8 @@ func TestAnotherUIDUnderTheSameIDIsRefused(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		approved := identity(w.staging)
 		approved.UID = "an-older-cluster"
-		w.problem(w.client().Delete(t.Context(), approved, true, ignore), spec.CodeIdentityChanged)
+		w.problem(w.client().Delete(t.Context(), approved), spec.CodeIdentityChanged)
+		w.problem(w.client().AwaitGone(t.Context(), approved, ignore), spec.CodeIdentityChanged)
 		assert.Empty(t, w.Writes())
 	})
 }

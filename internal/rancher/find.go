@@ -1,13 +1,17 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agext/levenshtein"
 
+	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -34,7 +38,7 @@ func (c *Client) find(ctx context.Context) (found records, all []records, err er
 	case len(ids) > 1:
 		return records{}, all, spec.Problem{
 			Code:    spec.CodeAmbiguous,
-			Message: fmt.Sprintf("%d clusters in Rancher go by %q: %s", len(ids), c.cluster, some(ids)),
+			Message: fmt.Sprintf("%d clusters in Rancher go by %q: %s", len(ids), c.cluster, few(ids)),
 			Fix:     "set rancher.cluster to the id of the one that you mean, or rename the others",
 		}
 	case found.exist() && found.id().ID == "":
@@ -46,12 +50,12 @@ func (c *Client) find(ctx context.Context) (found records, all []records, err er
 
 // catalogue pairs every management record with its provisioning record.
 func (c *Client) catalogue(ctx context.Context) ([]records, error) {
-	managed, err := list[management](ctx, c, clustersPath, nil)
+	managed, err := list(ctx, c, clustersPath, nil, every[management])
 	if err != nil {
 		return nil, err
 	}
 	// A token with no right to any provisioning record is told that there is no such type.
-	provisioned, err := list[provisioning](ctx, c, provisioningPath, nil)
+	provisioned, err := list(ctx, c, provisioningPath, nil, every[provisioning])
 	if err != nil && !notFound(err) && !forbidden(err) {
 		return nil, err
 	}
@@ -83,10 +87,34 @@ func (c *Client) missing(all []records) string {
 		return note
 	}
 	slices.Sort(names)
-	return note + "; it does have " + some(names)
+	return note + "; it does have " + few(names)
 }
 
 func similar(wanted, name string) bool {
 	wanted, name = strings.ToLower(wanted), strings.ToLower(name)
 	return strings.Contains(name, wanted) || levenshtein.Distance(wanted, name, nil) <= 2
+}
+
+// Clusters lists every cluster that the token can see, with Sundown's annotations.
+func (c *Client) Clusters(ctx context.Context) ([]expiry.Cluster, error) {
+	all, err := c.catalogue(ctx)
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	var clusters []expiry.Cluster
+	for _, r := range all {
+		if r.management == nil {
+			continue // it has no UID yet, or none any more
+		}
+		// A creation time that cannot be read stays zero, and such a cluster is never swept.
+		created, _ := time.Parse(time.RFC3339, r.management.Created)
+		management, provisioning := r.tags()
+		clusters = append(clusters, expiry.Cluster{
+			Name: r.name(), ID: r.management.ID, UID: r.management.UUID, Created: created,
+			Local: r.local(), Protected: r.protected(),
+			Expires: lists.Distinct(management.Expires, provisioning.Expires),
+		})
+	}
+	slices.SortFunc(clusters, func(a, b expiry.Cluster) int { return cmp.Compare(a.ID, b.ID) })
+	return clusters, nil
 }

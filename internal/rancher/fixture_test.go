@@ -6,6 +6,8 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 
 	"github.com/sundown/sundown/internal/lab/fakerancher"
 	"github.com/sundown/sundown/internal/plan"
@@ -59,9 +62,16 @@ func (w *world) client() *rancher.Client {
 
 func (w *world) inspect() (plan.Rancher, error) { return w.client().Inspect(w.t.Context(), true) }
 
-func (w *world) delete(progress func(rancher.Progress)) error {
-	return w.client().Delete(w.t.Context(), identity(w.staging), false, progress)
+// delete asks and then waits, as a teardown does. Any progress therefore comes after the acceptance.
+func (w *world) delete(progress func(string)) error {
+	if err := w.client().Delete(w.t.Context(), identity(w.staging)); err != nil {
+		return err
+	}
+	return w.client().AwaitGone(w.t.Context(), identity(w.staging), progress)
 }
+
+// ask returns at the acceptance.
+func (w *world) ask() error { return w.client().Delete(w.t.Context(), identity(w.staging)) }
 
 // answerWith puts another server in Rancher's place.
 func (w *world) answerWith(handler http.HandlerFunc) {
@@ -70,6 +80,16 @@ func (w *world) answerWith(handler http.HandlerFunc) {
 	server.StartTLS()
 	w.t.Cleanup(server.Close)
 	w.config.URL, w.config.CAFile = server.URL, file(w.t, string(certificate(string(server.Certificate().Raw))))
+}
+
+// proxy leads to Rancher, for a server that was put in its place.
+func (w *world) proxy() *httputil.ReverseProxy {
+	target, err := url.Parse(w.URL)
+	require.NoError(w.t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport, err = rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: w.CA}})
+	require.NoError(w.t, err)
+	return proxy
 }
 
 // explanation is a Problem that a test has checked, and so is no longer an error.
@@ -91,7 +111,7 @@ func identity(c *fakerancher.Cluster) plan.ClusterID {
 	return plan.ClusterID{ID: c.ID, UID: c.UID, Provisioning: c.Provisioning}
 }
 
-func ignore(rancher.Progress) {}
+func ignore(string) {}
 
 func certificate(der string) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte(der)})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -64,18 +63,6 @@ func (r *removal) look(ctx context.Context) (remains, error) {
 	return left, unlessOutOfSight(err, hidden)
 }
 
-// fetch returns nil for a record that answers 404 or, with hidden set, 403.
-func fetch[T interface{ key() string }](ctx context.Context, c *Client, path string) (record *T, hidden bool, err error) {
-	record, err = get[T](ctx, c, path)
-	switch {
-	case notFound(err) || forbidden(err):
-		return nil, forbidden(err), nil
-	case err == nil && (*record).key() == "":
-		return nil, false, errNotRancher
-	}
-	return record, false, err
-}
-
 func checkIdentity(found records, id plan.ClusterID) error {
 	if found.local() {
 		return isRancherServer(found)
@@ -92,26 +79,27 @@ func checkIdentity(found records, id plan.ClusterID) error {
 
 // confirmGone checks a 404 or 403 against the lists. That they answer also shows that the token is still good.
 func (r *removal) confirmGone(ctx context.Context, hidden bool) error {
-	managed, err := list[management](ctx, r.Client, clustersPath, nil)
+	managed, err := list(ctx, r.Client, clustersPath, nil, func(m management) bool { return m.ID == r.id.ID })
 	if err != nil {
 		return err
 	}
-	listed := slices.ContainsFunc(managed, func(m management) bool { return m.ID == r.id.ID })
+	listed := len(managed) > 0
 	if !listed && r.id.Provisioning != "" {
-		provisioned, err := list[provisioning](ctx, r.Client, under(provisioningPath, path.Dir(r.id.Provisioning)), nil)
+		provisioned, err := list(ctx, r.Client, under(provisioningPath, path.Dir(r.id.Provisioning)), nil,
+			func(p provisioning) bool { return p.Status.ClusterName == r.id.ID })
 		if err := unlessOutOfSight(err, hidden); err != nil {
 			return err
 		}
-		listed = slices.ContainsFunc(provisioned, func(p provisioning) bool { return p.Status.ClusterName == r.id.ID })
+		listed = len(provisioned) > 0
 	}
 	switch {
 	case listed && hidden:
-		return denied(fmt.Sprintf("the token in %s may not read cluster %s, which Rancher still lists", r.source, r.id.ID), useOwner)
+		return denied(fmt.Sprintf("the token in %s may not read cluster %s, which Rancher still lists", r.tokenSource, r.id.ID), useOwner)
 	case listed:
 		return errUnsettled
-	case hidden && !r.state.Accepted:
+	case hidden && !r.accepted:
 		return denied(fmt.Sprintf("cluster %s answers 403 and is not listed, but no delete is known to have been accepted: "+
-			"either it is gone, or the token in %s has lost its access", r.id.ID, r.source),
+			"either it is gone, or the token in %s has lost its access", r.id.ID, r.tokenSource),
 			"run the same command again with an administrator's token, which can tell; "+
 				"or, if you know that the cluster is gone from Rancher, add --skip delete")
 	}

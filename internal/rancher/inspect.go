@@ -53,7 +53,7 @@ func (c *Client) checkRemovable(r records) error {
 	if target := r.target(); target.removable || target.removing {
 		return nil
 	}
-	return denied(fmt.Sprintf("the token in %s may see cluster %q, but not delete it", c.source, r.name()),
+	return denied(fmt.Sprintf("the token in %s may see cluster %q, but not delete it", c.tokenSource, r.name()),
 		useOwner+", or leave the cluster in Rancher with --skip delete")
 }
 

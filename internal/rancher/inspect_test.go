@@ -95,7 +95,7 @@ func TestRanchersOwnClusterIsRefusedWhateverItsName(t *testing.T) {
 	w.config.Cluster = "harmless"
 	_, err := w.client().Inspect(t.Context(), false)
 	w.problem(err, spec.CodeRancherServer)
-	w.problem(w.client().Delete(t.Context(), identity(w.Local()), false, ignore), spec.CodeRancherServer)
+	w.problem(w.client().Delete(t.Context(), identity(w.Local())), spec.CodeRancherServer)
 	assert.Empty(t, w.Writes())
 }
 
@@ -127,6 +127,7 @@ func TestAClusterIsFoundByItsLastRecord(t *testing.T) {
 		assert.Equal(t, plan.ClusterID{ID: w.staging.ID, Provisioning: w.staging.Provisioning}, facts.Cluster)
 
 		w.config.Timeout = 1
-		w.problem(w.client().Delete(t.Context(), facts.Cluster, false, ignore), spec.CodeRancherRemoving)
+		require.NoError(t, w.client().Delete(t.Context(), facts.Cluster))
+		w.problem(w.client().AwaitGone(t.Context(), facts.Cluster, ignore), spec.CodeRancherRemoving)
 	})
 }

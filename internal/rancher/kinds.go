@@ -61,15 +61,15 @@ func notes(r records, members []plan.Member) []string {
 	case kind == hosted:
 		return append(notes, "Rancher created this cluster at a cloud provider, and will delete it there with all its machines")
 	case len(owned) > 0:
-		notes = append(notes, "Rancher will delete the machines that it created: "+some(owned))
+		notes = append(notes, "Rancher will delete the machines that it created: "+few(owned))
 	case r.hasMachinePools():
 		notes = append(notes, "Rancher will delete the machines of the cluster's machine pools")
 	}
 	switch {
 	case kind == rke1 && len(others) > 0:
-		notes = append(notes, cleanUpNote(some(others)))
+		notes = append(notes, cleanUpNote(few(others)))
 	case kind == builtByV2 && len(others) > 0:
-		notes = append(notes, "Rancher will only forget these hosts, and leave RKE2 or K3s running on them: "+some(others))
+		notes = append(notes, "Rancher will only forget these hosts, and leave RKE2 or K3s running on them: "+few(others))
 	case kind == imported:
 		notes = append(notes, "the cluster is imported: Rancher will remove only its own agents and leave it running; "+
 			"the job that does so needs a node that is not drained, as with order: delete-first")

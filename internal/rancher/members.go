@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 )
 
@@ -35,12 +37,21 @@ func (c *Client) members(ctx context.Context, r records) ([]plan.Member, error) 
 	return members, err
 }
 
+func (c *Client) nodes(ctx context.Context, id plan.ClusterID) ([]node, error) {
+	return list(ctx, c, nodesPath, url.Values{"clusterId": {id.ID}}, func(n node) bool { return n.ClusterID == id.ID })
+}
+
+func (c *Client) machines(ctx context.Context, id plan.ClusterID) ([]machine, error) {
+	namespace, name, _ := strings.Cut(id.Provisioning, "/")
+	return list(ctx, c, under(machinesPath, namespace), nil, func(m machine) bool { return m.Spec.ClusterName == name })
+}
+
 func (c *Client) withMachines(ctx context.Context, r records, members []plan.Member) ([]plan.Member, error) {
 	if r.provisioning == nil {
 		if r.removing() {
 			return members, nil
 		}
-		return members, denied(fmt.Sprintf("the token in %s cannot see the provisioning record of cluster %q, which says what Rancher will delete", c.source, r.name()),
+		return members, denied(fmt.Sprintf("the token in %s cannot see the provisioning record of cluster %q, which says what Rancher will delete", c.tokenSource, r.name()),
 			useOwner+"; if Rancher has just started, run the same command again")
 	}
 	machines, err := c.machines(ctx, r.id())
@@ -48,7 +59,7 @@ func (c *Client) withMachines(ctx context.Context, r records, members []plan.Mem
 	for _, m := range machines {
 		member := m.member()
 		if i := slices.IndexFunc(nodes, func(n plan.Member) bool { return n.Name == member.Name }); i >= 0 {
-			member.Addresses = distinct(slices.Concat(member.Addresses, nodes[i].Addresses)...)
+			member.Addresses = lists.Distinct(slices.Concat(member.Addresses, nodes[i].Addresses)...)
 			member.ProviderID = cmp.Or(member.ProviderID, nodes[i].ProviderID)
 			member.Etcd, member.ControlPlane, member.Ready = nodes[i].Etcd, nodes[i].ControlPlane, nodes[i].Ready
 			members[i] = member
@@ -63,7 +74,7 @@ func (n node) member() plan.Member {
 	return plan.Member{
 		Name: cmp.Or(n.NodeName, n.Hostname, n.RequestedHostname, n.ID),
 		// customConfig.address is the one that the host was registered with.
-		Addresses: distinct(n.CustomConfig.Address, n.ExternalIPAddress, n.IPAddress,
+		Addresses: lists.Distinct(n.CustomConfig.Address, n.ExternalIPAddress, n.IPAddress,
 			n.CustomConfig.InternalAddress, cmp.Or(n.Hostname, n.RequestedHostname)),
 		ProviderID: n.ProviderID,
 		Owned:      n.NodeTemplateID != "",
@@ -94,16 +105,5 @@ func (m machine) addresses(types ...string) []string {
 			}
 		}
 	}
-	return distinct(addresses...)
-}
-
-// distinct drops empty and repeated values, and keeps the order.
-func distinct(values ...string) []string {
-	var kept []string
-	for _, value := range values {
-		if value != "" && !slices.Contains(kept, value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
+	return lists.Distinct(addresses...)
 }

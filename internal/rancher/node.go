@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/sundown/sundown/internal/plan"
@@ -28,7 +29,7 @@ func (c *Client) InspectNode(ctx context.Context, id plan.ClusterID, m plan.Memb
 	case found == nil:
 		return nil, c.explain(ctx, err)
 	case !found.removable && !found.removing:
-		return nil, denied(fmt.Sprintf("the token in %s may see node %s, but not delete it", c.source, m.Name), useOwner)
+		return nil, denied(fmt.Sprintf("the token in %s may see node %s, but not delete it", c.tokenSource, m.Name), useOwner)
 	case isMachine(m):
 		return nil, nil
 	}
@@ -43,9 +44,7 @@ func (c *Client) DeleteNode(ctx context.Context, id plan.ClusterID, m plan.Membe
 		if found == nil {
 			return true, err
 		}
-		if said = c.quote(found.message); said != "" {
-			said = ": " + said
-		}
+		said = c.saying(found.message)
 		progress("waiting for Rancher to remove the node" + said)
 		if !found.removing {
 			if _, err := c.send(ctx, http.MethodDelete, found.path); !notFound(err) {
@@ -64,9 +63,7 @@ func (c *Client) DeleteNode(ctx context.Context, id plan.ClusterID, m plan.Membe
 	}
 }
 
-// entry returns the approved node's record, or nil if it is gone. It reads the
-// cluster and then a list, since a 404 or 403 for the record alone may only
-// mean that Rancher is starting, or that the token has lost its access.
+// entry returns the approved node's record, or nil if it is gone.
 func (c *Client) entry(ctx context.Context, id plan.ClusterID, m plan.Member) (*entry, error) {
 	cluster, err := get[management](ctx, c, under(clustersPath, id.ID))
 	if err != nil {
@@ -75,11 +72,14 @@ func (c *Client) entry(ctx context.Context, id plan.ClusterID, m plan.Member) (*
 	if err := checkIdentity(records{management: cluster}, id); err != nil {
 		return nil, err
 	}
-	lookup := c.nodeEntry
+	var found *entry
 	if isMachine(m) {
-		lookup = c.machineEntry
+		namespace, name, _ := strings.Cut(m.RancherID, "/")
+		found, err = lookUp[machine](ctx, c, under(machinesPath, namespace), m.RancherID, url.Values{"filter": {"metadata.name=" + name}})
+		err = unlessOutOfSight(err, false)
+	} else {
+		found, err = lookUp[node](ctx, c, nodesPath, m.RancherID, url.Values{"clusterId": {id.ID}, "uuid": {m.RancherUID}})
 	}
-	found, err := lookup(ctx, id, m.RancherID)
 	if found != nil && found.uid != m.RancherUID {
 		// Rancher derives the id from the host's name, so a new host can get the old one.
 		return nil, spec.Problem{
@@ -91,22 +91,34 @@ func (c *Client) entry(ctx context.Context, id plan.ClusterID, m plan.Member) (*
 	return found, err
 }
 
-func (c *Client) nodeEntry(ctx context.Context, id plan.ClusterID, key string) (*entry, error) {
-	nodes, err := c.nodes(ctx, id)
-	i := slices.IndexFunc(nodes, func(n node) bool { return n.ID == key })
-	if i < 0 {
-		return nil, err
-	}
-	n := nodes[i]
-	return &entry{target{under(nodesPath, n.ID), n.removable(), n.State == "removing" || n.Removed != ""}, n.UUID, n.TransitioningMessage}, nil
+// hostRecord is a node or a machine.
+type hostRecord interface {
+	record
+	entry() *entry
 }
 
-func (c *Client) machineEntry(ctx context.Context, id plan.ClusterID, key string) (*entry, error) {
-	machines, err := c.machines(ctx, id)
-	i := slices.IndexFunc(machines, func(m machine) bool { return m.ID == key })
-	if i < 0 {
-		return nil, unlessOutOfSight(err, false)
+// lookUp asks for the one record, so that a wait does not read a large cluster's list over and
+// over. A 404 or 403 is checked against the list, narrowed by filter: by itself it may only mean
+// that Rancher is starting, or that the token has lost its access.
+func lookUp[T hostRecord](ctx context.Context, c *Client, collection, id string, filter url.Values) (*entry, error) {
+	found, _, err := fetch[T](ctx, c, under(collection, path.Base(id)))
+	if err != nil {
+		return nil, err
 	}
-	m := machines[i]
-	return &entry{target{under(machinesPath, m.ID), m.removable(), m.Metadata.DeletionTimestamp != ""}, m.Metadata.UID, m.Metadata.State.Message}, nil
+	if found != nil {
+		return (*found).entry(), nil
+	}
+	listed, err := list(ctx, c, collection, filter, func(r T) bool { return r.key() == id })
+	if len(listed) == 0 {
+		return nil, err
+	}
+	return listed[0].entry(), nil
+}
+
+func (n node) entry() *entry {
+	return &entry{target{under(nodesPath, n.ID), n.removable(), n.State == "removing" || n.Removed != ""}, n.UUID, n.TransitioningMessage}
+}
+
+func (m machine) entry() *entry {
+	return &entry{target{under(machinesPath, m.ID), m.removable(), m.Metadata.DeletionTimestamp != ""}, m.Metadata.UID, m.Metadata.State.Message}
 }

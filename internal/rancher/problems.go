@@ -55,11 +55,11 @@ func (c *Client) explainStatus(answer *statusError) spec.Problem {
 		return misconfigured(fmt.Sprintf("%s redirects to %s, and the token is not sent on", c.server, answer.redirect),
 			"set rancher.url to an address at which Rancher's API answers directly, with no login page in front")
 	case answer.status == http.StatusUnauthorized && strings.Contains(answer.message, "clusterID does not match"):
-		return denied("the token in "+c.source+" is scoped to one cluster, so it cannot manage clusters", newToken(c.source))
+		return denied("the token in "+c.tokenSource+" is scoped to one cluster, so it cannot manage clusters", newToken(c.tokenSource))
 	case answer.status == http.StatusUnauthorized:
-		return denied(fmt.Sprintf("the token in %s is wrong, expired or disabled: %s", c.source, answer), newToken(c.source))
+		return denied(fmt.Sprintf("the token in %s is wrong, expired or disabled: %s", c.tokenSource, answer), newToken(c.tokenSource))
 	case answer.status == http.StatusForbidden:
-		return denied(fmt.Sprintf("the token in %s lacks a right: %s", c.source, answer), useOwner)
+		return denied(fmt.Sprintf("the token in %s lacks a right: %s", c.tokenSource, answer), useOwner)
 	case answer.fromRancher:
 		return denied(fmt.Sprintf("the Rancher server refused: %s", answer), "put right what Rancher names, then run the same command again")
 	default:
@@ -101,9 +101,13 @@ func denied(message, fix string) spec.Problem {
 // quote makes the server's text fit for a message: one short line, without the token.
 func (c *Client) quote(text string) string {
 	_, secret, _ := strings.Cut(c.token, ":")
-	text = strings.ReplaceAll(text, secret, "[redacted]")
-	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+	return prose.Brief(strings.ReplaceAll(text, secret, "[redacted]"))
 }
 
-// some lists the first few names, and counts the rest.
-func some(names []string) string { return prose.Few(names, 5) }
+// saying is the ending that adds Rancher's message, if there is one, to a line of ours.
+func (c *Client) saying(message string) string {
+	return strings.TrimSuffix(": "+c.quote(message), ": ")
+}
+
+// few lists the first few names, and counts the rest.
+func few(names []string) string { return prose.Few(names, 5) }

@@ -2,9 +2,7 @@ package rancher
 
 import (
 	"cmp"
-	"context"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/sundown/sundown/internal/plan"
@@ -28,6 +26,10 @@ func under(path, id string) string {
 	return path
 }
 
+// record is anything that Rancher lists.
+type record interface{ key() string }
+
+// resource is what every record has.
 type resource struct {
 	ID    string
 	Links struct{ Remove string }
@@ -139,6 +141,7 @@ func (r records) target() target {
 	return target{under(provisioningPath, p.ID), p.removable(), p.removing()}
 }
 
+// node is a host of any cluster, as the v3 API shows it.
 type node struct {
 	resource
 	UUID, State, Removed string
@@ -155,11 +158,7 @@ type node struct {
 	CustomConfig         struct{ Address, InternalAddress string }
 }
 
-func (c *Client) nodes(ctx context.Context, id plan.ClusterID) ([]node, error) {
-	nodes, err := list[node](ctx, c, nodesPath, url.Values{"clusterId": {id.ID}})
-	return slices.DeleteFunc(nodes, func(n node) bool { return n.ClusterID != id.ID }), err
-}
-
+// machine is a host of a cluster that provisioning v2 built. Its id is namespace/name.
 type machine struct {
 	resource
 	Metadata metadata
@@ -172,10 +171,4 @@ type machine struct {
 		NodeRef   struct{ Name string }
 		Addresses []struct{ Type, Address string }
 	}
-}
-
-func (c *Client) machines(ctx context.Context, id plan.ClusterID) ([]machine, error) {
-	namespace, name, _ := strings.Cut(id.Provisioning, "/")
-	machines, err := list[machine](ctx, c, under(machinesPath, namespace), nil)
-	return slices.DeleteFunc(machines, func(m machine) bool { return m.Spec.ClusterName != name }), err
 }

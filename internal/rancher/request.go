@@ -6,18 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"net/url"
-	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/sundown/sundown/internal/poll"
 )
 
 const (
 	getAttempts   = 4
-	pageSize      = 200
-	maxPages      = 1000
 	maxAnswerSize = 256 << 20
 	maxErrorSize  = 64 << 10
 )
@@ -96,7 +93,7 @@ func (c *Client) refusal(response *http.Response) *statusError {
 func get[T any](ctx context.Context, c *Client, path string) (*T, error) {
 	body, err := c.send(ctx, http.MethodGet, path)
 	for attempt := 1; attempt < getAttempts && hiccup(err); attempt++ {
-		if err := sleep(ctx, 50*time.Millisecond<<attempt); err != nil {
+		if err := poll.Sleep(ctx, 50*time.Millisecond<<attempt); err != nil {
 			return nil, err
 		}
 		body, err = c.send(ctx, http.MethodGet, path)
@@ -118,64 +115,14 @@ func hiccup(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 }
 
-// page is part of a list, in either API.
-type page[T any] struct {
-	Type       string
-	Data       []T
-	Continue   string
-	Pagination struct{ Next string }
-}
-
-// cursor returns the query parameters that fetch the next page, if there is one.
-func (p *page[T]) cursor() (url.Values, error) {
-	if p.Continue != "" {
-		return url.Values{"continue": {p.Continue}}, nil
+// fetch returns nil for a record that answers 404 or, with hidden set, 403.
+func fetch[T record](ctx context.Context, c *Client, path string) (found *T, hidden bool, err error) {
+	found, err = get[T](ctx, c, path)
+	switch {
+	case notFound(err) || forbidden(err):
+		return nil, forbidden(err), nil
+	case err == nil && (*found).key() == "":
+		return nil, false, errNotRancher
 	}
-	if p.Pagination.Next == "" {
-		return nil, nil
-	}
-	next, err := url.Parse(p.Pagination.Next)
-	if err != nil {
-		return nil, errNotRancher
-	}
-	return url.Values{"marker": {next.Query().Get("marker")}}, nil
-}
-
-// list reads every page. Rancher silently ignores a filter that it does not
-// know, so callers must check each item themselves.
-func list[T interface{ key() string }](ctx context.Context, c *Client, path string, filter url.Values) ([]T, error) {
-	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
-	maps.Copy(query, filter)
-	var items []T
-	seen := map[string]bool{} // a list starts over when the item that marks its next page is deleted
-	for range maxPages {
-		page, err := get[page[T]](ctx, c, path+"?"+query.Encode())
-		if err != nil {
-			return nil, err
-		}
-		if page.Type != "collection" {
-			return nil, errNotRancher
-		}
-		for _, item := range page.Data {
-			if !seen[item.key()] {
-				seen[item.key()] = true
-				items = append(items, item)
-			}
-		}
-		cursor, err := page.cursor()
-		if cursor == nil {
-			return items, err
-		}
-		maps.Copy(query, cursor)
-	}
-	return nil, fmt.Errorf("the list %s has more than %d pages", path, maxPages)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return found, false, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 )
 
 // A node is known by its place in Spec.Nodes, which it keeps after it was removed.
@@ -29,6 +30,21 @@ func (c *Cluster) nodeID(i int) string { return fmt.Sprintf("%s:m-%012x", c.ID, 
 
 func (c *Cluster) machineName(i int) string {
 	return fmt.Sprintf("%s-machine-%d", path.Base(c.Provisioning), i)
+}
+
+func (s *Server) getMachine(r *http.Request) answer {
+	var items []object
+	for _, c := range s.visible(Machines) {
+		items = append(items, c.machines()...)
+	}
+	return withID(items, r.PathValue("namespace")+"/"+r.PathValue("id"))
+}
+
+func withID(items []object, id string) answer {
+	if i := slices.IndexFunc(items, func(item object) bool { return item["id"] == id }); i >= 0 {
+		return ok(items[i])
+	}
+	return refuse(http.StatusNotFound)
 }
 
 // deleteNode takes a v3 node only where Rancher runs RKE itself; the others mirror Kubernetes.

@@ -27,6 +27,7 @@ func (s *Server) v1(root string) map[string]endpoint {
 		remove + provisioningClusters + "/{namespace}/{id}": s.one(Provisioning, provisioning),
 		get + managementClusters + "/{id}":                  s.one(Management, (*Cluster).management),
 		get + machines + "/{namespace}":                     s.list(Machines, (*Cluster).machines),
+		get + machines + "/{namespace}/{id}":                s.getMachine,
 		remove + machines + "/{namespace}/{id}":             s.deleteMachine,
 	}
 }
@@ -47,6 +48,10 @@ func (s *Server) list(record Record, render func(*Cluster) []object) endpoint {
 			if slices.Contains([]string{"", path.Dir(c.Provisioning)}, r.PathValue("namespace")) {
 				items = append(items, render(c)...)
 			}
+		}
+		if name, ok := strings.CutPrefix(r.URL.Query().Get("filter"), "metadata.name="); ok && !s.faults.IgnoreFilters {
+			// Without its SQL cache, Rancher matches any part of the value.
+			items = slices.DeleteFunc(items, func(item object) bool { return !strings.Contains(path.Base(item["id"].(string)), name) })
 		}
 		page, next := s.page(r, items, r.URL.Query().Get("continue"))
 		return ok(object{"type": "collection", "count": len(items), "continue": next, "data": page})

@@ -26,18 +26,21 @@ func (s *Server) v3() map[string]endpoint {
 		"GET /v3/clusters/{id}":                  s.one(Management, s.cluster),
 		"DELETE /v3/clusters/{id}":               s.one(Management, s.cluster),
 		"POST /v3/clusters/{id}":                 s.generateKubeconfig,
-		"GET /v3/nodes":                          s.listNodes,
+		"GET /v3/nodes":                          func(r *http.Request) answer { return s.collection(r, s.nodes(), "clusterId", "uuid") },
+		"GET /v3/nodes/{id}":                     func(r *http.Request) answer { return withID(s.nodes(), r.PathValue("id")) },
 		"DELETE /v3/nodes/{id}":                  s.deleteNode,
 		"GET /v3/clusterregistrationtokens/{id}": s.registrationToken,
 		"GET /v3/tokens/{id}":                    always(object{"type": "token", "enabled": true, "expired": false}),
 	}
 }
 
-// collection honours one filter and, like Rancher, silently ignores any other.
-func (s *Server) collection(r *http.Request, items []object, filter string) answer {
+// collection honours some filters and, like Rancher, silently ignores any other.
+func (s *Server) collection(r *http.Request, items []object, filters ...string) answer {
 	query := r.URL.Query()
-	if query.Has(filter) && !s.faults.IgnoreFilters {
-		items = slices.DeleteFunc(items, func(item object) bool { return item[filter] != query.Get(filter) })
+	for _, filter := range filters {
+		if query.Has(filter) && !s.faults.IgnoreFilters {
+			items = slices.DeleteFunc(items, func(item object) bool { return item[filter] != query.Get(filter) })
+		}
 	}
 	page, next := s.page(r, items, query.Get("marker"))
 	pagination := object{"total": len(items)}
@@ -87,7 +90,7 @@ func (s *Server) cluster(c *Cluster) object {
 	return o
 }
 
-func (s *Server) listNodes(r *http.Request) answer {
+func (s *Server) nodes() []object {
 	var items []object
 	for _, c := range s.visible(Management) {
 		for i, n := range c.spec.Nodes {
@@ -96,7 +99,7 @@ func (s *Server) listNodes(r *http.Request) answer {
 			}
 		}
 	}
-	return s.collection(r, items, "clusterId")
+	return items
 }
 
 func (c *Cluster) node(i int, n Node) object {
