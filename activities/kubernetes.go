@@ -71,8 +71,8 @@ type DrainInput struct {
 func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (Outcome, error) {
 	options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
 	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *pulse) (Outcome, error) {
-		drained, err := client.Drain(ctx, in.UID, in.Node, options, p.waiting)
-		return Outcome{Detail: drained.Detail}, err
+		detail, err := client.Drain(ctx, in.UID, in.Node, options, p.waiting)
+		return Outcome{Detail: detail}, err
 	})
 }
 

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -21,24 +19,6 @@ import (
 
 // balancerFinalizer stays on a Service until its load balancer is gone, even after its type was changed.
 const balancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
-
-// InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
-func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found plan.Outside, err error) {
-	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
-	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
-		if found.Volumes.Add(thing); deleteVolumes && thing.Reason == "" {
-			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
-		}
-	})
-	rights := outsideRights
-	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
-		rights = slices.Concat(rights, balancerRights)
-	}
-	if deleteVolumes && found.Volumes.RemovedTotal > 0 {
-		rights = slices.Concat(rights, volumeRights)
-	}
-	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr)
-}
 
 func (c *Client) eachBalancer(ctx context.Context, visit func(*corev1.Service, spec.External)) error {
 	err := each(ctx, c.api.CoreV1().Services("").List, metav1.ListOptions{}, func(service *corev1.Service) {
@@ -104,15 +84,6 @@ func (c *Client) deleteService(ctx context.Context, service *corev1.Service, see
 		return nil
 	}
 	return c.deleteByUID(ctx, "Service", service, c.api.CoreV1().Services(service.Namespace).Delete)
-}
-
-// deleteByUID passes over an object that has gone, or has been replaced, since it was read.
-func (c *Client) deleteByUID(ctx context.Context, kind string, object metav1.Object, remove func(context.Context, string, metav1.DeleteOptions) error) error {
-	err := remove(ctx, object.GetName(), *metav1.NewPreconditionDeleteOptions(string(object.GetUID())))
-	if isGone(err, object.GetName()) || apierrors.IsConflict(err) {
-		return nil
-	}
-	return c.problem(ctx, "delete "+kind+" "+strings.TrimPrefix(fullName(object), "/"), err)
 }
 
 func withFinalizers(name string, object metav1.Object) string {

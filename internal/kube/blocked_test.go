@@ -47,13 +47,10 @@ func budgetsEndAtTheDeadline(t *testing.T, w *world) {
 
 	const timeout = 500 * time.Millisecond
 	start := time.Now()
-	drained, err := w.client(t).Drain(t.Context(), w.uid, w.member(t, w.a.Name), DrainOptions{Timeout: timeout}, ignore)
+	detail, err := w.client(t).Drain(t.Context(), w.uid, w.member(t, w.a.Name), DrainOptions{Timeout: timeout}, ignore)
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, time.Since(start), timeout)
-	assert.Equal(t, Drained{
-		Evicted: 1, Deleted: 2,
-		Detail: "deleted 2 pods after the deadline: apps/db (held by budget apps/db), apps/twice (held by more than one budget)",
-	}, drained)
+	assert.Equal(t, "deleted 2 pods after the deadline: apps/db (held by budget apps/db), apps/twice (held by more than one budget)", detail)
 	assert.Equal(t, []string{"bystander"}, w.Pods(apps))
 }
 
@@ -74,11 +71,11 @@ func budgetIsHonoured(t *testing.T, w *world) {
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Nil(t, w.pod(t, "db").DeletionTimestamp)
 
-	drained, err := w.client(t).Drain(t.Context(), w.uid, node, patient, func(string) {
+	detail, err := w.client(t).Drain(t.Context(), w.uid, node, patient, func(string) {
 		require.NoError(t, w.Client.PolicyV1().PodDisruptionBudgets(apps).DeleteCollection(t.Context(), atOnce, metav1.ListOptions{}))
 	})
 	require.NoError(t, err)
-	assert.Equal(t, Drained{Evicted: 1}, drained)
+	assert.Empty(t, detail)
 	assert.Empty(t, w.Pods(apps))
 }
 
@@ -98,21 +95,18 @@ func deadNode(t *testing.T, w *world) {
 	assert.Contains(t, facts.Notes, "node off is not ready, so its pods may not end; if it is off for good, pass --dead off")
 
 	c.graceMargin = 0
-	drained, err := c.Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, ignore)
+	detail, err := c.Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, ignore)
 	problem := requireProblem(t, err, spec.CodeDrainBlocked)
 	assert.Equal(t, "2 pods on node off will not go: apps/db (its kubelet has not ended it), apps/ending (its kubelet has not ended it)", problem.Message)
 	assert.Contains(t, problem.Fix, "--dead off")
 	assert.Contains(t, problem.Fix, "--skip drain:off")
-	assert.Equal(t, 1, drained.Deleted, "what it did is reported with the failure")
+	assert.Contains(t, detail, "deleted 1 pod", "what it did is reported with the failure")
 
 	w.empty(t)
 	setUp(3600)
-	drained, err = w.client(t).Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Hour, Dead: true}, ignore)
+	detail, err = w.client(t).Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Hour, Dead: true}, ignore)
 	require.NoError(t, err)
-	assert.Equal(t, Drained{
-		Deleted: 1,
-		Detail:  "deleted 1 pod without waiting: apps/db (held by budget apps/db); abandoned 2 pods on the dead node: apps/db, apps/ending",
-	}, drained)
+	assert.Equal(t, "deleted 1 pod without waiting: apps/db (held by budget apps/db); abandoned 2 pods on the dead node: apps/db, apps/ending", detail)
 	assert.NotNil(t, w.pod(t, "db").DeletionTimestamp, "deleted, but not by force: the node may only be out of reach")
 }
 

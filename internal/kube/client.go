@@ -1,4 +1,7 @@
-// Package kube inspects, cordons and drains a Kubernetes cluster.
+// Package kube inspects, cordons and drains a Kubernetes cluster, and takes single nodes out of one.
+//
+// Start at Client.Drain; rules.go says what becomes of each kind of pod. inspect.go has what
+// preflight asks, and Leaver what a node needs that leaves a cluster that stays.
 //
 // It calls the eviction API itself. kubectl's drain package evicts by name
 // alone, so it can hit a pod's replacement, and it loses the name of the
@@ -14,12 +17,11 @@ import (
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -30,8 +32,6 @@ const (
 	requestTimeout = 40 * time.Second
 	// graceMargin is how long a kubelet may take to finish with a pod after its grace period.
 	graceMargin = 30 * time.Second
-	// parallel bounds the requests that one call has in flight.
-	parallel = 8
 )
 
 // Client talks to one API server. It is safe for concurrent use.
@@ -39,6 +39,7 @@ type Client struct {
 	api    kubernetes.Interface
 	server string
 	token  string
+	slots  slots
 
 	answerTimeout time.Duration
 	graceMargin   time.Duration
@@ -54,13 +55,14 @@ func New(config *rest.Config) (*Client, error) {
 	config.UserAgent = "sundown"
 	config.Timeout = requestTimeout
 	config.WarningHandler = rest.NoWarnings{}
-	// The default of five requests a second would spend 22 seconds on one full node.
+	// The default of five requests a second would spend 22 seconds on one full node, and
+	// ten minutes on the cordon of the largest cluster. The slots spare the server instead.
 	config.QPS = -1
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, spec.Problem{
 			Code:    spec.CodeKubernetesConfig,
-			Message: "cannot use the Kubernetes credentials: " + brief(err.Error()),
+			Message: "cannot use the Kubernetes credentials: " + prose.Brief(err.Error()),
 			Fix:     "check the kubeconfig with kubectl --kubeconfig FILE get nodes",
 		}
 	}
@@ -68,6 +70,7 @@ func New(config *rest.Config) (*Client, error) {
 		api:           api,
 		server:        api.CoreV1().RESTClient().Get().URL().Host,
 		token:         config.BearerToken,
+		slots:         slotsFor(config.Host),
 		answerTimeout: answerTimeout,
 		graceMargin:   graceMargin,
 	}, nil
@@ -75,15 +78,21 @@ func New(config *rest.Config) (*Client, error) {
 
 func (c *Client) serverHost() string { return (&url.URL{Host: c.server}).Hostname() }
 
-// UID returns the UID of the kube-system namespace, which identifies the cluster.
-func (c *Client) UID(ctx context.Context) (string, error) {
+// Created returns the UID and the creation time of the kube-system namespace, which stand for the cluster's.
+func (c *Client) Created(ctx context.Context) (uid string, at time.Time, err error) {
 	short, cancel := context.WithTimeout(ctx, c.answerTimeout)
 	defer cancel()
 	namespace, err := c.api.CoreV1().Namespaces().Get(short, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
-		return "", c.problem(ctx, "read the kube-system namespace", err)
+		return "", time.Time{}, c.problem(ctx, "read the kube-system namespace", err)
 	}
-	return string(namespace.UID), nil
+	return string(namespace.UID), namespace.CreationTimestamp.Time, nil
+}
+
+// UID returns what identifies the cluster.
+func (c *Client) UID(ctx context.Context) (string, error) {
+	uid, _, err := c.Created(ctx)
+	return uid, err
 }
 
 func (c *Client) checkCluster(ctx context.Context, approved string) error {
@@ -96,16 +105,4 @@ func (c *Client) checkCluster(ctx context.Context, approved string) error {
 		Message: fmt.Sprintf("the API server at %s is not the cluster that was approved: its UID is %s, not %s", c.server, uid, approved),
 		Fix:     "point the kubeconfig back at the approved cluster, or cancel this run and plan again",
 	}
-}
-
-// each lists page by page, so that a large cluster's pods are never all in memory.
-func each[Item, List runtime.Object](
-	ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(Item),
-) error {
-	pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return list(ctx, o) })
-	pages.PageBufferSize = 1
-	return pages.EachListItem(ctx, options, func(item runtime.Object) error {
-		visit(item.(Item))
-		return nil
-	})
 }

@@ -2,10 +2,8 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +11,6 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/spec"
 )
 
 // cordonMark is the annotation that tells Sundown's cordon from an operator's.
@@ -25,10 +22,10 @@ func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []plan.Mem
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return err
 	}
-	if err := forNodes(nodes, func(m plan.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
+	if err := inParallel(ctx, c.slots, nodes, func(m plan.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
 		return err
 	}
-	return forNodes(nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
+	return inParallel(ctx, c.slots, nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
 }
 
 // Uncordon undoes Cordon. A node that someone else had cordoned stays so.
@@ -36,7 +33,7 @@ func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []plan.M
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return err
 	}
-	return forNodes(nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
+	return inParallel(ctx, c.slots, nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
 }
 
 // The resourceVersion makes a patch fail unless the Node is still as it was read, UID included.
@@ -74,46 +71,4 @@ func (c *Client) patchNode(ctx context.Context, member plan.Member, change func(
 		return c.problem(ctx, "change node "+member.Name, err)
 	})
 	return exists, err
-}
-
-// node returns the approved Node, or nil if it is gone.
-func (c *Client) node(ctx context.Context, member plan.Member) (*corev1.Node, error) {
-	node, err := c.api.CoreV1().Nodes().Get(ctx, member.Name, metav1.GetOptions{})
-	switch {
-	case isGone(err, member.Name):
-		return nil, nil
-	case err != nil:
-		return nil, c.problem(ctx, "read node "+member.Name, err)
-	case string(node.UID) != member.UID:
-		return nil, spec.Problem{
-			Code:    spec.CodeIdentityChanged,
-			Message: fmt.Sprintf("node %s was registered anew since the plan: its UID is %s, not %s", member.Name, node.UID, member.UID),
-			Fix:     "cancel this run and plan again, or leave that node undrained: --skip drain:" + member.Name,
-		}
-	}
-	return node, nil
-}
-
-// isGone tells the API server's word that an object is gone from the 404 of a proxy that has lost the cluster.
-func isGone(err error, name string) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
-		return false
-	}
-	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
-}
-
-// forNodes tries every node, whatever happens on the others.
-func forNodes(nodes []plan.Member, do func(plan.Member) error) error {
-	errs := make([]error, len(nodes))
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for i, node := range nodes {
-		group.Go(func() error {
-			errs[i] = do(node)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return oneOfEachCode(errs...)
 }

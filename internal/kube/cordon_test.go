@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,7 +46,7 @@ func identityIsChecked(t *testing.T, w *world) {
 
 	requireCode(t, c.Cordon(ctx, "another-cluster", []plan.Member{a}), spec.CodeIdentityChanged)
 	requireCode(t, c.Cordon(ctx, w.uid, []plan.Member{a, replaced}), spec.CodeIdentityChanged)
-	_, err := c.Drain(ctx, "another-cluster", a, DrainOptions{}, ignore)
+	_, err := c.Drain(ctx, "another-cluster", a, DrainOptions{Timeout: time.Minute}, ignore)
 	requireCode(t, err, spec.CodeIdentityChanged)
 	_, err = c.Drain(ctx, w.uid, replaced, DrainOptions{Dead: true}, ignore)
 	requireCode(t, err, spec.CodeIdentityChanged)
@@ -66,7 +67,7 @@ func goneIsDone(t *testing.T, w *world) {
 	require.NoError(t, c.Cordon(ctx, w.uid, []plan.Member{gone, w.member(t, w.a.Name)}))
 	assert.Equal(t, []string{w.a.Name}, w.Cordoned())
 	require.NoError(t, c.Uncordon(ctx, w.uid, []plan.Member{gone}))
-	drained, err := c.Drain(ctx, w.uid, gone, DrainOptions{}, ignore)
+	detail, err := c.Drain(ctx, w.uid, gone, DrainOptions{Timeout: time.Minute}, ignore)
 	require.NoError(t, err)
-	assert.Zero(t, drained)
+	assert.Empty(t, detail)
 }

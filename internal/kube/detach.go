@@ -5,10 +5,11 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
@@ -21,14 +22,23 @@ func (l Leaver) AwaitDetached(ctx context.Context) (detail string, err error) {
 		return "", err
 	}
 	var left []string
+	var witness string
 	done, err := poll.Until(ctx, l.Timeout, func() (_ bool, err error) {
-		if left, err = l.attached(ctx, l.Node); len(left) > 0 {
+		// No selector finds a node's attachments, so the cluster's are listed again only when a known one has gone.
+		if still, err := l.hasAttachment(ctx, witness); still || err != nil {
+			return false, err
+		}
+		if left, witness, err = l.attached(ctx); len(left) > 0 {
 			detail = cmp.Or(detail, "waited for "+few(left))
 			l.Progress("waiting for " + few(left) + " to detach")
 		}
 		return len(left) == 0, err
 	})
 	if done || err != nil {
+		return detail, err
+	}
+	// The driver may have said since why it cannot detach.
+	if left, _, err = l.attached(ctx); len(left) == 0 || err != nil {
 		return detail, err
 	}
 	return "", spec.Problem{
@@ -40,32 +50,37 @@ func (l Leaver) AwaitDetached(ctx context.Context) (detail string, err error) {
 	}
 }
 
-// attached counts an attachment that is only being made or failing too: the disk may be there all the same.
-func (c *Client) attached(ctx context.Context, member plan.Member) ([]string, error) {
-	var volumes []string
-	err := each(ctx, c.api.StorageV1().VolumeAttachments().List, metav1.ListOptions{}, func(a *storagev1.VolumeAttachment) {
-		if a.Spec.NodeName == member.Name {
-			volumes = append(volumes, describeAttachment(a))
+func (c *Client) hasAttachment(ctx context.Context, name string) (found bool, err error) {
+	if name == "" {
+		return false, nil
+	}
+	err = each(ctx, c.api.StorageV1().VolumeAttachments().List, named(name), func(*storagev1.VolumeAttachment) { found = true })
+	return found, c.problem(ctx, "list the volume attachments", err)
+}
+
+// attached describes the node's volumes, and names one of their attachments. One that is only
+// being made or is failing counts too: the disk may be there all the same.
+func (l Leaver) attached(ctx context.Context) (volumes []string, witness string, err error) {
+	err = each(ctx, l.api.StorageV1().VolumeAttachments().List, metav1.ListOptions{}, func(a *storagev1.VolumeAttachment) {
+		if a.Spec.NodeName == l.Node.Name {
+			volumes, witness = append(volumes, describeAttachment(a)), a.Name
 		}
 	})
 	if err != nil || len(volumes) > 0 {
-		return volumes, c.problem(ctx, "list the volume attachments", err)
+		return volumes, witness, l.problem(ctx, "list the volume attachments", err)
 	}
 	// Drivers that are built into Kubernetes make no attachments, and show only here.
-	node, err := c.node(ctx, member)
+	node, err := l.node(ctx, l.Node)
 	if node == nil {
-		return nil, err
+		return nil, "", err
 	}
-	for _, volume := range node.Status.VolumesAttached {
-		volumes = append(volumes, string(volume.Name))
-	}
-	return volumes, nil
+	return lists.Map(node.Status.VolumesAttached, func(v corev1.AttachedVolume) string { return string(v.Name) }), "", nil
 }
 
 func describeAttachment(a *storagev1.VolumeAttachment) string {
 	name := *cmp.Or(a.Spec.Source.PersistentVolumeName, &a.Name)
 	if failure := a.Status.DetachError; failure != nil {
-		return fmt.Sprintf("%s (%s: %s)", name, a.Spec.Attacher, brief(failure.Message))
+		return fmt.Sprintf("%s (%s: %s)", name, a.Spec.Attacher, prose.Brief(failure.Message))
 	}
 	return fmt.Sprintf("%s (%s)", name, a.Spec.Attacher)
 }

@@ -1,25 +1,18 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/plan"
-)
-
-const (
-	defaultTimeout = 5 * time.Minute
-	firstPoll      = 25 * time.Millisecond
-	slowestPoll    = 2 * time.Second
+	"github.com/sundown/sundown/internal/poll"
 )
 
 // DrainOptions tune the drain of one node.
 type DrainOptions struct {
-	// Timeout is how long pods may resist eviction before they are deleted. Default: 5m.
+	// Timeout is how long pods may resist eviction before they are deleted.
 	Timeout time.Duration
 	// Dead says that no kubelet will end the pods, so that nothing is waited for.
 	Dead bool
@@ -28,31 +21,23 @@ type DrainOptions struct {
 	Leaving bool
 }
 
-// Drained is what a drain did.
-type Drained struct {
-	// Evicted and Deleted count pods. Deleted are those whose eviction was refused to the last.
-	Evicted, Deleted int
-	// Detail is one line that names the pods that did not simply go. It is empty if all did.
-	Detail string
-}
-
 // Drain empties one node. In a cluster that is going away as a whole, what
 // budgets still hold at the deadline is deleted. It returns nil only when no
-// pod that it should remove is left, or Detail accounts for it. With an error
-// it returns what it had done until then.
-func (c *Client) Drain(ctx context.Context, clusterUID string, node plan.Member, o DrainOptions, progress func(string)) (Drained, error) {
+// pod that it should remove is left, or detail accounts for it. That is one line
+// on the pods that did not simply go, and comes with an error too.
+func (c *Client) Drain(ctx context.Context, clusterUID string, node plan.Member, o DrainOptions, progress func(string)) (detail string, err error) {
 	if o.Leaving && o.Dead {
 		// A node that the cluster still hears from may be serving, whatever was declared.
 		found, err := c.node(ctx, node)
 		if err != nil {
-			return Drained{}, err
+			return "", err
 		}
 		o.Dead = found == nil || !isReady(found)
 	}
 	d := &drain{
 		rules: rulesFor(o.Leaving), patient: o.Leaving && !o.Dead,
 		Client: c, clusterUID: clusterUID, member: node, dead: o.Dead, progress: progress,
-		deadline: time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)),
+		deadline: time.Now().Add(o.Timeout),
 		known:    map[types.UID]*tenant{},
 		rounds:   map[string]int{},
 	}
@@ -60,8 +45,8 @@ func (c *Client) Drain(ctx context.Context, clusterUID string, node plan.Member,
 		// A budget protects nothing on a node that is off.
 		d.deadline = time.Now()
 	}
-	err := d.run(ctx)
-	return d.result(), err
+	err = d.run(ctx)
+	return d.detail(), err
 }
 
 // drain is one attempt at one node.
@@ -88,16 +73,7 @@ func (d *drain) run(ctx context.Context) error {
 	if exists, err := d.secure(ctx); !exists || err != nil {
 		return err
 	}
-	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
-		if done, err := d.pass(ctx); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
+	return poll.Forever(ctx, func() (bool, error) { return d.pass(ctx) })
 }
 
 // secure checks both identities and that the node is cordoned, and reports whether it exists.
@@ -133,44 +109,6 @@ func (d *drain) pass(ctx context.Context) (done bool, err error) {
 	}
 	d.progress(d.waitingFor(left))
 	return false, nil
-}
-
-// look returns the pods to wait for, and whether any has arrived since the last look.
-func (d *drain) look(ctx context.Context, now time.Time) (left []*tenant, arrivals bool, err error) {
-	owners := map[string]bool{}
-	err = each(ctx, d.api.CoreV1().Pods("").List, onNode(d.member.Name), func(pod *corev1.Pod) {
-		if !d.rules.match(pod).evict {
-			return
-		}
-		t := d.known[pod.UID]
-		if t == nil {
-			t = d.admit(pod, now)
-			owners[ownerOf(pod)] = true
-		}
-		t.update(pod, now)
-		t.abandoned = d.dead && t.ending()
-		if !t.abandoned && !t.recurring {
-			left = append(left, t)
-		}
-	})
-	for owner := range owners {
-		d.rounds[owner]++
-	}
-	arrivals, d.looked = d.looked && len(owners) > 0, true
-	return left, arrivals, d.problem(ctx, "list the pods of node "+d.member.Name, err)
-}
-
-// admit starts to follow a pod. The first replacement of a pod may only have
-// raced the cordon, so it is evicted too. A second one, or a pod that arrives
-// after the deadline, ignores the cordon, and would come back for ever.
-func (d *drain) admit(pod *corev1.Pod, now time.Time) *tenant {
-	t := &tenant{
-		namespace: pod.Namespace, name: pod.Name, uid: pod.UID,
-		recurring: d.looked && (d.rounds[ownerOf(pod)] >= 2 || !now.Before(d.deadline)),
-	}
-	d.known[pod.UID] = t
-	d.all = append(d.all, t)
-	return t
 }
 
 // stuck reports whether the deadline has passed and no pod has any time left.

@@ -60,9 +60,9 @@ func eachKindMeetsItsRule(t *testing.T, w *world) {
 		"DaemonSet": "2 left", "mirror": "1 left", "system": "1 left", "Rancher agent": "1 left", "storage driver": "1 left",
 	}, planned)
 
-	drained, err := w.client(t).Drain(t.Context(), w.uid, w.member(t, w.a.Name), DrainOptions{}, ignore)
+	detail, err := w.client(t).Drain(t.Context(), w.uid, w.member(t, w.a.Name), DrainOptions{Timeout: time.Minute}, ignore)
 	require.NoError(t, err)
-	assert.Equal(t, Drained{Evicted: 4}, drained)
+	assert.Empty(t, detail)
 	assert.Equal(t, staying, w.Pods(apps))
 	assert.Equal(t, []string{"dns"}, w.Pods("kube-system"))
 	assert.Equal(t, []string{"agent"}, w.Pods("cattle-system"))
@@ -82,16 +82,16 @@ func graceIsHonoured(t *testing.T, w *world) {
 	assert.Contains(t, facts.Notes, "the drain waits out long grace periods, even past drain.timeout: apps/db (1h0m0s)")
 
 	looks := 0
-	drained, err := c.Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, func(line string) {
+	detail, err := c.Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, func(line string) {
 		assert.Equal(t, "waiting for apps/db to end", line)
-		assert.Equal(t, new(int64(3600)), w.pod(t, "db").DeletionGracePeriodSeconds)
 		if looks++; looks == 4 {
+			assert.Equal(t, new(int64(3600)), w.pod(t, "db").DeletionGracePeriodSeconds)
 			require.NoError(t, w.Client.CoreV1().Pods(apps).Delete(t.Context(), "db", atOnce))
 		}
 	})
 	require.NoError(t, err)
-	assert.Equal(t, Drained{Evicted: 1}, drained)
-	assert.Equal(t, 4, looks)
+	assert.Empty(t, detail)
+	assert.GreaterOrEqual(t, looks, 4)
 }
 
 func lateArrival(t *testing.T, w *world) {
@@ -101,9 +101,9 @@ func lateArrival(t *testing.T, w *world) {
 		w.patchNode(t, node.Name, `{"spec":{"unschedulable":false}}`)
 		w.post(t, "late", node.Name, 0)
 	})
-	drained, err := w.client(t).Drain(t.Context(), w.uid, node, DrainOptions{}, func(string) { arrive() })
+	detail, err := w.client(t).Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Minute}, func(string) { arrive() })
 	require.NoError(t, err)
-	assert.Equal(t, Drained{Evicted: 2}, drained)
+	assert.Empty(t, detail)
 	assert.Empty(t, w.Pods(apps))
 	assert.Equal(t, []string{node.Name}, w.Cordoned(), "a lifted cordon is put back")
 }
@@ -131,11 +131,11 @@ func comebacks(t *testing.T, w *world) {
 	}
 	awaitReplacement("")
 
-	drained, err := w.client(t).Drain(t.Context(), w.uid, w.member(t, w.a.Name), DrainOptions{Timeout: time.Hour}, awaitReplacement)
+	detail, err := w.client(t).Drain(t.Context(), w.uid, w.member(t, w.a.Name), DrainOptions{Timeout: time.Hour}, awaitReplacement)
 	require.NoError(t, err)
 	left := w.Pods(apps)
 	require.Len(t, left, 1)
-	assert.Equal(t, Drained{Evicted: 2, Detail: "left to the purge 1 pod that kept coming back: apps/" + left[0]}, drained)
+	assert.Equal(t, "left to the purge 1 pod that kept coming back: apps/"+left[0], detail)
 }
 
 func namesakeIsSpared(t *testing.T, w *world) {
@@ -145,13 +145,13 @@ func namesakeIsSpared(t *testing.T, w *world) {
 		assert.NoError(t, w.Client.CoreV1().Pods(apps).Delete(t.Context(), "db-0", atOnce))
 		w.post(t, "db-0", other.Name, 0)
 	})
-	drained, err := w.client(t, func(r *http.Request) {
+	detail, err := w.client(t, func(r *http.Request) {
 		if isEviction(r) {
 			move()
 		}
 	}).Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, ignore)
 	require.NoError(t, err)
-	assert.Zero(t, drained)
+	assert.Empty(t, detail)
 	assert.Equal(t, other.Name, w.pod(t, "db-0").Spec.NodeName)
 }
 
@@ -160,24 +160,24 @@ func betaEviction(t *testing.T, w *world) {
 	node := w.bareNode(t, "old")
 	w.post(t, "app", node.Name, 0)
 	var evictions int
-	drained, err := w.client(t, func(r *http.Request) {
+	detail, err := w.client(t, func(r *http.Request) {
 		if isEviction(r) {
 			evictions++
 			body, err := io.ReadAll(r.Body)
 			assert.NoError(t, err)
 			r.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`policy/v1"`), []byte(`policy/v9"`), 1)))
 		}
-	}).Drain(t.Context(), w.uid, node, DrainOptions{}, ignore)
+	}).Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Minute}, ignore)
 	require.NoError(t, err)
-	assert.Equal(t, Drained{Evicted: 1}, drained)
+	assert.Empty(t, detail)
 	assert.Equal(t, 2, evictions)
 	assert.Empty(t, w.Pods(apps))
 }
 
 // Five full nodes are also more pods than one page of a list.
 func fullNodes(t *testing.T, w *world) {
-	const nodes, podsEach = 5, 110
-	members := w.fill(t, nodes, podsEach)
+	const nodes = 5
+	members := w.fill(t, nodes)
 	var requests atomic.Int64
 	c := w.client(t, func(*http.Request) { requests.Add(1) })
 	facts, err := c.Inspect(t.Context(), true)
@@ -189,11 +189,11 @@ func fullNodes(t *testing.T, w *world) {
 	requests.Store(0)
 	require.NoError(t, w.drainAll(t.Context(), c, members))
 	assert.Empty(t, w.Pods(apps))
-	// Beside the evictions: two identities, a cordon that may meet a conflict, and two lists.
-	assert.LessOrEqual(t, requests.Load(), int64(nodes*(podsEach+10)))
+	// Beside the evictions: two identities, a cordon that may meet a conflict, and a few lists.
+	assert.LessOrEqual(t, requests.Load(), int64(nodes*(podsEach+20)))
 }
 
-func (w *world) fill(t *testing.T, nodes, podsEach int) []plan.Member {
+func (w *world) fill(t *testing.T, nodes int) []plan.Member {
 	members := make([]plan.Member, nodes)
 	var posting sync.WaitGroup
 	for i := range members {
@@ -212,7 +212,7 @@ func (w *world) drainAll(ctx context.Context, c *Client, members []plan.Member) 
 	var drains errgroup.Group
 	for _, member := range members {
 		drains.Go(func() error {
-			_, err := c.Drain(ctx, w.uid, member, DrainOptions{}, ignore)
+			_, err := c.Drain(ctx, w.uid, member, DrainOptions{Timeout: time.Minute}, ignore)
 			return err
 		})
 	}

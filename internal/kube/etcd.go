@@ -23,7 +23,7 @@ func (e managedEtcd) annotation(name string) string {
 
 func (e managedEtcd) Members(ctx context.Context) ([]etcd.Member, error) {
 	var members []etcd.Member
-	err := each(ctx, e.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+	err := each(ctx, e.api.CoreV1().Nodes().List, metav1.ListOptions{LabelSelector: rolePrefix + "etcd"}, func(node *corev1.Node) {
 		if hasRole(node, "etcd") && node.Annotations[e.annotation("removed-node-name")] == "" {
 			// Releases since 2023 also say whether etcd itself counts the node as a healthy voter.
 			doubted := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {

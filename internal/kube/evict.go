@@ -7,25 +7,20 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	policyv1beta1 "k8s.io/api/policy/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/sundown/sundown/internal/lists"
 )
 
-// removeAll asks every pod that is not yet ending to go.
+// removeAll asks every pod that has yet to be told to go.
 func (d *drain) removeAll(ctx context.Context, pods []*tenant, overdue bool) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallel)
-	for _, t := range pods {
-		if !t.ending() && (overdue || !time.Now().Before(t.retryAt)) {
-			group.Go(func() error { return d.remove(ctx, t, overdue) })
-		}
-	}
-	return group.Wait()
+	due := lists.Filter(pods, func(t *tenant) bool { return !t.told() && (overdue || !time.Now().Before(t.retryAt)) })
+	return inParallel(ctx, d.slots, due, func(t *tenant) error { return d.remove(ctx, t, overdue) })
 }
 
 // remove evicts a pod and, if that is refused when the drain is overdue, deletes it.

@@ -2,7 +2,7 @@ package kube
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"sync"
@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -28,14 +29,14 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, er
 	var facts plan.Kubernetes
 	var uidErr error
 	// One request goes ahead alone, so that a dead server costs one short timeout.
-	if facts.UID, uidErr = c.UID(ctx); uidErr != nil && !hasCode(uidErr, spec.CodeKubernetesDenied) {
+	if facts.UID, uidErr = c.UID(ctx); uidErr != nil && !fault.Is(uidErr, spec.CodeKubernetesDenied) {
 		return facts, uidErr
 	}
 
 	var rightsErr, nodesErr, caErr, rancherErr, podsErr error
-	var notReady, podNotes []string
+	var podNotes []string
 	var wg sync.WaitGroup
-	wg.Go(func() { facts.Members, notReady, nodesErr = c.members(ctx) })
+	wg.Go(func() { facts.Members, nodesErr = c.members(ctx) })
 	wg.Go(func() { facts.CAs, caErr = c.rootCAs(ctx) })
 	wg.Go(func() { facts.RunsRancher, rancherErr = c.runsRancher(ctx) })
 	if toDrain {
@@ -45,7 +46,7 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, er
 	wg.Wait()
 
 	if toDrain {
-		facts.Notes = append(notReadyNotes(notReady), podNotes...)
+		facts.Notes = append(notReadyNotes(facts.Members), podNotes...)
 	}
 	if ctx.Err() != nil {
 		return facts, ctx.Err()
@@ -53,16 +54,47 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, er
 	return facts, oneOfEachCode(rightsErr, uidErr, nodesErr, caErr, rancherErr, podsErr)
 }
 
-// oneOfEachCode keeps the first problem of each kind: the others have the same cause.
-func oneOfEachCode(errs ...error) error {
-	var kept []error
-	for _, err := range errs {
-		problem, ok := errors.AsType[spec.Problem](err)
-		if !ok || !slices.ContainsFunc(kept, func(earlier error) bool { return hasCode(earlier, problem.Code) }) {
-			kept = append(kept, err)
+// InspectLeaving proves the rights that removing the nodes needs, and says what their drain would do.
+func (c *Client) InspectLeaving(ctx context.Context, nodes []plan.Member, toDrain, toDelete bool) (facts plan.Leaving, err error) {
+	var rights []right
+	var podsErr error
+	if toDrain {
+		rights = slices.Concat(drainRights, detachRights)
+		facts.Pods, facts.Notes, podsErr = c.surveyPods(ctx, names(nodes))
+		facts.Notes = append(notReadyNotes(nodes), facts.Notes...)
+	}
+	if toDelete {
+		rights = append(rights, deleteRights...)
+	}
+	return facts, oneOfEachCode(c.checkRights(ctx, rights), podsErr)
+}
+
+// maxVolumes keeps an approval, which names each volume, inside Temporal's payload limit.
+const maxVolumes = 10_000
+
+// InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
+func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found plan.Outside, err error) {
+	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
+	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
+		if found.Volumes.Add(thing); deleteVolumes && thing.Reason == "" {
+			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
+		}
+	})
+	rights := outsideRights
+	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
+		rights = slices.Concat(rights, balancerRights)
+	}
+	if deleteVolumes && found.Volumes.RemovedTotal > 0 {
+		rights = slices.Concat(rights, volumeRights)
+	}
+	if n := len(found.VolumeUIDs); n > maxVolumes {
+		found.VolumeUIDs, volumesErr = nil, spec.Problem{
+			Code:    spec.CodeNotReleased,
+			Message: fmt.Sprintf("%d volumes would be deleted, and one run takes at most %d", n, maxVolumes),
+			Fix:     "delete some of their claims with kubectl first, or leave them all with --skip reclaim",
 		}
 	}
-	return errors.Join(kept...)
+	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr)
 }
 
 // rootCAs returns nothing before Kubernetes 1.20, which did not publish its CA.

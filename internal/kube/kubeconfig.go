@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -26,6 +27,16 @@ func Kubeconfig(cfg spec.Kubernetes) (*rest.Config, error) {
 	return useContext(file, cfg.Kubeconfig, cfg.Context)
 }
 
+// InlineKubeconfig is Kubeconfig for the text that was found in cfg.KubeconfigFrom.
+func InlineKubeconfig(cfg spec.Kubernetes, text string) (*rest.Config, error) {
+	file, err := clientcmd.Load([]byte(text))
+	if text == "" || err != nil {
+		return nil, badKubeconfig(cfg.KubeconfigFrom+" holds no valid kubeconfig",
+			"name the cluster's kubeconfig file in kubernetes.kubeconfig instead; if the cluster is gone, use --skip drain")
+	}
+	return useContext(file, cfg.KubeconfigFrom, cfg.Context)
+}
+
 func useContext(file *api.Config, path, context string) (*rest.Config, error) {
 	name := cmp.Or(context, file.CurrentContext)
 	if file.Contexts[name] == nil {
@@ -37,7 +48,7 @@ func useContext(file *api.Config, path, context string) (*rest.Config, error) {
 		err = errors.New("it names no cluster")
 	}
 	if err != nil {
-		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %s", name, path, brief(err.Error())),
+		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %s", name, path, prose.Brief(err.Error())),
 			"correct the kubeconfig, or download it again")
 	}
 	if config.ExecProvider != nil {

@@ -4,63 +4,105 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
 )
 
-// members returns every Node, and the names of those that are not ready.
-func (c *Client) members(ctx context.Context) (members []plan.Member, notReady []string, err error) {
-	err = each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-		members = append(members, memberOf(node))
-		if !isReady(node) {
-			notReady = append(notReady, node.Name)
-		}
-	})
+func (c *Client) members(ctx context.Context) ([]plan.Member, error) {
+	var members []plan.Member
+	err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) { members = append(members, memberOf(node)) })
 	if err != nil {
 		// Part of the list would pass for the whole cluster.
-		return nil, nil, c.problem(ctx, "list the nodes", err)
+		return nil, c.problem(ctx, "list the nodes", err)
 	}
-	return members, notReady, nil
+	return members, nil
+}
+
+// nodeNamed returns whichever Node has that name now, or nil.
+func (c *Client) nodeNamed(ctx context.Context, name string) (*corev1.Node, error) {
+	node, err := c.api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case isGone(err, name):
+		return nil, nil
+	case err != nil:
+		return nil, c.problem(ctx, "read node "+name, err)
+	}
+	return node, nil
+}
+
+// node returns the approved Node, or nil if it is gone.
+func (c *Client) node(ctx context.Context, member plan.Member) (*corev1.Node, error) {
+	node, err := c.nodeNamed(ctx, member.Name)
+	if node == nil || string(node.UID) == member.UID {
+		return node, err
+	}
+	return nil, spec.Problem{
+		Code:    spec.CodeIdentityChanged,
+		Message: fmt.Sprintf("node %s was registered anew since the plan: its UID is %s, not %s", member.Name, node.UID, member.UID),
+		Fix:     "cancel this run and plan again, or leave that node undrained: --skip drain:" + member.Name,
+	}
+}
+
+func memberOf(node *corev1.Node) plan.Member {
+	m := plan.Member{
+		Name: node.Name, UID: string(node.UID), Addresses: addressesOf(node), ProviderID: node.Spec.ProviderID,
+		Installer:    installerOf(node),
+		ControlPlane: hasRole(node, "control-plane", "controlplane", "master"),
+		Ready:        isReady(node),
+	}
+	// kubeadm has no label for etcd, which it stacks on the control plane.
+	m.Etcd = hasRole(node, "etcd") || m.Installer == plan.ByKubeadm
+	return m
+}
+
+// installerOf is empty for a plain worker, which could be anyone's.
+func installerOf(node *corev1.Node) plan.Installer {
+	switch version := node.Status.NodeInfo.KubeletVersion; {
+	case strings.Contains(version, "+rke2"):
+		return plan.ByRKE2
+	case strings.Contains(version, "+k3s"):
+		return plan.ByK3s
+	case hasRole(node, "controlplane", "etcd"):
+		return plan.ByRKE
+	case hasRole(node, "control-plane", "master"):
+		return plan.ByKubeadm
+	}
+	return ""
+}
+
+const rolePrefix = "node-role.kubernetes.io/"
+
+func hasRole(node *corev1.Node, roles ...string) bool {
+	return slices.ContainsFunc(roles, func(role string) bool {
+		label := rolePrefix + role
+		return metav1.HasLabel(node.ObjectMeta, label) && node.Labels[label] != "false"
+	})
 }
 
 // addressesOf puts first the address at which RKE itself logged in, and names
 // last, since they often resolve only inside the cluster's network.
 func addressesOf(node *corev1.Node) []string {
-	var addresses []string
-	add := func(address string) {
-		if address != "" && !slices.Contains(addresses, address) {
-			addresses = append(addresses, address)
-		}
-	}
-	add(node.Annotations["rke.cattle.io/external-ip"])
+	addresses := []string{node.Annotations["rke.cattle.io/external-ip"]}
 	for _, kind := range []corev1.NodeAddressType{
 		corev1.NodeExternalIP, corev1.NodeInternalIP, corev1.NodeExternalDNS, corev1.NodeInternalDNS, corev1.NodeHostName,
 	} {
 		for _, address := range node.Status.Addresses {
 			if address.Type == kind {
-				add(address.Address)
+				addresses = append(addresses, address.Address)
 			}
 		}
 	}
-	add(node.Name)
-	return addresses
+	return lists.Distinct(append(addresses, node.Name)...)
 }
 
 func isReady(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-}
-
-func notReadyNotes(nodes []string) []string {
-	switch len(nodes) {
-	case 0:
-		return nil
-	case 1:
-		return []string{fmt.Sprintf("node %[1]s is not ready, so its pods may not end; if it is off for good, pass --dead %[1]s", nodes[0])}
-	}
-	return []string{fmt.Sprintf("nodes %s are not ready, so their pods may not end; pass --dead NODE for each that is off for good", few(nodes))}
 }

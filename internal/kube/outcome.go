@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -18,7 +19,7 @@ func (d *drain) waitingFor(left []*tenant) string {
 		}
 		return fmt.Sprintf("waiting for %s; %s in %s", few(held), then, max(time.Until(d.deadline), 0).Round(time.Second))
 	}
-	return fmt.Sprintf("waiting for %s to end", few(describe(left, always, (*tenant).String)))
+	return fmt.Sprintf("waiting for %s to end", few(lists.Map(left, (*tenant).String)))
 }
 
 func (d *drain) blocked(left []*tenant) error {
@@ -32,12 +33,13 @@ func (d *drain) blocked(left []*tenant) error {
 	}
 	return spec.Problem{
 		Code:    spec.CodeDrainBlocked,
-		Message: fmt.Sprintf("%s on node %s will not go: %s", prose.Count(len(left), "pod"), name, few(describe(left, always, withObstacle))),
+		Message: fmt.Sprintf("%s on node %s will not go: %s", prose.Count(len(left), "pod"), name, few(lists.Map(left, withObstacle))),
 		Fix:     fmt.Sprintf("clear the cause and run again; or pass --dead %s if the node is off for good, or --skip drain:%s to go on undrained", name, name),
 	}
 }
 
-func (d *drain) result() Drained {
+// detail names the pods that did not simply go.
+func (d *drain) detail() string {
 	var parts []string
 	note := func(format string, pods []string) {
 		if len(pods) > 0 {
@@ -52,22 +54,13 @@ func (d *drain) result() Drained {
 	}
 	note("abandoned %s on the dead node: %s", describe(d.all, func(t *tenant) bool { return t.abandoned }, (*tenant).String))
 	note("left to the purge %s that kept coming back: %s", describe(d.all, func(t *tenant) bool { return t.recurring }, (*tenant).String))
-	evicted := describe(d.all, func(t *tenant) bool { return t.evicted }, (*tenant).String)
-	return Drained{Evicted: len(evicted), Deleted: len(deleted), Detail: strings.Join(parts, "; ")}
+	return strings.Join(parts, "; ")
 }
 
 // describe returns the text for each of the pods that match.
 func describe(pods []*tenant, match func(*tenant) bool, text func(*tenant) string) []string {
-	var lines []string
-	for _, t := range pods {
-		if match(t) {
-			lines = append(lines, text(t))
-		}
-	}
-	return lines
+	return lists.Map(lists.Filter(pods, match), text)
 }
-
-func always(*tenant) bool { return true }
 
 func withHolder(t *tenant) string { return fmt.Sprintf("%s (held by %s)", t, t.heldBy) }
 

@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -49,10 +52,25 @@ func (c *Client) cause(err error) string {
 	if c.token != "" {
 		text = strings.ReplaceAll(text, c.token, "[token]")
 	}
-	return brief(text)
+	return prose.Brief(text)
 }
 
-func hasCode(err error, code spec.Code) bool {
-	problem, ok := errors.AsType[spec.Problem](err)
-	return ok && problem.Code == code
+// oneOfEachCode keeps the first problem of each kind, and the first other error: the rest have the same cause.
+func oneOfEachCode(errs ...error) error {
+	seen := map[spec.Code]bool{}
+	return errors.Join(lists.Filter(errs, func(err error) bool {
+		problem, _ := errors.AsType[spec.Problem](err)
+		if err == nil || seen[problem.Code] {
+			return false
+		}
+		seen[problem.Code] = true
+		return true
+	})...)
 }
+
+// maxNames is how many names a message or a sample has room for.
+const maxNames = 3
+
+func few(names []string) string { return prose.Few(names, maxNames) }
+
+func fullName(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }

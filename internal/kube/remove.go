@@ -3,66 +3,18 @@ package kube
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
-
-// Leaver is a node that leaves a cluster that stays.
-type Leaver struct {
-	*Client
-	ClusterUID string
-	Node       plan.Member
-	// Dead says that the host is off, so that a Node of its name cannot be its doing.
-	Dead     bool
-	Timeout  time.Duration
-	Progress func(string)
-}
-
-// Check returns nil unless the cluster is another, or another host has taken the node's name.
-func (l Leaver) Check(ctx context.Context) error {
-	if err := l.checkCluster(ctx, l.ClusterUID); err != nil {
-		return err
-	}
-	_, err := l.current(ctx)
-	return err
-}
-
-// current returns the Node that the leaving host has now, if any. A kubelet
-// that restarts after its Node was deleted registers a new one.
-func (l Leaver) current(ctx context.Context) (*corev1.Node, error) {
-	node, err := l.api.CoreV1().Nodes().Get(ctx, l.Node.Name, metav1.GetOptions{})
-	switch {
-	case isGone(err, l.Node.Name):
-		return nil, nil
-	case err != nil:
-		return nil, l.problem(ctx, "read node "+l.Node.Name, err)
-	case string(node.UID) == l.Node.UID || l.sameHost(node):
-		return node, nil
-	}
-	return nil, spec.Problem{
-		Code:    spec.CodeIdentityChanged,
-		Message: fmt.Sprintf("another host (%s) has registered as node %s since the plan", few(addressesOf(node)), node.Name),
-		Fix:     "cancel this run and plan again",
-	}
-}
-
-// sameHost relies on the leaving machine still running, so that no other has its address.
-func (l Leaver) sameHost(node *corev1.Node) bool {
-	if l.Dead || node.Spec.ProviderID != "" && node.Spec.ProviderID != l.Node.ProviderID {
-		return false
-	}
-	return slices.ContainsFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool {
-		return a.Type == corev1.NodeInternalIP && slices.Contains(l.Node.Addresses, a.Address)
-	})
-}
 
 // Delete deletes the Node, waits until it is gone, and reports whether there was one.
 func (l Leaver) Delete(ctx context.Context) (existed bool, err error) {
@@ -98,7 +50,7 @@ func (l Leaver) Forget(ctx context.Context) ([]string, error) {
 	if err := l.checkCluster(ctx, l.ClusterUID); err != nil {
 		return nil, err
 	}
-	if _, err := l.current(ctx); hasCode(err, spec.CodeIdentityChanged) {
+	if _, err := l.current(ctx); fault.Is(err, spec.CodeIdentityChanged) {
 		return []string{"another host has joined under this name, and was left alone"}, nil
 	}
 	again, err := l.Delete(ctx)
@@ -110,4 +62,40 @@ func (l Leaver) Forget(ctx context.Context) ([]string, error) {
 		notes = append(notes, "deleted the Node again, as its kubelet had registered anew")
 	}
 	return notes, err
+}
+
+// passwordPatience is how long RKE2 and K3s get to delete the password of a Node that is gone.
+const passwordPatience = 10 * time.Second
+
+// passwordSecret names the Secret with which RKE2 and K3s turn away any other host of the node's name.
+func passwordSecret(node plan.Member) string {
+	if node.Installer != plan.ByRKE2 && node.Installer != plan.ByK3s {
+		return ""
+	}
+	return node.Name + ".node-password." + string(node.Installer)
+}
+
+// awaitPasswordGone only reports. The right to read kube-system's Secrets is
+// the right to everything, so it is used where it is given and never demanded.
+func (l Leaver) awaitPasswordGone(ctx context.Context) ([]string, error) {
+	name := passwordSecret(l.Node)
+	if name == "" {
+		return nil, nil
+	}
+	gone, err := poll.Until(ctx, min(l.Timeout, passwordPatience), func() (bool, error) {
+		l.Progress("waiting for the node's password to go")
+		err := l.api.CoreV1().RESTClient().Get().Namespace(metav1.NamespaceSystem).Resource("secrets").Name(name).
+			SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1").Do(ctx).Error()
+		if isGone(err, name) {
+			return true, nil
+		}
+		return false, err
+	})
+	state := "is still there"
+	if apierrors.IsForbidden(err) {
+		state = "could not be looked for"
+	} else if gone || err != nil {
+		return nil, l.problem(ctx, "look for the node's password", err)
+	}
+	return []string{fmt.Sprintf("the node's password %s, and would turn away a new node of this name: kubectl -n kube-system delete secret %s", state, name)}, nil
 }

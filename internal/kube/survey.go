@@ -10,7 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -49,15 +52,31 @@ func (c *Client) surveyPods(ctx context.Context, leavers []string) ([]spec.PodRu
 		err = nil
 	}
 	budgetsErr := c.problem(ctx, "list the disruption budgets", err)
-	if !s.leaving {
-		leavers = []string{""}
-	}
-	for _, name := range leavers {
-		if err := each(ctx, c.api.CoreV1().Pods("").List, onNode(name), s.addPod); err != nil {
-			return nil, nil, c.problem(ctx, "list the pods", err)
-		}
+	if err := c.eachPodOn(ctx, leavers, s.addPod); err != nil {
+		return nil, nil, c.problem(ctx, "list the pods", err)
 	}
 	return s.present(), s.notes(), budgetsErr
+}
+
+// eachPodOn visits the pods of some nodes or, with no names, of all. Before Kubernetes 1.31
+// the server reads every pod to find one node's, so past a few nodes one list costs less.
+func (c *Client) eachPodOn(ctx context.Context, nodes []string, visit func(*corev1.Pod)) error {
+	const aFew = 5
+	list := c.api.CoreV1().Pods("").List
+	if len(nodes) == 0 || len(nodes) > aFew {
+		wanted := sets.New(nodes...)
+		return each(ctx, list, metav1.ListOptions{FieldSelector: "spec.nodeName!="}, func(pod *corev1.Pod) {
+			if len(nodes) == 0 || wanted.Has(pod.Spec.NodeName) {
+				visit(pod)
+			}
+		})
+	}
+	for _, name := range nodes {
+		if err := each(ctx, list, onNode(name), visit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *survey) addBudget(pdb *policyv1.PodDisruptionBudget) {
@@ -123,4 +142,19 @@ func (s *survey) notes() []string {
 		notes = append(notes, "the drain waits out long grace periods, even past drain.timeout: "+few(s.slow))
 	}
 	return notes
+}
+
+func notReadyNotes(members []plan.Member) []string {
+	nodes := names(lists.Filter(members, func(m plan.Member) bool { return !m.Ready }))
+	switch len(nodes) {
+	case 0:
+		return nil
+	case 1:
+		return []string{fmt.Sprintf("node %[1]s is not ready, so its pods may not end; if it is off for good, pass --dead %[1]s", nodes[0])}
+	}
+	return []string{fmt.Sprintf("nodes %s are not ready, so their pods may not end; pass --dead NODE for each that is off for good", few(nodes))}
+}
+
+func names(members []plan.Member) []string {
+	return lists.Map(members, func(m plan.Member) string { return m.Name })
 }

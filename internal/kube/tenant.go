@@ -24,7 +24,9 @@ type tenant struct {
 	// endsBy is when its grace period is over, by this machine's clock, which need not agree with the cluster's.
 	endsBy time.Time
 
-	evicted, deleted     bool
+	// evicted and deleted say which of the two the API server accepted.
+	evicted, deleted bool
+	// The drain waits neither for a pod that is recurring in spite of the cordon, nor for one abandoned on a dead node.
 	recurring, abandoned bool
 }
 
@@ -43,8 +45,11 @@ func (t *tenant) update(pod *corev1.Pod, now time.Time) {
 
 func (t *tenant) ending() bool { return !t.endsBy.IsZero() }
 
+// told reports whether the pod is on its way out, although the last look may not show that yet.
+func (t *tenant) told() bool { return t.evicted || t.deleted || t.ending() }
+
 // held reports whether the pod is still running because its removal was refused.
-func (t *tenant) held() bool { return t.heldBy != "" && !t.evicted && !t.deleted && !t.ending() }
+func (t *tenant) held() bool { return t.heldBy != "" && !t.told() }
 
 // undeletable allows for a few refusals, since a busy server sheds requests too.
 func (t *tenant) undeletable() bool { return t.held() && t.deleteRefusals >= 3 }

@@ -50,7 +50,7 @@ func describeVolume(volume *corev1.PersistentVolume) string {
 	if claim := claimOf(volume); claim != nil {
 		parts = append(parts, "claim "+fullName(claim))
 	}
-	return brief(strings.Join(parts, ", "))
+	return prose.Brief(strings.Join(parts, ", "))
 }
 
 // DeleteVolumes deletes the claims of the approved volumes, waits until their
@@ -96,7 +96,7 @@ type disposal struct {
 
 func (d *disposal) findUsers(ctx context.Context) error {
 	d.users = map[string]string{}
-	err := each(ctx, d.api.CoreV1().Pods("").List, onNode(""), func(pod *corev1.Pod) {
+	err := d.eachPodOn(ctx, nil, func(pod *corev1.Pod) {
 		for _, volume := range pod.Spec.Volumes {
 			if claim := volume.PersistentVolumeClaim; claim != nil {
 				d.users[pod.Namespace+"/"+claim.ClaimName] = fullName(pod)
