@@ -66,7 +66,8 @@ type drain struct {
 	known map[types.UID]*tenant
 	// rounds counts, for each owner, the looks that found a new pod of its.
 	rounds map[string]int
-	looked bool
+	// lookedAt is when the last fresh list was asked for.
+	lookedAt time.Time
 }
 
 func (d *drain) run(ctx context.Context) error {

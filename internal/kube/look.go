@@ -8,12 +8,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// trustCacheFor bounds how long a cache that has stopped following can hold a drain up.
+const trustCacheFor = time.Minute
+
 // look returns the pods to wait for, and whether any has arrived since the last look.
 //
 // Before Kubernetes 1.31 a fresh list of one node's pods has the server read all the cluster's. So
 // a drain that is only waiting goes by the server's cache, and decides nothing on that alone.
 func (d *drain) look(ctx context.Context, now time.Time) (left []*tenant, arrivals bool, err error) {
-	if d.looked {
+	if now.Sub(d.lookedAt) < trustCacheFor {
 		left, strangers, err := d.glance(ctx, now)
 		if err != nil || !strangers && len(left) > 0 && !d.stuck(left, now) {
 			return left, false, err
@@ -30,7 +33,7 @@ func (d *drain) look(ctx context.Context, now time.Time) (left []*tenant, arriva
 	for owner := range owners {
 		d.rounds[owner]++
 	}
-	arrivals, d.looked = d.looked && len(owners) > 0, true
+	arrivals, d.lookedAt = !d.lookedAt.IsZero() && len(owners) > 0, now
 	return left, arrivals, err
 }
 
@@ -63,7 +66,7 @@ func (d *drain) eachToEvict(ctx context.Context, options metav1.ListOptions, vis
 func (d *drain) admit(pod *corev1.Pod, now time.Time) {
 	t := &tenant{
 		namespace: pod.Namespace, name: pod.Name, uid: pod.UID,
-		recurring: d.looked && (d.rounds[ownerOf(pod)] >= 2 || !now.Before(d.deadline)),
+		recurring: !d.lookedAt.IsZero() && (d.rounds[ownerOf(pod)] >= 2 || !now.Before(d.deadline)),
 	}
 	d.known[pod.UID] = t
 	d.all = append(d.all, t)

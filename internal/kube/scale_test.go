@@ -82,7 +82,7 @@ func TestManyDrainsAtOnceDoNotFloodTheServer(t *testing.T) {
 	assert.Len(t, cluster.evictions, drains*podsEach)
 	assert.Equal(t, 1, slices.Max(slices.Collect(maps.Values(cluster.evictions))), "a cache that is behind has no pod evicted twice")
 	assert.LessOrEqual(t, cluster.mostInFlight, maxInFlight)
-	assert.Equal(t, map[string]int{"pods": 2 * drains}, cluster.freshLists, "each drain's first and last look")
+	assert.Less(t, cluster.freshLists["pods"], linger*drains, "the looks in between are at the cache")
 	assert.Equal(t, podsEach, cluster.longestPage)
 }
 
