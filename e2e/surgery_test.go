@@ -66,7 +66,7 @@ func TestOneNodeOfThreeGoesWithItsPortAndRecordAndNothingElse(t *testing.T) {
 	assert.Subset(t, after.Containers["node3"], before.Containers["node3"])
 	assert.Contains(t, removal.Terraform.Keep, "terraform_data.lb")
 	notes := strings.Join(removal.Notes, "\n")
-	assert.Contains(t, notes, "The configuration still declares terraform_data.dns[1]")
+	assert.Contains(t, notes, "the configuration still declares terraform_data.dns[1]")
 	assert.Contains(t, notes, "create terraform_data.vm[1] again and destroy the live terraform_data.vm[2]")
 
 	// The same surgery, from a spec that knows nothing but Terraform and names nothing but a port.

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -96,8 +97,8 @@ func (m *module) proposeMachines(ctx context.Context, whole *proposal) (*proposa
 	}
 	// Some need the cluster first, as when they boot with its registration command.
 	var free []*object
-	for _, block := range distinct(blocksOf(made)) {
-		siblings := filter(made, func(o *object) bool { return o.block == block })
+	for _, block := range lists.Distinct(lists.Map(made, func(o *object) string { return o.block })...) {
+		siblings := lists.Filter(made, func(o *object) bool { return o.block == block })
 		if p, err = m.proposeFor(ctx, whole, siblings); err != nil {
 			return nil, err
 		}
@@ -106,14 +107,6 @@ func (m *module) proposeMachines(ctx context.Context, whole *proposal) (*proposa
 		}
 	}
 	return m.proposeFor(ctx, whole, free)
-}
-
-func blocksOf(objects []*object) []string {
-	var blocks []string
-	for _, o := range objects {
-		blocks = append(blocks, o.block)
-	}
-	return blocks
 }
 
 // proposeFor plans for the machines, and for every move, without which Terraform takes no target.
@@ -148,7 +141,7 @@ func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
 	m.failure = spec.CodeTerraformFailed
 	err := m.applyPlan(ctx, m.home.data)
 	if failed, ok := errors.AsType[spec.Problem](err); ok && failed.Code == m.failure && len(creating) > 0 {
-		err = problem(spec.CodeTerraformPartial, "Put that right. "+m.fixPartial(), "%s; the plan was to create %s", failed.Message, few(creating))
+		err = problem(spec.CodeTerraformPartial, "put that right; "+m.fixPartial(), "%s; the plan was to create %s", failed.Message, few(creating))
 	}
 	if err != nil {
 		return Result{}, err
@@ -161,6 +154,6 @@ func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
 }
 
 func (m *module) fixPartial() string {
-	return fmt.Sprintf("Look at the provider for any of these that exists but that `%s` lacks, and import or delete it, "+
-		"or it will be created twice. Then run the same command again.", m.command("state list"))
+	return fmt.Sprintf("look at the provider for any of these that exists but that `%s` lacks, and import or delete it, "+
+		"or it will be created twice; then run the same command again", m.command("state list"))
 }

@@ -52,14 +52,14 @@ var configName = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
 func configFiles(dir string) []string { return filesIn(dir, configName) }
 
 func filesIn(dir string, name *regexp.Regexp) []string {
-	var files []string
+	var found []string
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if name.MatchString(entry.Name()) {
-			files = append(files, filepath.Join(dir, entry.Name()))
+			found = append(found, filepath.Join(dir, entry.Name()))
 		}
 	}
-	return files
+	return found
 }
 
 func (c *config) body(path string) hcl.Body {

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
@@ -76,7 +80,7 @@ func TestIdentityFollowsTheObjectAndNotItsCircumstances(t *testing.T) {
 	} {
 		both := stateOf(t, c.kind+".a {"+c.before+"}", c.kind+".a {"+c.after+"}").objects
 		assert.Equal(t, c.same, both[0].identity() == both[1].identity(), "%+v", c)
-		assert.Equal(t, !c.same && both[0].isMachine(), hasCode(new(module).checkRecord(both[0], both[1]), spec.CodeIdentityChanged), "%+v", c)
+		assert.Equal(t, !c.same && both[0].isMachine(), fault.Is(new(module).checkRecord(both[0], both[1]), spec.CodeIdentityChanged), "%+v", c)
 	}
 }
 
@@ -133,8 +137,8 @@ func TestAnInstanceBringsOnlyWhatIsProvablyItsOwn(t *testing.T) {
 }
 
 func TestALongOverreachIsListedByResource(t *testing.T) {
-	workers := filter(cloud(t, 20).objects, func(o *object) bool { return o.block == "hcloud_server.w" || o.block == "dns.r" })
-	assert.Regexp(t, `: hcloud_server.w, dns.r$`, new(module).check(&trial{overreach: workers}))
+	workers := lists.Filter(cloud(t, 20).objects, func(o *object) bool { return o.block == "hcloud_server.w" || o.block == "dns.r" })
+	assert.Regexp(t, `: hcloud_server.w, dns.r$`, new(module).checkTrial(&trial{overreach: workers}))
 }
 
 func TestMoreChangesThanAnApprovalHoldsAreRefused(t *testing.T) {
@@ -157,6 +161,49 @@ func BenchmarkSelectOneNode(b *testing.B) {
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
 			for b.Loop() {
 				selectionOf(b, st, spec.Terraform{Targets: []string{"port.p[1]"}}).spared()
+			}
+		})
+	}
+}
+
+// largePlan has the facts of a destroy plan for 1,000 machines and four more resources for each.
+func largePlan(t *testing.T, module string) plan.Terraform {
+	var lines []string
+	for i := range maxChanges / 5 {
+		lines = append(lines, fmt.Sprintf(`%s.aws_instance.worker[%d] {"id":"i-%017[2]x","tags":{"Name":"staging-worker-%[2]d"},`+
+			`"private_ip":"192.0.2.100","public_ip":"203.0.113.100","private_dns":"ip-192-0-2-100.eu-west-1.compute.internal"}`, module, i))
+		for _, kind := range []string{"aws_network_interface", "aws_ebs_volume", "aws_volume_attachment", "aws_route53_record"} {
+			lines = append(lines, fmt.Sprintf(`%s.%s.worker[%d] {"id":"%[3]d"}`, module, kind, i))
+		}
+	}
+	st := stateOf(t, lines...)
+	return plan.Terraform{Lineage: "lineage", Changes: new(trial).changes(st.objects), Machines: machines(st.objects, nil)}
+}
+
+func TestTheFactsOfTheLargestPlanAreSmallOrRefused(t *testing.T) {
+	facts, err := bounded(largePlan(t, "module.nodes"))
+	require.NoError(t, err)
+	require.Len(t, facts.Changes, maxChanges)
+	payload, err := json.Marshal(facts)
+	require.NoError(t, err)
+	t.Log(len(payload), "bytes")
+	assert.Less(t, len(payload), 1_000_000)
+
+	facts, err = bounded(largePlan(t, strings.Repeat("module.deeply_nested.", 10)+"module.nodes"))
+	assert.Contains(t, problemIn(t, err, spec.CodeTerraformPlan).Message, "5000 changes")
+	assert.Equal(t, plan.Terraform{Lineage: "lineage"}, facts)
+}
+
+func BenchmarkSelectHalfTheNodes(b *testing.B) {
+	for _, nodes := range []int{50, 500} {
+		st := cloud(b, nodes)
+		var cfg spec.Terraform
+		for i := range nodes / 2 {
+			cfg.Targets = append(cfg.Targets, fmt.Sprintf("hcloud_server.w[%d]", i))
+		}
+		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
+			for b.Loop() {
+				selectionOf(b, st, cfg).spared()
 			}
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -50,7 +52,7 @@ func (m *module) destroy(ctx context.Context, sel selection, job Job) (Result, e
 	}
 	targets := sel.broadTargets()
 	t, err := m.try(ctx, sel, targets)
-	if targets == nil && hasCode(err, spec.CodeTerraformFailed) {
+	if targets == nil && fault.Is(err, spec.CodeTerraformFailed) {
 		// Perhaps it was over something that only reads from the cluster, which is gone by now.
 		t, err = m.try(ctx, sel, sel.targets())
 	}
@@ -77,9 +79,9 @@ func (m *module) confirm(ctx context.Context, leaving []*object) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
-	left := filter(leaving, func(o *object) bool { return st.byKey[o.key] != nil })
+	left := lists.Filter(leaving, func(o *object) bool { return st.byKey[o.key] != nil })
 	if len(left) > 0 {
-		err = problem(spec.CodeTerraformFailed, "Make sure that nobody else is applying, then run the same command again.",
+		err = problem(spec.CodeTerraformFailed, "make sure that nobody else is applying, then run the same command again",
 			"Terraform reported success, but the state still holds %s", few(addresses(left)))
 	}
 	return Result{Destroyed: len(leaving) - len(left)}, err

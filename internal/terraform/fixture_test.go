@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -201,7 +202,7 @@ func (f *folder) wrap(script string) {
 // awaitStart waits for a provisioner or a wrapper to make the file "began".
 func (f *folder) awaitStart() {
 	f.Helper()
-	require.Eventually(f, func() bool { return exists(f.path("began")) }, 2*time.Minute, 10*time.Millisecond)
+	require.Eventually(f, func() bool { return files.Exists(f.path("began")) }, 2*time.Minute, 10*time.Millisecond)
 }
 
 func problemIn(t *testing.T, err error, code spec.Code) spec.Problem {

@@ -48,7 +48,7 @@ func (m *module) checkRecord(recorded, fresh *object) error {
 		was, is := recorded.attrs.first(path), fresh.attrs.first(path)
 		if was != "" && is != "" && was != is {
 			return problem(spec.CodeIdentityChanged,
-				fmt.Sprintf("If it is still your machine, run `%s`. If not, run `%s`.",
+				fmt.Sprintf("if it is still your machine, run `%s`; if not, run `%s`",
 					m.command("apply -refresh-only"), m.command("state rm "+prose.ShellWord(recorded.address))),
 				"the machine behind the id of %s has another %s than the state records", recorded.address, path)
 		}

@@ -1,26 +1,36 @@
-// Package terraform destroys or applies exactly what was approved, with Terraform or OpenTofu.
-//
-// Inspect makes a trial plan and returns facts that hold no secret. Destroy plans afresh, checks
-// that plan against the approved facts, and applies it. InspectApply and Apply are the same pair
-// for an ordinary plan.
 package terraform
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"time"
 
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
-
-// patience is how long Inspect, which cannot say that it is waiting, waits for a busy folder.
-const patience = 30 * time.Second
 
 // Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it got to.
 func Inspect(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
 	sc, err := parseScope(cfg)
 	return inspectScope(ctx, cfg, sc, err)
+}
+
+// List returns the machines and clusters that the state records. It makes no plan.
+func List(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
+	return examine(ctx, cfg, func(*module, *state, *plan.Terraform) error { return nil })
+}
+
+// InspectMachines is Inspect for these machines and their own resources, in place of cfg's targets.
+func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string) (plan.Terraform, error) {
+	sc, err := machineScope(cfg, machines)
+	facts, err := inspectScope(ctx, cfg, sc, err)
+	if kept := lists.Filter(machines, func(m string) bool { return address.Covered(cfg.Keep, m) }); len(kept) > 0 {
+		facts.Notes = append(facts.Notes, "terraform.keep spares "+few(kept)+", which will stay")
+	}
+	return facts, err
 }
 
 // inspectScope reads the state even for a faulty scope, so that every problem is reported at once.
@@ -41,30 +51,33 @@ func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state,
 	if err != nil {
 		return facts, err
 	}
-	if err := m.claimSoon(ctx); err != nil {
-		return facts, err
-	}
-	defer func() { err = errors.Join(err, m.private.release()) }()
-	st, err := m.open(ctx)
-	if err != nil {
-		return facts, err
-	}
-	facts = plan.Terraform{
-		Lineage: st.lineage, Serial: st.serial, Workspace: m.workspace,
-		Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
-	}
-	err = body(m, st, &facts)
-	return facts, err
+	err = m.hold(ctx, claimSoon, func(st *state) error {
+		facts = plan.Terraform{
+			Lineage: st.lineage, Serial: st.serial, Workspace: m.workspace,
+			Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
+		}
+		return body(m, st, &facts)
+	})
+	facts, sizeErr := bounded(facts)
+	return facts, errors.Join(err, sizeErr)
 }
 
-func (m *module) claimSoon(ctx context.Context) (err error) {
-	limited, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	m.private, err = claim(limited, m.home.dir, quiet)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return problem(spec.CodeTerraformLocked, "Try again when it has ended.", "gave up %v", err)
+// These keep an approval inside Temporal's limit of 2 MiB on a payload.
+const (
+	maxChanges   = 5000
+	maxFactsSize = 1536 << 10
+)
+
+// bounded refuses facts that could not be handed over: long addresses, or a state with very many machines, can make them so.
+func bounded(facts plan.Terraform) (plan.Terraform, error) {
+	payload, err := json.Marshal(facts)
+	if len(payload) <= maxFactsSize {
+		return facts, err
 	}
-	return err
+	return plan.Terraform{Lineage: facts.Lineage, Serial: facts.Serial, Workspace: facts.Workspace},
+		problem(spec.CodeTerraformPlan, "take it in several smaller runs, or move other machines to a state of their own",
+			"the plan's %d changes, %d spared resources and %d machines take %d KiB to list, and one run holds at most %d KiB",
+			len(facts.Changes), len(facts.Kept), len(facts.Machines), len(payload)>>10, maxFactsSize>>10)
 }
 
 func (m *module) inspect(ctx context.Context, sel selection, facts *plan.Terraform) error {
@@ -73,7 +86,7 @@ func (m *module) inspect(ctx context.Context, sel selection, facts *plan.Terrafo
 	facts.Kept = addresses(sel.spared())
 	facts.Machines = machines(t.refreshed(), sel.state.sources)
 	facts.Notes = t.notes(m.config)
-	if ctx.Err() != nil || hasCode(err, spec.CodeTerraformConfig) {
+	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}
 	return errors.Join(sel.scope.checkTargets(sel.state, m.config), m.checkScope(sel), err)

@@ -72,7 +72,7 @@ func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
 			{statebackend.New(t).Block(), spec.CodeTerraformConfig, "initialization required", " init`"},
 			{`module "m" { source = "./m" }`, spec.CodeTerraformConfig, "not installed", " init`"},
 			{`variable "region" {}`, spec.CodeTerraformConfig, `"region"`, "TF_VAR_"},
-			{`resource "terraform_data" {`, spec.CodeTerraformPlan, "x_override.tf", "Put that right"},
+			{`resource "terraform_data" {`, spec.CodeTerraformPlan, "x_override.tf", "put that right"},
 			{"resource \"terraform_data\" \"vm\" {\n lifecycle { prevent_destroy = true }\n}", spec.CodeTerraformPlan, "terraform_data.vm[", "terraform.keep"},
 		} {
 			name := "extra.tf"
@@ -88,7 +88,7 @@ func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
 
 		before := f.files()
 		f.cfg.Workspace = "stagign"
-		assert.Equal(t, "Set terraform.workspace to one of: default.", f.refusal(spec.CodeTerraformConfig).Fix)
+		assert.Equal(t, "set terraform.workspace to one of: default", f.refusal(spec.CodeTerraformConfig).Fix)
 		assert.Equal(t, before, f.files())
 	})
 }

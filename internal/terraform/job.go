@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -36,27 +35,22 @@ type Result struct {
 	Unapproved []plan.Change `json:"unapproved,omitempty"`
 }
 
-const fixReplan = "Find out why. To go on with what is there now, cancel this run and start a new one."
+const fixReplan = "find out why; to go on with what is there now, cancel this run and start a new one"
 
 // perform holds the module, in the job's workspace, while body works on its state.
 func (m *module) perform(ctx context.Context, job Job, body func(*state) (Result, error)) (result Result, err error) {
 	if m.workspace != job.Workspace {
-		return result, problem(spec.CodeIdentityChanged, "Set terraform.workspace to the approved one.",
+		return result, problem(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
 			"the Terraform workspace is %q, but %q was approved", m.workspace, job.Workspace)
 	}
-	if m.private, err = claim(ctx, m.home.dir, m.progress); err != nil {
-		return result, err
-	}
-	defer func() { err = errors.Join(err, m.private.release()) }()
-	m.progress("waiting for Terraform's plan")
-	st, err := m.open(ctx)
-	if err != nil {
-		return result, err
-	}
-	if err := job.checkSerial(st); err != nil {
-		return result, err
-	}
-	return body(st)
+	err = m.hold(ctx, claim, func(st *state) (err error) {
+		m.progress("waiting for Terraform's plan")
+		if err = job.checkSerial(st); err == nil {
+			result, err = body(st)
+		}
+		return err
+	})
+	return result, err
 }
 
 // checkSerial refuses a stale copy of a local state, such as another worker may have. What
@@ -65,7 +59,7 @@ func (j Job) checkSerial(st *state) error {
 	if st.serial >= j.Serial || j.Lineage != "" && j.Lineage != st.lineage {
 		return nil // serials of two lineages say nothing of each other
 	}
-	return problem(spec.CodeIdentityChanged, "Give every worker the same, current state, in a remote backend or one shared folder. Then retry.",
+	return problem(spec.CodeIdentityChanged, "give every worker the same, current state, in a remote backend or one shared folder; then retry",
 		"this Terraform state is older than the one that the run has seen: its serial is %d, not %d", st.serial, j.Serial)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 )
 
@@ -71,12 +72,12 @@ func machines(objects, sources []*object) []plan.Machine {
 			continue
 		}
 		t := machineTypes[o.kind]
-		m := plan.Machine{Address: o.address, Name: o.attrs.first(t.name), IDs: distinct(append([]string{o.id()}, o.attrs.all(t.uuid)...))}
+		m := plan.Machine{Address: o.address, Name: o.attrs.first(t.name), IDs: lists.Distinct(append([]string{o.id()}, o.attrs.all(t.uuid)...)...)}
 		m.Addresses = o.hosts(t.addresses, t.reported)
 		for _, link := range slices.Concat(m.IDs, o.attrs.all("name", "network.port")) {
 			m.Addresses = append(m.Addresses, given[link]...)
 		}
-		m.Addresses = distinct(m.Addresses)
+		m.Addresses = lists.Distinct(m.Addresses...)
 		list = append(list, m)
 	}
 	slices.SortFunc(list, func(a, b plan.Machine) int { return strings.Compare(a.Address, b.Address) })
@@ -105,10 +106,10 @@ var (
 func (o *object) reportedHosts(path string) []string {
 	var hosts []string
 	names := o.attrs.all("network_interface_names")
-	if lists, _ := o.attrs[path].([]any); len(names) > 0 && len(names) == len(lists) {
+	if byInterface, _ := o.attrs[path].([]any); len(names) > 0 && len(names) == len(byInterface) {
 		for i, name := range names {
 			if !virtualInterface.MatchString(name) {
-				hosts = append(hosts, hostsIn(strings.Join(descend(lists[i], nil), ","))...)
+				hosts = append(hosts, hostsIn(strings.Join(descend(byInterface[i], nil), ","))...)
 			}
 		}
 		return hosts
@@ -133,16 +134,4 @@ func hostsIn(text string) []string {
 		}
 	}
 	return hosts
-}
-
-// distinct keeps the order, and drops blanks and repeats.
-func distinct(list []string) []string {
-	var out []string
-	seen := map[string]bool{"": true}
-	for _, s := range list {
-		if !seen[s] {
-			out, seen[s] = append(out, s), true
-		}
-	}
-	return out
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/files"
 )
 
 const (
@@ -28,7 +29,7 @@ func (c *stateCopy) initMirror(ctx context.Context) error {
 	}
 	// Providers come from the user's own folder, so that nothing is downloaded.
 	providers := filepath.Join(c.home.data, "providers")
-	if !exists(providers) {
+	if !files.Exists(providers) {
 		providers = c.workspaces
 	}
 	err := c.run(ctx, c.mirror, "init", func(*output) error {
@@ -113,7 +114,7 @@ func (c *stateCopy) checkBackend() error {
 		return err
 	}
 	if b := initialised.Backend; b.Type != "local" || b.Config.Path != c.file() {
-		return misconfigured("Rename the override file that sets a backend, so that it sorts before "+overrideFile+".",
+		return misconfigured("rename the override file that sets a backend, so that it sorts before "+overrideFile,
 			"cannot point Terraform at a copy of the state")
 	}
 	return nil

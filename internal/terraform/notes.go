@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // notes are what an operator should know before approving.
@@ -18,25 +19,25 @@ func (t *trial) notes(c *config) []string {
 		}
 	}
 	leaving := t.leaving()
-	staying := filter(t.state.objects, func(o *object) bool { return !t.takes(o) })
-	note("Nothing in the state matches %s: there is nothing of it to destroy.", t.unmatched())
-	note("Already gone, and only to be dropped from the state: %s.", addresses(t.gone))
-	note("Deleting a cluster in Rancher also removes what Rancher keeps for it. If it takes these, Terraform will drop them from the state: %s.",
-		addresses(filter(leaving, (*object).inRancher)))
-	note("Deleting a cluster in Rancher also removes what Rancher keeps for it. If it takes these, which are not targets, the next apply creates them again: %s.",
-		addresses(filter(staying, (*object).inRancher)))
-	note("These live inside a cluster and are not to be destroyed. If their cluster goes, Terraform can no longer refresh them: %s.",
-		addresses(filter(staying, (*object).inCluster)))
-	note("What is to be destroyed depends on data sources that may fail once the cluster is gone, which would block the last step: %s.",
+	staying := lists.Filter(t.state.objects, func(o *object) bool { return !t.takes(o) })
+	note("nothing in the state matches %s: there is nothing of it to destroy", t.unmatched())
+	note("already gone, and only to be dropped from the state: %s", addresses(t.gone))
+	note("deleting a cluster in Rancher also removes what Rancher keeps for it; if it takes these, Terraform will drop them from the state: %s",
+		addresses(lists.Filter(leaving, (*object).inRancher)))
+	note("deleting a cluster in Rancher also removes what Rancher keeps for it; if it takes these, which are not targets, the next apply creates them again: %s",
+		addresses(lists.Filter(staying, (*object).inRancher)))
+	note("these live inside a cluster and are not to be destroyed; if their cluster goes, Terraform can no longer refresh them: %s",
+		addresses(lists.Filter(staying, (*object).inCluster)))
+	note("what is to be destroyed depends on data sources that may fail once the cluster is gone, which would block the last step: %s",
 		addresses(t.fragileSources()))
 	if len(staying) > 0 {
-		note("The configuration still declares %s. Unless you remove them, the next apply brings them back. Until then, outputs may be stale.",
-			addresses(filter(leaving, func(o *object) bool { return c.declares(o.addr) })))
+		note("the configuration still declares %s; unless you remove them, the next apply brings them back; until then, outputs may be stale",
+			addresses(lists.Filter(leaving, func(o *object) bool { return c.declares(o.addr) })))
 	}
-	note("Spared although they depend on what goes, so the next apply may update or replace them: %s.", addresses(t.spared()))
+	note("spared although they depend on what goes, so the next apply may update or replace them: %s", addresses(t.spared()))
 	if gap, last := countGap(leaving, staying); gap != "" {
-		notes = append(notes, fmt.Sprintf("Do not lower count afterwards: that would create %s again and destroy the live %s. "+
-			"First renumber with `state mv` or moved blocks, or change to for_each.", gap, last))
+		notes = append(notes, fmt.Sprintf("do not lower count afterwards: that would create %s again and destroy the live %s; "+
+			"first renumber with `state mv` or moved blocks, or change to for_each", gap, last))
 	}
 	return notes
 }
@@ -52,8 +53,8 @@ func (t *trial) unmatched() []string {
 }
 
 func (t *trial) fragileSources() []*object {
-	later := filter(t.doomed(), func(o *object) bool { return !o.inCluster() })
-	return filter(t.state.sources, func(source *object) bool {
+	later := lists.Filter(t.doomed(), func(o *object) bool { return !o.inCluster() })
+	return lists.Filter(t.state.sources, func(source *object) bool {
 		return (source.inCluster() || source.inRancher()) &&
 			slices.ContainsFunc(later, func(o *object) bool { return slices.Contains(o.dependencies, source.block) })
 	})
@@ -67,7 +68,7 @@ func countGap(leaving, staying []*object) (gap, last string) {
 			highest[series] = max(highest[series], n)
 		}
 	}
-	for _, o := range slices.Concat(filter(leaving, (*object).isMachine), leaving) {
+	for _, o := range slices.Concat(lists.Filter(leaving, (*object).isMachine), leaving) {
 		for series, n := range indexes(o.addr) {
 			if highest[series] > n {
 				return fmt.Sprintf("%s[%d]", series, n), fmt.Sprintf("%s[%d]", series, highest[series])

@@ -15,7 +15,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/terraform/supervise"
+	"github.com/sundown/sundown/spec"
 )
 
 // private is one call's hold on a root module: nothing else of ours runs there, and plans and
@@ -25,15 +27,19 @@ type private struct {
 	locks []*flock.Flock
 }
 
+// acquirer is claim, claimSoon or visit.
+type acquirer func(ctx context.Context, dir string, progress func(string)) (*private, error)
+
 // claim waits until dir is free of other calls and of whatever a killed one left running.
 func claim(ctx context.Context, dir string, progress func(string)) (*private, error) {
 	base, err := privateBase()
 	if err != nil {
 		return nil, err
 	}
-	p := &private{locks: []*flock.Flock{folderLock(dir)}}
+	lock := folderLock(dir)
+	p := &private{locks: []*flock.Flock{lock}}
 	err = await(ctx, progress, func() (string, error) {
-		if free, err := p.locks[0].TryLock(); !free {
+		if free, err := lock.TryLock(); !free {
 			return "another run in " + dir, err
 		}
 		return p.create(base, privatePrefix(dir))
@@ -42,6 +48,28 @@ func claim(ctx context.Context, dir string, progress func(string)) (*private, er
 		return nil, errors.Join(err, p.unlock())
 	}
 	return p, nil
+}
+
+// claimSoon is claim for an inspection, which cannot say that it is waiting.
+func claimSoon(ctx context.Context, dir string, progress func(string)) (*private, error) {
+	const patience = 30 * time.Second
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	p, err := claim(limited, dir, progress)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return nil, problem(spec.CodeTerraformLocked, "try again when it has ended", "gave up %v", err)
+	}
+	return p, err
+}
+
+// visit is claim for a call that only reads the state, and so need not wait for a plan to end.
+func visit(ctx context.Context, dir string, progress func(string)) (*private, error) {
+	base, err := privateBase()
+	if err != nil {
+		return nil, err
+	}
+	p := &private{}
+	return p, await(ctx, progress, func() (string, error) { return p.create(base, "visit-"+privatePrefix(dir)) })
 }
 
 // privatePrefix begins the name of each private folder that is made for dir.
@@ -56,14 +84,14 @@ func privateBase() (string, error) {
 		return "", err
 	}
 	if err := os.Mkdir(base, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", misconfigured("Set TMPDIR to a folder that you can write to.", "cannot keep Terraform's plan: %v", err)
+		return "", misconfigured("set TMPDIR to a folder that you can write to", "cannot keep Terraform's plan: %v", err)
 	}
 	info, err := os.Lstat(base)
 	if err != nil {
 		return "", err
 	}
 	if !info.IsDir() || info.Mode().Perm() != 0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
-		return "", misconfigured("Remove it, or set TMPDIR to another folder.", "%s is not a folder that only you can read", base)
+		return "", misconfigured("remove it, or set TMPDIR to another folder", "%s is not a folder that only you can read", base)
 	}
 	return base, nil
 }
@@ -88,8 +116,9 @@ func (p *private) create(base, prefix string) (obstacle string, err error) {
 	if p.path, err = os.MkdirTemp(base, prefix); err != nil {
 		return "", err
 	}
-	p.locks = append(p.locks, folderLock(p.path))
-	return "", p.locks[1].Lock()
+	lock := folderLock(p.path)
+	p.locks = append(p.locks, lock)
+	return "", lock.Lock()
 }
 
 // sweep removes a private folder whose owner has died, unless something that it started still runs.
@@ -135,18 +164,17 @@ func (p *private) unlock() (err error) {
 
 // await calls look until it names no obstacle.
 func await(ctx context.Context, progress func(string), look func() (obstacle string, err error)) error {
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		obstacle, err := look()
-		if obstacle == "" || err != nil {
-			return err
+	var obstacle string
+	err := poll.Forever(ctx, func() (_ bool, err error) {
+		if obstacle, err = look(); obstacle != "" {
+			progress("waiting for " + obstacle)
 		}
-		progress("waiting for " + obstacle)
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w", obstacle, ctx.Err())
-		case <-time.After(pause):
-		}
+		return obstacle == "", err
+	})
+	if err != nil && errors.Is(err, ctx.Err()) {
+		return fmt.Errorf("waiting for %s: %w", obstacle, err)
 	}
+	return err
 }
 
 func quiet(string) {}

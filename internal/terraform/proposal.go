@@ -37,7 +37,7 @@ type entry struct {
 // propose makes and reads an ordinary plan.
 func (m *module) propose(ctx context.Context, opts ...tfexec.PlanOption) (*proposal, error) {
 	m.ordinary = true
-	saved, err := m.save(ctx, m.home, opts)
+	saved, err := m.savePlan(ctx, m.home, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func newEntry(rc *tfjson.ResourceChange) (e entry, err error) {
 	}
 	switch {
 	case !rc.Change.Actions.NoOp():
-		e.action = action(rc.Change.Actions)
+		e.action = actionOf(rc.Change.Actions)
 	case rc.Change.Importing != nil:
 		e.action = plan.ActionImport
 	case e.recorded != e.key:
@@ -124,19 +124,19 @@ func (p *proposal) changes() []plan.Change {
 	for _, name := range p.outputs {
 		list = append(list, plan.Change{Address: "output." + name, Action: plan.ActionOutput})
 	}
-	return sorted(list)
+	return sortChanges(list)
 }
 
 // checkProposal has the checks that hold whatever was approved.
 func (m *module) checkProposal(p *proposal, st *state) error {
 	var problems []error
 	if n := len(p.changes()); n > maxChanges {
-		problems = append(problems, problem(spec.CodeTerraformPlan, "Change the configuration in smaller steps.",
+		problems = append(problems, problem(spec.CodeTerraformPlan, "change the configuration in smaller steps",
 			"the plan has %d changes, and one run takes at most %d", n, maxChanges))
 	}
 	if doomed := p.where(func(e entry) bool { return e.isCluster() && e.action.Removes() }); len(doomed) > 0 {
 		problems = append(problems, problem(spec.CodeTerraformCluster,
-			"If the cluster is to go, take it down with `sundown destroy` first. If not, undo the change to the configuration.",
+			"if the cluster is to go, take it down with `sundown destroy` first; if not, undo the change to the configuration",
 			"the plan deletes or replaces the cluster itself: %s", few(addresses(doomed))))
 	}
 	for _, e := range p.entries {

@@ -9,6 +9,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -23,7 +24,7 @@ type scope struct {
 func parseScope(cfg spec.Terraform) (scope, error) {
 	if cfg.All == (len(cfg.Targets) > 0) {
 		return scope{}, problem(spec.CodeTerraformTargets,
-			"List the resources and modules to destroy in terraform.targets, or set `all: true` for the whole state.",
+			"list the resources and modules to destroy in terraform.targets, or set `all: true` for the whole state",
 			"the terraform section needs exactly one of `targets` and `all: true`")
 	}
 	targets, targetsErr := parseAll("targets", cfg.Targets)
@@ -36,7 +37,7 @@ func parseAll(list string, texts []string) ([]address.Address, error) {
 	for _, text := range texts {
 		a, err := address.Parse(text)
 		if err != nil {
-			return nil, problem(spec.CodeTerraformTargets, "Correct terraform."+list+".", "%v", err)
+			return nil, problem(spec.CodeTerraformTargets, "correct terraform."+list, "%v", err)
 		}
 		parsed = append(parsed, a)
 	}
@@ -66,11 +67,6 @@ func (s scope) targetsMachines(st *state, c *config) bool {
 		})
 }
 
-func (s *state) holds(pattern address.Address) bool {
-	covered := func(o *object) bool { return pattern.Covers(o.addr) }
-	return slices.ContainsFunc(s.objects, covered) || slices.ContainsFunc(s.sources, covered)
-}
-
 // checkTargets refuses a target that names nothing. One that is declared was destroyed earlier.
 func (s scope) checkTargets(st *state, c *config) error {
 	for _, target := range s.targets {
@@ -97,18 +93,29 @@ func (s scope) checkKeep(st *state, c *config) error {
 }
 
 func typo(list string, a address.Address, where string, st *state, c *config) error {
-	text, fix := a.String(), "Correct terraform."+list+"."
+	text, fix := a.String(), "correct terraform."+list
 	candidates := slices.Concat(addresses(st.objects), slices.Sorted(maps.Keys(c.declared)))
 	candidates = slices.DeleteFunc(candidates, func(candidate string) bool { return candidate == text })
 	block := a.Block().String()
-	if instances := addresses(filter(st.objects, func(o *object) bool { return o.block == block })); len(instances) > 0 {
+	if instances := addresses(lists.Filter(st.objects, func(o *object) bool { return o.block == block })); len(instances) > 0 {
 		candidates = instances // only a key is wrong or missing
 	}
 	if len(candidates) > 0 {
 		nearest := slices.MinFunc(candidates, func(x, y string) int {
 			return levenshtein.Distance(text, x, nil) - levenshtein.Distance(text, y, nil)
 		})
-		fix += fmt.Sprintf(" The nearest address is %s.", nearest)
+		fix += fmt.Sprintf("; the nearest address is %s", nearest)
 	}
 	return problem(spec.CodeTerraformTargets, fix, "%s in terraform.%s matches %s", text, list, where)
+}
+
+// machineScope lets keep win however broad it is, since it was written without these targets in view.
+func machineScope(cfg spec.Terraform, machines []string) (scope, error) {
+	targets, targetsErr := parseAll("targets", machines)
+	keep, keepErr := parseAll("keep", cfg.Keep)
+	targets = slices.DeleteFunc(targets, func(machine address.Address) bool {
+		_, kept := address.Narrowest(keep, machine)
+		return kept
+	})
+	return scope{targets: targets, keep: keep, machines: true}, errors.Join(targetsErr, keepErr)
 }

@@ -1,6 +1,10 @@
 package terraform
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/lists"
+)
 
 // selection divides a state into what goes, what is spared, and the rest. If Terraform would take
 // any of the rest along, that is refused.
@@ -17,14 +21,14 @@ func (s selection) asked(o *object) bool { return s.owner[o.key] != "" || s.scop
 
 func (s selection) takes(o *object) bool { return s.asked(o) && (o.inCluster() || !s.inClusterOnly) }
 
-func (s selection) doomed() []*object { return filter(s.state.objects, s.takes) }
+func (s selection) doomed() []*object { return lists.Filter(s.state.objects, s.takes) }
 
 // spared returns the objects that Terraform would take along, and that are to stay.
 func (s selection) spared() []*object {
-	wholesale := filter(s.state.objects, func(o *object) bool { return s.scope.names(o.addr) && !s.scope.singlesOut(o.addr) })
+	wholesale := lists.Filter(s.state.objects, func(o *object) bool { return s.scope.names(o.addr) && !s.scope.singlesOut(o.addr) })
 	unexplained := dependents(s.state.objects, wholesale)
 	along := dependents(s.state.objects, s.doomed())
-	return filter(s.state.objects, func(o *object) bool {
+	return lists.Filter(s.state.objects, func(o *object) bool {
 		return along[o] && !s.takes(o) && (s.asked(o) || s.scope.keeps(o.addr) || !unexplained[o])
 	})
 }
@@ -70,7 +74,7 @@ func (s selection) targets() []string {
 			targets = append(targets, o.resource()) // each target slows Terraform down
 		}
 	}
-	return distinct(targets)
+	return lists.Distinct(targets...)
 }
 
 // broadTargets is targets, or none when everything goes: only then does Terraform clear the outputs too.

@@ -28,13 +28,13 @@ func IsRoot(dir string) bool { return len(configFiles(dir)) > 0 }
 
 // InitialisedByOpenTofu reports whether OpenTofu wrote the folder's lock file, which Terraform then cannot use.
 func InitialisedByOpenTofu(dir string) bool {
-	lock, _ := os.ReadFile(filepath.Join(dir, ".terraform.lock.hcl")) // absent with no providers
+	lock, _ := os.ReadFile(filepath.Join(dir, lockFile)) // absent with no providers
 	return bytes.Contains(lock, []byte(`"tofu init"`))
 }
 
 var varFile = regexp.MustCompile(`\.tfvars(\.json)?$`)
 
-// ReadSettings runs nothing.
+// ReadSettings reads only the files, and runs nothing.
 func ReadSettings(cfg spec.Terraform) (Settings, error) {
 	m, err := locate(cfg, spec.CodeTerraformConfig, quiet)
 	if err != nil {
@@ -51,25 +51,6 @@ func ReadSettings(cfg spec.Terraform) (Settings, error) {
 	}
 	s.RancherURL, s.RancherCAFile = m.config.rancherProvider()
 	return s, nil
-}
-
-func (c *config) unsetVariables() []string {
-	given := map[string]bool{}
-	for _, file := range filesIn(c.root, autoVarFile) {
-		assignments, _ := c.body(file).JustAttributes()
-		for name := range assignments {
-			given[name] = true
-		}
-	}
-	var unset []string
-	for _, block := range c.blocks(c.root).OfType("variable") {
-		name := block.Labels[0]
-		if _, ambient := os.LookupEnv("TF_VAR_" + name); !ambient && !given[name] && argument(block, "default") == nil {
-			unset = append(unset, name)
-		}
-	}
-	slices.Sort(unset)
-	return unset
 }
 
 var (

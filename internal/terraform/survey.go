@@ -3,12 +3,12 @@ package terraform
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
-	"github.com/gofrs/flock"
-
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -48,34 +48,22 @@ func SurveyState(raw []byte, resource string) (Survey, error) {
 }
 
 // SurveyFolder is SurveyState for the state of a root module, in whatever backend.
-func SurveyFolder(ctx context.Context, cfg spec.Terraform, resource string) (_ Survey, err error) {
+func SurveyFolder(ctx context.Context, cfg spec.Terraform, resource string) (v Survey, err error) {
 	m, err := locate(cfg, spec.CodeTerraformFailed, quiet)
 	if err != nil {
 		return Survey{}, err
 	}
-	if m.private, err = visit(ctx, m.home.dir); err != nil {
-		return Survey{}, err
-	}
-	defer func() { err = errors.Join(err, m.private.release()) }()
-	st, err := m.open(ctx)
-	if err != nil {
-		return Survey{}, err
-	}
-	return st.survey(resource)
-}
-
-// visit is claim for a call that only reads the state, and so need not wait for a plan to end.
-func visit(ctx context.Context, dir string) (*private, error) {
-	base, err := privateBase()
-	if err != nil {
-		return nil, err
-	}
-	p := &private{locks: []*flock.Flock{folderLock(dir)}} // never taken
-	return p, await(ctx, quiet, func() (string, error) { return p.create(base, "visit-"+privatePrefix(dir)) })
+	err = m.hold(ctx, visit, func(st *state) (err error) {
+		v, err = st.survey(resource)
+		return err
+	})
+	return v, err
 }
 
 func (s *state) survey(resource string) (Survey, error) {
-	own, err := chooseCluster(s.clusterGroups(), resource)
+	own, err := chooseCluster(s.clusterGroups(), resource, func(group []*object) []string {
+		return lists.Map(group, func(o *object) string { return o.address })
+	})
 	if err != nil {
 		return Survey{}, err
 	}
@@ -85,19 +73,14 @@ func (s *state) survey(resource string) (Survey, error) {
 	}
 	v.rivalled = s.rivalled(own)
 	joined, reached := map[string]bool{}, dependents(s.objects, own)
-	for _, o := range filter(s.objects, func(o *object) bool { return reached[o] && o.isMachine() }) {
+	for _, o := range lists.Filter(s.objects, func(o *object) bool { return reached[o] && o.isMachine() }) {
 		if joined[o.address] = !v.rivalled[o]; v.rivalled[o] {
 			v.Contested = append(v.Contested, o.address)
 		}
 	}
-	v.Joined = slices.DeleteFunc(slices.Clone(v.Machines), func(m plan.Machine) bool { return !joined[m.Address] })
+	v.Joined = lists.Filter(v.Machines, func(m plan.Machine) bool { return joined[m.Address] })
 	return v, nil
 }
-
-const (
-	rkeType  = "rke_cluster"
-	syncType = "rancher2_cluster_sync"
-)
 
 func (v *Survey) learn(o *object) {
 	v.Address = o.address
@@ -115,59 +98,26 @@ func (v *Survey) learn(o *object) {
 	for _, n := range (Block{values: o.attrs}).Blocks("nodes") {
 		v.Members = append(v.Members, plan.Member{
 			Name: n.values.first("name", "hostname", "requested_hostname"), ProviderID: n.Text("provider_id"),
-			Addresses: distinct(n.values.all("external_ip_address", "ip_address")),
+			Addresses: lists.Distinct(n.values.all("external_ip_address", "ip_address")...),
 		})
 	}
 }
 
-func (o *object) rancherID() string {
-	if o.kind == syncType {
-		return o.attrs.first("cluster_id", "id")
+// rivalled returns what depends on another cluster. One that this cluster was built on, such as
+// Rancher's own, does not count. What lies in a module instance with this cluster alone is this one's.
+func (s *state) rivalled(own []*object) map[*object]bool {
+	if len(own) == 0 {
+		return nil
 	}
-	return o.attrs.first(clusterTypes[o.kind].rancherID)
-}
-
-// clusterGroups puts together the resources that stand for one cluster: an
-// rke_cluster, its import into Rancher, and what waits for it there.
-func (s *state) clusterGroups() [][]*object {
-	var groups [][]*object
-	at := map[string]int{}
-	for _, kind := range []string{rkeType, "rancher2_cluster", "rancher2_cluster_v2", syncType} {
-		for _, o := range filter(s.objects, func(o *object) bool { return o.kind == kind && o.deposed == "" }) {
-			marks := distinct([]string{o.rancherID(), o.authority()})
-			group := len(groups)
-			if i := slices.IndexFunc(marks, func(mark string) bool { _, seen := at[mark]; return seen }); i >= 0 {
-				group = at[marks[i]]
-			} else {
-				groups = append(groups, nil)
-			}
-			groups[group] = append(groups[group], o)
-			for _, mark := range marks {
-				at[mark] = group
-			}
-		}
+	rivals := lists.Filter(s.objects, func(c *object) bool {
+		// Dependencies name blocks, so they cannot tell the instances of one apart.
+		sibling := slices.ContainsFunc(own, func(o *object) bool { return o.block == c.block })
+		beneath := slices.ContainsFunc(own, func(o *object) bool { return o.dependsOn(c) })
+		return c.isCluster() && !slices.Contains(own, c) && (sibling || !beneath)
+	})
+	found, home := dependents(s.objects, rivals), address.Address{Modules: own[0].addr.Modules}
+	if !slices.ContainsFunc(rivals, func(c *object) bool { return home.Covers(c.addr) }) {
+		maps.DeleteFunc(found, func(o *object, _ bool) bool { return home.Covers(o.addr) })
 	}
-	return groups
-}
-
-func chooseCluster(groups [][]*object, resource string) ([]*object, error) {
-	var names []string
-	for _, group := range groups {
-		if resource == "" && len(groups) == 1 || slices.Contains(addresses(group), resource) {
-			return group, nil
-		}
-		names = append(names, group[0].address)
-	}
-	switch {
-	case resource != "":
-		fix := "Check the address after the #."
-		if len(names) > 0 {
-			fix += " There is " + few(names) + "."
-		}
-		return nil, problem(spec.CodeNoNodes, fix, "Terraform has no cluster %s", resource)
-	case len(names) > 1:
-		return nil, problem(spec.CodeAmbiguous, "Name one after the path, as in "+prose.ShellWord("PATH#"+names[0])+".",
-			"Terraform has %d clusters: %s", len(names), few(names))
-	}
-	return nil, nil
+	return found
 }

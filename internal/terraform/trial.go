@@ -9,12 +9,10 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
-
-// maxChanges keeps an approval inside Temporal's payload limit.
-const maxChanges = 5000
 
 // trial is a saved destroy plan, sorted by how it fits a selection.
 type trial struct {
@@ -35,7 +33,7 @@ func (m *module) try(ctx context.Context, sel selection, targets []string) (*tri
 	t := &trial{selection: sel, actions: map[key]plan.Action{}}
 	doomed, spared := sel.doomed(), sel.spared()
 	if len(doomed) > maxChanges {
-		return t, problem(spec.CodeTerraformTargets, "Destroy them in several runs, with narrower terraform.targets.",
+		return t, problem(spec.CodeTerraformTargets, "destroy them in several runs, with narrower terraform.targets",
 			"%d resources would be destroyed, and one run takes at most %d", len(doomed), maxChanges)
 	}
 	var changes []*tfjson.ResourceChange
@@ -44,7 +42,7 @@ func (m *module) try(ctx context.Context, sel selection, targets []string) (*tri
 	case len(doomed) == 0:
 		return t, m.probe(ctx)
 	case len(spared) == 0:
-		changes, err = m.savePlan(ctx, m.home, targets, true)
+		changes, err = m.saveDestroyPlan(ctx, m.home, targets, true)
 	default:
 		t.copy = m.newCopy()
 		changes, err = t.copy.plan(ctx, sel, spared)
@@ -52,13 +50,14 @@ func (m *module) try(ctx context.Context, sel selection, targets []string) (*tri
 	if err != nil {
 		return t, err
 	}
-	if err := t.sort(changes); err != nil {
+	if err := t.classify(changes); err != nil {
 		return t, err
 	}
-	return t, m.check(t)
+	return t, m.checkTrial(t)
 }
 
-func (t *trial) sort(changes []*tfjson.ResourceChange) error {
+// classify sorts the plan's changes into planned, gone and overreach.
+func (t *trial) classify(changes []*tfjson.ResourceChange) error {
 	found := map[key]bool{}
 	for _, rc := range changes {
 		if rc.Mode == tfjson.DataResourceMode || rc.Change.Actions.NoOp() {
@@ -70,30 +69,22 @@ func (t *trial) sort(changes []*tfjson.ResourceChange) error {
 			return err
 		}
 		found[o.key], found[key{rc.PreviousAddress, rc.DeposedKey}] = true, true
-		t.actions[o.key] = action(rc.Change.Actions)
+		t.actions[o.key] = actionOf(rc.Change.Actions)
 		if t.takes(o) {
 			t.planned = append(t.planned, o)
 		} else {
 			t.overreach = append(t.overreach, o)
 		}
 	}
-	t.gone = filter(t.doomed(), func(o *object) bool { return !found[o.key] })
+	t.gone = lists.Filter(t.doomed(), func(o *object) bool { return !found[o.key] })
 	return nil
 }
 
-func action(actions tfjson.Actions) plan.Action {
-	var verbs []string
-	for _, verb := range actions {
-		verbs = append(verbs, string(verb))
-	}
-	return plan.Action(strings.Join(verbs, "-"))
-}
-
-func (m *module) check(t *trial) error {
+func (m *module) checkTrial(t *trial) error {
 	var overreach error
 	if along := resourcesIfMany(t.overreach); len(along) > 0 {
 		overreach = problem(spec.CodeTerraformOverreach,
-			"Add each to terraform.targets to destroy it too, or to terraform.keep to spare it.",
+			"add each to terraform.targets to destroy it too, or to terraform.keep to spare it",
 			"Terraform would also destroy what depends on the targets: %s", few(along))
 	}
 	for _, o := range t.planned {
@@ -106,14 +97,10 @@ func (m *module) check(t *trial) error {
 
 // resourcesIfMany names whole resources when a message has no room for each instance.
 func resourcesIfMany(objects []*object) []string {
-	if len(objects) <= listed {
+	if len(objects) <= maxNames {
 		return addresses(objects)
 	}
-	var resources []string
-	for _, o := range objects {
-		resources = append(resources, o.resource())
-	}
-	return distinct(resources)
+	return lists.Distinct(lists.Map(objects, (*object).resource)...)
 }
 
 // leaving is everything that will leave the state.
@@ -128,18 +115,23 @@ func (t *trial) changes(objects []*object) []plan.Change {
 			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key],
 		})
 	}
-	return sorted(list)
-}
-
-func sorted(list []plan.Change) []plan.Change {
-	slices.SortFunc(list, func(a, b plan.Change) int {
-		return cmp.Or(strings.Compare(a.Address, b.Address), strings.Compare(a.Deposed, b.Deposed))
-	})
-	return list
+	return sortChanges(list)
 }
 
 // refreshed returns the state's objects, each as fresh as the plan knows it.
 func (t *trial) refreshed() []*object {
 	fresh := keysOf(t.planned)
-	return append(filter(t.state.objects, func(o *object) bool { return !fresh[o.key] }), t.planned...)
+	return append(lists.Filter(t.state.objects, func(o *object) bool { return !fresh[o.key] }), t.planned...)
+}
+
+// actionOf joins the two verbs of a replacement.
+func actionOf(actions tfjson.Actions) plan.Action {
+	return plan.Action(strings.Join(lists.Map(actions, func(verb tfjson.Action) string { return string(verb) }), "-"))
+}
+
+func sortChanges(list []plan.Change) []plan.Change {
+	slices.SortFunc(list, func(a, b plan.Change) int {
+		return cmp.Or(strings.Compare(a.Address, b.Address), strings.Compare(a.Deposed, b.Deposed))
+	})
+	return list
 }

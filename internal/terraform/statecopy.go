@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -74,7 +76,7 @@ func (c *stateCopy) plan(ctx context.Context, sel selection, spared []*object) (
 	if err := c.detach(fresh, spared); err != nil {
 		return nil, err
 	}
-	return c.savePlan(ctx, c.mirror, sel.targets(), false)
+	return c.saveDestroyPlan(ctx, c.mirror, sel.targets(), false)
 }
 
 func (c *stateCopy) refresh(ctx context.Context, sel selection) (*state, error) {
@@ -93,7 +95,7 @@ func (c *stateCopy) refresh(ctx context.Context, sel selection) (*state, error) 
 		return nil, err
 	}
 	// An object that moved is missing from its old address, and would pass for gone.
-	if moved := filter(fresh.objects, func(o *object) bool { return sel.state.byKey[o.key] == nil }); len(moved) > 0 {
+	if moved := lists.Filter(fresh.objects, func(o *object) bool { return sel.state.byKey[o.key] == nil }); len(moved) > 0 {
 		return nil, problem(spec.CodeTerraformPlan, c.fixMoves(), "the state has yet to record the move to %s", few(addresses(moved)))
 	}
 	return fresh, nil
@@ -113,14 +115,6 @@ func (c *stateCopy) detach(st *state, spared []*object) error {
 	return c.store(raw)
 }
 
-func keysOf(objects []*object) map[key]bool {
-	keys := map[key]bool{}
-	for _, o := range objects {
-		keys[o.key] = true
-	}
-	return keys
-}
-
 // apply records what went even if the rest failed or was cancelled.
 func (c *stateCopy) apply(ctx context.Context, t *trial) error {
 	// Terraform finds a stale plan only by the copy, which nobody else writes.
@@ -129,7 +123,7 @@ func (c *stateCopy) apply(ctx context.Context, t *trial) error {
 		return err
 	}
 	if now.lineage != t.state.lineage || now.serial != t.state.serial {
-		return problem(spec.CodeTerraformFailed, "Run the same command again when they have finished.",
+		return problem(spec.CodeTerraformFailed, "run the same command again when they have finished",
 			"someone else changed the Terraform state after it was planned; nothing was destroyed")
 	}
 	applyErr := c.applyPlan(ctx, c.mirror.data)
@@ -145,9 +139,9 @@ func (c *stateCopy) record(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	gone := filter(t.doomed(), func(o *object) bool { return after.byKey[o.key] == nil })
+	gone := lists.Filter(t.doomed(), func(o *object) bool { return after.byKey[o.key] == nil })
 	for range 3 {
-		if err = c.forget(ctx, t.state.lineage, gone); !hasCode(err, spec.CodeTerraformFailed) {
+		if err = c.forget(ctx, t.state.lineage, gone); !fault.Is(err, spec.CodeTerraformFailed) {
 			break
 		}
 	}
@@ -163,7 +157,7 @@ func (c *stateCopy) forget(ctx context.Context, lineage string, gone []*object) 
 	if err := checkLineage(now, lineage); err != nil {
 		return err
 	}
-	drop := keysOf(filter(gone, func(o *object) bool {
+	drop := keysOf(lists.Filter(gone, func(o *object) bool {
 		return now.byKey[o.key] != nil && now.byKey[o.key].identity() == o.identity()
 	}))
 	if len(drop) == 0 {

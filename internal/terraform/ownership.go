@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // ownership works out which resources belong to one instance. Terraform cannot say, since it records
@@ -14,15 +15,17 @@ type ownership struct {
 	scope   scope
 	objects []*object
 	byBlock map[string][]*object
-	users   map[string][]*object
-	marks   map[*object][]string
-	held    map[*object][]*object
+	// users are the objects that depend on a block, and marks the ids and addresses by which they could refer to an object.
+	users map[string][]*object
+	marks map[*object][]string
+	// held and holding remember what heldBy and holders found.
+	held, holding map[*object][]*object
 }
 
 // owners maps each object that an indexed target brings along to the address of its owner.
 func owners(sc scope, st *state) map[key]string {
 	found := map[key]string{}
-	roots := filter(st.objects, func(o *object) bool { return sc.singlesOut(o.addr) && !o.isCluster() && o.deposed == "" })
+	roots := lists.Filter(st.objects, func(o *object) bool { return sc.singlesOut(o.addr) && !o.isCluster() && o.deposed == "" })
 	if len(roots) == 0 {
 		return found
 	}
@@ -38,15 +41,18 @@ func owners(sc scope, st *state) map[key]string {
 }
 
 func newOwnership(sc scope, st *state) *ownership {
-	w := &ownership{scope: sc, byBlock: map[string][]*object{}, marks: map[*object][]string{}, held: map[*object][]*object{}}
-	w.objects = filter(st.objects, func(o *object) bool { return o.deposed == "" })
+	w := &ownership{
+		scope: sc, byBlock: map[string][]*object{}, marks: map[*object][]string{},
+		held: map[*object][]*object{}, holding: map[*object][]*object{},
+	}
+	w.objects = lists.Filter(st.objects, func(o *object) bool { return o.deposed == "" })
 	w.users = usersByBlock(w.objects)
 	for _, o := range w.objects {
 		w.byBlock[o.block] = append(w.byBlock[o.block], o)
 		t := machineTypes[o.kind]
-		w.marks[o] = distinct(slices.Concat(
+		w.marks[o] = lists.Distinct(slices.Concat(
 			o.attrs.all("id", "arn", "self_link"),
-			o.hosts(t.addresses+" "+companionTypes[o.kind].addresses, t.reported)))
+			o.hosts(t.addresses+" "+companionTypes[o.kind].addresses, t.reported))...)
 	}
 	return w
 }
@@ -56,11 +62,11 @@ func (w *ownership) family(root *object) []*object {
 	target, _ := address.Narrowest(w.scope.targets, root.addr)
 	named := slices.ContainsFunc(w.objects, func(o *object) bool { return o.isMachine() && target.Covers(o.addr) })
 	family := []*object{root}
-	if users := filter(w.holders(root), (*object).isMachine); !named && len(users) == 1 && w.oneToOne(users[0], root) && w.free(users[0]) {
+	if users := lists.Filter(w.holders(root), (*object).isMachine); !named && len(users) == 1 && w.oneToOne(users[0], root) && w.free(users[0]) {
 		family = append(family, users[0])
 	}
 	family = w.withDependents(family)
-	for _, machine := range filter(family, (*object).isMachine) {
+	for _, machine := range lists.Filter(family, (*object).isMachine) {
 		for _, used := range w.heldBy(machine) {
 			family = w.withUsed(family, machine, used)
 		}
@@ -133,14 +139,19 @@ func (w *ownership) oneToOne(holder, held *object) bool {
 }
 
 func (w *ownership) holders(held *object) []*object {
-	return filter(w.users[held.block], func(o *object) bool { return w.holds(o, held) })
+	holders, known := w.holding[held]
+	if !known {
+		holders = lists.Filter(w.users[held.block], func(o *object) bool { return w.holds(o, held) })
+		w.holding[held] = holders
+	}
+	return holders
 }
 
 func (w *ownership) heldBy(holder *object) []*object {
 	held, known := w.held[holder]
 	if !known {
 		for _, block := range holder.dependencies {
-			held = append(held, filter(w.byBlock[block], func(o *object) bool { return w.holds(holder, o) })...)
+			held = append(held, lists.Filter(w.byBlock[block], func(o *object) bool { return w.holds(holder, o) })...)
 		}
 		w.held[holder] = held
 	}

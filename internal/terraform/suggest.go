@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // Targets are addresses for a spec, each as short as it can be without covering more.
@@ -35,36 +36,17 @@ func (v Survey) Targets(machines []string) Targets {
 	for _, o := range sel.spared() {
 		delete(reached, o)
 	}
-	along := filter(all, func(o *object) bool { return reached[o] && !sel.takes(o) })
-	foreign := filter(along, func(o *object) bool { return o.isMachine() || o.isCluster() })
+	along := lists.Filter(all, func(o *object) bool { return reached[o] && !sel.takes(o) })
+	foreign := lists.Filter(along, func(o *object) bool { return o.isMachine() || o.isCluster() })
 	kept := dependents(along, foreign)
 	maps.Copy(kept, v.rivalled)
 	for _, o := range foreign {
 		kept[o] = true
 	}
-	t.Along = cover(all, filter(along, func(o *object) bool { return !kept[o] }))
-	t.Keep = cover(all, filter(along, func(o *object) bool { return kept[o] }))
+	t.Along = cover(all, lists.Filter(along, func(o *object) bool { return !kept[o] }))
+	t.Keep = cover(all, lists.Filter(along, func(o *object) bool { return kept[o] }))
 	t.Others = len(all) - len(sel.doomed()) - len(along)
 	return t
-}
-
-// rivalled returns what depends on another cluster. One that this cluster was built on, such as
-// Rancher's own, does not count. What lies in a module instance with this cluster alone is this one's.
-func (s *state) rivalled(own []*object) map[*object]bool {
-	if len(own) == 0 {
-		return nil
-	}
-	rivals := filter(s.objects, func(c *object) bool {
-		// Dependencies name blocks, so they cannot tell the instances of one apart.
-		sibling := slices.ContainsFunc(own, func(o *object) bool { return o.block == c.block })
-		beneath := slices.ContainsFunc(own, func(o *object) bool { return o.dependsOn(c) })
-		return c.isCluster() && !slices.Contains(own, c) && (sibling || !beneath)
-	})
-	found, home := dependents(s.objects, rivals), address.Address{Modules: own[0].addr.Modules}
-	if !slices.ContainsFunc(rivals, func(c *object) bool { return home.Covers(c.addr) }) {
-		maps.DeleteFunc(found, func(o *object, _ bool) bool { return home.Covers(o.addr) })
-	}
-	return found
 }
 
 // cover names each chosen object by the widest module or resource around it that holds no other.
@@ -73,7 +55,7 @@ func cover(all, chosen []*object) []string {
 	for _, o := range chosen {
 		isChosen[o.address] = true
 	}
-	for _, o := range filter(all, func(o *object) bool { return !isChosen[o.address] }) {
+	for _, o := range lists.Filter(all, func(o *object) bool { return !isChosen[o.address] }) {
 		for _, name := range o.enclosures() {
 			mixed[name] = true
 		}
