@@ -7,14 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"runtime"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -39,6 +34,8 @@ type listing struct {
 	groups map[string]group
 	vars   map[string]hostVars
 }
+
+type hostVars map[string]json.RawMessage
 
 type group struct{ Hosts, Children []string }
 
@@ -74,6 +71,7 @@ func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error)
 	return l, nil
 }
 
+// bounded is a buffer that fails once it is out of room, which ends the program that fills it.
 type bounded struct {
 	text bytes.Buffer
 	room int
@@ -84,113 +82,4 @@ func (b *bounded) Write(data []byte) (int, error) {
 		return 0, io.ErrShortWrite
 	}
 	return b.text.Write(data)
-}
-
-// failure repeats nothing of Ansible's own message, which quotes lines that may hold a password.
-func (inv inventoryFiles) failure(stderr string) error {
-	for _, f := range inv {
-		if bytes.HasPrefix(f.text, []byte("$ANSIBLE_VAULT")) && strings.Contains(strings.ToLower(stderr), "decrypt") {
-			return problem("name the vault's password file in ANSIBLE_VAULT_PASSWORD_FILE", "%s:1: the file is encrypted with Ansible Vault", f.path)
-		}
-	}
-	return problem("`"+ansible+" --inventory FILE --list` shows the fault; if the file is no inventory, "+fixPath,
-		"%s: Ansible cannot read this as an inventory", place(inv[0].path, inv[0].blamed(stderr)))
-}
-
-var quotedByAnsible = regexp.MustCompile(`got: (.+)`)
-
-// blamed returns the line that Ansible's message numbers or quotes, or 0.
-func (f file) blamed(stderr string) (line int) {
-	if at := regexp.MustCompile(regexp.QuoteMeta(f.path)+`:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
-		line, _ = strconv.Atoi(at[len(at)-1][1])
-	} else if quoted := quotedByAnsible.FindStringSubmatch(stderr); quoted != nil && bytes.Count(f.text, []byte(quoted[1])) == 1 {
-		line = lineAt(f.text, bytes.Index(f.text, []byte(quoted[1])))
-	}
-	return line
-}
-
-// inventoryFiles are an inventory, and the variable files beside it.
-type inventoryFiles []file
-
-func readInventoryFiles(f file) (inventoryFiles, error) {
-	if bytes.HasPrefix(f.text, []byte("#!")) {
-		return nil, problem("if it is an inventory, save what it lists with `"+ansible+" --inventory FILE --list --yaml`, and name that file",
-			"%s is a script, and Sundown runs none", f.path)
-	}
-	inv := inventoryFiles{f}
-	for _, folder := range []string{"host_vars", "group_vars"} {
-		// What cannot be read here is Ansible's to complain of.
-		_ = filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder), func(path string, _ fs.DirEntry, _ error) error {
-			if text, err := readText(path, maxText); err == nil {
-				inv = append(inv, file{path: path, text: text})
-			}
-			return nil
-		})
-	}
-	for _, f := range inv {
-		// Ansible would expand the aliases until memory ran out.
-		if root, err := parseYAML(f.path, f.text); root != nil && err != nil {
-			return nil, err
-		}
-	}
-	return inv, nil
-}
-
-// find returns the file and line that set a variable to something that starts with one of the texts.
-func (inv inventoryFiles) find(host, name string, texts ...string) string {
-	var found string
-	for _, f := range inv {
-		for i, line := range strings.Split(string(f.text), "\n") {
-			_, after, sets := strings.Cut(line, name)
-			if !sets || strings.HasPrefix(strings.TrimSpace(line), "#") || !containsAny(after, texts) {
-				continue
-			}
-			if strings.HasPrefix(line, host+" ") || strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path)) == host {
-				return place(f.path, i+1)
-			}
-			found = cmp.Or(found, place(f.path, i+1))
-		}
-	}
-	return cmp.Or(found, inv[0].path)
-}
-
-func containsAny(text string, parts []string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
-}
-
-// projectDir is where Ansible is run: the nearest folder with an ansible.cfg, as far up as inventory/NAME/FILE needs.
-func projectDir(inventory string) string {
-	dir := filepath.Dir(inventory)
-	for _, up := range []string{".", "..", "../.."} {
-		if exists(filepath.Join(dir, up, "ansible.cfg")) {
-			return filepath.Join(dir, up)
-		}
-	}
-	return dir
-}
-
-// setting is what a host gets that lacks the variable of that name.
-type setting struct{ value, where string }
-
-var sshSetting = regexp.MustCompile(`(?im)^(ssh_(?:common_|extra_)?args)[ \t]*[=:](.*(?:\n[ \t]+[^\s#;].*)*)`)
-
-// readSettings finds the arguments for ssh in ansible.cfg and the environment, which can route every host through a bastion.
-func readSettings(dir string) map[string]setting {
-	settings, path := map[string]setting{}, cmp.Or(os.Getenv("ANSIBLE_CONFIG"), filepath.Join(dir, "ansible.cfg"))
-	text, _ := readText(path, maxText) // there need be none, and a bad one is Ansible's to complain of
-	for _, at := range sshSetting.FindAllSubmatchIndex(text, -1) {
-		value, _, _ := strings.Cut(string(text[at[4]:at[5]]), " ;")
-		settings["ansible_"+strings.ToLower(string(text[at[2]:at[3]]))] = setting{value, place(path, lineAt(text, at[0]))}
-	}
-	for _, name := range sshArgsVars {
-		if value, set := os.LookupEnv(strings.ToUpper(name)); set {
-			settings[name] = setting{value, "$" + strings.ToUpper(name)}
-		}
-	}
-	return settings
 }

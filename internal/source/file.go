@@ -23,6 +23,7 @@ const (
 	maxText  = 4 << 20
 )
 
+// kind is the format of a source.
 type kind int
 
 const (
@@ -150,9 +151,4 @@ func (f file) jsonFault() string {
 		return place(f.path, lineAt(f.text, int(fault.Offset)))
 	}
 	return f.path
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -59,7 +59,7 @@ func (c *cluster) resolve(origin plan.Origin) (Found, error) {
 			Message: "not checked: its " + h.unknown + " is known only after an apply", Fix: fixUnchecked})
 	}
 	var err error
-	if found.Nodes, err = check(known, c.dir); err != nil {
+	if found.Nodes, err = validate(known, c.dir); err != nil {
 		return found, err
 	}
 	for i := range found.Nodes {
@@ -72,8 +72,8 @@ func (c *cluster) resolve(origin plan.Origin) (Found, error) {
 	return found, nil
 }
 
-// check has the spec's own reader validate the hosts, and make their paths absolute.
-func check(hosts []host, dir string) ([]spec.Node, error) {
+// validate has the spec's own reader validate the hosts, and make their paths absolute.
+func validate(hosts []host, dir string) ([]spec.Node, error) {
 	if len(hosts) == 0 {
 		return nil, nil
 	}
@@ -97,8 +97,6 @@ func check(hosts []host, dir string) ([]spec.Node, error) {
 	}
 	return s.Nodes, errors.Join(problems...)
 }
-
-const maxProblems = 20
 
 var nodeKey = regexp.MustCompile(`nodes\[(\d+)\](?:\.(?:ssh\.)?)?`)
 
@@ -132,7 +130,7 @@ func (l login) hop() spec.Bastion {
 	hop := spec.Bastion{Address: l.address, User: l.user, KeyFile: l.keyFile, CertFile: l.certFile}
 	if l.port != "" {
 		port, _ := strconv.Atoi(l.port)
-		hop.Port = cmp.Or(port, -1) // which the check then refuses
+		hop.Port = cmp.Or(port, -1) // which validate then refuses
 	}
 	return hop
 }

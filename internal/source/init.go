@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -91,63 +92,12 @@ func (p *page) nodes(c *cluster, origin plan.Origin) error {
 	if len(found.Nodes) == 0 {
 		return noNodes(origin)
 	}
-	var addresses []string
-	for _, n := range found.Nodes {
-		addresses = append(addresses, n.Address)
-	}
+	addresses := lists.Map(found.Nodes, func(n spec.Node) string { return n.Address })
 	p.set("nodesFrom", p.reference(origin), "read at each run; now "+few(addresses))
 	for _, note := range c.notes {
 		p.comment("", "Hosts %s", note)
 	}
 	return nil
-}
-
-// kubernetes prefers the file that RKE writes, which is there before its state has a kubeconfig and is the one that people mend.
-func (p *page) kubernetes(c *cluster, origin plan.Origin) {
-	p.section("kubernetes", "")
-	files := kubeconfigsBeside(c)
-	state := strings.TrimSuffix(c.path, filepath.Ext(c.path)) + ".rkestate"
-	switch {
-	case len(files) == 1:
-		p.set("kubernetes.kubeconfig", p.path(files[0]), "")
-	case c.kubeconfig != "":
-		p.set("kubernetes.kubeconfigFrom", p.reference(origin), "read from there when needed")
-	case c.kind == rkeConfig && exists(state):
-		p.set("kubernetes.kubeconfigFrom", p.path(state), "read from there when needed")
-	case c.kind == rkeConfig:
-		p.set("kubernetes.kubeconfig", p.path(rkeKubeconfig(c.path)), "`rke up` will write it; if the cluster is gone, remove this section")
-	default:
-		p.todo("kubernetes.kubeconfig", "the cluster's kubeconfig file, for the drain; if the cluster is gone, remove this section")
-	}
-}
-
-func rkeKubeconfig(config string) string {
-	return filepath.Join(filepath.Dir(config), "kube_config_"+filepath.Base(config))
-}
-
-// kubeconfigsBeside returns the files that exist where the source's own tool leaves a kubeconfig.
-func kubeconfigsBeside(c *cluster) (files []string) {
-	stem, dir := strings.TrimSuffix(c.path, filepath.Ext(c.path)), filepath.Dir(c.path)
-	var usual []string
-	switch {
-	case c.kind == rkeConfig:
-		usual = []string{rkeKubeconfig(c.path)}
-	case c.kind == rkeState:
-		usual = []string{rkeKubeconfig(stem + ".yml"), rkeKubeconfig(stem + ".yaml")}
-	case c.survey.Address == "":
-		if c.kind == terraformFolder {
-			dir = c.path
-		}
-		for _, name := range []string{"artifacts/admin.conf", "kubeconfig", "kubeconfig.yaml", "kubeconfig.yml", "kube_config_cluster.yml"} {
-			usual = append(usual, filepath.Join(dir, name))
-		}
-	}
-	for _, path := range usual {
-		if exists(path) {
-			files = append(files, path)
-		}
-	}
-	return files
 }
 
 // ssh is left to the person, since ~/.ssh/config may say it all.

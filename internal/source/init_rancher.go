@@ -1,14 +1,10 @@
 package source
 
 import (
-	"cmp"
-	"maps"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
@@ -82,52 +78,3 @@ func (p *page) rancher(s server) {
 		p.comment("rancher.", "caFile: rancher-ca.pem, if its CA is private")
 	}
 }
-
-func (p *page) fromKubeconfig(c *cluster, name string) error {
-	if _, err := parseYAML(c.path, []byte(c.kubeconfig)); err != nil {
-		return err
-	}
-	config, err := clientcmd.Load([]byte(c.kubeconfig))
-	if err != nil || len(config.Contexts) == 0 {
-		// The parser's own message can quote the file, credentials included.
-		return problem("`kubectl --kubeconfig FILE config view` shows the fault", "%s is not a valid kubeconfig, or has no context", c.path)
-	}
-	contexts := slices.Sorted(maps.Keys(config.Contexts))
-	current := chooseContext(contexts, config.CurrentContext, name)
-	config.CurrentContext = current
-	own := clusterOf(current)
-	p.name(name, cmp.Or(map[string]string{"local": nameOf(c.path), "default": nameOf(c.path)}[own], own))
-	if s := proxyOf(config); s.url != "" {
-		p.rancher(s)
-	}
-	p.section("kubernetes", "it knows the nodes")
-	p.set("kubernetes.kubeconfig", p.path(c.path), "")
-	switch {
-	case current == "":
-		p.todo("kubernetes.context", "one of "+few(contexts))
-	case len(contexts) > 1:
-		p.set("kubernetes.context", current, "check this: the file has "+few(contexts))
-	default:
-		p.set("kubernetes.context", current, "")
-	}
-	p.ssh(nil)
-	return nil
-}
-
-// chooseContext returns "" where it would have to guess. A name that was asked for never
-// falls back on the current context, or typing prod would approve the end of staging.
-func chooseContext(contexts []string, current, name string) string {
-	if wanted := cmp.Or(name, current); slices.Contains(contexts, wanted) {
-		return wanted
-	}
-	if len(contexts) > 1 {
-		contexts = slices.DeleteFunc(slices.Clone(contexts), func(context string) bool { return clusterOf(context) != name })
-	}
-	if len(contexts) != 1 {
-		return ""
-	}
-	return contexts[0]
-}
-
-// clusterOf returns the prod of admin@prod, or of an ARN.
-func clusterOf(context string) string { return context[strings.LastIndexAny(context, "/@")+1:] }

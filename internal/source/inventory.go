@@ -9,8 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/sundown/sundown/internal/prose"
 )
 
 // The groups that hold a cluster's nodes. In Kubespray's, a host's name is also its name in Kubernetes.
@@ -75,8 +73,6 @@ func (l listing) bastions() map[string]bool {
 	return hosts
 }
 
-type hostVars map[string]json.RawMessage
-
 // inventoryReader looks only at the variables that say how a host is reached. No password is among them.
 type inventoryReader struct {
 	listing
@@ -129,7 +125,7 @@ func (r *inventoryReader) jump(host string) (bastion *login) {
 		}
 		found, err := parseJump(args)
 		if err != nil {
-			r.fail(name+args, func() error {
+			r.failOnce(name+args, func() error {
 				return problem("move it to ~/.ssh/config, where Sundown reads it too, or write the route as -o ProxyJump=USER@HOST",
 					"%s: %s has %v, which Sundown cannot honour", cmp.Or(where, r.files.find(host, name, "")), name, err)
 			})
@@ -154,13 +150,13 @@ func (r *inventoryReader) text(host string, names ...string) string {
 		_ = v.UnmarshalJSON(raw) // it takes anything
 		switch {
 		case wrapped.Vault != "":
-			r.fail(name+wrapped.Vault, func() error {
+			r.failOnce(name+wrapped.Vault, func() error {
 				return problem("write the value out, or list the hosts under nodes",
 					"%s: %s is encrypted with Ansible Vault, and its value is not guessed", r.files.find(host, name, "!vault"), name)
 			})
 			return ""
 		case strings.Contains(v.text, "{{") || strings.Contains(v.text, "{%"):
-			r.fail(name+v.text, func() error { return templated(r.files.find(host, name, v.text, ">", "|"), name) })
+			r.failOnce(name+v.text, func() error { return templated(r.files.find(host, name, v.text, ">", "|"), name) })
 			return ""
 		case v.text != "":
 			return v.text
@@ -169,12 +165,9 @@ func (r *inventoryReader) text(host string, names ...string) string {
 	return ""
 }
 
-// fail records a fault once, however many hosts inherit it.
-func (r *inventoryReader) fail(fault string, describe func() error) {
-	if !r.said[fault] && len(r.problems) < maxProblems {
-		r.said[fault], r.problems = true, append(r.problems, describe())
+// failOnce records a fault once, however many hosts inherit it.
+func (r *inventoryReader) failOnce(key string, describe func() error) {
+	if !r.said[key] && len(r.problems) < maxProblems {
+		r.said[key], r.problems = true, append(r.problems, describe())
 	}
 }
-
-// few lists the first names and counts the rest.
-func few(names []string) string { return prose.Few(names, 8) }

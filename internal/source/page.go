@@ -26,20 +26,20 @@ type page struct {
 
 func (p *page) line(key, text, remark string) {
 	if remark != "" {
-		text += "  # " + oneLine(remark)
+		text += "  # " + printable(remark)
 	}
 	p.Text += strings.Repeat("  ", strings.Count(key, ".")) + text + "\n"
 }
 
-func last(key string) string { return key[strings.LastIndex(key, ".")+1:] }
+func lastPart(key string) string { return key[strings.LastIndex(key, ".")+1:] }
 
-func (p *page) section(key, remark string) { p.line(key, last(key)+":", remark) }
+func (p *page) section(key, remark string) { p.line(key, lastPart(key)+":", remark) }
 
-func (p *page) set(key, value, remark string) { p.line(key, last(key)+": "+quote(value), remark) }
+func (p *page) set(key, value, remark string) { p.line(key, lastPart(key)+": "+quote(value), remark) }
 
 func (p *page) todo(key, what string) {
 	p.Missing = append(p.Missing, key)
-	p.line(key, last(key)+":", "TODO: "+what)
+	p.line(key, lastPart(key)+":", "TODO: "+what)
 }
 
 func (p *page) items(key string, values []string) {
@@ -50,7 +50,7 @@ func (p *page) items(key string, values []string) {
 
 // comment writes a line of its own, indented as key would be.
 func (p *page) comment(key, format string, args ...any) {
-	p.line(key, "# "+oneLine(fmt.Sprintf(format, args...)), "")
+	p.line(key, "# "+printable(fmt.Sprintf(format, args...)), "")
 }
 
 // path is relative if it leads into the spec's folder or one beside it.
@@ -75,10 +75,11 @@ func quote(value string) string {
 	switch {
 	case plainValue.MatchString(value) && yaml.Unmarshal([]byte(value), &read) == nil && read == value:
 		return value
-	case strconv.CanBackquote(value) && !strings.Contains(value, "'") && oneLine(value) == value:
+	case strconv.CanBackquote(value) && !strings.Contains(value, "'") && printable(value) == value:
 		return "'" + value + "'"
 	}
 	return strconv.Quote(value)
 }
 
-func oneLine(text string) string { return unprintable.ReplaceAllString(text, " ") }
+// printable keeps a comment on its line, whatever a name in it holds.
+func printable(text string) string { return unprintable.ReplaceAllString(text, " ") }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // rkeSocket is RKE's default. RKE needs Docker, and with no socket named a host that lacks it would pass as clean.
@@ -36,33 +34,6 @@ type rkeHost struct {
 	CertPath     value `yaml:"ssh_cert_path" json:"sshCertPath"`
 }
 
-// value is a text, a number or a flag. RKE writes an unset one as "".
-type value struct {
-	text     string
-	line     int
-	template bool
-	// unknown is set in a Terraform plan, for what only the apply will tell.
-	unknown bool
-}
-
-func (v *value) UnmarshalYAML(n *yaml.Node) error {
-	// Unquoted, {{ x }} is a mapping whose key is a mapping.
-	braces := n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
-	if n.Kind != yaml.ScalarNode && !braces {
-		return fmt.Errorf("line %d: a list or a section stands where one value belongs", n.Line)
-	}
-	*v = value{text: strings.TrimSpace(n.Value), line: n.Line, template: braces || template.MatchString(n.Value)}
-	return nil
-}
-
-func (v *value) UnmarshalJSON(raw []byte) error {
-	if json.Unmarshal(raw, &v.text) != nil {
-		v.text = string(raw) // a number or a flag
-	}
-	v.text = strings.TrimSpace(v.text)
-	return nil
-}
-
 func readRKEConfig(f file) (*cluster, error) {
 	config, err := parseRKEConfig(f.path, f.text)
 	if err != nil {
@@ -78,10 +49,7 @@ func parseRKEConfig(name string, text []byte) (config rkeCluster, err error) {
 	}
 	lowerKeys(root)
 	if err := root.Decode(&config); err != nil {
-		if at := directive.FindIndex(text); at != nil {
-			return config, templated(place(name, lineAt(text, at[0])), "the file")
-		}
-		return config, yamlProblem(name, err)
+		return config, yamlProblem(name, text, err)
 	}
 	return config, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -27,7 +28,7 @@ func Secret(ctx context.Context, ref plan.Inline) (string, error) {
 // Kubeconfig returns the one that a source holds, or "" if it holds none: not yet, or no longer.
 func Kubeconfig(ctx context.Context, origin plan.Origin) (string, error) {
 	held, err := recent.of(ctx, origin)
-	if p, ok := errors.AsType[spec.Problem](err); ok && p.Code == spec.CodeNoNodes {
+	if fault.Is(err, spec.CodeNoNodes) {
 		return "", nil
 	}
 	return held[kubeconfigItem], err
@@ -60,8 +61,8 @@ type memory struct {
 	reading singleflight.Group
 }
 
-// version is equal for two readings that would find the same. A remote state changes unseen, hence rememberFor.
-func version(origin plan.Origin) string {
+// versionOf is equal for two readings that would find the same. A remote state changes unseen, hence rememberFor.
+func versionOf(origin plan.Origin) string {
 	key := plan.Inline{Origin: origin}.String()
 	if info, err := os.Stat(origin.Path); err == nil && !info.IsDir() {
 		return fmt.Sprint(key, info.ModTime(), info.Size())
@@ -70,14 +71,14 @@ func version(origin plan.Origin) string {
 }
 
 func (m *memory) keep(origin plan.Origin, c *cluster) secrets {
-	key, held := version(origin), c.secrets()
+	key, held := versionOf(origin), c.secrets()
 	m.held.Store(key, &held)
 	time.AfterFunc(rememberFor, func() { m.held.CompareAndDelete(key, &held) })
 	return held
 }
 
 func (m *memory) of(ctx context.Context, origin plan.Origin) (secrets, error) {
-	key := version(origin)
+	key := versionOf(origin)
 	for ctx.Err() == nil {
 		if held, ok := m.held.Load(key); ok {
 			return *held.(*secrets), nil

@@ -1,9 +1,13 @@
 // Package source reads what operators already have: a Terraform folder or state,
 // RKE's files, an Ansible inventory or a kubeconfig. It contacts no node, and
 // returns a key that sits in a source only as a reference to it.
+//
+// Start at read, which tells the format and has its reader make a cluster. Nodes turns
+// that into a run's nodes, Init into a draft of a spec, and Secret follows a reference.
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +15,7 @@ import (
 	"path/filepath"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
@@ -91,3 +96,18 @@ func read(ctx context.Context, origin plan.Origin) (*cluster, error) {
 func problem(fix, format string, args ...any) spec.Problem {
 	return spec.Problem{Code: spec.CodeSource, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
+
+// maxProblems is how many of one source's faults are reported.
+const maxProblems = 20
+
+// few lists the first names and counts the rest.
+func few(names []string) string { return prose.Few(names, 8) }
+
+func place(name string, line int) string {
+	if line == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s:%d", name, line)
+}
+
+func lineAt(text []byte, offset int) int { return bytes.Count(text[:offset], []byte("\n")) + 1 }

@@ -55,7 +55,7 @@ func secretAt(t *testing.T, reference string) string {
 	t.Helper()
 	ref, ok := plan.ParseInline(reference)
 	require.True(t, ok, reference)
-	recent.held.Delete(version(ref.Origin))
+	recent.held.Delete(versionOf(ref.Origin))
 	text, err := Secret(t.Context(), ref)
 	require.NoError(t, err)
 	return text

@@ -1,9 +1,7 @@
 package source
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -20,10 +18,7 @@ const (
 func parseYAML(name string, text []byte) (*yaml.Node, error) {
 	var root yaml.Node
 	if err := yaml.Unmarshal(text, &root); err != nil {
-		if at := directive.FindIndex(text); at != nil {
-			return nil, templated(place(name, lineAt(text, at[0])), "the file")
-		}
-		return nil, yamlProblem(name, err)
+		return nil, yamlProblem(name, text, err)
 	}
 	return &root, checkShape(name, &root)
 }
@@ -41,7 +36,11 @@ func templated(where, what string) error {
 		"%s: %s is a template, and its value is not guessed", where, what)
 }
 
-func yamlProblem(name string, err error) error {
+// yamlProblem says why text could not be read, and quotes none of it.
+func yamlProblem(name string, text []byte, err error) error {
+	if at := directive.FindIndex(text); at != nil {
+		return templated(place(name, lineAt(text, at[0])), "the file")
+	}
 	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = errors.New(typeErr.Errors[0])
 	}
@@ -85,12 +84,3 @@ func lowerKeys(n *yaml.Node) {
 		lowerKeys(child)
 	}
 }
-
-func place(name string, line int) string {
-	if line == 0 {
-		return name
-	}
-	return fmt.Sprintf("%s:%d", name, line)
-}
-
-func lineAt(text []byte, offset int) int { return bytes.Count(text[:offset], []byte("\n")) + 1 }
