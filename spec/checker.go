@@ -81,6 +81,7 @@ func (c *checker) oneOf(key, value string, choices []string) {
 	}
 }
 
+// parent is the section or list around a key: nodes[2] for nodes[2].ssh, and nodes for that.
 func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }
 
 func subject(key string) string { return cmp.Or(key, "the spec") }

@@ -1,7 +1,13 @@
 // Package spec holds what programs exchange with Sundown: the Spec that
 // describes a cluster, the Request that starts a run, and the Report that a run
 // returns. It is the only package whose Go names are a promised API.
+//
+// Start at [Spec]. [Load] and [Parse] read one and report each mistake as an [Error], and
+// [Spec.Validate] checks one that was built in Go. What stops a run is a [Problem] in its [Report].
+// The Sweep workflow has its own pair, [SweepRequest] and [SweepReport].
 package spec
+
+import "cmp"
 
 // Spec describes one cluster and how to reach it. It names secrets and never
 // holds them, so it is safe in version control and in a workflow's history.
@@ -80,6 +86,24 @@ type SSH struct {
 	Timeout Duration `json:"timeout,omitempty"`
 	// Bastion is a jump host through which the host is reached.
 	Bastion *Bastion `json:"bastion,omitempty"`
+}
+
+// Over returns s with every key that it leaves out taken from defaults. A
+// bastion is one key, and a certificate is not inherited apart from its key.
+func (s SSH) Over(defaults SSH) SSH {
+	if s.KeyFile != "" && s.KeyFile != defaults.KeyFile {
+		defaults.CertFile = ""
+	}
+	return SSH{
+		User:       cmp.Or(s.User, defaults.User),
+		Port:       cmp.Or(s.Port, defaults.Port),
+		KeyFile:    cmp.Or(s.KeyFile, defaults.KeyFile),
+		CertFile:   cmp.Or(s.CertFile, defaults.CertFile),
+		KnownHosts: cmp.Or(s.KnownHosts, defaults.KnownHosts),
+		HostKeys:   cmp.Or(s.HostKeys, defaults.HostKeys),
+		Timeout:    cmp.Or(s.Timeout, defaults.Timeout),
+		Bastion:    cmp.Or(s.Bastion, defaults.Bastion),
+	}
 }
 
 // Bastion is a jump host. Its host key is checked as the nodes' keys are.

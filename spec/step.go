@@ -7,14 +7,17 @@ type Step string
 
 // The steps.
 const (
+	// StepPreflight checks every node and system, and changes nothing.
 	StepPreflight Step = "preflight"
 	// StepRelease destroys the Terraform resources that live inside the cluster.
 	StepRelease Step = "release"
-	StepCordon  Step = "cordon"
-	StepDrain   Step = "drain"
 	// StepBalancers releases the load balancers of a cluster that goes.
 	StepBalancers Step = "balancers"
-	// StepReclaim deletes its volumes, if the spec asks for that.
+	// StepCordon closes the nodes to new pods.
+	StepCordon Step = "cordon"
+	// StepDrain evicts a node's pods.
+	StepDrain Step = "drain"
+	// StepReclaim deletes the volumes of a cluster that goes, if the spec asks for that.
 	StepReclaim Step = "reclaim"
 	// StepVolumes waits until a leaving node holds no volume.
 	StepVolumes Step = "volumes"
@@ -22,15 +25,19 @@ const (
 	StepEtcd Step = "etcd"
 	// StepDelete deletes the cluster in Rancher, or a leaving node in Rancher and Kubernetes.
 	StepDelete Step = "delete"
-	StepPurge  Step = "purge"
+	// StepPurge removes what the cluster left on a host.
+	StepPurge Step = "purge"
+	// StepVerify looks at a purged host again.
 	StepVerify Step = "verify"
 	// StepForget checks that the cluster keeps nothing of a node that has left.
-	StepForget  Step = "forget"
+	StepForget Step = "forget"
+	// StepDestroy destroys the approved Terraform resources.
 	StepDestroy Step = "destroy"
 	// StepCreate creates an apply's new machines, ahead of the rest.
 	StepCreate Step = "create"
 	// StepCheck checks Docker on the planned nodes, once their machines exist.
 	StepCheck Step = "check"
+	// StepApply applies the rest of an approved Terraform plan.
 	StepApply Step = "apply"
 	// StepUncordon undoes the cordon of a run that is cancelled before it deletes anything.
 	StepUncordon Step = "uncordon"

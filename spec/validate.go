@@ -120,6 +120,14 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
+func (c *checker) kubernetes(k Kubernetes) {
+	if k.KubeconfigFrom == "" && !c.excused["kubernetes.kubeconfigFrom"] {
+		c.required("kubernetes.kubeconfig", k.Kubeconfig, "name the cluster's kubeconfig file; the ambient one is never used")
+	} else if k.Kubeconfig != "" {
+		c.fail("kubernetes.kubeconfigFrom", "is set as well as kubeconfig", "keep one of the two")
+	}
+}
+
 func (c *checker) terraform(t Terraform) {
 	c.required("terraform.dir", t.Dir, "name the folder of the root module, such as dir: .")
 	if t.All && len(t.Targets) > 0 {

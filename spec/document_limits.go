@@ -8,7 +8,6 @@ import (
 
 const (
 	maxSize    = 1 << 20
-	maxNodes   = 1000
 	maxDepth   = 16
 	maxKeys    = 100
 	maxKeySize = 256

@@ -10,24 +10,6 @@ import (
 	"unicode"
 )
 
-// Over returns s with every key that it leaves out taken from defaults. A
-// bastion is one key, and a certificate is not inherited apart from its key.
-func (s SSH) Over(defaults SSH) SSH {
-	if s.KeyFile != "" && s.KeyFile != defaults.KeyFile {
-		defaults.CertFile = ""
-	}
-	return SSH{
-		User:       cmp.Or(s.User, defaults.User),
-		Port:       cmp.Or(s.Port, defaults.Port),
-		KeyFile:    cmp.Or(s.KeyFile, defaults.KeyFile),
-		CertFile:   cmp.Or(s.CertFile, defaults.CertFile),
-		KnownHosts: cmp.Or(s.KnownHosts, defaults.KnownHosts),
-		HostKeys:   cmp.Or(s.HostKeys, defaults.HostKeys),
-		Timeout:    cmp.Or(s.Timeout, defaults.Timeout),
-		Bastion:    cmp.Or(s.Bastion, defaults.Bastion),
-	}
-}
-
 func (c *checker) ssh(key string, s SSH) {
 	c.user(key+".user", s.User)
 	c.port(key+".port", s.Port)
@@ -45,6 +27,8 @@ func (c *checker) user(key, user string) {
 		c.fail(key, "is not a user's name", "write the name alone; Sundown logs in with keys, never with a password")
 	}
 }
+
+const maxNodes = 1000
 
 func (c *checker) nodes(nodes []Node, defaults SSH) {
 	if len(nodes) == 0 && (nodes != nil || c.given("nodes")) {
@@ -120,5 +104,14 @@ func (c *checker) address(key, address, login string) {
 		c.fail(key, "is not a valid IP address", "write four numbers from 0 to 255, without leading zeros")
 	case !hostName.MatchString(address):
 		c.fail(key, "is not a host's address", fix+", without brackets")
+	}
+}
+
+func (c *checker) nodesFrom(s Spec) {
+	switch {
+	case s.NodesFrom != "" && len(s.Nodes) > 0:
+		c.fail("nodesFrom", "is set as well as nodes", "keep one of the two")
+	case strings.Contains(s.NodesFrom, "://"):
+		c.fail("nodesFrom", "is a URL, not a file or a folder", "to ask Rancher for the nodes, remove it and set rancher.url")
 	}
 }
