@@ -13,18 +13,11 @@ import (
 	"github.com/google/uuid"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
-	"go.temporal.io/server/schema"
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 const (
-	// format rises with each release that stores what the one before could not read:
-	// another schema, a new key in a payload, or a new branch of a workflow.
-	format = 1
-	// The server neither migrates a SQLite file nor checks its version.
-	schemaVersion = sqliteschema.Version + "/" + sqliteschema.VisibilityVersion
-
 	retention = 90 * 24 * time.Hour
 	driver    = "sqlite" // registered by the server's plugin
 )
@@ -116,47 +109,6 @@ func createFile(ctx context.Context, path string) error {
 		return err
 	}
 	return os.Rename(draft, path)
-}
-
-// createSchema uses one transaction; the server's SetupSchema syncs the disk
-// after every statement.
-func createSchema(ctx context.Context, conn *sql.DB, id string) error {
-	temporal, temporalErr := fs.ReadFile(schema.Assets(), "sqlite/v3/temporal/schema.sql")
-	visibility, visibilityErr := fs.ReadFile(schema.Assets(), "sqlite/v3/visibility/schema.sql")
-	if err := errors.Join(temporalErr, visibilityErr); err != nil {
-		return err
-	}
-	_, err := conn.ExecContext(ctx, fmt.Sprintf(`BEGIN;
-		%s
-		%s
-		CREATE TABLE sundown (id TEXT NOT NULL, schema_version TEXT NOT NULL);
-		INSERT INTO sundown VALUES (?, ?);
-		PRAGMA user_version = %d;
-		COMMIT;`, temporal, visibility, format), id, schemaVersion)
-	return err
-}
-
-// checkVersion returns the id of a database that this server can use.
-func checkVersion(ctx context.Context, conn *sql.DB, dir folder) (string, error) {
-	// The format is in the file's header, since a later release may lay its tables out otherwise.
-	var stored int
-	err := conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&stored)
-	if err == nil && stored > format {
-		return "", fmt.Errorf("database %q was written by a newer sundown (format %d, and this one reads up to %d): upgrade this one; nothing was changed",
-			dir.path(databaseFile), stored, format)
-	}
-	var id, version string
-	if err == nil {
-		err = conn.QueryRowContext(ctx, "SELECT id, schema_version FROM sundown").Scan(&id, &version)
-	}
-	if err != nil {
-		return "", fmt.Errorf("read database %q: %w; if it is damaged, move its folder away to start afresh", dir.path(databaseFile), err)
-	}
-	if version != schemaVersion {
-		return "", fmt.Errorf("database %q has schema version %q, and this sundown needs %q: finish its run with the sundown that began it, or move its folder away to start afresh",
-			dir.path(databaseFile), version, schemaVersion)
-	}
-	return id, nil
 }
 
 func (db *database) ensureNamespace() error {

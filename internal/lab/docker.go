@@ -100,13 +100,6 @@ func (h *Host) ProxyDocker(middleware func(docker http.Handler) http.Handler) st
 	return socket
 }
 
-// serve does not wait for requests when the test ends, since a test may be holding them.
-func (l *Lab) serve(listener net.Listener, handler http.Handler) {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: patience}
-	go func() { _ = server.Serve(listener) }()
-	l.t.Cleanup(func() { _ = server.Close() })
-}
-
 func (h *Host) newDockerClient() (err error) {
 	h.docker, err = client.NewClientWithOpts(
 		client.WithHTTPClient(&http.Client{Transport: h.dockerTransport()}),
@@ -148,13 +141,4 @@ func nameOf(c container.Summary) string {
 		return c.ID
 	}
 	return strings.TrimPrefix(c.Names[0], "/")
-}
-
-func sortedNames[E any](items []E, name func(E) string) []string {
-	var names []string
-	for _, item := range items {
-		names = append(names, name(item))
-	}
-	slices.Sort(names)
-	return names
 }

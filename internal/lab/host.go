@@ -3,6 +3,7 @@ package lab
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
 	"os"
 	"strings"
@@ -107,4 +108,13 @@ func (h *Host) must(err error) {
 	if err != nil {
 		h.lab.t.Fatalf("lab: %s: %v", h.Name, err)
 	}
+}
+
+// WriteFile writes a file on the host, and follows no link that would lead out of it.
+func (h *Host) WriteFile(path string, data []byte, mode fs.FileMode) {
+	h.lab.t.Helper()
+	root, err := os.OpenRoot(h.system.Load().path("/"))
+	h.must(err)
+	defer root.Close()
+	h.must(root.WriteFile("."+path, data, mode))
 }

@@ -120,20 +120,3 @@ func (k *kubelet) keepRunning(ctx context.Context, now present, c Container, act
 	}
 	return k.host.docker.ContainerStart(ctx, id, container.StartOptions{}) == nil
 }
-
-func (h *Host) runs(ctx context.Context, id string) bool {
-	c, err := h.docker.ContainerInspect(ctx, id)
-	return err == nil && c.State.Running
-}
-
-func (h *Host) remove(ctx context.Context, id string) error {
-	return h.docker.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
-}
-
-// Remove removes containers one after the other, as docker rm --force --volumes does.
-func (h *Host) Remove(names ...string) {
-	h.lab.t.Helper()
-	for _, name := range names {
-		h.must(h.remove(context.Background(), name))
-	}
-}

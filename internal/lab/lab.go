@@ -6,20 +6,12 @@
 package lab
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"encoding/pem"
-	"errors"
-	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/crypto/ssh"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sundown/sundown/internal/lab/tools"
 )
@@ -77,33 +69,6 @@ func (l *Lab) WriteFile(name, text string) string {
 	return path
 }
 
-// Secrets returns texts that must show in no output: every token so far, and a line of every private key.
-func (l *Lab) Secrets() []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.secrets)
-}
-
-func (l *Lab) keepSecret(secret string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.secrets = append(l.secrets, secret)
-	return secret
-}
-
-func (l *Lab) newToken() string { return l.keepSecret(strings.ToLower(rand.Text())) }
-
-// keepSecretKey keeps single lines, which a search finds however line ends were escaped.
-// The first line of the body is left out, since keys of one type share much of it.
-func (l *Lab) keepSecretKey(pemText string) {
-	const fullLine = 64
-	for _, line := range strings.Split(pemText, "\n")[2:] {
-		if len(line) >= fullLine {
-			l.keepSecret(line)
-		}
-	}
-}
-
 func (l *Lab) must(err error) {
 	l.t.Helper()
 	if err != nil {
@@ -111,51 +76,18 @@ func (l *Lab) must(err error) {
 	}
 }
 
-// newSSHKey returns a key as ssh-keygen would write its two files.
-func newSSHKey() (private, public string, err error) {
-	_, key, err := ed25519.GenerateKey(nil)
-	if err != nil {
-		return "", "", err
-	}
-	block, err := ssh.MarshalPrivateKey(key, "")
-	if err != nil {
-		return "", "", err
-	}
-	publicKey, err := ssh.NewPublicKey(key.Public())
-	if err != nil {
-		return "", "", err
-	}
-	return string(pem.EncodeToMemory(block)), string(ssh.MarshalAuthorizedKey(publicKey)), nil
+// serve does not wait for requests when the test ends, since a test may be holding them.
+func (l *Lab) serve(listener net.Listener, handler http.Handler) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: patience}
+	go func() { _ = server.Serve(listener) }()
+	l.t.Cleanup(func() { _ = server.Close() })
 }
 
-const (
-	patience     = 3 * time.Minute // generous, for a machine whose cores are all busy
-	pollInterval = 50 * time.Millisecond
-)
-
-// errHopeless marks a failure that waiting will not mend.
-var errHopeless = errors.New("gave up")
-
-// await polls until check passes.
-func await(what string, check func() error) error {
-	deadline := time.Now().Add(patience)
-	for {
-		err := check()
-		if err == nil {
-			return nil
-		}
-		if errors.Is(err, errHopeless) || time.Now().After(deadline) {
-			return fmt.Errorf("wait for %s: %w", what, err)
-		}
-		time.Sleep(pollInterval)
-	}
-}
-
-// each does all the items at once.
-func each[E any](items []E, do func(E) error) error {
-	var group errgroup.Group
+func sortedNames[E any](items []E, name func(E) string) []string {
+	var names []string
 	for _, item := range items {
-		group.Go(func() error { return do(item) })
+		names = append(names, name(item))
 	}
-	return group.Wait()
+	slices.Sort(names)
+	return names
 }

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
@@ -129,4 +130,9 @@ func (h *Host) RancherServer() {
 		Name: "rancher", Image: "rancher/rancher:v2.6.5", entrypoint: "entrypoint.sh", Restart: container.RestartPolicyUnlessStopped,
 		Volumes: []string{"/var/lib/rancher", "/var/lib/kubelet", "/var/lib/cni", "/var/log"},
 	})
+}
+
+// installs reports whether InstallRKE makes a container of that name.
+func (r RKE) installs(name string) bool {
+	return name == "kubelet" || name == "service-sidekick" || slices.ContainsFunc(r.others(""), func(c Container) bool { return c.Name == name })
 }

@@ -91,14 +91,6 @@ func (k *Kubernetes) Pods(namespace string) []string {
 	return sortedNames(pods.Items, func(p corev1.Pod) string { return p.Name })
 }
 
-// Cordoned returns the sorted names of the nodes that are cordoned.
-func (k *Kubernetes) Cordoned() []string {
-	k.lab.t.Helper()
-	nodes, err := k.Client.CoreV1().Nodes().List(context.Background(), metav1.ListOptions{FieldSelector: "spec.unschedulable=true"})
-	k.lab.must(err)
-	return sortedNames(nodes.Items, func(n corev1.Node) string { return n.Name })
-}
-
 func (k *Kubernetes) namespace(name string) {
 	k.lab.t.Helper()
 	_, err := k.Client.CoreV1().Namespaces().Create(context.Background(),
