@@ -37,9 +37,12 @@ func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
 func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (plan.Items, error) {
 	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (plan.Items, error) {
 		earlier := p.read().Removed
-		record := func(removed plan.Items) { p.removed(earlier.Plus(removed, in.Sample)) }
+		record := func(removed plan.Items, waiting string) {
+			p.removed(earlier.Plus(removed, in.Sample))
+			p.waiting(waiting)
+		}
 		removed, err := node.Purge(ctx, a.SSH, in.Access, in.Pin, in.Sample, record)
-		record(removed)
+		record(removed, "")
 		return p.read().Removed, err
 	})
 }

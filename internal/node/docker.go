@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"regexp"
@@ -148,8 +147,7 @@ func (d *docker) delete(ctx context.Context, id string) error {
 	return d.api.ContainerRemove(ctx, id, containers.RemoveOptions{Force: true, RemoveVolumes: true})
 }
 
-// list implements source.
-func (d *docker) list(ctx context.Context) ([]item, error) {
+func (d *docker) doomed(ctx context.Context) ([]item, error) {
 	found, err := d.containers(ctx)
 	if err != nil {
 		return nil, err
@@ -157,7 +155,6 @@ func (d *docker) list(ctx context.Context) ([]item, error) {
 	return doomed(found), refuseRancherServer(rancherContainer(found))
 }
 
-// remove implements source.
 func (d *docker) remove(ctx context.Context, it item) error {
 	err := d.delete(ctx, it.id)
 	switch {
@@ -168,7 +165,7 @@ func (d *docker) remove(ctx context.Context, it item) error {
 	case isDenial(err):
 		return removalForbidden(err)
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %s", patience(d.conn))
+		return errUnanswered
 	}
 	return errors.New(reason(err))
 }

@@ -75,11 +75,10 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec
 	return host, err
 }
 
-// Purge removes from the pinned host what the pin's scope covers. It calls
-// progress, if not nil, with all that was removed so far, and returns that even
-// with an error.
-func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, progress func(removed plan.Items)) (plan.Items, error) {
-	p := newPurge(sample, progress)
+// Purge removes from the pinned host what the pin's scope covers. It returns what
+// it removed even with an error. progress may be nil.
+func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, progress Progress) (plan.Items, error) {
+	t := newTally(sample, progress)
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
 		again := func() (*verdict, error) { return rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin}) }
 		v, err := again()
@@ -87,13 +86,13 @@ func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sam
 		case err != nil:
 			return err
 		case v.root():
-			return p.inStages(ctx, conn, v, again)
+			return t.purgeHost(ctx, conn, v, again)
 		case v.docker != nil:
-			return p.run(ctx, v.docker, v.remove)
+			return t.purgeDocker(ctx, v.docker, v.remove)
 		}
 		return nil
 	})
-	return summarise(p.removed, sample), err
+	return summarise(t.removed, sample), err
 }
 
 // Verify looks at the pinned host again, and returns what it keeps. If anything

@@ -12,29 +12,36 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
-// engine is a source on which a removal takes one second of the test's fake clock.
-type engine struct {
+// fakeEngine is a Docker on which a removal takes one second of the test's fake clock.
+type fakeEngine struct {
 	mu       sync.Mutex
 	present  []container
 	gone     []string
 	listings int
+	waits    []string
+	hangs    map[string]bool
 	onList   func()
 	onRemove func(item) error
 }
 
-func (e *engine) list(context.Context) ([]item, error) {
+func (e *fakeEngine) doomed(context.Context) ([]item, error) {
 	if e.listings++; e.onList != nil {
 		e.onList()
 	}
 	return doomed(e.present), nil
 }
 
-func (e *engine) remove(_ context.Context, it item) error {
+func (e *fakeEngine) remove(_ context.Context, it item) error {
 	time.Sleep(time.Second)
+	if e.hangs[it.id] {
+		time.Sleep(30 * time.Second)
+		return errUnanswered
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.onRemove != nil {
@@ -46,15 +53,18 @@ func (e *engine) remove(_ context.Context, it item) error {
 	return nil
 }
 
-func (e *engine) drop(id string) {
+func (e *fakeEngine) drop(id string) {
 	e.present = slices.DeleteFunc(e.present, func(c container) bool { return c.id == id })
 	e.gone = append(e.gone, id)
 }
 
-func (e *engine) purge(t *testing.T) (reported plan.Items, took time.Duration, err error) {
+func (e *fakeEngine) purge(t *testing.T) (reported plan.Items, took time.Duration, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		err = newPurge(10, func(removed plan.Items) { reported = removed }).run(t.Context(), e, doomed(e.present))
+		progress := func(removed plan.Items, waiting string) {
+			reported, e.waits = removed, lists.Distinct(append(e.waits, waiting)...)
+		}
+		err = newTally(10, progress).purgeDocker(t.Context(), e, doomed(e.present))
 		took = time.Since(start)
 	})
 	return reported, took, err
@@ -63,17 +73,17 @@ func (e *engine) purge(t *testing.T) (reported plan.Items, took time.Duration, e
 func pod(name string) container { return labelled(name, "io.kubernetes.docker.type", "container") }
 
 func TestRanksGoInTurnAndEachAllAtOnce(t *testing.T) {
-	e := &engine{present: []container{rke("etcd"), pod("a"), rke("kube-apiserver"), pod("b"), rke("kubelet"), pod("c")}}
+	e := &fakeEngine{present: []container{rke("etcd"), pod("a"), rke("kube-apiserver"), pod("b"), rke("kubelet"), pod("c")}}
 	reported, took, err := e.purge(t)
 	require.NoError(t, err)
 	assert.Equal(t, 6, reported.Total)
 	assert.Equal(t, []string{"kubelet", "kube-apiserver", "etcd"}, slices.Delete(e.gone, 1, 4))
 	assert.Equal(t, 4*time.Second, took.Round(time.Second))
-	assert.Equal(t, 2, e.listings)
+	assert.Empty(t, e.waits)
 }
 
 func TestAContainerThatAppearsAfterAnEmptyListingGoesToo(t *testing.T) {
-	e := &engine{present: []container{rke("kubelet")}}
+	e := &fakeEngine{present: []container{rke("kubelet")}}
 	e.onList = func() {
 		if e.listings == 2 {
 			e.present = append(e.present, pod("late"))
@@ -86,7 +96,7 @@ func TestAContainerThatAppearsAfterAnEmptyListingGoesToo(t *testing.T) {
 }
 
 func TestContainersThatVanishOrAreAlreadyGoingAreNoFault(t *testing.T) {
-	e := &engine{present: []container{pod("vanishes"), pod("going"), rke("etcd")}}
+	e := &fakeEngine{present: []container{pod("vanishes"), pod("going"), rke("etcd")}}
 	e.onRemove = func(it item) error {
 		if it.id == "vanishes" {
 			e.drop(it.id)
@@ -105,19 +115,47 @@ func TestContainersThatVanishOrAreAlreadyGoingAreNoFault(t *testing.T) {
 }
 
 func TestAPurgeThatCannotEndSaysWhy(t *testing.T) {
-	stuck := &engine{present: []container{rke("kubelet"), pod("a")}, onRemove: func(item) error { return errors.New("device busy") }}
+	stuck := &fakeEngine{present: []container{rke("kubelet"), pod("a")}, onRemove: func(item) error { return errors.New("device busy") }}
 	_, _, err := stuck.purge(t)
 	assert.Equal(t, spec.CodeResidue, codeOf(err))
 	assert.ErrorContains(t, err, "(kubelet, a), because a removal failed: device busy")
 
-	undead := &engine{}
+	undead := &fakeEngine{}
 	undead.onList = func() { undead.present = []container{pod("again")} }
 	_, _, err = undead.purge(t)
 	assert.Equal(t, spec.CodeResidue, codeOf(err))
 	assert.ErrorContains(t, err, "keep coming back: again")
 
-	forbidden := &engine{present: []container{pod("a")}, onRemove: func(item) error { return removalForbidden(errors.New("no")) }}
+	forbidden := &fakeEngine{present: []container{pod("a")}, onRemove: func(item) error { return removalForbidden(errors.New("no")) }}
 	_, _, err = forbidden.purge(t)
 	assert.Equal(t, spec.CodeDockerReadOnly, codeOf(err))
 	assert.Zero(t, forbidden.listings)
+}
+
+func TestPodsWaitUntilAListingShowsThatNothingRestartsThem(t *testing.T) {
+	e := &fakeEngine{present: []container{rke("kubelet"), pod("a")}}
+	e.onList = func() {
+		if e.listings == 1 {
+			e.present = append(e.present, rke("kubelet"))
+		}
+	}
+	_, _, err := e.purge(t)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"kubelet", "kubelet", "a"}, e.gone)
+}
+
+func TestARemovalThatHangsIsNamedAndWaitedForOnlyOnce(t *testing.T) {
+	e := &fakeEngine{present: []container{pod("wedged"), pod("fine"), rke("etcd")}, hangs: map[string]bool{"wedged": true}}
+	reported, took, err := e.purge(t)
+	assert.Equal(t, spec.CodeResidue, codeOf(err))
+	assert.ErrorContains(t, err, "(wedged), because a removal failed: dockerd did not answer")
+	assert.Equal(t, []string{"waiting for Docker to remove wedged"}, e.waits)
+	assert.Equal(t, 31*time.Second, took)
+	assert.Equal(t, 1, reported.Total)
+
+	e = &fakeEngine{present: []container{pod("slow"), rke("etcd")}, hangs: map[string]bool{"slow": true}}
+	e.onList = func() { e.drop("slow") }
+	reported, _, err = e.purge(t)
+	require.NoError(t, err, "only the answer was lost")
+	assert.Equal(t, 2, reported.Total)
 }

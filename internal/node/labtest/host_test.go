@@ -72,7 +72,7 @@ func TestAPurgeCutOffAfterEveryStageIsFinishedByANewRun(t *testing.T) {
 		pinned := pin(host)
 		pinned.Scope = spec.ScopeHost
 		ctx, cut := context.WithCancel(t.Context())
-		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, func(plan.Items) { cut() })
+		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, func(plan.Items, string) { cut() })
 		cut()
 		require.ErrorIs(t, err, context.Canceled)
 	}

@@ -175,3 +175,25 @@ func TestKubernetesOutsideDockerNeverPassesAsClean(t *testing.T) {
 	h.Run("mkdir -p /var/lib/rancher/rke2")
 	assert.Contains(t, w.refused(w.access(h), spec.CodeRootRequired).Message, "RKE2")
 }
+
+func TestAProcessThatChangesItsNameOrEndsDuringAScanIsNoStranger(t *testing.T) {
+	w := newWorld(t)
+	h := w.Host()
+	// A child of dockerd has that name until it starts its program. These two
+	// move on just when the scan's grep has seen them, before it passes them on.
+	h.Run(`cd /tmp; mkfifo -m 666 rename end
+sh -c 'printf dockerd >/proc/$$/comm; read -r _ <rename; exec sleep 999' </dev/null &>/dev/null & renamed=$!
+sh -c 'printf kubelet >/proc/$$/comm; read -r _ <end' </dev/null &>/dev/null & ended=$!
+until grep -qx dockerd /proc/$renamed/comm && grep -qx kubelet /proc/$ended/comm; do sleep .01; done
+cat >/usr/local/bin/grep <<END
+#!/bin/sh
+case "\$*" in *dockerd*) ;; *) exec /usr/bin/grep "\$@" ;; esac
+found=\$(/usr/bin/grep "\$@")
+echo >/tmp/rename; echo >/tmp/end
+until /usr/bin/grep -qx sleep /proc/$renamed/comm && [ ! -d /proc/$ended ]; do sleep .01; done
+echo "\$found" | tee /tmp/found
+END
+chmod 755 /usr/local/bin/grep`)
+	assert.Zero(t, w.inspect(w.access(h)).Remove.Total)
+	assert.Contains(t, h.Run("cat /tmp/found"), "kubelet")
+}
