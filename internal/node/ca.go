@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 )
 
@@ -27,7 +28,7 @@ type containerFile struct{ container, path string }
 // host only root can read. It goes by each mount's own paths, since RKE puts a
 // prefix such as /opt/rke before the host's.
 func rkeCAFiles(all []container) []containerFile {
-	own := slices.DeleteFunc(slices.Clone(all), func(c container) bool { return !c.isRKE() && !c.isAgent() || c.isPod() })
+	own := lists.Filter(all, func(c container) bool { return (c.isRKE() || c.isAgent()) && !c.isPod() })
 	// An agent mounts the folder without the prefix, where an older cluster's CA
 	// may lie. And to copy a file Docker sets up all of a container's mounts, of
 	// which the kubelet has dozens.

@@ -16,6 +16,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
@@ -79,11 +80,7 @@ func (d *docker) containers(ctx context.Context) ([]container, error) {
 	if err != nil {
 		return nil, d.explain(ctx, "list containers", err)
 	}
-	found := make([]container, len(list))
-	for i, summary := range list {
-		found[i] = describe(summary)
-	}
-	return found, nil
+	return lists.Map(list, describe), nil
 }
 
 // describe leaves the container's arguments behind: an agent's hold a token.
@@ -110,11 +107,7 @@ func (d *docker) volumes(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, d.explain(ctx, "list volumes", err)
 	}
-	names := make([]string, len(list.Volumes))
-	for i, v := range list.Volumes {
-		names[i] = v.Name
-	}
-	return names, nil
+	return lists.Map(list.Volumes, func(v *volume.Volume) string { return v.Name }), nil
 }
 
 func (d *docker) hostname(ctx context.Context) (string, error) {

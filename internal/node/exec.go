@@ -63,3 +63,19 @@ func (d *docker) exec(ctx context.Context, id string, command []string) (stdout,
 	_, err = stdcopy.StdCopy(&out, &errOut, io.LimitReader(response.Body, maxExecOutput))
 	return out.String(), errOut.String(), err
 }
+
+// Run runs a shell script on the pinned host, and returns its exit status.
+func Run(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, script string, output io.Writer) (status int, err error) {
+	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
+		found, err := readSystem(ctx, conn)
+		if err != nil {
+			return err
+		}
+		if err := (&facts{system: found}).differsFrom(pin); err != nil {
+			return err
+		}
+		status, err = conn.Shell(ctx, script, output)
+		return err
+	})
+	return status, err
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -103,7 +104,7 @@ func (t *ruleTable) without(owners []*plugin) (input, name string) {
 
 // decideFirewall returns the ipsets that the remaining rules use.
 func (v *verdict) decideFirewall() (used []string) {
-	owners := slices.DeleteFunc(slices.Clone(plugins), func(p *plugin) bool { return v.reprieve(p) != "" })
+	owners := lists.Filter(plugins, func(p *plugin) bool { return v.reprieve(p) == "" })
 	for _, t := range v.ruleTables() {
 		if input, name := t.without(owners); input != "" {
 			it := newItem(spec.ItemFirewall, name, rankNetwork, "try", name, "restore_rules", t.backend, input)

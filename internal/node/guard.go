@@ -3,44 +3,14 @@ package node
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 const rancherState = "/var/lib/rancher/management-state"
-
-// host is the verdict as the plan needs it.
-func (v *verdict) host(sample int) plan.Host {
-	host := plan.Host{
-		ID:            plan.HostID{HostKey: v.hostKey, MachineID: v.machineID},
-		Hostname:      v.hostname,
-		CAs:           v.currentCAs,
-		Server:        v.server(v.present...),
-		RancherServer: v.rancherServer(),
-		Layout:        plan.Layout{Settings: v.settings, SharedRuntime: v.shared},
-		Remove:        summarise(v.remove, sample),
-		Keep:          summarise(v.keep, sample),
-	}
-	for _, d := range v.present {
-		host.Layout.Distributions = append(host.Layout.Distributions, d.name)
-	}
-	for _, ca := range v.allCAs {
-		if !slices.Contains(v.currentCAs, ca) {
-			host.Layout.OldCAs = append(host.Layout.OldCAs, ca)
-		}
-	}
-	for _, ip := range append([]netip.Addr{v.reachedAt}, v.ips...) {
-		if ip.IsGlobalUnicast() && !slices.Contains(host.IPs, ip.String()) {
-			host.IPs = append(host.IPs, ip.String())
-		}
-	}
-	return host
-}
 
 // differsFrom says why the host may not be touched under this pin, if it may not.
 func (f *facts) differsFrom(pin Pin) error {
@@ -141,5 +111,20 @@ func (v *verdict) checkPrograms() {
 		if !known && (program != "kubelet" || !v.kubeletInDocker()) {
 			v.refuse(unsupported("a "+program+" process that belongs to none of RKE1, RKE2, K3s and kubeadm", useUninstaller))
 		}
+	}
+}
+
+// checkFolders refuses a host whose folders cannot be told for sure.
+func (v *verdict) checkFolders() {
+	v.refuse(v.unreadConfig)
+	for _, set := range v.settings {
+		if flaw := flaw(set); flaw != "" {
+			v.refuse(unsafeFolder(set, flaw))
+		} else if removesBelow(set) && len(v.find(set.Value)) > 0 && v.linked(set.Value) {
+			v.refuse(unsafeFolder(set, "is a symlink, or behind one"))
+		}
+	}
+	if lacking := v.names("lacks"); len(lacking) > 0 {
+		v.refuse(unsupported("no "+strings.Join(lacking, ", ")+", which scope host needs", "install that, or use scope containers"))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
@@ -45,10 +46,7 @@ func summarise(items []item, sample int) plan.Items {
 	if len(items) == 0 || sample <= 0 {
 		return plan.Items{Total: len(items)}
 	}
-	all := make([]spec.Item, len(items))
-	for i, it := range items {
-		all[i] = it.Item
-	}
+	all := lists.Map(items, func(it item) spec.Item { return it.Item })
 	slices.SortFunc(all, func(a, b spec.Item) int {
 		return cmp.Or(cmp.Compare(interest(a), interest(b)), cmp.Compare(a.Name, b.Name))
 	})
@@ -57,9 +55,32 @@ func summarise(items []item, sample int) plan.Items {
 
 // names lists the first few items for a message.
 func names(items []item) string {
-	all := make([]string, len(items))
-	for i, it := range items {
-		all[i] = it.Name
-	}
-	return prose.Few(all, 3)
+	return prose.Few(lists.Map(items, func(it item) string { return it.Name }), 3)
 }
+
+// rank orders a purge: each is gone before the next is touched.
+type rank int
+
+const (
+	// Rancher's system agent starts the units, and they the programs.
+	rankSystemAgent rank = iota
+	rankUnits
+	rankPrograms
+
+	// These are Docker's. The agent and the kubelet bring each other back, so they go together.
+	rankRestarters
+	rankPods
+	rankControlPlane
+	rankEtcd
+
+	rankContainerd
+	rankRuntime
+
+	// From here on, only with scope host.
+	rankMounts
+	rankNetwork
+	rankFiles
+	// What shows the host's cluster goes late, and what says where that is goes last.
+	rankIdentity
+	rankConfig
+)

@@ -6,11 +6,11 @@ package node
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
@@ -51,7 +51,7 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec
 			answers, err = apiAnswers(ctx, conn, apiAddress)
 			return err
 		})
-		v, err := scan(ctx, conn, look{access.DockerSocket, Pin{Scope: scope}, true, []extra{listVolumes, proveRemoval}})
+		v, err := scan(ctx, conn, look{socket: access.DockerSocket, pin: Pin{Scope: scope}, report: true, extras: []extra{listVolumes, proveRemoval}})
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec
 			}
 		}
 		// Only Docker needs forwarding. Without it, a node that runs must be taken for a live one.
-		if problem, _ := errors.AsType[spec.Problem](err); problem.Code == spec.CodeSSHForwarding && v.docker == nil {
+		if fault.Is(err, spec.CodeSSHForwarding) && v.docker == nil {
 			answers, err = slices.ContainsFunc(v.present, v.active), nil
 		}
 		if err != nil {
@@ -107,7 +107,7 @@ func Verify(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sa
 	}
 	var keep plan.Items
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
-		v, err := rescan(ctx, conn, look{access.DockerSocket, pin, true, []extra{listVolumes}})
+		v, err := rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin, report: true, extras: []extra{listVolumes}})
 		if err != nil {
 			return err
 		}
@@ -118,17 +118,4 @@ func Verify(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sa
 		return nil
 	})
 	return keep, err
-}
-
-// rescan scans a host that must still be the pinned one. Another machine is
-// named as such even if its scan failed, since mending that would be no cure.
-func rescan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
-	v, err := scan(ctx, conn, l)
-	if v == nil {
-		return nil, err
-	}
-	if refusal := v.differsFrom(l.pin); refusal != nil {
-		return nil, refusal
-	}
-	return v, err
 }

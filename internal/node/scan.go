@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
@@ -77,7 +78,7 @@ func scan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
 	}
 	if dockerErr == nil {
 		dockerErr = f.fillGaps(ctx)
-	} else if problem, _ := errors.AsType[spec.Problem](dockerErr); problem.Code == spec.CodeDockerAbsent && l.socket == "" {
+	} else if fault.Is(dockerErr, spec.CodeDockerAbsent) && l.socket == "" {
 		f.docker, dockerErr = nil, nil
 	}
 	// Folders that the host names are not known until it has been asked once. After preflight they are pinned.
@@ -176,4 +177,17 @@ func (f *facts) fillGaps(ctx context.Context) (err error) {
 		f.hostname, err = f.docker.hostname(ctx)
 	}
 	return err
+}
+
+// rescan scans a host that must still be the pinned one. Another machine is
+// named as such even if its scan failed, since mending that would be no cure.
+func rescan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
+	v, err := scan(ctx, conn, l)
+	if v == nil {
+		return nil, err
+	}
+	if refusal := v.differsFrom(l.pin); refusal != nil {
+		return nil, refusal
+	}
+	return v, err
 }

@@ -3,20 +3,14 @@ package ssh
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/netip"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 )
-
-// maxOutput bounds what is read from a script. A large cluster's firewall runs to megabytes.
-const maxOutput = 64 << 20
 
 // Conn is a login on one host.
 type Conn struct {
@@ -80,72 +74,6 @@ func Memo[T any](c *Conn, key string, create func() (T, error)) (T, error) {
 		c.memos.Store(key, value)
 	}
 	return value, err
-}
-
-// Script runs a POSIX shell script and returns what it printed, whatever its
-// exit status. An account that may run no command prints nothing, or a notice.
-//
-// The script passes through the login shell, which may be csh or fish, as one
-// line: it must end its commands with semicolons, and hold no "!" or comment.
-func (c *Conn) Script(ctx context.Context, script string, args ...string) (string, error) {
-	return c.Feed(ctx, "", script, args...)
-}
-
-// Feed is Script with a standard input, which the script need not read.
-func (c *Conn) Feed(ctx context.Context, input, script string, args ...string) (string, error) {
-	command := "sh -c " + Quote(strings.ReplaceAll(script, "\n", " ")) + " sh"
-	for _, arg := range args {
-		command += " " + Quote(arg)
-	}
-	var output []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		output, err = c.run(ctx, command, input)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		return string(output), err
-	}
-}
-
-func (c *Conn) run(ctx context.Context, command, input string) ([]byte, error) {
-	session, err := c.client.NewSession()
-	if Rejected(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("open a session: %w", err)
-	}
-	defer session.Close()
-	defer context.AfterFunc(ctx, func() { _ = session.Close() })()
-	stdout, err := session.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	stdin, err := session.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := session.Start(command); err != nil {
-		// Either commands are forbidden or the connection is gone.
-		return nil, c.ping()
-	}
-	go func() {
-		_, _ = io.WriteString(stdin, input) // fails if the script ends first
-		_ = stdin.Close()
-	}()
-	output, err := io.ReadAll(io.LimitReader(stdout, maxOutput))
-	if err != nil || len(output) == maxOutput {
-		return output, err
-	}
-	err = session.Wait()
-	if _, exited := errors.AsType[*ssh.ExitError](err); exited {
-		return output, nil
-	}
-	return output, err
 }
 
 // do runs work under watch, and blames the connection if that is what failed.

@@ -6,11 +6,12 @@ import (
 	"io/fs"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -140,18 +141,10 @@ func (c *credentials) next(server *ssh.ClientAuthContext) (ssh.AuthMethod, error
 
 // offered names what a host was shown.
 func (c *credentials) offered() string {
-	const most = 3
 	if c.tried == 0 {
 		return "any key: it allows no key logins"
 	}
-	var names []string
-	for _, o := range c.offers[:min(c.tried, most)] {
-		names = append(names, o.name)
-	}
-	if c.tried > most {
-		names = append(names, fmt.Sprintf("%d more", c.tried-most))
-	}
-	return strings.Join(names, ", ")
+	return prose.Few(lists.Map(c.offers[:c.tried], func(o offer) string { return o.name }), 3)
 }
 
 // lapsing returns a warning if the login used a certificate that lapses soon.

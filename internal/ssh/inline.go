@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/source"
 )
@@ -50,4 +52,13 @@ func (texts inline) read(name string) (string, error) {
 		return "", fs.ErrNotExist // there is no .pub beside a reference
 	}
 	return readText(name)
+}
+
+func (texts inline) publicKey(file string) (ssh.PublicKey, error) {
+	text, err := texts.read(file)
+	if err != nil {
+		return nil, err
+	}
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
+	return key, err
 }

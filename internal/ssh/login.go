@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/sundown/sundown/internal/poll"
 )
 
 const (
@@ -47,10 +49,8 @@ func (p *Pool) login(ctx context.Context, h *hop, hostKey string) (*Conn, error)
 		if attempt == maxAttempts {
 			return nil, reset.error
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause/2 + rand.N(pause)):
+		if err := poll.Sleep(ctx, pause/2+rand.N(pause)); err != nil {
+			return nil, err
 		}
 	}
 }

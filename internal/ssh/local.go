@@ -6,9 +6,7 @@ import (
 	"io"
 	"os"
 	"os/user"
-	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -55,32 +53,4 @@ func account() user.User {
 		return *current
 	}
 	return user.User{}
-}
-
-// OpenSSH's patterns know * and ?, and no character classes.
-var literalBrackets = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `\`, `\\`)
-
-// matchList reports whether name matches one of the patterns, and none that begins with "!".
-func matchList(patterns []string, name string) bool {
-	matched := false
-	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(strings.ToLower(pattern), "!")
-		if ok, _ := path.Match(literalBrackets.Replace(pattern), strings.ToLower(name)); ok {
-			if negated {
-				return false
-			}
-			matched = true
-		}
-	}
-	return matched
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// Quote makes text one word of a shell command.
-func Quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -27,33 +27,6 @@ type mount struct {
 	target string
 }
 
-// rank orders a purge: each is gone before the next is touched.
-type rank int
-
-const (
-	// Rancher's system agent starts the units, and they the programs.
-	rankSystemAgent rank = iota
-	rankUnits
-	rankPrograms
-
-	// These are Docker's. The agent and the kubelet bring each other back, so they go together.
-	rankRestarters
-	rankPods
-	rankControlPlane
-	rankEtcd
-
-	rankContainerd
-	rankRuntime
-
-	// From here on, only with scope host.
-	rankMounts
-	rankNetwork
-	rankFiles
-	// What shows the host's cluster goes late, and what says where that is goes last.
-	rankIdentity
-	rankConfig
-)
-
 // rules say which containers are the cluster's. The first that matches gives the rank.
 var rules = []struct {
 	rank    rank

@@ -1,0 +1,70 @@
+package ssh
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// hop is one login on the way to a node, or the login on the node itself.
+type hop struct {
+	via     *hop
+	bastion bool
+	alias   string // the name as it was given
+	host    string
+	port    int
+	network string
+	user    string
+	timeout time.Duration
+	trust   trust
+	// identity is own, with the node's key added on a bastion that names none.
+	identity, own identity
+}
+
+func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.port)) }
+
+// key is equal for hops that can share a connection.
+func (h *hop) key() string {
+	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.own, h.trust)
+	if h.via == nil {
+		return own
+	}
+	return h.via.key() + "\n" + own
+}
+
+func (h *hop) String() string {
+	name := h.address()
+	if h.bastion {
+		name = "bastion " + name
+	}
+	if h.via != nil {
+		name += " (through " + h.via.address() + ")"
+	}
+	return name
+}
+
+// setting names the spec key that sets something for this hop.
+func (h *hop) setting(key string) string {
+	if h.bastion {
+		return "ssh.bastion." + key
+	}
+	return "ssh." + key
+}
+
+// command is the command line with which an OpenSSH program reaches this hop.
+func (h *hop) command(program string) string {
+	var jumps []string
+	for via := h.via; via != nil; via = via.via {
+		jumps = slices.Insert(jumps, 0, via.user+"@"+via.address())
+	}
+	if len(jumps) > 0 {
+		program += " -o " + Quote("ProxyJump="+strings.Join(jumps, ","))
+	}
+	if h.port != defaultPort {
+		program += " -p " + strconv.Itoa(h.port)
+	}
+	return program + " " + Quote(h.user+"@"+h.host)
+}
