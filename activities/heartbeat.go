@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -19,8 +20,14 @@ type Progress struct {
 	Removed plan.Items `json:"removed,omitzero"`
 }
 
+// pulses counts the activities of this process that are beating.
+var pulses atomic.Int64
+
 // beatInterval is also how soon a cancellation arrives, as it rides on a heartbeat's reply.
-const beatInterval = 500 * time.Millisecond
+// Each beat is a write to Temporal's database, so many activities at once beat less often.
+func beatInterval() time.Duration {
+	return min(max(time.Duration(pulses.Load())*200*time.Millisecond, 500*time.Millisecond), 3*time.Second)
+}
 
 // pulse holds the progress that the next heartbeat carries.
 type pulse struct {
@@ -48,12 +55,12 @@ func (p *pulse) read() Progress {
 
 // beat goes on after the body was told to stop, since Terraform takes its time over that.
 func (p *pulse) beat(ctx context.Context, done <-chan struct{}, stop context.CancelCauseFunc) {
-	ticker := time.NewTicker(beatInterval)
-	defer ticker.Stop()
+	pulses.Add(1)
+	defer pulses.Add(-1)
 	stopping := activity.GetWorkerStopChannel(ctx)
 	for {
 		select {
-		case <-ticker.C:
+		case <-time.After(beatInterval()):
 			activity.RecordHeartbeat(ctx, p.read())
 		case <-stopping:
 			stop(errStopping)

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -57,17 +59,18 @@ func (f *follower) follow(ctx context.Context, s *session) (spec.Report, error) 
 }
 
 func (f *follower) watch(ctx context.Context, s *session) (spec.Report, error) {
-	for {
+	var shown ui.Snapshot
+	for changed := time.Now(); ; {
 		began := time.Now()
 		snapshot, err := s.snapshot(ctx, f.run)
-		// A large run takes long to ask, and must not be slowed down by being watched.
-		pause := min(max(100*time.Millisecond, 4*time.Since(began)), 2*time.Second)
+		took := time.Since(began)
 		switch {
 		case errors.Is(err, errNoWorker):
-			f.progress.Update(ui.Snapshot{Waits: []ui.Wait{{Text: "waiting for a worker: none is listening"}}})
+			snapshot = ui.Snapshot{Waits: []ui.Wait{{Text: "waiting for a worker: none is listening"}}}
+			f.progress.Update(snapshot)
 		case err != nil:
 			// A run that failed cannot be asked, and its failure says more than this error.
-			_ = sleep(ctx, time.Second)
+			_ = poll.Sleep(ctx, time.Second)
 			return spec.Report{}, err
 		default:
 			f.progress.Update(snapshot)
@@ -75,10 +78,36 @@ func (f *follower) watch(ctx context.Context, s *session) (spec.Report, error) {
 				return snapshot.Report, err
 			}
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if !reflect.DeepEqual(snapshot, shown) {
+			shown, changed = snapshot, time.Now()
+		}
+		if err := f.linger(ctx, shown, pauseAfter(took, time.Since(changed))); err != nil {
 			return spec.Report{}, err
 		}
 	}
+}
+
+// frame is how often the progress is drawn, and the shortest pause between two questions to a run.
+const frame = 100 * time.Millisecond
+
+// pauseAfter keeps a run from being slowed down by being watched. It is asked less often the
+// longer an answer takes, and the longer the answer has been the same.
+func pauseAfter(asking, unchanged time.Duration) time.Duration {
+	return max(frame, min(10*asking, 2*time.Second), min(unchanged/8, time.Second))
+}
+
+// linger keeps the spinner turning through a pause.
+func (f *follower) linger(ctx context.Context, shown ui.Snapshot, pause time.Duration) error {
+	for ; pause >= 2*frame; pause -= frame {
+		if err := poll.Sleep(ctx, frame); err != nil {
+			return err
+		}
+		// Below a prompt, the table would be drawn a second time.
+		if shown.Status != spec.StatusWaiting {
+			f.progress.Update(shown)
+		}
+	}
+	return poll.Sleep(ctx, pause)
 }
 
 // attend gives the run what it needs, and reports whether it will go on.
@@ -96,13 +125,4 @@ func (s *session) snapshot(ctx context.Context, h handle) (ui.Snapshot, error) {
 	}
 	waits, err := s.waits(ctx, h)
 	return ui.Snapshot{Report: report, Waits: waits}, err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	workflowpb "go.temporal.io/api/workflow/v1"
 
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/workflows"
 )
@@ -28,7 +29,7 @@ func (s *session) letNotify(ctx context.Context, h handle) {
 	}
 	for {
 		described, err := s.client.DescribeWorkflowExecution(ctx, h.id, "")
-		if err != nil || !slices.ContainsFunc(described.GetPendingActivities(), untried) || sleep(ctx, 25*time.Millisecond) != nil {
+		if err != nil || !slices.ContainsFunc(described.GetPendingActivities(), untried) || poll.Sleep(ctx, 25*time.Millisecond) != nil {
 			return
 		}
 	}

@@ -161,7 +161,7 @@ func (s *session) work() (err error) {
 }
 
 func (s *session) startWorker(options worker.Options) (worker.Worker, error) {
-	// Heartbeats are cheap in process, and they carry progress and cancellation.
+	// Activities pace their own heartbeats, which carry progress and cancellation.
 	options.MaxHeartbeatThrottleInterval = 500 * time.Millisecond
 	w := workflows.NewWorker(s.client, s.activities, options)
 	if err := w.Start(); err != nil {
