@@ -13,7 +13,7 @@ import (
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/tools"
-	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -81,7 +81,7 @@ func (d desk) write(name, text string) { d.WriteFile("/srv/desk/"+name, []byte(t
 func (d desk) sh(command string) operator.Result {
 	d.t.Helper()
 	output := d.Run("cd /srv/desk; export HOME=$PWD PATH=$PWD/bin:$PATH CHECKPOINT_DISABLE=1; status=0; bash -c " +
-		ssh.Quote(command) + " >.output 2>&1 || status=$?; echo $status; cat .output")
+		prose.ShellWord(command) + " >.output 2>&1 || status=$?; echo $status; cat .output")
 	status, text, _ := strings.Cut(output, "\n")
 	r := operator.Result{T: d.t, Stdout: text}
 	require.NoError(d.t, json.Unmarshal([]byte(status), &r.Code))

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/internal/engine"
-	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/prose"
 )
 
 func newEnv(a *app) *cobra.Command {
@@ -71,7 +71,7 @@ func (a *app) printEnv(variables map[string]string) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		fmt.Fprintf(&script, "export %s=%s\n", name, ssh.Quote(variables[name]))
+		fmt.Fprintf(&script, "export %s=%s\n", name, prose.ShellWord(variables[name]))
 	}
 	_, err := a.stdout.WriteString(script.String())
 	return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
@@ -56,9 +57,9 @@ func OnWorker(ctx context.Context, h spec.Hook, facts Facts) error {
 func OnNode(ctx context.Context, pool *ssh.Pool, access plan.Access, pin node.Pin, h spec.Hook, facts Facts) error {
 	script := "exec env"
 	for _, variable := range facts.environment() {
-		script += " " + ssh.Quote(variable)
+		script += " " + prose.ShellWord(variable)
 	}
-	script += " sh -c " + ssh.Quote(string(h.Run)) + " </dev/null 2>&1\n"
+	script += " sh -c " + prose.ShellWord(string(h.Run)) + " </dev/null 2>&1\n"
 	return run(ctx, h, facts, func(ctx context.Context, output io.Writer) (int, error) {
 		return node.Run(ctx, pool, access, pin, script, output)
 	})

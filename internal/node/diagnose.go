@@ -10,6 +10,7 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/client"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
@@ -52,8 +53,7 @@ func isDenial(err error) bool { return errdefs.IsPermissionDenied(err) || errdef
 
 // reason is Docker's message as one short line. A proxy may answer with a whole page.
 func reason(err error) string {
-	text := strings.TrimPrefix(err.Error(), "Error response from daemon: ")
-	return fmt.Sprintf("%.240s", strings.Join(strings.Fields(text), " "))
+	return prose.Brief(strings.TrimPrefix(err.Error(), "Error response from daemon: "))
 }
 
 // socketScript is given the socket. In /proc/net/unix, the flags 00010000 mark a listener.
@@ -82,7 +82,7 @@ func (d *docker) diagnoseSocket(ctx context.Context) error {
 
 func socketProblem(said answers, socket, user string) error {
 	join := func(group string) string {
-		return fmt.Sprintf("on the host, run `sudo usermod -aG %s %s`", ssh.Quote(group), ssh.Quote(user))
+		return fmt.Sprintf("on the host, run `sudo usermod -aG %s %s`", prose.ShellWord(group), prose.ShellWord(user))
 	}
 	denied := spec.Problem{Code: spec.CodeDockerDenied}
 	switch group := said.first("group"); {
@@ -108,7 +108,7 @@ func socketProblem(said answers, socket, user string) error {
 		return forwardingOff(fmt.Sprintf("user %s may use %s, but sshd does not forward to it", user, socket))
 	case group == "root":
 		denied.Message = fmt.Sprintf("user %s may not use %s, which belongs to root alone", user, socket)
-		denied.Fix = fmt.Sprintf("on the host, run `sudo groupadd -f docker && sudo usermod -aG docker %s && sudo chgrp docker %s`", ssh.Quote(user), ssh.Quote(socket))
+		denied.Fix = fmt.Sprintf("on the host, run `sudo groupadd -f docker && sudo usermod -aG docker %s && sudo chgrp docker %s`", prose.ShellWord(user), prose.ShellWord(socket))
 	default:
 		group = cmp.Or(group, "docker")
 		denied.Message = fmt.Sprintf("user %s may not use %s: it is not in the group %s", user, socket, group)

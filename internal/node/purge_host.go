@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
@@ -108,7 +109,7 @@ func (s *hostSource) leftOver(found []item) error {
 	if hung := said.names("hung"); len(hung) > 0 {
 		why = "unmounting " + hung[0] + " did not finish in time"
 	} else if failed := said.names("failed"); len(failed) > 0 {
-		why = fmt.Sprintf("%s: %.240s", failed[0], strings.Join(strings.Fields(said["failed"][failed[0]]), " "))
+		why = failed[0] + ": " + prose.Brief(said["failed"][failed[0]])
 	}
 	if stage[0].rank == rankMounts {
 		return spec.Problem{

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -33,7 +33,7 @@ func script(functions string, calls []call) string {
 	fmt.Fprintf(&b, "{\n%s%s\nfinish() { wait; say %s ''; exit 0; }\ncd /\nsay %s ''\n", commonFunctions, functions, endMark, beginMark)
 	for _, c := range calls {
 		for _, word := range c {
-			b.WriteString(ssh.Quote(word) + " ")
+			b.WriteString(prose.ShellWord(word) + " ")
 		}
 		b.WriteByte('\n')
 	}

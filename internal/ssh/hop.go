@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 // hop is one login on the way to a node, or the login on the node itself.
@@ -61,10 +63,10 @@ func (h *hop) command(program string) string {
 		jumps = slices.Insert(jumps, 0, via.user+"@"+via.address())
 	}
 	if len(jumps) > 0 {
-		program += " -o " + Quote("ProxyJump="+strings.Join(jumps, ","))
+		program += " -o " + prose.ShellWord("ProxyJump="+strings.Join(jumps, ","))
 	}
 	if h.port != defaultPort {
 		program += " -p " + strconv.Itoa(h.port)
 	}
-	return program + " " + Quote(h.user+"@"+h.host)
+	return program + " " + prose.ShellWord(h.user+"@"+h.host)
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -59,7 +60,7 @@ func (h *hop) judge(known records, key ssh.PublicKey) error {
 			Code:    spec.CodeHostKeyChanged,
 			Message: fmt.Sprintf("the key of %s is %s, but %s:%d has %s", h, fingerprint(key), old.file, old.line, fingerprint(old.key)),
 			Fix: fmt.Sprintf("make sure that this is the right host; if it was rebuilt, run `ssh-keygen -R %s -f %s` and pass --accept-new-host-keys",
-				Quote(h.trust.name), Quote(old.file)),
+				prose.ShellWord(h.trust.name), prose.ShellWord(old.file)),
 		}
 	}
 	return spec.Problem{

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -113,7 +114,7 @@ func unusableKey(file string, err error) spec.Problem {
 	switch {
 	case errors.Is(err, errLocked):
 		problem.Message = file + " is encrypted and the agent does not hold it"
-		problem.Fix = fmt.Sprintf("run `ssh-add %s`, or run on a terminal to be asked for the passphrase", Quote(file))
+		problem.Fix = fmt.Sprintf("run `ssh-add %s`, or run on a terminal to be asked for the passphrase", prose.ShellWord(file))
 	case unreadable:
 		problem.Message = fmt.Sprintf("%s cannot be read: %v", file, pathErr.Err)
 	default:

@@ -2,29 +2,18 @@ package ssh
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"os"
 	"os/user"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/sundown/sundown/internal/files"
 )
 
 const maxFileSize = 32 << 20
 
 func readText(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		return "", fmt.Errorf("%s is larger than %d MiB", name, maxFileSize>>20)
-	}
+	text, err := files.ReadText(name, maxFileSize)
 	return string(text), err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -95,7 +96,7 @@ func (h *hop) downFix() string {
 	if h.bastion {
 		return fix
 	}
-	return fix + "; if it is gone for good, pass --dead " + Quote(h.alias)
+	return fix + "; if it is gone for good, pass --dead " + prose.ShellWord(h.alias)
 }
 
 func (h *hop) dropped(cause error) error {
@@ -113,7 +114,7 @@ func (h *hop) replaced(pinned, got string) error {
 	return spec.Problem{
 		Code:    spec.CodeIdentityChanged,
 		Message: fmt.Sprintf("%s is not the host that was approved: its key was %s and is now %s", h, pinned, got),
-		Fix:     fmt.Sprintf("if the approved host is gone, pass --dead %s; otherwise cancel the run and plan again", Quote(h.alias)),
+		Fix:     fmt.Sprintf("if the approved host is gone, pass --dead %s; otherwise cancel the run and plan again", prose.ShellWord(h.alias)),
 	}
 }
 

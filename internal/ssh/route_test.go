@@ -13,6 +13,7 @@ import (
 
 	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -165,7 +166,7 @@ func TestConfigIsReadAsOpenSSHReadsIt(t *testing.T) {
 
 func TestQuotedTextStaysOneWord(t *testing.T) {
 	for _, text := range []string{"", "plain", "two words", "it's", `$HOME "x" \ ; * ~ ` + "`x`", "line\nbreak"} {
-		out, err := exec.Command("sh", "-c", "printf '<%s>' "+Quote(text)).Output()
+		out, err := exec.Command("sh", "-c", "printf '<%s>' "+prose.ShellWord(text)).Output()
 		require.NoError(t, err)
 		assert.Equal(t, "<"+text+">", string(out))
 	}

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 // Shell feeds a script to sh, and returns its exit status. The login shell never
@@ -52,9 +53,9 @@ func (c *Conn) Script(ctx context.Context, script string, args ...string) (strin
 
 // Feed is Script with a standard input, which the script need not read.
 func (c *Conn) Feed(ctx context.Context, input, script string, args ...string) (string, error) {
-	command := "sh -c " + Quote(strings.ReplaceAll(script, "\n", " ")) + " sh"
+	command := "sh -c " + prose.ShellWord(strings.ReplaceAll(script, "\n", " ")) + " sh"
 	for _, arg := range args {
-		command += " " + Quote(arg)
+		command += " " + prose.ShellWord(arg)
 	}
 	var output []byte
 	done := make(chan error, 1)
@@ -105,14 +106,4 @@ func (c *Conn) run(ctx context.Context, command, input string) ([]byte, error) {
 		return output, nil
 	}
 	return output, err
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// Quote makes text one word of a shell command.
-func Quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

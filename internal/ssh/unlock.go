@@ -10,6 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -62,7 +63,7 @@ func (k *keyring) unlock(file string, texts inline, ask func(string) ([]byte, er
 		return spec.Problem{
 			Code:    spec.CodeSSHKey,
 			Message: "wrong passphrase for " + file,
-			Fix:     fmt.Sprintf("try again, or load the key with `ssh-add %s`", Quote(file)),
+			Fix:     fmt.Sprintf("try again, or load the key with `ssh-add %s`", prose.ShellWord(file)),
 		}
 	} else if err != nil {
 		return unusableKey(file, err)
