@@ -23,7 +23,7 @@ SOURCES := go.mod go.sum $(shell find activities daemon internal spec starter wo
 	\( -name testdata -o -path internal/lab \) -prune -o ! -name '*_test.go' -print)
 COMPLETIONS := bin/completions/sundown.bash bin/completions/sundown.zsh bin/completions/sundown.fish
 
-.PHONY: build install uninstall release test lint tools demo lab bin/lab clean FORCE
+.PHONY: build install uninstall release test lint tools bench demo lab bin/lab clean FORCE
 .DELETE_ON_ERROR:
 
 # These are files, not phony, so that `sudo make install` after `make` needs no Go and writes nothing here.
@@ -87,6 +87,13 @@ tools: $(GOLANGCI_LINT) $(GORELEASER) bin/lab
 $(GOLANGCI_LINT) $(GORELEASER):
 	@command -v micromamba >/dev/null || { echo "micromamba is not on PATH: see https://mamba.readthedocs.io" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D:/bin=)" --channel conda-forge $(@F)=$(patsubst bin/$(@F)-%/bin,%,$(@D))
+
+# The budget leaves room for the other measurements within 15 minutes.
+BENCHFLAGS ?= -runs 3 -budget 9m
+bench: export SUNDOWN_TEST_BIN := $(CURDIR)/bin
+bench: build
+	go test ./scale -run '^$$' -bench . -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
+	go test ./bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../bin/scale.txt -docs ../docs $(BENCHFLAGS)
 
 demo: build bin/lab
 	bin/lab demo
