@@ -33,7 +33,7 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 		require.Equal(t, pods+1, n.RemovedTotal, n.Name)
 	}
 
-	stored, err := engine.Open(t.Context(), engine.Options{Dir: filepath.Join(shell.Home, "clusters", simulated.Name)})
+	stored, err := engine.Open(t.Context(), engine.Options{Dir: filepath.Join(shell.Home, "home", "clusters", simulated.Name)})
 	require.NoError(t, err)
 	defer stored.Close()
 	usageOf(t, stored.Client).requireWithinLimits(t)
