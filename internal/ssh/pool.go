@@ -17,6 +17,10 @@ import (
 // wait for Rancher to remove the cluster.
 const idleLimit = time.Hour
 
+// keptLimit bounds memory: a connection that has served a purge holds about half a megabyte.
+// A larger cluster's nodes log in once for each step.
+const keptLimit = 128
+
 var errClosed = errors.New("the connection was closed")
 
 // Pool holds the connections to nodes and bastions. It is safe for concurrent use.
@@ -24,6 +28,7 @@ type Pool struct {
 	life     context.Context
 	end      context.CancelCauseFunc
 	maxIdle  time.Duration
+	maxKept  int
 	unlocked keyring
 	bastions singleflight.Group
 
@@ -34,7 +39,7 @@ type Pool struct {
 // NewPool returns an empty pool.
 func NewPool() *Pool {
 	life, end := context.WithCancelCause(context.Background())
-	return &Pool{life: life, end: end, maxIdle: idleLimit, conns: map[string]*Conn{}}
+	return &Pool{life: life, end: end, maxIdle: idleLimit, maxKept: keptLimit, conns: map[string]*Conn{}}
 }
 
 // Close ends every connection, also those in use.
@@ -64,7 +69,7 @@ func (p *Pool) Reuse(ctx context.Context, access plan.Access, hostKey string, wo
 		return err
 	}
 	if conn := p.take(node); conn != nil {
-		defer p.release(conn)
+		defer p.leave(conn)
 		if conn.HostKey != hostKey {
 			return node.replaced(hostKey, conn.HostKey)
 		}
@@ -83,7 +88,7 @@ func (p *Pool) loginAndDo(ctx context.Context, node *hop, hostKey string, work W
 	if err != nil {
 		return err
 	}
-	defer p.release(conn)
+	defer p.leave(conn)
 	return conn.do(ctx, work)
 }
 
@@ -121,6 +126,16 @@ func (p *Pool) keep(conn *Conn) {
 		conn.via.users++
 	}
 	context.AfterFunc(conn.life, func() { p.forget(conn) })
+}
+
+// leave releases a node's connection, and does not keep it if the pool is full.
+func (p *Pool) leave(conn *Conn) {
+	p.mu.Lock()
+	if len(p.conns) > p.maxKept {
+		conn.Retire()
+	}
+	p.mu.Unlock()
+	p.release(conn)
 }
 
 func (p *Pool) release(conn *Conn) {

@@ -69,6 +69,18 @@ func TestIdleConnectionsCloseAndTheirBastionAfterThem(t *testing.T) {
 	w.awaitOpen(bastion, 0)
 }
 
+func TestAFullPoolKeepsNoMoreNodesAndStillSharesTheBastion(t *testing.T) {
+	w := newWorld(t)
+	w.pool.maxKept = 2
+	bastion, kept, extra := w.server(), w.server(), w.server()
+	require.NoError(t, w.login(w.through(bastion, kept)))
+	require.NoError(t, w.login(w.through(bastion, extra)))
+	w.awaitOpen(extra, 0)
+	w.awaitOpen(kept, 1)
+	require.NoError(t, w.reuse(w.through(bastion, extra), extra, check))
+	assert.EqualValues(t, 1, bastion.logins.Load())
+}
+
 func TestSilentConnectionIsReplaced(t *testing.T) {
 	for _, silent := range []string{"node", "bastion"} {
 		t.Run(silent, func(t *testing.T) {
