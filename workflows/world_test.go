@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -39,6 +40,11 @@ type world struct {
 	updates int
 	// replacedBy is the UID of a newer cluster that has taken the name.
 	replacedBy string
+	// outgrown has the server suggest that the run continue as new, at every turn.
+	outgrown  bool
+	histories int
+	// next prepares the next history.
+	next func()
 
 	mu    sync.Mutex
 	calls []asked
@@ -64,9 +70,7 @@ func deletion(address string) plan.Change {
 
 // newWorld has the nodes n0, n1 and so on, in Rancher and each on its machine.
 func newWorld(t *testing.T, nodes int) *world {
-	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-	w := &world{t: t, env: suite.NewTestWorkflowEnvironment(), answers: map[string]answer{}, spec: spec.Spec{
+	w := &world{t: t, answers: map[string]answer{}, spec: spec.Spec{
 		Name:      "staging",
 		Rancher:   &spec.Rancher{URL: "https://rancher.example.com"},
 		Terraform: &spec.Terraform{Dir: t.TempDir(), Targets: []string{"aws_instance.vm"}},
@@ -77,6 +81,15 @@ func newWorld(t *testing.T, nodes int) *world {
 		w.state.Machines = append(w.state.Machines, plan.Machine{Address: vm(i), Addresses: addresses})
 		w.state.Changes = append(w.state.Changes, deletion(vm(i)))
 	}
+	w.newHistory()
+	return w
+}
+
+func (w *world) newHistory() {
+	var suite testsuite.WorkflowTestSuite
+	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
+	w.env = suite.NewTestWorkflowEnvironment()
+	w.histories++
 	// The limits are for a busy machine, and no test waits for them.
 	w.env.SetTestTimeout(time.Minute).SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 	w.env.SetWorkflowRunTimeout(24 * time.Hour)
@@ -86,7 +99,6 @@ func newWorld(t *testing.T, nodes int) *world {
 		return activities.Identity{UID: cmp.Or(w.replacedBy, "uid-1")}, nil
 	}, activity.RegisterOptions{Name: "IdentifyCluster"})
 	w.env.RegisterDynamicActivity(w.activity, activity.DynamicRegisterOptions{})
-	return w
 }
 
 func (w *world) activity(ctx context.Context, args converter.EncodedValues) (any, error) {
@@ -137,11 +149,31 @@ func (w *world) command(request spec.Request) spec.Request {
 	return request
 }
 
-func (w *world) run(runbook func(workflow.Context, spec.Request, Checkpoint) (spec.Report, error), request spec.Request) (report spec.Report) {
+type entry = func(workflow.Context, spec.Request, Checkpoint) (spec.Report, error)
+
+// run follows the run through all its histories, as the server would.
+func (w *world) run(runbook entry, request spec.Request) (report spec.Report) {
 	w.t.Helper()
-	w.env.ExecuteWorkflow(runbook, w.command(request), Checkpoint(nil))
-	require.NoError(w.t, w.env.GetWorkflowResult(&report))
-	return report
+	request = w.command(request)
+	var from Checkpoint
+	for {
+		w.env.SetContinueAsNewSuggested(w.outgrown)
+		w.env.ExecuteWorkflow(runbook, request, from)
+		continued, ok := errors.AsType[*workflow.ContinueAsNewError](w.env.GetWorkflowError())
+		if !ok {
+			require.NoError(w.t, w.env.GetWorkflowResult(&report))
+			return report
+		}
+		require.Less(w.t, w.histories, 50, "it continues for ever")
+		request = spec.Request{}
+		require.NoError(w.t, converter.GetDefaultDataConverter().FromPayloads(continued.Input, &request, &from))
+		w.newHistory()
+		w.env.SetContinuedExecutionRunID("default-test-run-id")
+		if next := w.next; next != nil {
+			w.next = nil
+			next()
+		}
+	}
 }
 
 // at acts that long after the start, by when the run must have the status.
