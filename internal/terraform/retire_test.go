@@ -33,7 +33,7 @@ resource "terraform_data" "lb" { input = [terraform_data.a.output.address, terra
 	require.NoError(t, err)
 	assert.Equal(t, data("b", "dns"), changed(facts.Changes))
 	assert.Equal(t, data("lb", "monitor"), facts.Kept)
-	assert.Contains(t, facts.Notes, "terraform.keep spares terraform_data.a, which will stay.")
+	assert.Contains(t, facts.Notes, "terraform.keep spares terraform_data.a, which will stay")
 
 	job := jobFor(facts)
 	job.Machines = data("a", "b")
