@@ -1,4 +1,4 @@
-// Package files reads the small files that people write: tokens, certificates and settings.
+// Package files reads text files as people save them.
 package files
 
 import (

@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/terraform"
 )
 
@@ -86,26 +83,21 @@ func usualFile(dir string) (string, error) {
 }
 
 // readText reads only regular files, since a source is read again whenever one of its keys is needed.
-func readText(path string, limit int64) ([]byte, error) {
+func readText(path string, limit int) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, unreadable(path, err)
 	case !info.Mode().IsRegular():
 		return nil, problem("save it as a file, and name that", "%s is not a regular file", path)
-	case info.Size() > limit:
+	case info.Size() > int64(limit):
 		return nil, tooLarge(path, limit)
 	}
-	f, err := os.Open(path)
+	text, err := files.ReadText(path, limit)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
-	defer f.Close()
-	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := text.ReadFrom(transform.NewReader(io.LimitReader(f, limit), unicode.BOMOverride(transform.Nop))); err != nil {
-		return nil, unreadable(path, err)
-	}
-	return text.Bytes(), nil
+	return text, nil
 }
 
 func unreadable(path string, err error) error {
@@ -115,7 +107,7 @@ func unreadable(path string, err error) error {
 	return problem(fixPath, "cannot read %s: %v", path, err)
 }
 
-func tooLarge(path string, limit int64) error {
+func tooLarge(path string, limit int) error {
 	return problem("check that this is the right file", "%s is larger than its limit of %d MiB", path, limit>>20)
 }
 
