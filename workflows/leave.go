@@ -10,26 +10,6 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// inspectLeaving checks the hosts that leave, and then that the cluster will let them go.
-func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
-	together(ctx,
-		func(ctx workflow.Context) { inspectNodes(ctx, f) },
-		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Peers) },
-	)
-	draft := f.Draft()
-	in := activities.InspectLeavingInput{ToDrain: !f.Skips.Step(spec.StepDrain), ToDelete: !f.Skips.Step(spec.StepDelete)}
-	for _, n := range inLeavingOrder(f.Nodes) {
-		if n.Member.Name != "" {
-			// Skipping a step drops the checks that only it needs.
-			n.Member.Etcd = n.Member.Etcd && !f.Skips.On(spec.StepEtcd, n)
-			in.Nodes = append(in.Nodes, leaveInput(draft, n))
-		}
-	}
-	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete) {
-		f.Leaving = inspect[plan.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
-	}
-}
-
 // detach waits for the node's volumes, which a cloud may delete along with a machine that still holds them.
 func (r *run) detach(ctx workflow.Context, n plan.Node) (string, error) {
 	return detailOf(ctx, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, leaveInput(r.plan, n))

@@ -5,7 +5,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -38,46 +37,6 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 	}
 	r.journal.end(ctx, spec.StepPreflight, "", spec.OutcomeCancelled, "")
 	return nil, ctx.Err()
-}
-
-// inspectCluster asks for the rights of a whole teardown only. Those for single nodes are inspectLeaving's.
-func inspectCluster(ctx workflow.Context, f *plan.Facts) {
-	takes := func(step spec.Step) bool { return f.Goal == plan.Teardown && !f.Skips.Step(step) }
-	if f.Spec.Rancher != nil {
-		f.Rancher = inspect[plan.Rancher](ctx, "Check Rancher", act.InspectRancher,
-			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: takes(spec.StepDelete)})
-	}
-	if f.AsksKubernetes() {
-		f.Kubernetes = inspect[plan.Kubernetes](ctx, "Check Kubernetes", act.InspectKubernetes,
-			activities.InspectKubernetesInput{Route: route(f.Spec, f.Rancher.Facts.Cluster), ToDrain: takes(spec.StepDrain)})
-		inspectOutside(ctx, f)
-	}
-}
-
-// inspectNodes scans the hosts that are to be purged.
-func inspectNodes(ctx workflow.Context, f *plan.Facts) {
-	draft := f.Draft()
-	each(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
-		if n := &f.Nodes[i]; !f.Oversized() && draft.Excuse(spec.StepPurge, *n) == "" {
-			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
-		}
-	})
-}
-
-// inspectStaying scans hosts that are only looked at.
-func inspectStaying(ctx workflow.Context, f *plan.Facts, nodes []plan.Node) {
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
-		if n := &nodes[i]; !f.Oversized() {
-			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(*n))
-		}
-	})
-}
-
-// inspect runs a check. One that could not be made has found a problem too.
-func inspect[T any](ctx workflow.Context, summary string, activity, input any) plan.Finding[T] {
-	finding, err := call[plan.Finding[T]](ctx, summary, activity, input)
-	finding.Problems = append(finding.Problems, activities.Problems(err)...)
-	return finding
 }
 
 // recordPreflight waits for the plan, since only that knows the nodes' names.

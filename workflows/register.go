@@ -1,13 +1,16 @@
 package workflows
 
 import (
+	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/spec"
 )
 
 // The names that callers use, beside those of the workflow functions.
@@ -45,4 +48,12 @@ func Register(w worker.WorkflowRegistry) {
 	w.RegisterWorkflow(RemoveNode)
 	w.RegisterWorkflow(Apply)
 	w.RegisterWorkflow(Sweep)
+}
+
+// unknown fails a workflow whose type is misspelt. It would otherwise stay open
+// for ever, and might hold a cluster's id.
+func unknown(ctx workflow.Context, _ converter.EncodedValues) error {
+	return rejection(spec.Problem{Code: spec.CodeBadInput,
+		Message: fmt.Sprintf("there is no workflow type %q", workflow.GetInfo(ctx).WorkflowType.Name),
+		Fix:     "write Preflight, Teardown, RemoveNode, Apply or Sweep"})
 }

@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"cmp"
+
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -90,4 +92,32 @@ func bareReport(name string, status spec.Status, problems ...spec.Problem) spec.
 		Name: name, Status: status, Problems: varied(problems, maxProblems), ProblemsTotal: len(problems),
 		Phases: []spec.Step{}, Nodes: []spec.NodeReport{}, Steps: []spec.StepReport{}, Tallies: []spec.Tally{}, Notes: []string{},
 	}
+}
+
+// outsideReport is nil for a cluster that made nothing outside itself.
+func (r *run) outsideReport() *spec.OutsideReport {
+	report := &spec.OutsideReport{
+		LoadBalancers: r.externals(spec.StepBalancers, r.plan.Outside.Balancers),
+		Volumes:       r.externals(spec.StepReclaim, r.plan.Outside.Volumes),
+	}
+	if b, v := report.LoadBalancers, report.Volumes; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal == 0 {
+		return nil
+	}
+	return report
+}
+
+// externals counts as kept whatever a step that will not finish was to remove.
+func (r *run) externals(step spec.Step, e plan.Externals) spec.Externals {
+	reason := r.plan.Excuse(step, plan.Node{})
+	if r.status == spec.StatusCancelled {
+		reason = cmp.Or(reason, "the run was cancelled")
+	}
+	if reason != "" && r.journal.outcome(step, "") != spec.OutcomeDone {
+		if r.journal.begun[step] {
+			reason += ", before it was seen to go"
+		}
+		e = e.Spared(reason)
+	}
+	e.Removed, e.Kept = append([]spec.External{}, e.Removed...), append([]spec.External{}, e.Kept...)
+	return spec.Externals(e)
 }

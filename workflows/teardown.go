@@ -59,3 +59,9 @@ func surveyCluster(ctx workflow.Context, f *plan.Facts) {
 		},
 	)
 }
+
+// surveyGate is a teardown's survey. With nodesFrom it is also a gate before an apply.
+func surveyGate(ctx workflow.Context, f *plan.Facts) {
+	f.Gate = f.Spec.NodesFrom != ""
+	surveyCluster(ctx, f)
+}

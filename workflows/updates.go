@@ -1,17 +1,13 @@
 package workflows
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -67,113 +63,21 @@ func (r *run) checkRetry(orders spec.Request) error {
 	return nil
 }
 
-// isWhole tells the whole command, given again, from orders that add to it.
-func isWhole(orders spec.Request) bool {
-	return len(orders.Spec) > 0 || orders.Cluster != ""
-}
-
 func (r *run) rejected(message string) error {
 	return rejection(spec.Problem{Code: spec.CodeRunInProgress, Message: message,
 		Fix: fmt.Sprintf("see `sundown status %s`", r.plan.Spec.Name)})
 }
 
-// retry reads the spec again, and takes new orders.
-func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
-	r.stints++
-	whole := isWhole(orders)
-	request := r.under(orders)
-	s, err := r.resolve(ctx, request)
-	if err != nil {
-		return r.status, err
-	}
-	skips, err := plan.ParseSkips(r.book.goal, s, orders.Skip, orders.Dead)
-	if err = cmp.Or(err, plan.CheckRequest(r.book.goal, s, request)); err != nil {
-		return r.status, rejection(err)
-	}
-	newer := whole && r.approved && orders.Expect != r.plan.UID() && r.namesNewerCluster(ctx, s)
-
+// checkConditions refuses orders whose conditions would go unchecked.
+func (r *run) checkConditions(orders spec.Request) error {
 	switch {
-	case !r.status.Open():
-		return r.status, nil
-	case newer && r.status == spec.StatusBlocked:
-		r.superseded = true
-		return spec.StatusCancelled, nil
-	// Going on would end in "done", for someone who means a cluster that is still there.
-	case newer:
-		return r.status, rejection(spec.Problem{Code: spec.CodeRunInProgress,
-			Message: fmt.Sprintf("the unfinished run is for an older cluster called %s", s.Name),
-			Fix:     fmt.Sprintf("finish that run with --expect %s, or end it with `sundown cancel %s`", r.plan.UID(), s.Name)})
-	case s.Name != r.plan.Spec.Name:
-		return r.status, r.rejected(fmt.Sprintf("this is the run of %s, not of %s", r.plan.Spec.Name, s.Name))
-	case r.approved:
-		err = r.amend(s, skips, request.Expect)
-	default:
-		err = r.restart(s, skips, request, whole)
+	// Only a run's start makes sure that the template may reach this cluster.
+	case orders.Template != "" && orders.Template != r.request.Template:
+		return r.rejected("the unfinished run does not come from that template")
+	case orders.Expired && !r.onlyIfExpired():
+		return r.rejected("the unfinished run does not depend on an expiry")
+	case !isWhole(orders) && (orders.Expect != "" || orders.File != ""):
+		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "expect and file count only beside cluster or spec", Fix: "send the whole input again"})
 	}
-	if err != nil {
-		return r.status, rejection(err)
-	}
-	request.DryRun = r.request.DryRun
-	r.request = request
-	r.nudges++
-	r.enter(ctx, spec.StatusRunning, nil)
-	return r.status, nil
-}
-
-// restart takes any new orders, since nothing has been approved or changed yet.
-func (r *run) restart(s spec.Spec, skips plan.Skips, request spec.Request, whole bool) error {
-	if !whole {
-		if err := skips.Check(r.plan); err != nil {
-			return err
-		}
-		skips = r.plan.Skips.With(skips)
-	}
-	// A command that is given again may come days after a kill, when half a preflight proves nothing.
-	if whole || !reflect.DeepEqual(s, r.plan.Spec) || !reflect.DeepEqual(skips, r.plan.Skips) || request.Live != r.request.Live {
-		r.interrupt()
-	}
-	if whole && !request.Yes {
-		r.granted = nil
-	}
-	r.plan.Spec, r.plan.Skips = s, skips
 	return nil
-}
-
-// amend takes only what stays inside the approval.
-func (r *run) amend(s spec.Spec, skips plan.Skips, expect string) error {
-	if expect != "" && expect != r.plan.UID() && expect != r.plan.KubernetesUID {
-		return r.rejected(fmt.Sprintf("the unfinished run is for the cluster with UID %s, not %s", r.plan.UID(), expect))
-	}
-	amended, err := r.plan.Amend(s, skips)
-	if err != nil {
-		// Whatever else is wrong with the spec, its protect holds.
-		if s.Protect {
-			r.plan.Spec.Protect = true
-			r.interrupt()
-		}
-		return err
-	}
-	if !reflect.DeepEqual(amended.Spec, r.plan.Spec) || amended.Skips.Affect(r.current, r.plan.Skips) ||
-		amended.Excuse(r.current, plan.Node{}) != r.plan.Excuse(r.current, plan.Node{}) {
-		r.interrupt()
-	}
-	r.plan = amended
-	return nil
-}
-
-// namesNewerCluster reports whether s now means another cluster than the run's.
-// When that cannot be found out, the run goes on: each step checks identities itself.
-func (r *run) namesNewerCluster(ctx workflow.Context, s spec.Spec) bool {
-	route := activities.Direct(s)
-	if r.plan.Cluster.UID != "" {
-		// Another server or name is a changed spec, which amend refuses.
-		if was := r.plan.Spec.Rancher; was == nil || s.Rancher == nil || was.URL != s.Rancher.URL || was.Cluster != s.Rancher.Cluster {
-			return false
-		}
-		route = activities.Route{Rancher: s.Rancher}
-	} else if r.plan.KubernetesUID == "" || s.Kubernetes == nil || !reflect.DeepEqual(s.Kubernetes, r.plan.Spec.Kubernetes) {
-		return false
-	}
-	now, err := look[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
-	return err == nil && now.UID != "" && now.UID != r.plan.UID()
 }

@@ -33,32 +33,3 @@ func (f *Facts) Choose() {
 		f.Planned = f.plannedNow(f.staying)
 	}
 }
-
-// Machines returns the Terraform addresses of the nodes' machines.
-func Machines(nodes []Node) []string {
-	var machines []string
-	for _, n := range nodes {
-		machines = union(machines, n.Machines)
-	}
-	return machines
-}
-
-// Draft is the plan as far as the facts go, before anything is decided.
-func (f Facts) Draft() Plan {
-	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
-	return Plan{
-		Goal:          f.Goal,
-		Spec:          f.Spec,
-		Skips:         f.Skips,
-		Source:        f.Source.Facts,
-		Cluster:       f.Rancher.Facts.Cluster,
-		Removing:      f.Rancher.Facts.Removing,
-		KubernetesUID: f.Kubernetes.Facts.UID,
-		Nodes:         f.Nodes,
-		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
-		Planned:       f.Planned,
-		Pods:          f.Kubernetes.Facts.Pods,
-		Outside:       f.Kubernetes.Facts.Outside,
-		Terraform:     f.Terraform.Facts,
-	}
-}

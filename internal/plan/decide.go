@@ -8,34 +8,6 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Facts is what was asked for and all that preflight found. A system that the
-// spec does not name has a zero Finding.
-type Facts struct {
-	Goal Goal
-	// Order is the runbook's steps.
-	Order []spec.Step
-	// Named are the nodes to remove, as they were typed.
-	Named  []string
-	Spec   spec.Spec
-	Skips  Skips
-	Live   bool
-	Expect string
-	// Gate asks whether an apply may go ahead, on a cluster that may not exist yet.
-	Gate bool
-
-	Source     Finding[Source]
-	Rancher    Finding[Rancher]
-	Kubernetes Finding[Kubernetes]
-	Terraform  Finding[Terraform]
-	Leaving    Finding[Leaving]
-	// Nodes, Peers and Planned are as in a Plan.
-	Nodes, Peers, Planned []Node
-
-	// These are all the nodes that Choose chose from, those that it left, and what it found wrong.
-	roster, staying []Node
-	choiceProblems  []spec.Problem
-}
-
 // Decide turns facts into a plan, and into every reason not to carry it out.
 func Decide(f Facts) (Plan, []spec.Problem) {
 	switch {
@@ -68,12 +40,6 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 		f.checkFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
 		f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
-}
-
-// AsksKubernetes reports whether there is a route to the API server. Rancher's
-// proxy is no route once the cluster is being removed.
-func (f Facts) AsksKubernetes() bool {
-	return f.Spec.Kubernetes != nil || f.Rancher.Facts.Found() && !f.Rancher.Facts.Removing
 }
 
 // rancherProblems leaves out Rancher's own faults when no step needs Rancher.

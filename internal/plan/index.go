@@ -50,11 +50,3 @@ func canonical(key string) string {
 	}
 	return strings.TrimSuffix(strings.ToLower(key), ".")
 }
-
-func pick[T any](items []T, at []int) []T {
-	picked := make([]T, len(at))
-	for i, j := range at {
-		picked[i] = items[j]
-	}
-	return picked
-}

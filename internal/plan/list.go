@@ -10,8 +10,20 @@ import (
 // few lists the first names and counts the rest, to keep a message readable.
 func few(names []string) string { return cmp.Or(prose.Few(names, 10), "(none)") }
 
-// Plus adds the items of a later attempt, keeping at most sample of them by name.
-func (i Items) Plus(more Items, sample int) Items {
-	all := slices.Concat(i.Sample, more.Sample)
-	return Items{Total: i.Total + more.Total, Sample: all[:min(len(all), sample)]}
+func union[T comparable](have, more []T) []T {
+	all := slices.Clone(have)
+	for _, item := range more {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+func pick[T any](items []T, at []int) []T {
+	picked := make([]T, len(at))
+	for i, j := range at {
+		picked[i] = items[j]
+	}
+	return picked
 }

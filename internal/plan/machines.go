@@ -85,3 +85,23 @@ func (p Plan) otherClusters() []spec.Problem {
 	}
 	return problems
 }
+
+// MachinesOf returns the addresses of the nodes' machines, paired as a plan pairs them.
+// A node that could be any of several has none, and preflight says so.
+func MachinesOf(nodes []Node, machines []Machine) (addresses []string) {
+	nodes = slices.Clone(nodes)
+	matchMachines(nodes, machines)
+	for _, n := range nodes {
+		addresses = append(addresses, n.Machines...)
+	}
+	return addresses
+}
+
+// Machines returns the Terraform addresses of the nodes' machines.
+func Machines(nodes []Node) []string {
+	var machines []string
+	for _, n := range nodes {
+		machines = union(machines, n.Machines)
+	}
+	return machines
+}

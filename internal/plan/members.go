@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -56,4 +58,46 @@ func (f Facts) matchMembers() ([]Node, []spec.Problem) {
 			Fix:     fmt.Sprintf("add it to nodes, or set `name: %s` on the entry that means it; if it is gone for good, use --dead %s", m.Name, m.Name)})
 	}
 	return nodes, problems
+}
+
+// Discovered returns the nodes that Rancher and Kubernetes know.
+func (f Facts) Discovered() []Node {
+	var nodes []Node
+	for _, m := range f.members() {
+		nodes = append(nodes, f.nodeFor(m))
+	}
+	return nodes
+}
+
+func (f Facts) nodeFor(m Member) Node {
+	address := m.Name
+	if len(m.Addresses) > 0 {
+		address = m.Addresses[0]
+	}
+	return Node{Name: m.Name, Access: Access{Address: address, SSH: f.Spec.SSH}, Member: m}
+}
+
+// members joins both lists: only Rancher knows a node that never joined and who
+// owns a machine, and only Kubernetes knows a Node's UID.
+func (f Facts) members() []Member {
+	members := slices.Clone(f.Rancher.Facts.Members)
+	at := make(map[string]int, len(members))
+	for i, m := range members {
+		at[m.Name] = i
+	}
+	for _, m := range f.Kubernetes.Facts.Members {
+		i, known := at[m.Name]
+		if !known {
+			members = append(members, m)
+			continue
+		}
+		members[i].UID, members[i].Ready = m.UID, m.Ready
+		members[i].Etcd = members[i].Etcd || m.Etcd
+		members[i].ControlPlane = members[i].ControlPlane || m.ControlPlane
+		members[i].Installer = cmp.Or(m.Installer, members[i].Installer)
+		members[i].ProviderID = cmp.Or(members[i].ProviderID, m.ProviderID)
+		members[i].Addresses = union(members[i].Addresses, m.Addresses)
+	}
+	slices.SortStableFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	return members
 }

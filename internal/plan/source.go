@@ -53,17 +53,6 @@ func (src Source) into(s spec.Spec) spec.Spec {
 	return s
 }
 
-// MachinesOf returns the addresses of the nodes' machines, paired as a plan pairs them.
-// A node that could be any of several has none, and preflight says so.
-func MachinesOf(nodes []Node, machines []Machine) (addresses []string) {
-	nodes = slices.Clone(nodes)
-	matchMachines(nodes, machines)
-	for _, n := range nodes {
-		addresses = append(addresses, n.Machines...)
-	}
-	return addresses
-}
-
 // same refuses another source. The first is not read again, since it may be half destroyed.
 func (src Source) same(s spec.Spec) error {
 	if s.NodesFrom != "" && s.NodesFrom != src.From {
@@ -98,25 +87,4 @@ func (f Facts) hostProblems(hosts []Node) []spec.Problem {
 // sourceGone reports whether the source agrees that nothing is left: it was read, or is a state that has been emptied.
 func (f Facts) sourceGone() bool {
 	return len(f.Source.Problems) == 0 || f.Terraform.Facts.Lineage != "" && only(f.Source.Problems, spec.CodeNoNodes)
-}
-
-// TriesTerraform reports whether preflight makes a trial destroy plan. A gate needs no targets.
-func (f Facts) TriesTerraform() bool {
-	t := f.Spec.Terraform
-	return t != nil && !f.Skips.Step(spec.StepDestroy) && (!f.Gate || t.All || len(t.Targets) > 0)
-}
-
-// gate decides whether an apply may go ahead on these hosts. The cluster may not
-// exist yet, or be live and about to gain and lose nodes; no host may be silent.
-func (f Facts) gate() (Plan, []spec.Problem) {
-	f.Gate, f.Live = false, true
-	if f.Kubernetes.Facts.Absent {
-		f.Spec.Kubernetes, f.Kubernetes = nil, Finding[Kubernetes]{}
-	}
-	p, problems := Decide(f)
-	if len(p.Phases) == 0 {
-		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
-		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.On(spec.StepPurge)))
-	}
-	return p, lists.Filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
 }

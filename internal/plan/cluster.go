@@ -1,0 +1,82 @@
+package plan
+
+import "github.com/sundown/sundown/spec"
+
+// Member is a node as Rancher or Kubernetes knows it.
+type Member struct {
+	// Name is the Kubernetes Node's name, or the host name of one that never joined.
+	Name string `json:"name"`
+	// UID is the Kubernetes Node's. Rancher does not know it.
+	UID string `json:"uid,omitempty"`
+	// Addresses are its IP addresses and host names, the best one for SSH first.
+	Addresses  []string `json:"addresses,omitempty"`
+	ProviderID string   `json:"providerID,omitempty"`
+	// Owned is set when Rancher or a cloud deletes the machine with the cluster.
+	Owned        bool      `json:"owned,omitempty"`
+	Etcd         bool      `json:"etcd,omitempty"`
+	ControlPlane bool      `json:"controlPlane,omitempty"`
+	Ready        bool      `json:"ready,omitempty"`
+	Installer    Installer `json:"installer,omitempty"`
+	// RancherID and RancherUID are those of its v3 node or its machine, if Rancher manages it.
+	RancherID  string `json:"rancherID,omitempty"`
+	RancherUID string `json:"rancherUID,omitempty"`
+}
+
+// Installer is what made a host a node, which decides how it leaves etcd.
+type Installer string
+
+// The installers that can be told from a Node.
+const (
+	ByRKE     Installer = "rke"
+	ByRKE2    Installer = "rke2"
+	ByK3s     Installer = "k3s"
+	ByKubeadm Installer = "kubeadm"
+)
+
+// ClusterID identifies one incarnation of a cluster in Rancher. Names are
+// edited and reused, so they are no part of it.
+type ClusterID struct {
+	ID  string `json:"id"`
+	UID string `json:"uid"`
+	// Provisioning is the namespace/name of its provisioning record, if it has one.
+	Provisioning string `json:"provisioning,omitempty"`
+}
+
+// Rancher is what a Rancher server knows of the cluster.
+type Rancher struct {
+	// Cluster is zero when the server has no such cluster.
+	Cluster  ClusterID `json:"cluster,omitzero"`
+	Removing bool      `json:"removing,omitempty"`
+	CAs      CAs       `json:"cas,omitempty"`
+	// ServerCAs belong to the cluster in which Rancher itself runs.
+	ServerCAs CAs      `json:"serverCAs,omitempty"`
+	Members   []Member `json:"members,omitempty"`
+	// Notes say what Rancher itself will remove.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Found reports whether the server has the cluster.
+func (r Rancher) Found() bool { return r.Cluster.ID != "" }
+
+// Kubernetes is what the API server knows.
+type Kubernetes struct {
+	// Absent is set when the cluster's source has no kubeconfig: not yet, or no longer.
+	Absent bool `json:"absent,omitempty"`
+	// UID is that of the kube-system namespace.
+	UID     string   `json:"uid"`
+	CAs     CAs      `json:"cas,omitempty"`
+	Members []Member `json:"members,omitempty"`
+	// RunsRancher is set when the Rancher server is deployed in this cluster.
+	RunsRancher bool           `json:"runsRancher,omitempty"`
+	Pods        []spec.PodRule `json:"pods,omitempty"`
+	Outside     Outside        `json:"outside,omitzero"`
+	// Notes name the disruption budgets that will hold the drain up.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Leaving is what preflight found of nodes that are to leave a cluster that stays.
+type Leaving struct {
+	// Pods are those on the leaving nodes.
+	Pods  []spec.PodRule `json:"pods,omitempty"`
+	Notes []string       `json:"notes,omitempty"`
+}

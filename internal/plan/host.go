@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"net"
+	"slices"
+	"strconv"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Access is how a host is reached. A retry may replace it.
+type Access struct {
+	Address string `json:"address"`
+	// SSH is the node's own section merged over the spec's.
+	SSH          spec.SSH `json:"ssh,omitzero"`
+	DockerSocket string   `json:"dockerSocket,omitempty"`
+}
+
+// endpoint tells apart hosts that share an address, as they do behind NAT.
+func (a Access) endpoint() string {
+	if a.SSH.Port == 0 || a.SSH.Port == 22 {
+		return a.Address
+	}
+	return net.JoinHostPort(a.Address, strconv.Itoa(a.SSH.Port))
+}
+
+// HostID tells a host from another at the same address.
+type HostID struct {
+	// HostKey is the SHA256 fingerprint, as ssh-keygen prints it.
+	HostKey   string `json:"hostKey"`
+	MachineID string `json:"machineID,omitempty"`
+}
+
+// Host is what a scan of one host found.
+type Host struct {
+	ID       HostID `json:"id"`
+	Hostname string `json:"hostname,omitempty"`
+	// IPs are where its address led: the resolved name or ssh_config alias.
+	IPs []string `json:"ips,omitempty"`
+	// CAs are those of the cluster that the host belongs or belonged to.
+	CAs CAs `json:"cas,omitempty"`
+	// Server is the host and port that it was joined to.
+	Server string `json:"server,omitempty"`
+	Layout Layout `json:"layout,omitzero"`
+	// APIAnswers is set when the API server that the host's kubelet uses is up.
+	APIAnswers bool `json:"apiAnswers,omitempty"`
+	// RancherServer names the evidence that the host runs the Rancher server.
+	RancherServer string `json:"rancherServer,omitempty"`
+	Remove        Items  `json:"remove,omitzero"`
+	Keep          Items  `json:"keep,omitzero"`
+	// Notes warn of SSH certificates that lapse within the hour.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Origin is nil for a host that shows no trace of a cluster.
+func (h Host) Origin() *spec.Origin {
+	if len(h.Layout.Distributions)+len(h.CAs) == 0 {
+		return nil
+	}
+	return &spec.Origin{Distributions: h.Layout.Distributions, CAs: h.CAs, OldCAs: h.Layout.OldCAs, Server: h.Server}
+}
+
+// Layout is how Kubernetes is laid out on a host. It is pinned, since a purge
+// deletes the files that show it.
+type Layout struct {
+	Distributions []string  `json:"distributions,omitempty"`
+	Settings      []Setting `json:"settings,omitempty"`
+	// OldCAs are in files that an earlier cluster left.
+	OldCAs CAs `json:"oldCAs,omitempty"`
+	// SharedRuntime is set when a distribution's own containerd holds containers that are no pods.
+	SharedRuntime bool `json:"sharedRuntime,omitempty"`
+}
+
+// Setting is a folder or socket that a host has moved from its usual place.
+type Setting struct {
+	Distribution string `json:"distribution"`
+	// Name is how the distribution calls it, and Variable how Sundown's tables do.
+	Name     string `json:"name"`
+	Variable string `json:"variable"`
+	Value    string `json:"value"`
+}
+
+// Items is a count of things on a host, with the first few of them.
+type Items struct {
+	Total  int         `json:"total"`
+	Sample []spec.Item `json:"sample,omitempty"`
+}
+
+// Plus adds the items of a later attempt, keeping at most sample of them by name.
+func (i Items) Plus(more Items, sample int) Items {
+	all := slices.Concat(i.Sample, more.Sample)
+	return Items{Total: i.Total + more.Total, Sample: all[:min(len(all), sample)]}
+}

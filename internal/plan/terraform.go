@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/spec"
+)
+
+// Terraform is what a trial plan showed.
+type Terraform struct {
+	// Lineage is empty when there is no state.
+	Lineage   string `json:"lineage,omitempty"`
+	Serial    uint64 `json:"serial,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	// Changes is everything that would be done, uncapped and sorted by address.
+	Changes []Change `json:"changes,omitempty"`
+	// Kept are the addresses that Terraform alone would have taken along.
+	Kept []string `json:"kept,omitempty"`
+	// Machines are all the machines in the state, destroyed or not.
+	Machines []Machine `json:"machines,omitempty"`
+	// TargetsMachines is set when the configuration declares a machine that the
+	// targets cover, whether or not the state still holds it.
+	TargetsMachines bool `json:"targetsMachines,omitempty"`
+	// Clusters are all the cluster resources in the state, destroyed or not.
+	Clusters []ClusterResource `json:"clusters,omitempty"`
+	// NewMachines are the addresses of the machines that an ordinary plan creates or replaces.
+	NewMachines []string `json:"newMachines,omitempty"`
+	// Planned are the nodes of the planned rke_cluster, and Unknown names those that have no address yet.
+	Planned []spec.Node `json:"planned,omitempty"`
+	Unknown []string    `json:"unknown,omitempty"`
+	Notes   []string    `json:"notes,omitempty"`
+}
+
+// Change is what Terraform would do to one resource instance.
+type Change struct {
+	Address string `json:"address"`
+	// Deposed is the key of an object that a replacement left behind.
+	Deposed string `json:"deposed,omitempty"`
+	Action  Action `json:"action"`
+	// Identity is a digest of the resource's id and of its refreshed name and
+	// UUID, since ids are reused. It is a digest because an id can be a secret.
+	Identity string `json:"identity"`
+	// InCluster is set for a resource that lives inside a Kubernetes cluster.
+	InCluster bool `json:"inCluster,omitempty"`
+	// Owner is set for a resource that no target covers: it is the targeted instance that it belongs to.
+	Owner string `json:"owner,omitempty"`
+	// Revision is a digest of the configuration from which a create or an update takes its values.
+	Revision string `json:"revision,omitempty"`
+	// Triggered is set for a replacement that another resource's change calls for.
+	Triggered bool `json:"triggered,omitempty"`
+}
+
+// Action is a change's verb, as Terraform's plan names it.
+type Action string
+
+// The actions that have one name. A replacement is "delete-create" or "create-delete".
+const (
+	ActionCreate Action = "create"
+	ActionUpdate Action = "update"
+	ActionDelete Action = "delete"
+	// ActionImport, ActionMove and ActionOutput change only the state.
+	ActionImport Action = "import"
+	ActionMove   Action = "move"
+	ActionOutput Action = "output"
+)
+
+// Removes reports whether the object is deleted or replaced. One that is forgotten lives on.
+func (a Action) Removes() bool { return a.includes(ActionDelete) }
+
+// Creates reports whether an object is made, be it new or a replacement.
+func (a Action) Creates() bool { return a.includes(ActionCreate) }
+
+func (a Action) includes(verb Action) bool {
+	return slices.Contains(strings.Split(string(a), "-"), string(verb))
+}
+
+// Machine is a resource that is a host.
+type Machine struct {
+	Address string `json:"address"`
+	Name    string `json:"name,omitempty"`
+	// IDs are its id and UUID, one of which a Node's provider id would end in.
+	IDs []string `json:"ids,omitempty"`
+	// Addresses are its IP addresses and DNS names.
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// ClusterResource is a resource that is a Kubernetes cluster.
+type ClusterResource struct {
+	Address string `json:"address"`
+	// RancherID is its id in Rancher, if Rancher manages it.
+	RancherID string `json:"rancherID,omitempty"`
+}

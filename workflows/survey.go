@@ -1,0 +1,97 @@
+package workflows
+
+import (
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+	"go.temporal.io/sdk/workflow"
+)
+
+// readSource goes before every other check: the hosts need its answer, and a
+// trial plan would wait for the same Terraform folder.
+func readSource(ctx workflow.Context, f *plan.Facts) {
+	if f.Spec.NodesFrom == "" {
+		return
+	}
+	origin := plan.OriginOf(f.Spec, f.Spec.NodesFrom)
+	origin.Planned = f.Gate
+	f.Source = inspect[plan.Source](ctx, "Read the nodes", act.ReadSource, origin)
+	f.Source.Facts.From = f.Spec.NodesFrom
+}
+
+// inspectCluster asks for the rights of a whole teardown only. Those for single nodes are inspectLeaving's.
+func inspectCluster(ctx workflow.Context, f *plan.Facts) {
+	takes := func(step spec.Step) bool { return f.Goal == plan.Teardown && !f.Skips.Step(step) }
+	if f.Spec.Rancher != nil {
+		f.Rancher = inspect[plan.Rancher](ctx, "Check Rancher", act.InspectRancher,
+			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: takes(spec.StepDelete)})
+	}
+	if f.AsksKubernetes() {
+		f.Kubernetes = inspect[plan.Kubernetes](ctx, "Check Kubernetes", act.InspectKubernetes,
+			activities.InspectKubernetesInput{Route: route(f.Spec, f.Rancher.Facts.Cluster), ToDrain: takes(spec.StepDrain)})
+		inspectOutside(ctx, f)
+	}
+}
+
+// inspectOutside adds, to what is known of a cluster that is to go, what it made outside itself.
+func inspectOutside(ctx workflow.Context, f *plan.Facts) {
+	if f.Goal != plan.Teardown || f.Kubernetes.Facts.UID == "" {
+		return
+	}
+	found := inspect[plan.Outside](ctx, "List load balancers and volumes", act.InspectOutside, activities.InspectOutsideInput{
+		Route:            route(f.Spec, f.Rancher.Facts.Cluster),
+		ReleaseBalancers: !f.Skips.Step(spec.StepBalancers),
+		DeleteVolumes:    !f.Skips.Step(spec.StepReclaim) && f.Spec.Drain.DeleteVolumes,
+	})
+	if !f.Spec.Drain.DeleteVolumes {
+		found.Facts.Volumes = found.Facts.Volumes.Spared("drain.deleteVolumes is not set")
+	}
+	f.Kubernetes.Facts.Outside = found.Facts
+	f.Kubernetes.Problems = append(f.Kubernetes.Problems, found.Problems...)
+}
+
+// inspectLeaving checks the hosts that leave, and then that the cluster will let them go.
+func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
+	together(ctx,
+		func(ctx workflow.Context) { inspectNodes(ctx, f) },
+		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Peers) },
+	)
+	draft := f.Draft()
+	in := activities.InspectLeavingInput{ToDrain: !f.Skips.Step(spec.StepDrain), ToDelete: !f.Skips.Step(spec.StepDelete)}
+	for _, n := range inLeavingOrder(f.Nodes) {
+		if n.Member.Name != "" {
+			// Skipping a step drops the checks that only it needs.
+			n.Member.Etcd = n.Member.Etcd && !f.Skips.On(spec.StepEtcd, n)
+			in.Nodes = append(in.Nodes, leaveInput(draft, n))
+		}
+	}
+	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete) {
+		f.Leaving = inspect[plan.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
+	}
+}
+
+// inspectNodes scans the hosts that are to be purged.
+func inspectNodes(ctx workflow.Context, f *plan.Facts) {
+	draft := f.Draft()
+	each(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
+		if n := &f.Nodes[i]; !f.Oversized() && draft.Excuse(spec.StepPurge, *n) == "" {
+			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
+		}
+	})
+}
+
+// inspectStaying scans hosts that are only looked at.
+func inspectStaying(ctx workflow.Context, f *plan.Facts, nodes []plan.Node) {
+	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+		if n := &nodes[i]; !f.Oversized() {
+			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(*n))
+		}
+	})
+}
+
+// inspect runs a check. One that could not be made has found a problem too.
+func inspect[T any](ctx workflow.Context, summary string, activity, input any) plan.Finding[T] {
+	finding, err := call[plan.Finding[T]](ctx, summary, activity, input)
+	finding.Problems = append(finding.Problems, activities.Problems(err)...)
+	return finding
+}
