@@ -16,7 +16,7 @@ import (
 	"github.com/sundown/sundown/internal/lab/tools"
 )
 
-func contents(t testing.TB, path string) string {
+func contents(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)

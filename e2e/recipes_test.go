@@ -11,7 +11,7 @@ import (
 	"github.com/sundown/sundown/internal/lab"
 )
 
-const recipes = "docs/recipes.md"
+const recipes = "../docs/recipes.md"
 
 func TestRecipeForLeftoverContainers(t *testing.T) {
 	l, hosts, sh := newHosts(t, 2)
@@ -20,12 +20,12 @@ func TestRecipeForLeftoverContainers(t *testing.T) {
 	hosts[1].LeftoverPod("web")
 	hosts[1].Bystander()
 	before := hosts[0].Containers()
-	r := newReader(l, sh, recipes, "The cluster is gone, but its containers still run",
+	r := sh.Read(l, recipes, "The cluster is gone, but its containers still run",
 		"192.0.2.11", hosts[0].Address, "192.0.2.12", hosts[1].Address)
 
-	r.run().Exits(0)
+	r.Run().Exits(0)
 	assert.Equal(t, before, hosts[0].Containers())
-	r.runAndApprove("2").Exits(0)
+	r.RunAndApprove("2").Exits(0)
 	assert.Empty(t, hosts[0].Containers())
 	assert.Equal(t, []string{"etcd"}, hosts[1].Containers())
 }
@@ -33,10 +33,10 @@ func TestRecipeForLeftoverContainers(t *testing.T) {
 func TestRecipeForKeepingTheMachines(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{})
 	before := w.Machines.State()
-	r := w.reader(recipes, "Destroying the cluster takes its VMs along", "rancher2_cluster.staging", "terraform_data.cluster")
+	r := w.ReadBeside(w.Cluster, recipes, "Destroying the cluster takes its VMs along", "rancher2_cluster.staging", "terraform_data.cluster")
 
-	r.saveSpec()
-	r.runAndApprove("staging").Exits(0)
+	r.SaveSpec()
+	r.RunAndApprove("staging").Exits(0)
 	assert.False(t, w.Rancher.Cluster.Exists())
 	assert.Equal(t, without(before, "terraform_data.cluster"), w.Machines.State())
 	w.assertPurged()
@@ -46,15 +46,15 @@ func TestRecipeForADestroyProvisioner(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{MachinesOptions: lab.MachinesOptions{Config: machineBlocks(1, 2)}})
 	leaving, before := w.Hosts[1], w.Machines.State()
 	leaving.WriteFile("/usr/bin/consul", []byte("#!/bin/sh\necho \"$@\" >>/tmp/consul; echo no agent answers; exit 1\n"), 0o755)
-	r := w.reader(recipes, "A destroy provisioner does not run, or cannot be skipped")
+	r := w.ReadBeside(w.Cluster, recipes, "A destroy provisioner does not run, or cannot be skipped")
 
-	r.saveSpec()
+	r.SaveSpec()
 	w.Machines.Configure(machineBlocks(1))
-	assert.Contains(t, r.runAndApprove("staging").Exits(4).Stderr, "no agent answers")
+	assert.Contains(t, r.RunAndApprove("staging").Exits(4).Stderr, "no agent answers")
 	assert.Contains(t, leaving.Containers(), "kubelet")
 	assert.Equal(t, before, w.Machines.State())
 
-	r.run().Exits(0)
+	r.Run().Exits(0)
 	assert.Equal(t, "leave", leaving.Run("cat /tmp/consul"))
 	w.assertPurged(leaving)
 	assert.Equal(t, []string{"node1"}, w.Kubernetes.Nodes())
@@ -65,16 +65,16 @@ func TestRecipeForANodeThatDeniesDocker(t *testing.T) {
 	l, hosts, sh := newHosts(t, 2)
 	m := newFolder(t, l, hosts, rkeOnNewMachines("rke nodocker"))
 	m.Run("apply", "-auto-approve", "-target=terraform_data.vm")
-	r := newReader(l, sh, recipes, "An apply carries on although one node cannot use Docker")
+	r := sh.Read(l, recipes, "An apply carries on although one node cannot use Docker")
 	sh.Home = m.Dir
 	sh.Vars = append(sh.Vars, "PATH="+filepath.Dir(m.Binary)+":"+os.Getenv("PATH"), "CHECKPOINT_DISABLE=1")
-	line := r.next("sh")
+	line := r.Next("sh")
 
-	assert.Contains(t, r.start(line).Wait().Exits(3).Stderr, "usermod -aG docker nodocker")
+	assert.Contains(t, r.Start(line).Wait().Exits(3).Stderr, "usermod -aG docker nodocker")
 	require.NotContains(t, m.Addresses(), "rke_cluster.staging")
 
 	hosts[1].Run("usermod -aG docker nodocker")
-	again := r.start(line)
+	again := r.Start(line)
 	again.Await("Enter a value")
 	again.TypeLine("yes")
 	again.Wait().Exits(0)
@@ -83,18 +83,18 @@ func TestRecipeForANodeThatDeniesDocker(t *testing.T) {
 
 func TestRecipeForOnePortOfMany(t *testing.T) {
 	w := newWorld(t, 3, lab.ClusterOptions{MachinesOptions: lab.MachinesOptions{Config: portsMachinesAndRecords}})
-	r := w.reader(recipes, "Destroying one port destroys every VM",
+	r := w.ReadBeside(w.Cluster, recipes, "Destroying one port destroys every VM",
 		"openstack_networking_port_v2.node", "terraform_data.port", "worker-2", "node2")
 	up := func() []bool { return []bool{w.Hosts[0].Up(), w.Hosts[1].Up(), w.Hosts[2].Up()} }
 
 	left := without(w.Machines.State(), ownResources("[2]")...)
-	r.saveSpec()
-	r.runAndApprove("staging").Exits(0)
+	r.SaveSpec()
+	r.RunAndApprove("staging").Exits(0)
 	assert.Equal(t, left, w.Machines.State())
 	assert.Equal(t, []bool{true, true, false}, up())
 
-	r.saveSpec()
-	r.runAndApprove("staging").Exits(0)
+	r.SaveSpec()
+	r.RunAndApprove("staging").Exits(0)
 	assert.Equal(t, without(left, ownResources("[1]")...), w.Machines.State())
 	assert.Equal(t, []bool{true, false, false}, up())
 	assert.NotContains(t, w.Kubernetes.Nodes(), "node2")
