@@ -25,7 +25,16 @@ func startStage() stage {
 	c.Kubernetes.Deployment("shop", "web", c.Hosts[1:]...)
 	c.Hosts[1].Leftovers()
 	s.bystander.Bystander()
+	s.writeSSHConfig()
 	return s
+}
+
+func (s stage) writeSSHConfig() {
+	config := fmt.Sprintf("User admin\nIdentityFile %s\nUserKnownHostsFile %s\n", s.KeyFile, s.KnownHosts)
+	for _, h := range s.Hosts {
+		config += fmt.Sprintf("Host %s\n  HostName %s\n", h.Name, h.Address)
+	}
+	s.WriteFile("ssh_config", config)
 }
 
 // run runs a command beside the spec, on this terminal, and returns its exit code.
@@ -48,11 +57,6 @@ func (s stage) run(command ...string) int {
 
 func shell() int {
 	s := startStage()
-	config := fmt.Sprintf("User admin\nIdentityFile %s\nUserKnownHostsFile %s\n", s.KeyFile, s.KnownHosts)
-	for _, h := range s.Hosts {
-		config += fmt.Sprintf("Host %s\n  HostName %s\n", h.Name, h.Address)
-	}
-	s.WriteFile("ssh_config", config)
 	fmt.Fprint(os.Stderr, `
 The cluster is up, and sundown.yaml describes it. Try:
 
