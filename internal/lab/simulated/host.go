@@ -1,0 +1,78 @@
+package simulated
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Bystander is the one container on each host that is not the cluster's.
+const Bystander = "postgres"
+
+// Host is one node.
+type Host struct {
+	Name, Address string
+	// Stuck makes its Docker forbid the removal of any container that exists.
+	Stuck atomic.Bool
+	// Logins counts the SSH connections that it has accepted.
+	Logins atomic.Int32
+
+	mu         sync.Mutex
+	cordoned   bool
+	pods       []string
+	containers map[string]container
+}
+
+type container struct {
+	name   string
+	labels map[string]string
+}
+
+var podLabels = map[string]string{"io.kubernetes.docker.type": "container"}
+
+// newHost has no kubelet at work, so an evicted pod's container stays for the purge.
+func newHost(i, pods int) *Host {
+	h := &Host{
+		Name:       fmt.Sprintf("worker-%04d.eu-west-1.compute.example.com", i),
+		Address:    fmt.Sprintf("127.1.%d.%d", i/250, i%250+1),
+		containers: map[string]container{},
+	}
+	add := func(name string, labels map[string]string) {
+		h.containers[digest(h.Name+name)] = container{name, labels}
+	}
+	add(Bystander, nil)
+	add("kubelet", map[string]string{"io.rancher.rke.container.name": "kubelet"})
+	for j := range pods {
+		pod := fmt.Sprintf("storefront-%.10s-%d-%d", digest(h.Name), i, j)
+		h.pods = append(h.pods, pod)
+		add(fmt.Sprintf("k8s_server_%s_%s_%s_0", pod, namespace, uid(pod)), podLabels)
+	}
+	return h
+}
+
+// Containers returns the names of those that are left, sorted.
+func (h *Host) Containers() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var names []string
+	for c := range maps.Values(h.containers) {
+		names = append(names, c.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Pods returns the names of those that the API server has on this node.
+func (h *Host) Pods() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.pods)
+}
+
+// Ids are digests, so that they compress no better than real ones.
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+func uid(name string) string { return digest(name)[:36] }
