@@ -18,8 +18,10 @@ func (r *run) hook(ctx workflow.Context, step spec.Step) error {
 		if h.Resource == "" {
 			return "", r.runHook(ctx, h, n, "")
 		}
-		for _, change := range r.plan.Hooked(h) {
-			if err := r.runHook(ctx, h, r.plan.NodeOn(change.Address), change.Address); err != nil {
+		changes := r.plan.Hooked(h)
+		nodes := r.plan.NodesOn(changes)
+		for _, change := range changes {
+			if err := r.runHook(ctx, h, nodes[change.Address], change.Address); err != nil {
 				return "", err
 			}
 		}

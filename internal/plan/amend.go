@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
-	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -90,7 +89,7 @@ func withLogin(nodes []Node, s spec.Spec) []Node {
 }
 
 func outside(addresses, patterns []string) []string {
-	return lists.Filter(addresses, func(a string) bool { return !address.Covered(patterns, a) })
+	return without(addresses, address.NewIndex(addresses).Under(patterns...))
 }
 
 // amendNodes gives each node its access from s, and drops those that s no longer lists.
@@ -121,8 +120,9 @@ func (p Plan) amendNodes(s spec.Spec) ([]Node, error) {
 
 // checkDropped refuses to leave a node alone and yet destroy its machine.
 func (p Plan) checkDropped() error {
+	destroyed := address.NewIndex(p.Destroys())
 	for _, n := range p.Nodes {
-		if n.Dropped && !p.Skips.Step(spec.StepDestroy) && slices.ContainsFunc(p.Destroys(), func(a string) bool { return address.Covered(n.Machines, a) }) {
+		if n.Dropped && !p.Skips.Step(spec.StepDestroy) && len(destroyed.Under(n.Machines...)) > 0 {
 			return fmt.Errorf("the node %s left the spec, yet its machine is still a target", n.Name)
 		}
 	}

@@ -32,27 +32,24 @@ func (t Terraform) removed() []string {
 
 // RemovesMachines reports whether any node can be affected.
 func (t Terraform) RemovesMachines(s spec.Spec) bool {
-	removed := t.removed()
-	return slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(removed, m.Address) }) ||
-		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return t.machineAmong(removed, n.Resources) })
+	loses := t.removesMachineOf()
+	return slices.ContainsFunc(t.machines(), among(t.removed())) || slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
 }
 
-// machineAmong reports whether the machine of a node with these resources is among the addresses.
+// removesMachineOf tells whether a node with these resources loses its machine.
 // Where none of its resources is a machine that Sundown knows, any of them could be.
-func (t Terraform) machineAmong(addresses, resources []string) bool {
-	if len(resources) == 0 {
-		return false
+func (t Terraform) removesMachineOf() func(resources []string) bool {
+	removed, machines := address.NewIndex(t.removed()), address.NewIndex(t.machines())
+	return func(resources []string) bool {
+		going, known := removed.Under(resources...), machines.Under(resources...)
+		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, among(going)))
 	}
-	own := lists.Filter(addresses, func(a string) bool { return address.Covered(resources, a) })
-	return len(own) > 0 && (slices.ContainsFunc(t.Machines, func(m Machine) bool { return slices.Contains(own, m.Address) }) ||
-		!slices.ContainsFunc(t.Machines, func(m Machine) bool { return address.Covered(resources, m.Address) }))
 }
 
 // checkUnmatched refuses to remove a machine that is no node's while it could be that of a node
 // that stays: one that matches no machine, or whose resources are out of date, as after a move.
 func (f Facts) checkUnmatched(p Plan) []spec.Problem {
-	removed := p.Terraform.removed()
-	unmatched := lists.Filter(p.unmatched(), func(m string) bool { return slices.Contains(removed, m) })
+	unmatched := lists.Filter(p.unmatched(), among(p.Terraform.removed()))
 	if len(unmatched) == 0 {
 		return nil
 	}
@@ -63,7 +60,7 @@ func (f Facts) checkUnmatched(p Plan) []spec.Problem {
 		}
 		suspects := unmatched
 		if len(n.Machines) > 0 {
-			suspects = lists.Filter(unmatched, func(m string) bool { return p.Terraform.hasAddressOf(m, n) })
+			suspects = lists.Filter(unmatched, among(p.Terraform.machinesAt(n)))
 		}
 		if len(suspects) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
@@ -74,10 +71,11 @@ func (f Facts) checkUnmatched(p Plan) []spec.Problem {
 	return problems
 }
 
-func (t Terraform) hasAddressOf(machine string, n Node) bool {
-	return slices.ContainsFunc(t.Machines, func(m Machine) bool {
-		return m.Address == machine && slices.ContainsFunc(m.Addresses, func(a string) bool { return n.Called(a) || slices.Contains(n.Member.Addresses, a) })
-	})
+// machinesAt returns the machines that have one of the node's addresses.
+func (t Terraform) machinesAt(n Node) []string {
+	return lists.Map(lists.Filter(t.Machines, func(m Machine) bool {
+		return slices.ContainsFunc(m.Addresses, func(a string) bool { return n.Called(a) || slices.Contains(n.Member.Addresses, a) })
+	}), machineAddress)
 }
 
 // PlannedNodes returns the nodes that the cluster has after the apply: those of
@@ -105,13 +103,12 @@ func (f Facts) plannedNow(staying []Node) []Node {
 func (p Plan) ToCheck(now Terraform) []Node {
 	nodes := PlannedNodes(p.Spec, now)
 	_ = matchMachines(nodes, now.Machines) // as in plannedNow
+	// The spec may still list a node whose machine this run deletes.
+	created := address.NewIndex(p.Terraform.NewMachines)
+	deleted := lists.Filter(p.Nodes, func(n Node) bool { return len(now.Planned) == 0 && len(created.Under(n.Machines...)) == 0 })
+	gone := among(lists.Map(deleted, func(n Node) string { return n.Access.endpoint() }))
 	return lists.Filter(nodes, func(n Node) bool {
-		// The spec may still list a node whose machine this run deletes.
-		deleted := len(now.Planned) == 0 && slices.ContainsFunc(p.Nodes, func(retired Node) bool {
-			return retired.Access.endpoint() == n.Access.endpoint() &&
-				!slices.ContainsFunc(p.Terraform.NewMachines, func(m string) bool { return address.Covered(retired.Machines, m) })
-		})
-		return !deleted && p.Excuse(spec.StepCheck, n) == "" && now.hasMachineFor(n)
+		return !gone(n.Access.endpoint()) && p.Excuse(spec.StepCheck, n) == "" && now.hasMachineFor(n)
 	})
 }
 

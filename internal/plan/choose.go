@@ -17,10 +17,9 @@ func (f *Facts) Choose() {
 	f.choiceProblems = append(f.choiceProblems, matchMachines(f.roster, f.Terraform.Facts.Machines)...)
 	f.choiceProblems = append(f.choiceProblems, checkNames(f.Named, f.roster)...)
 
-	removed := f.Terraform.Facts.removed()
+	loses := f.Terraform.Facts.removesMachineOf()
 	leaves := func(n Node) bool {
-		return slices.ContainsFunc(f.Named, n.Called) ||
-			f.Goal == Apply && f.Terraform.Facts.machineAmong(removed, n.Machines)
+		return slices.ContainsFunc(f.Named, n.Called) || f.Goal == Apply && loses(n.Machines)
 	}
 	f.Nodes = lists.Filter(f.roster, leaves)
 	f.staying = lists.Filter(f.roster, func(n Node) bool { return !leaves(n) })

@@ -121,14 +121,3 @@ func TestAMachineWithoutANodeIsSetApart(t *testing.T) {
 	assert.Equal(t, []string{vm(0)}, p.Nodes[0].Machines)
 	assert.Equal(t, []string{vm(1)}, p.Unmatched)
 }
-
-func BenchmarkDecide(b *testing.B) {
-	for name, nodes := range map[string]int{"100": 100, "1000": MaxNodes} {
-		b.Run(name, func(b *testing.B) {
-			f := healthy(nodes)
-			for b.Loop() {
-				Decide(f)
-			}
-		})
-	}
-}

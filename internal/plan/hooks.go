@@ -23,20 +23,23 @@ func hookNamed(s spec.Spec, name string) (spec.Hook, bool) {
 
 // Hooked returns the changes that a resource's hook runs for.
 func (p Plan) Hooked(h spec.Hook) []Change {
+	pattern, err := address.Parse(h.Resource)
+	if err != nil {
+		return nil
+	}
 	return lists.Filter(p.Terraform.Changes, func(c Change) bool {
-		return h.Resource != "" && c.Action.Removes() && address.Covered([]string{h.Resource}, c.Address)
+		return c.Action.Removes() && slices.ContainsFunc(parsed(c.Address), pattern.Covers)
 	})
 }
 
-// hooksBefore returns the hooks that run just before a step, whether or not that has anything to do.
-func (p Plan) hooksBefore(step spec.Step) []spec.Step {
-	var steps []spec.Step
+// hooksByMoment returns the hooks that run just before each step, whether or not that has anything to do.
+func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
+	hooks := map[spec.Step][]spec.Step{}
 	for _, h := range p.Spec.Hooks {
-		if p.moment(h) == step {
-			steps = append(steps, spec.Step(h.Name))
-		}
+		moment := p.moment(h)
+		hooks[moment] = append(hooks[moment], spec.Step(h.Name))
 	}
-	return steps
+	return hooks
 }
 
 // moment is the step that a hook precedes, or "" if it has nothing to run for.
@@ -56,12 +59,15 @@ func (p Plan) moment(h spec.Hook) spec.Step {
 	return spec.Step(h.Before)
 }
 
-// NodeOn returns the node whose machine a resource is, or the zero Node.
-func (p Plan) NodeOn(resource string) Node {
-	if i := slices.IndexFunc(p.Nodes, func(n Node) bool { return address.Covered(n.Machines, resource) }); i >= 0 {
-		return p.Nodes[i]
+// NodesOn returns, by address, the nodes whose machines the changes are to.
+func (p Plan) NodesOn(changes []Change) map[string]Node {
+	changed, nodes := address.NewIndex(lists.Map(changes, changeAddress)), map[string]Node{}
+	for _, n := range slices.Backward(p.Nodes) {
+		for _, resource := range changed.Under(n.Machines...) {
+			nodes[resource] = n
+		}
 	}
-	return Node{}
+	return nodes
 }
 
 // hookExcuse says why a hook cannot run for the node.

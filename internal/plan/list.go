@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 )
 
@@ -26,4 +27,18 @@ func pick[T any](items []T, at []int) []T {
 		picked[i] = items[j]
 	}
 	return picked
+}
+
+func without(items, others []string) []string {
+	other := among(others)
+	return lists.Filter(items, func(item string) bool { return !other(item) })
+}
+
+// among is slices.Contains, for asking many times.
+func among(items []string) func(string) bool {
+	set := make(map[string]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return func(item string) bool { return set[item] }
 }

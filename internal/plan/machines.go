@@ -5,12 +5,13 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 func machineAddress(m Machine) string { return m.Address }
+
+func (t Terraform) machines() []string { return lists.Map(t.Machines, machineAddress) }
 
 // matchMachines gives each node the Terraform addresses of its machine.
 func matchMachines(nodes []Node, machines []Machine) []spec.Problem {
@@ -54,20 +55,8 @@ func changeAddress(c Change) string { return c.Address }
 
 // unmatched returns the machines to be destroyed that belong to no node.
 func (p Plan) unmatched() []string {
-	destroyed, matched := map[string]bool{}, map[string]bool{}
-	for _, a := range p.Destroys() {
-		destroyed[a] = true
-	}
-	var named []string
-	for _, n := range p.Nodes {
-		named = append(named, n.Listed.Resources...)
-		for _, m := range n.Machines {
-			matched[m] = true
-		}
-	}
-	return lists.Filter(lists.Map(p.Terraform.Machines, machineAddress), func(m string) bool {
-		return destroyed[m] && !matched[m] && !address.Covered(named, m)
-	})
+	destroyed := lists.Filter(p.Terraform.machines(), among(p.Destroys()))
+	return outside(destroyed, Machines(p.Nodes))
 }
 
 // otherClusters finds Rancher clusters that Terraform would delete beside the spec's own.
@@ -101,7 +90,7 @@ func MachinesOf(nodes []Node, machines []Machine) (addresses []string) {
 func Machines(nodes []Node) []string {
 	var machines []string
 	for _, n := range nodes {
-		machines = union(machines, n.Machines)
+		machines = append(machines, n.Machines...)
 	}
-	return machines
+	return lists.Distinct(machines...)
 }

@@ -10,8 +10,9 @@ import (
 // them. A skipped step is among them, so that the report records the skip.
 func (f Facts) phases(p Plan) []spec.Step {
 	var phases []spec.Step
+	hooks := p.hooksByMoment()
 	for _, step := range f.Order {
-		phases = append(phases, p.hooksBefore(step)...)
+		phases = append(phases, hooks[step]...)
 		if f.needs(p, step) {
 			phases = append(phases, step)
 		}

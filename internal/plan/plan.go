@@ -103,6 +103,9 @@ func (p Plan) Excused() []spec.Skip {
 			skips = append(skips, spec.Skip{Step: step, Reason: reason})
 			continue
 		}
+		if h, _ := p.Hook(step); h.Resource != "" {
+			continue // it is not run node by node
+		}
 		for _, n := range p.Nodes {
 			if reason := excuse(n); reason != "" {
 				skips = append(skips, spec.Skip{Step: step, Node: n.Name, Reason: reason})

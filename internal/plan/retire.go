@@ -32,9 +32,9 @@ func (f Facts) decideRemoval() (Plan, []spec.Problem) {
 // checkOthersMachines is needed since Terraform's state alone does not tell every machine from a mere dependent.
 func (f Facts) checkOthersMachines(p Plan) []spec.Problem {
 	var problems []spec.Problem
-	destroyed := p.Destroys()
+	destroyed := address.NewIndex(p.Destroys())
 	for _, n := range f.staying {
-		if taken := lists.Filter(destroyed, func(a string) bool { return address.Covered(n.Machines, a) }); len(taken) > 0 {
+		if taken := destroyed.Under(n.Machines...); len(taken) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformOverreach,
 				Message: "this node is to stay, and yet Terraform would destroy its " + few(taken),
 				Fix:     "correct the nodes' resources in the spec, or add that to terraform.keep"})
