@@ -95,6 +95,7 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 		"vague":    w.twin("vague", map[string]string{"sundown/expires": "01/02/2020"}),
 		"broken":   w.twin("broken", expiringIn(-time.Hour)),
 	}
+	w.twin("unreachable", expiringIn(-time.Hour)).Update(func(s *fakerancher.Spec) { s.Nodes, s.API = nil, nil })
 	put(m, "later", w.specFor("later", 72*time.Hour, false))
 	put(m, "governed", w.specFor("governed", -time.Hour, true))
 	m.Write("specs/broken.yaml", "name: broken\nprotekt: true\n")
@@ -105,6 +106,7 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 	want := map[string]spec.Verdict{
 		"@staging": "expired", "@soon": "expiring", "later": "unexpired", "@kept": "protected", "governed": "protected",
 		"@governed": "ignored", "@reborn": "ignored", "@local": "ignored", "@vague": "error", "broken": "error", "@broken": "ignored",
+		"@unreachable": "expired",
 	}
 	assert.Equal(t, want, verdicts(m.Run("sweep", "--json")))
 	assert.Equal(t, want, verdicts(operator.NewShell(t, w.Home, w.Env...).Run("sweep", "--json", "--specs", m.Specs)), "with no server")
@@ -130,7 +132,9 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 	annotate(soon, expiringIn(-time.Minute))
 	slack.await(t, "soon done")
 	assert.False(t, soon.Exists())
-	assert.Equal(t, 1, strings.Count(strings.Join(slack.heard(), "\n"), "soon expiring"))
+	for _, news := range []string{"soon expiring", "broken error", "unreachable refused"} {
+		assert.Equal(t, 1, strings.Count(strings.Join(slack.heard(), "\n"), news), news)
+	}
 	assert.Contains(t, m.Temporal("workflow", "show", "-w", runID, "--detailed").Exits(0).Stdout, "is done.", "the history shows its payloads")
 	w.AssertNoSecrets([]string{hookSecret})
 }
