@@ -54,7 +54,8 @@ type recorder struct {
 }
 
 func record(t *testing.T, target release) {
-	r := &recorder{release: release(filepath.Join(t.TempDir(), target.name()))}
+	r := &recorder{release: release(filepath.Join("../bin/draft", target.name()))}
+	require.NoError(t, os.RemoveAll(string(r.release)))
 	t.Run("specs", func(t *testing.T) { recordSpecs(t, r.release) })
 	r.write(t, caFile, []byte(lab.New(t).NewCA().PEM))
 	t.Run("runs", func(t *testing.T) {
@@ -73,7 +74,7 @@ func record(t *testing.T, target release) {
 		checkCoverage(t, r.release)
 		checkPrivacy(t, r.release, r.secrets...)
 	}
-	require.False(t, t.Failed(), "nothing was written")
+	require.False(t, t.Failed(), "%s is as it was; the draft is in %s", target, r.release)
 	require.NoError(t, os.RemoveAll(string(target)))
 	require.NoError(t, os.CopyFS(string(target), os.DirFS(string(r.release))))
 }
