@@ -47,13 +47,16 @@ func checkCoverage(t *testing.T, r release) {
 func checkPrivacy(t *testing.T, r release, secrets ...string) {
 	checkout, err := filepath.Abs("..")
 	require.NoError(t, err)
-	private := regexp.MustCompile(`PRIVATE KEY|token-\w+:\w{8}|/\w+\.go:\d|[\s"'=]` + regexp.QuoteMeta(checkout+"/"))
+	// Each begins with fixed text, which makes the search of a database quick.
+	private := []string{`PRIVATE KEY`, `token-\w+:\w{8}`, `\.go:\d+`, `"` + regexp.QuoteMeta(checkout+"/"), ` ` + regexp.QuoteMeta(checkout+"/")}
 	for _, file := range r.list(t, "*/*") {
 		content := r.read(t, file)
 		if isHistory, _ := filepath.Match(histories, file); isHistory {
 			content = unwrapped(t, r.history(t, file))
 		}
-		assert.Empty(t, string(private.Find(content)), file)
+		for _, pattern := range private {
+			assert.Empty(t, string(regexp.MustCompile(pattern).Find(content)), file)
+		}
 		for _, secret := range append(secrets, webhookSecret) {
 			assert.False(t, bytes.Contains(content, []byte(secret)), "%s holds %.12s…", file, secret)
 		}

@@ -92,7 +92,8 @@ resource "rke_cluster" "staging" {
 // gate makes a cluster with apply, whose plan changes after its approval.
 func (r *recorder) gate(t *testing.T) {
 	l := lab.New(t)
-	machines, plugins := l.Machines(l.Hosts(1), lab.MachinesOptions{Config: "\n"}), filepath.Join(l.Dir, "plugins")
+	hosts := l.Hosts(1)
+	machines, plugins := l.Machines(hosts, lab.MachinesOptions{Config: "\n"}), filepath.Join(l.Dir, "plugins")
 	logIn := func(user string) { machines.Configure(fakerke.Requirement + fmt.Sprintf(rkeCluster, user)) }
 	logIn("nodocker")
 	require.NoError(t, fakerke.Install(plugins))
@@ -108,9 +109,11 @@ func (r *recorder) gate(t *testing.T) {
 	m.saveInFlight(spec.StatusWaiting)
 	m.Run("approve", s.Name, "--yes").Exits(0)
 
-	logIn("nodocker")
+	s.NodesFrom = l.WriteFile("cluster.yml", fmt.Sprintf("nodes: [{address: %s, user: nodocker, role: [worker]}]", hosts[0].Address))
+	s.Protect = true
+	m.put(s.Name, s)
 	m.Run("apply", "--cluster", s.Name, "--yes").Exits(3)
-	s.NodesFrom = machines.Dir
+	s.Terraform = nil
 	m.put(s.Name, s)
 	m.Run("preflight", "--cluster", s.Name).Exits(3)
 	m.saveEnded(3)

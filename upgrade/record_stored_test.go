@@ -37,10 +37,10 @@ func (r *recorder) storeRun(t *testing.T, s *site) {
 	r.write(t, shownBy(name), []byte(s.Run("status", "--json").Exits(0).Stdout))
 }
 
-// store leaves out the server's certificates, which it makes anew, and its log.
+// store leaves out the server's certificates, which it makes anew, its log, and the path of the program that held it.
 func (r *recorder) store(t *testing.T, s *site, paths ...string) (name string) {
 	name = filepath.Base(s.Home)
-	s.tar(append([]string{"-cf", "stored.tar", "--exclude=*.pem", "--exclude=*.log"}, paths...)...)
+	s.tar(append([]string{"-cf", "stored.tar", "--exclude=*.pem", "--exclude=*.log", "--exclude=holder.json"}, paths...)...)
 	r.write(t, archiveOf(name), release(s.Home).read(t, "stored.tar"))
 	r.forbid(s.lab)
 	return name

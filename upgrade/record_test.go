@@ -72,7 +72,7 @@ func record(t *testing.T, target release) {
 	})
 	if !t.Failed() {
 		checkCoverage(t, r.release)
-		checkPrivacy(t, r.release, r.secrets...)
+		checkPrivacy(t, r.release, append(r.secrets, filepath.Dir(operator.Program("sundown")))...)
 	}
 	require.False(t, t.Failed(), "%s is as it was; the draft is in %s", target, r.release)
 	require.NoError(t, os.RemoveAll(string(target)))
