@@ -64,6 +64,8 @@ func openFile(ctx context.Context, dir folder) (*database, error) {
 		if err := createFile(ctx, path); err != nil {
 			return nil, fmt.Errorf("create database %q: %w", path, err)
 		}
+	} else if err := refuseNewer(ctx, path); err != nil {
+		return nil, err
 	}
 	conn, err := sql.Open(driver, "file:"+uriPath(path)+"?mode=rw&_pragma=busy_timeout=10000")
 	if err != nil {

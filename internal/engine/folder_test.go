@@ -117,25 +117,28 @@ func TestAnotherSchemaVersionIsRefused(t *testing.T) {
 }
 
 func TestADatabaseOfANewerSundownIsRefusedAndUntouched(t *testing.T) {
-	dir := privateDir(t)
-	ready(t, dir, idle).kill()
-	path := folder(dir).path(databaseFile)
-	db, err := sql.Open(driver, path)
+	newer, dir := privateDir(t), privateDir(t)
+	ready(t, newer, idle).kill()
+	db, err := sql.Open(driver, folder(newer).path(databaseFile))
 	require.NoError(t, err)
+	defer db.Close()
 	var stamped int
 	require.NoError(t, db.QueryRow("PRAGMA user_version").Scan(&stamped))
 	require.Equal(t, format, stamped)
 	_, err = db.Exec(fmt.Sprintf("PRAGMA user_version = %d; ALTER TABLE sundown RENAME TO other", format+1))
-	require.NoError(t, errors.Join(err, db.Close()))
-	before, err := os.ReadFile(path)
 	require.NoError(t, err)
+	// A copy of the open database has its last writes in the log, as a server leaves it.
+	require.NoError(t, os.Mkdir(dir, folderMode))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(newer)))
 
 	_, err = Open(bounded(t), Options{Dir: dir})
 	require.ErrorContains(t, err, "written by a newer sundown")
-	after, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.True(t, bytes.Equal(before, after), "the file has changed")
-	require.NoFileExists(t, path+"-wal")
+	for _, file := range []string{databaseFile, databaseFile + "-wal"} {
+		before, beforeErr := os.ReadFile(folder(newer).path(file))
+		after, afterErr := os.ReadFile(folder(dir).path(file))
+		require.NoError(t, errors.Join(beforeErr, afterErr))
+		require.True(t, bytes.Equal(before, after), "%s has changed", file)
+	}
 }
 
 func TestDamagedDatabaseIsRefusedAndKept(t *testing.T) {

@@ -37,20 +37,26 @@ func createSchema(ctx context.Context, conn *sql.DB, id string) error {
 	return err
 }
 
+// refuseNewer reads the format from the file's header, since a later release may lay its tables out otherwise.
+// Its connection is read-only: closing any other would fold SQLite's log into the file.
+func refuseNewer(ctx context.Context, path string) error {
+	conn, err := sql.Open(driver, "file:"+uriPath(path)+"?mode=ro&_pragma=busy_timeout=10000")
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	var stored int
+	_ = conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&stored) // checkVersion explains a file that cannot be read
+	if stored > format {
+		return fmt.Errorf("database %q was written by a newer sundown (format %d, and this one reads up to %d): upgrade this one; nothing was changed", path, stored, format)
+	}
+	return nil
+}
+
 // checkVersion returns the id of a database that this server can use.
 func checkVersion(ctx context.Context, conn *sql.DB, dir folder) (string, error) {
-	// The format is in the file's header, since a later release may lay its tables out otherwise.
-	var stored int
-	err := conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&stored)
-	if err == nil && stored > format {
-		return "", fmt.Errorf("database %q was written by a newer sundown (format %d, and this one reads up to %d): upgrade this one; nothing was changed",
-			dir.path(databaseFile), stored, format)
-	}
 	var id, version string
-	if err == nil {
-		err = conn.QueryRowContext(ctx, "SELECT id, schema_version FROM sundown").Scan(&id, &version)
-	}
-	if err != nil {
+	if err := conn.QueryRowContext(ctx, "SELECT id, schema_version FROM sundown").Scan(&id, &version); err != nil {
 		return "", fmt.Errorf("read database %q: %w; if it is damaged, move its folder away to start afresh", dir.path(databaseFile), err)
 	}
 	if version != schemaVersion {
