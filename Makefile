@@ -23,7 +23,7 @@ SOURCES := go.mod go.sum $(shell find activities daemon internal spec starter wo
 	\( -name testdata -o -path internal/lab \) -prune -o ! -name '*_test.go' -print)
 COMPLETIONS := bin/completions/sundown.bash bin/completions/sundown.zsh bin/completions/sundown.fish
 
-.PHONY: build install uninstall release test lint tools bench demo lab bin/lab clean FORCE
+.PHONY: build install uninstall release record test lint tools bench demo lab bin/lab clean FORCE
 .DELETE_ON_ERROR:
 
 # These are files, not phony, so that `sudo make install` after `make` needs no Go and writes nothing here.
@@ -73,6 +73,10 @@ release: $(COMPLETIONS) $(GORELEASER)
 # queue for the one lab, and the timeout covers that wait.
 test:
 	go test -count=1 -timeout=60m $(TESTFLAGS) ./...
+
+# What later versions are held to: see docs/upgrades.md.
+record:
+	go test -count=1 -timeout=30m -parallel=4 ./upgrade -record=$(or $(RELEASE),$(error name the release: make record RELEASE=v0.1.0)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
 
 lint: $(GOLANGCI_LINT)
 	go mod tidy -diff
