@@ -78,7 +78,9 @@ func newLargeCluster(t *testing.T) *largeCluster {
 
 // client makes a new one each time, as each activity does.
 func (c *largeCluster) client() *Client {
-	return mustNew(c.t, &rest.Config{Host: c.url, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	client := mustNew(c.t, &rest.Config{Host: c.url, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	client.answerTimeout = requestTimeout // the server shares a busy machine with its clients
+	return client
 }
 
 func (c *largeCluster) serve(answer func(*http.Request) runtime.Object) http.HandlerFunc {
