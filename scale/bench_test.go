@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/simulated"
 	"github.com/sundown/sundown/internal/plan"
 )
@@ -18,7 +17,7 @@ func BenchmarkTeardown(b *testing.B) {
 	teardown := func(nodes int) float64 {
 		cluster := simulated.New(b, nodes, pods)
 		began := time.Now()
-		command := operator.NewShell(b, cluster.Dir).Start("destroy", "--yes")
+		command := patientShell(b, cluster).Start("destroy", "--yes")
 		command.Wait().Exits(0)
 		took := time.Since(began)
 		requireGone(b, cluster.Hosts)

@@ -17,7 +17,7 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 	cluster := simulated.New(t, plan.MaxNodes, pods)
 	stuck := cluster.Hosts[777]
 	stuck.Stuck.Store(true)
-	shell := operator.NewShell(t, cluster.Dir)
+	shell := patientShell(t, cluster)
 
 	blocked := shell.Run("destroy", "--yes", "--json").Exits(4)
 	assert.Equal(t, []string{stuck.Name + " docker-read-only"}, blocked.Problems())
@@ -36,7 +36,9 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 	stored, err := engine.Open(t.Context(), engine.Options{Dir: filepath.Join(shell.Home, "home", "clusters", simulated.Name)})
 	require.NoError(t, err)
 	defer stored.Close()
-	usageOf(t, stored.Client).requireWithinLimits(t)
+	used := usageOf(t, stored.Client)
+	used.requireWithinLimits(t)
+	assert.Greater(t, used.histories, 1)
 }
 
 func TestOneNodeMoreIsRefusedBeforeAnyHostIsContacted(t *testing.T) {

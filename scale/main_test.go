@@ -16,6 +16,12 @@ const pods = 110
 
 func TestMain(m *testing.M) { operator.Main(m) }
 
+func patientShell(t testing.TB, cluster *simulated.Cluster) *operator.Shell {
+	shell := operator.NewShell(t, cluster.Dir)
+	shell.Patience *= 5
+	return shell
+}
+
 func requireGone(t testing.TB, hosts []*simulated.Host) {
 	for _, h := range hosts {
 		require.Empty(t, h.Pods(), h.Name)

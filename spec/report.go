@@ -25,7 +25,7 @@ type Report struct {
 	Terraform     *TerraformReport `json:"terraform,omitempty"`
 	// Hooks are those among the phases.
 	Hooks []Hook `json:"hooks,omitempty"`
-	// Steps, if capped, are those of the nodes in trouble or at work, then of those with a skip.
+	// Steps, if capped, are those of the nodes in trouble or at work, then of those with a skip or a remark.
 	Steps      []StepReport `json:"steps"`
 	StepsTotal int          `json:"stepsTotal"`
 	// Tallies sum up all steps, however many Steps lists.

@@ -84,6 +84,9 @@ func (s *session) waits(ctx context.Context, h handle) ([]ui.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
+	if described.GetWorkflowExecutionInfo().GetFirstRunId() != h.first {
+		return nil, errors.New("the run has ended, and another has begun")
+	}
 	var waits []ui.Wait
 	for _, pending := range described.GetPendingActivities() {
 		if wait := waitOf(pending); wait.Text != "" {

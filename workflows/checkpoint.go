@@ -18,6 +18,9 @@ import (
 // with an empty history. Callers leave it out.
 type Checkpoint = []byte
 
+// maxCheckpoint is just under Temporal's limit on a payload.
+const maxCheckpoint = 2000 << 10
+
 // errOutgrown unwinds a run, with nothing in flight, whose history has grown long.
 // Temporal ends one at 51,200 events, and refuses its 2,001st update.
 var errOutgrown = errors.New("the history is long")
@@ -35,8 +38,11 @@ func (r *run) handOver(ctx workflow.Context) error {
 	r.stints = 0
 	info := workflow.GetInfo(ctx)
 	packed := r.save(info.WorkflowExecution.RunID).pack()
-	// A cancellation would not carry over.
-	if ctx.Err() != nil || len(packed) > plan.MaxPayload {
+	switch {
+	case ctx.Err() != nil:
+		return nil // a cancellation would not carry over
+	case len(packed) > maxCheckpoint:
+		workflow.GetLogger(ctx).Warn("the run knows too much to continue as new, and its history keeps growing", "bytes", len(packed))
 		return nil
 	}
 	return workflow.NewContinueAsNewError(ctx, info.WorkflowType.Name, spec.Request{}, packed)
@@ -60,6 +66,9 @@ func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
 	}
 	r.restore(s)
 	r.describe(ctx)
+	if r.approved {
+		r.releaseSweep(ctx) // the server drops a signal that was sent just before the hand-over
+	}
 	return nil
 }
 
@@ -116,5 +125,6 @@ func unpack(packed Checkpoint) (s saved, err error) {
 	decoder := json.NewDecoder(unzipper)
 	// A key that is passed over could be one that narrows the approval.
 	decoder.DisallowUnknownFields()
-	return s, decoder.Decode(&s)
+	err = decoder.Decode(&s)
+	return s, err
 }

@@ -136,7 +136,7 @@ func largest() *run {
 		r.plan.Spec.Nodes = append(r.plan.Spec.Nodes, listed)
 		r.plan.Nodes = append(r.plan.Nodes, plan.Node{
 			Name: name, Access: plan.Access{Address: name}, Listed: listed, Machines: listed.Resources,
-			Member: plan.Member{Name: name, UID: id("uid", i, 36), ProviderID: id("vm", i, 17), RancherID: id("m", i, 12), RancherUID: id("r", i, 36)},
+			Member: plan.Member{Name: name, Addresses: []string{id("ip", i, 8), name}, UID: id("uid", i, 36), ProviderID: id("vm", i, 17), RancherID: id("m", i, 12), RancherUID: id("r", i, 36)},
 			Scan: plan.Finding[plan.Host]{Facts: plan.Host{
 				ID: plan.HostID{HostKey: id("key", i, 64), MachineID: id("machine", i, 32)}, CAs: plan.CAs{id("ca", 0, 64)}, Remove: items("found"), Keep: items("other"),
 			}},
@@ -147,6 +147,10 @@ func largest() *run {
 			r.plan.Terraform.Changes = append(r.plan.Terraform.Changes, plan.Change{Address: fmt.Sprint(machine, j), Action: plan.ActionDelete, Identity: id("id", 5*i+j, 32)})
 		}
 	}
+	for i := range 10_000 {
+		r.plan.Outside.VolumeUIDs = append(r.plan.Outside.VolumeUIDs, id("volume", i, 32))
+	}
+	r.request.Spec, _ = json.Marshal(r.plan.Spec)
 	for k, step := range r.plan.Phases {
 		for i, n := range r.plan.Nodes {
 			at := time.Unix(1800000000, int64(k*1000+i)*1_234_567_891)
@@ -154,6 +158,7 @@ func largest() *run {
 		}
 	}
 	steps[len(steps)-1].Outcome = spec.OutcomeFailed
+	steps[1998].Detail = "deleted 2 pods after the deadline"
 	r.journal = newJournal(steps, nil)
 	for _, n := range r.plan.Nodes {
 		r.problems = append(r.problems, spec.Problem{Node: n.Name, Code: spec.CodeSSHLogin, Message: strings.Repeat(n.Name, 5), Fix: strings.Repeat("fix ", 50)})
@@ -165,7 +170,7 @@ func largest() *run {
 func TestTheLargestRunsCheckpointAndReportAreOnePayloadEach(t *testing.T) {
 	r := largest()
 	packed := r.save("id").pack()
-	assert.Less(t, len(packed), plan.MaxPayload)
+	assert.Less(t, len(packed), maxCheckpoint)
 
 	report := r.report()
 	encoded, err := json.Marshal(report)
@@ -176,6 +181,7 @@ func TestTheLargestRunsCheckpointAndReportAreOnePayloadEach(t *testing.T) {
 	assert.Equal(t, len(r.journal.entries), report.StepsTotal)
 	assert.Equal(t, spec.Tally{Step: "hook-9", Done: 999, Failed: 1}, timeless(report.Tallies[len(report.Tallies)-1]))
 	assert.Equal(t, spec.OutcomeFailed, report.Steps[len(report.Steps)-1].Outcome, "the node in trouble is kept")
+	assert.True(t, slices.ContainsFunc(report.Steps, func(s spec.StepReport) bool { return s.Detail != "" }), "so is the one drained by force")
 	assert.True(t, slices.ContainsFunc(report.Problems, func(p spec.Problem) bool { return p.Code == spec.CodeHookFailed }), "so is the odd problem")
 }
 

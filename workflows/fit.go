@@ -33,6 +33,10 @@ func pressing(steps []spec.StepReport, most int) []spec.StepReport {
 	ranks := map[string]rank{"": {need: len(byNeed)}}
 	for i, s := range steps {
 		node := cmp.Or(ranks[s.Node], rank{first: i + 1})
+		// A purge's detail is only its count. Any other tells of force or of a second try.
+		if s.Outcome == spec.OutcomeDone && s.Detail != "" && s.Step != spec.StepPurge {
+			s.Outcome = spec.OutcomeSkipped
+		}
 		node.need = max(node.need, slices.Index(byNeed, s.Outcome))
 		ranks[s.Node] = node
 	}

@@ -27,7 +27,8 @@ func (r *run) hook(ctx workflow.Context, step spec.Step) error {
 		}
 		return "", nil
 	}
-	if h, _ := r.plan.Hook(step); h.Resource == "" && len(r.plan.Nodes) > 0 {
+	// A resource's hook that has run may since have left the spec.
+	if h, _ := r.plan.Hook(step); h.Resource == "" && len(r.plan.Nodes) > 0 && r.journal.outcome(step, "") == "" {
 		return r.onNodes(ctx, step, run)
 	}
 	return r.step(ctx, step, wholeCluster, run)

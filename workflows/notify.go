@@ -41,12 +41,16 @@ func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Fu
 // LastWord is how long someone who waits for a run may be kept by its notifications, which end with it.
 const LastWord = 3 * time.Second
 
+func (o *outbox) empty() bool {
+	o.sent = slices.DeleteFunc(o.sent, workflow.Future.IsReady)
+	return len(o.sent) == 0
+}
+
 // flush waits a little for what is still on its way.
 func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
-	empty := func() bool { return !slices.ContainsFunc(o.sent, func(f workflow.Future) bool { return !f.IsReady() }) }
-	if !empty() {
+	if !o.empty() {
 		ctx, _ = workflow.NewDisconnectedContext(ctx)
-		_, _ = workflow.AwaitWithTimeout(ctx, patience, empty) // only cancellation is an error
+		_, _ = workflow.AwaitWithTimeout(ctx, patience, o.empty) // only cancellation is an error
 	}
 }
 

@@ -119,7 +119,8 @@ func (r *run) interruptible(ctx workflow.Context, step spec.Step) workflow.Conte
 // whileBlocked holds a blocked run, with all that it has learnt, until someone steers it.
 func (r *run) whileBlocked(ctx workflow.Context) error {
 	steered := func() bool { return r.status != spec.StatusBlocked || r.superseded }
-	err := workflow.Await(ctx, func() bool { return steered() || r.outgrown(ctx, 0) })
+	// The news that it is blocked would end with this history.
+	err := workflow.Await(ctx, func() bool { return steered() || r.outgrown(ctx, 0) && r.outbox.empty() })
 	switch {
 	case r.superseded:
 		return errSuperseded

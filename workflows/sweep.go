@@ -111,6 +111,10 @@ func take(ctx workflow.Context, c *spec.SweptCluster, last pass, settled func() 
 	if err := child.Get(detached, &report); err != nil {
 		report = Refusal(c.Name, activities.Problems(err)[0])
 	}
+	// A run that got past preflight has used its place, whether or not its signal came.
+	if len(report.Tallies) > 1 {
+		return
+	}
 	c.Verdict, c.Reason = spec.VerdictRefused, "its run ended as "+string(report.Status)+" before it changed anything"
 	if len(report.Problems) > 0 {
 		p := report.Problems[0]

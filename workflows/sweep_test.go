@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/webhook"
@@ -64,4 +65,20 @@ func TestWhatASweepCannotJudgeIsToldOnce(t *testing.T) {
 	assert.Equal(t, []string{"b error"}, s.pass("", broken, spec.SweptCluster{Name: "b", Verdict: spec.VerdictError}))
 	assert.Equal(t, []string{"a expiring"}, s.pass("", spec.SweptCluster{Name: "a", Verdict: spec.VerdictExpiring}))
 	assert.Equal(t, []string{"a error"}, s.pass("", broken), "it broke again")
+}
+
+func TestATeardownWhoseSignalIsLostStillCountsTowardsTheMost(t *testing.T) {
+	w := newWorld(t, 0)
+	w.answers["SelectExpired"] = func(context.Context, asked) (any, error) {
+		expired := []spec.SweptCluster{{Name: "a", Verdict: spec.VerdictExpired}, {Name: "b", Verdict: spec.VerdictExpired}}
+		return activities.Selection{Report: spec.SweepReport{Clusters: expired}}, nil
+	}
+	w.env.RegisterWorkflowWithOptions(func(workflow.Context, spec.Request) (spec.Report, error) {
+		return spec.Report{Status: spec.StatusDone, Tallies: []spec.Tally{{Step: spec.StepPreflight}, {Step: spec.StepPurge}}}, nil
+	}, workflow.RegisterOptions{Name: "Teardown"})
+	w.env.ExecuteWorkflow(Sweep, spec.SweepRequest{Execute: true, Max: 1})
+	var report spec.SweepReport
+	require.NoError(t, w.env.GetWorkflowResult(&report))
+	assert.Equal(t, spec.VerdictStarted, report.Clusters[0].Verdict)
+	assert.Equal(t, spec.VerdictDeferred, report.Clusters[1].Verdict)
 }

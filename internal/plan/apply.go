@@ -78,9 +78,9 @@ func (t Terraform) machinesAt(n Node) []string {
 	}), machineAddress)
 }
 
-// PlannedNodes returns the nodes that the cluster has after the apply: those of
+// plannedNodes returns the nodes that the cluster has after the apply: those of
 // the planned cluster resource or, without one, those that the spec lists.
-func PlannedNodes(s spec.Spec, t Terraform) []Node {
+func plannedNodes(s spec.Spec, t Terraform) []Node {
 	if len(t.Planned)+len(t.Unknown) > 0 {
 		s.Nodes = t.Planned
 	}
@@ -92,7 +92,7 @@ func (f Facts) plannedNow(staying []Node) []Node {
 	t := f.Terraform.Facts
 	nodes := lists.Filter(staying, func(n Node) bool { return n.Listed.Address != "" })
 	if len(t.Planned)+len(t.Unknown) > 0 {
-		nodes = PlannedNodes(f.Spec, t)
+		nodes = plannedNodes(f.Spec, t)
 		// Where a match is ambiguous, the node is checked once the machines are there.
 		_ = matchMachines(nodes, t.Machines)
 	}
@@ -101,7 +101,7 @@ func (f Facts) plannedNow(staying []Node) []Node {
 
 // ToCheck returns the nodes to check once the new machines exist, given a plan made then.
 func (p Plan) ToCheck(now Terraform) []Node {
-	nodes := PlannedNodes(p.Spec, now)
+	nodes := plannedNodes(p.Spec, now)
 	_ = matchMachines(nodes, now.Machines) // as in plannedNow
 	// The spec may still list a node whose machine this run deletes.
 	created := address.NewIndex(p.Terraform.NewMachines)

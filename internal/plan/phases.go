@@ -41,7 +41,7 @@ func (f Facts) needs(p Plan, step spec.Step) bool {
 	case spec.StepDestroy:
 		return f.Goal != Apply && f.Spec.Terraform != nil && (len(p.Terraform.Changes) > 0 || f.Skips.Step(step))
 	case spec.StepCreate, spec.StepCheck:
-		return len(p.Terraform.NewMachines) > 0 && len(PlannedNodes(f.Spec, p.Terraform))+len(p.Terraform.Unknown) > 0
+		return len(p.Terraform.NewMachines) > 0 && len(plannedNodes(f.Spec, p.Terraform))+len(p.Terraform.Unknown) > 0
 	}
 	return len(p.Terraform.Changes) > 0
 }

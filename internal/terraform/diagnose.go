@@ -88,7 +88,7 @@ func (m *module) summarise(causes []string) string {
 	for _, cause := range causes[:min(shown, len(causes))] {
 		text := []rune(m.secrets.redact(cause))
 		if len(text) > 2*half { // a provisioner's output ends with its reason
-			text = slices.Concat(text[:half], []rune(" ..; "), text[len(text)-half:])
+			text = slices.Concat(text[:half], []rune(" ... "), text[len(text)-half:])
 		}
 		parts = append(parts, string(text))
 	}

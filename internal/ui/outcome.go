@@ -83,7 +83,7 @@ func (p *page) results(r spec.Report) {
 		}
 		// These are skipped only along with another step, which says why.
 		along := slices.Contains([]spec.Step{spec.StepCordon, spec.StepVerify, spec.StepForget}, s.Step)
-		if skipped && along || !skipped && (s.Detail == "" || s.Step == spec.StepPurge || large(r) && s.Node != "") {
+		if skipped && along || !skipped && (s.Detail == "" || s.Step == spec.StepPurge) {
 			continue
 		}
 		if shown[s.Step]++; shown[s.Step] <= manyNodes {
@@ -92,7 +92,7 @@ func (p *page) results(r spec.Report) {
 	}
 	for _, t := range r.Tallies {
 		if shown[t.Step] > manyNodes {
-			p.printf("%s skipped on %d more nodes", warn(string(t.Step)+":"), t.Skipped-manyNodes)
+			p.printf("%s the like on other nodes; %d skipped in all", warn(string(t.Step)+":"), t.Skipped)
 		}
 	}
 }

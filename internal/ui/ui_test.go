@@ -80,7 +80,9 @@ func TestALargePlanNamesEveryHostOnOneLineAndItsOutcomeAddsThemUp(t *testing.T) 
 	Plan(&plan, report)
 	assert.Equal(t, 1000, strings.Count(plan.String(), ": remove 220, keep 1\n"))
 	report.Status = spec.StatusDone
+	report.Steps = append(report.Steps, spec.StepReport{Step: spec.StepDrain, Node: "node-7", Outcome: spec.OutcomeDone, Detail: "deleted 1 pod after the deadline"})
 	Outcome(&outcome, report)
+	assert.Contains(t, outcome.String(), "drain node-7: deleted 1 pod after the deadline")
 	assert.Contains(t, outcome.String(), "1000 hosts: removed 220000 items; kept 1000\n")
 	assert.NotContains(t, outcome.String(), "node-1")
 }

@@ -17,6 +17,7 @@ type Process struct {
 	T              testing.TB
 	Cmd            *exec.Cmd
 	Stdout, Stderr output
+	patience       time.Duration
 	exited         chan struct{}
 }
 
@@ -63,7 +64,7 @@ func (p *Process) Wait() Result {
 	p.T.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(Patience):
+	case <-time.After(p.patience):
 		p.T.Fatalf("%v did not end", p.Cmd.Args)
 	}
 	return Result{p.T, p.Cmd.ProcessState.ExitCode(), p.Stdout.String(), p.Stderr.String()}

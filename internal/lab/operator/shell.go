@@ -25,13 +25,15 @@ type Shell struct {
 	Vars []string
 
 	mu sync.Mutex
+	// Patience is how long its processes may take to end.
+	Patience time.Duration
 	// started are all the processes so far, whose output must hold no secret.
 	started []*Process
 }
 
 // NewShell works in dir, which is also its home. Later variables win.
 func NewShell(t testing.TB, dir string, env ...string) *Shell {
-	return &Shell{T: t, Home: dir, Vars: append([]string{
+	return &Shell{T: t, Home: dir, Patience: Patience, Vars: append([]string{
 		"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(), "SUNDOWN_HOME=" + filepath.Join(dir, "home"),
 	}, env...)}
 }
@@ -51,7 +53,7 @@ func (s *Shell) Start(args ...string) *Process {
 // Spawn starts any program, and kills it when the test ends.
 func (s *Shell) Spawn(cmd *exec.Cmd) *Process {
 	s.T.Helper()
-	p := &Process{T: s.T, Cmd: cmd, exited: make(chan struct{})}
+	p := &Process{T: s.T, Cmd: cmd, patience: s.Patience, exited: make(chan struct{})}
 	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Home, append(s.Vars[:len(s.Vars):len(s.Vars)], cmd.Env...), time.Second
 	if cmd.Stdout == nil {
 		cmd.Stdout, cmd.Stderr = &p.Stdout, &p.Stderr

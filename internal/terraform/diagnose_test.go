@@ -1,0 +1,13 @@
+package terraform
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestALongCauseKeepsItsStartAndItsEnd(t *testing.T) {
+	start, end := strings.Repeat("a", 250), strings.Repeat("z", 250)
+	assert.Equal(t, start+" ... "+end, new(module).summarise([]string{start + "middle" + end}))
+}
