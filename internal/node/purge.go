@@ -24,16 +24,19 @@ type source interface {
 	leftOver(found []item) error
 }
 
-// empty removes one rank at a time, each within so many tries, and lists after each try. So nothing
-// is removed unless a listing has just shown that all that comes before it is gone. It ends when
-// two listings in a row are empty: a kubelet's last request can make a container after the kubelet is gone.
+// empty removes one rank at a time, and lists after each try. So nothing is removed unless a listing
+// has just shown that all that comes before it is gone. It ends when two listings in a row are empty,
+// since a kubelet's last request can outlive it, or when a rank has not shrunk in maxTries.
 func empty(ctx context.Context, from source, found []item, maxTries int) (err error) {
-	tries := map[rank]int{}
+	tries, fewest := map[rank]int{}, map[rank]int{}
 	for wasEmpty := false; ; {
 		pause := firstPause
 		if len(found) > 0 {
 			stage := firstStage(found)
 			r := stage[0].rank
+			if tries[r] == 0 || len(stage) < fewest[r] {
+				tries[r], fewest[r] = 0, len(stage) // a slow host that is getting on is not given up
+			}
 			if tries[r] == maxTries {
 				return from.leftOver(found)
 			}

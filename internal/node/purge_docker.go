@@ -40,13 +40,13 @@ type dockerSource struct {
 	engine engine
 	// obstacle is why the last try failed, if it did.
 	obstacle error
-	// unanswered marks, by id, the containers whose removal timed out.
-	unanswered map[string]bool
+	// unanswered counts, by a container's id, the removals that timed out.
+	unanswered map[string]int
 }
 
 func (t *tally) purgeDocker(ctx context.Context, e engine, found []item) error {
 	t.settle(t.unsure, found)
-	return empty(ctx, &dockerSource{tally: t, engine: e, unanswered: map[string]bool{}}, found, dockerTries)
+	return empty(ctx, &dockerSource{tally: t, engine: e, unanswered: map[string]int{}}, found, dockerTries)
 }
 
 func (s *dockerSource) list(ctx context.Context) ([]item, error) {
@@ -57,10 +57,10 @@ func (s *dockerSource) list(ctx context.Context) ([]item, error) {
 	return found, err
 }
 
-// remove gives up on a container whose removal went unanswered before. Docker would queue a
-// further request behind the one that hangs, and each try would wait out its whole timeout.
+// remove gives up on a container whose removal went unanswered twice. A Docker that is only slow says
+// the second time that the removal is under way; one that is stuck would make each try wait out its timeout.
 func (s *dockerSource) remove(ctx context.Context, stage []item) error {
-	if stuck := lists.Filter(stage, func(it item) bool { return s.unanswered[it.id] }); len(stuck) > 0 {
+	if stuck := lists.Filter(stage, func(it item) bool { return s.unanswered[it.id] == 2 }); len(stuck) > 0 {
 		s.obstacle = errUnanswered
 		return s.leftOver(stuck)
 	}
@@ -72,7 +72,9 @@ func (s *dockerSource) remove(ctx context.Context, stage []item) error {
 		case err == nil:
 			gone = append(gone, it)
 		case !errors.Is(err, errVanished):
-			s.unsure[it.id], s.unanswered[it.id] = it, errors.Is(err, errUnanswered)
+			if s.unsure[it.id] = it; errors.Is(err, errUnanswered) {
+				s.unanswered[it.id]++
+			}
 			obstacles = append(obstacles, err)
 		}
 	}

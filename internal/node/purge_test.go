@@ -144,13 +144,13 @@ func TestPodsWaitUntilAListingShowsThatNothingRestartsThem(t *testing.T) {
 	assert.Equal(t, []string{"kubelet", "kubelet", "a"}, e.gone)
 }
 
-func TestARemovalThatHangsIsNamedAndWaitedForOnlyOnce(t *testing.T) {
+func TestARemovalThatHangsIsNamedAndSoonGivenUp(t *testing.T) {
 	e := &fakeEngine{present: []container{pod("wedged"), pod("fine"), rke("etcd")}, hangs: map[string]bool{"wedged": true}}
 	reported, took, err := e.purge(t)
 	assert.Equal(t, spec.CodeResidue, codeOf(err))
 	assert.ErrorContains(t, err, "(wedged), because a removal failed: dockerd did not answer")
 	assert.Equal(t, []string{"waiting for Docker to remove wedged"}, e.waits)
-	assert.Equal(t, 31*time.Second, took)
+	assert.Equal(t, 62*time.Second, took.Round(time.Second))
 	assert.Equal(t, 1, reported.Total)
 
 	e = &fakeEngine{present: []container{pod("slow"), rke("etcd")}, hangs: map[string]bool{"slow": true}}
@@ -158,4 +158,17 @@ func TestARemovalThatHangsIsNamedAndWaitedForOnlyOnce(t *testing.T) {
 	reported, _, err = e.purge(t)
 	require.NoError(t, err, "only the answer was lost")
 	assert.Equal(t, 2, reported.Total)
+}
+
+func TestADockerThatIsSlowButGettingOnIsWaitedFor(t *testing.T) {
+	e := &fakeEngine{present: []container{pod("a"), pod("b"), pod("c")}, hangs: map[string]bool{"a": true, "b": true, "c": true}}
+	e.onRemove = func(item) error { return errors.New("already in progress") }
+	e.onList = func() {
+		if e.hangs = nil; e.listings%(dockerTries-1) == 0 && len(e.present) > 0 {
+			e.drop(e.present[0].id)
+		}
+	}
+	reported, _, err := e.purge(t)
+	require.NoError(t, err)
+	assert.Equal(t, 3, reported.Total)
 }
