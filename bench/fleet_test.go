@@ -10,12 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
@@ -70,10 +72,13 @@ func (f *fleet) purge(by *contender, hosts int, roundTrip time.Duration) time.Du
 	result := f.shell.Spawn(cmd).Wait()
 	took := time.Since(began)
 
-	result.Exits(0)
+	// A contender that fails spoils the page, but does not cut a long benchmark short.
+	assert.Zero(f.t, result.Code, "%s: %s", by.Name, result.Stderr)
 	for _, h := range f.hosts[:hosts] {
-		require.Equal(f.t, []string{bystander}, h.Containers(), "%s on %s", by.Name, h.Name)
-		require.Equal(f.t, []string{bystander}, h.Running(), "%s on %s", by.Name, h.Name)
+		assert.Equal(f.t, []string{bystander}, h.Running(), "%s on %s", by.Name, h.Name)
+		if left := h.Containers(); !assert.Equal(f.t, []string{bystander}, left, "%s on %s", by.Name, h.Name) {
+			h.Remove(lists.Filter(left, func(name string) bool { return name != bystander })...)
+		}
 	}
 	f.logOut()
 	f.t.Logf("%2d hosts, %4s: %-12s %5.2f s, with %.2f s of CPU of its own, after %.1f s of refilling", hosts, roundTrip, by.Name,
