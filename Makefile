@@ -92,8 +92,8 @@ $(GOLANGCI_LINT) $(GORELEASER):
 	@command -v micromamba >/dev/null || { echo "micromamba is not on PATH: see https://mamba.readthedocs.io" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D:/bin=)" --channel conda-forge $(@F)=$(patsubst bin/$(@F)-%/bin,%,$(@D))
 
-# The budget leaves room for the other measurements within 15 minutes.
-BENCHFLAGS ?= -runs 3 -budget 9m
+# On two cores, running everything once takes most of a quarter of an hour.
+BENCHFLAGS ?= -runs 3 -budget 75s
 bench: export SUNDOWN_TEST_BIN := $(CURDIR)/bin
 bench: build
 	go test ./scale -run '^$$' -bench . -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }

@@ -88,7 +88,7 @@ func (f *fleet) purge(by *contender, hosts int, roundTrip time.Duration) time.Du
 
 func (f *fleet) refill(hosts []*lab.Host) {
 	var group errgroup.Group
-	group.SetLimit(2) // more at once is slower
+	group.SetLimit(2) // each host starts all its containers at once
 	for _, h := range hosts {
 		group.Go(func() error { h.Leftovers(); return nil })
 	}

@@ -21,7 +21,6 @@ type cell struct {
 // measurePurges goes through all cells in each run, and changes the contenders' order from run to
 // run, so that a machine that drifts does so for all. Past the first run, a cell must fit the budget.
 func measurePurges(t *testing.T) []*cell {
-	deadline := time.Now().Add(*budget)
 	f := newFleet(t, slices.Max(*hostCounts), *roundTrips)
 	var cells []*cell
 	for _, hosts := range *hostCounts {
@@ -32,9 +31,13 @@ func measurePurges(t *testing.T) []*cell {
 	if *runs > 1 {
 		f.warmUp(cells[0].RoundTrip)
 	}
-	for run := range *runs {
+	for i, c := range cells {
+		c.measure(f, i)
+	}
+	deadline := time.Now().Add(*budget)
+	for run := 1; run < *runs; run++ {
 		for i, c := range cells {
-			if run == 0 || c.cost < time.Until(deadline) {
+			if c.cost < time.Until(deadline) {
 				c.measure(f, run+i)
 			}
 		}
