@@ -125,8 +125,11 @@ func (a *app) dial(ctx context.Context, options client.Options) (*session, error
 
 // run calls use, and reports whether it failed because the server's holder left.
 func (s *session) run(ctx context.Context, use func(context.Context, *session) error) (lost bool, err error) {
-	if s.engine == nil || s.engine.Holder() {
+	switch {
+	case s.engine == nil:
 		return false, use(ctx, s)
+	case s.engine.Holder():
+		return false, s.engine.While(ctx, func(ctx context.Context) error { return use(ctx, s) })
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

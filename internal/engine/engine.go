@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -84,6 +85,10 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		err = e.serve(ctx, o)
 	} else {
 		err = e.holdOrAttach(ctx, o)
+	}
+	if err != nil && !errors.Is(err, ErrNotHeld) {
+		// SQLite has several ways to report a full disk, and one of them reads like damage.
+		err = cmp.Or(dir.checkRoom(), err)
 	}
 	if err != nil {
 		return nil, errors.Join(err, e.Close())

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,16 +17,21 @@ import (
 const maxLogSize = 2 << 20
 
 // journal is the engine's log of warnings and errors. It also catches the
-// server's calls of Fatal, which would otherwise end the process.
+// server's calls of Fatal, which would otherwise end the process, and is the
+// only place where a full disk shows.
 type journal struct {
 	logger log.Logger
 	dir    folder
 	closed atomic.Bool
 	fatal  atomic.Pointer[error]
+	// room ends, with a *FullError as its cause, when the server complains and the disk is full.
+	room    context.Context
+	endRoom context.CancelCauseFunc
 }
 
 func newJournal(dir folder) *journal {
 	j := &journal{dir: dir}
+	j.room, j.endRoom = context.WithCancelCause(context.Background())
 	format := zap.NewProductionEncoderConfig()
 	format.EncodeTime = zapcore.ISO8601TimeEncoder
 	sink := zapcore.Lock(zapcore.AddSync(j))
@@ -40,6 +46,11 @@ func newJournal(dir folder) *journal {
 func (j *journal) Write(line []byte) (int, error) {
 	if j.dir == inMemory || j.closed.Load() {
 		return len(line), nil
+	}
+	if j.room.Err() == nil {
+		if full := j.dir.checkRoom(); full != nil {
+			j.endRoom(full)
+		}
 	}
 	path := j.dir.path(logFile)
 	if info, err := os.Stat(path); err == nil && info.Size()+int64(len(line)) > maxLogSize {
