@@ -68,6 +68,9 @@ func (f *follower) watch(ctx context.Context, s *session) (spec.Report, error) {
 		case errors.Is(err, errNoWorker):
 			snapshot = ui.Snapshot{Waits: []ui.Wait{{Text: "waiting for a worker: none is listening"}}}
 			f.progress.Update(snapshot)
+		case errors.Is(err, errNoServer) || s.lostServer(ctx, err):
+			snapshot = ui.Snapshot{Waits: []ui.Wait{{Text: "waiting for Temporal: it does not answer"}}}
+			f.progress.Update(snapshot)
 		case err != nil:
 			// A run that failed cannot be asked, and its failure says more than this error.
 			_ = poll.Sleep(ctx, time.Second)

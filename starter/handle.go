@@ -59,9 +59,7 @@ func (s *session) find(ctx context.Context, name string) (found, error) {
 
 // result waits for the run to end.
 func (s *session) result(ctx context.Context, h handle) (spec.Report, error) {
-	var report spec.Report
-	err := s.client.GetWorkflow(ctx, h.id, h.recent).Get(ctx, &report)
-	return report, err
+	return await[spec.Report](ctx, s, s.client.GetWorkflow(ctx, h.id, h.recent))
 }
 
 func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
@@ -73,7 +71,9 @@ func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
 	if err == nil {
 		err = answer.Get(&report)
 	} else if ctx.Err() == nil && s.engine == nil && unanswered(err) {
-		err = errNoWorker
+		if err = errNoWorker; !s.answers(ctx) {
+			err = errNoServer
+		}
 	}
 	return report, err
 }
@@ -113,7 +113,7 @@ func waitOf(pending *workflowpb.PendingActivityInfo) ui.Wait {
 func update[T spec.Request | spec.Approval](ctx context.Context, s *session, h handle, name string, input T) (spec.Status, error) {
 	// An update would wait for a worker without end, and in silence.
 	if s.engine == nil {
-		if _, err := s.report(ctx, h); errors.Is(err, errNoWorker) {
+		if _, err := s.report(ctx, h); errors.Is(err, errNoWorker) || errors.Is(err, errNoServer) {
 			return "", err
 		}
 	}
@@ -154,7 +154,6 @@ var errNoWorker = fmt.Errorf("no worker is listening on the task queue %q\nStart
 
 // unanswered reports whether a query failed for want of a worker.
 func unanswered(err error) bool {
-	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
 	_, unpolled := errors.AsType[*serviceerror.FailedPrecondition](err)
-	return late || unpolled || errors.Is(err, context.DeadlineExceeded)
+	return unpolled || late(err)
 }

@@ -104,7 +104,8 @@ func (a *app) sweep(ctx context.Context, request spec.SweepRequest, specs string
 		if request.Execute {
 			a.say("Sweeping as the workflow %s, which goes on if this command is interrupted.", options.ID)
 		}
-		return run.Get(ctx, &report)
+		report, err = await[spec.SweepReport](ctx, s, run)
+		return err
 	})
 	return report, err
 }
