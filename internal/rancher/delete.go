@@ -93,6 +93,9 @@ func (r *removal) passing(ctx context.Context, err error) bool {
 // person, because it orphans whatever that finalizer was to clean up.
 func (r *removal) timedOut(ctx context.Context, last error) error {
 	message := fmt.Sprintf("cluster %s is not gone from Rancher after %s", r.id.ID, r.timeout)
+	if last != nil {
+		message = fmt.Sprintf("there is no telling whether cluster %s is gone from Rancher after %s", r.id.ID, r.timeout)
+	}
 	if said := r.quote(r.left.message()); said != "" {
 		message += "; Rancher says: " + said
 	}

@@ -138,7 +138,7 @@ func TestAnUnknownTypeDoesNotMeanGone(t *testing.T) {
 	w.staging.Remove()
 	w.config.Timeout = 1
 	err := w.client().AwaitGone(t.Context(), identity(w.staging), ignore)
-	assert.Contains(t, w.problem(err, spec.CodeRancherRemoving).Message, "does not serve its v1 types")
+	assert.Regexp(t, "^there is no telling whether .* does not serve its v1 types", w.problem(err, spec.CodeRancherRemoving).Message)
 }
 
 func TestForbiddenMeansGoneOnlyAfterAnAcceptedDelete(t *testing.T) {
