@@ -72,6 +72,15 @@ func (d *docker) diagnoseSocket(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The host was asked later than the socket, and a Docker that has come back since would pass for one that is shut off.
+	if again, err := d.conn.Dial(ctx, "unix", d.socket); err == nil {
+		_ = again.Close() // it was never used
+		return spec.Problem{
+			Code:    spec.CodeDockerStopped,
+			Message: "Docker was restarting: for a moment nothing listened on " + d.socket,
+			Fix:     "run the same command again",
+		}
+	}
 	if said == nil {
 		if _, err := apiAnswers(ctx, d.conn, apiAddress); err != nil {
 			return forwardingOff("sshd forwards nothing for user " + d.conn.User())

@@ -16,6 +16,20 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func TestADockerThatComesBackWhileItIsDiagnosedWasOnlyStopped(t *testing.T) {
+	w := newWorld(t)
+	h := w.Host()
+	access := w.access(h)
+	access.DockerSocket = "/tmp/late.sock"
+	// The socket is a dead one until the diagnosis asks for its group.
+	h.Run(`mkdir -m 777 /tmp/dead; ln /run/docker.sock /run/dead.sock; chmod 666 /run/dead.sock; ln -s /run/dead.sock /tmp/dead/sock; ln -s dead/sock /tmp/late.sock
+printf '#!/bin/sh\ncase $* in *late.sock) ln -sf /run/docker.sock /tmp/dead/sock;; esac\nexec /usr/bin/stat "$@"' >/usr/local/bin/stat; chmod 755 /usr/local/bin/stat`)
+	h.RestartDocker()
+
+	assert.Contains(t, w.refused(access, spec.CodeDockerStopped).Message, "was restarting")
+	w.inspect(access)
+}
+
 func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
 	w := newWorld(t)
 	h := w.Host()
