@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/converter"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
@@ -62,7 +63,19 @@ func (s *session) result(ctx context.Context, h handle) (spec.Report, error) {
 	return await[spec.Report](ctx, s, s.client.GetWorkflow(ctx, h.id, h.recent))
 }
 
+// report asks the run how it stands. A question that meets the crash of a worker
+// or of the server can fail in many ways, none of which says anything about the run.
 func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
+	const attempts = 4
+	for attempt := 1; ; attempt++ {
+		report, err := s.query(ctx, h)
+		if err == nil || attempt == attempts || errors.Is(err, errNoWorker) || errors.Is(err, errNoServer) || poll.Sleep(ctx, time.Second/2) != nil {
+			return report, err
+		}
+	}
+}
+
+func (s *session) query(ctx context.Context, h handle) (spec.Report, error) {
 	// Only a worker can answer a query, so silence means that none is there.
 	asking, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()

@@ -14,10 +14,11 @@ import (
 // errNoServer is a question that a shared Temporal did not take. Its runs are safe, and go on when it is back.
 var errNoServer = errors.New("the Temporal server does not answer")
 
-// lostServer reports whether a call failed because a shared Temporal was away or slow.
+// lostServer reports whether a call failed because a shared Temporal was away, slow, or gave the call up.
 func (s *session) lostServer(ctx context.Context, err error) bool {
 	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
-	return s.engine == nil && ctx.Err() == nil && (unavailable || late(err))
+	_, dropped := errors.AsType[*serviceerror.Canceled](err)
+	return s.engine == nil && ctx.Err() == nil && (unavailable || dropped || late(err))
 }
 
 // answers tells a server that has no worker from one that is not there.
