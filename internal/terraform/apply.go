@@ -155,5 +155,5 @@ func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
 
 func (m *module) fixPartial() string {
 	return fmt.Sprintf("look at the provider for any of these that exists but that `%s` lacks, and import or delete it, "+
-		"or it will be created twice; then run the same command again", m.command("state list"))
+		"or it will be created twice; untaint any that is tainted but sound; then run the same command again", m.command("state list"))
 }

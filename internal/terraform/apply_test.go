@@ -181,6 +181,8 @@ resource "terraform_data" "vm" {
 	assert.Contains(t, failed.Message, "terraform_data.vm")
 	assert.NotContains(t, failed.Message, "swordfish")
 
+	assert.Contains(t, f.applyFailure(facts, Pass{Repeated: true}, spec.CodeTerraformPartial).Message, "terraform_data.vm", "it is half made")
+
 	// What the failure left is tainted, and nobody has approved its deletion.
 	f.write("mended", "")
 	facts.Changes = f.apply(facts, Pass{}).Unapproved

@@ -85,11 +85,11 @@ func (j Job) byKey() map[key]plan.Change {
 	return approved
 }
 
-// uncreated returns the addresses at which the job creates something that the state does not have yet.
+// uncreated returns the addresses at which the job creates something that the state does not have yet, or only half made.
 func (j Job) uncreated(st *state) []string {
 	var pending []string
 	for _, c := range j.Approved {
-		if o := st.byKey[key{address: c.Address}]; c.Action.Creates() && (o == nil || o.identity() == c.Identity) {
+		if o := st.byKey[key{address: c.Address}]; c.Action.Creates() && (o == nil || o.tainted || o.identity() == c.Identity) {
 			pending = append(pending, c.Address)
 		}
 	}

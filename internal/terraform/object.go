@@ -20,6 +20,8 @@ type object struct {
 	// dependencies are blocks, and include the indirect ones.
 	dependencies []string
 	sensitive    [][]pathStep
+	// tainted is set for one whose creation did not finish.
+	tainted bool
 }
 
 func newObject(text, deposed, kind string, attrs attributes) (*object, error) {

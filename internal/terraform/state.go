@@ -40,6 +40,7 @@ type stateResource struct {
 }
 
 type stateInstance struct {
+	Status       string
 	IndexKey     any `json:"index_key"`
 	Deposed      string
 	Attributes   attributes
@@ -77,7 +78,7 @@ func (s *state) add(r stateResource, i stateInstance) error {
 	if err != nil {
 		return err
 	}
-	o.dependencies, o.sensitive = i.Dependencies, i.Sensitive
+	o.dependencies, o.sensitive, o.tainted = i.Dependencies, i.Sensitive, i.Status == "tainted"
 	if r.Mode == "data" {
 		s.sources = append(s.sources, o)
 		return nil
