@@ -23,7 +23,7 @@ SOURCES := go.mod go.sum $(shell find activities daemon internal spec starter wo
 	\( -name testdata -o -path internal/lab \) -prune -o ! -name '*_test.go' -print)
 COMPLETIONS := bin/completions/sundown.bash bin/completions/sundown.zsh bin/completions/sundown.fish
 
-.PHONY: build install uninstall release record test lint tools bench demo lab bin/lab clean FORCE
+.PHONY: build install uninstall release record test lint tools bench chaos demo lab bin/lab clean FORCE
 .DELETE_ON_ERROR:
 
 # These are files, not phony, so that `sudo make install` after `make` needs no Go and writes nothing here.
@@ -98,6 +98,10 @@ bench: export SUNDOWN_TEST_BIN := $(CURDIR)/bin
 bench: build
 	go test ./scale -run '^$$' -bench . -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
 	go test ./bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../bin/scale.txt -docs ../docs $(BENCHFLAGS)
+
+SEED ?= 1
+chaos:
+	cd chaos && go test -timeout 0 -full -lanes 4 -seed $(SEED) -cells '$(CELLS)'
 
 demo: build bin/lab
 	bin/lab demo

@@ -1,0 +1,57 @@
+package chaos_test
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+// fullForm takes the cells that strike at every activity, which between them kill each process at each
+// point, and each fault's share of the others. Half of a share goes to the cheap scenario.
+func fullForm(all []cell, random *rand.Rand) []cell {
+	type pool struct {
+		fault *fault
+		cheap bool
+	}
+	var long, single []cell
+	taken := map[pool]int{}
+	for _, c := range shuffled(all, random) {
+		p := pool{c.fault, c.scenario == bareMetal}
+		if len(c.triggers) > 1 {
+			long = append(long, c)
+		} else if taken[p]++; taken[p] <= c.fault.share/2 {
+			single = append(single, c)
+		}
+	}
+	// The long ones mostly wait. Spread over the first part, they overlap with the rest and do not end last.
+	var cells []cell
+	for _, c := range long {
+		n := min(2, len(single))
+		cells, single = slices.Concat(cells, []cell{c}, single[:n]), single[n:]
+	}
+	return append(cells, single...)
+}
+
+// shortForm takes one cell for each kind of fault, at an activity that changes something.
+func shortForm(all []cell, random *rand.Rand) []cell {
+	var cells []cell
+	taken := map[*fault]bool{}
+	for _, c := range shuffled(all, random) {
+		if c.fault.short && !taken[c.fault] && c.scenario == bareMetal && c.triggers[0].change {
+			cells, taken[c.fault] = append(cells, c), true
+		}
+	}
+	return cells
+}
+
+// shuffled puts first the cells at activities that change something, which have most to lose, and a third of the others.
+func shuffled(cells []cell, random *rand.Rand) []cell {
+	var first, rest []cell
+	for _, i := range random.Perm(len(cells)) {
+		if c := cells[i]; c.triggers[0].change || random.IntN(3) == 0 {
+			first = append(first, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	return append(first, rest...)
+}
