@@ -16,11 +16,13 @@ func BenchmarkTeardown(b *testing.B) {
 	var peak int64
 	teardown := func(nodes int) float64 {
 		cluster := simulated.New(b, nodes, pods)
+		shell := patientShell(b, cluster)
 		began := time.Now()
-		command := patientShell(b, cluster).Start("destroy", "--yes")
+		command := shell.Start("destroy", "--yes")
 		command.Wait().Exits(0)
 		took := time.Since(began)
 		requireGone(b, cluster.Hosts)
+		storedUsage(b, shell).requireWithinLimits(b)
 		peak = max(peak, command.Cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 		b.Logf("%d nodes: %.1f s, of which %.1f s of the command's CPU", nodes, took.Seconds(),
 			(command.Cmd.ProcessState.UserTime() + command.Cmd.ProcessState.SystemTime()).Seconds())

@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,6 +12,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/simulated"
 	"github.com/sundown/sundown/workflows"
 )
@@ -21,8 +24,16 @@ type usage struct {
 	histories, updates              int
 }
 
+// storedUsage reads the database that the shell's commands have left.
+func storedUsage(t testing.TB, shell *operator.Shell) usage {
+	stored, err := engine.Open(t.Context(), engine.Options{Dir: filepath.Join(shell.Home, "home", "clusters", simulated.Name)})
+	require.NoError(t, err)
+	defer stored.Close()
+	return usageOf(t, stored.Client)
+}
+
 // usageOf walks back from the run's last history to its first.
-func usageOf(t *testing.T, c client.Client) (u usage) {
+func usageOf(t testing.TB, c client.Client) (u usage) {
 	for runID := ""; runID != "" || u.histories == 0; u.histories++ {
 		var events []*history.HistoryEvent
 		all := c.GetWorkflowHistory(t.Context(), workflows.ID(simulated.Name), runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
@@ -38,7 +49,7 @@ func usageOf(t *testing.T, c client.Client) (u usage) {
 	return u
 }
 
-func (u *usage) add(t *testing.T, h *history.History) {
+func (u *usage) add(t testing.TB, h *history.History) {
 	u.events, u.bytes = max(u.events, len(h.Events)), max(u.bytes, proto.Size(h))
 	require.NoError(t, proxy.VisitPayloads(t.Context(), h, proxy.VisitPayloadsOptions{
 		Visitor: func(_ *proxy.VisitPayloadsContext, payloads []*common.Payload) ([]*common.Payload, error) {
@@ -62,7 +73,7 @@ func (u *usage) add(t *testing.T, h *history.History) {
 }
 
 // requireWithinLimits holds a run to half of each of Temporal's limits, or to three quarters of a payload.
-func (u usage) requireWithinLimits(t *testing.T) {
+func (u usage) requireWithinLimits(t testing.TB) {
 	require.Less(t, u.events, 51_200/2)
 	require.Less(t, u.bytes, 50<<20/2)
 	require.Less(t, u.pending, 2000/2)

@@ -1,27 +1,28 @@
 package scale
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/engine"
 	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/simulated"
 	"github.com/sundown/sundown/internal/plan"
 )
 
+// fewPods fills every sample that a node's activities return, so that more would add only time. The benchmark has 110.
+const fewPods = 3
+
 func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T) {
-	cluster := simulated.New(t, plan.MaxNodes, pods)
+	cluster := simulated.New(t, plan.MaxNodes, fewPods)
 	stuck := cluster.Hosts[777]
 	stuck.Stuck.Store(true)
 	shell := patientShell(t, cluster)
 
 	blocked := shell.Run("destroy", "--yes", "--json").Exits(4)
 	assert.Equal(t, []string{stuck.Name + " docker-read-only"}, blocked.Problems())
-	assert.Len(t, stuck.Containers(), pods+2)
+	assert.Len(t, stuck.Containers(), fewPods+2)
 	requireGone(t, cluster.Hosts[:777])
 	assert.Regexp(t, stuck.Name+` .*✗`, shell.Run("status", simulated.Name).Exits(0).Stdout)
 
@@ -30,13 +31,10 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 	requireGone(t, cluster.Hosts)
 	require.Len(t, report.Nodes, plan.MaxNodes)
 	for _, n := range report.Nodes {
-		require.Equal(t, pods+1, n.RemovedTotal, n.Name)
+		require.Equal(t, fewPods+1, n.RemovedTotal, n.Name)
 	}
 
-	stored, err := engine.Open(t.Context(), engine.Options{Dir: filepath.Join(shell.Home, "home", "clusters", simulated.Name)})
-	require.NoError(t, err)
-	defer stored.Close()
-	used := usageOf(t, stored.Client)
+	used := storedUsage(t, shell)
 	used.requireWithinLimits(t)
 	assert.Greater(t, used.histories, 1)
 }
