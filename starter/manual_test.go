@@ -43,7 +43,7 @@ func TestEveryCommandLineInTheManualParses(t *testing.T) {
 
 func TestWrongCommandLinesDoNotParse(t *testing.T) {
 	for _, script := range []string{
-		"sundown destory", "sundown schedule make", `eval "$(sundown env --shell)"`, "true && A=b sundown approve",
+		"sundown demolish", "sundown schedule make", `eval "$(sundown env --shell)"`, "true && A=b sundown approve",
 		"sundown plan -f a.yaml --cluster a | cat", "sundown completion csh",
 	} {
 		assert.Error(t, parseWhole(invocations(t, script)[0]), script)

@@ -167,17 +167,17 @@ func (r *recorder) long(t *testing.T) {
 	m.put(s.Name, s)
 	request := spec.Request{Cluster: s.Name, Yes: true}
 
-	require.Error(t, m.start("mistaken", "Teardown", spec.Request{}).Get(t.Context(), nil))
-	parent := m.start("by-a-program", "Teardown", request)
+	require.Error(t, m.start("mistaken", spec.Request{}).Get(t.Context(), nil))
+	parent := m.start("by-a-program", request)
 	operator.Eventually(t, "the purge", held)
 	m.saveInFlight(spec.StatusRunning)
-	require.NoError(t, m.start("by-another", "Teardown", request).Get(t.Context(), nil))
+	require.NoError(t, m.start("by-another", request).Get(t.Context(), nil))
 	require.NoError(t, m.client.CancelWorkflow(t.Context(), parent.GetID(), ""))
 	require.NoError(t, parent.Get(t.Context(), nil))
 
 	s.Nodes[0].DockerSocket, s.Hooks = "", []spec.Hook{unready}
 	m.put(s.Name, s)
-	m.start("by-a-program", "Teardown", spec.Request{Cluster: s.Name})
+	m.start("by-a-program", spec.Request{Cluster: s.Name})
 	m.await(spec.StatusWaiting)
 	m.outgrow(spec.StatusWaiting)
 	m.update(workflows.UpdateApprove, "{}")

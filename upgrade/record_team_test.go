@@ -50,9 +50,9 @@ func (r *recorder) newTeam(t *testing.T, l *lab.Lab, env []string, serverFlags .
 	return m
 }
 
-// start starts a workflow as a program would.
-func (m *team) start(id, workflow string, request spec.Request) client.WorkflowRun {
-	run, err := m.client.ExecuteWorkflow(m.t.Context(), client.StartWorkflowOptions{ID: id, TaskQueue: workflows.TaskQueue}, workflow, request)
+// start starts a teardown as a program would.
+func (m *team) start(id string, request spec.Request) client.WorkflowRun {
+	run, err := m.client.ExecuteWorkflow(m.t.Context(), client.StartWorkflowOptions{ID: id, TaskQueue: workflows.TaskQueue}, "Teardown", request)
 	require.NoError(m.t, err)
 	return run
 }

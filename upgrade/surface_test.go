@@ -117,8 +117,8 @@ func exitCodes(t *testing.T) (lines []string) {
 }
 
 // askedToApprove starts a teardown, and returns when it is at its prompt.
-func askedToApprove(sh *operator.Shell, flags ...string) *operator.Terminal {
-	asked := sh.StartOnTerminal(append([]string{"destroy"}, flags...)...)
+func askedToApprove(sh *operator.Shell) *operator.Terminal {
+	asked := sh.StartOnTerminal("destroy")
 	asked.Await("To go ahead")
 	return asked
 }

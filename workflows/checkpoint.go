@@ -38,11 +38,12 @@ func (r *run) handOver(ctx workflow.Context) error {
 	r.stints = 0
 	info := workflow.GetInfo(ctx)
 	packed := r.save(info.WorkflowExecution.RunID).pack()
-	switch {
-	case ctx.Err() != nil:
-		return nil // a cancellation would not carry over
-	case len(packed) > maxCheckpoint:
+	if len(packed) > maxCheckpoint {
 		workflow.GetLogger(ctx).Warn("the run knows too much to continue as new, and its history keeps growing", "bytes", len(packed))
+		return nil
+	}
+	// A cancellation would not carry over.
+	if cancelled := ctx.Err() != nil; cancelled {
 		return nil
 	}
 	return workflow.NewContinueAsNewError(ctx, info.WorkflowType.Name, spec.Request{}, packed)
