@@ -7,3 +7,7 @@ decls:
   reflect.DeepEqual: false
   # Parses text with HCL, whose maps are for kinds of value that no address holds.
   github.com/sundown/sundown/internal/address.Parse: false
+  # These turn values into bytes and back. JSON sorts a map's keys, and the rest is pools and caches.
+  github.com/sundown/sundown/internal/plan.Fits: false
+  (github.com/sundown/sundown/workflows.saved).pack: false
+  github.com/sundown/sundown/workflows.unpack: false

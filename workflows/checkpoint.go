@@ -43,7 +43,7 @@ func (r *run) handOver(ctx workflow.Context) error {
 		return nil
 	}
 	// A cancellation would not carry over.
-	if cancelled := ctx.Err() != nil; cancelled {
+	if errors.Is(ctx.Err(), workflow.ErrCanceled) {
 		return nil
 	}
 	return workflow.NewContinueAsNewError(ctx, info.WorkflowType.Name, spec.Request{}, packed)

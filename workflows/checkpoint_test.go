@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/plan"
@@ -99,6 +100,16 @@ func TestContinuingApprovesNothing(t *testing.T) {
 		assert.Equal(t, 2, w.histories)
 		assert.Equal(t, []string{vm(0)}, w.lastJob())
 	})
+}
+
+func TestACancellationDuringTheHandOverIsNotLost(t *testing.T) {
+	w := newWorld(t, 1)
+	w.env.ExecuteWorkflow(func(ctx workflow.Context) error {
+		ctx, cancel := workflow.WithCancel(ctx)
+		cancel()
+		return new(run).handOver(ctx)
+	})
+	assert.NoError(t, w.env.GetWorkflowError())
 }
 
 func TestACallerCannotPassOffACheckpoint(t *testing.T) {

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"maps"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -22,8 +21,10 @@ type journalKey struct {
 }
 
 func newJournal(entries []spec.StepReport, begun map[spec.Step]bool) journal {
-	j := journal{entries: entries, at: map[journalKey]int{}, begun: map[spec.Step]bool{}}
-	maps.Copy(j.begun, begun)
+	j := journal{entries: entries, at: map[journalKey]int{}, begun: begun}
+	if begun == nil {
+		j.begun = map[spec.Step]bool{}
+	}
 	for i, e := range entries {
 		j.at[journalKey{e.Step, e.Node}] = i
 	}
