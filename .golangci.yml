@@ -43,7 +43,10 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]
 
 issues:
   max-issues-per-linter: 0

@@ -31,7 +31,8 @@ type Report struct {
 	// Tallies sum up all steps, however many Steps lists.
 	Tallies []Tally `json:"tallies"`
 	// Notes say what a person should know before approving, or afterwards.
-	Notes []string `json:"notes"`
+	Notes      []string `json:"notes"`
+	NotesTotal int      `json:"notesTotal"`
 }
 
 // Status is where a run stands.
@@ -143,7 +144,8 @@ type TerraformReport struct {
 	Changes      []ResourceChange `json:"changes,omitempty"`
 	ChangesTotal int              `json:"changesTotal,omitempty"`
 	// Unmatched are the machines among them that match no node, and so go unpurged.
-	Unmatched []string `json:"unmatched,omitempty"`
+	Unmatched      []string `json:"unmatched,omitempty"`
+	UnmatchedTotal int      `json:"unmatchedTotal,omitempty"`
 	// Keep is what Terraform alone would have taken along, and is spared.
 	Keep      []string `json:"keep,omitempty"`
 	KeepTotal int      `json:"keepTotal,omitempty"`

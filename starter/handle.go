@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -131,16 +130,6 @@ func update[T spec.Request | spec.Approval](ctx context.Context, s *session, h h
 			return "", err
 		}
 	}
-	status, err := send(ctx, s, h, name, input)
-	// A run that was cut off before it had read its spec is not listening yet. By the time it answers a query, it is.
-	if err != nil && strings.HasPrefix(err.Error(), "unknown update") {
-		_, _ = s.report(ctx, h) // whatever is wrong shows again below
-		return send(ctx, s, h, name, input)
-	}
-	return status, err
-}
-
-func send[T spec.Request | spec.Approval](ctx context.Context, s *session, h handle, name string, input T) (spec.Status, error) {
 	var status spec.Status
 	sent, err := s.client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
 		WorkflowID: h.id, FirstExecutionRunID: h.first, UpdateName: name, Args: []any{input},

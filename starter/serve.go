@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,5 +71,9 @@ func serve(ctx context.Context, d *daemon.Daemon, port int) (err error) {
 		d.Log.Warn("some runs will go on only when their steps have timed out", "error", err)
 	}
 	d.Log.Info("Temporal is serving; `sundown env` prints the variables that point a shell at it", "address", address, "state", dir)
-	return d.Run(ctx, e.Client)
+	err = e.While(ctx, func(ctx context.Context) error { return cmp.Or(d.Run(ctx, e.Client), ctx.Err()) })
+	if errors.Is(err, context.Canceled) {
+		return nil // it was asked to stop
+	}
+	return err
 }

@@ -3,12 +3,12 @@ package workflows
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
@@ -113,10 +113,7 @@ func (r *run) title(step spec.Step) string {
 
 // standing sums up a step over all nodes.
 func (r *run) standing(step spec.Step, tallies []spec.Tally) string {
-	var t spec.Tally
-	if i := slices.IndexFunc(tallies, func(t spec.Tally) bool { return t.Step == step }); i >= 0 {
-		t = tallies[i]
-	}
+	t := lists.Find(tallies, func(t spec.Tally) bool { return t.Step == step })
 	switch {
 	case r.status == spec.StatusRunning && step == r.current && t.Done > 0 && step != spec.StepPreflight:
 		return fmt.Sprintf("**running**, %d done", t.Done)

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/sundown/sundown/internal/lists"
@@ -29,15 +30,14 @@ func fitted(r spec.Report) spec.Report {
 // pressing caps steps to those of the cluster itself, and of the nodes that most need to be seen.
 func pressing(steps []spec.StepReport, most int) []spec.StepReport {
 	type rank struct{ need, first int }
-	byNeed := []spec.Outcome{spec.OutcomeDone, spec.OutcomeSkipped, spec.OutcomeCancelled, spec.OutcomeRunning, spec.OutcomeFailed}
-	ranks := map[string]rank{"": {need: len(byNeed)}}
+	ranks := map[string]rank{"": {need: math.MaxInt}}
 	for i, s := range steps {
 		node := cmp.Or(ranks[s.Node], rank{first: i + 1})
 		// A purge's detail is only its count. Any other tells of force or of a second try.
 		if s.Outcome == spec.OutcomeDone && s.Detail != "" && s.Step != spec.StepPurge {
 			s.Outcome = spec.OutcomeSkipped
 		}
-		node.need = max(node.need, slices.Index(byNeed, s.Outcome))
+		node.need = max(node.need, plan.Urgency(s.Outcome))
 		ranks[s.Node] = node
 	}
 	return best(steps, most, func(i, j int) int {

@@ -5,14 +5,21 @@ import (
 	"fmt"
 	"reflect"
 
+	"go.temporal.io/sdk/workflow"
+
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
-	"go.temporal.io/sdk/workflow"
 )
 
 // retry reads the spec again, and takes new orders.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
+	if err := workflow.Await(ctx, func() bool { return r.ready }); err != nil {
+		return r.status, err
+	}
+	if r.delegates(ctx) {
+		return r.status, r.rejected("this run only waits for the workflow " + ID(r.plan.Spec.Name) + ": steer that one")
+	}
 	r.stints++
 	whole := isWhole(orders)
 	request := r.under(orders)

@@ -46,6 +46,14 @@ func TestARetryBringsNoConditionThatWouldGoUnchecked(t *testing.T) {
 	w.run(Teardown, spec.Request{})
 }
 
+func TestOrdersThatComeBeforeTheSpecIsReadAreTaken(t *testing.T) {
+	w := newWorld(t, 1)
+	w.env.RegisterDelayedCallback(func() { w.send(UpdateRetry, w.command(spec.Request{Yes: true, Skip: []string{"drain"}}), "") }, 0)
+	assert.Equal(t, spec.StatusDone, w.run(Teardown, spec.Request{}).Status)
+	assert.Empty(t, w.asked("DrainNode"))
+	assert.Len(t, w.asked("PurgeHost"), 1)
+}
+
 func TestTerraformIsToldTheSerialThatPreflightSaw(t *testing.T) {
 	w := newWorld(t, 1)
 	w.state.Serial = 7

@@ -20,7 +20,7 @@ func (r *run) report() spec.Report {
 	report.Phases = append(report.Phases, p.Phases...)
 	report.Steps, report.StepsTotal = append(report.Steps, r.journal.entries...), len(r.journal.entries)
 	report.Tallies = r.journal.tallies()
-	report.Notes = append(report.Notes, p.Notes...)
+	report.Notes, report.NotesTotal = append(report.Notes, p.Notes...), len(p.Notes)
 	if len(p.Phases) > 0 && r.status != spec.StatusRefused {
 		report.Plan = p.Digest()
 	}
@@ -54,7 +54,7 @@ func terraformReport(p plan.Plan) *spec.TerraformReport {
 	report := &spec.TerraformReport{
 		Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
 		Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
-		Unmatched: capped(p.Unmatched, maxAddresses),
+		Unmatched: capped(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
 	}
 	if p.Goal == plan.Apply {
 		report.ChangesTotal = len(p.Terraform.Changes)

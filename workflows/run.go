@@ -28,6 +28,8 @@ type run struct {
 	// removed and kept are what the purge and the verification found, by node.
 	removed, kept map[string]plan.Items
 
+	// ready is set once the run knows its spec, and so can take orders.
+	ready bool
 	// nudges counts the retries and skips, each of which ends a wait.
 	nudges int
 	// stints counts the preflights, attempts and orders in this history.
@@ -60,11 +62,8 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book r
 		r.announceBadInput(ctx, err)
 		return spec.Report{}, err
 	}
-	if !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
+	if r.delegates(ctx) {
 		return r.delegate(ctx)
-	}
-	if err := r.listen(ctx); err != nil {
-		return spec.Report{}, err
 	}
 	for {
 		if err := r.carryOut(ctx); !errors.Is(err, errOutgrown) {
@@ -89,14 +88,23 @@ func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
 	return r.report(), err
 }
 
+// setup listens before it reads the spec: a command that was killed just then comes back with an update.
 func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 	err := workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil })
-	if err != nil {
-		return err
+	if err == nil && len(from) > 0 {
+		err = r.takeOver(ctx, from)
 	}
-	if len(from) > 0 {
-		return r.takeOver(ctx, from)
+	if err == nil {
+		err = r.listen(ctx)
 	}
+	if err == nil && len(from) == 0 {
+		err = r.readRequest(ctx)
+	}
+	r.ready = err == nil
+	return err
+}
+
+func (r *run) readRequest(ctx workflow.Context) (err error) {
 	r.plan.Goal = r.book.goal
 	if r.plan.Spec, err = r.resolve(ctx, r.request); err != nil {
 		return err

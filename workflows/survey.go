@@ -1,10 +1,11 @@
 package workflows
 
 import (
+	"go.temporal.io/sdk/workflow"
+
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
-	"go.temporal.io/sdk/workflow"
 )
 
 // readSource goes before every other check: the hosts need its answer, and a

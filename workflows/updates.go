@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ func (r *run) listen(ctx workflow.Context) error {
 func (r *run) checkApproval(approval spec.Approval) error {
 	switch {
 	case r.status != spec.StatusWaiting:
-		return r.rejected(fmt.Sprintf("%s is %s, and not waiting for approval", r.plan.Spec.Name, r.status))
+		return r.rejected(fmt.Sprintf("the run is %s, and not waiting for approval", r.status))
 	case approval.Plan != "" && approval.Plan != r.plan.Digest():
 		return r.rejected("the plan has changed since you read it")
 	}
@@ -65,7 +66,7 @@ func (r *run) checkRetry(orders spec.Request) error {
 
 func (r *run) rejected(message string) error {
 	return rejection(spec.Problem{Code: spec.CodeRunInProgress, Message: message,
-		Fix: fmt.Sprintf("see `sundown status %s`", r.plan.Spec.Name)})
+		Fix: fmt.Sprintf("see `sundown status %s`", cmp.Or(r.plan.Spec.Name, "NAME"))})
 }
 
 // checkConditions refuses orders whose conditions would go unchecked.

@@ -1,6 +1,8 @@
 // Package lists has the few things that the standard slices package lacks. None changes its argument.
 package lists
 
+import "slices"
+
 // Filter returns the items to keep, or nil if there are none.
 func Filter[T any](items []T, keep func(T) bool) []T {
 	var kept []T
@@ -10,6 +12,14 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// Find returns the first item that matches, or the zero value.
+func Find[T any](items []T, match func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return found
 }
 
 // Map returns what convert makes of each item, or nil if there are none.

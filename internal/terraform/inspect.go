@@ -62,22 +62,19 @@ func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state,
 	return facts, errors.Join(err, sizeErr)
 }
 
-// These keep an approval inside Temporal's limit of 2 MiB on a payload.
-const (
-	maxChanges   = 5000
-	maxFactsSize = 1536 << 10
-)
+// maxChanges keeps an approval inside one payload.
+const maxChanges = 5000
 
 // bounded refuses facts that could not be handed over: long addresses, or a state with very many machines, can make them so.
 func bounded(facts plan.Terraform) (plan.Terraform, error) {
 	payload, err := json.Marshal(facts)
-	if len(payload) <= maxFactsSize {
+	if len(payload) <= plan.MaxPayload {
 		return facts, err
 	}
 	return plan.Terraform{Lineage: facts.Lineage, Serial: facts.Serial, Workspace: facts.Workspace},
 		problem(spec.CodeTerraformPlan, "take it in several smaller runs, or move other machines to a state of their own",
 			"the plan's %d changes, %d spared resources and %d machines take %d KiB to list, and one run holds at most %d KiB",
-			len(facts.Changes), len(facts.Kept), len(facts.Machines), len(payload)>>10, maxFactsSize>>10)
+			len(facts.Changes), len(facts.Kept), len(facts.Machines), len(payload)>>10, plan.MaxPayload>>10)
 }
 
 func (m *module) inspect(ctx context.Context, sel selection, facts *plan.Terraform) error {

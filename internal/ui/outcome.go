@@ -128,6 +128,9 @@ func (p *page) notes(r spec.Report) {
 	for _, note := range r.Notes {
 		p.printf("%s %s", warn("Note:"), hanging(note, 6))
 	}
+	if more := r.NotesTotal - len(r.Notes); more > 0 {
+		p.printf("and %s more", prose.Count(more, "note"))
+	}
 }
 
 // problems shows the first few of each kind, since one cause can fail every node.

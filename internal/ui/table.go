@@ -9,6 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -83,13 +84,10 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 	}
 }
 
-// precedence orders outcomes by how much they need to be seen.
-var precedence = []spec.Outcome{spec.OutcomeSkipped, spec.OutcomeDone, spec.OutcomeCancelled, spec.OutcomeRunning, spec.OutcomeFailed}
-
 func urgency(cells map[spec.Step]spec.Outcome) int {
 	most := 0
 	for _, outcome := range cells {
-		most = max(most, slices.Index(precedence, outcome))
+		most = max(most, plan.Urgency(outcome))
 	}
 	return most
 }

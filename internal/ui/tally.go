@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -14,10 +15,7 @@ func large(r spec.Report) bool { return len(r.Nodes) > manyNodes }
 
 // tallyOf is zero for a step that was not reached.
 func tallyOf(r spec.Report, step spec.Step) spec.Tally {
-	if i := slices.IndexFunc(r.Tallies, func(t spec.Tally) bool { return t.Step == step }); i >= 0 {
-		return r.Tallies[i]
-	}
-	return spec.Tally{}
+	return lists.Find(r.Tallies, func(t spec.Tally) bool { return t.Step == step })
 }
 
 func latest(r spec.Report) spec.Tally {
@@ -32,7 +30,7 @@ func byNode(r spec.Report, step spec.Step) bool {
 	return overall(tallyOf(r, step)) != "" && !slices.ContainsFunc(r.Steps, func(e spec.StepReport) bool { return e.Step == step && e.Node == "" })
 }
 
-// overall is the outcome that most needs to be seen.
+// overall is a step's outcome on all nodes together. It is skipped only if no node took it.
 func overall(t spec.Tally) spec.Outcome {
 	switch {
 	case t.Failed > 0:

@@ -16,6 +16,7 @@ func (p *page) destroy(t *spec.TerraformReport) {
 	if more := t.DestroyTotal - len(t.Destroy); more > 0 {
 		p.printf("  %s and %d more", bad("destroy"), more)
 	}
+	p.unmarked(t)
 	if t.KeepTotal > 0 {
 		p.printf("  %s    %s", good("keep"), some(t.Keep, t.KeepTotal, 20))
 	}
@@ -35,6 +36,14 @@ func (p *page) apply(t *spec.TerraformReport) {
 	}
 	if more := t.ChangesTotal - len(t.Changes); more > 0 {
 		p.printf("  and %d more", more)
+	}
+	p.unmarked(t)
+}
+
+// unmarked owns up to machines that the lists above could not mark.
+func (p *page) unmarked(t *spec.TerraformReport) {
+	if t.UnmatchedTotal > len(t.Unmatched) {
+		p.printf("  %s", warn(prose.Count(t.UnmatchedTotal, "machine")+" in all match no node, and go undrained and unpurged"))
 	}
 }
 
