@@ -163,6 +163,9 @@ func (e *Engine) serve(ctx context.Context, o Options) error {
 // connect sets Client.
 func (e *Engine) connect(ctx context.Context, o client.Options, identity *tls.Config) error {
 	o.HostPort, o.Namespace, o.ConnectionOptions.TLS = e.address, Namespace, identity
+	// On loopback, compressing saves nothing and costs both ends.
+	o.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
+	o.PayloadLimits.PayloadSizeWarning = maxPayload
 	o.ConnectionOptions.DialOptions = append(slices.Clip(o.ConnectionOptions.DialOptions), grpc.WithChainUnaryInterceptor(patientHeartbeats))
 	if o.Logger == nil {
 		o.Logger = log.NewSdkLogger(e.log.logger)

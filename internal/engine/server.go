@@ -24,6 +24,9 @@ const (
 	historyShards = 1
 )
 
+// maxPayload is Temporal's limit. Left alone, both ends warn at a quarter of it, on every query of a large run.
+const maxPayload = 2 << 20
+
 func startServer(db *database, ports ports, identity *tls.Config, journal *journal, lasting bool) (temporal.Server, error) {
 	// Otherwise the first worker to start hashes the whole executable.
 	worker.SetBinaryChecksum("sundown")
@@ -94,11 +97,12 @@ func serverConfig(db *database, ports ports) *config.Config {
 
 // tuning fits a server made for a fleet to one user, who is waiting for it.
 func tuning() dynamicconfig.StaticClient {
-	const unlimited = 100_000
+	const unlimited, workers = 100_000, 64
 	return dynamicconfig.StaticClient{
 		// This would report to Temporal's version service.
 		dynamicconfig.EnableServerVersionCheck.Key(): false,
 
+		dynamicconfig.BlobSizeLimitWarn.Key():                       maxPayload,
 		dynamicconfig.WorkflowIdReuseMinimalInterval.Key():          time.Duration(0),
 		dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key(): true,
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key():            1024,
@@ -110,6 +114,14 @@ func tuning() dynamicconfig.StaticClient {
 		// The default of 20 a second makes each step of a workflow wait its turn.
 		dynamicconfig.TransferProcessorMaxPollRPS.Key(): 200,
 		dynamicconfig.TimerProcessorMaxPollRPS.Key():    200,
+
+		// The defaults start thousands of goroutines, all for one database that takes one write at a time.
+		dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():               workers,
+		dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  workers,
+		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             workers,
+		dynamicconfig.ArchivalProcessorSchedulerWorkerCount.Key():               1,
+		dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+		dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 
 		dynamicconfig.FrontendRPS.Key():                                  unlimited,
 		dynamicconfig.FrontendMaxNamespaceRPSPerInstance.Key():           unlimited,

@@ -58,6 +58,13 @@ func openDocker(ctx context.Context, conn *ssh.Conn, socket string) (*docker, er
 	return d, nil
 }
 
+// rest closes the many channels that removals opened. The login is kept, and would keep their memory too.
+func (d *docker) rest() {
+	if d != nil {
+		_ = d.api.Close() // it only closes what is idle, and the client stays usable
+	}
+}
+
 var maximumVersion = regexp.MustCompile(`(?i)maximum supported API version is (\d+\.\d+)`)
 
 // firstListing steps down to the version that a refusal names: a proxy on the

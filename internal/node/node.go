@@ -82,9 +82,11 @@ func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sam
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
 		again := func() (*verdict, error) { return rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin}) }
 		v, err := again()
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		defer v.docker.rest()
+		switch {
 		case v.root():
 			return t.purgeHost(ctx, conn, v, again)
 		case v.docker != nil:

@@ -12,8 +12,7 @@ var literalBrackets = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `\`, `\\`)
 func matchList(patterns []string, name string) bool {
 	matched := false
 	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(strings.ToLower(pattern), "!")
-		if ok, _ := path.Match(literalBrackets.Replace(pattern), strings.ToLower(name)); ok {
+		if pattern, negated := strings.CutPrefix(pattern, "!"); match(pattern, name) {
 			if negated {
 				return false
 			}
@@ -21,4 +20,13 @@ func matchList(patterns []string, name string) bool {
 		}
 	}
 	return matched
+}
+
+func match(pattern, name string) bool {
+	// Each login goes through all of known_hosts, where nearly every pattern is a plain name.
+	if !strings.ContainsAny(pattern, "*?") {
+		return strings.EqualFold(pattern, name)
+	}
+	ok, _ := path.Match(literalBrackets.Replace(strings.ToLower(pattern)), strings.ToLower(name))
+	return ok
 }
