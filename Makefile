@@ -92,12 +92,12 @@ $(GOLANGCI_LINT) $(GORELEASER):
 	@command -v micromamba >/dev/null || { echo "micromamba is not on PATH: see https://mamba.readthedocs.io" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D:/bin=)" --channel conda-forge $(@F)=$(patsubst bin/$(@F)-%/bin,%,$(@D))
 
-# On two cores, running everything once takes most of a quarter of an hour.
-BENCHFLAGS ?= -runs 3 -budget 75s
+# On two cores each run takes about 12 minutes.
+RUNS ?= 3
 bench: export SUNDOWN_TEST_BIN := $(CURDIR)/bin
 bench: build
-	go test ./scale -run '^$$' -bench . -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
-	go test ./bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../bin/scale.txt -docs ../docs $(BENCHFLAGS)
+	go test ./scale -run '^$$' -bench . -count $(RUNS) -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
+	go test ./bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../bin/scale.txt -docs ../docs -runs $(RUNS)
 
 SEED ?= 1
 chaos:

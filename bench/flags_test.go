@@ -13,7 +13,6 @@ var (
 	roundTrips = listFlag("round-trips", []time.Duration{40 * time.Millisecond}, time.ParseDuration, "purge over these round trips, such as 0,40ms")
 	entrants   = listFlag("contenders", contenders, contenderNamed, "purge with these: sundown,parallel,serial,ansible")
 	runs       = flag.Int("runs", 1, "repeat each measurement this many times")
-	budget     = flag.Duration("budget", time.Hour, "spend at most this long on repeating purges, once each has run")
 	scale      = flag.String("scale", "", "take the figures of the benchmark in ../scale from this `file` of its output")
 	docs       = flag.String("docs", "", "write the figures and the chart into this `folder` of the manual")
 )

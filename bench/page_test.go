@@ -68,16 +68,21 @@ func TestThePageSaysWhatWasMissedAndKeepsItsProse(t *testing.T) {
 	}
 	_, rest, _ := strings.Cut(read("speed.md"), endFigures)
 
+	scaled := filepath.Join(t.TempDir(), "scale.txt")
+	require.NoError(t, os.WriteFile(scaled, []byte(`
+BenchmarkTeardown-2  1  401.0 peak-MB  10.00 ratio  10.00 s/100-nodes  100.0 s/1000-nodes
+BenchmarkTeardown-2  1  300.5 peak-MB  8.000 ratio  15.00 s/100-nodes  120.0 s/1000-nodes
+`), 0o600))
 	results{
 		Purges: []*cell{{Hosts: 20, Pings: sample{0}, Times: map[*contender]sample{
 			bySundown: {30 * s, 11 * s, 12 * s}, byParallel: {10 * s}, bySerial: {20 * s}, byAnsible: {24 * s, 36 * s},
 		}}},
-		Scale: &scaling{Small: 10, Large: 100, PeakMB: 401},
+		Scale: readScaling(t, scaled),
 	}.publish(t, docs)
 
 	for _, text := range []string{
 		"| 1.20 | at most 1.15 | **missed** |", "| 2.50 | at least 2 | met |", "| 401 MB | at most 400 MB | **missed** |",
-		"| 12.0 (11.0–30.0) | 10.0 |", endFigures + rest,
+		"| 12.0 (11.0–30.0) | 10.0 |", "| 8.80 | at most 11 | met |", endFigures + rest,
 	} {
 		assert.Contains(t, read("speed.md"), text)
 	}

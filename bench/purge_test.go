@@ -14,12 +14,10 @@ type cell struct {
 	Pings sample
 	Times map[*contender]sample
 	Runs  int
-	// cost is what one run of all contenders took, with the refilling.
-	cost time.Duration
 }
 
 // measurePurges goes through all cells in each run, and changes the contenders' order from run to
-// run, so that a machine that drifts does so for all. Past the first run, a cell must fit the budget.
+// run, so that a machine that drifts does so for all.
 func measurePurges(t *testing.T) []*cell {
 	f := newFleet(t, slices.Max(*hostCounts), *roundTrips)
 	var cells []*cell
@@ -31,27 +29,20 @@ func measurePurges(t *testing.T) []*cell {
 	if *runs > 1 {
 		f.warmUp(cells[0].RoundTrip)
 	}
-	for i, c := range cells {
-		c.measure(f, i)
-	}
-	deadline := time.Now().Add(*budget)
-	for run := 1; run < *runs; run++ {
+	for run := range *runs {
 		for i, c := range cells {
-			if c.cost < time.Until(deadline) {
-				c.measure(f, run+i)
-			}
+			c.measure(f, run+i)
 		}
 	}
 	return cells
 }
 
 func (c *cell) measure(f *fleet, first int) {
-	began := time.Now()
 	for turn := range *entrants {
 		by := (*entrants)[(first+turn)%len(*entrants)]
 		c.Times[by] = append(c.Times[by], f.purge(by, c.Hosts, c.RoundTrip))
 	}
-	c.Runs, c.cost = c.Runs+1, time.Since(began)
+	c.Runs++
 }
 
 // warmUp has every program read from disk, and Ansible compiled, before any is timed.

@@ -3,13 +3,15 @@ package bench
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 )
 
@@ -46,7 +48,7 @@ func (r results) Targets() []target {
 	}
 	if s := r.Scale; s != nil {
 		all = append(all,
-			target{Measure: "1,000 nodes' time over 100 nodes'", Figure: s.Large / s.Small, Bound: 11},
+			target{Measure: "1,000 nodes' time over 100 nodes'", Figure: s.Large.Median().Seconds() / s.Small.Median().Seconds(), Bound: 11},
 			target{Measure: "Peak memory with 1,000 nodes", Figure: s.PeakMB, Bound: 400, Unit: " MB"})
 	}
 	return all
@@ -60,19 +62,24 @@ func (c *cell) Title() string {
 	return fmt.Sprintf("%s, %d ms", prose.Count(c.Hosts, "host"), c.RoundTrip.Milliseconds())
 }
 
-// scaling is what the benchmark in ../scale measured: seconds for 100 and for 1,000 nodes, and memory.
-type scaling struct{ Small, Large, PeakMB float64 }
+// scaling is what the benchmark in ../scale measured: times for 100 and for 1,000 nodes, and the highest peak of memory.
+type scaling struct {
+	Small, Large sample
+	PeakMB       float64
+}
 
 func readScaling(t *testing.T, file string) *scaling {
 	output, err := os.ReadFile(file)
 	require.NoError(t, err)
-	words := strings.Fields(string(output))
-	metric := func(unit string) float64 {
-		i := slices.Index(words, unit)
-		require.Positive(t, i, "%s has no figure in %s", file, unit)
-		value, err := strconv.ParseFloat(words[i-1], 64)
-		require.NoError(t, err)
-		return value
+	metric := func(unit string) (values []float64) {
+		for _, match := range regexp.MustCompile(`([\d.]+) `+unit).FindAllStringSubmatch(string(output), -1) {
+			value, err := strconv.ParseFloat(match[1], 64)
+			require.NoError(t, err)
+			values = append(values, value)
+		}
+		require.NotEmpty(t, values, "%s has no figure in %s", file, unit)
+		return values
 	}
-	return &scaling{Small: metric("s/100-nodes"), Large: metric("s/1000-nodes"), PeakMB: metric("peak-MB")}
+	duration := func(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+	return &scaling{lists.Map(metric("s/100-nodes"), duration), lists.Map(metric("s/1000-nodes"), duration), slices.Max(metric("peak-MB"))}
 }

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/version"
 	"github.com/sundown/sundown/workflows"
 )
@@ -46,10 +47,10 @@ func New(o *Options, logTo io.Writer) (*Daemon, error) {
 	return d, nil
 }
 
-// Instrument returns the options for a client that logs and measures through the daemon.
+// Instrument returns the options for the daemon's client, which logs and measures through it.
 func (d *Daemon) Instrument(o client.Options) client.Options {
 	o.Logger, o.MetricsHandler = log.NewStructuredLogger(d.Log), meter{series: d.series}
-	return o
+	return activities.Patient(o)
 }
 
 // Run works until ctx ends, and then until the steps in flight have stopped and been handed back.

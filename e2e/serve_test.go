@@ -68,6 +68,29 @@ func TestServeResumesItsRunsAfterAKill(t *testing.T) {
 	s.AssertNoSecrets(l.Secrets())
 }
 
+func TestServeSaysThatItsDiskIsFullAndLosesNoRun(t *testing.T) {
+	t.Parallel()
+	l := lab.New(t)
+	host, purge, port, home := l.Host(), newGate(t), operator.FreePort(t), filepath.Join(l.Dir, "small")
+	file, disk := leftoverSpec(l, host, host.ProxyDocker(purge.holding(afterTheFirst()))), l.Disk(home)
+	s := operator.NewShell(t, l.Dir, "SUNDOWN_HOME="+home)
+	server := serve(s, port)
+	evalEnv(s)
+	destroy := s.Start("destroy", "-f", file, "--yes")
+	destroy.Until("the purge", purge.reached)
+
+	disk.Fill()
+	assert.Contains(t, server.Wait().Exits(1).Stderr, "is full: free some space")
+	disk.Free()
+	purge.open()
+
+	server = serve(s, port)
+	destroy.Wait().Exits(0)
+	assert.Equal(t, []string{"etcd"}, host.Containers())
+	server.Signal(syscall.SIGTERM)
+	server.Wait().Exits(0)
+}
+
 func TestAnotherLocalUserCanNeitherStartNorApproveOnServe(t *testing.T) {
 	t.Parallel()
 	l := lab.New(t)

@@ -1,40 +1,57 @@
 package scale
 
 import (
-	"slices"
-	"syscall"
+	"fmt"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/operator"
 	"github.com/sundown/sundown/internal/lab/simulated"
 	"github.com/sundown/sundown/internal/plan"
 )
 
-// BenchmarkTeardown times whole commands, which drain, purge and verify 100 nodes and then 1,000.
+// BenchmarkTeardown times whole commands, which drain, purge and verify 100 nodes and then 1,000. Repeat it with -count.
 func BenchmarkTeardown(b *testing.B) {
-	var small, large []float64
-	var peak int64
-	teardown := func(nodes int) float64 {
-		cluster := simulated.New(b, nodes, pods)
-		shell := patientShell(b, cluster)
-		began := time.Now()
-		command := shell.Start("destroy", "--yes")
-		command.Wait().Exits(0)
-		took := time.Since(began)
-		requireGone(b, cluster.Hosts)
-		storedUsage(b, shell).requireWithinLimits(b)
-		peak = max(peak, command.Cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-		b.Logf("%d nodes: %.1f s, of which %.1f s of the command's CPU", nodes, took.Seconds(),
-			(command.Cmd.ProcessState.UserTime() + command.Cmd.ProcessState.SystemTime()).Seconds())
-		return took.Seconds()
-	}
 	for b.Loop() {
-		small, large = append(small, teardown(plan.MaxNodes/10)), append(large, teardown(plan.MaxNodes))
+		small, _ := tearDown(b, plan.MaxNodes/10)
+		large, peak := tearDown(b, plan.MaxNodes)
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(small.Seconds(), "s/100-nodes")
+		b.ReportMetric(large.Seconds(), "s/1000-nodes")
+		b.ReportMetric(large.Seconds()/small.Seconds(), "ratio")
+		b.ReportMetric(float64(peak)/1e6, "peak-MB")
 	}
-	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(small), "s/100-nodes")
-	b.ReportMetric(median(large), "s/1000-nodes")
-	b.ReportMetric(median(large)/median(small), "ratio")
-	b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
+}
+
+func tearDown(b *testing.B, nodes int) (took time.Duration, peakBytes int64) {
+	cluster := simulated.New(b, nodes, pods)
+	shell := patientShell(b, cluster)
+	began := time.Now()
+	command := shell.Start("destroy", "--yes")
+	peak := make(chan int64)
+	go func() { peak <- peakMemory(command) }()
+	command.Wait().Exits(0)
+	took, peakBytes = time.Since(began), <-peak
+
+	require.Positive(b, peakBytes)
+	requireGone(b, cluster.Hosts)
+	storedUsage(b, shell).requireWithinLimits(b)
+	return took, peakBytes
+}
+
+// peakMemory follows a process to its end. The kernel's ru_maxrss would count this process's memory too.
+func peakMemory(p *operator.Process) (bytes int64) {
+	for ; p.Running(); time.Sleep(50 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Cmd.Process.Pid)) // empty if it has just ended
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		var kiB int64
+		if _, err := fmt.Sscan(line, &kiB); err == nil {
+			bytes = kiB << 10
+		}
+	}
+	return bytes
 }

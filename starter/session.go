@@ -93,7 +93,7 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 		}
 		dir = filepath.Join(dir, name)
 	}
-	e, err := engine.Open(ctx, engine.Options{Dir: dir})
+	e, err := engine.Open(ctx, engine.Options{Dir: dir, Client: activities.Patient(client.Options{})})
 	if err != nil {
 		return nil, err
 	}

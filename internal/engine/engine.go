@@ -166,7 +166,6 @@ func (e *Engine) connect(ctx context.Context, o client.Options, identity *tls.Co
 	// On loopback, compressing saves nothing and costs both ends.
 	o.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	o.PayloadLimits.PayloadSizeWarning = maxPayload
-	o.ConnectionOptions.DialOptions = append(slices.Clip(o.ConnectionOptions.DialOptions), grpc.WithChainUnaryInterceptor(patientHeartbeats))
 	if o.Logger == nil {
 		o.Logger = log.NewSdkLogger(e.log.logger)
 	}

@@ -1,4 +1,4 @@
-package engine
+package main
 
 import (
 	"context"
@@ -13,6 +13,9 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"google.golang.org/grpc"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/engine"
 )
 
 func TestASlowHeartbeatDoesNotCancelItsActivity(t *testing.T) {
@@ -22,9 +25,9 @@ func TestASlowHeartbeatDoesNotCancelItsActivity(t *testing.T) {
 		}
 		return invoke(ctx, method, request, reply, conn, options...)
 	}
-	var o Options
-	o.Client.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(slow)}
-	e, err := Open(t.Context(), o)
+	var o client.Options
+	o.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(slow)}
+	e, err := engine.Open(t.Context(), engine.Options{Client: activities.Patient(o)})
 	require.NoError(t, err)
 	defer e.Close()
 
