@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,6 +99,10 @@ func (r *run) setUp() {
 	r.neighbour = r.Rancher.AddCluster(fakerancher.Spec{Name: "neighbour"})
 	r.tapRancher()
 	r.describe(f.timeout)
+	if f.victim != "" {
+		// A host's answer is held back until the victim has started again, and been killed.
+		r.spec.SSH.Timeout = spec.Duration(time.Minute)
+	}
 	if r.prepare != nil {
 		r.prepare(r)
 	}

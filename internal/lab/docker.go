@@ -90,12 +90,17 @@ func (h *Host) ProxyDocker(middleware func(docker http.Handler) http.Handler) st
 	listener, err := net.Listen("unix", path)
 	h.must(err)
 	h.must(os.Chmod(path, 0o666))
-	h.lab.serve(listener, middleware(&httputil.ReverseProxy{
+	proxy := middleware(&httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: "docker"}) },
 		Transport: h.dockerTransport(),
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 		},
+	})
+	h.lab.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Docker answers an exec at once. The server would then close the request's body under the proxy, which hangs up.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
 	}))
 	return socket
 }
