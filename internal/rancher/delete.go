@@ -74,6 +74,10 @@ func (r *removal) advance(ctx context.Context) (gone bool, err error) {
 	case left.target().removing:
 		return false, nil
 	}
+	// Preflight may have been days ago.
+	if err := checkUnprotected(left.records); err != nil {
+		return false, err
+	}
 	if _, err = r.send(ctx, http.MethodDelete, left.target().path); notFound(err) {
 		return false, errUnsettled
 	}

@@ -41,3 +41,11 @@ func TestOnlyAClearNoLiftsTheProtectAnnotation(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnnotationThatIsSetAfterPreflightStopsTheDelete(t *testing.T) {
+	bothGenerations(t, func(t *testing.T, w *world) {
+		w.staging.Update(func(s *fakerancher.Spec) { s.Annotations = map[string]string{"sundown/protect": "true"} })
+		assert.ErrorContains(t, w.delete(ignore), "is protected")
+		assert.Empty(t, w.Writes())
+	})
+}
