@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -24,13 +25,14 @@ var passing = []spec.Code{
 var errStopping = errors.New("the worker stopped")
 
 // classify turns err into the error that Temporal acts on. It must come last,
-// since Temporal looks only at the outermost error.
-func classify(ctx context.Context, err error) error {
+// since Temporal looks only at the outermost error. The error carries what was
+// removed before it, since a failed activity has no result.
+func classify(ctx context.Context, err error, removed plan.Items) error {
 	switch cause := context.Cause(ctx); {
 	case err == nil:
 		return nil
 	case temporal.IsCanceledError(cause):
-		return cause
+		return temporal.NewCanceledError(removed)
 	case errors.Is(cause, errStopping):
 		return temporal.NewApplicationErrorWithOptions(cause.Error(), "interrupted",
 			temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond})
@@ -38,7 +40,7 @@ func classify(ctx context.Context, err error) error {
 	problems := fault.Problems(err)
 	return temporal.NewApplicationErrorWithOptions(problems[0].Message, string(problems[0].Code), temporal.ApplicationErrorOptions{
 		NonRetryable: slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(passing, p.Code) }),
-		Details:      []any{problems},
+		Details:      []any{problems, removed},
 	})
 }
 
@@ -58,4 +60,18 @@ func Problems(err error) []spec.Problem {
 		return []spec.Problem{fault.Unexpected(failure.Message())}
 	}
 	return []spec.Problem{fault.Unexpected(err.Error())}
+}
+
+// Removed returns what a purge had removed when it failed, was cancelled or fell silent.
+func Removed(err error) plan.Items {
+	var last Progress
+	// An error without these details only leaves the count low.
+	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
+		_ = timeout.LastHeartbeatDetails(&last)
+	} else if cancelled, ok := errors.AsType[*temporal.CanceledError](err); ok {
+		_ = cancelled.Details(&last.Removed)
+	} else if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		_ = failure.Details(new([]spec.Problem), &last.Removed)
+	}
+	return last.Removed
 }

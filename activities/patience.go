@@ -6,8 +6,13 @@ import (
 	"time"
 
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/sundown/sundown/internal/poll"
 )
 
 // heartbeatPatience is half the time after which the server gives an activity up.
@@ -24,7 +29,28 @@ func awaitHeartbeat(ctx context.Context, method string, request, reply any, conn
 	if method != workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName {
 		return invoke(ctx, method, request, reply, conn, options...)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeatPatience)
+	patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeatPatience)
 	defer cancel()
-	return invoke(ctx, method, request, reply, conn, append(slices.Clip(options), grpc.WaitForReady(true))...)
+	// A worker that is stopping waits no longer than the SDK would.
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-stopping(ctx):
+			cancel()
+		case <-patient.Done():
+		}
+	})()
+	for {
+		err := invoke(patient, method, request, reply, conn, options...)
+		if code := status.Code(err); code != codes.Unavailable && code != codes.ResourceExhausted || poll.Sleep(patient, time.Second/2) != nil {
+			return err
+		}
+	}
+}
+
+// stopping is nil for the heartbeat that the SDK sends itself, as an activity ends.
+func stopping(ctx context.Context) <-chan struct{} {
+	if !activity.IsActivity(ctx) {
+		return nil
+	}
+	return activity.GetWorkerStopChannel(ctx)
 }

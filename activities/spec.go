@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/specdir"
 	"github.com/sundown/sundown/spec"
 )
@@ -24,7 +25,7 @@ func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (Res
 	if _, named := errors.AsType[spec.Problem](err); err != nil && !named {
 		err = fault.BadInput(err.Error(), "")
 	}
-	return Resolved{Spec: s, Notifies: a.Webhook != nil}, classify(ctx, err)
+	return Resolved{Spec: s, Notifies: a.Webhook != nil}, classify(ctx, err, plan.Items{})
 }
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {

@@ -33,7 +33,7 @@ func work[T any](ctx context.Context, node string, body func(context.Context, *p
 	if err != nil {
 		activity.RecordHeartbeat(lasting, p.read())
 	}
-	return result, classify(bodyCtx, err)
+	return result, classify(bodyCtx, err, p.read().Removed)
 }
 
 // do is work for an activity that has no result.

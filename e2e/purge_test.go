@@ -174,3 +174,38 @@ func TestARetryRerunsOnlyTheFailedNodeAndHonoursTheSpecReadAgain(t *testing.T) {
 	assert.Equal(t, stepOf(blocked.Report(), spec.StepPurge, fine.Address), stepOf(done, spec.StepPurge, fine.Address))
 	assert.Equal(t, spec.OutcomeSkipped, stepOf(done, spec.StepPurge, spared.Address).Outcome)
 }
+
+func TestAPurgeThatStopsPartWayReportsWhatItRemoved(t *testing.T) {
+	t.Run("blocked", func(t *testing.T) {
+		l, hosts, sh := newHosts(t, 1)
+		var forbidding atomic.Bool
+		forbidding.Store(true)
+		later := afterTheFirst()
+		file := leftoverSpec(l, hosts[0], hosts[0].ProxyDocker(func(docker http.Handler) http.Handler {
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if later(r) && forbidding.Load() {
+					http.Error(w, "authorization denied", http.StatusForbidden)
+				} else {
+					docker.ServeHTTP(w, r)
+				}
+			})
+		}))
+		blocked := sh.Run("destroy", "-f", file, "--yes", "--json").Exits(4).Report()
+		require.Len(t, hosts[0].Containers(), 2)
+		assert.Equal(t, 1, blocked.Nodes[0].RemovedTotal)
+
+		forbidding.Store(false)
+		assert.Equal(t, 2, sh.Run("destroy", "-f", file, "--yes", "--json").Exits(0).Report().Nodes[0].RemovedTotal)
+		assert.Equal(t, []string{"etcd"}, hosts[0].Containers())
+	})
+	t.Run("cancelled", func(t *testing.T) {
+		l, hosts, sh := newHosts(t, 1)
+		held := newGate(t)
+		file := leftoverSpec(l, hosts[0], hosts[0].ProxyDocker(held.holding(afterTheFirst())))
+		destroy := sh.Start("destroy", "-f", file, "--yes", "--json")
+		destroy.Until("the first removal", func() bool { return held.reached() && len(hosts[0].Containers()) == 2 })
+		sh.Run("cancel", "staging").Exits(0)
+		assert.Equal(t, 1, destroy.Wait().Exits(5).Report().Nodes[0].RemovedTotal)
+		assert.Contains(t, hosts[0].Running(), "etcd")
+	})
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,21 +14,25 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
 )
 
-func TestASlowHeartbeatDoesNotCancelItsActivity(t *testing.T) {
+func TestAHeartbeatThatIsSlowAndThenRefusedDoesNotCancelItsActivity(t *testing.T) {
+	var refused atomic.Bool
 	slow := func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-		if method == workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName {
+		if method == workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName && !refused.Swap(true) {
 			time.Sleep(1200 * time.Millisecond)
+			return status.Error(codes.Unavailable, "restarting")
 		}
 		return invoke(ctx, method, request, reply, conn, options...)
 	}
-	var o client.Options
-	o.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(slow)}
-	e, err := engine.Open(t.Context(), engine.Options{Client: activities.Patient(o)})
+	o := activities.Patient(client.Options{})
+	o.ConnectionOptions.DialOptions = append(o.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(slow))
+	e, err := engine.Open(t.Context(), engine.Options{Client: o})
 	require.NoError(t, err)
 	defer e.Close()
 

@@ -14,6 +14,9 @@ import (
 func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	in := purgeInput(r.plan, n)
 	removed, err := call[plan.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
+	if err != nil {
+		removed = activities.Removed(err)
+	}
 	r.removed[n.Name] = r.removed[n.Name].Plus(removed, in.Sample)
 	return fmt.Sprintf("%d removed", r.removed[n.Name].Total), err
 }

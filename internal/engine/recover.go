@@ -23,7 +23,7 @@ import (
 )
 
 // Interrupted is the type of the ApplicationError with which Recover ends an attempt.
-const Interrupted = "Interrupted"
+const Interrupted = "interrupted"
 
 const interruptedMessage = "the process that was running this ended"
 
