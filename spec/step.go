@@ -19,8 +19,8 @@ const (
 	StepDrain Step = "drain"
 	// StepReclaim deletes the volumes of a cluster that goes, if the spec asks for that.
 	StepReclaim Step = "reclaim"
-	// StepVolumes waits until a leaving node holds no volume.
-	StepVolumes Step = "volumes"
+	// StepAttachments waits until a leaving node holds no volume.
+	StepAttachments Step = "attachments"
 	// StepEtcd takes a leaving node out of etcd.
 	StepEtcd Step = "etcd"
 	// StepDelete deletes the cluster in Rancher, or a leaving node in Rancher and Kubernetes.
@@ -46,7 +46,7 @@ const (
 // IsHook reports whether the step is none of Sundown's own.
 func (s Step) IsHook() bool {
 	return !slices.Contains([]Step{
-		StepPreflight, StepRelease, StepBalancers, StepCordon, StepDrain, StepReclaim, StepVolumes, StepEtcd, StepDelete,
+		StepPreflight, StepRelease, StepBalancers, StepCordon, StepDrain, StepReclaim, StepAttachments, StepEtcd, StepDelete,
 		StepPurge, StepVerify, StepForget, StepDestroy, StepCreate, StepCheck, StepApply, StepUncordon,
 	}, s)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,9 @@ func (a *app) approve(ctx context.Context, name string, yes bool) (report spec.R
 				return spec.Problem{Code: spec.CodeRunInProgress,
 					Message: fmt.Sprintf("%s is %s, and not waiting for approval", name, report.Status),
 					Fix:     fmt.Sprintf("see `sundown status %s`", name)}
+			}
+			if _, err := os.Stat(run.specFile); run.specFile != "" && err != nil {
+				return fault.BadInput("the run began with a spec that is no longer at "+run.specFile, "give the run's own command again, with -f FILE, and approve there")
 			}
 			f.run, f.job.file = run.handle, run.specFile
 			if yes {

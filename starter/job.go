@@ -61,8 +61,12 @@ func loadSpec(file string) (spec.Spec, error) {
 }
 
 func (o *runOptions) job(workflow string, s spec.Spec) (job, error) {
-	_, err := plan.ParseSkips(plan.Goal(workflow), s, o.request.Skip, o.request.Dead)
-	if err = cmp.Or(err, plan.CheckRequest(plan.Goal(workflow), s, o.request)); err != nil {
+	goal := plan.Goal(workflow)
+	if workflow == workflowPreflight {
+		goal = plan.Teardown
+	}
+	_, err := plan.ParseSkips(goal, s, o.request.Skip, o.request.Dead)
+	if err = cmp.Or(err, plan.CheckRequest(goal, s, o.request)); err != nil {
 		return job{}, err
 	}
 	if o.acceptNewKeys {

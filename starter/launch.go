@@ -126,10 +126,11 @@ func (a *app) resume(ctx context.Context, s *session, j job) (handle, error) {
 			Fix:     fmt.Sprintf("finish it with the command that started it, or end it with `sundown cancel %s`", j.name)}
 	}
 	status, err := update(ctx, s, run.handle, workflows.UpdateRetry, j.request)
-	if _, ended := errors.AsType[*serviceerror.NotFound](err); ended {
-		// It ended just now, under orders that may not have been this command's.
-		return handle{}, errNoRun
-	} else if err != nil {
+	if err != nil {
+		// It may have ended just now, under orders that were not this command's.
+		if now, findErr := s.find(ctx, j.name); findErr == nil && (!now.open || now.first != run.first) {
+			err = errNoRun
+		}
 		return handle{}, err
 	}
 	if status.Open() {

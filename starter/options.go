@@ -32,12 +32,12 @@ func addFileFlag(cmd *cobra.Command, file *string) {
 
 func (o *runOptions) addCheckFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: drain, delete, purge, destroy, balancers, reclaim, volumes, etcd or a hook's name")
+	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: drain, delete, purge, destroy, balancers, reclaim, attachments, etcd or a hook's name")
 	flags.StringSliceVar(&o.request.Dead, "dead", nil, "`NODE` will never answer again: do not wait for it, and leave it unpurged")
 	flags.BoolVar(&o.request.Live, "live", false, "allow a host whose API server answers, although nothing shows which cluster it is")
 	flags.BoolVar(&o.acceptNewKeys, "accept-new-host-keys", false, "trust and record host keys that are not on record yet")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("skip",
-		cobra.FixedCompletions([]string{"drain", "delete", "purge", "destroy", "balancers", "reclaim", "volumes", "etcd"}, cobra.ShellCompDirectiveNoFileComp)))
+		cobra.FixedCompletions([]string{"drain", "delete", "purge", "destroy", "balancers", "reclaim", "attachments", "etcd"}, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (o *runOptions) addApprovalFlags(cmd *cobra.Command) {

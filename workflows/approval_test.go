@@ -92,6 +92,13 @@ func TestASpecEditedAtThePromptIsHonoured(t *testing.T) {
 		w.run(Teardown, spec.Request{})
 		assert.Empty(t, w.acts())
 	})
+	t.Run("a hook moved to the worker", func(t *testing.T) {
+		w := edited(t, func(w *world) { w.spec.Hooks[0].On = spec.OnWorker })
+		w.spec.Hooks = []spec.Hook{{Name: "wipe", Before: spec.BeforePurge, Run: "never run"}}
+		w.at(time.Hour, spec.StatusWaiting, w.cancel)
+		w.run(Teardown, spec.Request{})
+		assert.Empty(t, w.acts())
+	})
 	for name, edit := range map[string]func(*world){
 		"protected": func(w *world) { w.spec.Protect = true },
 		"renamed":   func(w *world) { w.spec.Name = "production" },

@@ -73,16 +73,16 @@ func (r *run) advice() string {
 
 // titles are those of the steps that are alike in every run.
 var titles = map[spec.Step]string{
-	spec.StepPreflight: "Check every node and system",
-	spec.StepRelease:   "Destroy what Terraform put into the cluster",
-	spec.StepCordon:    "Cordon the nodes",
-	spec.StepVolumes:   "Wait for volumes to detach",
-	spec.StepEtcd:      "Take the nodes out of etcd",
-	spec.StepVerify:    "Verify that nothing is left on the hosts",
-	spec.StepForget:    "Verify that the cluster keeps nothing of the nodes",
-	spec.StepCreate:    "Create the new machines with Terraform",
-	spec.StepCheck:     "Check Docker on the planned nodes",
-	spec.StepApply:     "Apply the plan with Terraform",
+	spec.StepPreflight:   "Check every node and system",
+	spec.StepRelease:     "Destroy what Terraform put into the cluster",
+	spec.StepCordon:      "Cordon the nodes",
+	spec.StepAttachments: "Wait for volumes to detach",
+	spec.StepEtcd:        "Take the nodes out of etcd",
+	spec.StepVerify:      "Verify that nothing is left on the hosts",
+	spec.StepForget:      "Verify that the cluster keeps nothing of the nodes",
+	spec.StepCreate:      "Create the new machines with Terraform",
+	spec.StepCheck:       "Check Docker on the planned nodes",
+	spec.StepApply:       "Apply the plan with Terraform",
 }
 
 // title says what a step does in this run.

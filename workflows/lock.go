@@ -11,11 +11,6 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// delegates reports whether the run changes a cluster whose id it does not have.
-func (r *run) delegates(ctx workflow.Context) bool {
-	return !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name)
-}
-
 // delegate runs the workflow again under its cluster's own id. A schedule or a
 // person may start it under any id, and there must still be one run per cluster.
 func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {

@@ -14,11 +14,9 @@ import (
 
 // retry reads the spec again, and takes new orders.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
-	if err := workflow.Await(ctx, func() bool { return r.ready }); err != nil {
+	defer r.takeTurn(ctx)()
+	if err := r.checkSteerable(); err != nil {
 		return r.status, err
-	}
-	if r.delegates(ctx) {
-		return r.status, r.rejected("this run only waits for the workflow " + ID(r.plan.Spec.Name) + ": steer that one")
 	}
 	r.stints++
 	whole := isWhole(orders)
@@ -27,6 +25,8 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	if err != nil {
 		return r.status, err
 	}
+	// Orders that were refused may have brought protect, which the run's own copy of the spec lacks.
+	s.Protect = s.Protect || !whole && len(request.Spec) > 0 && r.plan.Spec.Protect
 	skips, err := plan.ParseSkips(r.book.goal, s, orders.Skip, orders.Dead)
 	if err = cmp.Or(err, plan.CheckRequest(r.book.goal, s, request)); err != nil {
 		return r.status, rejection(err)

@@ -95,3 +95,26 @@ func TestProtectHoldsAlthoughTheRestOfTheSpecIsRefused(t *testing.T) {
 	w.run(Teardown, yes)
 	assert.Empty(t, w.asked("DestroyResources"))
 }
+
+func TestABareRetryDoesNotLiftProtect(t *testing.T) {
+	w := newWorld(t, 1)
+	w.during("PurgeHost", "n0", func() {
+		w.spec.Protect, w.spec.Terraform.Targets = true, []string{"module.everything"}
+		w.send(UpdateRetry, w.command(yes), "other targets")
+	})
+	w.at(time.Second, spec.StatusBlocked, func(spec.Report) { w.send(UpdateRetry, spec.Request{}, "") })
+	w.at(time.Minute, spec.StatusBlocked, w.cancel)
+	w.run(Teardown, yes)
+	assert.Empty(t, w.asked("DestroyResources"))
+}
+
+func TestOrdersThatArriveTogetherDoNotUndoEachOther(t *testing.T) {
+	w := newWorld(t, 1)
+	w.during("InspectHost", "n0", func() {
+		w.send(UpdateRetry, w.command(spec.Request{}), "")
+		w.send(UpdateSkip, spec.Request{Skip: []string{"drain"}}, "")
+	})
+	w.at(time.Hour, spec.StatusWaiting, w.cancel)
+	w.run(Teardown, yes)
+	assert.Empty(t, w.acts(), "the first withdrew the yes")
+}

@@ -16,7 +16,7 @@ func RemoveNode(ctx workflow.Context, request spec.Request, from Checkpoint) (sp
 // retirementOrder ends a node's membership while it is still up, and so still counts towards etcd's quorum.
 func retirementOrder(spec.Spec) []spec.Step {
 	return []spec.Step{
-		spec.StepCordon, spec.StepDrain, spec.StepVolumes,
+		spec.StepCordon, spec.StepDrain, spec.StepAttachments,
 		spec.StepEtcd, spec.StepDelete,
 		spec.StepPurge, spec.StepVerify, spec.StepForget,
 		spec.StepDestroy,

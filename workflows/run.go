@@ -28,8 +28,10 @@ type run struct {
 	// removed and kept are what the purge and the verification found, by node.
 	removed, kept map[string]plan.Items
 
-	// ready is set once the run knows its spec, and so can take orders.
+	// ready is set while the run can take an update.
 	ready bool
+	// delegating is set in a run that does not have its cluster's id, and only waits for one that has.
+	delegating bool
 	// nudges counts the retries and skips, each of which ends a wait.
 	nudges int
 	// stints counts the preflights, attempts and orders in this history.
@@ -62,7 +64,7 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book r
 		r.announceBadInput(ctx, err)
 		return spec.Report{}, err
 	}
-	if r.delegates(ctx) {
+	if r.delegating = !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name); r.delegating {
 		return r.delegate(ctx)
 	}
 	for {

@@ -43,7 +43,7 @@ func (r *run) take(ctx workflow.Context, step spec.Step) error {
 		return r.onCluster(ctx, step, r.cordon)
 	case spec.StepDrain:
 		return r.onNodes(ctx, step, r.drain)
-	case spec.StepVolumes:
+	case spec.StepAttachments:
 		return r.onNodes(ctx, step, r.detach)
 	case spec.StepEtcd:
 		return r.leaveEtcd(ctx)

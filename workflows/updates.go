@@ -24,8 +24,26 @@ func (r *run) listen(ctx workflow.Context) error {
 	)
 }
 
+// takeTurn holds an update until the run knows its spec and has dealt with the updates
+// before it. Each reads the request, waits, and writes it back, and would undo another's change.
+func (r *run) takeTurn(ctx workflow.Context) (end func()) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	_ = workflow.Await(ctx, func() bool { return r.ready }) // only cancellation is an error
+	r.ready = false
+	return func() { r.ready = true }
+}
+
+func (r *run) checkSteerable() error {
+	if r.delegating {
+		return r.rejected("this run only waits for the workflow " + ID(r.plan.Spec.Name) + ": steer that one")
+	}
+	return nil
+}
+
 func (r *run) checkApproval(approval spec.Approval) error {
 	switch {
+	case r.delegating:
+		return r.checkSteerable()
 	case r.status != spec.StatusWaiting:
 		return r.rejected(fmt.Sprintf("the run is %s, and not waiting for approval", r.status))
 	case approval.Plan != "" && approval.Plan != r.plan.Digest():
@@ -35,6 +53,11 @@ func (r *run) checkApproval(approval spec.Approval) error {
 }
 
 func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status, error) {
+	defer r.takeTurn(ctx)()
+	// The update before this one may have withdrawn the plan.
+	if err := r.checkApproval(approval); err != nil {
+		return r.status, err
+	}
 	if len(approval.Spec) > 0 && len(r.request.Spec) > 0 {
 		r.request.Spec = approval.Spec
 	}

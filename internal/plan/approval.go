@@ -30,7 +30,7 @@ func (p Plan) grants() []grant {
 	}
 	for _, step := range lists.Filter(p.Phases, spec.Step.IsHook) {
 		if h, _ := p.Hook(step); takes(step) {
-			grants = append(grants, grant{"run the hook " + h.Name, string(h.Run)})
+			grants = append(grants, grant{"run the hook " + h.Name, fmt.Sprintf("%q %q %q %q %t", h.Run, h.Dir, h.Before, h.Resource, h.RunsOnNode())})
 		}
 	}
 	if takes(spec.StepBalancers) {

@@ -26,7 +26,7 @@ func (f Facts) needs(p Plan, step spec.Step) bool {
 	switch step {
 	case spec.StepRelease:
 		return slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster })
-	case spec.StepCordon, spec.StepDrain, spec.StepVolumes:
+	case spec.StepCordon, spec.StepDrain, spec.StepAttachments:
 		return f.AsksKubernetes() && (whole || members)
 	case spec.StepBalancers:
 		return p.Outside.Balancers.RemovedTotal > 0

@@ -18,8 +18,8 @@ const (
 	Apply      Goal = "Apply"
 )
 
-// Plan is what a run will remove, pinned by identity. Once it is approved only
-// Amend changes it, and only to narrow it or to replace the means of access.
+// Plan is what a run will remove, pinned by identity. Once it is approved, Amend can narrow
+// it or replace the means of access, and only Adding widens it, for another approval.
 type Plan struct {
 	Goal  Goal      `json:"goal,omitzero"`
 	Spec  spec.Spec `json:"spec,omitzero"`

@@ -44,7 +44,7 @@ func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == o
 // owner is the step along with which a step is skipped.
 func owner(step spec.Step) spec.Step {
 	switch step {
-	case spec.StepBalancers, spec.StepCordon, spec.StepReclaim, spec.StepVolumes:
+	case spec.StepBalancers, spec.StepCordon, spec.StepReclaim, spec.StepAttachments:
 		return spec.StepDrain
 	case spec.StepEtcd, spec.StepForget:
 		return spec.StepDelete

@@ -28,7 +28,7 @@ func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 
 var skippable = []spec.Step{
 	spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepDestroy,
-	spec.StepBalancers, spec.StepReclaim, spec.StepVolumes, spec.StepEtcd,
+	spec.StepBalancers, spec.StepReclaim, spec.StepAttachments, spec.StepEtcd,
 }
 
 func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
@@ -42,7 +42,12 @@ func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 	switch {
 	case !isHook && !slices.Contains(skippable, step):
 		err = fault.BadInput(fmt.Sprintf("%q is not a step that can be skipped", name),
-			"skip drain, delete, purge or destroy; their parts balancers, reclaim, volumes or etcd; or a hook of the spec by its name")
+			"skip drain, delete, purge or destroy; their parts balancers, reclaim (the deletion of volumes), attachments or etcd; or a hook of the spec by its name")
+	// Passing over these would leave someone believing that they had spared something.
+	case goal == Teardown && (step == spec.StepAttachments || step == spec.StepEtcd):
+		err = fault.BadInput(name+" is a step only for a node that leaves a cluster that stays", "leave it out; to keep a teardown from deleting volumes, skip reclaim")
+	case goal != Teardown && (step == spec.StepBalancers || step == spec.StepReclaim):
+		err = fault.BadInput(name+" is a step only in the teardown of a whole cluster", "leave it out")
 	case step == spec.StepDestroy && goal == Apply:
 		err = fault.BadInput("an apply destroys what its plan says, and cannot skip that", "change the configuration instead")
 	case perNode && step == spec.StepDestroy:

@@ -41,7 +41,7 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 		p.releaseBalancers(r.Outside.LoadBalancers)
 	case spec.StepReclaim:
 		p.deleteVolumes(r.Outside.Volumes)
-	case spec.StepVolumes:
+	case spec.StepAttachments:
 		p.skips(r, step)
 	case spec.StepEtcd:
 		p.printf("\n%s", bold("Take the etcd nodes out of etcd, one at a time"))

@@ -40,10 +40,11 @@ func (p *page) apply(t *spec.TerraformReport) {
 	p.unmarked(t)
 }
 
-// unmarked owns up to machines that the lists above could not mark.
+// unmarked counts the machines without a node, where the capped lists may not have marked them all.
 func (p *page) unmarked(t *spec.TerraformReport) {
-	if t.UnmatchedTotal > len(t.Unmatched) {
-		p.printf("  %s", warn(prose.Count(t.UnmatchedTotal, "machine")+" in all match no node, and go undrained and unpurged"))
+	capped := t.DestroyTotal > len(t.Destroy) || t.ChangesTotal > len(t.Changes) || t.UnmatchedTotal > len(t.Unmatched)
+	if capped && t.UnmatchedTotal > 0 {
+		p.printf("  %s", warn("undrained and unpurged, for want of a matching node: "+some(t.Unmatched, t.UnmatchedTotal, 20)))
 	}
 }
 

@@ -87,6 +87,14 @@ func TestALargePlanNamesEveryHostOnOneLineAndItsOutcomeAddsThemUp(t *testing.T) 
 	assert.NotContains(t, outcome.String(), "node-1")
 }
 
+func TestAMachineWithoutANodeIsNamedAlthoughTheListIsCapped(t *testing.T) {
+	var plan strings.Builder
+	Plan(&plan, spec.Report{Phases: []spec.Step{spec.StepDestroy}, Terraform: &spec.TerraformReport{
+		Destroy: []string{"aws_eip.first"}, DestroyTotal: 3000, Unmatched: []string{"aws_instance.last"}, UnmatchedTotal: 1,
+	}})
+	assert.Contains(t, plan.String(), "matching node: aws_instance.last")
+}
+
 func TestOneCauseOnEveryNodeDoesNotHideAnother(t *testing.T) {
 	report := spec.Report{Status: spec.StatusRefused, ProblemsTotal: 1000}
 	for i := range 199 {

@@ -1,0 +1,24 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/spec"
+)
+
+func TestASkipThatWouldSpareNothingIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		goal       Goal
+		skip, hint string
+	}{
+		{Teardown, "volumes", "reclaim"}, {Teardown, "attachments", "reclaim"}, {Teardown, "etcd", "leave it out"},
+		{RemoveNode, "reclaim", "leave it out"}, {Apply, "balancers", "leave it out"},
+	} {
+		_, err := ParseSkips(c.goal, spec.Spec{}, []string{c.skip}, nil)
+		var problem spec.Problem
+		assert.ErrorAs(t, err, &problem, c)
+		assert.Contains(t, problem.Fix, c.hint, c)
+	}
+}
