@@ -41,7 +41,7 @@ type fault struct {
 }
 
 var faults = []*fault{
-	kill(theCommand, 44).inShortForm(), kill(theWorker, 20).inShortForm(), kill(theServer, 14).inShortForm(), serverStaysDown,
+	kill(theCommand, 48).inShortForm(), kill(theWorker, 20).inShortForm(), kill(theServer, 14).inShortForm(), serverStaysDown,
 	sshDrops.inShortForm(), sshStops, dockerRestarts.inShortForm(), dockerStops,
 	hiccup(rancher, http.StatusServiceUnavailable), hiccup(rancher, http.StatusTooManyRequests).inShortForm(), lostAnswer(rancher),
 	lastingOutage(rancher, http.StatusInternalServerError), lastingOutage(rancher, http.StatusTooManyRequests),
