@@ -81,8 +81,8 @@ func (r *run) lastLook(ctx workflow.Context) (spec.Spec, error) {
 	if err := r.confirmExpired(ctx, r.plan.UID()); err != nil {
 		return s, err
 	}
-	// Orders that have arrived, and are still being read, may withdraw the approval.
-	return s, workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+	// New orders may withdraw the approval.
+	return s, awaitOrders(ctx)
 }
 
 // reread reads the run's spec again: its file may have been edited, or an approval may have brought another.

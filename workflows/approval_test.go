@@ -136,6 +136,17 @@ func TestTerraformWaitsForAPersonWhenItsPlanGrows(t *testing.T) {
 		w.run(Teardown, spec.Request{Yes: true, Skip: []string{"delete"}})
 		assert.Equal(t, []string{late, vm(0)}, w.lastJob())
 	})
+	t.Run("protect holds in refused orders that come right behind the approval", func(t *testing.T) {
+		w := growing(t, 1)
+		w.at(time.Hour, spec.StatusWaiting, func(spec.Report) {
+			w.send(UpdateApprove, spec.Approval{}, "")
+			w.spec.Protect, w.spec.Terraform.Targets = true, []string{"module.everything"}
+			w.send(UpdateRetry, w.command(yes), "other targets")
+		})
+		w.at(2*time.Hour, spec.StatusBlocked, w.cancel)
+		w.run(Teardown, yes)
+		assert.Len(t, w.asked("DestroyResources"), 1)
+	})
 	t.Run("protect set meanwhile holds", func(t *testing.T) {
 		w := growing(t, 1)
 		w.at(time.Hour, spec.StatusWaiting, func(report spec.Report) {

@@ -34,7 +34,7 @@ func (r *run) outgrown(ctx workflow.Context, stints int) bool {
 // handOver returns the error that continues the run as new, or nil if it has to go on as it is.
 func (r *run) handOver(ctx workflow.Context) error {
 	r.outbox.flush(ctx, webhook.Timeout)
-	_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) }) // only cancellation is an error
+	_ = awaitOrders(ctx) // only cancellation is an error
 	r.stints = 0
 	info := workflow.GetInfo(ctx)
 	packed := r.save(info.WorkflowExecution.RunID).pack()

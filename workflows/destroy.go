@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 
 	"go.temporal.io/sdk/workflow"
@@ -65,8 +66,10 @@ func (r *run) extend(ctx workflow.Context, changes []plan.Change) (err error) {
 	// The wait may have been long enough for the spec to be protected or narrowed.
 	nudges := r.nudges
 	s, err := r.reread(ctx)
-	if err != nil || nudges != r.nudges {
+	if err = cmp.Or(err, awaitOrders(ctx)); err != nil || nudges != r.nudges {
 		return err
 	}
+	// Orders that were refused meanwhile may have brought protect.
+	s.Protect = s.Protect || r.plan.Spec.Protect
 	return r.amend(s, plan.Skips{}, "")
 }

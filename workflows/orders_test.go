@@ -54,6 +54,16 @@ func TestOrdersThatComeBeforeTheSpecIsReadAreTaken(t *testing.T) {
 	assert.Len(t, w.asked("PurgeHost"), 1)
 }
 
+func TestOrdersThatWaitForAWorkerDoNotUndoASkip(t *testing.T) {
+	w := newWorld(t, 1)
+	w.env.RegisterDelayedCallback(func() {
+		w.send(UpdateRetry, w.command(yes), "")
+		w.send(UpdateSkip, spec.Request{Skip: []string{"drain"}}, "")
+	}, 0)
+	assert.Equal(t, spec.StatusDone, w.run(Teardown, spec.Request{}).Status)
+	assert.Empty(t, w.asked("DrainNode"))
+}
+
 func TestTerraformIsToldTheSerialThatPreflightSaw(t *testing.T) {
 	w := newWorld(t, 1)
 	w.state.Serial = 7

@@ -86,7 +86,7 @@ func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
 	case !errors.Is(err, errEnded):
 		r.abandon(ctx)
 	}
-	err = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+	err = awaitOrders(ctx)
 	return r.report(), err
 }
 

@@ -17,10 +17,12 @@ func (r *run) listen(ctx workflow.Context) error {
 	return errors.Join(
 		workflow.SetUpdateHandlerWithOptions(ctx, UpdateApprove, r.approve,
 			workflow.UpdateHandlerOptions{Validator: r.checkApproval, Description: "Approve the plan that the run is waiting with"}),
-		workflow.SetUpdateHandlerWithOptions(ctx, UpdateRetry, r.retry,
-			workflow.UpdateHandlerOptions{Validator: r.checkRetry, Description: "Read the spec again, and rerun what failed"}),
+		// Of the updates that have waited for a worker, the SDK runs those of the last handler
+		// first. A skip must come after a whole command, which would replace it.
 		workflow.SetUpdateHandlerWithOptions(ctx, UpdateSkip, r.retry,
 			workflow.UpdateHandlerOptions{Validator: r.checkSkip, Description: "Go on without a step or a dead node"}),
+		workflow.SetUpdateHandlerWithOptions(ctx, UpdateRetry, r.retry,
+			workflow.UpdateHandlerOptions{Validator: r.checkRetry, Description: "Read the spec again, and rerun what failed"}),
 	)
 }
 
@@ -31,6 +33,11 @@ func (r *run) takeTurn(ctx workflow.Context) (end func()) {
 	_ = workflow.Await(ctx, func() bool { return r.ready }) // only cancellation is an error
 	r.ready = false
 	return func() { r.ready = true }
+}
+
+// awaitOrders waits until every update that has arrived is dealt with.
+func awaitOrders(ctx workflow.Context) error {
+	return workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
 }
 
 func (r *run) checkSteerable() error {
