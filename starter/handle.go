@@ -116,7 +116,12 @@ func waitOf(pending *workflowpb.PendingActivityInfo) ui.Wait {
 	_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &progress)
 	wait := ui.Wait{Node: progress.Node, Text: progress.Waiting}
 	failure := pending.GetLastFailure()
-	if pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED && failure.GetApplicationFailureInfo().GetDetails() != nil {
+	reported := failure.GetApplicationFailureInfo().GetDetails() != nil
+	// The server wraps a failure of more than 4 KiB, and drops its details.
+	if failure.GetServerFailureInfo() != nil {
+		failure, reported = failure.GetCause(), true
+	}
+	if reported && pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 		wait.Text = fmt.Sprintf("will try again (attempt %d of %d): %s", pending.GetAttempt(), pending.GetMaximumAttempts(), failure.GetMessage())
 	}
 	return wait
