@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/plan"
+)
 
 func newApply(a *app) *cobra.Command {
 	var o runOptions
@@ -15,7 +19,7 @@ by remove-node. New machines are created and checked before the rest is applied.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o, workflowApply) },
 	}
-	o.addSpecFlags(cmd)
+	o.addSpecFlags(cmd, plan.Apply)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

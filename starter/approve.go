@@ -49,7 +49,8 @@ func (a *app) approve(ctx context.Context, name string, yes bool) (report spec.R
 					Fix:     fmt.Sprintf("see `sundown status %s`", name)}
 			}
 			if _, err := os.Stat(run.specFile); run.specFile != "" && err != nil {
-				return fault.BadInput("the run began with a spec that is no longer at "+run.specFile, "give the run's own command again, with -f FILE, and approve there")
+				return fault.BadInput("the run began with a spec that is no longer at "+run.specFile,
+					"put it back there, or give the run's own command again on a terminal, with -f FILE and without --yes")
 			}
 			f.run, f.job.file = run.handle, run.specFile
 			if yes {

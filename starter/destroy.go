@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/plan"
+)
 
 func newDestroy(a *app) *cobra.Command {
 	var o runOptions
@@ -21,7 +25,7 @@ If it is blocked, interrupted or killed, the same command carries on.`,
 			return a.loadAndPerform(cmd.Context(), &o, workflowTeardown)
 		},
 	}
-	o.addSpecFlags(cmd)
+	o.addSpecFlags(cmd, plan.Teardown)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -15,12 +19,12 @@ type runOptions struct {
 	acceptNewKeys bool
 }
 
-func (o *runOptions) addSpecFlags(cmd *cobra.Command) {
+func (o *runOptions) addSpecFlags(cmd *cobra.Command, goal plan.Goal) {
 	addFileFlag(cmd, &o.file)
 	flags := cmd.Flags()
 	flags.StringVar(&o.request.Cluster, "cluster", "", "use the spec `NAME` in a shared worker's folder, instead of a file")
 	flags.StringVar(&o.request.Expect, "expect", "", "refuse unless the cluster has this `UID`")
-	o.addCheckFlags(cmd)
+	o.addCheckFlags(cmd, goal)
 	cmd.MarkFlagsMutuallyExclusive("cluster", "file")
 	cmd.MarkFlagsMutuallyExclusive("cluster", "accept-new-host-keys")
 }
@@ -30,14 +34,14 @@ func addFileFlag(cmd *cobra.Command, file *string) {
 	cobra.CheckErr(cmd.MarkFlagFilename("file", "yaml", "yml", "json"))
 }
 
-func (o *runOptions) addCheckFlags(cmd *cobra.Command) {
+func (o *runOptions) addCheckFlags(cmd *cobra.Command, goal plan.Goal) {
+	steps := lists.Map(plan.Skippable(goal), func(step spec.Step) string { return string(step) })
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: drain, delete, purge, destroy, balancers, reclaim, attachments, etcd or a hook's name")
+	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: "+strings.Join(steps, ", ")+" or a hook's name")
 	flags.StringSliceVar(&o.request.Dead, "dead", nil, "`NODE` will never answer again: do not wait for it, and leave it unpurged")
 	flags.BoolVar(&o.request.Live, "live", false, "allow a host whose API server answers, although nothing shows which cluster it is")
 	flags.BoolVar(&o.acceptNewKeys, "accept-new-host-keys", false, "trust and record host keys that are not on record yet")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("skip",
-		cobra.FixedCompletions([]string{"drain", "delete", "purge", "destroy", "balancers", "reclaim", "attachments", "etcd"}, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(steps, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (o *runOptions) addApprovalFlags(cmd *cobra.Command) {

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/plan"
+)
 
 func newPlan(a *app) *cobra.Command {
 	var o runOptions
@@ -18,6 +22,6 @@ resume an unfinished run.`,
 			return a.loadAndPerform(cmd.Context(), &o, workflowTeardown)
 		},
 	}
-	o.addSpecFlags(cmd)
+	o.addSpecFlags(cmd, plan.Teardown)
 	return cmd
 }

@@ -40,7 +40,7 @@ or changed: it checks the nodes of cluster.yml, or of the planned rke_cluster.`,
 			return a.conclude(j.name, report, err)
 		},
 	}
-	o.addSpecFlags(cmd)
+	o.addSpecFlags(cmd, plan.Teardown)
 	cmd.Flags().StringVar(&o.from, "from", "", "check the nodes of this `SOURCE`, with no spec: a Terraform folder, cluster.yml or inventory")
 	cmd.Flags().StringArrayVar(&o.varFiles, "var-file", nil, "plan the folder in --from with this variable `FILE`")
 	cmd.MarkFlagsMutuallyExclusive("from", "file")

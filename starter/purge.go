@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -61,7 +62,7 @@ A host whose API server still answers is refused, unless --live is given.`,
 	flags.StringVarP(&o.bastion, "jump", "J", "", "reach the hosts through this `BASTION`, as [USER@]HOST[:PORT]")
 	flags.StringVar(&o.scope, "scope", string(spec.ScopeContainers), "the `SCOPE` of the removal: containers, or host for mounts, network and files too")
 	flags.StringVar(&o.socket, "docker-socket", "", "Docker's socket `PATH` on the hosts (default /var/run/docker.sock)")
-	o.addCheckFlags(cmd)
+	o.addCheckFlags(cmd, plan.Teardown)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

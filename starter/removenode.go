@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/plan"
+)
 
 func newRemoveNode(a *app) *cobra.Command {
 	var o runOptions
@@ -22,7 +26,7 @@ A node is named as in Kubernetes, or by its address.`,
 			return a.loadAndPerform(cmd.Context(), &o, workflowRemoveNode)
 		},
 	}
-	o.addSpecFlags(cmd)
+	o.addSpecFlags(cmd, plan.RemoveNode)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sundown/sundown/internal/calendar"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
@@ -47,7 +48,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 			return a.createSchedule(cmd.Context(), &o)
 		},
 	}
-	o.addSpecFlags(cmd)
+	o.addSpecFlags(cmd, plan.Teardown)
 	o.addApprovalFlags(cmd)
 	addSweepFlags(cmd, &o.pass)
 	flags := cmd.Flags()

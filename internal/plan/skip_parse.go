@@ -31,6 +31,14 @@ var skippable = []spec.Step{
 	spec.StepBalancers, spec.StepReclaim, spec.StepAttachments, spec.StepEtcd,
 }
 
+// Skippable returns the steps, hooks aside, that a run with this goal can go without.
+func Skippable(goal Goal) []spec.Step {
+	return lists.Filter(skippable, func(step spec.Step) bool {
+		_, err := parseSkip(goal, spec.Spec{}, string(step))
+		return err == nil
+	})
+}
+
 func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 	name, node, perNode := strings.Cut(text, ":")
 	step := spec.Step(strings.ToLower(name))
