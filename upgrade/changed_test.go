@@ -2,6 +2,7 @@ package upgrade_test
 
 import (
 	"bytes"
+	"regexp"
 	"testing"
 	"time"
 
@@ -63,6 +64,20 @@ func TestARenamedKeyIsNoticed(t *testing.T) {
 	}
 	require.ErrorContains(t, checkActivities(history), ".pin.id.machine was")
 	require.ErrorContains(t, replay(history), ".facts.id.machine was")
+}
+
+func TestAnApprovalReplaysAlthoughPlansHaveOtherDigestsByNow(t *testing.T) {
+	t.Parallel()
+	digest := regexp.MustCompile(`"plan":"[0-9a-f]+"`)
+	history, approvals := teardown(t), 0
+	for _, event := range history.Events {
+		for _, p := range event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetArgs().GetPayloads() {
+			approvals += len(digest.FindAll(p.Data, -1))
+			p.Data = digest.ReplaceAll(p.Data, []byte(`"plan":"0123456789abcdef"`))
+		}
+	}
+	require.NotZero(t, approvals)
+	assert.NoError(t, replay(history))
 }
 
 // verification stands in for a workflow's call of VerifyHost. It may call any activity with that input.

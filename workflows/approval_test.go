@@ -32,6 +32,18 @@ func TestAnApprovalForAnotherPlanIsRejected(t *testing.T) {
 	assert.Len(t, w.asked("InspectHost"), 1)
 }
 
+func TestAnApprovalThatWaitedBehindNewOrdersIsRejected(t *testing.T) {
+	w := newWorld(t, 1)
+	w.at(time.Second, spec.StatusWaiting, func(report spec.Report) {
+		w.state.Changes = append(w.state.Changes, deletion(late))
+		w.send(UpdateRetry, w.command(spec.Request{}), "")
+		w.send(UpdateApprove, spec.Approval{Plan: report.Plan}, "withdrawn")
+	})
+	w.at(time.Hour, spec.StatusWaiting, w.cancel)
+	w.run(Teardown, spec.Request{})
+	assert.Empty(t, w.acts())
+}
+
 func TestAStaleApprovalRunsPreflightAgainAndWaitsIfThePlanGrew(t *testing.T) {
 	w := newWorld(t, 1)
 	w.at(time.Hour, spec.StatusWaiting, func(report spec.Report) {

@@ -60,10 +60,11 @@ func (r *run) checkApproval(approval spec.Approval) error {
 }
 
 func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status, error) {
+	nudges := r.nudges
 	defer r.takeTurn(ctx)()
-	// The update before this one may have withdrawn the plan.
-	if err := r.checkApproval(approval); err != nil {
-		return r.status, err
+	// The digest is left to the validator, which is not replayed: a later release may work it out differently.
+	if r.status != spec.StatusWaiting || nudges != r.nudges {
+		return r.status, r.rejected("the plan was withdrawn or approved just before this approval")
 	}
 	if len(approval.Spec) > 0 && len(r.request.Spec) > 0 {
 		r.request.Spec = approval.Spec
