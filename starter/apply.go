@@ -7,7 +7,7 @@ import (
 )
 
 func newApply(a *app) *cobra.Command {
-	var o runOptions
+	o := runOptions{goal: plan.Apply}
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Run terraform apply, retiring first the nodes that it deletes or replaces",
@@ -17,9 +17,9 @@ by remove-node. New machines are created and checked before the rest is applied.
 		Example: `  sundown apply --dry-run
   sundown apply --accept-new-host-keys   # the plan creates machines`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o, workflowApply) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.loadAndPerform(cmd.Context(), &o) },
 	}
-	o.addSpecFlags(cmd, plan.Apply)
+	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

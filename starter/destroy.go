@@ -7,7 +7,7 @@ import (
 )
 
 func newDestroy(a *app) *cobra.Command {
-	var o runOptions
+	o := runOptions{goal: plan.Teardown}
 	cmd := &cobra.Command{
 		Use:   "destroy",
 		Short: "Drain, delete, purge and destroy a cluster",
@@ -22,10 +22,10 @@ If it is blocked, interrupted or killed, the same command carries on.`,
   sundown destroy --dead worker-3   # that host is gone for good`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.loadAndPerform(cmd.Context(), &o, workflowTeardown)
+			return a.loadAndPerform(cmd.Context(), &o)
 		},
 	}
-	o.addSpecFlags(cmd, plan.Teardown)
+	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

@@ -13,13 +13,10 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// The workflows that commands start.
+// The workflows that are not named after a goal.
 const (
-	workflowPreflight  = "Preflight"
-	workflowTeardown   = "Teardown"
-	workflowRemoveNode = "RemoveNode"
-	workflowApply      = "Apply"
-	workflowSweep      = "Sweep"
+	workflowPreflight = "Preflight"
+	workflowSweep     = "Sweep"
 )
 
 // job is a run that a command wants.
@@ -37,15 +34,15 @@ type job struct {
 }
 
 // load reads the spec and checks the flags. It contacts nothing.
-func (o *runOptions) load(workflow string) (job, error) {
+func (o *runOptions) load() (job, error) {
 	if name := o.request.Cluster; name != "" {
-		return namedJob(workflow, name, o.request), spec.ValidateName(name)
+		return namedJob(o.goal, name, o.request), spec.ValidateName(name)
 	}
 	s, err := loadSpec(o.file)
 	if err != nil {
 		return job{}, err
 	}
-	j, err := o.job(workflow, s)
+	j, err := o.job(s)
 	if err != nil {
 		return j, err
 	}
@@ -60,26 +57,22 @@ func loadSpec(file string) (spec.Spec, error) {
 	return spec.Load(file)
 }
 
-func (o *runOptions) job(workflow string, s spec.Spec) (job, error) {
-	goal := plan.Goal(workflow)
-	if workflow == workflowPreflight {
-		goal = plan.Teardown
-	}
-	_, err := plan.ParseSkips(goal, s, o.request.Skip, o.request.Dead)
-	if err = cmp.Or(err, plan.CheckRequest(goal, s, o.request)); err != nil {
+func (o *runOptions) job(s spec.Spec) (job, error) {
+	_, err := plan.ParseSkips(o.goal, s, o.request.Skip, o.request.Dead)
+	if err = cmp.Or(err, plan.CheckRequest(o.goal, s, o.request)); err != nil {
 		return job{}, err
 	}
 	if o.acceptNewKeys {
 		s.SSH.HostKeys = spec.HostKeysAcceptNew
 	}
-	j := namedJob(workflow, s.Name, o.request)
+	j := namedJob(o.goal, s.Name, o.request)
 	j.spec, j.acceptNewKeys = s, o.acceptNewKeys
 	j.request.Spec, err = json.Marshal(s)
 	return j, err
 }
 
-func namedJob(workflow, name string, request spec.Request) job {
-	return job{workflow: workflow, name: name, request: request, phrase: name, phraseIs: "the cluster's name"}
+func namedJob(goal plan.Goal, name string, request spec.Request) job {
+	return job{workflow: string(goal), name: name, request: request, phrase: name, phraseIs: "the cluster's name"}
 }
 
 // checkSpec checks a spec that was made of flags like any other, and starts its paths at the working folder.

@@ -16,8 +16,8 @@ import (
 )
 
 // loadAndPerform is all of a command that runs one workflow on a spec.
-func (a *app) loadAndPerform(ctx context.Context, o *runOptions, workflow string) error {
-	j, err := o.load(workflow)
+func (a *app) loadAndPerform(ctx context.Context, o *runOptions) error {
+	j, err := o.load()
 	if err != nil {
 		return err
 	}

@@ -14,17 +14,20 @@ const defaultSpecFile = "sundown.yaml"
 
 // runOptions are the flags of the commands that start a run.
 type runOptions struct {
+	goal          plan.Goal
 	request       spec.Request
 	file          string
 	acceptNewKeys bool
 }
 
-func (o *runOptions) addSpecFlags(cmd *cobra.Command, goal plan.Goal) {
+func (o *runOptions) addSpecFlags(cmd *cobra.Command) {
 	addFileFlag(cmd, &o.file)
 	flags := cmd.Flags()
 	flags.StringVar(&o.request.Cluster, "cluster", "", "use the spec `NAME` in a shared worker's folder, instead of a file")
 	flags.StringVar(&o.request.Expect, "expect", "", "refuse unless the cluster has this `UID`")
-	o.addCheckFlags(cmd, goal)
+	steps := lists.Map(plan.Skippable(o.goal), func(step spec.Step) string { return string(step) })
+	o.addSkipFlag(cmd, "go without `STEP[:NODE]`: "+strings.Join(steps, ", ")+" or a hook's name", steps...)
+	o.addHostFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("cluster", "file")
 	cmd.MarkFlagsMutuallyExclusive("cluster", "accept-new-host-keys")
 }
@@ -34,14 +37,16 @@ func addFileFlag(cmd *cobra.Command, file *string) {
 	cobra.CheckErr(cmd.MarkFlagFilename("file", "yaml", "yml", "json"))
 }
 
-func (o *runOptions) addCheckFlags(cmd *cobra.Command, goal plan.Goal) {
-	steps := lists.Map(plan.Skippable(goal), func(step spec.Step) string { return string(step) })
+func (o *runOptions) addSkipFlag(cmd *cobra.Command, usage string, steps ...string) {
+	cmd.Flags().StringSliceVar(&o.request.Skip, "skip", nil, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(steps, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (o *runOptions) addHostFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.request.Skip, "skip", nil, "go without `STEP[:NODE]`: "+strings.Join(steps, ", ")+" or a hook's name")
 	flags.StringSliceVar(&o.request.Dead, "dead", nil, "`NODE` will never answer again: do not wait for it, and leave it unpurged")
 	flags.BoolVar(&o.request.Live, "live", false, "allow a host whose API server answers, although nothing shows which cluster it is")
 	flags.BoolVar(&o.acceptNewKeys, "accept-new-host-keys", false, "trust and record host keys that are not on record yet")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(steps, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (o *runOptions) addApprovalFlags(cmd *cobra.Command) {

@@ -7,7 +7,7 @@ import (
 )
 
 func newPlan(a *app) *cobra.Command {
-	var o runOptions
+	o := runOptions{goal: plan.Teardown}
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show what destroy would remove and keep",
@@ -19,9 +19,9 @@ resume an unfinished run.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.request.DryRun = true
-			return a.loadAndPerform(cmd.Context(), &o, workflowTeardown)
+			return a.loadAndPerform(cmd.Context(), &o)
 		},
 	}
-	o.addSpecFlags(cmd, plan.Teardown)
+	o.addSpecFlags(cmd)
 	return cmd
 }

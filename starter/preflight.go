@@ -15,7 +15,7 @@ type preflightOptions struct {
 }
 
 func newPreflight(a *app) *cobra.Command {
-	var o preflightOptions
+	o := preflightOptions{runOptions: runOptions{goal: plan.Teardown}}
 	cmd := &cobra.Command{
 		Use:   "preflight",
 		Short: "Check every node and system, and change nothing",
@@ -36,11 +36,12 @@ or changed: it checks the nodes of cluster.yml, or of the planned rke_cluster.`,
 			if err != nil {
 				return err
 			}
+			j.workflow = workflowPreflight
 			report, err := a.launch(cmd.Context(), j)
 			return a.conclude(j.name, report, err)
 		},
 	}
-	o.addSpecFlags(cmd, plan.Teardown)
+	o.addSpecFlags(cmd)
 	cmd.Flags().StringVar(&o.from, "from", "", "check the nodes of this `SOURCE`, with no spec: a Terraform folder, cluster.yml or inventory")
 	cmd.Flags().StringArrayVar(&o.varFiles, "var-file", nil, "plan the folder in --from with this variable `FILE`")
 	cmd.MarkFlagsMutuallyExclusive("from", "file")
@@ -53,7 +54,7 @@ func (o *preflightOptions) preflight() (job, error) {
 	case o.from == "" && len(o.varFiles) > 0:
 		return job{}, fault.BadInput("--var-file goes with --from", "list the file in the spec, under terraform.varFiles")
 	case o.from == "":
-		return o.load(workflowPreflight)
+		return o.load()
 	}
 	s := spec.Spec{Name: "preflight", NodesFrom: o.from}
 	if len(o.varFiles) > 0 {
@@ -63,5 +64,5 @@ func (o *preflightOptions) preflight() (job, error) {
 	if err != nil {
 		return job{}, err
 	}
-	return o.job(workflowPreflight, s)
+	return o.job(s)
 }

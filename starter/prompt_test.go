@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -15,7 +16,7 @@ func TestYesDoesNotApproveThePlanOfAnotherCommand(t *testing.T) {
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	require.NoError(t, err)
 	defer screen.Close()
-	f := (&app{stderr: screen}).newFollower(namedJob(workflowTeardown, "staging", spec.Request{Yes: true}))
+	f := (&app{stderr: screen}).newFollower(namedJob(plan.Teardown, "staging", spec.Request{Yes: true}))
 
 	// There is no session, through which an approval would have to go.
 	answered, err := f.seekApproval(t.Context(), nil, spec.Report{Name: "staging", Status: spec.StatusWaiting, Plan: "theirs"})

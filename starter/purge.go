@@ -27,7 +27,7 @@ type purgeOptions struct {
 }
 
 func newPurge(a *app) *cobra.Command {
-	var o purgeOptions
+	o := purgeOptions{runOptions: runOptions{goal: plan.Teardown}}
 	cmd := &cobra.Command{
 		Use:   "purge [USER@]HOST[:PORT]...",
 		Short: "Remove what a cluster left on some hosts, with no spec",
@@ -48,7 +48,7 @@ A host whose API server still answers is refused, unless --live is given.`,
 			if err != nil {
 				return err
 			}
-			j, err := o.job(workflowTeardown, s)
+			j, err := o.job(s)
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,8 @@ A host whose API server still answers is refused, unless --live is given.`,
 	flags.StringVarP(&o.bastion, "jump", "J", "", "reach the hosts through this `BASTION`, as [USER@]HOST[:PORT]")
 	flags.StringVar(&o.scope, "scope", string(spec.ScopeContainers), "the `SCOPE` of the removal: containers, or host for mounts, network and files too")
 	flags.StringVar(&o.socket, "docker-socket", "", "Docker's socket `PATH` on the hosts (default /var/run/docker.sock)")
-	o.addCheckFlags(cmd, plan.Teardown)
+	o.addSkipFlag(cmd, "leave a host as it is, written `purge:HOST`", string(spec.StepPurge))
+	o.addHostFlags(cmd)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

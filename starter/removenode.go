@@ -7,7 +7,7 @@ import (
 )
 
 func newRemoveNode(a *app) *cobra.Command {
-	var o runOptions
+	o := runOptions{goal: plan.RemoveNode}
 	cmd := &cobra.Command{
 		Use:   "remove-node NODE...",
 		Short: "Take nodes out of a cluster that stays",
@@ -23,10 +23,10 @@ A node is named as in Kubernetes, or by its address.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, nodes []string) error {
 			o.request.Nodes = nodes
-			return a.loadAndPerform(cmd.Context(), &o, workflowRemoveNode)
+			return a.loadAndPerform(cmd.Context(), &o)
 		},
 	}
-	o.addSpecFlags(cmd, plan.RemoveNode)
+	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
 	return cmd
 }

@@ -28,7 +28,7 @@ type scheduleOptions struct {
 }
 
 func newScheduleCreate(a *app) *cobra.Command {
-	var o scheduleOptions
+	o := scheduleOptions{runOptions: runOptions{goal: plan.Teardown}}
 	cmd := &cobra.Command{
 		Use:   "create",
 		Short: "Schedule one cluster's teardown, or the sweep",
@@ -48,7 +48,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 			return a.createSchedule(cmd.Context(), &o)
 		},
 	}
-	o.addSpecFlags(cmd, plan.Teardown)
+	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
 	addSweepFlags(cmd, &o.pass)
 	flags := cmd.Flags()
@@ -137,7 +137,7 @@ func (p proposal) checkAhead(now time.Time) error {
 
 // rehearseTeardown has the worker plan the very run that is to be scheduled, and pins the cluster that it finds.
 func (a *app) rehearseTeardown(ctx context.Context, o *scheduleOptions, p *proposal) error {
-	j, err := o.load(workflowTeardown)
+	j, err := o.load()
 	if err != nil {
 		return err
 	}
