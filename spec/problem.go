@@ -52,6 +52,8 @@ const (
 	CodeWrongCluster    Code = "wrong-cluster"
 	CodeMixedClusters   Code = "mixed-clusters"
 	CodeClusterLive     Code = "cluster-live"
+	CodeNotFound        Code = "not-found"
+	CodeDataLoss        Code = "data-loss"
 	CodeNoNodes         Code = "no-nodes"
 	CodeTooLarge        Code = "too-large"
 	CodeNodeLeftOut     Code = "node-left-out"

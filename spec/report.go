@@ -30,6 +30,8 @@ type Report struct {
 	StepsTotal int          `json:"stepsTotal"`
 	// Tallies sum up all steps, however many Steps lists.
 	Tallies []Tally `json:"tallies"`
+	// NotChecked lists what was taken to be gone without evidence, because of missingOk.
+	NotChecked []string `json:"notChecked,omitempty"`
 	// Notes say what a person should know before approving, or afterwards.
 	Notes      []string `json:"notes"`
 	NotesTotal int      `json:"notesTotal"`

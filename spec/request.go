@@ -29,6 +29,10 @@ type Request struct {
 	// Live allows purging a host whose API server answers, although nothing
 	// shows that it belongs to the cluster being removed.
 	Live bool `json:"live,omitempty"`
+	// MissingOK goes on although a name matches nothing, and nothing shows that the thing is gone.
+	MissingOK bool `json:"missingOk,omitempty"`
+	// Lose names data that may be lost although what uses it stays.
+	Lose []string `json:"lose,omitempty"`
 	// Expect is the UID that the cluster must have.
 	Expect string `json:"expect,omitempty"`
 	// Expired refuses the run unless a sweep would take the cluster. It needs Cluster and Expect.
@@ -40,7 +44,7 @@ type Request struct {
 // UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	type plain Request
-	return decodeStrictly(data, (*plain)(r), "spec, cluster, file, nodes, yes, dryRun, skip, dead, live, expect, expired and template")
+	return decodeStrictly(data, (*plain)(r), "spec, cluster, file, nodes, yes, dryRun, skip, dead, live, missingOk, lose, expect, expired and template")
 }
 
 // Approval is the input of the approve update.

@@ -28,6 +28,8 @@ func (o *runOptions) addSpecFlags(cmd *cobra.Command) {
 	steps := lists.Map(plan.Skippable(o.goal), func(step spec.Step) string { return string(step) })
 	o.addSkipFlag(cmd, "go without `STEP[:NODE]`: "+strings.Join(steps, ", ")+" or a hook's name", steps...)
 	o.addHostFlags(cmd)
+	flags.BoolVar(&o.request.MissingOK, "missing-ok", false, "go on although a name matches nothing, and nothing shows that the thing is gone")
+	flags.StringArrayVar(&o.request.Lose, "lose", nil, "accept losing the data called `NAME`, although what uses it stays")
 	cmd.MarkFlagsMutuallyExclusive("cluster", "file")
 	cmd.MarkFlagsMutuallyExclusive("cluster", "accept-new-host-keys")
 }

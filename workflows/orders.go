@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -65,7 +67,8 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 func (r *run) under(orders spec.Request) spec.Request {
 	if !isWhole(orders) {
 		request := r.request
-		request.Live = request.Live || orders.Live
+		request.Live, request.MissingOK = request.Live || orders.Live, request.MissingOK || orders.MissingOK
+		request.Lose = lists.Distinct(slices.Concat(request.Lose, orders.Lose)...)
 		return request
 	}
 	orders.Expect, orders.Expired = cmp.Or(orders.Expect, r.request.Expect), r.onlyIfExpired()

@@ -25,12 +25,16 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		attempt := r.interruptible(ctx, spec.StepPreflight)
 		facts := plan.Facts{
 			Goal: r.book.goal, Order: r.book.order(r.plan.Spec), Spec: r.plan.Spec, Skips: r.plan.Skips,
-			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect,
+			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect, MissingOK: r.request.MissingOK, Lose: r.request.Lose,
+		}
+		decide := plan.DecideFormat1
+		if r.format.upgrade(ctx) {
+			decide = plan.Decide
 		}
 		r.book.survey(attempt, &facts)
 		if attempt.Err() == nil {
 			var problems []spec.Problem
-			r.plan, problems = plan.Decide(facts)
+			r.plan, problems = decide(facts)
 			r.recordPreflight(ctx, problems)
 			return problems, nil
 		}

@@ -21,6 +21,7 @@ func (r *run) report() spec.Report {
 	report.Steps, report.StepsTotal = append(report.Steps, r.journal.entries...), len(r.journal.entries)
 	report.Tallies = r.journal.tallies()
 	report.Notes, report.NotesTotal = append(report.Notes, p.Notes...), len(p.Notes)
+	report.NotChecked = p.NotChecked
 	if len(p.Phases) > 0 && r.status != spec.StatusRefused {
 		report.Plan = p.Digest()
 	}
@@ -35,7 +36,7 @@ func (r *run) report() spec.Report {
 	}
 	report.Outside = r.outsideReport()
 	if p.Spec.Terraform != nil {
-		report.Terraform = terraformReport(p)
+		report.Terraform = r.terraformReport()
 	}
 	for _, step := range p.Phases {
 		if h, ok := p.Hook(step); ok {
@@ -47,38 +48,6 @@ func (r *run) report() spec.Report {
 		report.SkipsTotal = len(report.Skips)
 	}
 	return fitted(report)
-}
-
-func terraformReport(p plan.Plan) *spec.TerraformReport {
-	destroys := p.Destroys()
-	report := &spec.TerraformReport{
-		Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
-		Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
-		Unmatched: capped(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
-	}
-	if p.Goal == plan.Apply {
-		report.ChangesTotal = len(p.Terraform.Changes)
-		for _, c := range capped(p.Terraform.Changes, maxAddresses) {
-			report.Changes = append(report.Changes, spec.ResourceChange{Address: c.Address, Action: string(c.Action)})
-		}
-	}
-	return report
-}
-
-func (r *run) nodeReport(n plan.Node) spec.NodeReport {
-	removed := r.removed[n.Name]
-	if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved {
-		removed = n.Scan.Facts.Remove
-	}
-	kept, verified := r.kept[n.Name]
-	if !verified {
-		kept = n.Scan.Facts.Keep
-	}
-	return spec.NodeReport{
-		Name: n.Name, Address: n.Access.Address, Machines: n.Machines, Origin: n.Scan.Facts.Origin(),
-		Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total,
-		Kept: append([]spec.Item{}, kept.Sample...), KeptTotal: kept.Total,
-	}
 }
 
 // Refusal is the report of a run that did not start.

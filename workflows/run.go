@@ -48,6 +48,7 @@ type run struct {
 	superseded bool
 
 	outbox outbox
+	format format
 }
 
 // errEnded stops a run that has nothing more to do, and has set its own status.
@@ -80,6 +81,7 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book r
 // conclude gives the run its last status, given why its runbook stopped.
 func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	r.format.upgrade(ctx)
 	switch {
 	case err == nil:
 		r.enter(ctx, spec.StatusDone, nil)

@@ -10,6 +10,11 @@ import (
 
 // Decide turns facts into a plan, and into every reason not to carry it out.
 func Decide(f Facts) (Plan, []spec.Problem) {
+	p, problems := f.decide()
+	return p, append(problems, f.checkOutcome(&p)...)
+}
+
+func (f Facts) decide() (Plan, []spec.Problem) {
 	switch {
 	case f.Oversized():
 		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},

@@ -24,6 +24,9 @@ type Facts struct {
 	Skips  Skips
 	Live   bool
 	Expect string
+	// MissingOK and Lose are as in the request.
+	MissingOK bool
+	Lose      []string
 	// Gate asks whether an apply may go ahead, on a cluster that may not exist yet.
 	Gate bool
 

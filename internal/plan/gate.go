@@ -14,7 +14,7 @@ func (f Facts) gate() (Plan, []spec.Problem) {
 	if f.Kubernetes.Facts.Absent {
 		f.Spec.Kubernetes, f.Kubernetes = nil, Finding[Kubernetes]{}
 	}
-	p, problems := Decide(f)
+	p, problems := f.decide()
 	if len(p.Phases) == 0 {
 		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
 		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.On(spec.StepPurge)))

@@ -48,6 +48,8 @@ type Plan struct {
 	// Phases is empty when nothing is left to do.
 	Phases []spec.Step `json:"phases,omitzero"`
 	Notes  []string    `json:"notes,omitzero"`
+	// NotChecked says what missingOk took to be gone.
+	NotChecked []string `json:"notChecked,omitzero"`
 }
 
 // UID tells the cluster from any other of its name.

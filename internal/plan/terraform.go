@@ -22,6 +22,8 @@ type Terraform struct {
 	// TargetsMachines is set when the configuration declares a machine that the
 	// targets cover, whether or not the state still holds it.
 	TargetsMachines bool `json:"targetsMachines,omitempty"`
+	// Missing are the spec's names that match nothing here.
+	Missing []Missing `json:"missing,omitempty"`
 	// Clusters are all the cluster resources in the state, destroyed or not.
 	Clusters []ClusterResource `json:"clusters,omitempty"`
 	// NewMachines are the addresses of the machines that an ordinary plan creates or replaces.

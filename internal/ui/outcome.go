@@ -22,6 +22,9 @@ func Outcome(w io.Writer, r spec.Report) {
 	if r.Status == spec.StatusCancelled || len(r.Phases) == 0 {
 		p.notes(r)
 	}
+	if r.Status == spec.StatusDone || len(r.Phases) == 0 {
+		p.notChecked(r)
+	}
 	p.problems(r)
 	p.printf("\n%s", verdict(r))
 	p.show(w)
@@ -42,6 +45,8 @@ func verdict(r spec.Report) string {
 		return "Running."
 	}
 	switch {
+	case len(r.Phases) == 0 && len(r.NotChecked) > 0:
+		return warn("Nothing was found to do.") + " That does not show that " + name + " is gone."
 	case len(r.Phases) == 0 && r.Workflow == "Apply":
 		return good("Nothing to do:") + " Terraform has no changes."
 	case len(r.Phases) == 0 && r.Workflow == "RemoveNode":
@@ -119,6 +124,15 @@ func (p *page) hostResults(r spec.Report) {
 
 func stepTitle(s spec.StepReport) string {
 	return strings.TrimSpace(string(s.Step) + " " + line(s.Node))
+}
+
+func (p *page) notChecked(r spec.Report) {
+	if len(r.NotChecked) > 0 {
+		p.printf("\n%s", warn("Not checked, and taken to be gone because of --missing-ok:"))
+	}
+	for _, what := range r.NotChecked {
+		p.printf("  %s", hanging(what, 2))
+	}
 }
 
 func (p *page) notes(r spec.Report) {

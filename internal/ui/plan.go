@@ -22,6 +22,7 @@ func Plan(w io.Writer, r spec.Report) {
 	}
 	p.leftOutside(r)
 	p.notes(r)
+	p.notChecked(r)
 	p.problems(r)
 	p.printf("")
 	p.show(w)

@@ -1,0 +1,23 @@
+package workflows
+
+import (
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func (r *run) terraformReport() *spec.TerraformReport {
+	p := r.plan
+	destroys := p.Destroys()
+	report := &spec.TerraformReport{
+		Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
+		Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
+		Unmatched: capped(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
+	}
+	if p.Goal == plan.Apply {
+		report.ChangesTotal = len(p.Terraform.Changes)
+		for _, c := range capped(p.Terraform.Changes, maxAddresses) {
+			report.Changes = append(report.Changes, spec.ResourceChange{Address: c.Address, Action: string(c.Action)})
+		}
+	}
+	return report
+}
