@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -26,24 +25,6 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job Job, progress func(str
 		}
 		return m.destroy(ctx, job.selection(sc, st), job)
 	})
-}
-
-// selection takes an indexed target's own resources from the approval: after a partial apply the
-// owner may be gone, and the evidence with it.
-func (j Job) selection(sc scope, st *state) selection {
-	sel := selection{scope: sc, state: st, owner: map[key]string{}, inClusterOnly: j.InClusterOnly}
-	current := owners(sc, st)
-	for _, c := range j.Approved {
-		k := key{c.Address, c.Deposed}
-		if o := st.byKey[k]; o == nil || sc.keeps(o.addr) {
-			continue
-		}
-		sel.owner[k] = current[k]
-		if owner, err := address.Parse(c.Owner); err == nil && sc.names(owner) {
-			sel.owner[k] = c.Owner
-		}
-	}
-	return sel
 }
 
 func (m *module) destroy(ctx context.Context, sel selection, job Job) (Result, error) {

@@ -3,6 +3,7 @@ package terraform
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/lists"
 )
 
@@ -15,6 +16,24 @@ type selection struct {
 	owner map[key]string
 	// inClusterOnly puts off whatever does not live inside the cluster.
 	inClusterOnly bool
+}
+
+// selection takes an indexed target's own resources from the approval: after a partial apply the
+// owner may be gone, and the evidence with it.
+func (j Job) selection(sc scope, st *state) selection {
+	sel := selection{scope: sc, state: st, owner: map[key]string{}, inClusterOnly: j.InClusterOnly}
+	current := owners(sc, st)
+	for _, c := range j.Approved {
+		k := key{c.Address, c.Deposed}
+		if o := st.byKey[k]; o == nil || sc.keeps(o.addr) {
+			continue
+		}
+		sel.owner[k] = current[k]
+		if owner, err := address.Parse(c.Owner); err == nil && sc.names(owner) {
+			sel.owner[k] = c.Owner
+		}
+	}
+	return sel
 }
 
 func (s selection) asked(o *object) bool { return s.owner[o.key] != "" || s.scope.names(o.addr) }
