@@ -31,6 +31,8 @@ var (
 	Terraform       = conda("terraform", "1.15.5", "bin/terraform")
 	OpenTofu        = conda("opentofu", "1.11.5", "bin/tofu")
 	RancherProvider = conda("terraform-provider-rancher2", "13.1.4", "plugins/*/*/*/*/*/terraform-provider-rancher2*")
+	AWSProvider     = conda("terraform-provider-aws", "6.46.0", "plugins/*/*/*/*/*/terraform-provider-aws*")
+	Moto            = conda("moto", "5.1.22", "bin/moto_server")
 	Temporal        = conda("temporalio-cli", "1.7.0", "bin/temporal")
 	Ansible         = conda("ansible-core", "2.20.3", "bin/ansible-inventory")
 	Etcd            = conda("etcd", "3.4.16", "bin/etcd")
@@ -51,7 +53,7 @@ var (
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Terraform, OpenTofu, RancherProvider, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, DebianAnsible}
+	return []Tool{Terraform, OpenTofu, RancherProvider, AWSProvider, Moto, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, DebianAnsible}
 }
 
 func conda(pkg, version, path string) Tool {
