@@ -14,10 +14,16 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// InspectTerraformInput is a root module, and the addresses that the rest of the spec gives in it.
+type InspectTerraformInput struct {
+	spec.Terraform
+	Names []terraform.Name `json:"names,omitempty"`
+}
+
 // InspectDestroy makes a trial destroy plan.
-func (a *Activities) InspectDestroy(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
+func (a *Activities) InspectDestroy(ctx context.Context, in InspectTerraformInput) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
-		return terraform.Inspect(ctx, config)
+		return terraform.Inspect(ctx, in.Terraform, in.Names...)
 	})
 }
 
@@ -30,21 +36,22 @@ func (a *Activities) ListMachines(ctx context.Context, config spec.Terraform) (p
 
 // InspectMachinesInput is a root module and the addresses of the machines that are to leave it.
 type InspectMachinesInput struct {
-	Terraform spec.Terraform `json:"terraform"`
-	Machines  []string       `json:"machines"`
+	Terraform spec.Terraform   `json:"terraform"`
+	Machines  []string         `json:"machines"`
+	Names     []terraform.Name `json:"names,omitempty"`
 }
 
 // InspectMachines makes a trial destroy plan for some machines and their own resources.
 func (a *Activities) InspectMachines(ctx context.Context, in InspectMachinesInput) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
-		return terraform.InspectMachines(ctx, in.Terraform, in.Machines)
+		return terraform.InspectMachines(ctx, in.Terraform, in.Machines, in.Names...)
 	})
 }
 
 // InspectApply makes an ordinary plan of the whole configuration.
-func (a *Activities) InspectApply(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
+func (a *Activities) InspectApply(ctx context.Context, in InspectTerraformInput) (plan.Finding[plan.Terraform], error) {
 	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
-		return planApply(ctx, config)
+		return planApply(ctx, in.Terraform, in.Names...)
 	})
 }
 
@@ -62,8 +69,8 @@ func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform
 }
 
 // planApply adds the nodes of every planned rke_cluster to the plan's facts.
-func planApply(ctx context.Context, config spec.Terraform) (plan.Terraform, error) {
-	facts, saved, err := terraform.InspectApply(ctx, config)
+func planApply(ctx context.Context, config spec.Terraform, names ...terraform.Name) (plan.Terraform, error) {
+	facts, saved, err := terraform.InspectApply(ctx, config, names...)
 	if err != nil {
 		return facts, err
 	}

@@ -25,7 +25,7 @@ func applyOrder(s spec.Spec) []spec.Step {
 
 // surveyApply asks the cluster only if a node can be affected: it may not exist yet.
 func surveyApply(ctx workflow.Context, f *plan.Facts) {
-	f.Terraform = inspect[plan.Terraform](ctx, "Make a plan", act.InspectApply, *f.Spec.Terraform)
+	f.Terraform = inspect[plan.Terraform](ctx, "Make a plan", act.InspectApply, inspectTerraformInput(f.Spec))
 	if len(f.Terraform.Problems) > 0 {
 		return
 	}

@@ -39,7 +39,7 @@ func surveyRemoval(ctx workflow.Context, f *plan.Facts) {
 		func(ctx workflow.Context) {
 			if machines := plan.Machines(f.Nodes); f.TriesTerraform() && len(machines) > 0 && len(f.Terraform.Problems) == 0 {
 				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectMachines,
-					activities.InspectMachinesInput{Terraform: *f.Spec.Terraform, Machines: machines})
+					activities.InspectMachinesInput{Terraform: *f.Spec.Terraform, Machines: machines, Names: terraformNames(f.Spec.Hooks, f.Nodes)})
 			}
 		},
 	)

@@ -54,7 +54,7 @@ func surveyCluster(ctx workflow.Context, f *plan.Facts) {
 		},
 		func(ctx workflow.Context) {
 			if f.TriesTerraform() {
-				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectDestroy, *f.Spec.Terraform)
+				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectDestroy, inspectTerraformInput(f.Spec))
 			}
 		},
 	)

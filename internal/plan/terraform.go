@@ -19,8 +19,8 @@ type Terraform struct {
 	Kept []string `json:"kept,omitempty"`
 	// Machines are all the machines in the state, destroyed or not.
 	Machines []Machine `json:"machines,omitempty"`
-	// TargetsMachines is set when the configuration declares a machine that the
-	// targets cover, whether or not the state still holds it.
+	// TargetsMachines is set when the targets cover a machine in the state, or
+	// an instance of one that the configuration declares.
 	TargetsMachines bool `json:"targetsMachines,omitempty"`
 	// Missing are the spec's names that match nothing here.
 	Missing []Missing `json:"missing,omitempty"`

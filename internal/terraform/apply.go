@@ -16,13 +16,14 @@ import (
 
 // InspectApply says what Apply would do to the whole configuration, and changes nothing.
 // The plan that it returns beside the facts holds secrets, and is nil if none could be made.
-func InspectApply(ctx context.Context, cfg spec.Terraform) (facts plan.Terraform, saved *tfjson.Plan, err error) {
+func InspectApply(ctx context.Context, cfg spec.Terraform, names ...Name) (facts plan.Terraform, saved *tfjson.Plan, err error) {
 	facts, err = examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
 		p, err := m.propose(ctx)
 		if err != nil {
 			return err
 		}
 		saved = p.saved
+		facts.Missing = m.missing(st.absent(names), st, p.declared(), nil)
 		prior := p.where(func(e entry) bool { return e.attrs != nil })
 		facts.Machines, facts.Clusters = machines(prior, st.sources), clusters(prior)
 		facts.NewMachines = addresses(p.where(entry.makesMachine))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/fault"
@@ -13,20 +14,23 @@ import (
 )
 
 // Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it got to.
-func Inspect(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
+// The targets and the other names that match nothing are among the facts, and are no error.
+func Inspect(ctx context.Context, cfg spec.Terraform, others ...Name) (plan.Terraform, error) {
 	sc, err := parseScope(cfg)
-	return inspectScope(ctx, cfg, sc, err)
+	targets := lists.Map(cfg.Targets, func(target string) Name { return Name{Address: target} })
+	return inspectScope(ctx, cfg, sc, err, append(targets, others...))
 }
 
 // List returns the machines and clusters that the state records. It makes no plan.
 func List(ctx context.Context, cfg spec.Terraform) (plan.Terraform, error) {
-	return examine(ctx, cfg, func(*module, *state, *plan.Terraform) error { return nil })
+	return examineExisting(ctx, cfg, func(*module, *state, *plan.Terraform) error { return nil })
 }
 
 // InspectMachines is Inspect for these machines and their own resources, in place of cfg's targets.
-func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string) (plan.Terraform, error) {
+func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string, others ...Name) (plan.Terraform, error) {
 	sc, err := machineScope(cfg, machines)
-	facts, err := inspectScope(ctx, cfg, sc, err)
+	targets := lists.Map(machines, func(machine string) Name { return Name{Address: machine, Node: "that is to leave"} })
+	facts, err := inspectScope(ctx, cfg, sc, err, slices.Concat(others, targets))
 	if kept := lists.Filter(machines, func(m string) bool { return address.Covered(cfg.Keep, m) }); len(kept) > 0 {
 		facts.Notes = append(facts.Notes, "terraform.keep spares "+few(kept)+", which will stay")
 	}
@@ -34,15 +38,26 @@ func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string)
 }
 
 // inspectScope reads the state even for a faulty scope, so that every problem is reported at once.
-func inspectScope(ctx context.Context, cfg spec.Terraform, sc scope, scopeErr error) (plan.Terraform, error) {
+func inspectScope(ctx context.Context, cfg spec.Terraform, sc scope, scopeErr error, names []Name) (plan.Terraform, error) {
 	if scopeErr != nil {
 		facts, err := List(ctx, cfg)
 		return facts, errors.Join(scopeErr, err)
 	}
-	return examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
-		facts.TargetsMachines = sc.targetsMachines(st, m.config)
-		return m.inspect(ctx, selection{scope: sc, state: st, owner: owners(sc, st)}, facts)
+	return examineExisting(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
+		return m.inspect(ctx, selection{scope: sc, state: st, owner: owners(sc, st)}, names, facts)
 	})
+}
+
+// examineExisting is examine for a state that should be there. If it or its workspace is not, the facts say so.
+func examineExisting(ctx context.Context, cfg spec.Terraform, body func(*module, *state, *plan.Terraform) error) (plan.Terraform, error) {
+	facts, err := examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
+		facts.Missing = m.missingState(ctx, st)
+		return body(m, st, facts)
+	})
+	if none, ok := errors.AsType[noWorkspaceError](err); ok {
+		return plan.Terraform{Workspace: none.Name, Missing: []plan.Missing{none.Missing}}, nil
+	}
+	return facts, err
 }
 
 // examine holds the module while body adds to the facts that its state gives.
@@ -77,7 +92,7 @@ func bounded(facts plan.Terraform) (plan.Terraform, error) {
 			len(facts.Changes), len(facts.Kept), len(facts.Machines), len(payload)>>10, plan.MaxPayload>>10)
 }
 
-func (m *module) inspect(ctx context.Context, sel selection, facts *plan.Terraform) error {
+func (m *module) inspect(ctx context.Context, sel selection, names []Name, facts *plan.Terraform) error {
 	t, err := m.try(ctx, sel, sel.broadTargets())
 	facts.Changes = t.changes(t.leaving())
 	facts.Kept = addresses(sel.spared())
@@ -86,7 +101,10 @@ func (m *module) inspect(ctx context.Context, sel selection, facts *plan.Terrafo
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}
-	return errors.Join(sel.scope.checkTargets(sel.state, m.config), m.checkScope(sel), err)
+	m.checkNames(ctx, sel.scope, sel.state, names, facts)
+	// A trial that failed lists no changes, which must not pass for machines that are gone.
+	facts.TargetsMachines = facts.TargetsMachines && err == nil
+	return errors.Join(m.checkScope(sel), err)
 }
 
 // checkScope has the checks that hold at every stage of a teardown.

@@ -35,11 +35,9 @@ func TestOverreachIsRefusedWithTheFactsAndNothingChanges(t *testing.T) {
 	})
 }
 
-func TestATypoIsRefusedWithTheNearestAddress(t *testing.T) {
+func TestATypoInKeepOrAScopeThatNamesNothingIsRefused(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, clusterAndVMs)
-	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "terraform_data.clustre").Fix, "terraform_data.cluster")
-	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, `terraform_data.vm["1"]`).Fix, vms[1])
 	f.cfg.Keep = data("vm[7]")
 	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "terraform_data.vm").Message, "terraform.keep")
 
@@ -47,18 +45,6 @@ func TestATypoIsRefusedWithTheNearestAddress(t *testing.T) {
 	facts, err := Inspect(t.Context(), f.cfg)
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformTargets).Fix, "all: true")
 	assert.Len(t, facts.Machines, 3)
-}
-
-func TestAFolderThatWasNeverAppliedHasNothingToDestroy(t *testing.T) {
-	onBoth(t, func(t *testing.T, tool tools.Tool) {
-		f := written(t, tool, clusterAndVMs)
-		before := f.files()
-		facts := f.inspect("terraform_data.vm")
-		assert.Empty(t, facts.Lineage)
-		assert.Empty(t, facts.Changes)
-		assert.Zero(t, f.destroy(facts))
-		assert.Equal(t, before, f.files())
-	})
 }
 
 func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
@@ -85,11 +71,6 @@ func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
 			assert.Contains(t, p.Fix, c.fix)
 			require.NoError(t, os.Remove(f.path(name)))
 		}
-
-		before := f.files()
-		f.cfg.Workspace = "stagign"
-		assert.Equal(t, "set terraform.workspace to one of: default", f.refusal(spec.CodeTerraformConfig).Fix)
-		assert.Equal(t, before, f.files())
 	})
 }
 

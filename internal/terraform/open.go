@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 
@@ -66,24 +65,6 @@ func (m *module) checkVersion(ctx context.Context) error {
 			"%s is version %s, which is too old", m.binary, old)
 	}
 	return err
-}
-
-// checkWorkspace goes before any other use of the backend, which would create a missing workspace.
-func (m *module) checkWorkspace(ctx context.Context) error {
-	if m.workspace == defaultWorkspace {
-		return nil
-	}
-	var names []string
-	err := m.run(ctx, m.home, "workspace list", func(*output) (err error) {
-		names, _, err = m.tf.WorkspaceList(ctx)
-		return err
-	})
-	// A sentence about TF_WORKSPACE follows the list, and terraform-exec takes its last line for a name.
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "variable." })
-	if err != nil || slices.Contains(names, m.workspace) {
-		return err
-	}
-	return misconfigured("set terraform.workspace to one of: "+few(names), "%s has no workspace %q", m.cfg.Dir, m.workspace)
 }
 
 // checkSaved refuses to go on while the backend's state is known to be out of date.

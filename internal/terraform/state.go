@@ -98,6 +98,9 @@ func (r stateResource) address(i stateInstance) string {
 	return strings.TrimPrefix(r.Module+"."+step.String(), ".")
 }
 
+// unwritten reports whether the state never held anything. A remote backend writes an empty one, once, for each new workspace.
+func (s *state) unwritten() bool { return s.lineage == "" || s.serial <= 1 && len(s.objects) == 0 }
+
 // holds reports whether the pattern covers anything in the state.
 func (s *state) holds(pattern address.Address) bool {
 	covered := func(o *object) bool { return pattern.Covers(o.addr) }
