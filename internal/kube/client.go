@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -36,10 +38,11 @@ const (
 
 // Client talks to one API server. It is safe for concurrent use.
 type Client struct {
-	api    kubernetes.Interface
-	server string
-	token  string
-	slots  slots
+	api      kubernetes.Interface
+	server   string
+	endpoint plan.Endpoint
+	token    string
+	slots    slots
 
 	answerTimeout time.Duration
 	graceMargin   time.Duration
@@ -66,15 +69,22 @@ func New(config *rest.Config) (*Client, error) {
 			Fix:     "check the kubeconfig with kubectl --kubeconfig FILE get nodes",
 		}
 	}
+	// A CA that cannot be read has failed the client already.
+	_ = rest.LoadTLSFiles(config)
+	server := api.CoreV1().RESTClient().Get().URL()
 	return &Client{
+		endpoint:      plan.Endpoint{Server: server.Host + strings.TrimSuffix(server.Path, "/api/v1"), CA: strings.Join(plan.ParseCAs(config.CAData), " ")},
 		api:           api,
-		server:        api.CoreV1().RESTClient().Get().URL().Host,
+		server:        server.Host,
 		token:         config.BearerToken,
 		slots:         slotsFor(config.Host),
 		answerTimeout: answerTimeout,
 		graceMargin:   graceMargin,
 	}, nil
 }
+
+// Endpoint returns the API server that the client talks to.
+func (c *Client) Endpoint() plan.Endpoint { return c.endpoint }
 
 func (c *Client) serverHost() string { return (&url.URL{Host: c.server}).Hostname() }
 

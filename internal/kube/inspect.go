@@ -26,7 +26,7 @@ const (
 // toDrain it also checks the rights and says what a drain would do. Along with
 // an error it returns the facts that it did gather.
 func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, error) {
-	var facts plan.Kubernetes
+	facts := plan.Kubernetes{Endpoint: c.endpoint}
 	var uidErr error
 	// One request goes ahead alone, so that a dead server costs one short timeout.
 	if facts.UID, uidErr = c.UID(ctx); uidErr != nil && !fault.Is(uidErr, spec.CodeKubernetesDenied) {

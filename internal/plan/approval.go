@@ -33,6 +33,9 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{"run the hook " + h.Name, fmt.Sprintf("%q %q %q %q %t", h.Run, h.Dir, h.Before, h.Resource, h.RunsOnNode())})
 		}
 	}
+	if p.Format > 0 && p.Spec.Order == spec.OrderDeleteFirst && p.Goal == Teardown {
+		grants = append(grants, grant{what: "delete the cluster before the drain"})
+	}
 	if takes(spec.StepBalancers) {
 		grants = append(grants, grant{"release the load balancers", p.KubernetesUID})
 	}

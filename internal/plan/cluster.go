@@ -51,6 +51,8 @@ type Rancher struct {
 	// ServerCAs belong to the cluster in which Rancher itself runs.
 	ServerCAs CAs      `json:"serverCAs,omitempty"`
 	Members   []Member `json:"members,omitempty"`
+	// Missing is set when the server has no such cluster.
+	Missing Missing `json:"missing,omitzero"`
 	// Notes say what Rancher itself will remove.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -58,10 +60,20 @@ type Rancher struct {
 // Found reports whether the server has the cluster.
 func (r Rancher) Found() bool { return r.Cluster.ID != "" }
 
+// Endpoint is the API server that a kubeconfig leads to.
+type Endpoint struct {
+	// Server is its host, port and path.
+	Server string `json:"server"`
+	// CA is the fingerprint of the CA that the kubeconfig trusts, which tells two clusters at one address apart.
+	CA string `json:"ca,omitempty"`
+}
+
 // Kubernetes is what the API server knows.
 type Kubernetes struct {
 	// Absent is set when the cluster's source has no kubeconfig: not yet, or no longer.
 	Absent bool `json:"absent,omitempty"`
+	// Endpoint is known even when the server does not answer.
+	Endpoint Endpoint `json:"endpoint,omitzero"`
 	// UID is that of the kube-system namespace.
 	UID     string   `json:"uid"`
 	CAs     CAs      `json:"cas,omitempty"`

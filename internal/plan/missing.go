@@ -8,6 +8,8 @@ type Missing struct {
 	// Message says what was looked for and where. Fix offers the nearest name, and never an override.
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// LooksLikeTypo is set when something has nearly that name.
+	LooksLikeTypo bool `json:"looksLikeTypo,omitempty"`
 }
 
 // MissingKind is what a name was to stand for.
@@ -15,6 +17,7 @@ type MissingKind string
 
 // The kinds of name.
 const (
+	MissingCluster MissingKind = "cluster"
 	// MissingState is a Terraform state that is absent, empty or was never written.
 	MissingState        MissingKind = "state"
 	MissingWorkspace    MissingKind = "workspace"

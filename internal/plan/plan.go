@@ -24,13 +24,16 @@ type Plan struct {
 	Goal  Goal      `json:"goal,omitzero"`
 	Spec  spec.Spec `json:"spec,omitzero"`
 	Skips Skips     `json:"skips,omitzero"`
+	// Format is zero for a plan that v0.1.0 made.
+	Format int `json:"format,omitzero"`
 	// Source is frozen: a retry does not read nodesFrom again.
 	Source Source `json:"source,omitzero"`
 
 	Cluster ClusterID `json:"cluster,omitzero"`
 	// Removing is set once Rancher has accepted the cluster's deletion, from anyone.
-	Removing      bool   `json:"removing,omitzero"`
-	KubernetesUID string `json:"kubernetesUID,omitzero"`
+	Removing      bool     `json:"removing,omitzero"`
+	KubernetesUID string   `json:"kubernetesUID,omitzero"`
+	Endpoint      Endpoint `json:"endpoint,omitzero"`
 	// Nodes are those that go.
 	Nodes []Node `json:"nodes,omitzero"`
 	// Peers are etcd nodes that stay, through which another can be taken out.
@@ -48,6 +51,10 @@ type Plan struct {
 	// Phases is empty when nothing is left to do.
 	Phases []spec.Step `json:"phases,omitzero"`
 	Notes  []string    `json:"notes,omitzero"`
+	// ApprovedHooks is set while an edited hook awaits approval, and holds the hooks as they were.
+	ApprovedHooks []spec.Hook `json:"approvedHooks,omitzero"`
+	// Unproven is set when something that is missing could be explained by an earlier run.
+	Unproven bool `json:"unproven,omitzero"`
 	// NotChecked says what missingOk took to be gone.
 	NotChecked []string `json:"notChecked,omitzero"`
 }

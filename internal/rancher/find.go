@@ -74,25 +74,40 @@ func (c *Client) catalogue(ctx context.Context) ([]records, error) {
 	return all, nil
 }
 
-// missing says that there is no such cluster. A mistyped name must not pass for a finished teardown.
-func (c *Client) missing(all []records) string {
-	note := fmt.Sprintf("Rancher has no cluster %q that this token can see", c.cluster)
-	var names []string
-	for _, r := range all {
-		if similar(c.cluster, r.name()) || similar(c.cluster, r.id().ID) {
-			names = append(names, fmt.Sprintf("%s (%s)", r.name(), r.id().ID))
+// missing says that there is no such cluster, and which one may have been meant.
+func (c *Client) missing(all []records) plan.Missing {
+	m := plan.Missing{Kind: plan.MissingCluster, Name: c.cluster, Fix: "check the spec's name, rancher.cluster, rancher.url and the token",
+		Message: fmt.Sprintf("Rancher at %s has no cluster %q that the token in %s can see", c.server, c.cluster, c.tokenSource)}
+	distance := func(r records) int {
+		wanted, name := strings.ToLower(c.cluster), strings.ToLower(r.name())
+		if strings.Contains(name, wanted) {
+			return 1
 		}
+		return min(levenshtein.Distance(wanted, name, nil), levenshtein.Distance(wanted, r.id().ID, nil))
 	}
-	if len(names) == 0 {
-		return note
+	if others := lists.Filter(all, func(r records) bool { return !r.local() }); len(others) > 0 {
+		nearest := slices.MinFunc(others, func(a, b records) int { return cmp.Or(distance(a)-distance(b), cmp.Compare(a.name(), b.name())) })
+		m.Fix += fmt.Sprintf("; the nearest name is %s (%s)", nearest.name(), nearest.id().ID)
+		m.LooksLikeTypo = distance(nearest) <= 2
 	}
-	slices.Sort(names)
-	return note + "; it does have " + few(names)
+	return m
 }
 
-func similar(wanted, name string) bool {
-	wanted, name = strings.ToLower(wanted), strings.ToLower(name)
-	return strings.Contains(name, wanted) || levenshtein.Distance(wanted, name, nil) <= 2
+// CheckUnprotected fails if that very cluster has the annotation sundown/protect.
+func (c *Client) CheckUnprotected(ctx context.Context, id plan.ClusterID) error {
+	m, _, err := fetch[management](ctx, c, under(clustersPath, id.ID))
+	found := records{management: m}
+	if err == nil && id.Provisioning != "" {
+		found.provisioning, _, err = fetch[provisioning](ctx, c, under(provisioningPath, id.Provisioning))
+	}
+	if err != nil {
+		return c.explain(ctx, err)
+	}
+	// A newer cluster may have taken the provisioning record's name.
+	if p := found.provisioning; p != nil && p.Status.ClusterName != id.ID {
+		found.provisioning = nil
+	}
+	return checkUnprotected(found)
 }
 
 // Clusters lists every cluster that the token can see, with Sundown's annotations.

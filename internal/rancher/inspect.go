@@ -19,7 +19,7 @@ func (c *Client) Inspect(ctx context.Context, toDelete bool) (plan.Rancher, erro
 		return facts, c.explain(ctx, err)
 	}
 	if !found.exist() {
-		facts.Notes = []string{c.missing(all)}
+		facts.Missing = c.missing(all)
 		return facts, nil
 	}
 	facts.Cluster, facts.Removing = found.id(), found.removing()

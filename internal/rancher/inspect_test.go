@@ -67,15 +67,16 @@ func TestInspectSaysWhatRancherItselfRemoves(t *testing.T) {
 	}
 }
 
-func TestAMissingClusterComesWithSimilarNames(t *testing.T) {
+func TestAMissingClusterComesWithTheNearestName(t *testing.T) {
 	w := newWorld(t, fakerancher.Custom)
-	hint := "; it does have staging (" + w.staging.ID + ")"
-	for name, want := range map[string]string{"Staging": hint, "stagign": hint, "stag": hint, "quality": ""} {
+	for name, typo := range map[string]bool{"Staging": true, "stagign": true, "stag": true, "stopping": false} {
 		w.config.Cluster = name
 		facts, err := w.inspect()
 		require.NoError(t, err)
 		assert.False(t, facts.Found())
-		assert.Equal(t, []string{`Rancher has no cluster "` + name + `" that this token can see` + want}, facts.Notes)
+		assert.Contains(t, facts.Missing.Message, w.config.URL+` has no cluster "`+name+`"`)
+		assert.Contains(t, facts.Missing.Fix, "the nearest name is staging ("+w.staging.ID+")")
+		assert.Equal(t, typo, facts.Missing.LooksLikeTypo, name)
 	}
 }
 
