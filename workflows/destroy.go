@@ -39,6 +39,7 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, te
 	for ctx.Err() == nil {
 		state := r.plan.Terraform
 		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes})
+		r.plan = r.plan.Sparing(result.Spared)
 		r.plan.Terraform.Serial = max(state.Serial, result.Serial)
 		if err != nil || len(result.Unapproved) == 0 {
 			return result, err

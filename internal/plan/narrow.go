@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -11,6 +13,18 @@ func (p Plan) Within(approved Plan) Plan {
 	was, is := p.asksFor(approved.Spec.Terraform), p.asksFor(p.Spec.Terraform)
 	p.Terraform = approved.Terraform
 	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) })
+	p.Unmatched = p.unmatched()
+	return p
+}
+
+// Sparing returns the plan with these addresses kept, and no longer among its Terraform changes.
+func (p Plan) Sparing(addresses []string) Plan {
+	if len(addresses) == 0 {
+		return p
+	}
+	spared := among(addresses)
+	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return !spared(c.Address) })
+	p.Terraform.Kept = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Terraform.Kept, addresses))))
 	p.Unmatched = p.unmatched()
 	return p
 }

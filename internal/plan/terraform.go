@@ -17,6 +17,8 @@ type Terraform struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Kept are the addresses that Terraform alone would have taken along.
 	Kept []string `json:"kept,omitempty"`
+	// Needed are covered only by `all` or a module, and something that stays depends on them. Only the machines go.
+	Needed []string `json:"needed,omitempty"`
 	// Machines are all the machines in the state, destroyed or not.
 	Machines []Machine `json:"machines,omitempty"`
 	// TargetsMachines is set when the targets cover a machine in the state, or

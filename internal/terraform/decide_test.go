@@ -36,7 +36,7 @@ func stateOf(t testing.TB, lines ...string) *state {
 func selectionOf(t testing.TB, st *state, cfg spec.Terraform) selection {
 	sc, err := parseScope(cfg)
 	require.NoError(t, err)
-	return selection{scope: sc, state: st, owner: owners(sc, st)}
+	return newSelection(sc, st)
 }
 
 func TestMachinesAreReadFromEachProvidersAttributes(t *testing.T) {
@@ -109,11 +109,11 @@ func cloud(t testing.TB, n int) *state {
 	for i := range n {
 		lines = append(lines, strings.Split(strings.ReplaceAll(`subnet.s[#] {"id":"subnet-#-id"}
 database.d[#] subnet.s {"id":"db#","subnets":["subnet-#-id","subnet-0-id"]}
-port.p[#] {"id":"port-#-id"}
+hcloud_primary_ip.p[#] {"id":"port-#-id"}
 block_volume.v[#] {"id":"volume-#-id"}
-hcloud_server.w[#] port.p block_volume.v subnet.s hcloud_server.master {"id":"6#","ipv4_address":"2001:db8::1#","uses":["port-#-id","volume-#-id","subnet-#-id"],"script":"join 198.51.100.1:6443"}
-volume_attachment.a[#] hcloud_server.w block_volume.v {"server_id":6#,"volume":"volume-#-id"}
-dns.r[#] hcloud_server.w {"value":"[2001:db8::1#]:22","ttl":60}
+hcloud_server.w[#] hcloud_primary_ip.p block_volume.v subnet.s hcloud_server.master {"id":"6#","ipv4_address":"2001:db8::1#","uses":["port-#-id","volume-#-id","subnet-#-id"],"script":"join 198.51.100.1:6443"}
+hcloud_volume_attachment.a[#] hcloud_server.w block_volume.v {"server_id":6#,"volume":"volume-#-id"}
+hcloud_rdns.r[#] hcloud_server.w {"value":"[2001:db8::1#]:22","ttl":60}
 null_resource.join[#] hcloud_server.w hcloud_server.master {"hosts":"2001:db8::1# 198.51.100.1"}`, "#", fmt.Sprint(i)), "\n")...)
 	}
 	return stateOf(t, lines...)
@@ -122,14 +122,14 @@ null_resource.join[#] hcloud_server.w hcloud_server.master {"hosts":"2001:db8::1
 func TestAnInstanceBringsOnlyWhatIsProvablyItsOwn(t *testing.T) {
 	st := cloud(t, 11)
 	for _, c := range []struct{ targets, keep, want string }{
-		{"hcloud_server.w[0]", "", "dns.r[0] hcloud_server.w[0] port.p[0] volume_attachment.a[0]"},
-		{"port.p[1]", "", "dns.r[1] hcloud_server.w[1] port.p[1] volume_attachment.a[1]"},
-		{"hcloud_server.w[1]", "dns.r port.p[1]", "hcloud_server.w[1] volume_attachment.a[1]"},
-		{"port.p[1]", "hcloud_server.w", "port.p[1]"},
+		{"hcloud_server.w[0]", "", "hcloud_primary_ip.p[0] hcloud_rdns.r[0] hcloud_server.w[0] hcloud_volume_attachment.a[0]"},
+		{"hcloud_primary_ip.p[1]", "", "hcloud_primary_ip.p[1] hcloud_rdns.r[1] hcloud_server.w[1] hcloud_volume_attachment.a[1]"},
+		{"hcloud_server.w[1]", "hcloud_rdns.r hcloud_primary_ip.p[1]", "hcloud_server.w[1] hcloud_volume_attachment.a[1]"},
+		{"hcloud_primary_ip.p[1]", "hcloud_server.w", "hcloud_primary_ip.p[1]"},
 		{"hcloud_server.master[0]", "", "hcloud_server.master[0]"},
 		{"rke_cluster.c[0]", "", "rke_cluster.c[0]"},
-		{"dns.r[1]", "dns.r", "dns.r[1]"},
-		{"dns.r[1]", "dns.r[1]", ""},
+		{"hcloud_rdns.r[1]", "hcloud_rdns.r", "hcloud_rdns.r[1]"},
+		{"hcloud_rdns.r[1]", "hcloud_rdns.r[1]", ""},
 	} {
 		sel := selectionOf(t, st, spec.Terraform{Targets: strings.Fields(c.targets), Keep: strings.Fields(c.keep)})
 		assert.Equal(t, c.want, strings.Join(addresses(sel.doomed()), " "), "%+v", c)
@@ -137,8 +137,8 @@ func TestAnInstanceBringsOnlyWhatIsProvablyItsOwn(t *testing.T) {
 }
 
 func TestALongOverreachIsListedByResource(t *testing.T) {
-	workers := lists.Filter(cloud(t, 20).objects, func(o *object) bool { return o.block == "hcloud_server.w" || o.block == "dns.r" })
-	assert.Regexp(t, `: hcloud_server.w, dns.r$`, new(module).checkTrial(&trial{overreach: workers}))
+	workers := lists.Filter(cloud(t, 20).objects, func(o *object) bool { return o.block == "hcloud_server.w" || o.block == "hcloud_rdns.r" })
+	assert.Regexp(t, `: hcloud_server.w, hcloud_rdns.r$`, new(module).checkTrial(&trial{overreach: workers}))
 }
 
 func TestMoreChangesThanAnApprovalHoldsAreRefused(t *testing.T) {
@@ -160,7 +160,7 @@ func BenchmarkSelectOneNode(b *testing.B) {
 		st := cloud(b, nodes)
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
 			for b.Loop() {
-				selectionOf(b, st, spec.Terraform{Targets: []string{"port.p[1]"}}).spared()
+				selectionOf(b, st, spec.Terraform{Targets: []string{"hcloud_primary_ip.p[1]"}}).spared()
 			}
 		})
 	}

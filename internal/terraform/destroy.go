@@ -23,7 +23,11 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job Job, progress func(str
 		if err := checkLineage(st, job.Lineage); err != nil {
 			return Result{}, err
 		}
-		return m.destroy(ctx, job.selection(sc, st), job)
+		sc.outline = m.outline()
+		sel := job.selection(sc, st)
+		result, err := m.destroy(ctx, sel, job)
+		result.Spared = job.reprieved(sel)
+		return result, err
 	})
 }
 

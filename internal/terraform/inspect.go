@@ -44,7 +44,8 @@ func inspectScope(ctx context.Context, cfg spec.Terraform, sc scope, scopeErr er
 		return facts, errors.Join(scopeErr, err)
 	}
 	return examineExisting(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
-		return m.inspect(ctx, selection{scope: sc, state: st, owner: owners(sc, st)}, names, facts)
+		sc.outline = m.outline()
+		return m.inspect(ctx, newSelection(sc, st), names, facts)
 	})
 }
 
@@ -95,7 +96,7 @@ func bounded(facts plan.Terraform) (plan.Terraform, error) {
 func (m *module) inspect(ctx context.Context, sel selection, names []Name, facts *plan.Terraform) error {
 	t, err := m.try(ctx, sel, sel.broadTargets())
 	facts.Changes = t.changes(t.leaving())
-	facts.Kept = addresses(sel.spared())
+	facts.Kept, facts.Needed = sel.kept(), sel.neededAddresses()
 	facts.Machines = machines(t.refreshed(), sel.state.sources)
 	facts.Notes = t.notes(m.config)
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {

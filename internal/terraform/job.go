@@ -27,6 +27,8 @@ type Job struct {
 type Result struct {
 	// Destroyed counts the objects that Destroy took out of the state, with those that were found gone.
 	Destroyed int `json:"destroyed"`
+	// Spared are the approved addresses that Destroy left alone, since they may not go unnamed.
+	Spared []string `json:"spared,omitempty"`
 	// Applied counts the changes that Apply made.
 	Applied int `json:"applied,omitempty"`
 	// Serial is the state's after those changes.

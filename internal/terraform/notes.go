@@ -35,6 +35,8 @@ func (t *trial) notes(c *config) []string {
 			addresses(lists.Filter(leaving, func(o *object) bool { return c.declares(o.addr) })))
 	}
 	note("spared although they depend on what goes, so the next apply may update or replace them: %s", addresses(t.spared()))
+	note("kept because something that stays depends on them; one goes only when terraform.targets names it: %s", addresses(t.withheld()))
+	note("kept because a removed block says not to destroy them: %s", addresses(t.forgotten()))
 	if gap, last := countGap(leaving, staying); gap != "" {
 		notes = append(notes, fmt.Sprintf("do not lower count afterwards: that would create %s again and destroy the live %s; "+
 			"first renumber with `state mv` or moved blocks, or change to for_each", gap, last))

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/lists"
@@ -27,6 +28,13 @@ type object struct {
 func newObject(text, deposed, kind string, attrs attributes) (*object, error) {
 	addr, err := address.Parse(text)
 	return &object{key: key{addr.String(), deposed}, addr: addr, block: addr.Block().String(), kind: kind, attrs: attrs}, err
+}
+
+// kindOf returns the resource type in an address, or "" if it has none.
+func kindOf(text string) string {
+	a, _ := address.Parse(text)
+	kind, _, _ := strings.Cut(a.Resource.Name, ".")
+	return kind
 }
 
 // resource is the address of the object and its siblings in one module instance.

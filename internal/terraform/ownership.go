@@ -1,9 +1,7 @@
 package terraform
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/lists"
@@ -18,6 +16,8 @@ type ownership struct {
 	// users are the objects that depend on a block, and marks the ids and addresses by which they could refer to an object.
 	users map[string][]*object
 	marks map[*object][]string
+	// living has every mark of every object.
+	living map[string]bool
 	// held and holding remember what heldBy and holders found.
 	held, holding map[*object][]*object
 }
@@ -42,7 +42,7 @@ func owners(sc scope, st *state) map[key]string {
 
 func newOwnership(sc scope, st *state) *ownership {
 	w := &ownership{
-		scope: sc, byBlock: map[string][]*object{}, marks: map[*object][]string{},
+		scope: sc, byBlock: map[string][]*object{}, marks: map[*object][]string{}, living: map[string]bool{},
 		held: map[*object][]*object{}, holding: map[*object][]*object{},
 	}
 	w.objects = lists.Filter(st.objects, func(o *object) bool { return o.deposed == "" })
@@ -51,19 +51,21 @@ func newOwnership(sc scope, st *state) *ownership {
 		w.byBlock[o.block] = append(w.byBlock[o.block], o)
 		t := machineTypes[o.kind]
 		w.marks[o] = lists.Distinct(slices.Concat(
-			o.attrs.all("id", "arn", "self_link"),
+			o.ids(),
 			o.hosts(t.addresses+" "+companionTypes[o.kind].addresses, t.reported))...)
+		for _, mark := range w.marks[o] {
+			w.living[mark] = true
+		}
 	}
 	return w
 }
 
-// family returns root and its own resources. At most one of them is a machine.
+// family returns root and its own resources. At most one of them is a machine, and the others are
+// harmless: nothing is reached by way of a resource that stays.
 func (w *ownership) family(root *object) []*object {
-	target, _ := address.Narrowest(w.scope.targets, root.addr)
-	named := slices.ContainsFunc(w.objects, func(o *object) bool { return o.isMachine() && target.Covers(o.addr) })
 	family := []*object{root}
-	if users := lists.Filter(w.holders(root), (*object).isMachine); !named && len(users) == 1 && w.oneToOne(users[0], root) && w.free(users[0]) {
-		family = append(family, users[0])
+	if machine := w.machineOf(root); machine != nil {
+		family = append(family, machine)
 	}
 	family = w.withDependents(family)
 	for _, machine := range lists.Filter(family, (*object).isMachine) {
@@ -74,13 +76,28 @@ func (w *ownership) family(root *object) []*object {
 	return family
 }
 
-// withDependents adds whatever holds a member one to one, and refers to no other node.
+// machineOf returns the one machine that a targeted port is for, if its target covers none.
+func (w *ownership) machineOf(port *object) *object {
+	if !port.isPort() && port.kind != "terraform_data" || port.isMachine() || port.namedForData(port.addr) {
+		return nil
+	}
+	target, _ := address.Narrowest(w.scope.targets, port.addr)
+	users := lists.Filter(w.holders(port), (*object).isMachine)
+	if len(users) != 1 || slices.ContainsFunc(w.objects, func(o *object) bool { return o.isMachine() && target.Covers(o.addr) }) {
+		return nil
+	}
+	if machine := users[0]; w.scope.mayGoWith(machine, port.addr) && w.oneToOne(machine, port) && w.usedAlone(port, machine) {
+		return machine
+	}
+	return nil
+}
+
+// withDependents adds whatever harmless holds a member one to one, and is for no other node.
 func (w *ownership) withDependents(family []*object) []*object {
 	for i := 0; i < len(family); i++ {
 		for _, o := range w.holders(family[i]) {
-			stranger := func(held *object) bool { return held.isMachine() && !slices.Contains(family, held) }
-			if !slices.Contains(family, o) && !o.isMachine() && w.free(o) && w.oneToOne(o, family[i]) &&
-				!slices.ContainsFunc(w.heldBy(o), stranger) {
+			if !slices.Contains(family, o) && !o.isMachine() && w.scope.mayGoWith(o, family[0].addr) &&
+				w.oneToOne(o, family[i]) && w.servesAlone(o, family) {
 				family = append(family, o)
 			}
 		}
@@ -89,18 +106,12 @@ func (w *ownership) withDependents(family []*object) []*object {
 }
 
 // withUsed adds something that the machine uses, such as its port, if all that hangs on it can go too.
-// A machine with no key to share brings only what gives it an address.
 func (w *ownership) withUsed(family []*object, machine, used *object) []*object {
-	if slices.Contains(family, used) || used.isMachine() || !w.free(used) || !w.oneToOne(machine, used) {
+	if slices.Contains(family, used) || used.isMachine() || !w.scope.mayGoWith(used, family[0].addr) ||
+		!w.oneToOne(machine, used) || !w.usedAlone(used, machine) {
 		return family
 	}
 	grown := w.withDependents(append(slices.Clone(family), used))
-	for _, o := range grown[len(family):] {
-		_, companion := companionTypes[o.kind]
-		if keyless := len(machine.addr.Keys()) == 0; !sameInstance(o.addr, machine.addr) && (!keyless || !companion) {
-			return family
-		}
-	}
 	for _, holder := range w.holders(used) {
 		// A port has its machine's address, so whatever lists the machine seems to hold the port too.
 		listsMachine := !holder.isMachine() && slices.Contains(w.heldBy(holder), machine)
@@ -111,23 +122,9 @@ func (w *ownership) withUsed(family []*object, machine, used *object) []*object 
 	return grown
 }
 
-// sameInstance reports whether o has the machine's instance key, or lies in its module instance.
-func sameInstance(o, machine address.Address) bool {
-	keys := machine.Keys()
-	return len(keys) > 0 && slices.Equal(o.Keys(), keys) ||
-		machine.Resource.Key == "" && len(keys) > 0 && address.Address{Modules: machine.Modules}.Covers(o)
-}
-
-var (
-	volume    = regexp.MustCompile(`volume|disk|snapshot|bucket`)
-	notVolume = regexp.MustCompile(`attach|cloudinit`)
-)
-
-// free reports whether o may go without being named.
-func (w *ownership) free(o *object) bool {
-	name := o.addr.Resource.Name
-	holdsData := !o.isMachine() && volume.MatchString(name) && !notVolume.MatchString(name)
-	return !holdsData && !o.isCluster() && !w.scope.keeps(o.addr)
+// mayGoWith reports whether o's type and name let it go unnamed with the targeted instance at root.
+func (s scope) mayGoWith(o *object, root address.Address) bool {
+	return !s.keeps(o.addr) && (o.harmless(root) || o.isMachine() && !o.namedForData(root))
 }
 
 // oneToOne reports whether holder holds no sibling of held, and no sibling of holder holds held.
@@ -136,51 +133,4 @@ func (w *ownership) oneToOne(holder, held *object) bool {
 		return func(other *object) bool { return other != o && other.block == o.block }
 	}
 	return !slices.ContainsFunc(w.heldBy(holder), siblingOf(held)) && !slices.ContainsFunc(w.holders(held), siblingOf(holder))
-}
-
-func (w *ownership) holders(held *object) []*object {
-	holders, known := w.holding[held]
-	if !known {
-		holders = lists.Filter(w.users[held.block], func(o *object) bool { return w.holds(o, held) })
-		w.holding[held] = holders
-	}
-	return holders
-}
-
-func (w *ownership) heldBy(holder *object) []*object {
-	held, known := w.held[holder]
-	if !known {
-		for _, block := range holder.dependencies {
-			held = append(held, lists.Filter(w.byBlock[block], func(o *object) bool { return w.holds(holder, o) })...)
-		}
-		w.held[holder] = held
-	}
-	return held
-}
-
-func (w *ownership) holds(holder, held *object) (found bool) {
-	if !holder.dependsOn(held) {
-		return false
-	}
-	walk(map[string]any(holder.attrs), nil, func(keys []string, text string) {
-		found = found || slices.ContainsFunc(w.marks[held], func(mark string) bool { return mentions(keys[len(keys)-1], text, mark) })
-	})
-	return found
-}
-
-var (
-	referenceKey = regexp.MustCompile(`(?i)(_|^vm)ids?$|^(instance|server|host|address)$`)
-	weakMark     = regexp.MustCompile(`^(\d+|[\w-]{1,7})$`)
-)
-
-// mentions reports whether text has mark as a word of its own: 192.0.2.1 is not in 192.0.2.10.
-// A number or a short word could be there by chance, so it counts only as the whole of a reference.
-func mentions(key, text, mark string) bool {
-	if !strings.Contains(text, mark) {
-		return false
-	}
-	if weakMark.MatchString(mark) {
-		return text == mark && referenceKey.MatchString(key)
-	}
-	return regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(mark) + `($|[^\w.:-]|[.:]($|\W)|:\d+($|[^\w:]))`).MatchString(text)
 }

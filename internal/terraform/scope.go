@@ -14,6 +14,8 @@ type scope struct {
 	targets, keep []address.Address
 	// machines is set when each target is one node's machine.
 	machines bool
+	// outline is empty where only a state is at hand.
+	outline outline
 }
 
 func parseScope(cfg spec.Terraform) (scope, error) {
@@ -39,12 +41,21 @@ func parseAll(list string, texts []string) ([]address.Address, error) {
 	return parsed, nil
 }
 
-func (s scope) keeps(a address.Address) bool { return address.Kept(s.targets, s.keep, a) }
+// keeps reports whether a is to stay, by terraform.keep or by a removed block.
+func (s scope) keeps(a address.Address) bool {
+	return address.Kept(s.targets, s.keep, a) || s.outline.forgets(a)
+}
 
 // names reports whether the spec itself asks for a to go.
 func (s scope) names(a address.Address) bool {
 	_, targeted := address.Narrowest(s.targets, a)
 	return (s.all || targeted) && !s.keeps(a)
+}
+
+// sweeps reports whether a is asked for only because `all` or a module covers it.
+func (s scope) sweeps(a address.Address) bool {
+	target, _ := address.Narrowest(s.targets, a)
+	return s.names(a) && target.Resource.Name == ""
 }
 
 // singlesOut reports whether a is asked for by a target with an index, or as a node's machine.
@@ -53,8 +64,14 @@ func (s scope) singlesOut(a address.Address) bool {
 	return targeted && (s.machines || len(target.Keys()) > 0) && !s.keeps(a)
 }
 
-// checkKeep is stricter, because a slip in a key here would destroy what was meant to stay.
+// checkKeep refuses what could destroy something that was meant to stay, such as a slip in a key.
 func (s scope) checkKeep(st *state, c *config) error {
+	for _, target := range s.targets {
+		if !s.machines && s.outline.forgets(target) && st.holds(target) {
+			return problem(spec.CodeTerraformTargets, "take it out of terraform.targets, or set `destroy = true` in that block's lifecycle",
+				"%s is in terraform.targets, but a removed block says not to destroy it", target)
+		}
+	}
 	for _, kept := range s.keep {
 		block := kept.Block()
 		switch {

@@ -14,29 +14,21 @@ type selection struct {
 	state *state
 	// owner has the objects that go because they belong to an indexed target.
 	owner map[key]string
+	// needed has the objects that `all` or a module covers, and that something which stays depends on.
+	needed map[key]bool
 	// inClusterOnly puts off whatever does not live inside the cluster.
 	inClusterOnly bool
 }
 
-// selection takes an indexed target's own resources from the approval: after a partial apply the
-// owner may be gone, and the evidence with it.
-func (j Job) selection(sc scope, st *state) selection {
-	sel := selection{scope: sc, state: st, owner: map[key]string{}, inClusterOnly: j.InClusterOnly}
-	current := owners(sc, st)
-	for _, c := range j.Approved {
-		k := key{c.Address, c.Deposed}
-		if o := st.byKey[k]; o == nil || sc.keeps(o.addr) {
-			continue
-		}
-		sel.owner[k] = current[k]
-		if owner, err := address.Parse(c.Owner); err == nil && sc.names(owner) {
-			sel.owner[k] = c.Owner
-		}
-	}
+func newSelection(sc scope, st *state) selection {
+	sel := selection{scope: sc, state: st, owner: owners(sc, st)}
+	sel.needed = sel.needs(nil)
 	return sel
 }
 
-func (s selection) asked(o *object) bool { return s.owner[o.key] != "" || s.scope.names(o.addr) }
+func (s selection) asked(o *object) bool {
+	return s.owner[o.key] != "" || s.scope.names(o.addr) && !s.withholds(o)
+}
 
 func (s selection) takes(o *object) bool { return s.asked(o) && (o.inCluster() || !s.inClusterOnly) }
 
@@ -44,11 +36,24 @@ func (s selection) doomed() []*object { return lists.Filter(s.state.objects, s.t
 
 // spared returns the objects that Terraform would take along, and that are to stay.
 func (s selection) spared() []*object {
-	wholesale := lists.Filter(s.state.objects, func(o *object) bool { return s.scope.names(o.addr) && !s.scope.singlesOut(o.addr) })
+	wholesale := lists.Filter(s.state.objects, func(o *object) bool { return s.scope.names(o.addr) && s.asked(o) && !s.scope.singlesOut(o.addr) })
 	unexplained := dependents(s.state.objects, wholesale)
 	along := dependents(s.state.objects, s.doomed())
 	return lists.Filter(s.state.objects, func(o *object) bool {
-		return along[o] && !s.takes(o) && (s.asked(o) || s.scope.keeps(o.addr) || !unexplained[o])
+		return along[o] && !s.takes(o) && (s.asked(o) || s.withholds(o) || s.scope.keeps(o.addr) || !unexplained[o])
+	})
+}
+
+// kept returns what stays although Terraform alone, given the spec's targets, would destroy it.
+func (s selection) kept() []string {
+	return addresses(slices.Concat(s.spared(), s.withheld(), s.forgotten()))
+}
+
+// forgotten returns what the targets cover, and a removed block spares.
+func (s selection) forgotten() []*object {
+	return lists.Filter(s.state.objects, func(o *object) bool {
+		_, targeted := address.Narrowest(s.scope.targets, o.addr)
+		return (s.scope.all || targeted) && s.scope.outline.forgets(o.addr)
 	})
 }
 

@@ -12,9 +12,9 @@ import (
 type Targets struct {
 	// Own cover the cluster and its machines.
 	Own []string
-	// Along is what Terraform would take along with them.
+	// Along is what Terraform would take along with them, and is harmless or ends with the cluster anyway.
 	Along []string
-	// Keep is what it would take along too, although it is or needs another machine or cluster.
+	// Keep is what it would take along too, although it may hold data or be another cluster's.
 	Keep []string
 	// Others counts the resources that are not concerned.
 	Others int
@@ -29,19 +29,24 @@ func (v Survey) Targets(machines []string) Targets {
 	}
 	t := Targets{Own: cover(all, own)}
 	targets, _ := parseAll("targets", t.Own) // they come from parsed addresses
-	sc := scope{targets: targets}
-	sel := selection{scope: sc, state: v.state, owner: owners(sc, v.state)}
+	sel := newSelection(scope{targets: targets}, v.state)
 
 	reached := dependents(all, sel.doomed())
 	for _, o := range sel.spared() {
 		delete(reached, o)
 	}
 	along := lists.Filter(all, func(o *object) bool { return reached[o] && !sel.takes(o) })
-	foreign := lists.Filter(along, func(o *object) bool { return o.isMachine() || o.isCluster() })
-	kept := dependents(along, foreign)
+	doubtful := lists.Filter(along, func(o *object) bool {
+		return o.isCluster() || !o.harmless(address.Address{}) && !o.inCluster() && !o.inRancher()
+	})
+	kept := dependents(along, lists.Filter(doubtful, func(o *object) bool { return o.isMachine() || o.isCluster() }))
 	maps.Copy(kept, v.rivalled)
-	for _, o := range foreign {
+	for _, o := range doubtful {
 		kept[o] = true
+	}
+	// Naming a target would override what a kept resource needs of it.
+	for _, o := range along {
+		kept[o] = kept[o] || !o.inCluster() && !o.inRancher() && slices.ContainsFunc(doubtful, func(d *object) bool { return d.dependsOn(o) })
 	}
 	t.Along = cover(all, lists.Filter(along, func(o *object) bool { return !kept[o] }))
 	t.Keep = cover(all, lists.Filter(along, func(o *object) bool { return kept[o] }))
