@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -9,7 +10,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -25,22 +25,23 @@ var passing = []spec.Code{
 var errStopping = errors.New("the worker stopped")
 
 // classify turns err into the error that Temporal acts on. It must come last,
-// since Temporal looks only at the outermost error. The error carries what was
-// removed before it, since a failed activity has no result.
-func classify(ctx context.Context, err error, removed plan.Items) error {
+// since Temporal looks only at the outermost error. The error carries the progress
+// before it, since a failed activity has no result.
+func classify(ctx context.Context, err error, progress Progress) error {
 	switch cause := context.Cause(ctx); {
 	case err == nil:
 		return nil
 	case temporal.IsCanceledError(cause):
-		return temporal.NewCanceledError(removed)
+		return temporal.NewCanceledError(progress)
 	case errors.Is(cause, errStopping):
-		return temporal.NewApplicationErrorWithOptions(cause.Error(), "interrupted",
-			temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond})
+		stopped := spec.Problem{Code: spec.CodeInterrupted, Message: cause.Error(), Fix: "run the same command again"}
+		return temporal.NewApplicationErrorWithOptions(stopped.Message, string(stopped.Code),
+			temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond, Details: []any{[]spec.Problem{stopped}, progress}})
 	}
 	problems := fault.Problems(err)
 	return temporal.NewApplicationErrorWithOptions(problems[0].Message, string(problems[0].Code), temporal.ApplicationErrorOptions{
 		NonRetryable: slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(passing, p.Code) }),
-		Details:      []any{problems, removed},
+		Details:      []any{problems, progress},
 	})
 }
 
@@ -62,16 +63,18 @@ func Problems(err error) []spec.Problem {
 	return []spec.Problem{fault.Unexpected(err.Error())}
 }
 
-// Removed returns what a purge had removed when it failed, was cancelled or fell silent.
-func Removed(err error) plan.Items {
-	var last Progress
-	// An error without these details only leaves the count low.
+// ProgressOf returns how far an activity had come when it failed, was cancelled or fell silent, if the error tells.
+func ProgressOf(err error) (progress Progress, told bool) {
+	var details json.RawMessage
+	// An error without details leaves them empty.
 	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
-		_ = timeout.LastHeartbeatDetails(&last)
+		_ = timeout.LastHeartbeatDetails(&details)
 	} else if cancelled, ok := errors.AsType[*temporal.CanceledError](err); ok {
-		_ = cancelled.Details(&last.Removed)
+		_ = cancelled.Details(&details)
 	} else if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		_ = failure.Details(new([]spec.Problem), &last.Removed)
+		_ = failure.Details(new([]spec.Problem), &details)
 	}
-	return last.Removed
+	// The errors of v0.1.0 hold only the removed items.
+	err = errors.Join(json.Unmarshal(details, &progress.Removed), json.Unmarshal(details, &progress))
+	return progress, err == nil
 }

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/node"
 )
 
 // Progress is the heartbeat of every activity.
@@ -16,8 +17,9 @@ type Progress struct {
 	Node string `json:"node,omitempty"`
 	// Waiting says what the activity is waiting for.
 	Waiting string `json:"waiting,omitempty"`
-	// Removed carries a purge's count over to its next attempt.
-	Removed plan.Items `json:"removed,omitzero"`
+	// Failures and a purge's Removals carry over to the next attempt, and reach the workflow however the activity ends.
+	Failures Failures `json:"failures,omitzero"`
+	node.Removals
 }
 
 // pulses counts the activities of this process that are beating.
@@ -33,6 +35,10 @@ func beatInterval() time.Duration {
 type pulse struct {
 	mu       sync.Mutex
 	progress Progress
+
+	// sending keeps an older heartbeat from overtaking a newer one.
+	sending sync.Mutex
+	beaten  bool
 }
 
 func (p *pulse) waiting(text string) {
@@ -41,16 +47,40 @@ func (p *pulse) waiting(text string) {
 	p.progress.Waiting = text
 }
 
-func (p *pulse) removed(items plan.Items) {
+func (p *pulse) removed(removals node.Removals) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.progress.Removed = items
+	p.progress.Removals = removals
 }
 
 func (p *pulse) read() Progress {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.progress
+}
+
+// send hands the progress to the SDK, which may hold it back for a moment.
+func (p *pulse) send(ctx context.Context) {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	p.beaten = true
+	activity.RecordHeartbeat(ctx, p.read())
+}
+
+// save returns once the server has the progress.
+func (p *pulse) save(ctx context.Context) error {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	ctx = context.WithoutCancel(ctx)
+	if p.beaten {
+		activity.RecordHeartbeat(ctx, p.read()) // in place of an older one that the SDK holds back
+	}
+	err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken, p.read())
+	// The server has stored it all the same, and the next beat brings the cancellation.
+	if temporal.IsCanceledError(err) {
+		return nil
+	}
+	return err
 }
 
 // beat goes on after the body was told to stop, since Terraform takes its time over that.
@@ -61,7 +91,7 @@ func (p *pulse) beat(ctx context.Context, done <-chan struct{}, stop context.Can
 	for {
 		select {
 		case <-time.After(beatInterval()):
-			activity.RecordHeartbeat(ctx, p.read())
+			p.send(ctx)
 		case <-stopping:
 			stop(errStopping)
 			stopping = nil

@@ -1,7 +1,9 @@
 package activities
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
@@ -16,6 +18,8 @@ type HostInput struct {
 	Pin node.Pin `json:"pin,omitzero"`
 	// Sample is how many items a result may name.
 	Sample int `json:"sample"`
+	// Unsure is what an earlier call may have removed without seeing it go.
+	Unsure node.Unsure `json:"unsure,omitzero"`
 }
 
 // InspectHost proves that a host can be purged, and finds what is on it.
@@ -36,14 +40,30 @@ func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
 // PurgeHost removes what the cluster left on a host, and returns what that was.
 func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (plan.Items, error) {
 	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (plan.Items, error) {
-		earlier := p.read().Removed
-		record := func(removed plan.Items, waiting string) {
-			p.removed(earlier.Plus(removed, in.Sample))
+		earlier := p.read().Removals
+		note := func(now node.Removals, waiting string) {
+			p.removed(node.Removals{Removed: earlier.Removed.Plus(now.Removed, in.Sample), Unsure: cmp.Or(now.Unsure, earlier.Unsure)})
 			p.waiting(waiting)
 		}
-		removed, err := node.Purge(ctx, a.SSH, in.Access, in.Pin, in.Sample, record)
-		record(removed, "")
+		save := func(now node.Removals) error {
+			note(now, "")
+			return p.save(ctx)
+		}
+		ledger := node.Ledger{Earlier: *cmp.Or(earlier.Unsure, &in.Unsure), Note: note, Save: save}
+		removals, err := node.Purge(ctx, a.SSH, in.Access, in.Pin, in.Sample, ledger)
+		note(removals, "")
 		return p.read().Removed, err
+	})
+}
+
+// RecountHost looks for what a purge was unsure of when it was stopped. A host that is down does not hold it up for long.
+func (a *Activities) RecountHost(ctx context.Context, in HostInput) (node.Removals, error) {
+	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (node.Removals, error) {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		// Without a look the doubt stays, and the report says so.
+		removals, _ := node.Recount(ctx, a.SSH, in.Access, in.Pin, in.Sample, in.Unsure)
+		return removals, nil
 	})
 }
 

@@ -43,7 +43,7 @@ type Identity struct {
 // IdentifyCluster finds the cluster that a route leads to now.
 func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (Identity, error) {
 	uid, err := route.identify(ctx)
-	return Identity{UID: uid}, classify(ctx, err, plan.Items{})
+	return Identity{UID: uid}, classify(ctx, err, Progress{})
 }
 
 func (r Route) identify(ctx context.Context) (string, error) {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/specdir"
 	"github.com/sundown/sundown/spec"
 )
@@ -25,7 +24,7 @@ func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (Res
 	if _, named := errors.AsType[spec.Problem](err); err != nil && !named {
 		err = fault.BadInput(err.Error(), "")
 	}
-	return Resolved{Spec: s, Notifies: a.Webhook != nil}, classify(ctx, err, plan.Items{})
+	return Resolved{Spec: s, Notifies: a.Webhook != nil}, classify(ctx, err, Progress{})
 }
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {

@@ -3,8 +3,9 @@ package activities
 import (
 	"context"
 	"sync"
+	"time"
 
-	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
@@ -13,12 +14,8 @@ import (
 // work runs an activity's body. It heartbeats from a timer, so a slow system
 // does not look like a dead worker, and ends the body when the worker stops.
 func work[T any](ctx context.Context, node string, body func(context.Context, *pulse) (T, error)) (T, error) {
-	p := &pulse{progress: Progress{Node: node}}
-	if activity.HasHeartbeatDetails(ctx) {
-		// Without the earlier attempt's progress, only a count comes out low.
-		_ = activity.GetHeartbeatDetails(ctx, &p.progress)
-		p.progress.Waiting = ""
-	}
+	p := &pulse{progress: resumed(ctx)}
+	p.progress.Node = node
 	bodyCtx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	done := make(chan struct{})
@@ -30,10 +27,11 @@ func work[T any](ctx context.Context, node string, body func(context.Context, *p
 	result, err := body(bodyCtx, p)
 	close(done)
 	beating.Wait()
-	if err != nil {
-		activity.RecordHeartbeat(lasting, p.read())
+	if err = classify(bodyCtx, err, p.read()); err != nil && !temporal.IsCanceledError(err) {
+		p.progress.Failures = p.progress.Failures.Plus(Failed(err, time.Now()), MaxFailures)
+		p.send(lasting)
 	}
-	return result, classify(bodyCtx, err, p.read().Removed)
+	return result, err
 }
 
 // do is work for an activity that has no result.

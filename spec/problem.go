@@ -112,5 +112,6 @@ const (
 	CodeMissed        Code = "missed"
 	CodeRunInProgress Code = "run-in-progress"
 	CodeHookFailed    Code = "hook-failed"
+	CodeInterrupted   Code = "interrupted"
 	CodeUnexpected    Code = "unexpected"
 )

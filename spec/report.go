@@ -76,6 +76,8 @@ type NodeReport struct {
 	// Removed is what the purge removed or, before approval, would remove.
 	Removed      []Item `json:"removed"`
 	RemovedTotal int    `json:"removedTotal"`
+	// Unconfirmed counts further items that a purge may have removed: it is at work, or the host was not seen after it was cut off.
+	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Kept is what stays on the host.
 	Kept      []Item `json:"kept"`
 	KeptTotal int    `json:"keptTotal"`
@@ -176,6 +178,21 @@ type StepReport struct {
 	Detail    string    `json:"detail,omitempty"`
 	StartedAt time.Time `json:"startedAt"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// Attempts counts how often it was begun, be it by Temporal's retries or by a resume.
+	Attempts int `json:"attempts"`
+	// Failures are the attempts that failed or were cut off. If capped, they are the first and the latest.
+	Failures      []Failure `json:"failures,omitempty"`
+	FailuresTotal int       `json:"failuresTotal,omitempty"`
+}
+
+// Failure is how one attempt at a step ended.
+type Failure struct {
+	// Time is when it failed or, if its process died, when that was noticed.
+	Time    time.Time `json:"time"`
+	Code    Code      `json:"code"`
+	Message string    `json:"message"`
+	// Command is what a hook ran in this attempt.
+	Command Command `json:"command,omitempty"`
 }
 
 // Tally counts the StepReports of one step by outcome.

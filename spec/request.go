@@ -18,7 +18,7 @@ type Request struct {
 	File string `json:"file,omitempty"`
 	// Nodes are those that RemoveNode removes, by name or address.
 	Nodes []string `json:"nodes,omitempty"`
-	// Yes approves the first plan unseen. It never covers a plan that grew later.
+	// Yes approves the first plan without asking. It never covers a plan that grew later.
 	Yes bool `json:"yes,omitempty"`
 	// DryRun stops the run before approval.
 	DryRun bool `json:"dryRun,omitempty"`

@@ -45,6 +45,9 @@ func (a *app) exit(ctx context.Context, err error) int {
 	problem, isProblem := asProblem(err)
 	_, badSpec := errors.AsType[spec.Error](err)
 	switch {
+	case a.stdout.Err() != nil:
+		a.say("sundown: %v", a.stdout.Err())
+		code = exitUnexpected
 	case err == nil || shown:
 	case ctx.Err() != nil:
 		code = exitInterrupted

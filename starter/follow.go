@@ -9,6 +9,7 @@ import (
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/workflows"
 )
 
 // follower shows one run's progress, and gets it its approval.
@@ -21,6 +22,8 @@ type follower struct {
 	unasked string
 	// ending is set once this command has cancelled the run.
 	ending bool
+	// planShown is set once this command has printed a plan.
+	planShown bool
 }
 
 func (a *app) newFollower(j job) *follower {
@@ -32,6 +35,7 @@ var errEnded = errors.New("the run has ended")
 
 // follow returns the run's report once it has ended, or needs more than this command can give.
 func (f *follower) follow(ctx context.Context, s *session) (spec.Report, error) {
+	s.followed = f.run
 	if err := s.work(); err != nil {
 		return spec.Report{}, err
 	}
@@ -52,7 +56,7 @@ func (f *follower) follow(ctx context.Context, s *session) (spec.Report, error) 
 	}
 	if err != nil && errors.Is(context.Cause(watching), errEnded) {
 		if report, err = final, failure; err == nil {
-			f.progress.Update(ui.Snapshot{Report: report})
+			f.show(ctx, s, ui.Snapshot{Report: report})
 		}
 	}
 	return report, err
@@ -76,7 +80,8 @@ func (f *follower) watch(ctx context.Context, s *session) (spec.Report, error) {
 			_ = poll.Sleep(ctx, time.Second)
 			return spec.Report{}, err
 		default:
-			f.progress.Update(snapshot)
+			// The run's end must not cut the plan off.
+			f.show(context.WithoutCancel(ctx), s, snapshot)
 			if goesOn, err := f.attend(ctx, s, snapshot.Report); !goesOn || err != nil {
 				return snapshot.Report, err
 			}
@@ -126,6 +131,6 @@ func (s *session) snapshot(ctx context.Context, h handle) (ui.Snapshot, error) {
 	if err != nil {
 		return ui.Snapshot{}, err
 	}
-	waits, err := s.waits(ctx, h)
-	return ui.Snapshot{Report: report, Waits: waits}, err
+	pending, err := s.pending(ctx, h)
+	return ui.Snapshot{Report: workflows.WithPending(report, pending), Waits: waitsOf(pending)}, err
 }

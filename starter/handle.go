@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/converter"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
@@ -68,19 +69,19 @@ func (s *session) result(ctx context.Context, h handle) (spec.Report, error) {
 func (s *session) report(ctx context.Context, h handle) (spec.Report, error) {
 	const attempts = 4
 	for attempt := 1; ; attempt++ {
-		report, err := s.query(ctx, h)
+		report, err := s.query(ctx, h, workflows.QueryStatus)
 		if err == nil || attempt == attempts || errors.Is(err, errNoWorker) || errors.Is(err, errNoServer) || poll.Sleep(ctx, time.Second/2) != nil {
 			return report, err
 		}
 	}
 }
 
-func (s *session) query(ctx context.Context, h handle) (spec.Report, error) {
+func (s *session) query(ctx context.Context, h handle, name string) (spec.Report, error) {
 	// Only a worker can answer a query, so silence means that none is there.
 	asking, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	var report spec.Report
-	answer, err := s.client.QueryWorkflow(asking, h.id, "", workflows.QueryStatus)
+	answer, err := s.client.QueryWorkflow(asking, h.id, "", name)
 	if err == nil {
 		err = answer.Get(&report)
 	} else if ctx.Err() == nil && s.engine == nil && unanswered(err) {
@@ -91,38 +92,33 @@ func (s *session) query(ctx context.Context, h handle) (spec.Report, error) {
 	return report, err
 }
 
-// waits returns what the steps in flight say that they are held up by.
-func (s *session) waits(ctx context.Context, h handle) ([]ui.Wait, error) {
+// pending describes the activities that have not ended.
+func (s *session) pending(ctx context.Context, h handle) ([]*workflowpb.PendingActivityInfo, error) {
 	described, err := s.client.DescribeWorkflowExecution(ctx, h.id, "")
-	if err != nil {
-		return nil, err
+	if err == nil && described.GetWorkflowExecutionInfo().GetFirstRunId() != h.first {
+		err = errors.New("the run has ended, and another has begun")
 	}
-	if described.GetWorkflowExecutionInfo().GetFirstRunId() != h.first {
-		return nil, errors.New("the run has ended, and another has begun")
-	}
-	var waits []ui.Wait
-	for _, pending := range described.GetPendingActivities() {
-		if wait := waitOf(pending); wait.Text != "" {
-			waits = append(waits, wait)
-		}
-	}
-	slices.SortFunc(waits, func(a, b ui.Wait) int { return cmp.Compare(a.Node, b.Node) })
-	return waits, nil
+	return described.GetPendingActivities(), err
 }
 
-func waitOf(pending *workflowpb.PendingActivityInfo) ui.Wait {
-	var progress activities.Progress
-	// An activity that has not beaten yet has nothing to say.
-	_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &progress)
-	wait := ui.Wait{Node: progress.Node, Text: progress.Waiting}
-	failure := pending.GetLastFailure()
+// waitsOf returns what the steps in flight say that they are held up by.
+func waitsOf(pending []*workflowpb.PendingActivityInfo) []ui.Wait {
+	waits := lists.Filter(lists.Map(pending, waitOf), func(wait ui.Wait) bool { return wait.Text != "" })
+	slices.SortFunc(waits, func(a, b ui.Wait) int { return cmp.Compare(a.Node, b.Node) })
+	return waits
+}
+
+func waitOf(info *workflowpb.PendingActivityInfo) ui.Wait {
+	pending := activities.PendingOf(info)
+	wait := ui.Wait{Node: pending.Node, Text: pending.Waiting}
+	failure := info.GetLastFailure()
 	reported := failure.GetApplicationFailureInfo().GetDetails() != nil
 	// The server wraps a failure of more than 4 KiB, and drops its details.
 	if failure.GetServerFailureInfo() != nil {
 		failure, reported = failure.GetCause(), true
 	}
-	if reported && pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
-		wait.Text = fmt.Sprintf("will try again (attempt %d of %d): %s", pending.GetAttempt(), pending.GetMaximumAttempts(), failure.GetMessage())
+	if reported && pending.Idle && failure.GetApplicationFailureInfo().GetType() != string(spec.CodeInterrupted) {
+		wait.Text = fmt.Sprintf("will try again (attempt %d of %d): %s", info.GetAttempt(), info.GetMaximumAttempts(), failure.GetMessage())
 	}
 	return wait
 }

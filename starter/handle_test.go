@@ -41,9 +41,9 @@ func TestARetryIsShownHoweverLargeItsFailure(t *testing.T) {
 		run, err := e.Client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: "failing"}, retry, size)
 		require.NoError(t, err)
 		assert.EventuallyWithT(t, func(c *assert.CollectT) {
-			waits, err := s.waits(t.Context(), handle{run.GetID(), run.GetRunID(), run.GetRunID()})
+			pending, err := s.pending(t.Context(), handle{run.GetID(), run.GetRunID(), run.GetRunID()})
 			require.NoError(c, err)
-			assert.Equal(c, []ui.Wait{{Text: "will try again (attempt 2 of 7): Docker stopped"}}, waits)
+			assert.Equal(c, []ui.Wait{{Text: "will try again (attempt 2 of 7): Docker stopped"}}, waitsOf(pending))
 		}, time.Minute, 20*time.Millisecond, "%d bytes", size)
 	}
 }

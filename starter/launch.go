@@ -68,7 +68,7 @@ func (a *app) prepare(ctx context.Context, j job) error {
 	case embedded && j.request.Cluster != "":
 		return fault.BadInput("--cluster names a spec on a shared worker, and no Temporal is configured", "name the spec's file with -f, or set TEMPORAL_ADDRESS")
 	case !interactive && !j.request.Yes && !j.request.DryRun:
-		return fault.BadInput("there is no terminal on which to ask for approval", "add --yes to approve the plan unseen, or --dry-run to see it")
+		return fault.BadInput("there is no terminal on which to ask for approval", "add --yes to approve the plan without being asked, or --dry-run only to see it")
 	case embedded && interactive:
 		return a.unlockKeys(ctx, j.spec)
 	}

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/ui"
 )
 
 func main() {
@@ -15,8 +16,10 @@ func main() {
 	// The first signal lets Terraform stop cleanly; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, ssh: ssh.NewPool()}
-	err := newRoot(a).ExecuteContext(ctx)
+	a := &app{stdin: os.Stdin, stdout: ui.Stdout(), stderr: os.Stderr, ssh: ssh.NewPool()}
+	root := newRoot(a)
+	root.SetOut(a.stdout)
+	err := root.ExecuteContext(ctx)
 	_ = a.ssh.Close() // the process is about to close them anyway
 	os.Exit(a.exit(ctx, err))
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/sundown/sundown/internal/ui"
@@ -17,6 +19,9 @@ func (a *app) say(format string, args ...any) {
 // conclude shows how a run came out, and returns its exit code. A problem that
 // kept the run from starting is shown as a refusal.
 func (a *app) conclude(name string, report spec.Report, err error) error {
+	if stopped, ok := errors.AsType[*interruption](err); ok && a.json {
+		return cmp.Or(printJSON(a, stopped.report), err)
+	}
 	if problem, ok := asProblem(err); ok && problem.Code != spec.CodeBadInput && problem.Code != spec.CodeUnexpected {
 		report, err = workflows.Refusal(name, problem), nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,11 +13,31 @@ import (
 	"github.com/sundown/sundown/workflows"
 )
 
-// seekApproval shows a waiting run's plan, and reports whether the run got an answer.
-func (f *follower) seekApproval(ctx context.Context, s *session, report spec.Report) (bool, error) {
+// show shows a run's progress. With --yes, the plan comes between preflight and the first change.
+func (f *follower) show(ctx context.Context, s *session, now ui.Snapshot) {
+	begun := slices.ContainsFunc(now.Tallies, func(t spec.Tally) bool { return t.Step != spec.StepPreflight })
+	if f.job.request.Yes && !f.planShown && begun && now.Status != spec.StatusWaiting {
+		checked := ui.Snapshot{Report: now.Report}
+		checked.Phases, checked.Tallies = nil, now.Tallies[:1]
+		f.progress.Update(checked)
+		// After a failure, the next look asks again.
+		if approved, err := s.query(ctx, f.run, workflows.QueryPlan); err == nil {
+			f.showPlan(approved)
+		}
+	}
+	f.progress.Update(now)
+}
+
+func (f *follower) showPlan(report spec.Report) {
 	f.progress.Pause()
 	f.say("")
 	ui.Plan(f.stderr, report)
+	f.planShown = true
+}
+
+// seekApproval shows a waiting run's plan, and reports whether the run got an answer.
+func (f *follower) seekApproval(ctx context.Context, s *session, report spec.Report) (bool, error) {
+	f.showPlan(report)
 
 	// A run takes its own --yes without waiting. If it waits all the same, its plan
 	// has grown or another command has replaced it, and that needs a person.

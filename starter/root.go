@@ -7,13 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/internal/version"
 )
 
 // app is what all commands share.
 type app struct {
-	stdin, stdout, stderr *os.File
-	ssh                   *ssh.Pool
+	stdin, stderr *os.File
+	stdout        *ui.Output
+	ssh           *ssh.Pool
 
 	json    bool
 	profile string

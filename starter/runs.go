@@ -44,8 +44,10 @@ func (a *app) withLatest(ctx context.Context, name string, use func(context.Cont
 	if embedded, err := a.embedded(); err != nil {
 		return err
 	} else if embedded {
-		if names, err := embeddedNames(); err != nil || !slices.Contains(names, name) {
-			return errors.Join(err, noRun(name))
+		if names, err := embeddedNames(); err != nil {
+			return err
+		} else if !slices.Contains(names, name) {
+			return noRun(name)
 		}
 	}
 	return a.withSession(ctx, name, func(ctx context.Context, s *session) error {

@@ -30,6 +30,9 @@ type session struct {
 	activities     *activities.Activities
 	workflowWorker worker.Worker
 	activityWorker worker.Worker
+
+	// followed is the run that the command follows, if any.
+	followed handle
 }
 
 // shared returns the options of the Temporal that is configured, as it would be
@@ -62,8 +65,8 @@ func (a *app) withSession(ctx context.Context, name string, use func(context.Con
 			return err
 		}
 		lost, err := s.run(ctx, use)
-		if ctx.Err() != nil && s.activityWorker != nil {
-			a.say("Stopping. Terraform is given time to save its state; press Ctrl-C again to quit at once.")
+		if ctx.Err() != nil && err != nil {
+			err = errors.Join(a.stop(ctx, s), err)
 		}
 		if closeErr := s.close(); err == nil {
 			return closeErr

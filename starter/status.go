@@ -79,10 +79,14 @@ func (a *app) statusOfAll(ctx context.Context) error {
 			failures = exitUnexpected
 		}
 	}
-	if a.json {
+	switch {
+	case len(snapshots) == 0 && failures != nil:
+		// An empty list would be untrue: what could not be read may well hold runs.
+	case a.json:
 		return errors.Join(printJSON(a, reports), failures)
+	default:
+		ui.Runs(a.stdout, snapshots)
 	}
-	ui.Runs(a.stdout, snapshots)
 	return failures
 }
 

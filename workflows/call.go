@@ -13,10 +13,16 @@ import (
 var act *activities.Activities
 
 // call runs an activity and waits for it.
-func call[T any](ctx workflow.Context, summary string, activity, input any) (result T, err error) {
+func call[T any](ctx workflow.Context, summary string, activity, input any) (T, error) {
+	result, _, err := callWithProgress[T](ctx, summary, activity, input)
+	return result, err
+}
+
+// callWithProgress also returns how far a step's activity had come if it did not succeed.
+func callWithProgress[T any](ctx workflow.Context, summary string, activity, input any) (result T, last activities.Progress, err error) {
 	// The SDK would schedule the activity first, and cancel it only then.
 	if ctx.Err() != nil {
-		return result, ctx.Err()
+		return result, last, ctx.Err()
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary: plain(summary),
@@ -30,8 +36,14 @@ func call[T any](ctx workflow.Context, summary string, activity, input any) (res
 		// attempts, since a deadline would run out while an embedded server is off.
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumAttempts: 7},
 	})
-	err = workflow.ExecuteActivity(ctx, activity, input).Get(ctx, &result)
-	return result, err
+	var future workflow.Future
+	if rec := recorderOf(ctx); rec != nil {
+		future, last = rec.execute(ctx, activity, input)
+	} else {
+		future = workflow.ExecuteActivity(ctx, activity, input)
+	}
+	err = future.Get(ctx, &result)
+	return result, last, err
 }
 
 // do is call for an activity that has no result.

@@ -37,8 +37,9 @@ func (r *run) clusterSurvives() bool {
 
 func (r *run) uncordon(ctx workflow.Context) []spec.Problem {
 	r.enter(ctx, spec.StatusRunning, nil)
-	r.journal.begin(ctx, spec.StepUncordon, "")
+	ctx = r.begin(ctx, spec.StepUncordon, "")
 	if err := do(ctx, "Uncordon the nodes", act.UncordonNodes, r.cordonInput(r.plan.Nodes)); err != nil {
+		recorderOf(ctx).failed(ctx, err)
 		r.journal.end(ctx, spec.StepUncordon, "", spec.OutcomeFailed, "")
 		problem := activities.Problems(err)[0]
 		problem.Message, problem.Fix = "the nodes are still cordoned: "+problem.Message, "run `kubectl uncordon` on them"

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
@@ -91,6 +93,8 @@ type saved struct {
 	ApplyCutOff bool                  `json:"applyCutOff,omitempty"`
 	Superseded  bool                  `json:"superseded,omitempty"`
 	Muted       bool                  `json:"muted,omitempty"`
+
+	Unsure map[string]node.Unsure `json:"unsure,omitempty"`
 }
 
 func (r *run) save(runID string) saved {
@@ -98,6 +102,7 @@ func (r *run) save(runID string) saved {
 		RunID: runID, Request: r.request, Plan: r.plan, Granted: r.granted, Approved: r.approved,
 		Status: r.status, Problems: r.problems, Current: r.current, Steps: r.journal.entries, Begun: r.journal.begun,
 		Removed: r.removed, Kept: r.kept, ApplyCutOff: r.applyCutOff, Superseded: r.superseded, Muted: r.outbox.muted,
+		Unsure: r.unsure,
 	}
 }
 
@@ -105,6 +110,8 @@ func (r *run) restore(s saved) {
 	r.request, r.plan, r.granted, r.approved = s.Request, s.Plan, s.Granted, s.Approved
 	r.status, r.problems, r.current, r.journal = s.Status, s.Problems, s.Current, newJournal(s.Steps, s.Begun)
 	r.removed, r.kept, r.applyCutOff, r.superseded, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Superseded, s.Muted
+	r.unsure = map[string]node.Unsure{}
+	maps.Copy(r.unsure, s.Unsure)
 	r.described = stage{s.Status, s.Current}
 }
 

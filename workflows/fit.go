@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -15,6 +16,10 @@ func fitted(r spec.Report) spec.Report {
 	for most := 2 * plan.MaxNodes; most > 0 && !plan.Fits(r); most /= 2 {
 		r.Steps, r.Skips = pressing(r.Steps, most), capped(r.Skips, most)
 		r.Problems, r.Notes = varied(r.Problems, most), capped(r.Notes, most)
+		for i := range r.Steps {
+			s := &r.Steps[i]
+			s.Failures = activities.Failures{Sample: s.Failures}.Plus(activities.Failures{}, max(most/len(r.Steps), 1)).Sample
+		}
 		for i := range r.Nodes {
 			n, share := &r.Nodes[i], most/len(r.Nodes)
 			n.Removed, n.Kept = capped(n.Removed, share), capped(n.Kept, share)
@@ -34,7 +39,7 @@ func pressing(steps []spec.StepReport, most int) []spec.StepReport {
 	for i, s := range steps {
 		node := cmp.Or(ranks[s.Node], rank{first: i + 1})
 		// A purge's detail is only its count. Any other tells of force or of a second try.
-		if s.Outcome == spec.OutcomeDone && s.Detail != "" && s.Step != spec.StepPurge {
+		if s.Outcome == spec.OutcomeDone && (s.Detail != "" && s.Step != spec.StepPurge || s.FailuresTotal > 0) {
 			s.Outcome = spec.OutcomeSkipped
 		}
 		node.need = max(node.need, plan.Urgency(s.Outcome))

@@ -2,17 +2,23 @@ package workflows
 
 import (
 	"slices"
+	"time"
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
-// journal records each step on each node once, with its latest outcome.
+// journal records each step on each node once, with its latest outcome and all its attempts.
 type journal struct {
 	entries []spec.StepReport
 	at      map[journalKey]int
 	begun   map[spec.Step]bool
+	// calls numbers the steps' activities in this history.
+	calls int
+	// agreed is the plan as it was before this history's first step, since steps write what they find into it.
+	agreed *plan.Plan
 }
 
 type journalKey struct {
@@ -43,13 +49,18 @@ func (j *journal) entry(ctx workflow.Context, step spec.Step, node string) *spec
 
 func (j *journal) begin(ctx workflow.Context, step spec.Step, node string) {
 	e := j.entry(ctx, step, node)
-	*e = spec.StepReport{Step: step, Node: node, Outcome: spec.OutcomeRunning, StartedAt: e.StartedAt}
+	e.Outcome, e.Detail, e.EndedAt = spec.OutcomeRunning, "", time.Time{}
+	e.Attempts++
 	j.begun[step] = true
 }
 
 func (j *journal) end(ctx workflow.Context, step spec.Step, node string, outcome spec.Outcome, detail string) {
 	e := j.entry(ctx, step, node)
 	e.Outcome, e.Detail, e.EndedAt = outcome, detail, workflow.Now(ctx)
+	// Preflight learns a node's name only as it ends.
+	if outcome != spec.OutcomeSkipped {
+		e.Attempts = max(e.Attempts, 1)
+	}
 }
 
 // outcome is "" for a step that was never reached.

@@ -13,12 +13,30 @@ import (
 
 func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	in := purgeInput(r.plan, n)
-	removed, err := call[plan.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
-	if err != nil {
-		removed = activities.Removed(err)
+	in.Unsure = r.unsure[n.Name]
+	removed, last, err := callWithProgress[plan.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
+	if err == nil {
+		last.Removals = node.Removals{Removed: removed, Unsure: &node.Unsure{}}
 	}
-	r.removed[n.Name] = r.removed[n.Name].Plus(removed, in.Sample)
+	r.count(n, last.Removals)
+	// A purge that was cancelled may have no next attempt to settle its doubts.
+	if in.Unsure = r.unsure[n.Name]; ctx.Err() != nil && in.Unsure.Unconfirmed() > 0 {
+		lasting, _ := workflow.NewDisconnectedContext(ctx)
+		settled, _ := call[node.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // else the doubts stay
+		r.count(n, settled)
+	}
 	return fmt.Sprintf("%d removed", r.removed[n.Name].Total), err
+}
+
+func (r *run) count(n plan.Node, more node.Removals) {
+	r.removed[n.Name] = r.removed[n.Name].Plus(more.Removed, itemsPerNode(len(r.plan.Nodes)))
+	switch {
+	case more.Unsure == nil:
+	case len(more.Unsure.Keys) == 0:
+		delete(r.unsure, n.Name)
+	default:
+		r.unsure[n.Name] = *more.Unsure
+	}
 }
 
 // verify looks at every host again once all are purged, since one host's
@@ -28,6 +46,9 @@ func (r *run) verify(ctx workflow.Context, n plan.Node) (string, error) {
 	if err == nil || activities.Problems(err)[0].Code != spec.CodeResidue {
 		return "", err
 	}
+	rec := recorderOf(ctx)
+	rec.failed(ctx, err)
+	rec.entry(ctx).Attempts++
 	if _, err := r.purge(ctx, n); err != nil {
 		return "", err
 	}
@@ -48,10 +69,15 @@ func hostInput(n plan.Node) activities.HostInput {
 	return activities.HostInput{Node: n.Name, Access: n.Access, Pin: node.Pin{ID: seen.ID, CAs: seen.CAs, Layout: seen.Layout}}
 }
 
-// purgeInput is for a host that goes. The more of those, the fewer names come from each.
+// purgeInput is for a host that goes.
 func purgeInput(p plan.Plan, n plan.Node) activities.HostInput {
-	const itemsInReport, fewest, most = 2000, 2, 200
 	in := hostInput(n)
-	in.Pin.Scope, in.Sample = p.Spec.Purge.Scope, min(max(itemsInReport/len(p.Nodes), fewest), most)
+	in.Pin.Scope, in.Sample = p.Spec.Purge.Scope, itemsPerNode(len(p.Nodes))
 	return in
+}
+
+// itemsPerNode is how many of a host's items are named: the more hosts, the fewer.
+func itemsPerNode(nodes int) int {
+	const itemsInReport, fewest, most = 2000, 2, 200
+	return min(max(itemsInReport/nodes, fewest), most)
 }

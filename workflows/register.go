@@ -17,6 +17,7 @@ import (
 const (
 	TaskQueue     = "sundown"
 	QueryStatus   = "status"
+	QueryPlan     = "plan"
 	UpdateApprove = "approve"
 	UpdateRetry   = "retry"
 	UpdateSkip    = "skip"
@@ -32,6 +33,7 @@ func NewWorker(c client.Client, a *activities.Activities, options worker.Options
 	options.WorkerStopTimeout = time.Hour
 	// Replaying the largest run on a busy machine can hold one coroutine past the default second.
 	options.DeadlockDetectionTimeout = 5 * time.Second
+	options.Interceptors = append(options.Interceptors, &activities.FailureReporter{})
 	w := worker.New(c, TaskQueue, options)
 	if !options.DisableWorkflowWorker {
 		Register(w)

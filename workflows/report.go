@@ -29,7 +29,9 @@ func (r *run) report() spec.Report {
 		report.Cluster = &spec.ClusterReport{ID: p.Cluster.ID, UID: p.UID()}
 	}
 	for _, n := range p.Nodes {
-		report.Nodes = append(report.Nodes, r.nodeReport(n))
+		host := r.nodeReport(n)
+		host.Unconfirmed = r.unsure[n.Name].Unconfirmed()
+		report.Nodes = append(report.Nodes, host)
 	}
 	if len(p.Pods) > 0 {
 		report.Drain = &spec.DrainReport{Pods: p.Pods}
@@ -48,6 +50,13 @@ func (r *run) report() spec.Report {
 		report.SkipsTotal = len(report.Skips)
 	}
 	return fitted(report)
+}
+
+// planReport is the report with which the run waited for approval, or would have, under the orders that hold now.
+func (r *run) planReport() spec.Report {
+	waiting := &run{book: r.book, request: r.request, format: r.format, plan: *cmp.Or(r.journal.agreed, &r.plan), status: spec.StatusWaiting}
+	waiting.plan.Spec, waiting.plan.Skips = r.plan.Spec, r.plan.Skips
+	return waiting.report()
 }
 
 // Refusal is the report of a run that did not start.

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -27,6 +28,8 @@ type run struct {
 	journal  journal
 	// removed and kept are what the purge and the verification found, by node.
 	removed, kept map[string]plan.Items
+	// unsure is what a purge that was cut off may have removed besides.
+	unsure map[string]node.Unsure
 
 	// ready is set while the run can take an update.
 	ready bool
@@ -59,7 +62,7 @@ var errEnded = errors.New("the run has ended")
 func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book runbook) (spec.Report, error) {
 	r := &run{
 		book: book, request: request, status: spec.StatusRunning, interrupt: func() {}, journal: newJournal(nil, nil),
-		removed: map[string]plan.Items{}, kept: map[string]plan.Items{},
+		removed: map[string]plan.Items{}, kept: map[string]plan.Items{}, unsure: map[string]node.Unsure{},
 	}
 	if err := r.setup(ctx, from); err != nil {
 		r.announceBadInput(ctx, err)
@@ -94,7 +97,10 @@ func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
 
 // setup listens before it reads the spec: a command that was killed just then comes back with an update.
 func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
-	err := workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil })
+	err := errors.Join(
+		workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil }),
+		workflow.SetQueryHandler(ctx, QueryPlan, func() (spec.Report, error) { return r.planReport(), nil }),
+	)
 	if err == nil && len(from) > 0 {
 		err = r.takeOver(ctx, from)
 	}

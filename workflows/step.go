@@ -82,8 +82,9 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 	problems := make([][]spec.Problem, len(nodes))
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		name := nodes[i].Name
-		r.journal.begin(ctx, step, name)
+		ctx = r.begin(ctx, step, name)
 		detail, err := t(ctx, nodes[i])
+		recorderOf(ctx).failed(ctx, err)
 		switch {
 		case err == nil:
 			r.journal.end(ctx, step, name, spec.OutcomeDone, detail)

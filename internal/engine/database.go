@@ -60,10 +60,12 @@ func openMemory(ctx context.Context) (*database, error) {
 
 func openFile(ctx context.Context, dir folder) (*database, error) {
 	path := dir.path(databaseFile)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	if !Exists(string(dir)) {
 		if err := createFile(ctx, path); err != nil {
 			return nil, fmt.Errorf("create database %q: %w", path, err)
 		}
+	} else if err := refuseEmpty(path); err != nil {
+		return nil, err
 	} else if err := refuseNewer(ctx, path); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -42,13 +44,14 @@ func Home() (string, error) {
 	return filepath.Join(home, ".local", "state", "sundown"), nil
 }
 
-// Exists reports whether dir holds a finished database. It creates nothing.
+// Exists reports whether dir holds a finished database, or may: one that is damaged or
+// cannot be looked at counts, so that Open says what is wrong. It creates nothing.
 func Exists(dir string) bool {
 	if folder(dir) == inMemory {
 		return false
 	}
-	info, err := os.Stat(folder(dir).path(databaseFile))
-	return err == nil && info.Mode().IsRegular()
+	_, err := os.Lstat(folder(dir).path(databaseFile))
+	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
 // claimFolder creates dir if need be and makes sure that only this user can

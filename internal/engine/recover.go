@@ -34,7 +34,7 @@ const interruptedMessage = "the process that was running this ended"
 // A started activity is retried at once with its heartbeat details. Its attempt
 // number rises, and so does its MaximumAttempts, so that kills never use them
 // up. There are two exceptions: an activity allowed a single attempt must not
-// run twice, and fails as Interrupted; one that was asked to cancel is cancelled.
+// run twice, and fails as Interrupted; one that was asked to cancel is cancelled, with its heartbeat details.
 func (e *Engine) Recover(ctx context.Context, workflowID string) error {
 	if !e.Holder() {
 		return errors.New("only the process that runs the server can recover a workflow")
@@ -148,6 +148,7 @@ func (r recovery) releaseActivity(ctx context.Context, activity *persistencepb.A
 	if activity.GetCancelRequested() {
 		_, err := r.engine.Client.WorkflowService().RespondActivityTaskCanceledById(ctx, &workflowservice.RespondActivityTaskCanceledByIdRequest{
 			Namespace: Namespace, WorkflowId: r.execution.GetWorkflowId(), RunId: r.execution.GetRunId(), ActivityId: activity.GetActivityId(),
+			Details: activity.GetLastHeartbeatDetails(),
 		})
 		return err
 	}

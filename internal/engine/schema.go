@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 
 	"go.temporal.io/server/schema"
 	sqliteschema "go.temporal.io/server/schema/sqlite"
+
+	"github.com/sundown/sundown/internal/prose"
 )
 
 const (
@@ -57,11 +60,38 @@ func refuseNewer(ctx context.Context, path string) error {
 func checkVersion(ctx context.Context, conn *sql.DB, dir folder) (string, error) {
 	var id, version string
 	if err := conn.QueryRowContext(ctx, "SELECT id, schema_version FROM sundown").Scan(&id, &version); err != nil {
-		return "", fmt.Errorf("read database %q: %w; if it is damaged, move its folder away to start afresh", dir.path(databaseFile), err)
+		return "", unreadable(dir.path(databaseFile), err)
 	}
 	if version != schemaVersion {
 		return "", fmt.Errorf("database %q has schema version %q, and this sundown needs %q: finish its run with the sundown that began it, or move its folder away to start afresh",
 			dir.path(databaseFile), version, schemaVersion)
 	}
+	// The server would take a damaged page for a passing fault, or for a run that is not there.
+	var verdict string
+	err := conn.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict)
+	if err == nil && verdict != "ok" {
+		err = errors.New(prose.OneLine(verdict))
+	}
+	if err != nil {
+		return "", unreadable(dir.path(databaseFile), err)
+	}
 	return id, nil
+}
+
+// refuseEmpty keeps SQLite from taking a file without a header for a new database, and deleting the log beside it.
+func refuseEmpty(path string) error {
+	const header = 100
+	info, err := os.Stat(path)
+	if err == nil && info.Size() < header {
+		err = fmt.Errorf("it has only %d bytes", info.Size())
+	}
+	if err != nil {
+		return unreadable(path, err)
+	}
+	return nil
+}
+
+func unreadable(path string, cause error) error {
+	return fmt.Errorf("database %q is damaged or cannot be read: %w; check its permissions, or restore it; "+
+		"moving its folder away starts afresh, and forgets any unfinished run", path, cause)
 }

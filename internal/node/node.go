@@ -75,28 +75,6 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec
 	return host, err
 }
 
-// Purge removes from the pinned host what the pin's scope covers. It returns what
-// it removed even with an error. progress may be nil.
-func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, progress Progress) (plan.Items, error) {
-	t := newTally(sample, progress)
-	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
-		again := func() (*verdict, error) { return rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin}) }
-		v, err := again()
-		if err != nil {
-			return err
-		}
-		defer v.docker.rest()
-		switch {
-		case v.root():
-			return t.purgeHost(ctx, conn, v, again)
-		case v.docker != nil:
-			return t.purgeDocker(ctx, v.docker, v.remove)
-		}
-		return nil
-	})
-	return summarise(t.removed, sample), err
-}
-
 // Verify looks at the pinned host again, and returns what it keeps. If anything
 // that a purge removes is there, the error names it.
 func Verify(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int) (plan.Items, error) {

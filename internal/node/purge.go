@@ -7,17 +7,62 @@ import (
 
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/ssh"
 )
 
 const (
 	firstPause = 20 * time.Millisecond
 	maxPause   = 2 * time.Second
+	// stopGrace is how long a purge that is told to stop waits to see how the removals under way end.
+	stopGrace = 3 * time.Second
 )
+
+// Purge removes from the pinned host what the pin's scope covers. It returns what it removed even with an error.
+func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, ledger Ledger) (Removals, error) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
+
+	t := newTally(sample, ledger, ctx.Err)
+	err := pool.Reuse(lingering, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
+		again := func() (*verdict, error) { return rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin}) }
+		v, err := again()
+		if err != nil {
+			return err
+		}
+		defer v.docker.rest()
+		t.inherit(v.remove)
+		switch {
+		case v.root():
+			return t.purgeHost(ctx, conn, v, again)
+		case v.docker != nil:
+			return t.purgeDocker(ctx, v.docker, v.remove)
+		}
+		return nil
+	})
+	return t.result(), err
+}
+
+// Recount looks for what a purge was unsure of, and removes nothing.
+func Recount(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, unsure Unsure) (Removals, error) {
+	t := newTally(sample, Ledger{Earlier: unsure}, ctx.Err)
+	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
+		v, err := rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin})
+		if err == nil {
+			v.docker.rest()
+			t.inherit(v.remove)
+		}
+		return err
+	})
+	return t.result(), err
+}
 
 // A source finds and removes items.
 type source interface {
 	// list returns what must go, in order of rank.
 	list(context.Context) ([]item, error)
+	// announce is told all that was found before any of it is removed.
+	announce(found []item) error
 	// remove tries to remove items of one rank. It fails only if trying again is of no use.
 	remove(ctx context.Context, stage []item) error
 	// leftOver explains items that would not go.
@@ -42,6 +87,9 @@ func empty(ctx context.Context, from source, found []item, maxTries int) (err er
 			}
 			pause = min(firstPause<<tries[r]-firstPause, maxPause)
 			tries[r]++
+			if err := from.announce(found); err != nil {
+				return err
+			}
 			if err := from.remove(ctx, stage); err != nil {
 				return err
 			}
@@ -63,57 +111,4 @@ func firstStage(items []item) []item {
 		return items[:n]
 	}
 	return items
-}
-
-// Progress is told all that a purge has removed so far, and what holds it up, if anything does.
-type Progress func(removed plan.Items, waiting string)
-
-// A tally is what one call of Purge has removed. It outlives a lost connection.
-type tally struct {
-	sample   int
-	progress Progress
-	removed  []item
-	// unsure are Docker's containers whose removal failed or was cut off, and may yet take effect.
-	unsure map[string]item
-	// listed is what the last scan found outside Docker.
-	listed map[string]item
-}
-
-func newTally(sample int, progress Progress) *tally {
-	return &tally{sample: sample, progress: progress, unsure: map[string]item{}}
-}
-
-// settle counts as removed those of the pending items that a listing no longer shows.
-func (t *tally) settle(pending map[string]item, found []item) {
-	shown := byID(found)
-	var gone []item
-	for id, it := range pending {
-		if _, ok := shown[id]; !ok {
-			gone = append(gone, it)
-		}
-	}
-	t.record(gone)
-}
-
-func (t *tally) record(gone []item) {
-	for _, it := range gone {
-		delete(t.unsure, it.id)
-	}
-	if t.removed = append(t.removed, gone...); len(gone) > 0 {
-		t.tell("")
-	}
-}
-
-func (t *tally) tell(waiting string) {
-	if t.progress != nil {
-		t.progress(summarise(t.removed, t.sample), waiting)
-	}
-}
-
-func byID(items []item) map[string]item {
-	index := make(map[string]item, len(items))
-	for _, it := range items {
-		index[it.id] = it
-	}
-	return index
 }

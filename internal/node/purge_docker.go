@@ -23,6 +23,7 @@ const stopRestarter = "stop whatever starts them (`rke up`, a timer, configurati
 
 var (
 	errVanished   = errors.New("already gone")
+	errNotTried   = errors.New("the purge is stopping")
 	errUnanswered = errors.New("dockerd did not answer in time")
 )
 
@@ -71,7 +72,12 @@ func (s *dockerSource) remove(ctx context.Context, stage []item) error {
 		switch err := outcomes[it.id]; {
 		case err == nil:
 			gone = append(gone, it)
-		case !errors.Is(err, errVanished):
+		case errors.Is(err, errNotTried):
+		case errors.Is(err, errVanished):
+			delete(s.ahead, it.id)
+		case errors.As(err, new(spec.Problem)):
+			obstacles = append(obstacles, err)
+		default:
 			if s.unsure[it.id] = it; errors.Is(err, errUnanswered) {
 				s.unanswered[it.id]++
 			}
@@ -97,7 +103,11 @@ func (s *dockerSource) removeAll(ctx context.Context, items []item) map[string]e
 		go func() {
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			ended <- outcome{it.id, s.engine.remove(ctx, it)}
+			err := errNotTried
+			if s.stopped() == nil {
+				err = s.engine.remove(ctx, it)
+			}
+			ended <- outcome{it.id, err}
 		}()
 	}
 	outcomes := map[string]error{}

@@ -46,6 +46,8 @@ func (s *hostSource) list(context.Context) ([]item, error) {
 
 // account takes in a scan, and returns what it found. Docker's containers count themselves.
 func (s *hostSource) account(v *verdict) []item {
+	s.unscanned = false
+	s.settle(s.unsure, v.remove)
 	s.settle(s.listed, v.remove)
 	s.verdict, s.listed = v, byID(lists.Filter(v.remove, func(it item) bool { return it.removal != nil }))
 	return v.remove
@@ -58,6 +60,7 @@ func (s *hostSource) remove(ctx context.Context, stage []item) error {
 	if s.said = nil; stage[0].removal == nil {
 		return s.purgeDocker(ctx, s.verdict.docker, doomed(s.verdict.containers))
 	}
+	s.unscanned = true
 	ctx, cancel := context.WithTimeout(ctx, stageLimit)
 	defer cancel()
 	output, err := s.conn.Feed(ctx, script(removeFunctions, s.verdict.stageCalls(stage)), preamble+asRoot)

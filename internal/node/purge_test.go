@@ -61,10 +61,10 @@ func (e *fakeEngine) drop(id string) {
 func (e *fakeEngine) purge(t *testing.T) (reported plan.Items, took time.Duration, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		progress := func(removed plan.Items, waiting string) {
-			reported, e.waits = removed, lists.Distinct(append(e.waits, waiting)...)
+		progress := func(now Removals, waiting string) {
+			reported, e.waits = now.Removed, lists.Distinct(append(e.waits, waiting)...)
 		}
-		err = newTally(10, progress).purgeDocker(t.Context(), e, doomed(e.present))
+		err = newTally(10, Ledger{Note: progress}, t.Context().Err).purgeDocker(t.Context(), e, doomed(e.present))
 		took = time.Since(start)
 	})
 	return reported, took, err

@@ -25,6 +25,7 @@ func Outcome(w io.Writer, r spec.Report) {
 	if r.Status == spec.StatusDone || len(r.Phases) == 0 {
 		p.notChecked(r)
 	}
+	p.setbacks(r)
 	p.problems(r)
 	p.printf("\n%s", verdict(r))
 	p.show(w)

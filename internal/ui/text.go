@@ -52,12 +52,12 @@ func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", 
 // show writes the page with as much colour as w takes.
 func (p *page) show(w io.Writer) {
 	text := p.String()
-	if f, ok := w.(*os.File); ok {
+	if f, ok := w.(interface{ Fd() uintptr }); ok {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
 			text = wrap(text, width)
 		}
 	}
-	// A closed terminal is no reason to stop a teardown.
+	// A closed terminal is no reason to stop a teardown. An Output remembers the error for the command's end.
 	_, _ = io.WriteString(colorprofile.NewWriter(w, os.Environ()), text)
 }
 

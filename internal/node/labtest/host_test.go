@@ -45,7 +45,7 @@ func (s *site) plan() node.Pin {
 }
 
 func (s *site) purge(pinned node.Pin) error {
-	_, err := node.Purge(s.Context(), s.pool, s.access, pinned, sample, nil)
+	_, err := node.Purge(s.Context(), s.pool, s.access, pinned, sample, node.Ledger{})
 	return err
 }
 
@@ -72,7 +72,7 @@ func TestAPurgeCutOffAfterEveryStageIsFinishedByANewRun(t *testing.T) {
 		pinned := pin(host)
 		pinned.Scope = spec.ScopeHost
 		ctx, cut := context.WithCancel(t.Context())
-		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, func(plan.Items, string) { cut() })
+		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, node.Ledger{Note: func(node.Removals, string) { cut() }})
 		cut()
 		require.ErrorIs(t, err, context.Canceled)
 	}

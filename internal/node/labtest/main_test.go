@@ -75,7 +75,8 @@ func (w *world) inspect(access plan.Access) plan.Host {
 func pin(host plan.Host) node.Pin { return node.Pin{ID: host.ID, CAs: host.CAs, Layout: host.Layout} }
 
 func (w *world) purge(access plan.Access, host plan.Host) (plan.Items, error) {
-	return node.Purge(w.Context(), w.pool, access, pin(host), sample, nil)
+	removals, err := node.Purge(w.Context(), w.pool, access, pin(host), sample, node.Ledger{})
+	return removals.Removed, err
 }
 
 func (w *world) verify(access plan.Access, host plan.Host) (plan.Items, error) {

@@ -1,0 +1,181 @@
+package node
+
+import (
+	"hash/fnv"
+	"maps"
+	"slices"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// Removals is how far a purge has come.
+type Removals struct {
+	Removed plan.Items `json:"removed,omitzero"`
+	// Unsure is nil until the purge has looked at the host.
+	Unsure *Unsure `json:"unsure,omitempty"`
+}
+
+// Unsure are the items that a purge may have removed without seeing them go.
+// The next look at the host counts those that are no longer there.
+type Unsure struct {
+	// Keys stand for the items, of which a host can have thousands. Names has as many as a report can show.
+	Keys  []uint64             `json:"keys,omitempty"`
+	Names map[uint64]spec.Item `json:"names,omitempty"`
+	// Seen is set if all were still there after the last try to remove them.
+	Seen bool `json:"seen,omitempty"`
+}
+
+// Unconfirmed counts the items that nobody has looked for since.
+func (u Unsure) Unconfirmed() int {
+	if u.Seen {
+		return 0
+	}
+	return len(u.Keys)
+}
+
+// A Ledger carries a purge's count from one attempt to the next. Its zero value keeps none.
+type Ledger struct {
+	// Earlier is what the attempt before this one was unsure of.
+	Earlier Unsure
+	// Note is told how far the purge has come, and what holds it up, if anything does.
+	Note func(now Removals, waiting string)
+	// Save is Note before a removal. It must not return until a kill can no longer lose what it was told.
+	Save func(now Removals) error
+}
+
+// A tally is what one call of Purge has removed. It outlives a lost connection.
+type tally struct {
+	Ledger
+	sample int
+	// stopped says why no more removals may begin.
+	stopped func() error
+	removed []item
+	// inherited is what went of Earlier. It is nil until the host was looked at.
+	inherited *plan.Items
+	// ahead is what was saved as about to go, and has not been seen to.
+	ahead map[string]item
+	// unsure are Docker's containers whose removal failed or was cut off, and may yet take effect.
+	unsure map[string]item
+	// listed is what the last scan found outside Docker.
+	listed map[string]item
+	// unseen is set from a removal until the next listing, and unscanned from one by root until the next scan.
+	unseen, unscanned bool
+}
+
+func newTally(sample int, ledger Ledger, stopped func() error) *tally {
+	return &tally{Ledger: ledger, sample: sample, stopped: stopped, ahead: map[string]item{}, unsure: map[string]item{}}
+}
+
+// inherit settles the earlier attempt's doubts by this one's first look.
+func (t *tally) inherit(found []item) {
+	if t.inherited != nil {
+		return
+	}
+	shown := map[uint64]item{}
+	for _, it := range found {
+		shown[it.key()] = it
+	}
+	t.inherited = &plan.Items{}
+	for _, key := range t.Earlier.Keys {
+		if it, there := shown[key]; !there {
+			t.inherited.Total++
+			if name, named := t.Earlier.Names[key]; named {
+				t.inherited.Sample = append(t.inherited.Sample, name)
+			}
+		} else if it.removal == nil {
+			t.unsure[it.id] = it // dockerd finishes a removal whose caller has died
+		}
+	}
+}
+
+// announce comes before each removal. It saves all that was found, so that a purge usually saves once.
+func (t *tally) announce(found []item) error {
+	if err := t.stopped(); err != nil {
+		return err
+	}
+	known := len(t.ahead)
+	maps.Copy(t.ahead, byID(found))
+	if len(t.ahead) > known && t.Save != nil {
+		if err := t.Save(t.removals(t.ahead)); err != nil {
+			return err
+		}
+	}
+	t.unseen = true
+	return nil
+}
+
+// settle counts as removed those of the pending items that a listing no longer shows.
+func (t *tally) settle(pending map[string]item, found []item) {
+	t.unseen = false
+	shown := byID(found)
+	var gone []item
+	for id, it := range pending {
+		if _, ok := shown[id]; !ok {
+			gone = append(gone, it)
+		}
+	}
+	t.record(gone)
+}
+
+func (t *tally) record(gone []item) {
+	for _, it := range gone {
+		delete(t.unsure, it.id)
+		delete(t.ahead, it.id)
+	}
+	if t.removed = append(t.removed, gone...); len(gone) > 0 {
+		t.tell("")
+	}
+}
+
+func (t *tally) tell(waiting string) {
+	if t.Note != nil {
+		t.Note(t.removals(t.ahead), waiting)
+	}
+}
+
+// result doubts only what was really tried, since nothing more will be.
+func (t *tally) result() Removals {
+	if t.inherited == nil {
+		return Removals{}
+	}
+	if t.unscanned {
+		return t.removals(t.listed)
+	}
+	result := t.removals(nil)
+	result.Unsure.Seen = !t.unseen
+	return result
+}
+
+// removals is the count so far, with doubt about some more items than Docker has left open.
+func (t *tally) removals(more map[string]item) Removals {
+	doubted := maps.Clone(t.unsure)
+	maps.Copy(doubted, more)
+	unsure := &Unsure{Names: map[uint64]spec.Item{}}
+	// Those that go first are the likeliest to need their names.
+	for _, it := range slices.SortedFunc(maps.Values(doubted), func(a, b item) int { return int(a.rank - b.rank) }) {
+		if unsure.Keys = append(unsure.Keys, it.key()); len(unsure.Names) < t.sample {
+			unsure.Names[it.key()] = it.Item
+		}
+	}
+	removed := summarise(t.removed, t.sample)
+	if t.inherited != nil {
+		removed = t.inherited.Plus(removed, t.sample)
+	}
+	return Removals{Removed: removed, Unsure: unsure}
+}
+
+// key fits a JSON number that any program reads exactly.
+func (it item) key() uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(it.id))
+	return hash.Sum64() % (1 << 53)
+}
+
+func byID(items []item) map[string]item {
+	index := make(map[string]item, len(items))
+	for _, it := range items {
+		index[it.id] = it
+	}
+	return index
+}
