@@ -9,5 +9,5 @@ decls:
   github.com/sundown/sundown/internal/address.Parse: false
   # These turn values into bytes and back. JSON sorts a map's keys, and the rest is pools and caches.
   github.com/sundown/sundown/internal/plan.Fits: false
-  (github.com/sundown/sundown/workflows.saved).pack: false
-  github.com/sundown/sundown/workflows.unpack: false
+  github.com/sundown/sundown/workflows.pack: false
+  github.com/sundown/sundown/workflows.mustUnpack: false

@@ -7,6 +7,9 @@
 package activities
 
 import (
+	"context"
+
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/webhook"
 )
@@ -20,6 +23,8 @@ type Activities struct {
 	// AllowInline accepts a spec in the request, and so lets every caller use
 	// the worker's credentials on anything.
 	AllowInline bool
+	// RemovalsElsewhere is set on a worker whose server is not the one that has the earlier runs.
+	RemovalsElsewhere func(ctx context.Context, name string) ([]plan.Removal, error)
 	// Webhook takes the notifications. Nil means that none are sent.
 	Webhook *webhook.Hook
 }

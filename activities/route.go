@@ -34,34 +34,6 @@ func Direct(s spec.Spec) Route {
 	return route
 }
 
-// Identity tells one incarnation of a cluster from another of the same name.
-type Identity struct {
-	// UID is empty if there is no such cluster.
-	UID string `json:"uid,omitempty"`
-}
-
-// IdentifyCluster finds the cluster that a route leads to now.
-func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (Identity, error) {
-	uid, err := route.identify(ctx)
-	return Identity{UID: uid}, classify(ctx, err, Progress{})
-}
-
-func (r Route) identify(ctx context.Context) (string, error) {
-	if r.Rancher == nil {
-		client, err := r.client(ctx)
-		if err != nil {
-			return "", err
-		}
-		return client.UID(ctx)
-	}
-	client, err := rancher.New(*r.Rancher)
-	if err != nil {
-		return "", err
-	}
-	id, err := client.Find(ctx)
-	return id.UID, err
-}
-
 func (r Route) client(ctx context.Context) (*kube.Client, error) {
 	if r.Kubernetes != nil {
 		config, err := r.kubeconfig(ctx)

@@ -29,7 +29,7 @@ func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (Res
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
 	switch inline := len(request.Spec) > 0; {
-	case inline == (request.Cluster != ""), inline && request.File != "":
+	case inline == (request.Cluster != ""):
 		return spec.Spec{}, fault.BadInput("the input needs either spec or cluster", `write, say, {"cluster": "staging"}`)
 	case request.Template != "":
 		return specdir.Dir(a.SpecDir).FromTemplate(request.Template, request.Cluster)
@@ -38,7 +38,7 @@ func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {
 	case !a.AllowInline:
 		return spec.Spec{}, fault.BadInput("this worker runs only the specs in its own folder",
 			"name one with --cluster, or start the worker with --allow-inline")
-	case request.File != "":
+	case !inline:
 		return loadAt(request.File, request.Cluster)
 	}
 	dir, err := filepath.Abs(a.SpecDir)

@@ -14,7 +14,7 @@ type Request struct {
 	// Cluster names a spec in the worker's spec folder, instead of Spec.
 	Cluster string `json:"cluster,omitempty"`
 	// File is where Cluster's spec is on the worker, if not in its folder. It takes the same trust as Spec.
-	// A schedule uses it, so that protect holds although it was set later.
+	// Beside Spec, it is the file that Spec was read from. Either way, protect holds although it is set there later.
 	File string `json:"file,omitempty"`
 	// Nodes are those that RemoveNode removes, by name or address.
 	Nodes []string `json:"nodes,omitempty"`

@@ -47,6 +47,7 @@ func (o *runOptions) load() (job, error) {
 		return j, err
 	}
 	j.file, err = filepath.Abs(o.file)
+	j.request.File = j.file
 	return j, err
 }
 

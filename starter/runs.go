@@ -12,8 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
 )
@@ -117,4 +119,16 @@ func completeName(_ *cobra.Command, args []string, _ string) ([]string, cobra.Sh
 		names = nil
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// storedRemovals reads the cluster's own database, for a dry run on a server in memory.
+func (a *app) storedRemovals(ctx context.Context, name string) (removals []plan.Removal, err error) {
+	if names, err := embeddedNames(); err != nil || !slices.Contains(names, name) {
+		return nil, err
+	}
+	err = a.withSession(ctx, name, func(ctx context.Context, s *session) (err error) {
+		removals, err = activities.Removals(ctx, s.client, workflows.ID(name), "")
+		return err
+	})
+	return removals, err
 }

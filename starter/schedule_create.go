@@ -61,7 +61,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 	cmd.MarkFlagsOneRequired("at", "every")
 	cmd.MarkFlagsMutuallyExclusive("at", "every")
 	cmd.MarkFlagsMutuallyExclusive("unpinned", "expect")
-	for _, flag := range []string{"file", "cluster", "expect", "unpinned", "skip", "dead", "live"} {
+	for _, flag := range []string{"file", "cluster", "expect", "unpinned", "skip", "dead", "live", "missing-ok", "lose"} {
 		cmd.MarkFlagsMutuallyExclusive("sweep", flag)
 	}
 	return cmd
@@ -142,6 +142,7 @@ func (a *app) rehearseTeardown(ctx context.Context, o *scheduleOptions, p *propo
 		return err
 	}
 	j.request.Spec, j.request.Cluster, j.request.File, j.request.DryRun = nil, j.name, j.file, true
+	j.request.MissingOK = j.request.MissingOK || o.unpinned
 	report, err := a.launch(ctx, j)
 	if _, rejected := asProblem(err); rejected && j.file != "" {
 		a.say("The worker must read %s itself at every run. If it cannot, put the spec in its folder and use --cluster.", j.file)

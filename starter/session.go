@@ -101,6 +101,9 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 		return nil, err
 	}
 	s := &session{client: e.Client, engine: e, activities: &activities.Activities{SSH: a.ssh, AllowInline: true, Webhook: hook}}
+	if name == "" {
+		s.activities.RemovalsElsewhere = a.storedRemovals
+	}
 	if !e.Holder() {
 		return s, nil
 	}

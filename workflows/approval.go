@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"time"
@@ -61,7 +62,7 @@ func (r *run) agree(ctx workflow.Context) error {
 			return err
 		case nudges != r.nudges:
 			// New orders call for a new plan.
-		case !reflect.DeepEqual(s, planned.Spec) || stale:
+		case !reflect.DeepEqual(s, planned.Spec) || stale, planned.Format == 0 && r.format.upgrade(ctx):
 			r.plan.Spec, r.granted = s, &planned
 		default:
 			r.approved, r.granted = true, nil
@@ -95,6 +96,28 @@ func (r *run) reread(ctx workflow.Context) (spec.Spec, error) {
 		return s, r.rejected(fmt.Sprintf("this is the run of %s, and its spec now describes %s", r.plan.Spec.Name, s.Name))
 	}
 	return s, rejection(plan.CheckRequest(r.book.goal, s, r.request))
+}
+
+// approveEditedHooks waits until a person has approved each hook that a resume brought in edited.
+func (r *run) approveEditedHooks(ctx workflow.Context) error {
+	approved, err := r.awaitApproval(ctx, r.plan.EditedHooks())
+	if !approved {
+		return err
+	}
+	r.plan.ApprovedHooks = nil
+	return r.amendAfterWait(ctx)
+}
+
+// amendAfterWait reads the spec again, since the wait may have been long enough for it to be protected or narrowed.
+func (r *run) amendAfterWait(ctx workflow.Context) error {
+	nudges := r.nudges
+	s, err := r.reread(ctx)
+	if err = cmp.Or(err, awaitOrders(ctx)); err != nil || nudges != r.nudges {
+		return err
+	}
+	// Orders that were refused meanwhile may have brought protect.
+	s.Protect = s.Protect || r.plan.Spec.Protect
+	return r.amend(ctx, s, plan.Skips{}, "")
 }
 
 // awaitApproval shows the plan, with what has changed in it, until it is

@@ -63,7 +63,7 @@ func detailOf(ctx workflow.Context, summary string, activity, input any) (string
 func look[T any](ctx workflow.Context, summary string, activity, input any) (T, error) {
 	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             plain(summary),
-		StartToCloseTimeout: 5 * time.Second,
+		StartToCloseTimeout: time.Minute,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
 	var result T

@@ -1,11 +1,7 @@
 package workflows
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 
 	"go.temporal.io/sdk/workflow"
@@ -19,9 +15,6 @@ import (
 // Checkpoint is all that a run knows, packed, as it continues under a new run id
 // with an empty history. Callers leave it out.
 type Checkpoint = []byte
-
-// maxCheckpoint is just under Temporal's limit on a payload.
-const maxCheckpoint = 2000 << 10
 
 // errOutgrown unwinds a run, with nothing in flight, whose history has grown long.
 // Temporal ends one at 51,200 events, and refuses its 2,001st update.
@@ -39,8 +32,8 @@ func (r *run) handOver(ctx workflow.Context) error {
 	_ = awaitOrders(ctx) // only cancellation is an error
 	r.stints = 0
 	info := workflow.GetInfo(ctx)
-	packed := r.save(info.WorkflowExecution.RunID).pack()
-	if len(packed) > maxCheckpoint {
+	packed := pack(r.save(info.WorkflowExecution.RunID))
+	if len(packed) > maxPacked {
 		workflow.GetLogger(ctx).Warn("the run knows too much to continue as new, and its history keeps growing", "bytes", len(packed))
 		return nil
 	}
@@ -59,11 +52,7 @@ func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
 	if previous == "" {
 		return forged
 	}
-	s, err := unpack(from)
-	if err != nil {
-		// Failing would lose the run. This holds it for a worker of the version that wrote it.
-		panic(fmt.Sprintf("this worker cannot read the run's checkpoint: %v", err))
-	}
+	s := mustUnpack[saved](from)
 	if s.RunID != previous {
 		return forged
 	}
@@ -113,26 +102,4 @@ func (r *run) restore(s saved) {
 	r.unsure = map[string]node.Unsure{}
 	maps.Copy(r.unsure, s.Unsure)
 	r.described = stage{s.Status, s.Current}
-}
-
-// pack compresses, since the largest run's JSON is twice what one payload holds.
-func (s saved) pack() Checkpoint {
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	if err := errors.Join(json.NewEncoder(zipper).Encode(s), zipper.Close()); err != nil {
-		panic(err) // it is plain data, written to memory
-	}
-	return packed.Bytes()
-}
-
-func unpack(packed Checkpoint) (s saved, err error) {
-	unzipper, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return s, err
-	}
-	decoder := json.NewDecoder(unzipper)
-	// A key that is passed over could be one that narrows the approval.
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&s)
-	return s, err
 }

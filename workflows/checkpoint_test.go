@@ -118,7 +118,7 @@ func TestACallerCannotPassOffACheckpoint(t *testing.T) {
 	for _, predecessor := range []string{"", "earlier"} {
 		w := newWorld(t, 1)
 		w.env.SetContinuedExecutionRunID(predecessor)
-		w.env.ExecuteWorkflow(Teardown, spec.Request{}, forged.pack())
+		w.env.ExecuteWorkflow(Teardown, spec.Request{}, pack(forged))
 		assert.Equal(t, spec.CodeBadInput, activities.Problems(w.env.GetWorkflowError())[0].Code)
 		assert.Empty(t, w.calls)
 	}
@@ -180,8 +180,8 @@ func largest() *run {
 
 func TestTheLargestRunsCheckpointAndReportAreOnePayloadEach(t *testing.T) {
 	r := largest()
-	packed := r.save("id").pack()
-	assert.Less(t, len(packed), maxCheckpoint)
+	packed := pack(r.save("id"))
+	assert.Less(t, len(packed), maxPacked)
 
 	report := r.report()
 	encoded, err := json.Marshal(report)

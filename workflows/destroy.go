@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"fmt"
 
 	"go.temporal.io/sdk/workflow"
@@ -64,13 +63,5 @@ func (r *run) extend(ctx workflow.Context, changes []plan.Change) (err error) {
 		r.plan = r.plan.Within(granted)
 		return err
 	}
-	// The wait may have been long enough for the spec to be protected or narrowed.
-	nudges := r.nudges
-	s, err := r.reread(ctx)
-	if err = cmp.Or(err, awaitOrders(ctx)); err != nil || nudges != r.nudges {
-		return err
-	}
-	// Orders that were refused meanwhile may have brought protect.
-	s.Protect = s.Protect || r.plan.Spec.Protect
-	return r.amend(s, plan.Skips{}, "")
+	return r.amendAfterWait(ctx)
 }

@@ -8,7 +8,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -33,7 +32,7 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	if err = cmp.Or(err, plan.CheckRequest(r.book.goal, s, request)); err != nil {
 		return r.status, rejection(err)
 	}
-	newer := whole && r.approved && orders.Expect != r.plan.UID() && r.namesNewerCluster(ctx, s)
+	newer, err := r.compareTargets(ctx, s, orders)
 
 	switch {
 	case !r.status.Open():
@@ -41,15 +40,13 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	case newer && r.status == spec.StatusBlocked:
 		r.superseded = true
 		return spec.StatusCancelled, nil
-	// Going on would end in "done", for someone who means a cluster that is still there.
 	case newer:
-		return r.status, rejection(spec.Problem{Code: spec.CodeRunInProgress,
-			Message: fmt.Sprintf("the unfinished run is for an older cluster called %s", s.Name),
-			Fix:     fmt.Sprintf("finish that run with --expect %s, or end it with `sundown cancel %s`", r.plan.UID(), s.Name)})
+		return r.status, r.olderCluster()
 	case s.Name != r.plan.Spec.Name:
 		return r.status, r.rejected(fmt.Sprintf("this is the run of %s, not of %s", r.plan.Spec.Name, s.Name))
+	case err != nil:
 	case r.approved:
-		err = r.amend(s, skips, request.Expect)
+		err = r.amend(ctx, s, skips, request.Expect)
 	default:
 		err = r.restart(s, skips, request, whole)
 	}
@@ -71,6 +68,8 @@ func (r *run) under(orders spec.Request) spec.Request {
 		request.Lose = lists.Distinct(slices.Concat(request.Lose, orders.Lose)...)
 		return request
 	}
+	// A schedule's missingOk is not on the command line of whoever resumes its run.
+	orders.MissingOK = orders.MissingOK || r.approved && r.request.MissingOK
 	orders.Expect, orders.Expired = cmp.Or(orders.Expect, r.request.Expect), r.onlyIfExpired()
 	return orders
 }
@@ -89,7 +88,8 @@ func (r *run) restart(s spec.Spec, skips plan.Skips, request spec.Request, whole
 		skips = r.plan.Skips.With(skips)
 	}
 	// A command that is given again may come days after a kill, when half a preflight proves nothing.
-	if whole || !reflect.DeepEqual(s, r.plan.Spec) || !reflect.DeepEqual(skips, r.plan.Skips) || request.Live != r.request.Live {
+	if whole || !reflect.DeepEqual(s, r.plan.Spec) || !reflect.DeepEqual(skips, r.plan.Skips) ||
+		request.Live != r.request.Live || request.MissingOK != r.request.MissingOK || !slices.Equal(request.Lose, r.request.Lose) {
 		r.interrupt()
 	}
 	if whole && !request.Yes {
@@ -100,11 +100,14 @@ func (r *run) restart(s spec.Spec, skips plan.Skips, request spec.Request, whole
 }
 
 // amend takes only what stays inside the approval.
-func (r *run) amend(s spec.Spec, skips plan.Skips, expect string) error {
+func (r *run) amend(ctx workflow.Context, s spec.Spec, skips plan.Skips, expect string) error {
 	if expect != "" && expect != r.plan.UID() && expect != r.plan.KubernetesUID {
 		return r.rejected(fmt.Sprintf("the unfinished run is for the cluster with UID %s, not %s", r.plan.UID(), expect))
 	}
-	amended, err := r.plan.Amend(s, skips)
+	amended, err := r.plan.Amend(s, skips, r.finished)
+	if !r.format.upgrade(ctx) {
+		amended, err = r.plan.AmendFormat1(s, skips)
+	}
 	if err != nil {
 		// Whatever else is wrong with the spec, its protect holds.
 		if s.Protect {
@@ -121,19 +124,8 @@ func (r *run) amend(s spec.Spec, skips plan.Skips, expect string) error {
 	return nil
 }
 
-// namesNewerCluster reports whether s now means another cluster than the run's.
-// When that cannot be found out, the run goes on: each step checks identities itself.
-func (r *run) namesNewerCluster(ctx workflow.Context, s spec.Spec) bool {
-	route := activities.Direct(s)
-	if r.plan.Cluster.UID != "" {
-		// Another server or name is a changed spec, which amend refuses.
-		if was := r.plan.Spec.Rancher; was == nil || s.Rancher == nil || was.URL != s.Rancher.URL || was.Cluster != s.Rancher.Cluster {
-			return false
-		}
-		route = activities.Route{Rancher: s.Rancher}
-	} else if r.plan.KubernetesUID == "" || s.Kubernetes == nil || !reflect.DeepEqual(s.Kubernetes, r.plan.Spec.Kubernetes) {
-		return false
-	}
-	now, err := look[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
-	return err == nil && now.UID != "" && now.UID != r.plan.UID()
+// finished reports whether the run has come past the step.
+func (r *run) finished(step spec.Step) bool {
+	at := slices.Index(r.plan.Phases, step)
+	return at >= 0 && at < slices.Index(r.plan.Phases, r.current)
 }

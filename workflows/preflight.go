@@ -27,16 +27,22 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 			Goal: r.book.goal, Order: r.book.order(r.plan.Spec), Spec: r.plan.Spec, Skips: r.plan.Skips,
 			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect, MissingOK: r.request.MissingOK, Lose: r.request.Lose,
 		}
-		decide := plan.DecideFormat1
-		if r.format.upgrade(ctx) {
-			decide = plan.Decide
-		}
+		upgraded := r.format.upgrade(ctx)
 		r.book.survey(attempt, &facts)
+		var d decision
+		switch {
+		// What v0.1.0 found is too little for today's checks.
+		case attempt.Err() != nil, !upgraded && r.format.upgrade(ctx):
+			continue
+		case upgraded:
+			d = decide(attempt, facts)
+		default:
+			d.Plan, d.Problems = plan.DecideFormat1(facts)
+		}
 		if attempt.Err() == nil {
-			var problems []spec.Problem
-			r.plan, problems = decide(facts)
-			r.recordPreflight(ctx, problems)
-			return problems, nil
+			r.plan = d.Plan
+			r.recordPreflight(ctx, d.Problems)
+			return d.Problems, nil
 		}
 	}
 	r.journal.end(ctx, spec.StepPreflight, "", spec.OutcomeCancelled, "")

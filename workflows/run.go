@@ -100,6 +100,7 @@ func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 	err := errors.Join(
 		workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil }),
 		workflow.SetQueryHandler(ctx, QueryPlan, func() (spec.Report, error) { return r.planReport(), nil }),
+		workflow.SetQueryHandler(ctx, activities.QueryRemoval, r.removal),
 	)
 	if err == nil && len(from) > 0 {
 		err = r.takeOver(ctx, from)
@@ -116,6 +117,10 @@ func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 
 func (r *run) readRequest(ctx workflow.Context) (err error) {
 	r.plan.Goal = r.book.goal
+	// A schedule that takes whichever cluster has the name must expect there to be none.
+	if _, scheduled := scheduledFor(ctx); scheduled && r.request.Expect == "" {
+		r.request.MissingOK = true
+	}
 	if r.plan.Spec, err = r.resolve(ctx, r.request); err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ func (r *run) carryOut(ctx workflow.Context) error {
 		return err
 	}
 	for _, step := range r.plan.Phases {
+		if r.format.upgrade(ctx) {
+			r.plan = r.plan.RestoreNodes()
+		}
 		if err := r.take(ctx, step); err != nil {
 			return err
 		}

@@ -49,14 +49,28 @@ func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Nod
 		case r.outgrown(ctx, 0):
 			return errOutgrown
 		}
-		problems := protection(r.plan.Spec)
-		if len(problems) == 0 {
+		cleared, problems := r.clear(ctx, step)
+		if cleared {
 			problems = r.attempt(ctx, step, pending, t)
+		} else if r.protectedFromTheStart(problems) {
+			return r.end(ctx, spec.StatusRefused, problems...)
 		}
 		if len(problems) > 0 {
 			r.enter(ctx, spec.StatusBlocked, problems)
 		}
 	}
+}
+
+// clear reports whether the step may be attempted as the plan now has it. If not, and there
+// are no problems, the plan has changed meanwhile and the step must be looked at again.
+func (r *run) clear(ctx workflow.Context, step spec.Step) (cleared bool, problems []spec.Problem) {
+	if len(r.plan.EditedHooks()) > 0 && !r.plan.Spec.Protect {
+		if err := r.approveEditedHooks(ctx); ctx.Err() == nil {
+			problems = activities.Problems(rejection(err))
+		}
+		return false, problems
+	}
+	return r.checkUnprotected(ctx, step)
 }
 
 // pending returns the nodes that still need the step, and records why others do not.
@@ -129,13 +143,4 @@ func (r *run) whileBlocked(ctx workflow.Context) error {
 		return nil
 	}
 	return cmp.Or(err, errOutgrown)
-}
-
-func protection(s spec.Spec) []spec.Problem {
-	if !s.Protect {
-		return nil
-	}
-	return []spec.Problem{{Code: spec.CodeProtected,
-		Message: s.Name + " is protected",
-		Fix:     "if it is to go, remove `protect: true` from its spec"}}
 }

@@ -234,11 +234,11 @@ func (w *world) nodes(name string) (nodes []string) {
 	return nodes
 }
 
-// acts names the activities beyond preflight, once for each unbroken series.
+// acts names the activities beyond preflight and the checks of protect, once for each unbroken series.
 func (w *world) acts() string {
 	var names []string
 	for _, call := range w.asked("") {
-		if !strings.HasPrefix(call.name, "Inspect") && call.name != "ListMachines" {
+		if !strings.HasPrefix(call.name, "Inspect") && !slices.Contains([]string{"ListMachines", "ReadRemovals", "CheckUnprotected"}, call.name) {
 			names = append(names, call.name)
 		}
 	}

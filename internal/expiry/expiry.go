@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -35,6 +36,9 @@ type Source struct {
 	// Err says why the file or its server could not be read.
 	Err error
 }
+
+// Unreadable reports whether nothing is known of what the file says.
+func (s Source) Unreadable() bool { return s.Err != nil && s.Spec.Name == "" }
 
 // Select judges every cluster that has an expiry, the longest expired first.
 func Select(sources []Source, now time.Time, warn time.Duration) []spec.SweptCluster {
@@ -112,7 +116,13 @@ func (s selection) annotated(template Source, c Cluster) spec.SweptCluster {
 	if n := len(called(v.Name, template.Clusters)); n > 1 {
 		return failed(v, ambiguous(n, "rename one of them"))
 	}
-	return s.judge(v, template, c)
+	v = s.judge(v, template, c)
+	broken := lists.Find(s.sources, func(source Source) bool { return source.Unreadable() && !source.Template })
+	if v.Verdict == spec.VerdictExpired && broken.Name != "" {
+		return failed(v, spec.Problem{Message: fmt.Sprintf("it has expired, but the spec %s cannot be read, and may govern or protect it", broken.Name),
+			Fix: "correct that file, or take it out of the folder"})
+	}
+	return v
 }
 
 // judge holds the rules that every cluster passes, wherever its expiry is written.

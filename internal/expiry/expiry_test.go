@@ -79,13 +79,18 @@ func TestTheSameRulesHoldWhereverTheExpiryIsWritten(t *testing.T) {
 		"local":                {spec.VerdictIgnored, func(f *folder) { f.clusters[0].Local = true }},
 		"made after expiry":    {spec.VerdictIgnored, func(f *folder) { f.clusters[0].Created = now.Add(-time.Minute) }},
 		"of unknown age":       {spec.VerdictError, func(f *folder) { f.clusters[0].Created = time.Time{} }},
-		"beside a broken file": {spec.VerdictExpired, func(f *folder) { f.add(expiry.Source{Name: "other", Err: errors.New("broken")}) }},
 		"beside a namesake": {spec.VerdictError, func(f *folder) {
 			f.clusters = append(f.clusters, expiry.Cluster{Name: "ci", ID: "c-2", UID: "uid-2"})
 		}},
 	}
 	check(t, bySpec, "", changes)
 	check(t, byAnnotation, "_template", changes)
+}
+
+func TestABrokenFileStopsOnlyWhatAnAnnotationWouldTake(t *testing.T) {
+	broken := func(f *folder) { f.add(expiry.Source{Name: "other", Err: errors.New("broken")}) }
+	check(t, bySpec, "", map[string]change{"with its own spec": {spec.VerdictExpired, broken}})
+	check(t, byAnnotation, "_template", map[string]change{"with none": {spec.VerdictError, broken}})
 }
 
 func TestASpecsExpiry(t *testing.T) {

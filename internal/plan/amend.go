@@ -7,20 +7,44 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // Amend applies a spec that was read again, and more skips, to an approved plan.
-// The spec may replace credentials and timeouts, set protect and leave things
-// out. It may not add a target.
-func (p Plan) Amend(s spec.Spec, more Skips) (Plan, error) {
+// The spec may replace credentials and timeouts, set protect and leave things out. It
+// may not add a target. An edited hook awaits approval, unless finished says that it has run.
+func (p Plan) Amend(s spec.Spec, more Skips, finished func(spec.Step) bool) (Plan, error) {
+	hooksErr := sameHookOrder(p.Spec, s)
+	s.Hooks = slices.Clone(s.Hooks)
+	for i, ran := range p.Spec.Hooks {
+		if finished(spec.Step(ran.Name)) {
+			// The report must go on showing the command that ran.
+			at := slices.IndexFunc(s.Hooks, func(h spec.Hook) bool { return h.Name == ran.Name })
+			if at < 0 {
+				s.Hooks = slices.Insert(s.Hooks, min(i, len(s.Hooks)), ran)
+			} else {
+				s.Hooks[at] = ran
+			}
+		}
+	}
+	nodes, err := p.amendNodes(p.Source.into(s), p.Skips.With(more))
+	amended, err := p.amend(s, more, nodes, errors.Join(err, hooksErr))
+	if amended.ApprovedHooks == nil {
+		amended.ApprovedHooks = p.Spec.Hooks
+	}
+	if len(amended.EditedHooks()) == 0 {
+		amended.ApprovedHooks = nil
+	}
+	return amended, err
+}
+
+func (p Plan) amend(s spec.Spec, more Skips, nodes []Node, err error) (Plan, error) {
 	if err := more.Check(p); err != nil {
 		return p, err
 	}
 	amended := p
-	amended.Spec, amended.Skips = s, p.Skips.With(more)
-	var err error
-	amended.Nodes, err = p.amendNodes(p.Source.into(s))
+	amended.Spec, amended.Skips, amended.Nodes = s, p.Skips.With(more), nodes
 	amended.Peers, amended.Planned = withLogin(p.Peers, s), withLogin(p.Planned, s)
 	amended = amended.Within(p)
 	if p.Goal == Apply && s.Terraform == nil {
@@ -73,6 +97,19 @@ func sameHooks(was, now spec.Spec) error {
 	return nil
 }
 
+// sameHookOrder refuses to swap two hooks of one moment, since the phases keep the approved order.
+func sameHookOrder(was, now spec.Spec) error {
+	last := map[spec.Moment]int{}
+	for _, h := range now.Hooks {
+		at := slices.IndexFunc(was.Hooks, func(old spec.Hook) bool { return old.Name == h.Name })
+		if at >= 0 && at < last[h.Before] {
+			return fmt.Errorf("the hook %s has moved", h.Name)
+		}
+		last[h.Before] = max(at, last[h.Before])
+	}
+	return nil
+}
+
 // withLogin gives nodes the login that s has for them.
 func withLogin(nodes []Node, s spec.Spec) []Node {
 	nodes = slices.Clone(nodes)
@@ -92,30 +129,54 @@ func outside(addresses, patterns []string) []string {
 	return without(addresses, address.NewIndex(addresses).Under(patterns...))
 }
 
-// amendNodes gives each node its access from s, and drops those that s no longer lists.
-func (p Plan) amendNodes(s spec.Spec) ([]Node, error) {
+// amendNodes gives each node its access from s, and drops those that s no longer has.
+func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 	nodes := slices.Clone(p.Nodes)
 	discovers := len(s.Nodes) == 0 && (s.Rancher != nil || s.Kubernetes != nil)
+	discovered := len(p.Source.into(p.Spec).Nodes) == 0
 	for i := range nodes {
 		n := &nodes[i]
 		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
-		// A node that was added to the list because it needs no login stays.
-		n.Dropped = !discovers && (n.Listed.Address != "" || len(p.Spec.Nodes) == 0)
+		// A node that the cluster added to the list was never in the spec, and so cannot leave it.
+		n.Dropped = !discovers && (n.Listed.Address != "" || (discovered || n.Dropped) && p.Goal == Teardown)
 	}
-	x := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address, n.Access.endpoint()} })
+	byAddress := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address} })
 	for _, listed := range Listed(s) {
-		found := x.find([]string{listed.Access.Address}, []string{listed.Access.endpoint()})
-		// Where only some nodes go, the list has the others too.
-		if p.Goal != Teardown && (len(found) != 1 || listed.Listed.Name != "" && !nodes[found[0]].Called(listed.Listed.Name)) {
-			continue
+		found := byAddress.find([]string{listed.Access.Address})
+		// Hosts behind NAT share an address, and hosts behind two bastions their port as well.
+		for _, same := range []func(Node) bool{
+			func(n Node) bool { return n.Access.endpoint() == listed.Access.endpoint() },
+			func(n Node) bool { return n.Listed.Name == listed.Listed.Name },
+		} {
+			if len(found) > 1 {
+				found = lists.Filter(found, func(i int) bool { return same(p.Nodes[i]) })
+			}
 		}
-		if len(found) != 1 {
+		switch {
+		case len(found) == 1 && (p.Goal == Teardown || p.Nodes[found[0]].isEntry(listed, s)):
+			n := &nodes[found[0]]
+			n.Access, n.Listed, n.Dropped = listed.Access, listed.Listed, false
+		// Where only some nodes go, the list has the others too.
+		case p.Goal == Teardown:
 			return nil, fmt.Errorf("the node %s is new", listed.Name)
 		}
-		n := &nodes[found[0]]
-		n.Access, n.Listed, n.Dropped = listed.Access, listed.Listed, false
+	}
+	// The command still names it, so passing over it would end in a "done" that is not true.
+	for _, n := range nodes {
+		if p.Goal == RemoveNode && n.Dropped && !skips.On(spec.StepPurge, n) {
+			return nil, fmt.Errorf("the node %s is being removed, and left the spec", n.Name)
+		}
 	}
 	return nodes, nil
+}
+
+// isEntry tells the node's own entry in s from that of a node which stays, and shares its address.
+func (n Node) isEntry(entry Node, s spec.Spec) bool {
+	if entry.Listed.Name != "" {
+		return n.Called(entry.Listed.Name)
+	}
+	shared := len(lists.Filter(s.Nodes, func(other spec.Node) bool { return other.Address == entry.Listed.Address })) > 1
+	return entry.Access.endpoint() == n.Access.endpoint() || !shared && n.Listed.Address != ""
 }
 
 // checkDropped refuses to leave a node alone and yet destroy its machine.

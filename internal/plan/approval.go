@@ -80,12 +80,19 @@ func (p Plan) Beyond(approved Plan) []spec.Problem {
 	for _, g := range approved.grants() {
 		allowed[g] = true
 	}
-	extra := lists.Filter(p.grants(), func(g grant) bool { return !allowed[g] })
-	if len(extra) == 0 {
+	extra := lists.Map(lists.Filter(p.grants(), func(g grant) bool { return !allowed[g] }), func(g grant) string { return g.what })
+	if p.Format > 0 && !slices.Equal(lists.Filter(p.Phases, approved.Includes), lists.Filter(approved.Phases, p.Includes)) {
+		extra = append(extra, "the order of the steps")
+	}
+	return p.changed(extra)
+}
+
+func (p Plan) changed(what []string) []spec.Problem {
+	if len(what) == 0 {
 		return nil
 	}
 	return []spec.Problem{{Code: spec.CodePlanChanged,
-		Message: "the plan has changed since it was approved; new, or no longer the same thing: " + few(lists.Map(extra, func(g grant) string { return g.what })),
+		Message: "the plan has changed since it was approved; new, or no longer the same thing: " + few(what),
 		Fix:     fmt.Sprintf("read it again, then run `sundown approve %[1]s` or `sundown cancel %[1]s`", p.Spec.Name)}}
 }
 

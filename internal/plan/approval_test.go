@@ -64,7 +64,7 @@ func TestARetryMayNarrowButNotWiden(t *testing.T) {
 	} {
 		approved, s := planOf(t, func(*Facts) {}), healthy(2).Spec
 		c.edit(&s)
-		amended, err := approved.Amend(s, Skips{})
+		amended, err := approved.Amend(s, Skips{}, nothingFinished)
 		if c.want != "" {
 			assert.ErrorContains(t, err, c.want)
 			continue

@@ -74,8 +74,16 @@ func (f Facts) checkHosts(nodes []Node) []spec.Problem {
 				"check the addresses, and purge one cluster's hosts at a time")
 		case host.APIAnswers && !proven && !f.Live && !f.blind():
 			refuse(spec.CodeClusterLive, fmt.Sprintf("%s is part of a cluster whose API server still answers, and nothing shows that it is the one to remove", n.Access.Address),
-				"check the address; if you do mean to purge a node of a live cluster, add --live")
+				f.fixLive())
 		}
 	}
 	return problems
+}
+
+// fixLive offers --live only where no cluster was named, and so none can have been mistyped.
+func (f Facts) fixLive() string {
+	if f.Spec.Rancher != nil || f.Spec.Kubernetes != nil {
+		return "check the host's address, and that the spec names the cluster that it belongs to"
+	}
+	return "check the address; if you do mean to purge a node of a live cluster, add --live"
 }

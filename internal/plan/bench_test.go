@@ -39,7 +39,7 @@ func BenchmarkDecide(b *testing.B) {
 					p, problems := Decide(f)
 					require.Empty(b, problems)
 					require.Len(b, p.Nodes, leaving)
-					amended, err := p.Amend(p.Spec, Skips{})
+					amended, err := p.Amend(p.Spec, Skips{}, nothingFinished)
 					require.NoError(b, err)
 					require.Empty(b, amended.Beyond(p))
 					require.Empty(b, amended.Excused())

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -10,15 +11,23 @@ import (
 
 // Decide turns facts into a plan, and into every reason not to carry it out.
 func Decide(f Facts) (Plan, []spec.Problem) {
+	f, notChecked := f.withoutGoneNodes()
 	p, problems := f.decide()
-	return p, append(problems, f.checkOutcome(&p)...)
+	p.Format, p.NotChecked = 2, notChecked
+	if f.Oversized() {
+		return p, problems
+	}
+	p.Notes = append(p.Notes, p.idleHooks()...)
+	problems = slices.Concat(problems, f.checkOrder(p), f.checkOutcome(&p))
+	problems = f.requireEvidence(&p, problems)
+	return p, problems
 }
 
 func (f Facts) decide() (Plan, []spec.Problem) {
 	switch {
 	case f.Oversized():
 		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},
-			[]spec.Problem{tooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), MaxNodes))}
+			[]spec.Problem{TooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), MaxNodes))}
 	case f.Goal == RemoveNode:
 		return f.decideRemoval()
 	case f.Goal == Apply:
@@ -49,8 +58,7 @@ func (f Facts) decide() (Plan, []spec.Problem) {
 
 // rancherProblems leaves out Rancher's own faults when no step needs Rancher.
 func (f Facts) rancherProblems() []spec.Problem {
-	proxies := f.Spec.Kubernetes == nil && !f.Skips.Step(spec.StepDrain)
-	if proxies || !f.Skips.Step(spec.StepDelete) {
+	if f.needsRancher() {
 		return f.Rancher.Problems
 	}
 	return lists.Filter(f.Rancher.Problems, func(p spec.Problem) bool {
@@ -58,22 +66,48 @@ func (f Facts) rancherProblems() []spec.Problem {
 	})
 }
 
+func (f Facts) needsRancher() bool { return Plan{Spec: f.Spec, Skips: f.Skips}.NeedsRancher() }
+
+// NeedsRancher reports whether a step goes to Rancher, or through its proxy.
+func (p Plan) NeedsRancher() bool {
+	return !p.Skips.Step(spec.StepDelete) || p.Spec.Kubernetes == nil && !p.Skips.Step(spec.StepDrain)
+}
+
 func (f Facts) kubernetesProblems() []spec.Problem {
 	// Taking a node out of the cluster needs Kubernetes, too.
 	if f.Skips.Step(spec.StepDrain) && (f.Goal == Teardown || f.Skips.Step(spec.StepDelete)) {
 		return nil
 	}
-	return f.Kubernetes.Problems
+	problems := slices.Clone(f.Kubernetes.Problems)
+	for i, p := range problems {
+		if p.Code == spec.CodeKubernetesUnreachable && f.Spec.Kubernetes != nil && slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Scan.Facts.APIAnswers }) {
+			problems[i].Fix = "the hosts do reach their API server, so check kubernetes.kubeconfig, kubernetes.context and the route from here"
+		}
+	}
+	return problems
+}
+
+// checkOrder refuses to drain through Rancher's proxy after the delete, which closes it.
+func (f Facts) checkOrder(p Plan) []spec.Problem {
+	both := p.Includes(spec.StepDelete) && p.Includes(spec.StepDrain) && !f.Skips.Step(spec.StepDelete) && !f.Skips.Step(spec.StepDrain)
+	if f.Goal != Teardown || f.Spec.Order != spec.OrderDeleteFirst || !both || !strings.Contains(p.Endpoint.Server, "/k8s/clusters/") {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodeKubernetesConfig,
+		Message: "the kubeconfig goes through Rancher's proxy, which the delete closes, and `order: delete-first` drains after that",
+		Fix:     "name a kubeconfig or a context that reaches the API server itself, or take order out of the spec"}}
 }
 
 func (f Facts) checkFound(nodes []Node) []spec.Problem {
 	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
-	if len(nodes) == 0 && discovers && f.Spec.NodesFrom == "" && !f.blind() && !f.Skips.Step(spec.StepPurge) {
-		return []spec.Problem{{Code: spec.CodeNoNodes,
-			Message: "no node of the cluster was found, so no host could be purged",
-			Fix:     "list the hosts under nodes; if there are none, use --skip purge"}}
+	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.blind() || f.Skips.Step(spec.StepPurge) {
+		return nil
 	}
-	return nil
+	fix := "list the hosts under nodes; if there are none, use --skip purge"
+	if f.Draft().UID() == "" {
+		fix = "check the cluster's name; if it is right, list the hosts under nodes"
+	}
+	return []spec.Problem{{Code: spec.CodeNoNodes, Message: "no node of the cluster was found, so no host could be purged", Fix: fix}}
 }
 
 func scanProblems(nodes []Node) []spec.Problem {

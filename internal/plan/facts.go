@@ -35,6 +35,8 @@ type Facts struct {
 	Kubernetes Finding[Kubernetes]
 	Terraform  Finding[Terraform]
 	Leaving    Finding[Leaving]
+	// Removals are those of the earlier runs of this name, the latest first. They are read only for a plan that is Unproven.
+	Removals Finding[[]Removal]
 	// Nodes, Peers and Planned are as in a Plan.
 	Nodes, Peers, Planned []Node
 
@@ -60,6 +62,7 @@ func (f Facts) Draft() Plan {
 		Cluster:       f.Rancher.Facts.Cluster,
 		Removing:      f.Rancher.Facts.Removing,
 		KubernetesUID: f.Kubernetes.Facts.UID,
+		Endpoint:      f.Kubernetes.Facts.Endpoint,
 		Nodes:         f.Nodes,
 		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
 		Planned:       f.Planned,

@@ -53,3 +53,5 @@ func skipping(f *Facts, steps ...string) {
 		panic(err)
 	}
 }
+
+func nothingFinished(spec.Step) bool { return false }

@@ -15,15 +15,23 @@ func (f Facts) allGone(p Plan) bool {
 		len(f.Rancher.Problems)+len(f.Terraform.Problems) > 0 || f.Skips.Step(spec.StepDestroy) && f.Spec.Terraform != nil {
 		return false
 	}
-	destroyed := p.Terraform.Lineage != "" && p.Terraform.TargetsMachines
+	destroyed := p.Terraform.machinesDestroyed() || f.MissingOK && len(p.Terraform.Missing) > 0
 	if f.Spec.Kubernetes != nil {
 		hostsAgree := len(p.Nodes) > 0 || destroyed || len(f.Source.Problems) > 0
 		removed := f.Kubernetes.Facts.Absent && f.Spec.NodesFrom != "" // RKE takes the kubeconfig with it
-		if !hostsAgree || !removed && !only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable) {
+		unreachable := only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable)
+		onRecord := (unreachable || f.Kubernetes.Facts.Absent) && f.tornDown(p)
+		if !onRecord && (!hostsAgree || !removed && !unreachable) {
 			return false
 		}
 	}
 	return p.hostsGone(destroyed)
+}
+
+// machinesDestroyed reports whether a real state is about the machines that the configuration declares,
+// so that it shows those to be gone which it lacks.
+func (t Terraform) machinesDestroyed() bool {
+	return t.Lineage != "" && t.TargetsMachines && len(t.Missing) == 0
 }
 
 // hostsGone reports whether every host is clean or, if Terraform has had their machines, silent and without one.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -57,6 +58,26 @@ func (p Plan) moment(h spec.Hook) spec.Step {
 		return spec.StepCordon
 	}
 	return spec.Step(h.Before)
+}
+
+// idleHooks names the hooks that will not run, since their resources stay.
+func (p Plan) idleHooks() []string {
+	idle := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool {
+		return h.Resource != "" && len(p.Phases) > 0 && !p.Includes(spec.Step(h.Name))
+	})
+	return lists.Map(idle, func(h spec.Hook) string {
+		return fmt.Sprintf("the hook %s does not run: this plan deletes nothing under %s", h.Name, h.Resource)
+	})
+}
+
+// EditedHooks returns a problem that names the hooks whose command or folder is not the approved one, if any.
+func (p Plan) EditedHooks() []spec.Problem {
+	edited := lists.Filter(p.ApprovedHooks, func(was spec.Hook) bool {
+		step := spec.Step(was.Name)
+		now, _ := p.Hook(step)
+		return p.Includes(step) && p.Excuse(step, Node{}) == "" && (now.Run != was.Run || now.Dir != was.Dir)
+	})
+	return p.changed(lists.Map(edited, func(h spec.Hook) string { return "run the hook " + h.Name }))
 }
 
 // NodesOn returns, by address, the nodes whose machines the changes are to.

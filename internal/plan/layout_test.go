@@ -21,8 +21,8 @@ func TestAnApprovalCoversTheScopeAndTheFolders(t *testing.T) {
 	assert.NotEmpty(t, host.Beyond(containers))
 	assert.NotEmpty(t, scoped(spec.ScopeHost, Setting{Value: "/data/k3s"}).Beyond(host))
 
-	_, err := host.Amend(containers.Spec, Skips{})
+	_, err := host.Amend(containers.Spec, Skips{}, nothingFinished)
 	require.NoError(t, err)
-	_, err = containers.Amend(host.Spec, Skips{})
+	_, err = containers.Amend(host.Spec, Skips{}, nothingFinished)
 	require.ErrorContains(t, err, "scope")
 }

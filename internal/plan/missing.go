@@ -17,7 +17,9 @@ type MissingKind string
 
 // The kinds of name.
 const (
-	MissingCluster MissingKind = "cluster"
+	MissingCluster  MissingKind = "cluster"
+	MissingHosts    MissingKind = "hosts"
+	MissingMachines MissingKind = "machines"
 	// MissingState is a Terraform state that is absent, empty or was never written.
 	MissingState        MissingKind = "state"
 	MissingWorkspace    MissingKind = "workspace"

@@ -30,7 +30,7 @@ func TestANodeLeavesTheSpecOnlyWithItsMachine(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := healthy(1).Spec
 			s.Terraform = &c.now
-			amended, err := planOf(t, c.approved).Amend(s, Skips{})
+			amended, err := planOf(t, c.approved).Amend(s, Skips{}, nothingFinished)
 			if c.destroys == nil {
 				assert.ErrorContains(t, err, "n1 left the spec, yet its machine is still a target")
 				return

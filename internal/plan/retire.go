@@ -22,7 +22,7 @@ func (f Facts) decideRemoval() (Plan, []spec.Problem) {
 		if f.Spec.Terraform != nil && len(f.Terraform.Problems) == 0 && len(n.Machines) == 0 && !f.Skips.Step(spec.StepDestroy) {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformTargets,
 				Message: "no machine in Terraform's state matches this node",
-				Fix:     "name its machine in the spec, under the node's resources; if it has none, use --skip destroy"})
+				Fix:     fixNoMachine})
 		}
 	}
 	problems = slices.Concat(problems, f.checkOthersMachines(p), f.retire(&p, "remove them one at a time"))
@@ -49,6 +49,9 @@ func (f Facts) checkStaying(p Plan) []spec.Problem {
 		lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes }))
 	switch {
 	case f.Spec.Rancher == nil || len(f.Rancher.Problems) > 0:
+	case f.Rancher.Facts.Missing.Kind != "":
+		missing := f.Rancher.Facts.Missing
+		return []spec.Problem{{Code: spec.CodeNotFound, Message: missing.Message, Fix: missing.Fix}}
 	case !f.Rancher.Facts.Found():
 		problems = append(problems, spec.Problem{Code: spec.CodeRancherConfig,
 			Message: fmt.Sprintf("Rancher has no cluster %q that this token can see", f.Spec.Rancher.Cluster),

@@ -25,7 +25,7 @@ func (f Finding[T]) Bounded() Finding[T] {
 	if Fits(f) {
 		return f
 	}
-	return Finding[T]{Problems: []spec.Problem{tooLarge(fmt.Sprintf("preflight found more than the %d KiB of facts that one check may", MaxPayload>>10))}}
+	return Finding[T]{Problems: []spec.Problem{TooLarge(fmt.Sprintf("preflight found more than the %d KiB of facts that one check may", MaxPayload>>10))}}
 }
 
 // Oversized reports whether the cluster has too many nodes. No host of it need be looked at.
@@ -36,7 +36,8 @@ func (f Facts) size() int {
 		len(f.Terraform.Facts.Planned)+len(f.Terraform.Facts.Unknown))
 }
 
-func tooLarge(message string) spec.Problem {
+// TooLarge is the refusal of a cluster that a run cannot hold.
+func TooLarge(message string) spec.Problem {
 	return spec.Problem{Code: spec.CodeTooLarge, Message: message,
 		Fix: fmt.Sprintf("scale the cluster down to %d nodes with the tool that made it, or purge its hosts in several runs", MaxNodes)}
 }

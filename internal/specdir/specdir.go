@@ -45,7 +45,10 @@ func (d Dir) loadFile(name string) (s spec.Spec, file string, err error) {
 
 	var files []string
 	for _, extension := range extensions {
-		if _, err := root.Stat(name + extension); err == nil {
+		if info, err := root.Stat(name + extension); err == nil && !info.Mode().IsRegular() {
+			// Reading a pipe would never end.
+			return spec.Spec{}, "", fault.BadInput(name+extension+" is not a regular file", "take it out of the spec folder")
+		} else if err == nil {
 			files = append(files, name+extension)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return spec.Spec{}, "", err

@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// requireEvidence refuses whatever was not found and is not shown to be gone. Those
+// refusals come first, since the other problems may only follow from a wrong name.
+func (f Facts) requireEvidence(p *Plan, problems []spec.Problem) []spec.Problem {
+	missing := f.missing(*p)
+	p.Unproven = len(missing) > 0 || slices.ContainsFunc(problems, hasCode(spec.CodeNodeUnknown, spec.CodeKubernetesUnreachable, spec.CodeKubernetesConfig))
+	if f.MissingOK {
+		p.NotChecked, missing = slices.Concat(lists.Map(missing, func(m Missing) string { return m.Message }), p.NotChecked), nil
+	}
+	causes := slices.Concat(lists.Map(missing, f.notFound), lists.Filter(problems, hasCode(spec.CodeNotFound)))
+	if len(causes) == 0 {
+		return problems
+	}
+	return slices.Concat(causes, slices.DeleteFunc(problems, func(p spec.Problem) bool {
+		return hasCode(spec.CodeNotFound, spec.CodeClusterLive, spec.CodeNoNodes)(p) || p.Fix == fixNoMachine
+	}))
+}
+
+func hasCode(codes ...spec.Code) func(spec.Problem) bool {
+	return func(p spec.Problem) bool { return slices.Contains(codes, p.Code) }
+}
+
+func (f Facts) notFound(m Missing) spec.Problem {
+	problem := spec.Problem{Code: spec.CodeNotFound, Message: m.Message, Fix: m.Fix}
+	for _, unread := range f.Removals.Problems {
+		problem.Message += ", and the earlier runs could not be read: " + unread.Message
+	}
+	if !m.LooksLikeTypo {
+		problem.Fix += ". Only if you know that it is gone, add --missing-ok"
+	}
+	return problem
+}
+
+// missing returns what was looked for and not found, less what something shows to be gone.
+func (f Facts) missing(p Plan) []Missing {
+	destroyed := address.NewIndex(f.destroyedEarlier(p))
+	inTerraform := lists.Filter(f.Terraform.Facts.Missing, func(m Missing) bool {
+		// A gate comes before the first apply.
+		return (!f.Gate || m.Kind != MissingState) && len(destroyed.Under(m.Name)) == 0
+	})
+	switch {
+	case f.Gate || f.Goal == Apply:
+		return inTerraform
+	case f.Goal == RemoveNode:
+		return slices.Concat(inTerraform, f.missingHosts(p))
+	}
+	return slices.Concat(f.missingCluster(p), inTerraform, f.missingMachines(p), f.missingHookNodes(p))
+}
+
+// missingCluster is about the cluster in Rancher and, where only Rancher knew them, its hosts.
+func (f Facts) missingCluster(p Plan) []Missing {
+	if f.Spec.Rancher == nil || f.Rancher.Facts.Found() || len(f.Rancher.Problems) > 0 || !f.needsRancher() {
+		return nil
+	}
+	deletion, deleted := f.deletion(p)
+	switch left := f.hostsLeft(p, deletion); {
+	case deleted && len(p.Nodes) == 0 && len(left) > 0:
+		return []Missing{{Kind: MissingHosts, Fix: "list them under nodes",
+			Message: "an earlier run deleted the cluster in Rancher, which no longer knows its hosts, and these were not purged: " + few(left)}}
+	case deleted, f.shownGone(p):
+		return nil
+	}
+	return []Missing{f.Rancher.Facts.Missing}
+}
+
+// shownGone reports whether the hosts or the state show that there is no cluster.
+func (f Facts) shownGone(p Plan) bool {
+	emptied := p.Terraform.machinesDestroyed() && len(p.Terraform.Changes) == 0
+	return p.KubernetesUID == "" && (len(p.Nodes) > 0 || emptied) && p.hostsGone(emptied)
+}
+
+// missingMachines finds a state that is not this cluster's, as that of another folder or workspace is.
+func (f Facts) missingMachines(p Plan) []Missing {
+	t := p.Terraform
+	if !f.TriesTerraform() || len(f.Terraform.Problems)+len(t.Missing) > 0 {
+		return nil
+	}
+	state := fmt.Sprintf("the state of %s, workspace %s,", f.Spec.Terraform.Dir, t.Workspace)
+	own := lists.Filter(p.Nodes, func(n Node) bool { return !n.Member.Owned })
+	lives := p.KubernetesUID != "" || slices.ContainsFunc(own, func(n Node) bool {
+		return n.Scan.Facts.APIAnswers || t.TargetsMachines && n.Scan.Facts.Remove.Total > 0
+	})
+	switch {
+	case len(t.Changes) == 0 && lives && len(f.destroyedEarlier(p)) == 0:
+		return []Missing{{Kind: MissingMachines, Fix: "check terraform.dir and terraform.workspace",
+			Message: "the cluster is still there, and yet " + state + " holds nothing of what is to be destroyed"}}
+	case len(p.Unmatched) > 0 && len(own) > 0 && len(Machines(own)) == 0:
+		return []Missing{{Kind: MissingMachines, LooksLikeTypo: true, Fix: fixNoMachine,
+			Message: fmt.Sprintf("%s has no machine of any node, and these others would go: %s", state, few(p.Unmatched))}}
+	}
+	return nil
+}
+
+const fixNoMachine = "check terraform.dir and terraform.workspace; if they are right, name each node's machine in the spec, under its resources"
+
+// missingHosts finds the nodes to remove of which there is no trace anywhere, as there is none of a mistyped address.
+func (f Facts) missingHosts(p Plan) []Missing {
+	if len(p.Phases) > 0 {
+		return nil
+	}
+	traceless := lists.Filter(p.Nodes, func(n Node) bool {
+		named := len(n.Listed.Resources) > 0 && p.Terraform.Lineage != "" && len(p.Terraform.Missing) == 0
+		return !n.clean() && !named && !f.removedNode(p, n.Access.Address)
+	})
+	return lists.Map(traceless, func(n Node) Missing {
+		return Missing{Kind: MissingHosts, Name: n.Name, Fix: "check its address in the spec",
+			Message: fmt.Sprintf("%s does not answer, is no node of the cluster, and has no machine in Terraform's state", n.Name)}
+	})
+}
+
+// missingHookNodes finds the hooks that are for the nodes of a teardown that has none.
+func (f Facts) missingHookNodes(p Plan) []Missing {
+	if _, deleted := f.deletion(p); deleted || len(p.Nodes) > 0 || len(p.Phases) == 0 || f.blind() {
+		return nil
+	}
+	idle := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool { return h.RunsOnNode() && !f.Skips.Step(spec.Step(h.Name)) })
+	return lists.Map(idle, func(h spec.Hook) Missing {
+		return Missing{Kind: MissingHosts, Name: h.Name, LooksLikeTypo: true, Fix: "list the hosts under nodes, or give the hook `on: worker`",
+			Message: fmt.Sprintf("the hook %s runs on each node, and there are no nodes", h.Name)}
+	})
+}
+
+// withoutGoneNodes lets remove-node name a node that an earlier run removed or, with missingOk, any that is not there.
+func (f Facts) withoutGoneNodes() (_ Facts, notChecked []string) {
+	for _, name := range f.Named {
+		unknown := lists.Filter(checkNames([]string{name}, f.roster), hasCode(spec.CodeNodeUnknown))
+		removed := f.removedNode(f.Draft(), name)
+		if len(unknown) == 0 || !removed && !f.MissingOK {
+			continue
+		}
+		f.choiceProblems = lists.Filter(f.choiceProblems, func(p spec.Problem) bool { return p != unknown[0] })
+		if !removed {
+			notChecked = append(notChecked, unknown[0].Message)
+		}
+	}
+	return f, notChecked
+}

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// Removal is what a run removed. It is a later run's evidence that those things are gone.
+type Removal struct {
+	Goal Goal `json:"goal"`
+	// Rancher, Kubernetes and Endpoint are how the run reached the cluster.
+	Rancher    spec.Rancher    `json:"rancher,omitzero"`
+	Kubernetes spec.Kubernetes `json:"kubernetes,omitzero"`
+	Endpoint   Endpoint        `json:"endpoint,omitzero"`
+
+	Cluster       ClusterID `json:"cluster,omitzero"`
+	KubernetesUID string    `json:"kubernetesUID,omitempty"`
+	CAs           CAs       `json:"cas,omitempty"`
+	// Deleted is set once Rancher has finished deleting the whole cluster.
+	Deleted bool          `json:"deleted,omitempty"`
+	Nodes   []RemovedNode `json:"nodes,omitempty"`
+
+	// Destroyed are the addresses that it took out of the Terraform state with that Lineage.
+	Lineage   string   `json:"lineage,omitempty"`
+	Destroyed []string `json:"destroyed,omitempty"`
+}
+
+// RemovedNode is one of a Removal's nodes.
+type RemovedNode struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	// Gone is set when its host was seen to be clean, or its machine went.
+	Gone bool `json:"gone,omitempty"`
+}
+
+func (n RemovedNode) node() Node { return Node{Name: n.Name, Access: Access{Address: n.Address}} }
+
+// Removal returns what the plan has removed, given which steps are done on which node.
+func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
+	r := Removal{Goal: p.Goal, Endpoint: p.Endpoint, Cluster: p.Cluster, KubernetesUID: p.KubernetesUID, Lineage: p.Terraform.Lineage}
+	if p.Spec.Rancher != nil {
+		r.Rancher, r.Deleted = *p.Spec.Rancher, p.Goal == Teardown && done(spec.StepDelete, "")
+	}
+	if p.Spec.Kubernetes != nil {
+		r.Kubernetes = *p.Spec.Kubernetes
+	}
+	if done(spec.StepDestroy, "") || done(spec.StepApply, "") {
+		r.Destroyed = p.Destroys()
+	}
+	destroyed := address.NewIndex(r.Destroyed)
+	for _, n := range p.Nodes {
+		gone := done(spec.StepVerify, n.Name) || r.Deleted && n.Member.Owned || len(destroyed.Under(n.Machines...)) > 0
+		r.Nodes, r.CAs = append(r.Nodes, RemovedNode{Name: n.Name, Address: n.Access.Address, Gone: gone}), union(r.CAs, n.Scan.Facts.CAs)
+	}
+	return r
+}
+
+// removals returns the earlier runs that were about this very cluster, the latest first.
+// A name can be used again, so whatever answers now must not contradict them.
+func (f Facts) removals(p Plan) []Removal {
+	return lists.Filter(f.Removals.Facts, func(r Removal) bool {
+		return !differ(p.Cluster.UID, r.Cluster.UID) && !differ(p.KubernetesUID, r.KubernetesUID) &&
+			(f.Expect == "" || f.Expect == r.Cluster.UID || f.Expect == r.KubernetesUID) &&
+			!slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Scan.Facts.CAs.Contradict(r.CAs) })
+	})
+}
+
+// deletion returns the run that deleted the cluster which the spec names in Rancher.
+func (f Facts) deletion(p Plan) (Removal, bool) {
+	named := lists.Find(f.removals(p), func(r Removal) bool {
+		now := f.Spec.Rancher
+		return now != nil && r.Cluster.ID != "" && r.Rancher.URL == now.URL && (r.Rancher.Cluster == now.Cluster || r.Cluster.ID == now.Cluster)
+	})
+	return named, named.Deleted
+}
+
+// tornDown reports whether an earlier run took down every host of the cluster that the kubeconfig leads to.
+func (f Facts) tornDown(p Plan) bool {
+	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
+		now := f.Kubernetes.Facts
+		same := now.Endpoint != Endpoint{} && now.Endpoint == r.Endpoint || now.Absent && *f.Spec.Kubernetes == r.Kubernetes
+		return same && r.Goal == Teardown && len(r.Nodes) > 0 && len(f.hostsLeft(p, r)) == 0
+	})
+}
+
+// hostsLeft returns the addresses of that run's hosts that no run has removed, and that this one is not told to go without.
+func (f Facts) hostsLeft(p Plan, run Removal) []string {
+	gone := map[string]bool{}
+	for _, r := range f.removals(p) {
+		for _, n := range r.Nodes {
+			gone[n.Address] = gone[n.Address] || n.Gone
+		}
+		// What an older run purged may have joined this cluster since.
+		if r.Cluster == run.Cluster && r.KubernetesUID == run.KubernetesUID {
+			break
+		}
+	}
+	left := lists.Filter(run.Nodes, func(n RemovedNode) bool {
+		return !gone[n.Address] && !f.Skips.Dead(n.node()) && !f.Skips.On(spec.StepPurge, n.node())
+	})
+	return lists.Map(left, func(n RemovedNode) string { return n.Address })
+}
+
+// removedNode reports whether an earlier run took the node of that name or address away.
+func (f Facts) removedNode(p Plan, name string) bool {
+	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
+		return slices.ContainsFunc(r.Nodes, func(removed RemovedNode) bool {
+			n := removed.node()
+			return n.Called(name) && (removed.Gone || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
+		})
+	})
+}
+
+// destroyedEarlier returns what earlier runs destroyed in this Terraform state.
+func (f Facts) destroyedEarlier(p Plan) []string {
+	var destroyed []string
+	for _, r := range f.removals(p) {
+		if r.Lineage != "" && r.Lineage == p.Terraform.Lineage {
+			destroyed = append(destroyed, r.Destroyed...)
+		}
+	}
+	return destroyed
+}

@@ -1,0 +1,50 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// decision is what preflight made of its facts.
+type decision struct {
+	Plan     plan.Plan      `json:"plan"`
+	Problems []spec.Problem `json:"problems,omitempty"`
+}
+
+// decide makes the plan. Where something is missing, it looks for an earlier run that removed it.
+func decide(ctx workflow.Context, facts plan.Facts) decision {
+	d := recordDecision(ctx, facts)
+	if !d.Plan.Unproven {
+		return d
+	}
+	facts.Removals = inspect[[]plan.Removal](ctx, "Read what earlier runs removed", act.ReadRemovals,
+		activities.RemovalsInput{Name: facts.Spec.Name, WorkflowID: ID(facts.Spec.Name)})
+	return recordDecision(ctx, facts)
+}
+
+// recordDecision writes the decision into the history. A replay reads it from there, so plan.Decide can change freely.
+func recordDecision(ctx workflow.Context, facts plan.Facts) decision {
+	var packed []byte
+	err := workflow.SideEffect(ctx, func(workflow.Context) any {
+		p, problems := plan.Decide(facts)
+		if packed := pack(decision{p, problems}); len(packed) <= maxPacked {
+			return packed
+		}
+		return pack(decision{plan.Plan{Goal: p.Goal, Spec: p.Spec, Skips: p.Skips}, []spec.Problem{plan.TooLarge("the plan is too large to be stored")}})
+	}).Get(&packed)
+	if err != nil {
+		panic(err) // it is bytes, which any release reads
+	}
+	return mustUnpack[decision](packed)
+}
+
+// removal answers a later run that asks what this one removed.
+func (r *run) removal() (plan.Removal, error) {
+	if !r.approved {
+		return plan.Removal{}, nil
+	}
+	return r.plan.Removal(func(step spec.Step, node string) bool { return r.journal.outcome(step, node) == spec.OutcomeDone }), nil
+}
