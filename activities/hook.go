@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/sundown/sundown/internal/hook"
+	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -13,6 +16,10 @@ type HookInput struct {
 	Facts hook.Facts `json:"facts"`
 	// Host is set for a hook that runs on the node.
 	Host HostInput `json:"host,omitzero"`
+	// The rest says where the secrets are that the hook could print.
+	Terraform *spec.Terraform `json:"terraform,omitempty"`
+	Rancher   *spec.Rancher   `json:"rancher,omitempty"`
+	Secrets   secret.Prints   `json:"secrets,omitzero"`
 }
 
 // RunHook runs a command from the spec. One that fails is not repeated unasked.
@@ -20,8 +27,25 @@ func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
 	return do(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) error {
 		p.waiting("waiting for the hook " + in.Hook.Name)
 		if in.Hook.RunsOnNode() {
-			return hook.OnNode(ctx, a.SSH, in.Host.Access, in.Host.Pin, in.Hook, in.Facts)
+			return hook.OnNode(ctx, a.SSH, in.Host.Access, in.Host.Pin, in.Hook, in.Facts, in.redact)
 		}
-		return hook.OnWorker(ctx, in.Hook, in.Facts)
+		return hook.OnWorker(ctx, in.Hook, in.Facts, in.redact)
 	})
+}
+
+// redact shows nothing that it could not check.
+func (in HookInput) redact(ctx context.Context, output string) string {
+	secrets := secret.Set{}
+	if in.Terraform != nil && output != "" {
+		var err error
+		if secrets, err = terraform.Secrets(ctx, *in.Terraform); err != nil {
+			return "(withheld: Terraform's state cannot be read, so its secrets are not known)"
+		}
+	}
+	if in.Rancher != nil {
+		rancher.AddToken(secrets, *in.Rancher)
+	}
+	secrets.AddEnvironment()
+	secrets.Recall(in.Secrets, output)
+	return secrets.Redact(output)
 }

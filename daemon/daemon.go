@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/version"
 	"github.com/sundown/sundown/workflows"
 )
@@ -34,7 +35,7 @@ type Daemon struct {
 // New checks the options, and starts nothing. Any error is bad usage.
 // Temporal's configuration must have been read, since its secrets are gone afterwards.
 func New(o *Options, logTo io.Writer) (*Daemon, error) {
-	if err := errors.Join(o.check(), withholdCredentials()); err != nil {
+	if err := errors.Join(o.check(), secret.WithholdCredentials()); err != nil {
 		return nil, err
 	}
 	handler, err := o.logHandler(logTo)

@@ -9,12 +9,19 @@ import (
 	workflowpb "go.temporal.io/api/workflow/v1"
 
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/workflows"
 )
 
-// ownWebhook is that of the embedded worker, of which one command may start several.
-var ownWebhook = sync.OnceValues(webhook.FromEnvironment)
+// ownWebhook is that of the embedded worker, of which one command may start several. Like a lasting
+// worker, it keeps Temporal's credentials from its children; with no address they are of no use here.
+var ownWebhook = sync.OnceValues(func() (*webhook.Hook, error) {
+	if err := secret.WithholdCredentials(); err != nil {
+		return nil, err
+	}
+	return webhook.FromEnvironment()
+})
 
 // letNotify gives the notifications of a run that stays open their first attempt,
 // since the embedded server stops with this command.

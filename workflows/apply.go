@@ -84,7 +84,7 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 func (r *run) apply(ctx workflow.Context) (string, error) {
 	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
 		if r.plan.Grown {
-			if result, err := r.createMachines(ctx, config, job); err != nil || len(result.Unapproved) > 0 {
+			if result, err := r.createMachines(ctx, config, job); err != nil || result.NeedsApproval() {
 				return result, err
 			}
 			if _, err := r.checkDocker(ctx); err != nil {

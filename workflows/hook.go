@@ -36,6 +36,9 @@ func (r *run) hook(ctx workflow.Context, step spec.Step) error {
 
 func (r *run) runHook(ctx workflow.Context, h spec.Hook, n plan.Node, resource string) error {
 	in := activities.HookInput{Hook: h, Facts: hook.Facts{Cluster: r.plan.Spec.Name, Node: n.Name, Address: n.Access.Address, Resource: resource}}
+	// There may be a call for each of a thousand nodes. What the state still holds is read from there.
+	const prints = 256
+	in.Terraform, in.Rancher, in.Secrets = r.plan.Spec.Terraform, r.plan.Spec.Rancher, r.plan.Terraform.Secrets.First(prints)
 	if h.RunsOnNode() {
 		in.Host = purgeInput(r.plan, n)
 	}

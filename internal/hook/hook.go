@@ -3,19 +3,24 @@ package hook
 
 import (
 	"context"
+	"crypto/sha256"
+	_ "embed" // for node.sh
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
+	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/terraform/supervise"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -36,14 +41,30 @@ func (f Facts) environment() []string {
 	}
 }
 
-// OnWorker runs the hook on this machine, with this process's environment.
-func OnWorker(ctx context.Context, h spec.Hook, facts Facts) error {
-	return run(ctx, h, facts, func(ctx context.Context, output io.Writer) (int, error) {
-		cmd := exec.CommandContext(ctx, "sh", "-c", string(h.Run))
-		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.Dir, append(os.Environ(), facts.environment()...), output, output
-		// Its own process group, so that a timeout ends what it started too.
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+// id is the same for each attempt at a hook, and for nothing else.
+func id(h spec.Hook, facts Facts) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", h.Name, h.Dir, facts)))
+}
+
+// idVariable marks a hook's processes, even those that leave its process group.
+const idVariable = "SUNDOWN_HOOK_ID"
+
+// Redactor takes the secrets out of a failed hook's output.
+type Redactor func(ctx context.Context, output string) string
+
+// OnWorker runs the hook on this machine, with this process's environment. It dies with this
+// process, and begins only when nothing is left of an earlier attempt.
+func OnWorker(ctx context.Context, h spec.Hook, facts Facts, redact Redactor) error {
+	order := supervise.Order{Binary: "sh", Mark: supervise.Mark(idVariable + "=" + id(h, facts)), Caller: os.Getpid()}
+	return run(ctx, h, facts, redact, func(ctx context.Context, output io.Writer) (int, error) {
+		if err := poll.Forever(ctx, func() (bool, error) { return !order.Mark.Kill(), nil }); err != nil {
+			return 0, err
+		}
+		cmd, err := order.Command(ctx, append(secret.Environ(), facts.environment()...), "-c", string(h.Run))
+		if err != nil {
+			return 0, err
+		}
+		cmd.Dir, cmd.Stdout, cmd.Stderr = h.Dir, output, output
 		// Something that it left in the background may hold its output open.
 		cmd.WaitDelay = time.Second
 		if err := cmd.Run(); cmd.ProcessState == nil {
@@ -53,19 +74,21 @@ func OnWorker(ctx context.Context, h spec.Hook, facts Facts) error {
 	})
 }
 
-// OnNode runs the hook on the pinned host, as the SSH user.
-func OnNode(ctx context.Context, pool *ssh.Pool, access plan.Access, pin node.Pin, h spec.Hook, facts Facts) error {
-	script := "exec env"
-	for _, variable := range facts.environment() {
-		script += " " + prose.ShellWord(variable)
-	}
-	script += " sh -c " + prose.ShellWord(string(h.Run)) + " </dev/null 2>&1\n"
-	return run(ctx, h, facts, func(ctx context.Context, output io.Writer) (int, error) {
+//go:embed node.sh
+var nodeScript string
+
+// OnNode runs the hook on the pinned host, as the SSH user. It dies with the connection, and begins
+// only when nothing is left of an earlier attempt.
+func OnNode(ctx context.Context, pool *ssh.Pool, access plan.Access, pin node.Pin, h spec.Hook, facts Facts, redact Redactor) error {
+	words := slices.Concat([]string{id(h, facts)}, facts.environment(), []string{"sh", "-c", string(h.Run)})
+	// The braces make the shell read all of it first, which leaves its input to the script.
+	script := fmt.Sprintf("{ set -- %s\n%s}\n", strings.Join(lists.Map(words, prose.ShellWord), " "), nodeScript)
+	return run(ctx, h, facts, redact, func(ctx context.Context, output io.Writer) (int, error) {
 		return node.Run(ctx, pool, access, pin, script, output)
 	})
 }
 
-func run(ctx context.Context, h spec.Hook, facts Facts, start func(context.Context, io.Writer) (status int, err error)) error {
+func run(ctx context.Context, h spec.Hook, facts Facts, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) error {
 	timeout := h.Timeout.Or(defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -89,7 +112,7 @@ func run(ctx context.Context, h spec.Hook, facts Facts, start func(context.Conte
 	if h.Resource != "" {
 		message += ", for " + facts.Resource
 	}
-	if last := output.lastLines(); last != "" {
+	if last := lastLines(redact(ctx, output.String())); last != "" {
 		message += "; its last output:\n" + last
 	}
 	return spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, facts)}

@@ -3,8 +3,6 @@ package hook
 import (
 	"strings"
 	"sync"
-
-	"github.com/sundown/sundown/internal/secret"
 )
 
 // tail keeps the end of what is written to it.
@@ -23,14 +21,16 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// lastLines is short and redacted, since it goes into history and the report.
-func (t *tail) lastLines() string {
-	const mostLines, mostBytes = 10, 1000
+func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	secrets := secret.Set{}
-	secrets.AddEnvironment()
-	lines := strings.FieldsFunc(secrets.Redact(string(t.end)), func(c rune) bool { return c == '\n' || c == '\r' })
+	return string(t.end)
+}
+
+// lastLines is short, since it goes into history and the report.
+func lastLines(output string) string {
+	const mostLines, mostBytes = 10, 1000
+	lines := strings.FieldsFunc(output, func(c rune) bool { return c == '\n' || c == '\r' })
 	text := strings.Join(lines[max(len(lines)-mostLines, 0):], "\n")
 	return strings.ToValidUTF8(text[max(len(text)-mostBytes, 0):], "")
 }

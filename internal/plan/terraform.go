@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -13,6 +14,10 @@ type Terraform struct {
 	Lineage   string `json:"lineage,omitempty"`
 	Serial    uint64 `json:"serial,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
+	// Configuration is a digest of the code, variables and files that the plan was made from. v0.1.0 recorded none.
+	Configuration string `json:"configuration,omitempty"`
+	// Secrets find the state's secrets in a message, when a destroy has dropped them from the state.
+	Secrets secret.Prints `json:"secrets,omitzero"`
 	// Changes is everything that would be done, uncapped and sorted by address.
 	Changes []Change `json:"changes,omitempty"`
 	// Kept are the addresses that Terraform alone would have taken along.

@@ -15,7 +15,7 @@ import (
 	"github.com/sundown/sundown/internal/prose"
 )
 
-// Set is the values that must not appear in a message.
+// Set is the values that must not appear in a message. One that is only another spelling of a secret maps to false.
 type Set map[string]bool
 
 // Redacted stands in a secret's place.
@@ -37,11 +37,11 @@ func (s Set) Add(secret string) {
 		return
 	}
 	quoted := strconv.Quote(secret)
-	forms := append(strings.Split(secret, "\n"),
-		quoted[1:len(quoted)-1], url.QueryEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret)))
-	for _, form := range forms {
+	lines := strings.Split(secret, "\n")
+	spellings := []string{quoted[1 : len(quoted)-1], url.QueryEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret))}
+	for i, form := range slices.Concat(lines, spellings) {
 		if form = prose.OneLine(form); len(form) >= shortest {
-			s[form] = true
+			s[form] = s[form] || i < len(lines)
 		}
 	}
 }
@@ -59,11 +59,16 @@ func Named(keys ...string) bool {
 	return len(keys) > 0 && !harmless.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString)
 }
 
-// AddEnvironment learns the secrets among this process's variables.
+// AddEnvironment learns the secrets among this process's variables, and Sundown's own.
 func (s Set) AddEnvironment() {
+	for value := range remembered.Range {
+		s.Add(value.(string))
+	}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		s.AddNamed([]string{name}, value)
+		if Named(name) || own.MatchString(name) {
+			s.Add(value)
+		}
 	}
 }
 

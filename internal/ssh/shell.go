@@ -13,23 +13,29 @@ import (
 )
 
 // Shell feeds a script to sh, and returns its exit status. The login shell never
-// sees the script, so it may hold anything. When ctx ends, the script is killed.
+// sees the script, so it may hold anything. The input stays open until ctx or the
+// connection ends, by which the script can tell: sshd would leave it running.
 func (c *Conn) Shell(ctx context.Context, script string, output io.Writer) (int, error) {
 	session, err := c.client.NewSession()
 	if err != nil {
 		return 0, fmt.Errorf("open a session: %w", err)
 	}
 	defer session.Close()
-	session.Stdin, session.Stdout, session.Stderr = strings.NewReader(script), output, output
+	session.Stdout, session.Stderr = output, output
+	stdin, err := session.StdinPipe()
+	if err != nil {
+		return 0, err
+	}
 	if err := session.Start("sh"); err != nil {
 		return 0, fmt.Errorf("start a shell: %w", err)
 	}
 	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
+	go func() {
+		_, _ = io.WriteString(stdin, script) // fails if the shell ends first
+		ended <- session.Wait()
+	}()
 	select {
 	case <-ctx.Done():
-		// Closing the session alone would leave it running. OpenSSH obeys this from 7.9 on.
-		_ = session.Signal(ssh.SIGKILL)
 		return 0, ctx.Err()
 	case err = <-ended:
 	}

@@ -76,8 +76,15 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 			unapproved, err = m.vet(p, st, job)
 		}
 	}
-	if err != nil || len(unapproved) > 0 {
-		return Result{Unapproved: unapproved}, err
+	if err != nil {
+		return Result{}, err
+	}
+	asking := Result{Unapproved: unapproved}
+	if len(p.changes()) > 0 {
+		asking.Reconfigured = m.reconfigured(job.Configuration)
+	}
+	if asking.NeedsApproval() {
+		return asking, nil
 	}
 	return m.carryOut(ctx, p)
 }

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -33,10 +34,22 @@ func (m *module) read(raw []byte) (*state, error) {
 
 func (m *module) planFile() string { return filepath.Join(m.private.path, "saved.tfplan") }
 
+const defaultParallelism = 10
+
 func (m *module) runPlan(ctx context.Context, at site, opts []tfexec.PlanOption) error {
 	for _, file := range m.cfg.VarFiles {
 		opts = append(opts, tfexec.VarFile(file))
 	}
+	args, err := m.args.merged(m.ordinary)
+	if err != nil {
+		return err
+	}
+	parallelism := cmp.Or(args.parallelism, defaultParallelism)
+	if parallelism == defaultParallelism && m.mayRunRemotely() {
+		// A workspace with remote runs refuses any other number before it queues a run, and so gives itself away.
+		parallelism--
+	}
+	opts = append(opts, tfexec.Parallelism(parallelism), tfexec.LockTimeout(args.lockTimeout))
 	return m.run(ctx, at, "plan", func(out *output) error {
 		_, err := m.tf.PlanJSON(ctx, out, opts...)
 		return err
@@ -88,8 +101,13 @@ func (m *module) probe(ctx context.Context) error {
 
 // applyPlan applies the saved plan. Provisioners always run in the user's own folder.
 func (m *module) applyPlan(ctx context.Context, data string) error {
-	err := m.run(ctx, site{dir: m.home.dir, data: data}, "apply", func(out *output) error {
-		return m.tf.ApplyJSON(ctx, out, tfexec.DirOrPlan(m.planFile()))
+	args, err := m.args.merged(m.ordinary)
+	if err != nil {
+		return err
+	}
+	err = m.run(ctx, site{dir: m.home.dir, data: data}, "apply", func(out *output) error {
+		return m.tf.ApplyJSON(ctx, out, tfexec.DirOrPlan(m.planFile()),
+			tfexec.Parallelism(cmp.Or(args.parallelism, defaultParallelism)), tfexec.LockTimeout(args.lockTimeout))
 	})
 	if unsaved := m.checkSaved(); unsaved != nil {
 		return errors.Join(unsaved, ctx.Err())

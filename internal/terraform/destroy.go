@@ -45,8 +45,8 @@ func (m *module) destroy(ctx context.Context, sel selection, job Job) (Result, e
 		return Result{}, err
 	}
 	unapproved, err := job.compare(t.changes(t.planned))
-	if err != nil || len(unapproved) > 0 {
-		return Result{Unapproved: unapproved}, err
+	if asking := (Result{Unapproved: unapproved, Reconfigured: m.reconfigured(job.Configuration)}); err != nil || asking.NeedsApproval() {
+		return asking, err
 	}
 	if t.copy != nil {
 		err = t.copy.apply(ctx, t)

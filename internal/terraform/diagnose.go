@@ -49,6 +49,9 @@ func (m *module) diagnose(verb string, diagnostics []diagnostic, err error) erro
 	if strings.Contains(text, "Error acquiring the state lock") && lockID(text) != "" {
 		return m.locked(text)
 	}
+	if m.mayRunRemotely() && remoteRun.MatchString(text) {
+		return m.refuseRemoteRuns()
+	}
 	code, fix := m.remedy(verb, text)
 	return problem(code, fix, "%s failed: %s", m.program()+" "+verb, m.summarise(causes))
 }
@@ -86,6 +89,7 @@ func (m *module) summarise(causes []string) string {
 	const shown, half = 3, 250
 	var parts []string
 	for _, cause := range causes[:min(shown, len(causes))] {
+		m.secrets.Recall(m.prints, cause)
 		text := []rune(m.secrets.redact(cause))
 		if len(text) > 2*half { // a provisioner's output ends with its reason
 			text = slices.Concat(text[:half], []rune(" ... "), text[len(text)-half:])

@@ -175,7 +175,8 @@ func (f *folder) refusal(code spec.Code, targets ...string) spec.Problem {
 }
 
 func jobFor(facts plan.Terraform) Job {
-	return Job{Lineage: facts.Lineage, Serial: facts.Serial, Workspace: facts.Workspace, Approved: facts.Changes}
+	return Job{Lineage: facts.Lineage, Serial: facts.Serial, Workspace: facts.Workspace, Approved: facts.Changes,
+		Configuration: facts.Configuration, Secrets: facts.Secrets}
 }
 
 func (f *folder) destroy(facts plan.Terraform) Result {

@@ -72,7 +72,11 @@ func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state,
 			Lineage: st.lineage, Serial: st.serial, Workspace: m.workspace,
 			Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
 		}
-		return body(m, st, &facts)
+		err := body(m, st, &facts)
+		if len(facts.Changes) > 0 {
+			facts.Configuration, facts.Secrets = m.configuration(), printsOf(st)
+		}
+		return err
 	})
 	facts, sizeErr := bounded(facts)
 	return facts, errors.Join(err, sizeErr)

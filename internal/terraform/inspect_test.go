@@ -126,7 +126,7 @@ resource "terraform_data" "bystander" {}`)
 	t.Setenv("TF_WORKSPACE", "staging")
 	f.run("apply", "-auto-approve")
 	before := f.ids()
-	t.Setenv("TF_CLI_ARGS_plan", "-target=terraform_data.bystander")
+	t.Setenv("TF_CLI_ARGS_plan", "-no-color")
 
 	facts := f.inspect("terraform_data.vm")
 	f.destroy(facts)

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -17,6 +18,9 @@ type Job struct {
 	Approved  []plan.Change `json:"approved,omitempty"`
 	// Serial is the newest version of the state that the run has seen.
 	Serial uint64 `json:"serial,omitempty"`
+	// Configuration and Secrets are as in the facts.
+	Configuration string        `json:"configuration,omitempty"`
+	Secrets       secret.Prints `json:"secrets,omitzero"`
 	// InClusterOnly limits Destroy to the resources that live inside a cluster.
 	InClusterOnly bool `json:"inClusterOnly,omitempty"`
 	// Machines take the place of the spec's targets in Destroy, as they do in InspectMachines.
@@ -35,7 +39,12 @@ type Result struct {
 	Serial uint64 `json:"serial,omitempty"`
 	// Unapproved are planned changes that the job lacks. If there are any, nothing was applied.
 	Unapproved []plan.Change `json:"unapproved,omitempty"`
+	// Reconfigured is the configuration's digest, if that is not the job's. Then, too, nothing was applied.
+	Reconfigured string `json:"reconfigured,omitempty"`
 }
+
+// NeedsApproval reports whether the call found more to do than the job allows.
+func (r Result) NeedsApproval() bool { return len(r.Unapproved) > 0 || r.Reconfigured != "" }
 
 const fixReplan = "find out why; to go on with what is there now, cancel this run and start a new one"
 
@@ -45,6 +54,7 @@ func (m *module) perform(ctx context.Context, job Job, body func(*state) (Result
 		return result, problem(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
 			"the Terraform workspace is %q, but %q was approved", m.workspace, job.Workspace)
 	}
+	m.prints = job.Secrets
 	err = m.hold(ctx, claim, func(st *state) (err error) {
 		m.progress("waiting for Terraform's plan")
 		if err = job.checkSerial(st); err == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -22,6 +21,7 @@ type module struct {
 	home      site
 	binary    string
 	workspace string
+	args      shellArgs
 	config    *config
 	secrets   secrets
 	progress  func(string)
@@ -29,6 +29,8 @@ type module struct {
 	tf        *tfexec.Terraform
 	// failure is the code for a command that fails with no cause that we know.
 	failure spec.Code
+	// prints find the secrets that the state held at preflight.
+	prints secret.Prints
 	// ordinary is set when the plans are not destroy plans.
 	ordinary bool
 }
@@ -42,6 +44,9 @@ func locate(cfg spec.Terraform, failure spec.Code, progress func(string)) (*modu
 	if err != nil {
 		return nil, misconfigured(fixDir, "cannot open terraform.dir: %v", err)
 	}
+	if err := checkNotTerragrunt(dir); err != nil {
+		return nil, err
+	}
 	if len(configFiles(dir)) == 0 {
 		return nil, misconfigured(fixDir, "%s holds no Terraform configuration", cfg.Dir)
 	}
@@ -49,8 +54,9 @@ func locate(cfg spec.Terraform, failure spec.Code, progress func(string)) (*modu
 	m.home = site{dir: dir, data: within(dir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))}
 	m.config = newConfig(m.home)
 	m.secrets.AddEnvironment()
-	m.secrets.addVariables(m.config, cfg.VarFiles)
-	return m, errors.Join(m.findBinary(), m.findWorkspace(), m.findVarFiles())
+	m.args, err = readShellArgs()
+	m.secrets.addVariables(m.config, m.variableOptions(m.args.variables()))
+	return m, errors.Join(err, m.findBinary(), m.findWorkspace(), m.findVarFiles())
 }
 
 const fixDir = "set terraform.dir to the folder in which you run Terraform"
@@ -60,21 +66,6 @@ func within(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
-}
-
-func (m *module) findBinary() (err error) {
-	names := []string{"terraform", "tofu"}
-	if m.cfg.Binary != "" {
-		names = []string{m.cfg.Binary}
-	}
-	for _, name := range names {
-		if path, lookErr := exec.LookPath(name); lookErr == nil {
-			m.binary, err = filepath.Abs(path)
-			return err
-		}
-	}
-	return misconfigured("install Terraform or OpenTofu, or set terraform.binary to its path",
-		"found no program %s", strings.Join(names, " or "))
 }
 
 func (m *module) findWorkspace() error {

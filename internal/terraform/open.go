@@ -42,6 +42,9 @@ func (m *module) open(ctx context.Context) (*state, error) {
 	if err := m.checkSaved(); err != nil {
 		return nil, err
 	}
+	if err := m.checkProgram(ctx); err != nil {
+		return nil, err
+	}
 	if err := m.checkVersion(ctx); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 
+	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/terraform/supervise"
 )
 
@@ -20,11 +21,19 @@ var grace = 10 * time.Minute
 // run makes one call of terraform-exec at a site, and turns its failure into a problem.
 func (m *module) run(ctx context.Context, at site, verb string, call func(*output) error) error {
 	order := supervise.Order{Binary: m.binary, Dir: at.dir, Group: groupIn(m.private.path), Grace: grace, Caller: os.Getpid()}
-	env, err := order.Env(m.environment(at))
+	own := m.environment(at)
+	if verb == "plan" || verb == "refresh" {
+		args, err := m.args.merged(m.ordinary)
+		if err != nil {
+			return err
+		}
+		own["TF_CLI_ARGS_"+verb] = args.String()
+	}
+	env, err := order.Env(own, tfexec.ProhibitedEnv(own)...)
 	if err != nil {
 		return err
 	}
-	if err := m.tf.SetEnv(tfexec.CleanEnv(env)); err != nil {
+	if err := m.tf.SetEnv(env); err != nil {
 		return err
 	}
 	out := &output{progress: m.progress}
@@ -39,11 +48,15 @@ func (m *module) run(ctx context.Context, at site, verb string, call func(*outpu
 	return nil
 }
 
+// environment is the user's, less the options that run passes on itself, and less a log that has no
+// file to go to, which would bury Terraform's errors.
 func (m *module) environment(at site) map[string]string {
 	env := map[string]string{}
-	for _, entry := range os.Environ() {
+	for _, entry := range secret.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
+		if !strings.HasPrefix(name, "TF_CLI_ARGS") && (!strings.HasPrefix(name, "TF_LOG") || os.Getenv("TF_LOG_PATH") != "") {
+			env[name] = value
+		}
 	}
 	env["CHECKPOINT_DISABLE"] = "1"
 	env["TF_WORKSPACE"] = m.workspace

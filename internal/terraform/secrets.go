@@ -1,13 +1,16 @@
 package terraform
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/spec"
 )
 
 // secrets learns, from what Terraform reads and writes, the values that must not appear in a message.
@@ -33,6 +36,27 @@ func (s secrets) addState(st *state) {
 			s.addAll(follow(map[string]any(o.attrs), path))
 		}
 	}
+}
+
+// printsOf makes what finds the state's secrets once a destroy has dropped them from it. Those that
+// it drops first come first: the outputs, and what lives in the cluster.
+func printsOf(st *state) secret.Prints {
+	outputs, inCluster := secrets{secret.Set{}}, secrets{secret.Set{}}
+	outputs.addState(&state{outputs: st.outputs})
+	inCluster.addState(&state{objects: lists.Filter(st.objects, (*object).inCluster)})
+	// Variables and the environment can be read again, and differ between workers.
+	all := secrets{secret.Set{}}
+	all.addState(st)
+	return secret.PrintsOf(st.lineage, outputs.Set, inCluster.Set, all.Set)
+}
+
+// Secrets returns those of a root module's variables and state, as far as they can be read.
+func Secrets(ctx context.Context, cfg spec.Terraform) (secret.Set, error) {
+	m, err := locate(cfg, spec.CodeTerraformFailed, quiet)
+	if err != nil {
+		return nil, err
+	}
+	return m.secrets.Set, m.hold(ctx, visit, func(*state) error { return nil })
 }
 
 func (s secrets) addValue(name string, value any, sensitive bool) {

@@ -23,8 +23,8 @@ type Settings struct {
 	RancherURL, RancherCAFile string
 }
 
-// IsRoot reports whether a folder holds a Terraform configuration.
-func IsRoot(dir string) bool { return len(configFiles(dir)) > 0 }
+// IsRoot reports whether a folder holds a Terraform configuration, or Terragrunt's.
+func IsRoot(dir string) bool { return len(configFiles(dir))+len(filesIn(dir, terragruntName)) > 0 }
 
 // InitialisedByOpenTofu reports whether OpenTofu wrote the folder's lock file, which Terraform then cannot use.
 func InitialisedByOpenTofu(dir string) bool {
@@ -40,12 +40,12 @@ func ReadSettings(cfg spec.Terraform) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	s := Settings{Unset: m.config.unsetVariables()}
+	s := Settings{Unset: m.config.unsetVariables(m.args.variables())}
 	if m.workspace != defaultWorkspace {
 		s.Workspace = m.workspace
 	}
 	for _, file := range filesIn(m.home.dir, varFile) {
-		if name := filepath.Base(file); !autoVarFile.MatchString(name) {
+		if name := filepath.Base(file); !defaultVarFile.MatchString(name) && !autoVarFile.MatchString(name) {
 			s.VarFiles = append(s.VarFiles, name)
 		}
 	}

@@ -4,33 +4,70 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/sundown/sundown/internal/lists"
 )
 
-var autoVarFile = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
+// Terraform reads these files by itself.
+var (
+	defaultVarFile = regexp.MustCompile(`^terraform\.tfvars(\.json)?$`)
+	autoVarFile    = regexp.MustCompile(`\.auto\.tfvars(\.json)?$`)
+)
 
-// assigned returns the values that each variable is given, in the files that Terraform reads by itself and in varFiles.
-func (c *config) assigned(varFiles []string) map[string][]any {
-	given := map[string][]any{}
-	for _, file := range append(filesIn(c.root, autoVarFile), varFiles...) {
-		assignments, _ := c.body(file).JustAttributes()
+// variableOptions puts terraform.varFiles after the shell's options, as a command line would.
+func (m *module) variableOptions(shell []variableOption) []variableOption {
+	return slices.Concat(shell, lists.Map(m.cfg.VarFiles, asVarFile))
+}
+
+func asVarFile(path string) variableOption { return variableOption{"var-file", path} }
+
+// assigned returns the values that each root variable is given, in Terraform's order: the last one wins.
+// Text from the shell may be a string or an expression, so one value can have two readings.
+func (c *config) assigned(options []variableOption) map[string][][]any {
+	given := map[string][][]any{}
+	fromShell := func(assignment string) {
+		name, text, _ := strings.Cut(assignment, "=")
+		readings := []any{text}
+		if expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
+			readings = append(readings, literal(expr))
+		}
+		given[name] = append(given[name], readings)
+	}
+	for _, block := range c.blocks(c.root).OfType("variable") {
+		if fallback := argument(block, "default"); fallback != nil {
+			given[block.Labels[0]] = append(given[block.Labels[0]], []any{literal(fallback.Expr)})
+		}
+	}
+	for _, entry := range os.Environ() {
+		if assignment, ok := strings.CutPrefix(entry, "TF_VAR_"); ok {
+			fromShell(assignment)
+		}
+	}
+	automatic := slices.Concat(filesIn(c.root, defaultVarFile), filesIn(c.root, autoVarFile))
+	for _, option := range append(lists.Map(automatic, asVarFile), options...) {
+		if option.flag == "var" {
+			fromShell(option.value)
+			continue
+		}
+		assignments, _ := c.body(within(c.root, option.value)).JustAttributes()
 		for name, assignment := range assignments {
-			given[name] = append(given[name], literal(assignment.Expr))
+			given[name] = append(given[name], []any{literal(assignment.Expr)})
 		}
 	}
 	return given
 }
 
-func (c *config) unsetVariables() []string {
-	given := c.assigned(nil)
+func (c *config) unsetVariables(options []variableOption) []string {
+	given := c.assigned(options)
 	var unset []string
 	for _, block := range c.blocks(c.root).OfType("variable") {
-		name := block.Labels[0]
-		if _, ambient := os.LookupEnv("TF_VAR_" + name); !ambient && given[name] == nil && argument(block, "default") == nil {
-			unset = append(unset, name)
+		if given[block.Labels[0]] == nil {
+			unset = append(unset, block.Labels[0])
 		}
 	}
 	slices.Sort(unset)
@@ -38,20 +75,15 @@ func (c *config) unsetVariables() []string {
 }
 
 // addVariables reads variables from where Terraform does, because a plan that fails tells none.
-func (s secrets) addVariables(c *config, varFiles []string) {
-	given := c.assigned(varFiles)
+func (s secrets) addVariables(c *config, options []variableOption) {
+	given := c.assigned(options)
 	for _, block := range c.blocks(c.root).OfType("variable") {
-		name := block.Labels[0]
-		ambient := os.Getenv("TF_VAR_" + name)
-		values := append([]any{ambient}, given[name]...)
-		if expr, diags := hclsyntax.ParseExpression([]byte(ambient), "", hcl.InitialPos); !diags.HasErrors() {
-			values = append(values, literal(expr))
-		}
-		if fallback := argument(block, "default"); fallback != nil {
-			values = append(values, literal(fallback.Expr))
-		}
-		s.addValue(name, values, isSet(block, "sensitive") || isSet(block, "ephemeral"))
+		s.addValue(block.Labels[0], slices.Concat(given[block.Labels[0]]...), isSensitive(block))
 	}
+}
+
+func isSensitive(variable *hcl.Block) bool {
+	return isSet(variable, "sensitive") || isSet(variable, "ephemeral")
 }
 
 func isSet(block *hcl.Block, name string) bool {

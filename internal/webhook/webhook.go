@@ -19,6 +19,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/sundown/sundown/internal/secret"
 )
 
 // The variables that name the webhook.
@@ -40,7 +42,7 @@ type Hook struct {
 // out of the environment, which Terraform and hooks inherit, and so can be called only once.
 func FromEnvironment() (*Hook, error) {
 	address, file := os.Getenv(URLVariable), os.Getenv(FileVariable)
-	if err := os.Unsetenv(URLVariable); err != nil {
+	if err := errors.Join(os.Unsetenv(URLVariable), os.Unsetenv(FileVariable)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -67,6 +69,11 @@ func parse(text, source string) (*Hook, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, fmt.Errorf("%s does not hold a URL; put the webhook's whole https address there, and nothing else", source)
+	}
+	secret.Remember(strings.TrimSpace(text))
+	// The secret part may be printed without the host. A short one is a mere word, such as /hook.
+	if len(u.RequestURI()) > 16 {
+		secret.Remember(u.RequestURI())
 	}
 	// A redirect would turn the POST into a GET, and hand the URL on as the referrer.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

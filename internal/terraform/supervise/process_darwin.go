@@ -5,6 +5,17 @@ import "golang.org/x/sys/unix"
 // outliveCaller has nothing to do: macOS cannot tie a process to its parent's life.
 func outliveCaller() error { return nil }
 
+// environments yields each of this user's processes with its arguments and variables, which end in NUL.
+func environments(yield func(pid int, env []byte) bool) {
+	procs, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid())
+	for _, p := range procs {
+		pid := int(p.Proc.P_pid)
+		if env, _ := unix.SysctlRaw("kern.procargs2", pid); !yield(pid, env) {
+			return
+		}
+	}
+}
+
 func members(group int) []Process {
 	const zombie = 5
 	var found []Process

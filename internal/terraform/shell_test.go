@@ -1,0 +1,169 @@
+package terraform
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestVariablesInTheShellsOptionsMeanWhatTheyDoToTerraform(t *testing.T) {
+	f := written(t, tools.Terraform, `
+variable "n" { default = 1 }
+variable "zone" {}
+variable "label" {}
+resource "terraform_data" "port" {
+  count = var.n
+  input = "${var.zone} ${var.label}"
+  LOGGED
+}
+resource "terraform_data" "pool" {
+  input = terraform_data.port[*].id
+  LOGGED
+}`)
+	f.write("prod.tfvars", "n = 3\nzone = \"from the file\"")
+	const options = `-var n=2 -var-file prod.tfvars --var='zone=overridden'`
+	t.Setenv("TF_CLI_ARGS", `-no-color -parallelism=1 -lock-timeout=5s -var zone=last -var "label=it's \"a\" $(b); c"`)
+	t.Setenv("TF_CLI_ARGS_apply", options)
+	f.run("apply", "-auto-approve")
+	t.Setenv("TF_CLI_ARGS_plan", options)
+	t.Setenv("TF_CLI_ARGS_destroy", "-var n=0")
+	t.Setenv("TF_LOG", "info")
+	t.Setenv("TF_LOG_PATH", f.path("../log"))
+
+	facts, _, err := InspectApply(t.Context(), f.cfg)
+	require.NoError(t, err)
+	assert.Empty(t, facts.Changes)
+	assert.Regexp(t, `"plan".*"-lock-timeout=5s".*"-parallelism=1"`, f.read("../log"))
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "TF_CLI_ARGS_destroy and TF_CLI_ARGS_apply")
+
+	// Sparing the pool takes a refresh, which needs the variables too.
+	t.Setenv("TF_CLI_ARGS_destroy", "-auto-approve")
+	facts = f.inspect("terraform_data.port[2]")
+	f.destroy(facts)
+	t.Setenv("TF_CLI_ARGS", "")
+	assert.ElementsMatch(t, data("port[0]", "port[1]", "pool"), strings.Fields(f.run("state", "list")))
+}
+
+func TestAnOptionThatCannotBeHonouredIsRefusedByName(t *testing.T) {
+	f := applied(t, tools.Terraform, clusterAndVMs)
+	before, facts := f.ids(), f.inspect()
+	for option, named := range map[string]string{
+		"-target terraform_data.vm": "-target", "-refresh=false": "-refresh=false", "--state=other.tfstate": "-state",
+		"-lock=0": "-lock=false", "-replace=terraform_data.vm": "-replace", "-unheard-of": "-unheard-of",
+		"-var hunter2": "-var", "-parallelism=none": "-parallelism", "-var a=b hunter2": "no option", "-var 'a=hunter2": "split",
+	} {
+		for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_destroy"} {
+			t.Setenv(name, option)
+			_, err := SurveyFolder(t.Context(), f.cfg, "")
+			for _, p := range []spec.Problem{f.refusal(spec.CodeTerraformConfig), f.failure(facts, spec.CodeTerraformConfig), problemIn(t, err, spec.CodeTerraformConfig)} {
+				assert.Contains(t, p.Message, name)
+				assert.Contains(t, p.Message, named)
+				assert.NotContains(t, p.Message, "hunter2")
+			}
+			t.Setenv(name, "")
+		}
+	}
+	f.lost(before)
+}
+
+func TestOpenTofusFolderIsNeverGivenToTerraform(t *testing.T) {
+	terraform, tofu, bin := tools.Need(t, tools.Terraform), tools.Need(t, tools.OpenTofu), t.TempDir()
+	require.NoError(t, os.Symlink(terraform, filepath.Join(bin, "terraform")))
+	require.NoError(t, os.Symlink(tofu, filepath.Join(bin, "tofu")))
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	const database = `resource "terraform_data" "database" {}`
+	for file, text := range map[string]string{
+		"db.tofu": database, "child/db.tofu": database, lockFile: `# This file is maintained automatically by "tofu init".` + "\n",
+	} {
+		f := written(t, tools.OpenTofu, `module "child" { source = "./child" }`)
+		f.write("child/main.tf", `resource "terraform_data" "bystander" {}`)
+		f.run("get")
+		f.write(file, text)
+		f.run("apply", "-auto-approve")
+
+		f.cfg.Binary = ""
+		facts, _, err := InspectApply(t.Context(), f.cfg)
+		require.NoError(t, err, file)
+		assert.Empty(t, facts.Changes, file)
+
+		f.cfg.Binary = terraform
+		_, _, err = InspectApply(t.Context(), f.cfg)
+		assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "is not OpenTofu", file)
+	}
+}
+
+func TestATerragruntFolderIsRefusedByName(t *testing.T) {
+	f := written(t, tools.Terraform, clusterAndVMs)
+	f.write("terragrunt.hcl", "inputs = {}")
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "Terragrunt")
+
+	require.NoError(t, os.Remove(f.path("main.tf")))
+	assert.True(t, IsRoot(f.cfg.Dir))
+	_, err := SurveyFolder(t.Context(), f.cfg, "")
+	assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "Terragrunt")
+}
+
+// hcp stands in for HCP Terraform with one workspace, which has no state. It fails the test on any request for a run.
+func hcp(t *testing.T, mode *atomic.Value) *httptest.Server {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/vnd.api+json")
+		w.Header().Set("TFP-API-Version", "2.6")
+		switch path := strings.TrimPrefix(r.URL.Path, "/api/v2/"); path {
+		case "ping":
+			w.WriteHeader(http.StatusNoContent)
+		case "organizations/acme/entitlement-set":
+			fmt.Fprint(w, `{"data":{"id":"org-1","type":"entitlement-sets","attributes":{"operations":true,"state-storage":true}}}`)
+		case "organizations/acme/workspaces/staging", "workspaces/ws-1/actions/lock", "workspaces/ws-1/actions/unlock":
+			fmt.Fprintf(w, `{"data":{"id":"ws-1","type":"workspaces","attributes":{"name":"staging","execution-mode":%q,"operations":%t,`+
+				`"terraform-version":"latest","permissions":{"can-queue-run":true,"can-queue-apply":true}}}}`, mode.Load(), mode.Load() != "local")
+		case "organizations/acme/workspaces":
+			fmt.Fprint(w, `{"data":[{"id":"ws-1","type":"workspaces","attributes":{"name":"staging"}}],"meta":{"pagination":{"current-page":1,"total-pages":1}}}`)
+		default:
+			assert.Equal(t, http.MethodGet, r.Method, path)
+			http.NotFound(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server
+}
+
+func TestRemoteRunsAreRefusedAndLocalExecutionWorks(t *testing.T) {
+	var mode atomic.Value
+	server := hcp(t, &mode)
+	host := server.Listener.Addr().String()
+	for _, tool := range []tools.Tool{tools.Terraform, tools.OpenTofu} {
+		for _, block := range []string{"cloud", `backend "remote"`} {
+			f := written(t, tool, fmt.Sprintf(`terraform {
+  %s {
+    hostname     = %q
+    organization = "acme"
+    token        = "for-the-stand-in"
+    workspaces { name = "staging" }
+  }
+}
+resource "terraform_data" "vm" {}`, block, host))
+			f.write("../rc", fmt.Sprintf(`host %q { services = { "tfe.v2" = "%[2]s/api/v2/", "tfe.v2.1" = "%[2]s/api/v2/" } }`, host, server.URL))
+			t.Setenv("TF_CLI_CONFIG_FILE", f.path("../rc"))
+			mode.Store("local")
+			f.run("init")
+			facts, _, err := InspectApply(t.Context(), f.cfg)
+			require.NoError(t, err, "%s %s", tool, block)
+			assert.Equal(t, data("vm"), changed(facts.Changes))
+
+			mode.Store("remote")
+			_, _, err = InspectApply(t.Context(), f.cfg)
+			assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "has remote runs", "%s %s", tool, block)
+		}
+	}
+}
