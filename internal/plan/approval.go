@@ -56,6 +56,10 @@ func (p Plan) grants() []grant {
 		}
 	}
 	if takes(spec.StepDestroy) || takes(spec.StepApply) {
+		if digest := p.Terraform.Configuration; digest != "" {
+			// It goes first, since a message has room for only a few.
+			grants = slices.Insert(grants, 0, grant{"Terraform's configuration, in which code, a variable or a file has changed", digest})
+		}
 		for _, c := range p.Terraform.Changes {
 			grants = append(grants, grant{string(c.Action) + " " + c.Address,
 				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity, c.Revision}, " ")})
@@ -76,6 +80,9 @@ func (p Plan) Digest() string {
 
 // Beyond returns a problem that lists what the plan does and approved does not allow, if anything.
 func (p Plan) Beyond(approved Plan) []spec.Problem {
+	if approved.Terraform.Configuration == "" {
+		p.Terraform.Configuration = "" // there is nothing to compare it with
+	}
 	allowed := map[grant]bool{}
 	for _, g := range approved.grants() {
 		allowed[g] = true

@@ -1,0 +1,23 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/spec"
+)
+
+func TestAnApprovalCoversTerraformsConfigurationIfItRecordedOne(t *testing.T) {
+	from := func(configuration string) Plan {
+		return Plan{Goal: Teardown, Phases: []spec.Step{spec.StepDestroy}, Spec: spec.Spec{Terraform: &spec.Terraform{All: true}},
+			Terraform: Terraform{Configuration: configuration, Changes: []Change{{Address: "vm.a", Action: ActionDelete}}}}
+	}
+	assert.Empty(t, from("one").Beyond(from("one")))
+	assert.Empty(t, from("one").Beyond(from("")))
+	assert.NotEqual(t, from("one").Digest(), from("two").Digest())
+	problems := from("two").Beyond(from("one"))
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "Terraform's configuration")
+}
