@@ -27,8 +27,12 @@ func (p *page) fromTerraform(c *cluster, origin plan.Origin, name string) (err e
 	if v.RancherID != "" {
 		p.rancher(rancherOf(v, settings, origin.Path))
 	}
-	// Rancher's own list of nodes is fresher than the state's.
-	if v.RancherID == "" || v.RKE.Address != "" {
+	switch {
+	case v.Address == "":
+		p.comment("", "The state has no cluster resource, so it cannot tell a node from a bastion or a database.")
+		p.comment("", "Kubernetes knows the nodes. If the cluster is gone, list them: nodes: [{address: ADDRESS}]")
+		p.kubernetes(c, origin)
+	case v.RancherID == "" || v.RKE.Address != "": // Rancher's own list of nodes is fresher than the state's
 		if err := p.nodes(c, origin); err != nil {
 			return err
 		}
@@ -90,6 +94,13 @@ func candidates(names []string) string {
 
 func (p *page) targets(c *cluster) {
 	const key = "terraform.targets"
+	if c.survey.Address == "" {
+		p.todo(key, "the machines that are this cluster's nodes; take the # from each one below")
+		for _, name := range c.survey.MachineResources() {
+			p.line(key+".", "# - "+quote(name), "")
+		}
+		return
+	}
 	own, others := c.machines()
 	t := c.survey.Targets(own)
 	p.section(key, "")
@@ -99,11 +110,8 @@ func (p *page) targets(c *cluster) {
 		p.items(key, t.Along)
 	}
 	if len(t.Keep) > 0 {
-		p.section("terraform.keep", "Terraform would take these along too, but they are not this cluster's")
+		p.section("terraform.keep", "Terraform would take these along too, but they may hold data or be another cluster's; to destroy one, move it to targets")
 		p.items("terraform.keep", t.Keep)
-	}
-	if c.survey.Address == "" {
-		p.comment(key, "The state has no cluster resource, so every machine in it is taken for a node. Check that.")
 	}
 	if len(others) > 0 {
 		p.comment(key, "These machines are not clearly this cluster's, so they stay unless you add them: %s", few(others))

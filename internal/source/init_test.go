@@ -156,12 +156,43 @@ func TestInitMarksWhatATerraformFolderLacks(t *testing.T) {
 	dir := filepath.Dir(saved(t, "main.tf", `variable "size" {}`, "prod.tfvars", "size = 1", ".terraform/environment", "prod",
 		"terraform.tfstate.d/prod/terraform.tfstate", strings.Replace(stateOf(`terraform_data.vm {"id": "1", "input": {"address": "192.0.2.1"}}`),
 			`"instances"`, `"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances"`, 1)))
-	assert.Equal(t, []string{"kubernetes.kubeconfig", "terraform.varFiles"}, gaps(t, dir, "."))
+	assert.Equal(t, []string{"kubernetes.kubeconfig", "terraform.varFiles", "terraform.targets"}, gaps(t, dir, "."))
 
 	require.NoError(t, os.WriteFile("kubeconfig", nil, 0o600))
 	t.Setenv("TF_VAR_size", "1")
-	assert.Equal(t, spec.Spec{Name: "prod", NodesFrom: dir, Kubernetes: &spec.Kubernetes{Kubeconfig: filepath.Join(dir, "kubeconfig")},
-		Terraform: &spec.Terraform{Dir: dir, Workspace: "prod", Targets: []string{"terraform_data.vm"}}}, drafted(t, dir, "."))
+	assert.Equal(t, []string{"terraform.targets"}, gaps(t, dir, "."))
+	s, err := spec.Parse([]byte(strings.Replace(draftIn(t, dir, ".").Text, "# - ", "- ", 1)), "", dir)
+	require.NoError(t, err)
+	assert.Equal(t, spec.Spec{Name: "prod", Kubernetes: &spec.Kubernetes{Kubeconfig: filepath.Join(dir, "kubeconfig")},
+		Terraform: &spec.Terraform{Dir: dir, Workspace: "prod", Targets: []string{"terraform_data.vm"}}}, s)
+}
+
+func TestInitTakesNoMachineForANodeWithoutAClusterResource(t *testing.T) {
+	onPath(t, tools.Terraform)
+	var machines []string
+	for i, name := range []string{"bastion", "postgres", "worker"} {
+		machines = append(machines, fmt.Sprintf(`terraform_data.%s {"id": "%d", "input": {"address": "192.0.2.1%[2]d"}}`, name, i))
+	}
+	state := strings.ReplaceAll(stateOf(machines...), `"instances"`, `"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances"`)
+	dir := filepath.Dir(saved(t, "main.tf", "", "kubeconfig", "", "terraform.tfstate", state))
+	assert.Equal(t, []string{"terraform.targets"}, gaps(t, dir, "."))
+
+	chosen, err := spec.Parse([]byte(strings.Replace(draftIn(t, dir, ".").Text, "# - terraform_data.worker", "- terraform_data.worker", 1)), "", dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"terraform_data.worker"}, chosen.Terraform.Targets)
+	assert.Empty(t, chosen.NodesFrom)
+	assert.Empty(t, drafted(t, dir, "terraform.tfstate").NodesFrom)
+}
+
+func TestInitKeepsADependentThatMayHoldData(t *testing.T) {
+	const onNode = " rancher2_cluster.a hcloud_server.vm "
+	c, err := readState(file{text: []byte(stateOf(`rancher2_cluster.a {"id": "c-a"}`, `hcloud_server.vm rancher2_cluster.a {"id": "1", "ipv4_address": "192.0.2.1"}`,
+		`hcloud_rdns.vm`+onNode+`{"id": "2"}`, `hcloud_volume.orders`+onNode+`{"id": "3"}`, `helm_release.app rancher2_cluster.a {"id": "4"}`))}, "")
+	require.NoError(t, err)
+	own, _ := c.machines()
+	targets := c.survey.Targets(own)
+	assert.Equal(t, []string{"hcloud_rdns.vm", "helm_release.app"}, targets.Along)
+	assert.Equal(t, []string{"hcloud_volume.orders"}, targets.Keep)
 }
 
 func TestAnyTextStaysOneValueInADraft(t *testing.T) {

@@ -17,6 +17,8 @@ import (
 type generated struct {
 	config        string
 	targets, keep []string
+	// precious is the block that is named for data.
+	precious string
 }
 
 // configurations are five blocks, single, counted or keyed, each using earlier ones by instance or as a whole.
@@ -25,6 +27,10 @@ var configurations = rapid.Custom(func(t *rapid.T) generated {
 	own := []string{"count.index", "each.key", "0"}
 	var g generated
 	var forms []int
+	names := []string{"r0", "r1", "r2", "r3", "r4"}
+	precious := rapid.IntRange(1, 4).Draw(t, "precious")
+	names[precious] += "Volume"
+	g.precious = "terraform_data." + names[precious]
 	for n := range 5 {
 		form := rapid.IntRange(0, 2).Draw(t, "form")
 		var inputs []string
@@ -32,7 +38,7 @@ var configurations = rapid.Custom(func(t *rapid.T) generated {
 			inputs = append(inputs, fmt.Sprintf(`address = "192.0.2.1%d${%s}"`, n, own[form]))
 		}
 		for earlier, its := range forms {
-			block := fmt.Sprint("terraform_data.r", earlier)
+			block := "terraform_data." + names[earlier]
 			switch use := rapid.IntRange(0, 3).Draw(t, "use"); {
 			case use == 3:
 			case its == 2:
@@ -43,12 +49,12 @@ var configurations = rapid.Custom(func(t *rapid.T) generated {
 				inputs = append(inputs, fmt.Sprintf("r%d = %s[%s].id", earlier, block, own[form]))
 			}
 		}
-		g.config += fmt.Sprintf("resource \"terraform_data\" \"r%d\" {\n %s\n input = { %s }\n LOGGED\n}\n", n, repeat[form], strings.Join(inputs, ", "))
+		g.config += fmt.Sprintf("resource \"terraform_data\" %q {\n %s\n input = { %s }\n LOGGED\n}\n", names[n], repeat[form], strings.Join(inputs, ", "))
 		forms = append(forms, form)
 	}
 	picks := rapid.Permutation([]int{0, 1, 2, 3, 4}).Draw(t, "picks")
 	spell := func(n int) string {
-		return fmt.Sprint("terraform_data.r", n, rapid.SampledFrom([]string{[]string{"[1]", `["1"]`, ""}[forms[n]], ""}).Draw(t, "key"))
+		return fmt.Sprint("terraform_data.", names[n], rapid.SampledFrom([]string{[]string{"[1]", `["1"]`, ""}[forms[n]], ""}).Draw(t, "key"))
 	}
 	g.targets, g.keep = []string{spell(picks[0])}, []string{spell(picks[1])}
 	return g
@@ -74,13 +80,37 @@ func TestWhatIsDestroyedIsJustWhatThePlanShowed(t *testing.T) {
 
 			t.Logf("destroyed %v, kept %v", changed(facts.Changes), facts.Kept)
 			f.lost(before, changed(facts.Changes)...)
+			for _, a := range facts.Kept {
+				assert.NotContains(t, changed(facts.Changes), a)
+			}
 			for a := range before {
-				if address.Covered(g.targets, a) || address.Covered(f.cfg.Keep, a) {
+				if address.Covered(slices.Concat(g.targets, f.cfg.Keep, []string{g.precious}), a) {
 					assert.Equal(t, address.Covered(g.targets, a), slices.Contains(changed(facts.Changes), a), a)
 				}
 			}
 		})
 	}
+}
+
+// Here the order is drawn, and the state is changed as a destroy changes it: what stays keeps its old values.
+func TestWhatGoesWithANodeDoesNotDependOnWhichWentBefore(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		const nodes = 3
+		lines := []string{
+			`aws_route53_record.api hcloud_server.w {"records":["2001:db8::10","2001:db8::11","2001:db8::12"]}`,
+			`null_resource.pool[0] hcloud_server.w {"triggers":{"server_ids":["60","61","62"]}}`,
+		}
+		st := cloud(t, nodes)
+		for _, o := range stateOf(t, lines...).objects {
+			st.objects, st.byKey[o.key] = append(st.objects, o), o
+		}
+		for _, n := range rapid.Permutation([]int{0, 1, 2}).Draw(r, "order") {
+			gone := selectionOf(t, st, spec.Terraform{Targets: []string{fmt.Sprintf("hcloud_server.w[%d]", n)}}).doomed()
+			want := fmt.Sprintf("hcloud_primary_ip.p[%d] hcloud_rdns.r[%[1]d] hcloud_server.w[%[1]d] hcloud_volume_attachment.a[%[1]d]", n)
+			assert.Equal(r, want, strings.Join(addresses(gone), " "))
+			st.objects = slices.DeleteFunc(st.objects, func(o *object) bool { return slices.Contains(gone, o) })
+		}
+	})
 }
 
 func afterColon(text string) string {

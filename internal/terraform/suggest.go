@@ -54,6 +54,11 @@ func (v Survey) Targets(machines []string) Targets {
 	return t
 }
 
+// MachineResources returns the resources that hold machines, for a person to choose from.
+func (v Survey) MachineResources() []string {
+	return lists.Distinct(lists.Map(lists.Filter(v.state.objects, (*object).isMachine), (*object).resource)...)
+}
+
 // cover names each chosen object by the widest module or resource around it that holds no other.
 func cover(all, chosen []*object) []string {
 	isChosen, mixed := map[string]bool{}, map[string]bool{}
