@@ -65,14 +65,22 @@ type DrainInput struct {
 	Dead    bool          `json:"dead,omitempty"`
 	// Leaving says that the cluster stays, so that budgets are honoured to the end.
 	Leaving bool `json:"leaving,omitempty"`
+	// Volumes guards those of a node that is leaving.
+	Volumes plan.VolumeGuard `json:"volumes,omitzero"`
 }
 
 // DrainNode evicts a node's pods.
-func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (Outcome, error) {
+func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (Guarded, error) {
 	options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
-	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *pulse) (Outcome, error) {
-		detail, err := client.Drain(ctx, in.UID, in.Node, options, p.waiting)
-		return Outcome{Detail: detail}, err
+	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *pulse) (result Guarded, err error) {
+		if in.Leaving {
+			leaver := &kube.Leaver{Client: client, ClusterUID: in.UID, Node: in.Node}
+			if result.Losses.Volumes, err = checkVolumes(ctx, leaver, in.Volumes); err != nil {
+				return result, err
+			}
+		}
+		result.Detail, err = client.Drain(ctx, in.UID, in.Node, options, p.waiting)
+		return result, err
 	})
 }
 

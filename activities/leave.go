@@ -25,6 +25,9 @@ type LeaveInput struct {
 	Timeout spec.Duration `json:"timeout,omitempty"`
 	// Peers are, for an etcd node, up to three etcd hosts that stay.
 	Peers []HostInput `json:"peers,omitempty"`
+	// Volumes is checked before every step, and CleanUp before those that may delete the node in Rancher.
+	Volumes plan.VolumeGuard `json:"volumes,omitzero"`
+	CleanUp CleanUpGuard     `json:"cleanUp,omitzero"`
 }
 
 // InspectLeavingInput lists nodes of one cluster, in the order in which they would leave.
@@ -48,34 +51,40 @@ func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput)
 }
 
 // AwaitVolumesDetached waits until no volume is attached to a drained node.
-func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (Outcome, error) {
+func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (Guarded, error) {
 	return a.depart(ctx, in, departure.Departure.AwaitDetached)
 }
 
 // LeaveEtcd takes the node's member out of etcd, if the rest keep their quorum.
-func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (Outcome, error) {
+func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (Guarded, error) {
 	return a.depart(ctx, in, departure.Departure.LeaveEtcd)
 }
 
 // DeleteNode deletes the node in Rancher, if Rancher manages it, and in Kubernetes.
-func (a *Activities) DeleteNode(ctx context.Context, in LeaveInput) (Outcome, error) {
+func (a *Activities) DeleteNode(ctx context.Context, in LeaveInput) (Guarded, error) {
 	return a.depart(ctx, in, func(d departure.Departure, ctx context.Context) (string, error) { return "", d.Delete(ctx) })
 }
 
 // ForgetNode makes sure, after the purge, that the cluster holds nothing more of the node.
-func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (Outcome, error) {
+func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (Guarded, error) {
 	return a.depart(ctx, in, departure.Departure.Forget)
 }
 
-// depart takes one step of a departure.
-func (a *Activities) depart(ctx context.Context, in LeaveInput, step func(departure.Departure, context.Context) (string, error)) (Outcome, error) {
-	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (Outcome, error) {
+// depart takes one step of a departure, unless data would be lost that nobody named.
+func (a *Activities) depart(ctx context.Context, in LeaveInput, step func(departure.Departure, context.Context) (string, error)) (Guarded, error) {
+	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (result Guarded, _ error) {
 		d, err := a.departure(ctx, in, p.waiting)
 		if err != nil {
-			return Outcome{}, err
+			return result, err
 		}
-		detail, err := step(d, ctx)
-		return Outcome{Detail: detail}, err
+		if result.Losses.Volumes, err = checkVolumes(ctx, d.Kube, in.Volumes); err != nil {
+			return result, err
+		}
+		if result.Losses.Pruned, err = a.checkCleanUp(ctx, d.Rancher, in.Cluster, in.Node, in.CleanUp); err != nil {
+			return result, err
+		}
+		result.Detail, err = step(d, ctx)
+		return result, err
 	})
 }
 

@@ -29,14 +29,19 @@ func (a *Activities) InspectRancher(ctx context.Context, in InspectRancherInput)
 type DeleteInput struct {
 	Rancher spec.Rancher   `json:"rancher"`
 	Cluster plan.ClusterID `json:"cluster"`
+	CleanUp CleanUpGuard   `json:"cleanUp,omitzero"`
 }
 
 // DeleteCluster has Rancher accept the cluster's deletion. Waiting is an activity
 // of its own, so that history records the acceptance: only after it may a 403 mean "gone".
-func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) error {
-	return in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *pulse) error {
+func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) (result Guarded, _ error) {
+	err := in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *pulse) (err error) {
+		if result.Losses.Pruned, err = a.checkCleanUp(ctx, client, in.Cluster, plan.Member{}, in.CleanUp); err != nil {
+			return err
+		}
 		return client.Delete(ctx, in.Cluster)
 	})
+	return result, err
 }
 
 // AwaitClusterGone waits until Rancher has finished an accepted deletion.

@@ -71,6 +71,8 @@ type NodeReport struct {
 	Address string `json:"address"`
 	// Machines are the Terraform addresses of its machine.
 	Machines []string `json:"machines,omitempty"`
+	// MachineStays says why the machine outlasts the run. It is empty for one that goes.
+	MachineStays string `json:"machineStays,omitempty"`
 	// Origin is absent for a host that shows no trace of a cluster.
 	Origin *Origin `json:"origin,omitempty"`
 	// Removed is what the purge removed or, before approval, would remove.
@@ -78,9 +80,12 @@ type NodeReport struct {
 	RemovedTotal int    `json:"removedTotal"`
 	// Unconfirmed counts further items that a purge may have removed: it is at work, or the host was not seen after it was cut off.
 	Unconfirmed int `json:"unconfirmed,omitempty"`
-	// Kept is what stays on the host.
+	// Kept is what is still on the host at the end of the run.
 	Kept      []Item `json:"kept"`
 	KeptTotal int    `json:"keptTotal"`
+	// Lost is the data that, by the end of the run, goes with the machine or the node, or in Rancher's clean-up.
+	Lost      []Item `json:"lost"`
+	LostTotal int    `json:"lostTotal"`
 }
 
 // Origin says which cluster a host is part of, or was.
@@ -97,9 +102,9 @@ type Origin struct {
 type Item struct {
 	Kind ItemKind `json:"kind"`
 	Name string   `json:"name"`
-	// Bytes is the size of data that is kept, if it could be counted in time.
+	// Bytes is the size of data that is kept or lost, if it could be counted in time.
 	Bytes int64 `json:"bytes,omitempty"`
-	// Reason says why something of the cluster's is kept.
+	// Reason says why something of the cluster's is kept, or why data is lost.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -121,6 +126,10 @@ const (
 	ItemIPVS      ItemKind = "ipvs"
 	// ItemPath is a file, or a folder with all that it holds.
 	ItemPath ItemKind = "path"
+	// ItemPersistentVolume is one of Kubernetes' on the node's own disk. Its Bytes are its capacity.
+	ItemPersistentVolume ItemKind = "persistentVolume"
+	// ItemHost stands for whatever is on a host that was not examined.
+	ItemHost ItemKind = "host"
 )
 
 // DrainReport says what the drain does with the cluster's pods.

@@ -52,12 +52,6 @@ func do(ctx workflow.Context, summary string, activity, input any) error {
 	return err
 }
 
-// detailOf is call for an activity that returns only its step's line in the report.
-func detailOf(ctx workflow.Context, summary string, activity, input any) (string, error) {
-	outcome, err := call[activities.Outcome](ctx, summary, activity, input)
-	return outcome.Detail, err
-}
-
 // look runs a quick, harmless activity inside the workflow's own worker. A
 // resumed run can thus read its spec again before any pending step may go on.
 func look[T any](ctx workflow.Context, summary string, activity, input any) (T, error) {

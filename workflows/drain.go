@@ -14,13 +14,19 @@ func (r *run) cordon(ctx workflow.Context) (string, error) {
 }
 
 func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
-	return detailOf(ctx, "Drain "+n.Name, act.DrainNode, activities.DrainInput{
+	in := activities.DrainInput{
 		Route:   route(r.plan.Spec, r.plan.Cluster),
 		UID:     r.plan.KubernetesUID,
 		Node:    plan.Member{Name: n.Member.Name, UID: n.Member.UID},
 		Timeout: r.plan.Spec.Drain.Timeout,
 		Dead:    r.plan.Skips.Dead(n),
 		Leaving: r.book.goal != plan.Teardown,
+	}
+	return guarded(ctx, r, "Drain "+n.Name, act.DrainNode, func() activities.DrainInput {
+		if in.Leaving {
+			in.Volumes = r.plan.VolumeGuard(n, r.request.Lose)
+		}
+		return in
 	})
 }
 

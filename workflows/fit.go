@@ -22,7 +22,7 @@ func fitted(r spec.Report) spec.Report {
 		}
 		for i := range r.Nodes {
 			n, share := &r.Nodes[i], most/len(r.Nodes)
-			n.Removed, n.Kept = capped(n.Removed, share), capped(n.Kept, share)
+			n.Removed, n.Kept, n.Lost = capped(n.Removed, share), capped(n.Kept, share), capped(n.Lost, share)
 		}
 		if t := r.Terraform; t != nil {
 			t.Destroy, t.Changes = capped(t.Destroy, most), capped(t.Changes, most)

@@ -12,7 +12,7 @@ import (
 
 // detach waits for the node's volumes, which a cloud may delete along with a machine that still holds them.
 func (r *run) detach(ctx workflow.Context, n plan.Node) (string, error) {
-	return detailOf(ctx, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, leaveInput(r.plan, n))
+	return guarded(ctx, r, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, r.leaving(n))
 }
 
 // inLeavingOrder puts first the nodes that are down: each of them only weighs on etcd's quorum.
@@ -36,7 +36,11 @@ func (r *run) leaveEtcd(ctx workflow.Context) error {
 		}
 		err := r.step(ctx, spec.StepEtcd, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] },
 			func(ctx workflow.Context, n plan.Node) (string, error) {
-				return detailOf(ctx, "Take "+n.Name+" out of etcd", act.LeaveEtcd, leaveInput(r.plan, n))
+				detail, err := guarded(ctx, r, "Take "+n.Name+" out of etcd", act.LeaveEtcd, r.leaving(n, n))
+				if n.Member.RancherID != "" {
+					r.recordDelete(ctx, n, err)
+				}
+				return detail, err
 			})
 		if err != nil {
 			return err
@@ -53,12 +57,23 @@ func (r *run) mayHaveLeftEtcd() bool {
 }
 
 func (r *run) deleteNode(ctx workflow.Context, n plan.Node) (string, error) {
-	return detailOf(ctx, "Delete the node "+n.Name, act.DeleteNode, leaveInput(r.plan, n))
+	detail, err := guarded(ctx, r, "Delete the node "+n.Name, act.DeleteNode, r.leaving(n, n))
+	r.recordDelete(ctx, n, err)
+	return detail, err
 }
 
 // forget comes after the purge, since a kubelet that still ran could register its Node again.
 func (r *run) forget(ctx workflow.Context, n plan.Node) (string, error) {
-	return detailOf(ctx, "Check that "+n.Name+" stays gone", act.ForgetNode, leaveInput(r.plan, n))
+	return guarded(ctx, r, "Check that "+n.Name+" stays gone", act.ForgetNode, r.leaving(n))
+}
+
+// leaving makes the input of a step that n takes, and that may delete those nodes in Rancher.
+func (r *run) leaving(n plan.Node, deleted ...plan.Node) func() activities.LeaveInput {
+	return func() activities.LeaveInput {
+		in := leaveInput(r.plan, n)
+		in.Volumes, in.CleanUp = r.plan.VolumeGuard(n, r.request.Lose), r.cleanUpGuard(deleted...)
+		return in
+	}
 }
 
 func leaveInput(p plan.Plan, n plan.Node) activities.LeaveInput {

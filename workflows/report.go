@@ -28,11 +28,7 @@ func (r *run) report() spec.Report {
 	if p.UID() != "" {
 		report.Cluster = &spec.ClusterReport{ID: p.Cluster.ID, UID: p.UID()}
 	}
-	for _, n := range p.Nodes {
-		host := r.nodeReport(n)
-		host.Unconfirmed = r.unsure[n.Name].Unconfirmed()
-		report.Nodes = append(report.Nodes, host)
-	}
+	report.Nodes = r.nodeReports()
 	if len(p.Pods) > 0 {
 		report.Drain = &spec.DrainReport{Pods: p.Pods}
 	}
@@ -76,7 +72,7 @@ func bareReport(name string, status spec.Status, problems ...spec.Problem) spec.
 func (r *run) outsideReport() *spec.OutsideReport {
 	report := &spec.OutsideReport{
 		LoadBalancers: r.externals(spec.StepBalancers, r.plan.Outside.Balancers),
-		Volumes:       r.externals(spec.StepReclaim, r.plan.Outside.Volumes),
+		Volumes:       r.plan.WithoutLost(r.externals(spec.StepReclaim, r.plan.Outside.Volumes), r.progress()),
 	}
 	if b, v := report.LoadBalancers, report.Volumes; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal == 0 {
 		return nil

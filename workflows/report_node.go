@@ -5,18 +5,40 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-func (r *run) nodeReport(n plan.Node) spec.NodeReport {
-	removed := r.removed[n.Name]
-	if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved {
-		removed = n.Scan.Facts.Remove
+func (r *run) nodeReports() []spec.NodeReport {
+	// As many as a scan names: local volumes come on top of those.
+	const mostLost = 200
+	reports := []spec.NodeReport{}
+	for i, fate := range r.fates() {
+		n := r.plan.Nodes[i]
+		removed := r.removed[n.Name]
+		if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved {
+			removed = n.Scan.Facts.Remove
+		}
+		reports = append(reports, spec.NodeReport{
+			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: n.Scan.Facts.Origin(),
+			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, Unconfirmed: r.unsure[n.Name].Unconfirmed(),
+			Kept: append([]spec.Item{}, fate.Kept.Sample...), KeptTotal: fate.Kept.Total,
+			Lost: capped(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,
+		})
 	}
-	kept, verified := r.kept[n.Name]
-	if !verified {
-		kept = n.Scan.Facts.Keep
+	return reports
+}
+
+func (r *run) fates() []plan.Fate {
+	p := r.plan
+	// A run that v0.1.0 ended keeps its result: what the purge left, as if nothing followed.
+	if !r.format.upgraded && !r.status.Open() {
+		p.Phases = nil
 	}
-	return spec.NodeReport{
-		Name: n.Name, Address: n.Access.Address, Machines: n.Machines, Origin: n.Scan.Facts.Origin(),
-		Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total,
-		Kept: append([]spec.Item{}, kept.Sample...), KeptTotal: kept.Total,
+	return p.Fates(r.progress())
+}
+
+func (r *run) progress() plan.Progress {
+	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.kept, Left: map[string]bool{}}
+	for _, n := range r.plan.Nodes {
+		purged := r.removed[n.Name].Total > 0
+		progress.Left[n.Name] = r.plan.Goal != plan.Teardown && (n.Attempts.Delete || purged)
 	}
+	return progress
 }

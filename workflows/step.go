@@ -93,6 +93,7 @@ func (r *run) pending(ctx workflow.Context, step spec.Step, nodes []plan.Node) [
 // interrupted, since they arose under orders that no longer hold.
 func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t task) []spec.Problem {
 	ctx = r.interruptible(ctx, step)
+	r.plan.Beginning(step)
 	problems := make([][]spec.Problem, len(nodes))
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		name := nodes[i].Name

@@ -66,7 +66,9 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 			in.Nodes = append(in.Nodes, leaveInput(draft, n))
 		}
 	}
-	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete) {
+	// Local volumes go with their node whatever is skipped. v0.1.0 did not ask then, and its facts have no endpoint.
+	forVolumes := f.Kubernetes.Facts.UID != "" && f.Kubernetes.Facts.Endpoint != plan.Endpoint{}
+	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete || forVolumes) {
 		f.Leaving = inspect[plan.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
 	}
 }

@@ -22,7 +22,7 @@ func Inspect(ctx context.Context, all []Departure, toDrain, toDelete bool) (plan
 			members[i] = d.Node
 		}
 		found, err := all[0].Kube.InspectLeaving(ctx, members, toDrain, toDelete)
-		facts.Pods = found.Pods
+		facts.Pods, facts.Volumes = found.Pods, found.Volumes
 		add(found.Notes, err)
 	}
 	for _, d := range all {

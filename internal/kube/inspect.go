@@ -54,7 +54,8 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, er
 	return facts, oneOfEachCode(rightsErr, uidErr, nodesErr, caErr, rancherErr, podsErr)
 }
 
-// InspectLeaving proves the rights that removing the nodes needs, and says what their drain would do.
+// InspectLeaving proves the rights that removing the nodes needs, and says what their drain would do
+// and which volumes would go with them.
 func (c *Client) InspectLeaving(ctx context.Context, nodes []plan.Member, toDrain, toDelete bool) (facts plan.Leaving, err error) {
 	var rights []right
 	var podsErr error
@@ -66,7 +67,8 @@ func (c *Client) InspectLeaving(ctx context.Context, nodes []plan.Member, toDrai
 	if toDelete {
 		rights = append(rights, deleteRights...)
 	}
-	return facts, oneOfEachCode(c.checkRights(ctx, rights), podsErr)
+	facts.Volumes, err = c.volumesLostWith(ctx, names(nodes))
+	return facts, oneOfEachCode(c.checkRights(ctx, slices.Concat(rights, localVolumeRights)), podsErr, err)
 }
 
 // maxVolumes keeps an approval, which names each volume, inside Temporal's payload limit.
@@ -75,11 +77,22 @@ const maxVolumes = 10_000
 // InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
 func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found plan.Outside, err error) {
 	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
+	var local []spec.External
 	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
-		if found.Volumes.Add(thing); deleteVolumes && thing.Reason == "" {
+		if isLocal(volume) {
+			local = append(local, thing)
+		} else {
+			found.Volumes.Add(thing)
+		}
+		if deleteVolumes && thing.Reason == "" {
 			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
 		}
 	})
+	// These come last, since they leave the capped list again if their machines go.
+	for _, thing := range local {
+		found.Volumes.Add(thing)
+	}
+	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume plan.LocalVolume) { found.Local = append(found.Local, volume) })
 	rights := outsideRights
 	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
 		rights = slices.Concat(rights, balancerRights)
@@ -94,7 +107,7 @@ func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVol
 			Fix:     "delete some of their claims with kubectl first, or leave them all with --skip reclaim",
 		}
 	}
-	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr)
+	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr, localErr)
 }
 
 // rootCAs returns nothing before Kubernetes 1.20, which did not publish its CA.

@@ -38,8 +38,9 @@ var (
 
 // What taking a node out of a cluster that stays needs besides.
 var (
-	detachRights = []right{{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}}
-	deleteRights = []right{{Verb: "get", Resource: "nodes"}, {Verb: "patch", Resource: "nodes"}, {Verb: "delete", Resource: "nodes"}}
+	localVolumeRights = []right{{Verb: "list", Resource: "persistentvolumes"}, {Verb: "list", Resource: "nodes"}, {Verb: "list", Resource: "pods"}}
+	detachRights      = []right{{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}}
+	deleteRights      = []right{{Verb: "get", Resource: "nodes"}, {Verb: "patch", Resource: "nodes"}, {Verb: "delete", Resource: "nodes"}}
 )
 
 // String gives the right as "kubectl auth can-i" takes it.

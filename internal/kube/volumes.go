@@ -23,15 +23,31 @@ func (c *Client) eachVolume(ctx context.Context, visit func(*corev1.PersistentVo
 		if !metav1.HasAnnotation(volume.ObjectMeta, provisionedBy) {
 			return
 		}
-		thing := spec.External{Name: volume.Name, Detail: describeVolume(volume)}
-		if policy := volume.Spec.PersistentVolumeReclaimPolicy; policy != corev1.PersistentVolumeReclaimDelete {
-			thing.Reason = "its reclaim policy is " + string(policy)
-		} else if claimOf(volume) == nil {
-			thing.Reason = "it is bound to no claim"
-		}
-		visit(volume, thing)
+		visit(volume, spec.External{Name: volume.Name, Detail: describeVolume(volume), Reason: reasonNotToReclaim(volume)})
 	})
 	return c.problem(ctx, "list the volumes", err)
+}
+
+func reasonNotToReclaim(volume *corev1.PersistentVolume) string {
+	if policy := volume.Spec.PersistentVolumeReclaimPolicy; policy != corev1.PersistentVolumeReclaimDelete {
+		return "its reclaim policy is " + string(policy)
+	}
+	if claimOf(volume) == nil {
+		return "it is bound to no claim"
+	}
+	return ""
+}
+
+// claimsOf returns the claims that a pod mounts, as namespace/name.
+func claimsOf(pod *corev1.Pod) (claims []string) {
+	for _, volume := range pod.Spec.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			claims = append(claims, pod.Namespace+"/"+claim.ClaimName)
+		} else if volume.Ephemeral != nil {
+			claims = append(claims, fullName(pod)+"-"+volume.Name)
+		}
+	}
+	return claims
 }
 
 func claimOf(volume *corev1.PersistentVolume) metav1.Object {
@@ -97,12 +113,8 @@ type disposal struct {
 func (d *disposal) findUsers(ctx context.Context) error {
 	d.users = map[string]string{}
 	err := d.eachPodOn(ctx, nil, func(pod *corev1.Pod) {
-		for _, volume := range pod.Spec.Volumes {
-			if claim := volume.PersistentVolumeClaim; claim != nil {
-				d.users[pod.Namespace+"/"+claim.ClaimName] = fullName(pod)
-			} else if volume.Ephemeral != nil {
-				d.users[fullName(pod)+"-"+volume.Name] = fullName(pod)
-			}
+		for _, claim := range claimsOf(pod) {
+			d.users[claim] = fullName(pod)
 		}
 	})
 	return d.problem(ctx, "list the pods", err)

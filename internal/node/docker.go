@@ -13,7 +13,6 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
 	containers "github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
 	"github.com/sundown/sundown/internal/lists"
@@ -105,16 +104,6 @@ func describe(s containers.Summary) container {
 		c.mounts = append(c.mounts, mount{volume: m.Name, source: m.Source, target: m.Destination})
 	}
 	return c
-}
-
-func (d *docker) volumes(ctx context.Context) ([]string, error) {
-	limited, cancel := context.WithTimeout(ctx, patience(d.conn))
-	defer cancel()
-	list, err := d.api.VolumeList(limited, volume.ListOptions{})
-	if err != nil {
-		return nil, d.explain(ctx, "list volumes", err)
-	}
-	return lists.Map(list.Volumes, func(v *volume.Volume) string { return v.Name }), nil
 }
 
 func (d *docker) hostname(ctx context.Context) (string, error) {

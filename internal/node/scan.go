@@ -35,7 +35,8 @@ type facts struct {
 	// docker is nil on a host that has none.
 	docker     *docker
 	containers []container
-	volumes    []string
+	volumes    map[string]dockerVolume
+	sizes      map[spec.Item]int64
 	// cas are those that Docker's containers show.
 	cas plan.CAs
 
@@ -46,11 +47,6 @@ type facts struct {
 
 // extra is a question to Docker that only some scans ask.
 type extra func(context.Context, *facts) error
-
-func listVolumes(ctx context.Context, f *facts) (err error) {
-	f.volumes, err = f.docker.volumes(ctx)
-	return err
-}
 
 func proveRemoval(ctx context.Context, f *facts) error { return f.docker.proveRemoval(ctx) }
 

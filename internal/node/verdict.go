@@ -11,7 +11,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-const outOfScope = "only scope host removes it"
+const outOfScope = plan.OutOfScope
 
 // A verdict is what is to become of everything on a host. It follows from the facts alone.
 type verdict struct {
@@ -34,7 +34,7 @@ type verdict struct {
 func (f *facts) decide() *verdict {
 	v := &verdict{
 		facts: f, mounts: parseMounts(f.records["mounts"][""]), shared: f.pin.Layout.SharedRuntime, spared: map[string]string{},
-		remove: doomed(f.containers), keep: kept(f.containers, f.volumes),
+		remove: doomed(f.containers), keep: f.keptInDocker(),
 	}
 	v.detect()
 	v.checkPrograms()
@@ -159,6 +159,7 @@ func (v *verdict) host(sample int) plan.Host {
 		Layout:        plan.Layout{Settings: v.settings, SharedRuntime: v.shared},
 		Remove:        summarise(v.remove, sample),
 		Keep:          summarise(v.keep, sample),
+		Data:          v.data(sample),
 	}
 	for _, d := range v.present {
 		host.Layout.Distributions = append(host.Layout.Distributions, d.name)

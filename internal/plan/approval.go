@@ -20,7 +20,7 @@ type grant struct {
 // them: a kubelet remakes those, so a host's are approved by rule.
 func (p Plan) grants() []grant {
 	var grants []grant
-	takes := func(step spec.Step) bool { return p.Includes(step) && p.Excuse(step, Node{}) == "" }
+	takes := func(step spec.Step) bool { return p.takes(step, Node{}) }
 	if takes(spec.StepDelete) && p.Goal == Teardown {
 		grants = append(grants, grant{"delete the cluster " + p.Cluster.ID, p.Cluster.UID})
 	} else if takes(spec.StepDelete) {
@@ -69,7 +69,7 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{what: "destroy " + machine + " without a purge"})
 		}
 	}
-	return grants
+	return append(grants, p.lossGrants()...)
 }
 
 // Digest names what approving the plan allows.

@@ -20,6 +20,8 @@ type Member struct {
 	// RancherID and RancherUID are those of its v3 node or its machine, if Rancher manages it.
 	RancherID  string `json:"rancherID,omitempty"`
 	RancherUID string `json:"rancherUID,omitempty"`
+	// NoCleanUp is set for an RKE1 custom node when Rancher's clean-up of those is turned off.
+	NoCleanUp bool `json:"noCleanUp,omitempty"`
 }
 
 // Installer is what made a host a node, which decides how it leaves etcd.
@@ -91,4 +93,6 @@ type Leaving struct {
 	// Pods are those on the leaving nodes.
 	Pods  []spec.PodRule `json:"pods,omitempty"`
 	Notes []string       `json:"notes,omitempty"`
+	// Volumes are the bound ones that no other node holds.
+	Volumes []LocalVolume `json:"volumes,omitempty"`
 }

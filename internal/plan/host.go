@@ -48,6 +48,8 @@ type Host struct {
 	RancherServer string `json:"rancherServer,omitempty"`
 	Remove        Items  `json:"remove,omitzero"`
 	Keep          Items  `json:"keep,omitzero"`
+	// Data is nil for a host that v0.1.0 scanned.
+	Data *HostData `json:"data,omitempty"`
 	// Notes warn of SSH certificates that lapse within the hour.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -21,6 +21,7 @@ type Node struct {
 	Scan Finding[Host] `json:"scan,omitzero"`
 	// Machines are the Terraform addresses of its machine.
 	Machines []string `json:"machines,omitzero"`
+	Attempts Attempts `json:"attempts,omitzero"`
 	// Dropped is set when the node left the spec after the run was approved.
 	Dropped bool `json:"dropped,omitzero"`
 }

@@ -17,6 +17,8 @@ type Outside struct {
 	// VolumeUIDs are those of all the volumes to delete. Load balancers hold no
 	// data, and are approved by rule.
 	VolumeUIDs []string `json:"volumeUIDs,omitempty"`
+	// Local are the volumes on the disks of the plan's nodes.
+	Local []LocalVolume `json:"local,omitempty"`
 }
 
 // Externals sorts things into those that go and those that stay.

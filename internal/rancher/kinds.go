@@ -66,7 +66,7 @@ func notes(r records, members []plan.Member) []string {
 		notes = append(notes, "Rancher will delete the machines of the cluster's machine pools")
 	}
 	switch {
-	case kind == rke1 && len(others) > 0:
+	case kind == rke1 && len(others) > 0 && !members[0].NoCleanUp:
 		notes = append(notes, cleanUpNote(few(others)))
 	case kind == builtByV2 && len(others) > 0:
 		notes = append(notes, "Rancher will only forget these hosts, and leave RKE2 or K3s running on them: "+few(others))
@@ -80,7 +80,7 @@ func notes(r records, members []plan.Member) []string {
 }
 
 func cleanUpNote(hosts string) string {
-	return "Rancher's own node clean-up may prune all stopped containers and unused volumes, images and networks, " +
+	return "Rancher's own node clean-up may also prune dangling images and unused Docker networks, " +
 		"the cluster's or not, and flush iptables, on " + hosts
 }
 

@@ -30,6 +30,13 @@ func (c *Client) members(ctx context.Context, r records) ([]plan.Member, error) 
 		}
 		members = append(members, member)
 	}
+	if slices.ContainsFunc(members, plan.Member.IsRKE1Custom) {
+		var on bool
+		on, err = c.cleanUpIsOn(ctx)
+		for i := range members {
+			members[i].NoCleanUp = err == nil && !on
+		}
+	}
 	if kind == builtByV2 {
 		members, err = c.withMachines(ctx, r, members)
 	}

@@ -30,7 +30,7 @@ func (c *Client) InspectNode(ctx context.Context, id plan.ClusterID, m plan.Memb
 		return nil, c.explain(ctx, err)
 	case !found.removable && !found.removing:
 		return nil, denied(fmt.Sprintf("the token in %s may see node %s, but not delete it", c.tokenSource, m.Name), useOwner)
-	case isMachine(m):
+	case isMachine(m), m.NoCleanUp:
 		return nil, nil
 	}
 	return []string{cleanUpNote(m.Name)}, nil

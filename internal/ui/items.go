@@ -98,7 +98,7 @@ func items(sample []spec.Item, total int) string {
 		case strings.HasPrefix(item.Name, "k8s.io/"):
 			pods["k8s.io"]++
 		default:
-			names = append(names, item.Name)
+			names = append(names, sized(item))
 		}
 	}
 	for _, sort := range []string{"k8s.io", "k8s_*"} {

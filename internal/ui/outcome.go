@@ -17,6 +17,7 @@ func Outcome(w io.Writer, r spec.Report) {
 	var p page
 	if r.Status == spec.StatusDone {
 		p.results(r)
+		p.stayingMachines(r)
 		p.leftOutside(r)
 	}
 	if r.Status == spec.StatusCancelled || len(r.Phases) == 0 {
@@ -26,6 +27,9 @@ func Outcome(w io.Writer, r spec.Report) {
 		p.notChecked(r)
 	}
 	p.setbacks(r)
+	if r.Status == spec.StatusDone || r.Status == spec.StatusCancelled {
+		p.lost(r, "Data that was lost:")
+	}
 	p.problems(r)
 	p.printf("\n%s", verdict(r))
 	p.show(w)

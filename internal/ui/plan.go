@@ -20,9 +20,11 @@ func Plan(w io.Writer, r spec.Report) {
 	if more := r.SkipsTotal - len(r.Skips); more > 0 {
 		p.printf("\n%s", warn(fmt.Sprintf("%d more skips are not shown.", more)))
 	}
+	p.stayingMachines(r)
 	p.leftOutside(r)
 	p.notes(r)
 	p.notChecked(r)
+	p.lost(r, "DATA THAT WILL BE LOST:")
 	p.problems(r)
 	p.printf("")
 	p.show(w)
@@ -115,6 +117,8 @@ func (p *page) purge(r spec.Report) {
 		switch reason := skipped(r, spec.StepPurge, n.Name); {
 		case reason != "":
 			p.printf("  %s: %s", nodeTitle(n), warn(line(reason)))
+		case large(r) && n.LostTotal > 0:
+			p.printf("  %s: %s %d, %s %d, %s %d", nodeTitle(n), bad("remove"), n.RemovedTotal, good("keep"), n.KeptTotal, bad("lose"), n.LostTotal)
 		case large(r):
 			p.printf("  %s: %s %d, %s %d", nodeTitle(n), bad("remove"), n.RemovedTotal, good("keep"), n.KeptTotal)
 		default:

@@ -54,6 +54,8 @@ type Spec struct {
 	HostsAnswer func() bool
 	// DropNode does in the cluster what removing a node does. The removal lasts until it succeeds.
 	DropNode func(name string) error
+	// CleanUp does on a custom RKE1 node's host what Rancher does when the node or its cluster is deleted.
+	CleanUp func(name string)
 }
 
 // Node is a member of a cluster.
@@ -192,6 +194,10 @@ func (s *Server) settle() {
 		if hostsAnswer != nil && !hostsAnswer() { // may be slow, so the lock is not held
 			continue
 		}
+		s.mu.Lock()
+		cleanUp := s.cleanUpOf(c, c.spec.Nodes...)
+		s.mu.Unlock()
+		cleanUp()
 		s.mu.Lock()
 		c.records = slices.DeleteFunc(c.records, func(r Record) bool { return r != s.faults.Linger })
 		s.mu.Unlock()

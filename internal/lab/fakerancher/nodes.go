@@ -90,8 +90,9 @@ func (s *Server) nodeRemovals() (removals []func()) {
 			if n.state != Removing || s.faults.HoldDelete {
 				continue
 			}
-			drop := c.spec.DropNode
+			drop, cleanUp := c.spec.DropNode, s.cleanUpOf(c, n)
 			removals = append(removals, func() {
+				cleanUp()
 				if drop == nil || drop(n.Name) == nil { // may be slow, so the lock is not held
 					c.Update(func(spec *Spec) { spec.Nodes[i].state = Gone })
 				}

@@ -40,6 +40,7 @@ type Server struct {
 	mu       sync.Mutex
 	clusters []*Cluster // gone ones too, oldest first
 	faults   Faults
+	cleanUp  *bool // the feature flag's value
 	failures []Failure
 	writes   []string
 }

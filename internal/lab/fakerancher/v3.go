@@ -21,6 +21,7 @@ func (s *Server) v3() map[string]endpoint {
 		"GET /v3/schemas":                        always(object{"type": "collection", "data": schemas}),
 		"GET /v3/settings/server-version":        always(object{"type": "setting", "value": "v2.11.3"}),
 		"GET /v3/settings/k8s-version":           always(object{"type": "setting", "value": "v1.32.6-rancher1-1"}),
+		"GET /v3/features/" + cleanUpFeature:     s.getCleanUpFeature,
 		"GET /v3/projects":                       func(r *http.Request) answer { return s.collection(r, nil, "clusterId") },
 		"GET /v3/clusters":                       s.listClusters,
 		"GET /v3/clusters/{id}":                  s.one(Management, s.cluster),

@@ -1,0 +1,89 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/kube"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/spec"
+)
+
+// Guarded is the result of a step that first looked for data that it would lose.
+type Guarded struct {
+	Outcome
+	Losses plan.Losses `json:"losses,omitzero"`
+}
+
+// CleanUpGuard names the hosts that stay, and what Rancher's node clean-up may take from them.
+type CleanUpGuard struct {
+	Hosts []ExposedHost `json:"hosts,omitempty"`
+	Lose  []string      `json:"lose,omitempty"`
+}
+
+// ExposedHost is a host on which Rancher would run its clean-up.
+type ExposedHost struct {
+	Node   string      `json:"node"`
+	Access plan.Access `json:"access,omitzero"`
+	// Seen is what preflight found. It is set for a host that is no longer to be logged in to.
+	Seen *plan.Items `json:"seen,omitempty"`
+}
+
+// checkVolumes looks again, since a volume may have been bound after the approval.
+func checkVolumes(ctx context.Context, leaver *kube.Leaver, guard plan.VolumeGuard) ([]plan.LocalVolume, error) {
+	if leaver == nil || guard.NodeStays {
+		return nil, nil
+	}
+	volumes, err := leaver.LocalVolumes(ctx)
+	return volumes, errors.Join(err, joined(guard.Check(leaver.Node.Name, volumes)))
+}
+
+// checkCleanUp looks at the hosts again, just before the member, or the cluster for the zero Member, is deleted in Rancher.
+func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, id plan.ClusterID, m plan.Member, guard CleanUpGuard) (map[string][]spec.Item, error) {
+	if client == nil || len(guard.Hosts) == 0 {
+		return nil, nil
+	}
+	if would, err := client.WouldCleanUp(ctx, id, m); !would || err != nil {
+		return nil, err
+	}
+	const hostsAtOnce = 50
+	found, errs := make([]plan.Items, len(guard.Hosts)), make([]error, len(guard.Hosts))
+	var scans errgroup.Group
+	scans.SetLimit(hostsAtOnce)
+	for i, h := range guard.Hosts {
+		scans.Go(func() error {
+			found[i], errs[i] = a.bystandersOn(ctx, h)
+			errs[i] = errors.Join(errs[i], joined(plan.CheckBystanders(h.Node, found[i], guard.Lose)))
+			return nil
+		})
+	}
+	_ = scans.Wait() // each host's error is in errs
+	pruned := map[string][]spec.Item{}
+	for i, h := range guard.Hosts {
+		if found[i].Total > 0 {
+			pruned[h.Node] = found[i].Sample
+		}
+	}
+	// A failure has to fit into one payload.
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	return pruned, errors.Join(errs[:min(len(errs), hostsAtOnce)]...)
+}
+
+func (a *Activities) bystandersOn(ctx context.Context, h ExposedHost) (plan.Items, error) {
+	if h.Seen != nil {
+		return *h.Seen, nil
+	}
+	host, err := node.Inspect(ctx, a.SSH, h.Access, spec.ScopeContainers, 0)
+	return host.Bystanders(), fault.About(h.Node, err)
+}
+
+func joined(problems []spec.Problem) error {
+	return errors.Join(lists.Map(problems, func(p spec.Problem) error { return p })...)
+}

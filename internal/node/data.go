@@ -1,0 +1,98 @@
+package node
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// maxBystanders is as many as can be named one by one. A host with more is refused.
+const maxBystanders = 200
+
+// data sorts what a purge leaves by what else could take it.
+func (v *verdict) data(sample int) *plan.HostData {
+	all, cleanedUp := lists.Filter(v.keep, v.holdsData), v.cleanUp()
+	pruned := lists.Filter(all, cleanedUp)
+	return &plan.HostData{
+		All:        summariseData(all, sample),
+		Pruned:     summariseData(pruned, sample),
+		Unpruned:   summarise(lists.Filter(v.keep, func(it item) bool { return !cleanedUp(it) }), sample),
+		Bystanders: summarise(lists.Filter(pruned, func(it item) bool { return !v.isClustersData(it) }), maxBystanders),
+	}
+}
+
+// holdsData reports whether the item is someone's data, on this machine's own disks.
+func (v *verdict) holdsData(it item) bool {
+	switch it.Kind {
+	case spec.ItemContainer:
+		return true
+	case spec.ItemVolume:
+		return !v.volumes[it.Name].remote
+	case spec.ItemPath:
+		// Docker makes an empty folder of whatever a container is told to mount.
+		empty := v.has("listed", it.Name) && len(v.entries(it.Name)) == 0
+		return !empty && !v.has("remote", it.Name) && !slices.Contains([]string{outOfScope, fromPackage, untilReboot}, it.Reason)
+	}
+	return false
+}
+
+// isClustersData tells snapshots and audit logs from what others may need.
+func (v *verdict) isClustersData(it item) bool {
+	return it.Kind == spec.ItemPath && slices.ContainsFunc(rke1.keep, func(k keeper) bool { return k.reason == it.Reason })
+}
+
+// What Rancher's clean-up of an RKE1 custom node deletes, as in its pkg/agent/clean.
+var (
+	cleanUpPaths = []string{
+		"/etc/cni", "/opt/cni", "/opt/rke", "/run/secrets/kubernetes.io", "/run/calico", "/var/run/calico", "/run/flannel",
+		"/var/log/containers", "/var/log/pods",
+	}
+	cleanUpPrefixedPaths = []string{
+		"$PREFIX/etc/kubernetes", "$PREFIX/var/lib/etcd", "$PREFIX/var/lib/cni", "$PREFIX/var/lib/kubelet",
+		"$PREFIX/var/lib/calico", "$PREFIX/var/lib/weave", "$PREFIX/etc/ceph",
+	}
+	cleanUpLinks = []string{"flannel.1", "cni0", "tunl0", "weave", "datapath", "vxlan-6784"}
+)
+
+// cleanUp tells what Rancher's clean-up would delete. It kills the containers of Rancher's images, and
+// then prunes containers and volumes. It speaks Docker's API 1.41, in which a prune takes named volumes too.
+func (v *verdict) cleanUp() func(item) bool {
+	pruned, inUse := map[string]bool{}, map[string]bool{}
+	for _, c := range v.containers {
+		_, clusters := c.rank()
+		pruned[c.name] = clusters || !c.running || strings.HasPrefix(c.image, "rancher/")
+		for _, m := range c.mounts {
+			inUse[m.volume] = inUse[m.volume] || !pruned[c.name]
+		}
+	}
+	trees := slices.Concat(cleanUpPaths, v.settings.expand(rke1, cleanUpPrefixedPaths...))
+	return func(it item) bool {
+		switch it.Kind {
+		case spec.ItemContainer:
+			return pruned[it.Name]
+		case spec.ItemVolume:
+			return v.volumes[it.Name].prunable && !inUse[it.Name]
+		case spec.ItemPath, spec.ItemMount:
+			return withinAny(it.Name, trees)
+		case spec.ItemLink:
+			return slices.Contains(cleanUpLinks, it.Name)
+		}
+		return it.Kind == spec.ItemFirewall
+	}
+}
+
+func summariseData(items []item, sample int) plan.Data {
+	all := summarise(items, len(items)).Sample
+	shown := min(max(sample, 0), len(all))
+	data := plan.Data{Items: plan.Items{Total: len(all), Sample: all[:shown]}}
+	if rest := lists.Map(all[shown:], func(it spec.Item) string { return string(it.Kind) + " " + it.Name }); len(rest) > 0 {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q", rest))
+		data.Rest = fmt.Sprintf("%x", sum[:8])
+	}
+	return data
+}

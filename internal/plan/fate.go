@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// Fate is what becomes, by the end of the whole run, of all that a purge leaves on a node.
+type Fate struct {
+	Kept Items
+	Lost Data
+	// MachineStays says why, and is empty for a machine that goes.
+	MachineStays string
+}
+
+// Progress is what a run has learnt since its plan was made. The zero value is a plan that will be carried out.
+type Progress struct {
+	Cancelled bool
+	// Verified is what each purged host was seen to hold.
+	Verified map[string]Items
+	// Left are the nodes that are known to have been taken out of a cluster that stays.
+	Left map[string]bool
+}
+
+const (
+	prunedByRancher = "Rancher's node clean-up deletes it"
+	filesStay       = "its node leaves the cluster; the files stay on the host, where no pod can reach them"
+)
+
+// Fates returns the fate of each of the plan's nodes, in their order.
+func (p Plan) Fates(run Progress) []Fate {
+	machineOf, volumesOn := p.machineFates(run.Cancelled), map[string][]LocalVolume{}
+	for _, v := range p.lostVolumes(run) {
+		for _, node := range v.Nodes {
+			volumesOn[node] = append(volumesOn[node], v)
+		}
+	}
+	return lists.Map(p.Nodes, func(n Node) Fate {
+		machine, why := machineOf(n), filesStay
+		if machine.goes {
+			why = machine.why
+		}
+		fate := p.hostFate(n, machine, run)
+		volumes := lists.Map(volumesOn[n.Member.Name], func(v LocalVolume) spec.Item { return v.item(why) })
+		fate.Lost.Items = Items{Total: len(volumes) + fate.Lost.Total, Sample: slices.Concat(volumes, fate.Lost.Sample)}
+		return fate
+	})
+}
+
+func (p Plan) hostFate(n Node, machine machineFate, run Progress) Fate {
+	data := n.Scan.Facts.data()
+	seen, verified := run.Verified[n.Name]
+	if !verified {
+		seen = n.Scan.Facts.Keep
+	}
+	switch {
+	case len(p.Phases) == 0:
+		return Fate{Kept: seen}
+	case machine.goes && !n.Scanned():
+		return Fate{Lost: unexamined(n, "all that it holds "+machine.why)}
+	case machine.goes:
+		return Fate{Lost: data.All.because(machine.why)}
+	case !p.cleanedUp(n, run.Cancelled):
+		return Fate{Kept: seen, MachineStays: machine.why}
+	case !n.Scanned():
+		return Fate{Lost: unexamined(n, "Rancher's node clean-up deletes its stopped containers, unused volumes and etcd snapshots"), MachineStays: machine.why}
+	case verified:
+		// The purge has removed the clean-up's own container, so what is there now has escaped it.
+		data.Pruned.Items = data.Pruned.less(seen)
+		return Fate{Kept: seen, Lost: data.Pruned.because(prunedByRancher), MachineStays: machine.why}
+	case n.Scan.Facts.Data == nil:
+		return Fate{Lost: data.Pruned.because("Rancher's node clean-up may delete it"), MachineStays: machine.why}
+	}
+	return Fate{Kept: data.Unpruned, Lost: data.Pruned.because(prunedByRancher), MachineStays: machine.why}
+}
+
+// unexamined stands for the data of a host that nobody has looked at, so that it does not seem to have none.
+func unexamined(n Node, why string) Data {
+	return Data{Items: Items{Total: 1, Sample: []spec.Item{{Kind: spec.ItemHost, Name: n.Name, Reason: "not examined: " + why}}}}
+}
+
+// because adds why the items are lost to what they are.
+func (d Data) because(why string) Data {
+	d.Sample = lists.Map(d.Sample, func(it spec.Item) spec.Item {
+		if it.Reason != "" {
+			it.Reason += ": "
+		}
+		it.Reason += why
+		return it
+	})
+	return d
+}
+
+// lostVolumes returns the local volumes that the run takes from their last node, without deleting them itself.
+func (p Plan) lostVolumes(run Progress) []LocalVolume {
+	if len(p.Outside.Local) == 0 {
+		return nil
+	}
+	machineOf, goes := p.machineFates(run.Cancelled), map[string]bool{}
+	for _, n := range p.Nodes {
+		goes[n.Member.Name] = machineOf(n).goes || run.Left[n.Name] || !run.Cancelled && p.leaves(n)
+	}
+	reclaims := p.Spec.Drain.DeleteVolumes && p.takes(spec.StepReclaim, Node{})
+	spared := among(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
+	return lists.Filter(p.Outside.Local, func(v LocalVolume) bool {
+		deleted := reclaims && v.Reclaimable && !spared(v.Name)
+		return !deleted && !slices.ContainsFunc(v.Nodes, func(node string) bool { return !goes[node] })
+	})
+}
+
+// leaves reports whether a cluster that stays can no longer run pods on the node.
+func (p Plan) leaves(n Node) bool {
+	return p.Goal != Teardown && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
+}
+
+// WithoutLost takes the volumes that go with their machines out of those that are kept.
+func (p Plan) WithoutLost(volumes spec.Externals, run Progress) spec.Externals {
+	lost := lists.Map(lists.Filter(p.lostVolumes(run), func(v LocalVolume) bool { return v.Provisioned }), func(v LocalVolume) string { return v.Name })
+	isLost := among(lost)
+	volumes.Kept = slices.DeleteFunc(slices.Clone(volumes.Kept), func(e spec.External) bool { return isLost(e.Name) })
+	volumes.KeptTotal = max(volumes.KeptTotal-len(lost), len(volumes.Kept))
+	return volumes
+}
+
+// lossGrants name the data that was found and is to be lost. What v0.1.0 planned has none, and so keeps its digest.
+func (p Plan) lossGrants() []grant {
+	var grants []grant
+	for i, fate := range p.Fates(Progress{}) {
+		n := p.Nodes[i]
+		for _, it := range fate.Lost.Sample {
+			if n.Scan.Facts.Data != nil || it.Kind == spec.ItemPersistentVolume {
+				grants = append(grants, grant{what: fmt.Sprintf("lose the %s %s on %s", it.Kind, it.Name, n.Name)})
+			}
+		}
+		if fate.Lost.Rest != "" {
+			grants = append(grants, grant{"lose more data on " + n.Name, fate.Lost.Rest})
+		}
+	}
+	return grants
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/spec"
+)
+
+// Attempts are the steps that have begun on a node, and that no skip or cancellation takes back.
+type Attempts struct {
+	// Delete is set once Rancher may have accepted the delete of the node or its cluster.
+	Delete bool `json:"delete,omitempty"`
+	// Destroy is set once Terraform has begun on a plan that removes the node's machine.
+	Destroy bool `json:"destroy,omitempty"`
+}
+
+// Beginning records which machines a step puts at stake, since the plan may be narrowed after it has failed half-way.
+func (p *Plan) Beginning(step spec.Step) {
+	if step != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply {
+		return
+	}
+	removes, replaced := p.Terraform.removesMachineOf(), address.NewIndex(p.Terraform.NewMachines)
+	for i, n := range p.Nodes {
+		if removes(n.Machines) && (step != spec.StepCreate || len(replaced.Under(n.Machines...)) > 0) {
+			p.Nodes[i].Attempts.Destroy = true
+		}
+	}
+}
+
+// machineFate says whether a node's machine outlasts the run, and why.
+type machineFate struct {
+	goes bool
+	// unsure is set along with goes: what may be gone is not called kept.
+	unsure bool
+	why    string
+}
+
+func (m machineFate) surelyGoes() bool { return m.goes && !m.unsure }
+
+func (p Plan) takes(step spec.Step, n Node) bool { return p.Includes(step) && p.Excuse(step, n) == "" }
+
+// machineFates returns a function, since the indexes behind it are worth making only once.
+func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
+	removes := p.Terraform.removesMachineOf()
+	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))
+	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
+	return func(n Node) machineFate {
+		owned := n.Member.Owned && p.Goal == Teardown
+		switch {
+		case owned && deletes:
+			return machineFate{goes: true, why: "goes with the machine, which Rancher deletes"}
+		case destroys && removes(n.Machines):
+			return machineFate{goes: true, why: "goes with the machine, which Terraform destroys"}
+		case owned && n.Attempts.Delete:
+			return machineFate{goes: true, unsure: true, why: "may have gone with the machine: Rancher was asked to delete it"}
+		case n.Attempts.Destroy:
+			return machineFate{goes: true, unsure: true, why: "may have gone with the machine: Terraform had begun to destroy it"}
+		case cancelled:
+			return machineFate{why: "the run was cancelled"}
+		case owned:
+			return machineFate{why: "the delete in Rancher is skipped"}
+		case destroys && len(n.Machines) == 0 && len(p.Unmatched) > 0:
+			return machineFate{goes: true, unsure: true, why: "may go with the machine: Terraform destroys one that matches no node, and could be this one's"}
+		}
+		return machineFate{why: p.whyTerraformSpares(n)}
+	}
+}
+
+func (p Plan) destroysCluster() bool {
+	return slices.ContainsFunc(p.Terraform.Clusters, func(c ClusterResource) bool {
+		return c.RancherID != "" && c.RancherID == p.Cluster.ID && slices.Contains(p.Destroys(), c.Address)
+	})
+}
+
+func (p Plan) whyTerraformSpares(n Node) string {
+	switch t := p.Spec.Terraform; {
+	case t == nil:
+		return "the spec has no terraform section"
+	case p.Skips.Step(spec.StepDestroy) || p.Skips.Step(spec.StepApply):
+		return "the destroy is skipped"
+	case len(n.Machines) == 0:
+		return "no machine in Terraform's state matches the node"
+	case len(address.NewIndex(n.Machines).Under(t.Keep...)) > 0:
+		return "terraform.keep covers it"
+	case p.Goal == Teardown && !t.All:
+		return "it is not among terraform.targets"
+	}
+	return "Terraform's plan does not remove it"
+}
+
+// IsRKE1Custom reports whether the node is of the kind on whose host Rancher runs its clean-up.
+func (m Member) IsRKE1Custom() bool { return m.Installer == ByRKE && m.RancherID != "" && !m.Owned }
+
+// cleanedUp reports whether Rancher runs its clean-up on the node's host by the end of the run.
+func (p Plan) cleanedUp(n Node, cancelled bool) bool {
+	deleted := p.takes(spec.StepDelete, n)
+	if p.Goal == Teardown {
+		deleted = p.takes(spec.StepDelete, Node{})
+	}
+	return n.Member.IsRKE1Custom() && !n.Member.NoCleanUp && !p.Skips.Dead(n) && (p.Removing || n.Attempts.Delete || deleted && !cancelled)
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+var (
+	snapshots = spec.Item{Kind: spec.ItemPath, Name: "/opt/rke/etcd-snapshots", Bytes: 4096, Reason: "etcd snapshots"}
+	archive   = spec.Item{Kind: spec.ItemVolume, Name: "archive"}
+	residue   = spec.Item{Kind: spec.ItemLink, Name: "cni0", Reason: OutOfScope}
+)
+
+func itemsOf(items ...spec.Item) Items { return Items{Total: len(items), Sample: items} }
+
+// holding is a cluster whose first host has this data, and some residue.
+func holding(data ...spec.Item) Facts {
+	f := healthy(2)
+	f.Nodes[0].Scan.Facts.Keep = itemsOf(append(data, residue)...)
+	f.Nodes[0].Scan.Facts.Data = &HostData{All: Data{Items: itemsOf(data...)}}
+	return f
+}
+
+func accepted(t *testing.T, f Facts) Plan {
+	t.Helper()
+	p, problems := Decide(f)
+	require.Empty(t, problems)
+	return p
+}
+
+func namesIn(items Items) []string { return lists.Map(items.Sample, itemName) }
+
+func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
+	fate := accepted(t, holding(snapshots)).Fates(Progress{})[0]
+	assert.Equal(t, Fate{Lost: Data{Items: itemsOf(spec.Item{
+		Kind: spec.ItemPath, Name: snapshots.Name, Bytes: 4096, Reason: "etcd snapshots: goes with the machine, which Terraform destroys",
+	})}}, fate)
+
+	spare := func(f *Facts) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
+	for why, edit := range map[string]func(*Facts){
+		"the spec has no terraform section": func(f *Facts) { f.Spec.Terraform, f.Terraform.Facts = nil, Terraform{} },
+		"the destroy is skipped":            func(f *Facts) { skipping(f, "destroy") },
+		"it is not among terraform.targets": spare,
+		"terraform.keep covers it":          func(f *Facts) { spare(f); f.Spec.Terraform.Keep = []string{vm(0)} },
+		"no machine in Terraform's state matches the node": func(f *Facts) {
+			spare(f)
+			f.Terraform.Facts.Machines = f.Terraform.Facts.Machines[1:]
+		},
+	} {
+		f := holding(snapshots)
+		edit(&f)
+		assert.Equal(t, Fate{Kept: itemsOf(snapshots, residue), MachineStays: why}, accepted(t, f).Fates(Progress{})[0])
+	}
+}
+
+func TestAHostThatWasNotExaminedDoesNotSeemEmpty(t *testing.T) {
+	f := healthy(2)
+	f.Rancher.Facts.Members = []Member{{Name: "pool-1", Owned: true}}
+	lost := accepted(t, f).Fates(Progress{})[2].Lost
+	assert.Equal(t, []spec.Item{{Kind: spec.ItemHost, Name: "pool-1", Reason: "not examined: all that it holds goes with the machine, which Rancher deletes"}}, lost.Sample)
+
+	skipping(&f, "delete")
+	assert.Equal(t, Fate{MachineStays: "the delete in Rancher is skipped"}, accepted(t, f).Fates(Progress{})[2])
+}
+
+func TestNothingIsCalledKeptOnceTerraformHasBegunOnItsMachine(t *testing.T) {
+	p := accepted(t, holding(snapshots))
+	keeping := p.Spec
+	keeping.Terraform = &spec.Terraform{Dir: "/infra", Targets: []string{"module.nodes"}, Keep: []string{vm(0)}}
+	fates := func() []Fate {
+		narrowed, err := p.Amend(keeping, Skips{}, func(spec.Step) bool { return false })
+		require.NoError(t, err)
+		return []Fate{p.Fates(Progress{Cancelled: true})[0], narrowed.Fates(Progress{})[0]}
+	}
+	for _, fate := range fates() {
+		assert.Equal(t, itemsOf(snapshots, residue), fate.Kept)
+		assert.Zero(t, fate.Lost)
+	}
+	p.Beginning(spec.StepDestroy)
+	for _, fate := range fates() {
+		assert.Zero(t, fate.Kept)
+		assert.Contains(t, fate.Lost.Sample[0].Reason, "may have gone")
+	}
+}
+
+func TestNewDataNeedsANewApproval(t *testing.T) {
+	approved := accepted(t, holding(snapshots))
+	grown := snapshots
+	grown.Bytes *= 2
+	assert.Empty(t, accepted(t, holding(grown)).Beyond(approved))
+	assert.Empty(t, accepted(t, holding()).Beyond(approved))
+	assert.Contains(t, accepted(t, holding(snapshots, archive)).Beyond(approved)[0].Message, "lose the volume archive on n0")
+
+	unlisted := holding(snapshots)
+	unlisted.Nodes[0].Scan.Facts.Data.All.Rest = "another digest"
+	assert.Contains(t, accepted(t, unlisted).Beyond(approved)[0].Message, "lose more data on n0")
+	assert.Equal(t, accepted(t, healthy(2)).Digest(), accepted(t, holding()).Digest())
+}
+
+func TestAPlanOfTheFirstReleaseShowsItsLossesAndKeepsItsDigest(t *testing.T) {
+	f := holding(snapshots)
+	f.Nodes[0].Scan.Facts.Data = nil
+	p := accepted(t, f)
+	assert.Equal(t, []string{snapshots.Name}, namesIn(p.Fates(Progress{})[0].Lost.Items))
+	assert.Equal(t, accepted(t, healthy(2)).Digest(), p.Digest())
+}
+
+func TestALocalVolumeOnAMachineThatGoesIsNotKeptOutside(t *testing.T) {
+	f := healthy(2)
+	f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[:1]
+	outside := &f.Kubernetes.Facts.Outside
+	for _, name := range []string{"cloud", "on-n0", "on-n1"} {
+		outside.Volumes.Add(spec.External{Name: name, Reason: "its reclaim policy is Retain"})
+	}
+	outside.Local = []LocalVolume{{Name: "on-n0", Nodes: []string{"n0"}, Provisioned: true}, {Name: "on-n1", Nodes: []string{"n1"}, Provisioned: true}}
+	p := accepted(t, f)
+	kept := p.WithoutLost(spec.Externals(outside.Volumes), Progress{})
+	assert.Equal(t, []string{"cloud", "on-n1"}, lists.Map(kept.Kept, func(e spec.External) string { return e.Name }))
+	assert.Equal(t, 2, kept.KeptTotal)
+	assert.Equal(t, []string{"on-n0"}, namesIn(p.Fates(Progress{})[0].Lost.Items))
+	assert.Zero(t, p.Fates(Progress{})[1].Lost)
+}
+
+func TestOnlyACleanUpOfAHostThatStaysIsRefused(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit func(*Facts)
+		want string
+	}{
+		"the host stays":        {func(*Facts) {}, "n0 data-loss"},
+		"the volume is named":   {func(f *Facts) { f.Lose = []string{"archive"} }, ""},
+		"the name is mistyped":  {func(f *Facts) { f.Lose = []string{"archiv"} }, "not-found, n0 data-loss"},
+		"the machine goes":      {func(f *Facts) { f.Skips = Skips{} }, ""},
+		"the delete is skipped": {func(f *Facts) { skipping(f, "destroy", "delete") }, ""},
+		"the flag is off":       {func(f *Facts) { f.Rancher.Facts.Members[0].NoCleanUp = true }, ""},
+		"it is not RKE1":        {func(f *Facts) { f.Rancher.Facts.Members = nil }, ""},
+	} {
+		f := holding(archive)
+		f.Nodes[0].Scan.Facts.Data.Bystanders = itemsOf(archive)
+		f.Rancher.Facts.Members = []Member{{Name: "n0", Installer: ByRKE, RancherID: "c-1:m-0"}}
+		skipping(&f, "destroy")
+		c.edit(&f)
+		_, problems := Decide(f)
+		assert.Equal(t, c.want, codes(problems), name)
+	}
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
+)
+
+// VolumeGuard says which local volumes a leaving node may take along. The zero value allows none.
+type VolumeGuard struct {
+	Lose []string `json:"lose,omitempty"`
+	// MachineStays says that the files outlast the run, and NodeStays that the node does too.
+	MachineStays bool `json:"machineStays,omitempty"`
+	NodeStays    bool `json:"nodeStays,omitempty"`
+}
+
+// VolumeGuard returns the guard for one of the plan's nodes.
+func (p Plan) VolumeGuard(n Node, lose []string) VolumeGuard {
+	stays := !p.machineFates(false)(n).goes
+	return VolumeGuard{Lose: lose, MachineStays: stays, NodeStays: stays && !p.leaves(n)}
+}
+
+// Check refuses the node's volumes that are named neither themselves nor by their claim.
+func (g VolumeGuard) Check(node string, volumes []LocalVolume) []spec.Problem {
+	unnamed := lists.Filter(volumes, func(v LocalVolume) bool { return !slices.Contains(g.Lose, v.Name) && !slices.Contains(g.Lose, v.Claim) })
+	if len(unnamed) == 0 || g.NodeStays {
+		return nil
+	}
+	end := "the data would be destroyed with the machine"
+	if g.MachineStays {
+		end = "the files would stay on the host, where no pod could reach them"
+	}
+	names := lists.Map(unnamed, func(v LocalVolume) string { return fmt.Sprintf("%s (claim %s)", v.Name, v.Claim) })
+	return []spec.Problem{{Node: node, Code: spec.CodeDataLoss,
+		Message: fmt.Sprintf("this node holds %s, and %s: %s", prose.Count(len(unnamed), "bound local volume"), end, few(names)),
+		Fix: "copy the data to a volume on a node that stays, and delete the old claim; " +
+			toLose(lists.Map(unnamed, func(v LocalVolume) string { return v.Claim }))}}
+}
+
+// CheckBystanders refuses what Rancher's clean-up would delete on a host that stays, unless lose names it.
+func CheckBystanders(node string, bystanders Items, lose []string) []spec.Problem {
+	unnamed := lists.Filter(bystanders.Sample, func(it spec.Item) bool { return !slices.Contains(lose, it.Name) })
+	total := len(unnamed) + bystanders.Total - len(bystanders.Sample)
+	if total == 0 {
+		return nil
+	}
+	return []spec.Problem{{Node: node, Code: spec.CodeDataLoss,
+		Message: "this host stays, and Rancher's node clean-up would delete what is not the cluster's: " +
+			prose.FewOf(lists.Map(unnamed, func(it spec.Item) string { return string(it.Kind) + " " + it.Name }), total, 10),
+		Fix: "turn off Rancher's feature flag rke1-custom-node-cleanup, or copy the data off the host and remove it there; " +
+			toLose(lists.Map(unnamed, itemName))}}
+}
+
+func itemName(it spec.Item) string { return it.Name }
+
+func toLose(names []string) string {
+	flags := lists.Map(names[:min(len(names), 3)], func(name string) string { return "--lose " + prose.ShellWord(name) })
+	if len(names) != len(flags) || len(names) == 0 {
+		flags = append(flags, "--lose NAME for each of the rest")
+	}
+	return "if it may be lost, add " + strings.Join(flags, " ")
+}
+
+// ExposedToCleanUp returns those of the nodes whose hosts stay and would be cleaned up, if Rancher's feature flag is on.
+func (p Plan) ExposedToCleanUp(nodes []Node) []Node {
+	nodes = lists.Filter(nodes, func(n Node) bool { return n.Member.IsRKE1Custom() && n.Scanned() && !p.Skips.Dead(n) })
+	if len(nodes) == 0 {
+		return nil
+	}
+	machineOf := p.machineFates(false)
+	return lists.Filter(nodes, func(n Node) bool { return !machineOf(n).surelyGoes() })
+}
+
+// Bystanders are those that preflight found.
+func (h Host) Bystanders() Items { return h.data().Bystanders }
+
+// checkLosses refuses a loss that hits something that stays, unless the request names it.
+func (f Facts) checkLosses(p *Plan) []spec.Problem {
+	if f.Goal != Teardown {
+		p.Outside.Local = f.Leaving.Facts.Volumes
+	}
+	// Without Terraform's plan it is not known which machines stay. A cluster that is being removed is past saving.
+	if f.Gate || len(p.Phases) == 0 || len(f.Terraform.Problems) > 0 || p.Removing {
+		return nil
+	}
+	var problems []spec.Problem
+	if f.Goal != Teardown {
+		lost := p.lostVolumes(Progress{})
+		for _, n := range p.Nodes {
+			if held := lists.Filter(lost, func(v LocalVolume) bool { return slices.Contains(v.Nodes, n.Member.Name) }); len(held) > 0 {
+				problems = append(problems, p.VolumeGuard(n, f.Lose).Check(n.Name, held)...)
+			}
+		}
+	}
+	for _, n := range p.ExposedToCleanUp(p.Nodes) {
+		if p.cleanedUp(n, false) {
+			problems = append(problems, CheckBystanders(n.Name, n.Scan.Facts.Bystanders(), f.Lose)...)
+		}
+	}
+	return slices.Concat(f.checkLoseNames(*p), problems)
+}
+
+// checkLoseNames finds typos. Once the nodes have left their cluster, the names may have gone with them.
+func (f Facts) checkLoseNames(p Plan) []spec.Problem {
+	members := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
+	blind := len(scanProblems(p.Nodes))+len(f.Leaving.Problems)+len(f.Kubernetes.Problems) > 0
+	if len(f.Lose) == 0 || !members || blind || f.MissingOK {
+		return nil
+	}
+	var known []string
+	for _, v := range p.Outside.Local {
+		known = append(known, v.Name, v.Claim)
+	}
+	for _, n := range p.Nodes {
+		data := n.Scan.Facts.data()
+		known = append(known, lists.Map(slices.Concat(data.Bystanders.Sample, data.All.Sample), itemName)...)
+	}
+	known = lists.Distinct(known...)
+	return lists.Map(without(f.Lose, known), func(name string) spec.Problem {
+		fix := "leave it out"
+		if len(known) > 0 {
+			fix = "correct it or leave it out; the nearest name is " + slices.MinFunc(known, func(a, b string) int {
+				return levenshtein.Distance(name, a, nil) - levenshtein.Distance(name, b, nil)
+			})
+		}
+		return spec.Problem{Code: spec.CodeNotFound, Fix: fix,
+			Message: fmt.Sprintf("--lose %s matches no volume, claim, container or folder on %s", prose.ShellWord(name), few(nodeNames(p.Nodes)))}
+	})
+}

@@ -1,0 +1,50 @@
+package workflows
+
+import (
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+// guarded calls an activity that refuses to lose data which the request does not name, and records
+// what it did lose. An attempt that was already on its way has not heard of a later --lose.
+func guarded[In any](ctx workflow.Context, r *run, summary string, activity any, input func() In) (string, error) {
+	for {
+		lose := r.request.Lose
+		result, err := call[activities.Guarded](ctx, summary, activity, input())
+		r.plan.Losing(result.Losses)
+		if !failedWith(err, spec.CodeDataLoss) || slices.Equal(lose, r.request.Lose) {
+			return result.Detail, err
+		}
+	}
+}
+
+func failedWith(err error, codes ...spec.Code) bool {
+	return slices.ContainsFunc(activities.Problems(err), func(p spec.Problem) bool { return slices.Contains(codes, p.Code) })
+}
+
+func (r *run) cleanUpGuard(nodes ...plan.Node) activities.CleanUpGuard {
+	return activities.CleanUpGuard{Lose: r.request.Lose, Hosts: lists.Map(r.plan.ExposedToCleanUp(nodes), func(n plan.Node) activities.ExposedHost {
+		if r.plan.Excuse(spec.StepPurge, n) != "" {
+			return activities.ExposedHost{Node: n.Name, Seen: new(n.Scan.Facts.Bystanders())}
+		}
+		return activities.ExposedHost{Node: n.Name, Access: n.Access}
+	})}
+}
+
+// recordDelete notes that Rancher may have accepted the delete of the node, or of all for the zero Node.
+func (r *run) recordDelete(ctx workflow.Context, n plan.Node, err error) {
+	if err != nil && ctx.Err() == nil && !failedWith(err, spec.CodeRancherRemoving, spec.CodeRancherUnreachable, spec.CodeNodeHeld, spec.CodeUnexpected) {
+		return
+	}
+	for i := range r.plan.Nodes {
+		if n.Name == "" || n.Name == r.plan.Nodes[i].Name {
+			r.plan.Nodes[i].Attempts.Delete = true
+		}
+	}
+}
