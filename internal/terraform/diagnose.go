@@ -62,7 +62,8 @@ func (m *module) remedy(verb, text string) (spec.Code, string) {
 	case says("No value for required variable"):
 		return spec.CodeTerraformConfig, "set it in a file listed in terraform.varFiles, or as TF_VAR_<name> where Sundown runs"
 	case says("prevent_destroy") && !m.ordinary:
-		return spec.CodeTerraformPlan, "add the resource to terraform.keep, or remove its prevent_destroy"
+		return spec.CodeTerraformPlan, "if it is to stay, add the resource to terraform.keep, which spares what it needs too, but stops " +
+			"neither a node's purge nor Rancher's delete; if it is to go, remove its prevent_destroy"
 	case says("Moved resource instances excluded by targeting"):
 		return spec.CodeTerraformPlan, m.fixMoves()
 	case says("workspaces not supported"):
