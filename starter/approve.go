@@ -28,7 +28,7 @@ and follows the run to its end.`,
 				return fault.BadInput("there is no terminal on which to ask for approval", "read the plan with `sundown status "+args[0]+"`, then add --yes")
 			}
 			report, err := a.approve(cmd.Context(), args[0], yes)
-			return a.conclude(args[0], report, err)
+			return a.conclude(cmd.Context(), args[0], report, err)
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")

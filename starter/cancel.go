@@ -21,7 +21,7 @@ the nodes that the run cordoned are uncordoned. Nothing that was removed comes b
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := a.cancel(cmd.Context(), args[0])
 			// The run has ended, which is what was asked for.
-			if err = a.conclude(args[0], report, err); !errors.Is(err, exitCancelled) && !errors.Is(err, exitRefused) {
+			if err = a.conclude(cmd.Context(), args[0], report, err); !errors.Is(err, exitCancelled) && !errors.Is(err, exitRefused) {
 				return err
 			}
 			return nil
@@ -38,6 +38,7 @@ func (a *app) cancel(ctx context.Context, name string) (report spec.Report, err 
 			report, err = s.result(ctx, run.handle)
 			return err
 		}
+		a.attach(s, run.handle)
 		if err := s.cancel(ctx, run.handle); err != nil {
 			return err
 		}

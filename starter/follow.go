@@ -35,7 +35,7 @@ var errEnded = errors.New("the run has ended")
 
 // follow returns the run's report once it has ended, or needs more than this command can give.
 func (f *follower) follow(ctx context.Context, s *session) (spec.Report, error) {
-	s.followed = f.run
+	f.attach(s, f.run)
 	if err := s.work(); err != nil {
 		return spec.Report{}, err
 	}

@@ -30,7 +30,7 @@ func (a *app) perform(ctx context.Context, j job) error {
 	if err == nil && report.Status == spec.StatusPlanned && len(report.Phases) > 0 && !a.json {
 		ui.Plan(a.stdout, report)
 	}
-	return a.conclude(j.name, report, err)
+	return a.conclude(ctx, j.name, report, err)
 }
 
 // launch starts the job's run or resumes it, and follows it until it ends or needs a person.
@@ -50,7 +50,9 @@ func (a *app) launch(ctx context.Context, j job) (report spec.Report, err error)
 				return err
 			}
 		}
-		report, err = f.follow(ctx, s)
+		if report, err = f.follow(ctx, s); err == nil {
+			report = s.creditEarlier(ctx, j, report)
+		}
 		return err
 	})
 	if ctx.Err() != nil && err != nil && !j.request.DryRun {
@@ -104,7 +106,8 @@ func (s *session) start(ctx context.Context, j job) (handle, error) {
 	if j.file != "" && s.engine != nil {
 		options.Memo = map[string]any{memoSpecFile: j.file}
 	}
-	run, err := s.client.ExecuteWorkflow(ctx, options, j.workflow, j.request)
+	// An interruption must not leave it unknown whether the run was started.
+	run, err := s.client.ExecuteWorkflow(context.WithoutCancel(ctx), options, j.workflow, j.request)
 	if err != nil {
 		return handle{}, err
 	}
@@ -125,6 +128,8 @@ func (a *app) resume(ctx context.Context, s *session, j job) (handle, error) {
 			Message: fmt.Sprintf("%s has an unfinished %s run", j.name, run.workflow),
 			Fix:     fmt.Sprintf("finish it with the command that started it, or end it with `sundown cancel %s`", j.name)}
 	}
+	s.earlier = run
+	a.attach(s, run.handle)
 	status, err := update(ctx, s, run.handle, workflows.UpdateRetry, j.request)
 	if err != nil {
 		// It may have ended just now, under orders that were not this command's.
@@ -141,6 +146,8 @@ func (a *app) resume(ctx context.Context, s *session, j job) (handle, error) {
 	if err != nil {
 		return handle{}, err
 	}
-	ui.Outcome(a.stderr, closed)
+	if closed.Status != spec.StatusDone {
+		ui.Outcome(a.stderr, closed)
+	}
 	return handle{}, errNoRun
 }

@@ -2,8 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/sundown/sundown/internal/ui"
@@ -18,9 +18,9 @@ func (a *app) say(format string, args ...any) {
 
 // conclude shows how a run came out, and returns its exit code. A problem that
 // kept the run from starting is shown as a refusal.
-func (a *app) conclude(name string, report spec.Report, err error) error {
-	if stopped, ok := errors.AsType[*interruption](err); ok && a.json {
-		return cmp.Or(printJSON(a, stopped.report), err)
+func (a *app) conclude(ctx context.Context, name string, report spec.Report, err error) error {
+	if ctx.Err() != nil && err != nil {
+		return cmp.Or(a.printInterrupted(name, err), ctx.Err())
 	}
 	if problem, ok := asProblem(err); ok && problem.Code != spec.CodeBadInput && problem.Code != spec.CodeUnexpected {
 		report, err = workflows.Refusal(name, problem), nil

@@ -38,7 +38,7 @@ or changed: it checks the nodes of cluster.yml, or of the planned rke_cluster.`,
 			}
 			j.workflow = workflowPreflight
 			report, err := a.launch(cmd.Context(), j)
-			return a.conclude(j.name, report, err)
+			return a.conclude(cmd.Context(), j.name, report, err)
 		},
 	}
 	o.addSpecFlags(cmd)

@@ -23,6 +23,8 @@ type app struct {
 	// parsed tells a command's own errors from cobra's, which are all bad usage.
 	parsed   bool
 	announce sync.Once
+	// attached is set once the command has started a run or turned to one.
+	attached bool
 	// answers are the lines typed at the terminal, once something has asked for one.
 	answers <-chan string
 }

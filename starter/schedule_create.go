@@ -148,11 +148,11 @@ func (a *app) rehearseTeardown(ctx context.Context, o *scheduleOptions, p *propo
 		a.say("The worker must read %s itself at every run. If it cannot, put the spec in its folder and use --cluster.", j.file)
 	}
 	if err != nil || report.Status != spec.StatusPlanned {
-		return a.conclude(j.name, report, err)
+		return a.conclude(ctx, j.name, report, err)
 	}
 	if !o.unpinned {
 		if report.Cluster == nil {
-			return a.conclude(j.name, report, spec.Problem{Code: spec.CodeIdentityChanged,
+			return a.conclude(ctx, j.name, report, spec.Problem{Code: spec.CodeIdentityChanged,
 				Message: "there is no cluster to pin the schedule to: neither Rancher nor a kubeconfig shows one",
 				Fix:     "add --unpinned to take whatever the spec describes at the time"})
 		}

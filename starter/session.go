@@ -33,6 +33,8 @@ type session struct {
 
 	// followed is the run that the command follows, if any.
 	followed handle
+	// earlier is the cluster's run as the command found it, before anything could end it.
+	earlier found
 }
 
 // shared returns the options of the Temporal that is configured, as it would be
@@ -109,6 +111,7 @@ func (a *app) connect(ctx context.Context, name string) (*session, error) {
 	}
 	if name != "" {
 		err = e.Recover(ctx, workflows.ID(name))
+		s.earlier, _ = s.find(ctx, name) // there may be none
 	}
 	if err == nil {
 		s.workflowWorker, err = s.startWorker(worker.Options{LocalActivityWorkerOnly: true})

@@ -20,7 +20,7 @@ func newStatus(a *app) *cobra.Command {
 		Short: "Show where a run stands, without resuming it",
 		Long: `Status shows the latest run of the named cluster, or of the one in the spec. With
 neither, it lists them all; with --json, only if given --all. It exits 0 whatever
-the run's own status is.`,
+the run's own status is, and 1 if a run's database is damaged or cannot be read.`,
 		Example: `  sundown status
   sundown status staging --json | jq -r .status
   sundown status --all`,

@@ -125,7 +125,7 @@ func askedToApprove(sh *operator.Shell) *operator.Terminal {
 
 func temporalNames(*testing.T) []string {
 	names := &registry{lines: []string{
-		"task queue " + workflows.TaskQueue, "id " + workflows.ID("NAME"), "query " + workflows.QueryStatus,
+		"task queue " + workflows.TaskQueue, "id " + workflows.ID("NAME"), "query " + workflows.QueryStatus, "query " + workflows.QueryPlan,
 		"update " + workflows.UpdateApprove, "update " + workflows.UpdateRetry, "update " + workflows.UpdateSkip,
 	}}
 	workflows.Register(names)

@@ -16,6 +16,7 @@ import (
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/daemon"
 	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/internal/version"
 )
 
@@ -27,7 +28,12 @@ func main() {
 	context.AfterFunc(ctx, stop)
 
 	var a app
-	switch err := newRoot(&a).ExecuteContext(ctx); {
+	root, stdout := newRoot(&a), ui.Stdout()
+	root.SetOut(stdout)
+	switch err := root.ExecuteContext(ctx); {
+	case stdout.Err() != nil:
+		fmt.Fprintln(os.Stderr, "sundown-worker:", stdout.Err())
+		os.Exit(exitFailed)
 	case err == nil || ctx.Err() != nil:
 	case a.daemon == nil:
 		fmt.Fprintln(os.Stderr, "sundown-worker:", err)

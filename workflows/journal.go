@@ -33,6 +33,10 @@ func newJournal(entries []spec.StepReport, begun map[spec.Step]bool) journal {
 	}
 	for i, e := range entries {
 		j.at[journalKey{e.Step, e.Node}] = i
+		// A checkpoint of v0.1.0 has no count.
+		if e.Outcome != spec.OutcomeSkipped {
+			entries[i].Attempts = max(e.Attempts, 1)
+		}
 	}
 	return j
 }
