@@ -238,7 +238,7 @@ func (w *world) nodes(name string) (nodes []string) {
 func (w *world) acts() string {
 	var names []string
 	for _, call := range w.asked("") {
-		if !strings.HasPrefix(call.name, "Inspect") && !slices.Contains([]string{"ListMachines", "ReadRemovals", "CheckUnprotected"}, call.name) {
+		if !strings.HasPrefix(call.name, "Inspect") && !slices.Contains([]string{"ReadSource", "ListMachines", "ReadRemovals", "CheckUnprotected"}, call.name) {
 			names = append(names, call.name)
 		}
 	}
