@@ -1,0 +1,20 @@
+package workflows
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/internal/terraform"
+)
+
+func TestWhatTheDestroyStepSparesIsReportedAsKept(t *testing.T) {
+	w := newWorld(t, 2)
+	w.answers["DestroyResources"] = func(context.Context, asked) (any, error) {
+		return terraform.Result{Destroyed: 1, Spared: []string{vm(1)}}, nil
+	}
+	report := w.run(Teardown, yes)
+	assert.Equal(t, []string{vm(0)}, report.Terraform.Destroy)
+	assert.Equal(t, []string{vm(1)}, report.Terraform.Keep)
+}
