@@ -137,7 +137,9 @@ output "address" { value = terraform_data.vm.output.address }`)
 		f.destroy(facts)
 
 		f.lost(before, `module.node["a"].terraform_data.vm`, `module.node["a"].terraform_data.nic`, `terraform_data.dns["a"]`)
-		assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "module.node.terraform_data.vm").Fix, "module.node[")
+		missing := f.inspect("module.node.terraform_data.vm").Missing
+		require.Len(t, missing, 1)
+		assert.Contains(t, missing[0].Fix, "module.node[")
 	})
 }
 
