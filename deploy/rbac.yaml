@@ -48,6 +48,7 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [list, delete]
+  # A node that leaves is checked for local volumes.
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list]

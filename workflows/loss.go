@@ -3,6 +3,7 @@ package workflows
 import (
 	"slices"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -21,6 +22,27 @@ func guarded[In any](ctx workflow.Context, r *run, summary string, activity any,
 		if !failedWith(err, spec.CodeDataLoss) || slices.Equal(lose, r.request.Lose) {
 			return result.Detail, err
 		}
+	}
+}
+
+// sparingVolumes looks for local volumes before Terraform takes machines away in a run that v0.1.0
+// planned, and may have brought this far. Any other has looked at each step on the way.
+func (r *run) sparingVolumes(next func(workflow.Context) (string, error)) func(workflow.Context) (string, error) {
+	return func(ctx workflow.Context) (string, error) {
+		p := r.plan
+		nodes := lists.Filter(p.Nodes, func(n plan.Node) bool { return n.Member.UID != "" && !p.Skips.On(spec.StepDelete, n) })
+		created := r.journal.outcome(spec.StepCreate, "") == spec.OutcomeDone
+		if p.Format > 0 || p.Goal == plan.Teardown || len(nodes) == 0 || created || !r.format.upgrade(ctx) {
+			return next(ctx)
+		}
+		found := inspect[plan.Leaving](ctx, "Look for local volumes", act.InspectLeaving, activities.InspectLeavingInput{
+			Nodes: lists.Map(nodes, func(n plan.Node) activities.LeaveInput { return leaveInput(p, n) }),
+		})
+		if problems := slices.Concat(found.Problems, r.plan.CheckVolumes(found.Facts.Volumes, r.request.Lose)); len(problems) > 0 {
+			return "", temporal.NewApplicationError(problems[0].Message, string(problems[0].Code), problems)
+		}
+		r.plan.Losing(plan.Losses{Volumes: found.Facts.Volumes})
+		return next(ctx)
 	}
 }
 

@@ -15,6 +15,10 @@ func (r *run) nodeReports() []spec.NodeReport {
 		if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved {
 			removed = n.Scan.Facts.Remove
 		}
+		// Its preflight may not have got as far as Terraform's plan.
+		if r.status == spec.StatusRefused {
+			fate.MachineStays = ""
+		}
 		reports = append(reports, spec.NodeReport{
 			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: n.Scan.Facts.Origin(),
 			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, Unconfirmed: r.unsure[n.Name].Unconfirmed(),

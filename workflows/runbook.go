@@ -62,13 +62,13 @@ func (r *run) take(ctx workflow.Context, step spec.Step) error {
 	case spec.StepForget:
 		return r.onNodes(ctx, step, r.forget)
 	case spec.StepDestroy:
-		return r.onCluster(ctx, step, r.destroy)
+		return r.onCluster(ctx, step, r.sparingVolumes(r.destroy))
 	case spec.StepCreate:
-		return r.onCluster(ctx, step, r.create)
+		return r.onCluster(ctx, step, r.sparingVolumes(r.create))
 	case spec.StepCheck:
 		return r.onCluster(ctx, step, r.checkDocker)
 	case spec.StepApply:
-		return r.onCluster(ctx, step, r.apply)
+		return r.onCluster(ctx, step, r.sparingVolumes(r.apply))
 	}
 	return r.hook(ctx, step)
 }

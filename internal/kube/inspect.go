@@ -92,7 +92,7 @@ func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVol
 	for _, thing := range local {
 		found.Volumes.Add(thing)
 	}
-	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume plan.LocalVolume) { found.Local = append(found.Local, volume) })
+	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume plan.LocalVolume) { found.AddLocal(volume) })
 	rights := outsideRights
 	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
 		rights = slices.Concat(rights, balancerRights)

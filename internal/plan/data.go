@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -57,13 +58,29 @@ type LocalVolume struct {
 	// Provisioned says that it is counted in Outside.Volumes, and Reclaimable that it is among those that can be deleted.
 	Provisioned bool `json:"provisioned,omitempty"`
 	Reclaimable bool `json:"reclaimable,omitempty"`
+	// More counts the further volumes, on the same nodes, that this one stands for.
+	More int `json:"more,omitempty"`
+}
+
+// maxLocalVolumes is as many as one payload can name beside all else.
+const maxLocalVolumes = 2000
+
+// AddLocal lists a volume or, once the list is long, counts it with others that share its fate.
+func (o *Outside) AddLocal(v LocalVolume) {
+	for i := maxLocalVolumes; i < len(o.Local); i++ {
+		if like := &o.Local[i]; slices.Equal(like.Nodes, v.Nodes) && like.Provisioned == v.Provisioned && like.Reclaimable == v.Reclaimable {
+			like.More, like.Bytes, like.Claim = like.More+1, like.Bytes+v.Bytes, ""
+			return
+		}
+	}
+	o.Local = append(o.Local, v)
 }
 
 func (v LocalVolume) item(why string) spec.Item {
 	if v.Claim != "" {
 		why = fmt.Sprintf("of the claim %s: %s", v.Claim, why)
 	}
-	return spec.Item{Kind: spec.ItemPersistentVolume, Name: v.Name, Bytes: v.Bytes, Reason: why}
+	return spec.Item{Kind: spec.ItemPersistentVolume, Name: prose.FewOf([]string{v.Name}, 1+v.More, 1), Bytes: v.Bytes, Reason: why}
 }
 
 // Losses is what a step found, just before it acted, and was allowed to lose.

@@ -45,7 +45,10 @@ func (p Plan) Fates(run Progress) []Fate {
 		}
 		fate := p.hostFate(n, machine, run)
 		volumes := lists.Map(volumesOn[n.Member.Name], func(v LocalVolume) spec.Item { return v.item(why) })
-		fate.Lost.Items = Items{Total: len(volumes) + fate.Lost.Total, Sample: slices.Concat(volumes, fate.Lost.Sample)}
+		fate.Lost.Sample = slices.Concat(volumes, fate.Lost.Sample)
+		for _, v := range volumesOn[n.Member.Name] {
+			fate.Lost.Total += 1 + v.More
+		}
 		return fate
 	})
 }
@@ -118,10 +121,14 @@ func (p Plan) leaves(n Node) bool {
 
 // WithoutLost takes the volumes that go with their machines out of those that are kept.
 func (p Plan) WithoutLost(volumes spec.Externals, run Progress) spec.Externals {
-	lost := lists.Map(lists.Filter(p.lostVolumes(run), func(v LocalVolume) bool { return v.Provisioned }), func(v LocalVolume) string { return v.Name })
-	isLost := among(lost)
-	volumes.Kept = slices.DeleteFunc(slices.Clone(volumes.Kept), func(e spec.External) bool { return isLost(e.Name) })
-	volumes.KeptTotal = max(volumes.KeptTotal-len(lost), len(volumes.Kept))
+	lost := map[string]bool{}
+	for _, v := range p.lostVolumes(run) {
+		if v.Provisioned {
+			lost[v.Name], volumes.KeptTotal = true, volumes.KeptTotal-1-v.More
+		}
+	}
+	volumes.Kept = slices.DeleteFunc(slices.Clone(volumes.Kept), func(e spec.External) bool { return lost[e.Name] })
+	volumes.KeptTotal = max(volumes.KeptTotal, len(volumes.Kept))
 	return volumes
 }
 

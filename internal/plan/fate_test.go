@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,6 +125,21 @@ func TestALocalVolumeOnAMachineThatGoesIsNotKeptOutside(t *testing.T) {
 	assert.Equal(t, 2, kept.KeptTotal)
 	assert.Equal(t, []string{"on-n0"}, namesIn(p.Fates(Progress{})[0].Lost.Items))
 	assert.Zero(t, p.Fates(Progress{})[1].Lost)
+}
+
+func TestTheLocalVolumesOfALargeClusterFitAndAreAllCounted(t *testing.T) {
+	const nodes, each = 100, 200
+	f := healthy(nodes)
+	outside := &f.Kubernetes.Facts.Outside
+	for i := range nodes * each {
+		name := fmt.Sprintf("pvc-%036d", i)
+		outside.Volumes.Add(spec.External{Name: name, Reason: "its reclaim policy is Retain"})
+		outside.AddLocal(LocalVolume{Name: name, Claim: "shop/" + name, Nodes: []string{fmt.Sprint("n", i%nodes)}, Provisioned: true})
+	}
+	assert.True(t, Fits(*outside))
+	p := accepted(t, f)
+	assert.Equal(t, each, p.Fates(Progress{})[7].Lost.Total)
+	assert.Zero(t, p.WithoutLost(spec.Externals(outside.Volumes), Progress{}).KeptTotal)
 }
 
 func TestOnlyACleanUpOfAHostThatStaysIsRefused(t *testing.T) {

@@ -43,6 +43,16 @@ func (g VolumeGuard) Check(node string, volumes []LocalVolume) []spec.Problem {
 			toLose(lists.Map(unnamed, func(v LocalVolume) string { return v.Claim }))}}
 }
 
+// CheckVolumes is Check for each of the plan's nodes that holds some of the volumes.
+func (p Plan) CheckVolumes(volumes []LocalVolume, lose []string) (problems []spec.Problem) {
+	for _, n := range p.Nodes {
+		if held := lists.Filter(volumes, func(v LocalVolume) bool { return slices.Contains(v.Nodes, n.Member.Name) }); len(held) > 0 {
+			problems = append(problems, p.VolumeGuard(n, lose).Check(n.Name, held)...)
+		}
+	}
+	return problems
+}
+
 // CheckBystanders refuses what Rancher's clean-up would delete on a host that stays, unless lose names it.
 func CheckBystanders(node string, bystanders Items, lose []string) []spec.Problem {
 	unnamed := lists.Filter(bystanders.Sample, func(it spec.Item) bool { return !slices.Contains(lose, it.Name) })
@@ -91,12 +101,7 @@ func (f Facts) checkLosses(p *Plan) []spec.Problem {
 	}
 	var problems []spec.Problem
 	if f.Goal != Teardown {
-		lost := p.lostVolumes(Progress{})
-		for _, n := range p.Nodes {
-			if held := lists.Filter(lost, func(v LocalVolume) bool { return slices.Contains(v.Nodes, n.Member.Name) }); len(held) > 0 {
-				problems = append(problems, p.VolumeGuard(n, f.Lose).Check(n.Name, held)...)
-			}
-		}
+		problems = p.CheckVolumes(p.Outside.Local, f.Lose)
 	}
 	for _, n := range p.ExposedToCleanUp(p.Nodes) {
 		if p.cleanedUp(n, false) {

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -33,6 +35,7 @@ func ForRun(workflow string, r spec.Report) Message {
 		m.UID = r.Cluster.UID
 	}
 	lines := []string{fmt.Sprintf("Sundown: %s of %s %s", workflow, r.Name, standing(r))}
+	lines = append(lines, losses(r)...)
 	for _, p := range m.Problems {
 		lines = append(lines, bullet(p))
 	}
@@ -41,6 +44,21 @@ func ForRun(workflow string, r spec.Report) Message {
 	}
 	m.Text = text(lines...)
 	return m
+}
+
+// losses names the nodes with data that a run has lost, or would once it is approved.
+func losses(r spec.Report) []string {
+	lead := "Data was lost on "
+	nodes := lists.Filter(r.Nodes, func(n spec.NodeReport) bool { return n.LostTotal > 0 })
+	switch {
+	case len(nodes) == 0, r.Status == spec.StatusRefused, r.Status == spec.StatusBlocked:
+		return nil
+	case r.Status == spec.StatusWaiting:
+		lead = "Data will be lost on "
+	case r.Status == spec.StatusCancelled:
+		lead = "Data may have been lost on "
+	}
+	return []string{lead + prose.Few(lists.Map(nodes, func(n spec.NodeReport) string { return n.Name }), 5) + "."}
 }
 
 func standing(r spec.Report) string {

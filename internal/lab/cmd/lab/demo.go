@@ -78,8 +78,8 @@ func (s stage) showTeardown() {
 		want[h.Name] = nil
 	}
 	want[s.bystander.Name] = []string{"etcd"}
-	check("the only container left was the unrelated one named etcd", maps.EqualFunc(want, after, slices.Equal))
-	check("the only volume left was its own", slices.Equal(volumes, []string{lab.BystanderVolume}))
+	check("the only container that the purge left was the unrelated one named etcd", maps.EqualFunc(want, after, slices.Equal))
+	check("the only volume left, to be lost with the machine, was its own", slices.Equal(volumes, []string{lab.BystanderVolume}))
 	check("the cluster was gone from Rancher before the first machine went", !tooEarly)
 	check("every host is off", !slices.ContainsFunc(s.Hosts, (*lab.Host).Up))
 	check("Terraform kept what was not targeted", slices.Equal(state, []string{"terraform_data.bystander", "terraform_data.cluster"}))
