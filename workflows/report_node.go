@@ -42,7 +42,7 @@ func (r *run) progress() plan.Progress {
 	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.kept, Left: map[string]bool{}}
 	for _, n := range r.plan.Nodes {
 		purged := r.removed[n.Name].Total > 0
-		progress.Left[n.Name] = r.plan.Goal != plan.Teardown && (n.Attempts.Delete || purged)
+		progress.Left[n.Name] = r.plan.Goal != plan.Teardown && n.Member.Name != "" && (n.Attempts.Delete || purged)
 	}
 	return progress
 }

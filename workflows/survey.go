@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"slices"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -70,6 +72,25 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 	forVolumes := f.Kubernetes.Facts.UID != "" && f.Kubernetes.Facts.Endpoint != plan.Endpoint{}
 	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete || forVolumes) {
 		f.Leaving = inspect[plan.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
+	}
+	if forVolumes && !f.Oversized() {
+		inspectFormerNodes(ctx, f, draft)
+	}
+}
+
+// inspectFormerNodes finds the volumes that are still bound on hosts whose Nodes were deleted earlier.
+func inspectFormerNodes(ctx workflow.Context, f *plan.Facts, draft plan.Plan) {
+	var in activities.InspectLeavingInput
+	for _, n := range f.Nodes {
+		name := n.KubernetesName()
+		if name != "" && n.Member.Name == "" && !slices.ContainsFunc(f.Kubernetes.Facts.Members, func(m plan.Member) bool { return m.Name == name }) {
+			in.Nodes = append(in.Nodes, leaveInput(draft, plan.Node{Member: plan.Member{Name: name}}))
+		}
+	}
+	if len(in.Nodes) > 0 {
+		found := inspect[plan.Leaving](ctx, "Look for local volumes", act.InspectLeaving, in)
+		f.Leaving.Facts.Volumes = append(f.Leaving.Facts.Volumes, found.Facts.Volumes...)
+		f.Leaving.Problems = append(f.Leaving.Problems, found.Problems...)
 	}
 }
 

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
@@ -81,6 +83,11 @@ func (v LocalVolume) item(why string) spec.Item {
 		why = fmt.Sprintf("of the claim %s: %s", v.Claim, why)
 	}
 	return spec.Item{Kind: spec.ItemPersistentVolume, Name: prose.FewOf([]string{v.Name}, 1+v.More, 1), Bytes: v.Bytes, Reason: why}
+}
+
+// KubernetesName is the name by which a volume would know the node, even if its Node has been deleted.
+func (n Node) KubernetesName() string {
+	return cmp.Or(n.Member.Name, n.Listed.Name, strings.ToLower(n.Scan.Facts.Hostname))
 }
 
 // Losses is what a step found, just before it acted, and was allowed to lose.

@@ -44,9 +44,9 @@ func (p Plan) Fates(run Progress) []Fate {
 			why = machine.why
 		}
 		fate := p.hostFate(n, machine, run)
-		volumes := lists.Map(volumesOn[n.Member.Name], func(v LocalVolume) spec.Item { return v.item(why) })
+		volumes := lists.Map(volumesOn[n.KubernetesName()], func(v LocalVolume) spec.Item { return v.item(why) })
 		fate.Lost.Sample = slices.Concat(volumes, fate.Lost.Sample)
-		for _, v := range volumesOn[n.Member.Name] {
+		for _, v := range volumesOn[n.KubernetesName()] {
 			fate.Lost.Total += 1 + v.More
 		}
 		return fate
@@ -104,7 +104,7 @@ func (p Plan) lostVolumes(run Progress) []LocalVolume {
 	}
 	machineOf, goes := p.machineFates(run.Cancelled), map[string]bool{}
 	for _, n := range p.Nodes {
-		goes[n.Member.Name] = machineOf(n).goes || run.Left[n.Name] || !run.Cancelled && p.leaves(n)
+		goes[n.KubernetesName()] = machineOf(n).goes || run.Left[n.Name] || !run.Cancelled && p.leaves(n)
 	}
 	reclaims := p.Spec.Drain.DeleteVolumes && p.takes(spec.StepReclaim, Node{})
 	spared := among(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
@@ -116,7 +116,7 @@ func (p Plan) lostVolumes(run Progress) []LocalVolume {
 
 // leaves reports whether a cluster that stays can no longer run pods on the node.
 func (p Plan) leaves(n Node) bool {
-	return p.Goal != Teardown && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
+	return p.Goal != Teardown && n.Member.Name != "" && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
 }
 
 // WithoutLost takes the volumes that go with their machines out of those that are kept.

@@ -46,7 +46,7 @@ func (g VolumeGuard) Check(node string, volumes []LocalVolume) []spec.Problem {
 // CheckVolumes is Check for each of the plan's nodes that holds some of the volumes.
 func (p Plan) CheckVolumes(volumes []LocalVolume, lose []string) (problems []spec.Problem) {
 	for _, n := range p.Nodes {
-		if held := lists.Filter(volumes, func(v LocalVolume) bool { return slices.Contains(v.Nodes, n.Member.Name) }); len(held) > 0 {
+		if held := lists.Filter(volumes, func(v LocalVolume) bool { return slices.Contains(v.Nodes, n.KubernetesName()) }); len(held) > 0 {
 			problems = append(problems, p.VolumeGuard(n, lose).Check(n.Name, held)...)
 		}
 	}
