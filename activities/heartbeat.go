@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/terraform"
 )
 
 // Progress is the heartbeat of every activity.
@@ -20,6 +21,8 @@ type Progress struct {
 	// Failures and a purge's Removals carry over to the next attempt, and reach the workflow however the activity ends.
 	Failures Failures `json:"failures,omitzero"`
 	node.Removals
+	// Statuses are those of a Terraform destroy, and carry over likewise.
+	Statuses terraform.Statuses `json:"statuses,omitempty"`
 }
 
 // pulses counts the activities of this process that are beating.

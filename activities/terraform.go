@@ -97,8 +97,23 @@ func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (ter
 	return work(ctx, "", func(ctx context.Context, p *pulse) (terraform.Result, error) {
 		ctx, cancel := deliberate(ctx)
 		defer cancel()
-		return terraform.Destroy(ctx, in.Terraform, in.Job, p.waiting)
+		job := in.Job.Recording(terraform.Ledger{
+			Repeated: activity.GetInfo(ctx).Attempt > 1, Earlier: p.read().Statuses, Note: p.destroyed,
+			Save: func(statuses terraform.Statuses) error {
+				p.destroyed(statuses)
+				return p.save(ctx)
+			},
+		})
+		result, err := terraform.Destroy(ctx, in.Terraform, job, p.waiting)
+		result.Statuses = p.read().Statuses
+		return result, err
 	})
+}
+
+func (p *pulse) destroyed(statuses terraform.Statuses) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.progress.Statuses = statuses
 }
 
 // ApplyInput is a root module and what may be changed in it.

@@ -150,9 +150,15 @@ type PodRule struct {
 
 // TerraformReport lists resources by address.
 type TerraformReport struct {
-	// Destroy is what the run destroys.
+	// Destroy is what the run is to destroy.
 	Destroy      []string `json:"destroy"`
 	DestroyTotal int      `json:"destroyTotal"`
+	// Destroyed is what it has been seen to destroy so far.
+	Destroyed      []string `json:"destroyed,omitempty"`
+	DestroyedTotal int      `json:"destroyedTotal,omitempty"`
+	// NotFound is what was absent when Terraform came to it. It leaves the state, and is in neither list above.
+	NotFound      []string `json:"notFound,omitempty"`
+	NotFoundTotal int      `json:"notFoundTotal,omitempty"`
 	// Changes is all that an apply does, with what it destroys.
 	Changes      []ResourceChange `json:"changes,omitempty"`
 	ChangesTotal int              `json:"changesTotal,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -30,7 +29,7 @@ func surveyApply(ctx workflow.Context, f *plan.Facts) {
 		return
 	}
 	readSource(ctx, f)
-	if f.Terraform.Facts.RemovesMachines(f.Spec) {
+	if f.Terraform.Facts.MayAffectNodes(f.Spec) {
 		inspectCluster(ctx, f)
 	}
 	f.Choose()
@@ -55,6 +54,13 @@ func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.A
 	in.Repeated = r.applyCutOff
 	result, err := call[terraform.Result](ctx, summary, act.ApplyChanges, in)
 	r.applyCutOff = err != nil && ctx.Err() != nil
+	switch {
+	case in.MachinesOnly:
+	case err == nil && !result.Stopped():
+		r.plan.Terraform = r.plan.Terraform.Turning(plan.ChangeDestroyed, "", plan.ChangeDestroying)
+	case r.applyCutOff || failedWith(err, spec.CodeTerraformPartial):
+		r.plan.Terraform = r.plan.Terraform.Turning(plan.ChangeDestroying, "")
+	}
 	return result, err
 }
 
@@ -75,7 +81,7 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 		}
 	})
 	if problems := slices.Concat(found...); len(problems) > 0 {
-		return "", temporal.NewApplicationError(problems[0].Message, string(problems[0].Code), problems)
+		return "", failure(problems)
 	}
 	return fmt.Sprintf("%d checked", len(nodes)), ctx.Err()
 }
@@ -84,7 +90,7 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 func (r *run) apply(ctx workflow.Context) (string, error) {
 	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
 		if r.plan.Grown {
-			if result, err := r.createMachines(ctx, config, job); err != nil || result.NeedsApproval() {
+			if result, err := r.createMachines(ctx, config, job); err != nil || result.Stopped() {
 				return result, err
 			}
 			if _, err := r.checkDocker(ctx); err != nil {

@@ -2,10 +2,12 @@ package workflows
 
 import (
 	"fmt"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
@@ -23,13 +25,34 @@ func (r *run) destroy(ctx workflow.Context) (string, error) {
 
 func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnly bool) (string, error) {
 	result, err := r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
-		job.InClusterOnly = inClusterOnly
+		job.InClusterOnly, job.ClusterDeleted = inClusterOnly, r.plan.Removing
 		if r.book.goal == plan.RemoveNode {
 			job.Machines = plan.Machines(r.plan.Nodes)
 		}
-		return call[terraform.Result](ctx, summary, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
+		result, last, err := callWithProgress[terraform.Result](ctx, summary, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
+		if err != nil {
+			result.Statuses = last.Statuses
+		}
+		r.noteStatuses(job, result.Statuses, err)
+		return result, err
 	})
-	return fmt.Sprintf("%d destroyed", result.Destroyed), err
+	released := r.journal.outcome(spec.StepRelease, "") == spec.OutcomeDone
+	ours := lists.Filter(r.plan.Terraform.Changes, func(c plan.Change) bool { return c.Status == plan.ChangeDestroyed && (!c.InCluster || !released) })
+	// A result from v0.1.0 has only its count.
+	return fmt.Sprintf("%d destroyed", max(len(ours), result.Destroyed)), err
+}
+
+// noteStatuses keeps what all the attempts of one call did, for the report and for the next call.
+func (r *run) noteStatuses(job terraform.Job, statuses terraform.Statuses, err error) {
+	changes := slices.Clone(job.Approved[:len(statuses)])
+	for i, status := range statuses {
+		changes[i].Status = status
+	}
+	r.plan.Terraform = r.plan.Terraform.Marking(changes)
+	// What outlasted every attempt was not destroyed. Whoever mends that may well give the provider another account.
+	if failedWith(err, spec.CodeTerraformFailed) {
+		r.plan.Terraform = r.plan.Terraform.Turning(plan.ChangeFound, plan.ChangeDestroying)
+	}
 }
 
 // withinApproval has Terraform plan afresh. If that plan holds more than was
@@ -37,14 +60,19 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, terraform.Job) (terraform.Result, error)) (terraform.Result, error) {
 	for ctx.Err() == nil {
 		state := r.plan.Terraform
-		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes})
+		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes, NotFound: state.NotFound})
 		r.plan = r.plan.Sparing(result.Spared)
 		r.plan.Terraform.Serial = max(state.Serial, result.Serial)
-		if err != nil || len(result.Unapproved) == 0 {
+		switch {
+		case err != nil || !result.Stopped():
 			return result, err
+		case len(result.NotFound) > 0:
+			err = r.acceptNotFound(ctx, result)
+		default:
+			err = rejection(r.extend(ctx, result.Unapproved))
 		}
-		if err := r.extend(ctx, result.Unapproved); err != nil {
-			return result, rejection(err)
+		if err != nil {
+			return result, err
 		}
 	}
 	return terraform.Result{}, ctx.Err()

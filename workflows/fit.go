@@ -26,6 +26,7 @@ func fitted(r spec.Report) spec.Report {
 		}
 		if t := r.Terraform; t != nil {
 			t.Destroy, t.Changes = capped(t.Destroy, most), capped(t.Changes, most)
+			t.Destroyed, t.NotFound = capped(t.Destroyed, most), capped(t.NotFound, most)
 			t.Keep, t.Unmatched = capped(t.Keep, most), capped(t.Unmatched, most)
 		}
 	}

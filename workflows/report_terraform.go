@@ -7,9 +7,11 @@ import (
 
 func (r *run) terraformReport() *spec.TerraformReport {
 	p := r.plan
-	destroys := p.Destroys()
+	destroys, destroyed, notFound := p.Finds(), p.Terraform.Having(plan.ChangeDestroyed), p.Terraform.Absent()
 	report := &spec.TerraformReport{
 		Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
+		Destroyed: capped(destroyed, maxAddresses), DestroyedTotal: len(destroyed),
+		NotFound: capped(notFound, maxAddresses), NotFoundTotal: len(notFound),
 		Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
 		Unmatched: capped(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
 	}

@@ -12,9 +12,10 @@ import (
 func (f Facts) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))
-	if f.Terraform.Facts.RemovesMachines(f.Spec) {
+	if f.Terraform.Facts.RemovesMachines(f.Spec) || len(p.Nodes) > 0 {
 		problems = slices.Concat(problems, f.checkStaying(p), f.choiceProblems, f.checkUnmatched(p))
 	}
+	problems = append(problems, f.checkHolders()...)
 	if unknown := p.Terraform.Unknown; len(unknown) > 0 && len(p.Terraform.NewMachines) == 0 {
 		problems = append(problems, spec.Problem{Code: spec.CodeTerraformPlan,
 			Message: "these nodes have no address yet, and the plan creates no machine that Sundown knows: " + few(unknown),
@@ -30,16 +31,27 @@ func (t Terraform) removed() []string {
 	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), changeAddress)
 }
 
-// RemovesMachines reports whether any node can be affected.
+// RemovesMachines reports whether the changes remove what is, or may well be, a node's machine.
 func (t Terraform) RemovesMachines(s spec.Spec) bool {
-	loses := t.removesMachineOf()
-	return slices.ContainsFunc(t.machines(), among(t.removed())) || slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
+	loses := t.losesMachineTo(t.removed())
+	return slices.ContainsFunc(t.machines(), among(t.removed())) || slices.ContainsFunc(t.Changes, func(c Change) bool { return c.Addressed }) ||
+		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
 }
 
-// removesMachineOf tells whether a node with these resources loses its machine.
-// Where none of its resources is a machine that Sundown knows, any of them could be.
+// MayAffectNodes reports whether only the cluster can tell that every node keeps its machine.
+func (t Terraform) MayAffectNodes(s spec.Spec) bool {
+	return t.RemovesMachines(s) || len(t.Holders)+len(t.NotFound) > 0
+}
+
+// removesMachineOf counts a machine that the provider does not find as well, since that is forgotten or made anew.
 func (t Terraform) removesMachineOf() func(resources []string) bool {
-	removed, machines := address.NewIndex(t.removed()), address.NewIndex(t.machines())
+	return t.losesMachineTo(slices.Concat(t.removed(), t.NotFound))
+}
+
+// losesMachineTo tells whether a node with these resources loses its machine when the addresses go.
+// Where none of its resources is a machine that Sundown knows, any of them could be.
+func (t Terraform) losesMachineTo(addresses []string) func(resources []string) bool {
+	removed, machines := address.NewIndex(addresses), address.NewIndex(t.machines())
 	return func(resources []string) bool {
 		going, known := removed.Under(resources...), machines.Under(resources...)
 		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, among(going)))

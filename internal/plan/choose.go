@@ -17,6 +17,7 @@ func (f *Facts) Choose() {
 	f.choiceProblems = append(f.choiceProblems, matchMachines(f.roster, f.Terraform.Facts.Machines)...)
 	f.choiceProblems = append(f.choiceProblems, checkNames(f.Named, f.roster)...)
 
+	f.Terraform.Facts.matchHolders(f.roster)
 	loses := f.Terraform.Facts.removesMachineOf()
 	leaves := func(n Node) bool {
 		return slices.ContainsFunc(f.Named, n.Called) || f.Goal == Apply && loses(n.Machines)

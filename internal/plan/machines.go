@@ -46,10 +46,17 @@ func ambiguousMachine(n Node, message string) spec.Problem {
 		Fix: "name its machine in the spec, under the node's resources"}
 }
 
-// Destroys returns the addresses that Terraform is to destroy.
+// Destroys returns the addresses that Terraform may destroy, with those that its provider does not find just now.
 func (p Plan) Destroys() []string {
-	return lists.Map(lists.Filter(p.Terraform.Changes, func(c Change) bool { return p.Goal != Apply || c.Action.Removes() }), changeAddress)
+	return lists.Map(lists.Filter(p.Terraform.Changes, p.destroys), changeAddress)
 }
+
+// Finds is Destroys without what the provider does not find.
+func (p Plan) Finds() []string {
+	return lists.Map(lists.Filter(p.Terraform.Changes, func(c Change) bool { return p.destroys(c) && c.Status != ChangeNotFound }), changeAddress)
+}
+
+func (p Plan) destroys(c Change) bool { return p.Goal != Apply || c.Action.Removes() }
 
 func changeAddress(c Change) string { return c.Address }
 

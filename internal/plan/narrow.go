@@ -12,7 +12,7 @@ import (
 func (p Plan) Within(approved Plan) Plan {
 	was, is := p.asksFor(approved.Spec.Terraform), p.asksFor(p.Spec.Terraform)
 	p.Terraform = approved.Terraform
-	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) })
+	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) || c.Status == ChangeDestroyed })
 	p.Unmatched = p.unmatched()
 	return p
 }

@@ -31,6 +31,12 @@ type Terraform struct {
 	TargetsMachines bool `json:"targetsMachines,omitempty"`
 	// Missing are the spec's names that match nothing here.
 	Missing []Missing `json:"missing,omitempty"`
+	// NotFound is what an ordinary plan's refresh did not find. A destroy has that among its changes.
+	NotFound []string `json:"notFound,omitempty"`
+	// Seeing are the providers that found something.
+	Seeing []string `json:"seeing,omitempty"`
+	// Holders are set for an ordinary plan.
+	Holders []Holder `json:"holders,omitempty"`
 	// Clusters are all the cluster resources in the state, destroyed or not.
 	Clusters []ClusterResource `json:"clusters,omitempty"`
 	// NewMachines are the addresses of the machines that an ordinary plan creates or replaces.
@@ -58,6 +64,10 @@ type Change struct {
 	Revision string `json:"revision,omitempty"`
 	// Triggered is set for a replacement that another resource's change calls for.
 	Triggered bool `json:"triggered,omitempty"`
+	// Addressed is set for the removal of what has an IP address, and could be a machine of an unknown type.
+	Addressed bool `json:"addressed,omitempty"`
+	// Status is no part of an approval.
+	Status ChangeStatus `json:"status,omitempty"`
 }
 
 // Action is a change's verb, as Terraform's plan names it.

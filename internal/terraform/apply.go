@@ -24,7 +24,10 @@ func InspectApply(ctx context.Context, cfg spec.Terraform, names ...Name) (facts
 		}
 		saved = p.saved
 		facts.Missing = m.missing(st.absent(names), st, p.declared(), nil)
-		prior := p.where(func(e entry) bool { return e.attrs != nil })
+		lost := p.notFound(st)
+		prior := slices.Concat(p.found(), lost)
+		facts.NotFound, facts.Seeing = addresses(lost), providersOf(p.found())
+		facts.Holders = holders(append(p.where(func(e entry) bool { return e.action.Removes() }), lost...))
 		facts.Machines, facts.Clusters = machines(prior, st.sources), clusters(prior)
 		facts.NewMachines = addresses(p.where(entry.makesMachine))
 		if changes := p.changes(); len(changes) <= maxChanges {
@@ -69,6 +72,9 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 	if err != nil {
 		return Result{}, err
 	}
+	if notFound := job.unexplained(p.notFound(st), pass); len(notFound) > 0 {
+		return Result{NotFound: notFound, Seeing: providersOf(p.found())}, nil
+	}
 	// The whole plan is checked first, so that no machine is made for a plan that could not go on.
 	unapproved, err := m.vet(p, st, job)
 	if err == nil && len(unapproved) == 0 && pass.MachinesOnly {
@@ -87,6 +93,23 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 		return asking, nil
 	}
 	return m.carryOut(ctx, p)
+}
+
+// unexplained returns those of the objects that the run has yet to take for gone.
+func (j Job) unexplained(notFound []*object, pass Pass) []plan.Change {
+	var changes []plan.Change
+	approved := j.byKey()
+	for _, o := range notFound {
+		c := approved[o.key]
+		if c.Status == plan.ChangeDestroyed || slices.Contains(j.NotFound, o.address) {
+			continue
+		}
+		if pass.Repeated && c.Action.Removes() {
+			c.Status = plan.ChangeDestroying
+		}
+		changes = append(changes, plan.Change{Address: o.address, InCluster: o.inCluster(), Status: c.Status})
+	}
+	return changes
 }
 
 func (m *module) vet(p *proposal, st *state, job Job) ([]plan.Change, error) {

@@ -25,13 +25,17 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job Job, progress func(str
 		}
 		sc.outline = m.outline()
 		sel := job.selection(sc, st)
-		result, err := m.destroy(ctx, sel, job)
+		a := job.account()
+		a.settle(st)
+		a.Note(a.statuses())
+		result, err := m.destroy(ctx, sel, job, a)
+		a.Note(a.statuses())
 		result.Spared = job.reprieved(sel)
 		return result, err
 	})
 }
 
-func (m *module) destroy(ctx context.Context, sel selection, job Job) (Result, error) {
+func (m *module) destroy(ctx context.Context, sel selection, job Job, a account) (Result, error) {
 	if err := m.checkScope(sel); err != nil || len(sel.doomed()) == 0 {
 		return Result{}, err
 	}
@@ -48,26 +52,28 @@ func (m *module) destroy(ctx context.Context, sel selection, job Job) (Result, e
 	if asking := (Result{Unapproved: unapproved, Reconfigured: m.reconfigured(job.Configuration)}); err != nil || asking.NeedsApproval() {
 		return asking, err
 	}
-	if t.copy != nil {
-		err = t.copy.apply(ctx, t)
-	} else {
-		err = m.applyPlan(ctx, m.home.data)
+	notFound, unapproved := a.review(t, job.ClusterDeleted)
+	if len(unapproved) > 0 {
+		return Result{Unapproved: unapproved}, nil
 	}
-	if err != nil {
+	if len(notFound) > 0 {
+		return Result{NotFound: notFound, Seeing: providersOf(t.planned)}, nil
+	}
+	if err := m.applyTrial(ctx, t, a); err != nil {
 		return Result{}, err
 	}
-	return m.confirm(ctx, t.leaving())
+	return m.confirm(ctx, t, a)
 }
 
-func (m *module) confirm(ctx context.Context, leaving []*object) (Result, error) {
+func (m *module) confirm(ctx context.Context, t *trial, a account) (Result, error) {
 	st, err := m.pull(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	left := lists.Filter(leaving, func(o *object) bool { return st.byKey[o.key] != nil })
-	if len(left) > 0 {
-		err = problem(spec.CodeTerraformFailed, "make sure that nobody else is applying, then run the same command again",
+	a.settle(st)
+	if left := lists.Filter(t.leaving(), func(o *object) bool { return st.byKey[o.key] != nil }); len(left) > 0 {
+		return Result{}, problem(spec.CodeTerraformFailed, "make sure that nobody else is applying, then run the same command again",
 			"Terraform reported success, but the state still holds %s", few(addresses(left)))
 	}
-	return Result{Destroyed: len(leaving) - len(left)}, err
+	return Result{Destroyed: len(t.planned)}, nil
 }

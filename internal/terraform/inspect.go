@@ -99,7 +99,7 @@ func bounded(facts plan.Terraform) (plan.Terraform, error) {
 
 func (m *module) inspect(ctx context.Context, sel selection, names []Name, facts *plan.Terraform) error {
 	t, err := m.try(ctx, sel, sel.broadTargets())
-	facts.Changes = t.changes(t.leaving())
+	facts.Changes, facts.Seeing = t.all(), providersOf(t.planned)
 	facts.Kept, facts.Needed = sel.kept(), sel.neededAddresses()
 	facts.Machines = machines(t.refreshed(), sel.state.sources)
 	facts.Notes = t.notes(m.config)

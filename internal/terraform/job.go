@@ -25,11 +25,17 @@ type Job struct {
 	InClusterOnly bool `json:"inClusterOnly,omitempty"`
 	// Machines take the place of the spec's targets in Destroy, as they do in InspectMachines.
 	Machines []string `json:"machines,omitempty"`
+	// ClusterDeleted is set once Rancher has accepted the cluster's deletion, which takes its resources there along.
+	ClusterDeleted bool `json:"clusterDeleted,omitempty"`
+	// NotFound is what Apply may take to be gone.
+	NotFound []string `json:"notFound,omitempty"`
+
+	ledger *Ledger
 }
 
 // Result is what one call of Destroy or Apply did.
 type Result struct {
-	// Destroyed counts the objects that Destroy took out of the state, with those that were found gone.
+	// Destroyed counts the objects that this call destroyed.
 	Destroyed int `json:"destroyed"`
 	// Spared are the approved addresses that Destroy left alone, since they may not go unnamed.
 	Spared []string `json:"spared,omitempty"`
@@ -41,10 +47,19 @@ type Result struct {
 	Unapproved []plan.Change `json:"unapproved,omitempty"`
 	// Reconfigured is the configuration's digest, if that is not the job's. Then, too, nothing was applied.
 	Reconfigured string `json:"reconfigured,omitempty"`
+	// NotFound is what a provider does not find, and the job does not account for. If there is any, nothing was applied.
+	NotFound []plan.Change `json:"notFound,omitempty"`
+	// Seeing are then the providers that did find something.
+	Seeing []string `json:"seeing,omitempty"`
+	// Statuses are the last in the job's ledger.
+	Statuses Statuses `json:"statuses,omitempty"`
 }
 
 // NeedsApproval reports whether the call found more to do than the job allows.
 func (r Result) NeedsApproval() bool { return len(r.Unapproved) > 0 || r.Reconfigured != "" }
+
+// Stopped reports whether nothing was applied, because the run has something to decide first.
+func (r Result) Stopped() bool { return r.NeedsApproval() || len(r.NotFound) > 0 }
 
 const fixReplan = "find out why; to go on with what is there now, cancel this run and start a new one"
 

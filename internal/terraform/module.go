@@ -33,6 +33,8 @@ type module struct {
 	prints secret.Prints
 	// ordinary is set when the plans are not destroy plans.
 	ordinary bool
+	// watch, if set, is told as an apply starts, goes on and ends at each address.
+	watch func(event, address string)
 }
 
 // site is where a command runs: its working folder, and the one that says which backend it uses.

@@ -21,7 +21,6 @@ func (t *trial) notes(c *config) []string {
 	leaving := t.leaving()
 	staying := lists.Filter(t.state.objects, func(o *object) bool { return !t.takes(o) })
 	note("nothing in the state matches %s: there is nothing of it to destroy", t.unmatched())
-	note("already gone, and only to be dropped from the state: %s", addresses(t.gone))
 	note("deleting a cluster in Rancher also removes what Rancher keeps for it; if it takes these, Terraform will drop them from the state: %s",
 		addresses(lists.Filter(leaving, (*object).inRancher)))
 	note("deleting a cluster in Rancher also removes what Rancher keeps for it; if it takes these, which are not targets, the next apply creates them again: %s",

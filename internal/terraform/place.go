@@ -51,7 +51,7 @@ func (m *module) checkWorkspace(ctx context.Context) error {
 	if err != nil || slices.Contains(names, m.workspace) {
 		return err
 	}
-	return noWorkspaceError{plan.Missing{Kind: plan.MissingWorkspace, Name: m.workspace,
+	return noWorkspaceError{plan.Missing{Kind: plan.MissingWorkspace, Name: m.workspace, LooksLikeTypo: true,
 		Message: fmt.Sprintf("the %s backend of %s has no workspace %q, only %s", m.backend(), m.cfg.Dir, m.workspace, few(names)),
 		Fix:     "correct terraform.workspace; the nearest is " + nearest(m.workspace, names)}}
 }
@@ -63,8 +63,10 @@ func (m *module) missingState(ctx context.Context, st *state) []plan.Missing {
 	}
 	fix := "check terraform.dir, terraform.workspace and the backend, or bring the state file back"
 	names, _ := m.workspaces(ctx) // some backends have none
-	if near := nearest(m.workspace, names); near != "" {
+	near := nearest(m.workspace, names)
+	if near != "" {
 		fix += "; the nearest other workspace is " + near
 	}
-	return []plan.Missing{{Kind: plan.MissingState, Name: m.cfg.Dir, Message: m.place() + " is absent or empty, or was never applied", Fix: fix}}
+	return []plan.Missing{{Kind: plan.MissingState, Name: m.cfg.Dir, LooksLikeTypo: near != "",
+		Message: m.place() + " is absent or empty, or was never applied", Fix: fix}}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -105,6 +106,19 @@ func (p *proposal) where(match func(entry) bool) []*object {
 	return found
 }
 
+// found returns the objects that exist already, as the refresh found them.
+func (p *proposal) found() []*object { return p.where(func(e entry) bool { return e.attrs != nil }) }
+
+// notFound returns what the state records and the refresh did not find. The plan forgets each, or creates it again.
+func (p *proposal) notFound(st *state) []*object {
+	found := map[key]bool{}
+	for _, e := range p.entries {
+		// What is only forgotten is not refreshed.
+		found[e.recorded] = found[e.recorded] || e.attrs != nil || e.action == plan.Action(tfjson.ActionForget)
+	}
+	return lists.Filter(st.objects, func(o *object) bool { return !found[o.key] && o.deposed == "" })
+}
+
 // changes are sorted by address.
 func (p *proposal) changes() []plan.Change {
 	var list []plan.Change
@@ -116,6 +130,7 @@ func (p *proposal) changes() []plan.Change {
 		if e.attrs != nil {
 			c.Identity = e.identity()
 		}
+		c.Addressed = e.action.Removes() && e.mayBeMachine() && len(e.ips()) > 0
 		if e.action.Creates() || e.action == plan.ActionUpdate {
 			c.Revision = p.revision
 		}

@@ -66,6 +66,16 @@ func withRancher(t *testing.T) (*folder, *fakerancher.Server, *fakerancher.Clust
 	return f, server, cluster
 }
 
+// destroyAfterDelete is destroy in a run that has deleted the cluster in Rancher.
+func (f *folder) destroyAfterDelete(facts plan.Terraform) Result {
+	f.Helper()
+	job := jobFor(facts)
+	job.ClusterDeleted = true
+	result, err := Destroy(f.Context(), f.cfg, job, quiet)
+	require.NoError(f, err)
+	return result
+}
+
 func TestAClusterThatRancherHasDeletedLeavesTheState(t *testing.T) {
 	t.Parallel()
 	for name, keep := range map[string][]string{"with its machines": nil, "alone": data("vm")} {
@@ -82,7 +92,10 @@ func TestAClusterThatRancherHasDeletedLeavesTheState(t *testing.T) {
 			assert.NotContains(t, fmt.Sprint(facts), cluster.RegistrationToken)
 			cluster.Remove()
 
-			assert.Equal(t, 1+len(destroyed), f.destroy(facts).Destroyed)
+			state := f.read("terraform.tfstate")
+			assert.Equal(t, []string{"rancher2_cluster.staging"}, changed(f.destroy(facts).NotFound))
+			assert.Equal(t, state, f.read("terraform.tfstate"))
+			assert.Equal(t, len(destroyed), f.destroyAfterDelete(facts).Destroyed)
 
 			delete(before, "rancher2_cluster.staging")
 			f.lost(before, destroyed...)
@@ -110,6 +123,7 @@ func TestARefreshThatFailsOrFindsAnotherObjectStopsTheRun(t *testing.T) {
 	// A data source that died with the cluster does not block the rest.
 	f.write("data.tf", `data "rancher2_cluster" "same" { name = "staging" }`)
 	cluster.Remove()
-	f.destroy(facts)
+	facts.Configuration = f.destroyAfterDelete(facts).Reconfigured // the edit is approved
+	f.destroyAfterDelete(facts)
 	assert.Empty(t, f.ids())
 }

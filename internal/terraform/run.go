@@ -36,7 +36,7 @@ func (m *module) run(ctx context.Context, at site, verb string, call func(*outpu
 	if err := m.tf.SetEnv(env); err != nil {
 		return err
 	}
-	out := &output{progress: m.progress}
+	out := &output{progress: m.progress, watch: m.watch}
 	err = call(out)
 	m.tf.SetStdout(io.Discard) // or the next command's plan or state would go to out
 	switch {
@@ -69,6 +69,7 @@ func (m *module) environment(at site) map[string]string {
 // output reads Terraform's JSON log, of which terraform-exec writes one line at a time.
 type output struct {
 	progress func(string)
+	watch    func(event, address string)
 	errors   []diagnostic
 }
 
@@ -79,6 +80,9 @@ func (o *output) Write(line []byte) (int, error) {
 		Hook       struct{ Resource struct{ Addr string } }
 	}
 	_ = json.Unmarshal(line, &entry) // any other line is a wrapper's chatter
+	if o.watch != nil && strings.HasPrefix(entry.Type, "apply_") {
+		o.watch(entry.Type, entry.Hook.Resource.Addr)
+	}
 	switch {
 	case entry.Diagnostic.Severity == "error":
 		o.errors = append(o.errors, entry.Diagnostic)

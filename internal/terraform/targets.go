@@ -93,12 +93,15 @@ func (m *module) missing(absent []absentName, st *state, declared []*object, unk
 		case len(missing) == maxMissing, slices.ContainsFunc(declared, func(o *object) bool { return n.addr.Covers(o.addr) }):
 		case plausible && n.Hook != "" && len(n.addr.Keys()) == 0: // a hook may wait for a block that has no instance now
 		default:
+			untold := plausible && unknown != nil
 			cause := fmt.Sprintf("matches nothing in %s, nor in its configuration", m.place())
-			if plausible && unknown != nil {
+			if untold {
 				cause = fmt.Sprintf("matches nothing in %s, and whether its configuration declares it could not be told: %s",
 					m.place(), fault.Problems(unknown)[0].Message)
 			}
-			missing = append(missing, n.missing(suggestion(n.addr, slices.Concat(st.objects, declared), m.config), cause))
+			one := n.missing(suggestion(n.addr, slices.Concat(st.objects, declared), m.config), cause)
+			one.LooksLikeTypo = !untold
+			missing = append(missing, one)
 		}
 	}
 	return missing
@@ -109,7 +112,8 @@ func (n absentName) missing(advice, cause string) plan.Missing {
 	if n.Hook != "" {
 		kind = plan.MissingHookResource
 	}
-	return plan.Missing{Kind: kind, Name: n.Address, Message: fmt.Sprintf("%s, in %s, %s", n.addr, n.origin(), cause), Fix: "correct " + n.origin() + advice}
+	return plan.Missing{Kind: kind, Name: n.Address, LooksLikeTypo: true,
+		Message: fmt.Sprintf("%s, in %s, %s", n.addr, n.origin(), cause), Fix: "correct " + n.origin() + advice}
 }
 
 func typo(list string, a address.Address, where string, st *state, c *config) error {

@@ -112,10 +112,23 @@ func (t *trial) changes(objects []*object) []plan.Change {
 	for _, o := range objects {
 		list = append(list, plan.Change{
 			Address: o.address, Deposed: o.deposed, Action: cmp.Or(t.actions[o.key], plan.ActionDelete),
-			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key],
+			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key], Status: plan.ChangeFound,
 		})
 	}
 	return sortChanges(list)
+}
+
+// all returns the changes to everything that will leave the state, with what was not found marked so.
+func (t *trial) all() []plan.Change {
+	gone := t.changes(t.gone)
+	for i := range gone {
+		gone[i].Status = plan.ChangeNotFound
+	}
+	return sortChanges(append(gone, t.changes(t.planned)...))
+}
+
+func providersOf(objects []*object) []string {
+	return lists.Distinct(lists.Map(objects, func(o *object) string { return plan.ProviderOf(o.address) })...)
 }
 
 // refreshed returns the state's objects, each as fresh as the plan knows it.

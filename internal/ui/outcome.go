@@ -20,6 +20,7 @@ func Outcome(w io.Writer, r spec.Report) {
 		p.stayingMachines(r)
 		p.leftOutside(r)
 	}
+	p.terraformOutcome(r)
 	if r.Status == spec.StatusCancelled || len(r.Phases) == 0 {
 		p.notes(r)
 	}

@@ -17,6 +17,7 @@ func (p *page) destroy(t *spec.TerraformReport) {
 		p.printf("  %s and %d more", bad("destroy"), more)
 	}
 	p.unmarked(t)
+	p.notFound(t)
 	if t.KeepTotal > 0 {
 		p.printf("  %s    %s", good("keep"), some(t.Keep, t.KeepTotal, 20))
 	}
@@ -38,6 +39,25 @@ func (p *page) apply(t *spec.TerraformReport) {
 		p.printf("  and %d more", more)
 	}
 	p.unmarked(t)
+	p.notFound(t)
+}
+
+func (p *page) notFound(t *spec.TerraformReport) {
+	if t.NotFoundTotal > 0 {
+		p.printf("  %s %s", warn("not found by Terraform's provider, and so not destroyed by it:"), some(t.NotFound, t.NotFoundTotal, 20))
+	}
+}
+
+// terraformOutcome says what Terraform did not find, and how far it came in a run that has stopped short.
+func (p *page) terraformOutcome(r spec.Report) {
+	t, short := r.Terraform, r.Status == spec.StatusBlocked || r.Status == spec.StatusCancelled
+	if t == nil || !short && r.Status != spec.StatusDone {
+		return
+	}
+	if short && t.DestroyedTotal > 0 {
+		p.printf("\nTerraform has destroyed %d of %d: %s", t.DestroyedTotal, t.DestroyTotal, some(t.Destroyed, t.DestroyedTotal, 20))
+	}
+	p.notFound(t)
 }
 
 // unmarked counts the machines without a node, where the capped lists may not have marked them all.

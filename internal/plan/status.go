@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/lists"
+)
+
+// ChangeStatus is what has become of an object that is to be destroyed. It is empty where nothing was recorded.
+type ChangeStatus string
+
+// The statuses of a change.
+const (
+	// ChangeFound means that the provider last found the object, and no attempt of this run may have taken it since.
+	ChangeFound ChangeStatus = "found"
+	// ChangeDestroying means that this run set Terraform to destroy it, and has not seen it go.
+	ChangeDestroying ChangeStatus = "destroying"
+	ChangeDestroyed  ChangeStatus = "destroyed"
+	// ChangeNotFound means that it was absent before this run's Terraform came to it.
+	ChangeNotFound ChangeStatus = "not-found"
+)
+
+// Settled reports whether the object's absence has been accounted for.
+func (s ChangeStatus) Settled() bool { return s == ChangeDestroyed || s == ChangeNotFound }
+
+// Absent is the status once the provider no longer finds the object.
+func (s ChangeStatus) Absent() ChangeStatus {
+	if s == ChangeDestroying {
+		return ChangeDestroyed
+	}
+	return ChangeNotFound
+}
+
+// Marking returns the facts with the statuses of these changes, for those of them that they still have.
+func (t Terraform) Marking(changes []Change) Terraform {
+	type key struct{ address, deposed string }
+	statuses := map[key]ChangeStatus{}
+	for _, c := range changes {
+		statuses[key{c.Address, c.Deposed}] = c.Status
+	}
+	t.Changes = slices.Clone(t.Changes)
+	for i, c := range t.Changes {
+		if status, ok := statuses[key{c.Address, c.Deposed}]; ok {
+			t.Changes[i].Status = status
+		}
+	}
+	return t
+}
+
+// Turning returns the facts with another status for each removal that has one of these.
+func (t Terraform) Turning(to ChangeStatus, from ...ChangeStatus) Terraform {
+	t.Changes = lists.Map(t.Changes, func(c Change) Change {
+		if c.Action.Removes() && slices.Contains(from, c.Status) {
+			c.Status = to
+		}
+		return c
+	})
+	return t
+}
+
+// Having returns the addresses of the changes that have the status.
+func (t Terraform) Having(status ChangeStatus) []string {
+	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Status == status }), changeAddress)
+}
+
+// Absent returns the addresses of what the provider did not find, and this run did not destroy.
+func (t Terraform) Absent() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Having(ChangeNotFound), t.NotFound))))
+}
