@@ -225,8 +225,8 @@ func TestSomeoneElsesApplyInBetweenSurvives(t *testing.T) {
 			t.Parallel()
 			f := applied(t, tools.OpenTofu, clusterAndVMs+statebackend.New(t).Block())
 			f.cfg.Keep = data("vm")
-			before, facts := f.ids(), f.inspect("terraform_data.cluster")
 			f.write("theirs.tf", `resource "terraform_data" "theirs" {}`)
+			before, facts := f.ids(), f.inspect("terraform_data.cluster")
 			f.wrap(fmt.Sprintf(`if test "$1 $2" = %q && mkdir %[2]s/once 2>/dev/null; then
   (cd %[2]s; unset TF_DATA_DIR; $real apply -auto-approve -target=terraform_data.theirs >/dev/null)
 fi`, step, f.cfg.Dir))
