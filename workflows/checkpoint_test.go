@@ -150,6 +150,10 @@ func largest() *run {
 			Member: plan.Member{Name: name, Addresses: []string{id("ip", i, 8), name}, UID: id("uid", i, 36), ProviderID: id("vm", i, 17), RancherID: id("m", i, 12), RancherUID: id("r", i, 36)},
 			Scan: plan.Finding[plan.Host]{Facts: plan.Host{
 				ID: plan.HostID{HostKey: id("key", i, 64), MachineID: id("machine", i, 32)}, CAs: plan.CAs{id("ca", 0, 64)}, Remove: items("found"), Keep: items("other"),
+				Data: &plan.HostData{
+					All: plan.Data{Items: items("other"), Rest: id("all", i, 16)}, Pruned: plan.Data{Items: items("stopped"), Rest: id("pruned", i, 16)},
+					Unpruned: items("other"), Bystanders: items("stopped"),
+				},
 			}},
 		})
 		r.removed[name], r.kept[name] = items("found"), items("other")

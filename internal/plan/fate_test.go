@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -140,6 +142,16 @@ func TestTheLocalVolumesOfALargeClusterFitAndAreAllCounted(t *testing.T) {
 	p := accepted(t, f)
 	assert.Equal(t, each, p.Fates(Progress{})[7].Lost.Total)
 	assert.Zero(t, p.WithoutLost(spec.Externals(outside.Volumes), Progress{}).KeptTotal)
+}
+
+func TestAPlanNamesFewBystandersOfEachHostOfALargeCluster(t *testing.T) {
+	f := healthy(250)
+	many := itemsOf(slices.Repeat([]spec.Item{{Kind: spec.ItemVolume, Name: strings.Repeat("f", 64)}}, 200)...)
+	for i := range f.Nodes {
+		f.Nodes[i].Scan.Facts.Data = &HostData{Bystanders: many}
+	}
+	require.False(t, Fits(f.Nodes))
+	assert.True(t, Fits(accepted(t, f)))
 }
 
 func TestOnlyACleanUpOfAHostThatStaysIsRefused(t *testing.T) {

@@ -92,6 +92,7 @@ func (h Host) Bystanders() Items { return h.data().Bystanders }
 
 // checkLosses refuses a loss that hits something that stays, unless the request names it.
 func (f Facts) checkLosses(p *Plan) []spec.Problem {
+	defer p.trimBystanders(f.Lose)
 	if f.Goal != Teardown {
 		p.Outside.Local = f.Leaving.Facts.Volumes
 	}
@@ -109,6 +110,22 @@ func (f Facts) checkLosses(p *Plan) []spec.Problem {
 		}
 	}
 	return slices.Concat(f.checkLoseNames(*p), problems)
+}
+
+// trimBystanders keeps a large cluster's plan small. A scan names many, so that the check can know each.
+func (p *Plan) trimBystanders(lose []string) {
+	const inPlan = 2000
+	for _, nodes := range []*[]Node{&p.Nodes, &p.Peers, &p.Planned} {
+		share := inPlan / max(len(*nodes), 1)
+		*nodes = lists.Map(*nodes, func(n Node) Node {
+			if data := n.Scan.Facts.data(); len(data.Bystanders.Sample) > share {
+				all := data.Bystanders.Sample
+				data.Bystanders.Sample = slices.Concat(all[:share], lists.Filter(all[share:], func(it spec.Item) bool { return slices.Contains(lose, it.Name) }))
+				n.Scan.Facts.Data = &data
+			}
+			return n
+		})
+	}
 }
 
 // checkLoseNames finds typos. Once the nodes have left their cluster, the names may have gone with them.
