@@ -22,14 +22,15 @@ func applyOrder(s spec.Spec) []spec.Step {
 	return append(retirementOrder(s), spec.StepCreate, spec.StepCheck, spec.StepApply)
 }
 
-// surveyApply asks the cluster only if a node can be affected: it may not exist yet.
+// surveyApply always asks the cluster, whose nodes show whether this is its state. It may
+// not exist yet, so what is wrong with it counts only if a node can be affected.
 func surveyApply(ctx workflow.Context, f *plan.Facts) {
 	f.Terraform = inspect[plan.Terraform](ctx, "Make a plan", act.InspectApply, inspectTerraformInput(f.Spec))
 	if len(f.Terraform.Problems) > 0 {
 		return
 	}
 	readSource(ctx, f)
-	if f.Terraform.Facts.MayAffectNodes(f.Spec) {
+	if !f.Format1 || f.Terraform.Facts.RemovesMachines(f.Spec) {
 		inspectCluster(ctx, f)
 	}
 	f.Choose()

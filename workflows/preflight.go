@@ -28,6 +28,7 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect, MissingOK: r.request.MissingOK, Lose: r.request.Lose,
 		}
 		upgraded := r.format.upgrade(ctx)
+		facts.Format1 = !upgraded
 		r.book.survey(attempt, &facts)
 		var d decision
 		switch {

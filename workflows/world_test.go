@@ -75,6 +75,7 @@ func newWorld(t *testing.T, nodes int) *world {
 		Rancher:   &spec.Rancher{URL: "https://rancher.example.com"},
 		Terraform: &spec.Terraform{Dir: t.TempDir(), Targets: []string{"aws_instance.vm"}},
 	}}
+	w.state.Lineage = "lineage"
 	for i := range nodes {
 		name, addresses := fmt.Sprint("n", i), []string{fmt.Sprint("192.0.2.", i+1)}
 		w.members = append(w.members, plan.Member{Name: name, UID: name, Addresses: addresses, Ready: true})

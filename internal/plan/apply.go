@@ -38,11 +38,6 @@ func (t Terraform) RemovesMachines(s spec.Spec) bool {
 		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
 }
 
-// MayAffectNodes reports whether only the cluster can tell that every node keeps its machine.
-func (t Terraform) MayAffectNodes(s spec.Spec) bool {
-	return t.RemovesMachines(s) || len(t.Holders)+len(t.NotFound) > 0
-}
-
 // removesMachineOf counts a machine that the provider does not find as well, since that is forgotten or made anew.
 func (t Terraform) removesMachineOf() func(resources []string) bool {
 	return t.losesMachineTo(slices.Concat(t.removed(), t.NotFound))

@@ -49,10 +49,12 @@ func (f Facts) missing(p Plan) []Missing {
 		return (!f.Gate || m.Kind != MissingState) && len(destroyed.Under(m.Name)) == 0
 	})
 	switch {
-	case f.Gate || f.Goal == Apply:
+	case f.Gate:
 		return inTerraform
 	case f.Goal == RemoveNode:
-		return slices.Concat(inTerraform, f.missingHosts(p))
+		return slices.Concat(inTerraform, f.missingMachines(p), f.missingHosts(p))
+	case f.Goal == Apply:
+		return slices.Concat(inTerraform, f.missingMachines(p))
 	}
 	return slices.Concat(f.missingCluster(p), inTerraform, f.missingMachines(p), f.missingHookNodes(p))
 }
@@ -78,30 +80,6 @@ func (f Facts) shownGone(p Plan) bool {
 	emptied := p.Terraform.machinesDestroyed() && len(p.Terraform.Changes) == 0
 	return p.KubernetesUID == "" && (len(p.Nodes) > 0 || emptied) && p.hostsGone(emptied)
 }
-
-// missingMachines finds a state that is not this cluster's, as that of another folder or workspace is.
-func (f Facts) missingMachines(p Plan) []Missing {
-	t := p.Terraform
-	if !f.TriesTerraform() || len(f.Terraform.Problems)+len(t.Missing) > 0 {
-		return nil
-	}
-	state := fmt.Sprintf("the state of %s, workspace %s,", f.Spec.Terraform.Dir, t.Workspace)
-	own := lists.Filter(p.Nodes, func(n Node) bool { return !n.Member.Owned })
-	lives := p.KubernetesUID != "" || slices.ContainsFunc(own, func(n Node) bool {
-		return n.Scan.Facts.APIAnswers || t.TargetsMachines && n.Scan.Facts.Remove.Total > 0
-	})
-	switch {
-	case len(t.Changes) == 0 && lives && len(f.destroyedEarlier(p)) == 0:
-		return []Missing{{Kind: MissingMachines, Fix: "check terraform.dir and terraform.workspace",
-			Message: "the cluster is still there, and yet " + state + " holds nothing of what is to be destroyed"}}
-	case len(p.Unmatched) > 0 && len(own) > 0 && len(Machines(own)) == 0:
-		return []Missing{{Kind: MissingMachines, LooksLikeTypo: true, Fix: fixNoMachine,
-			Message: fmt.Sprintf("%s has no machine of any node, and these others would go: %s", state, few(p.Unmatched))}}
-	}
-	return nil
-}
-
-const fixNoMachine = "check terraform.dir and terraform.workspace; if they are right, name each node's machine in the spec, under its resources"
 
 // missingHosts finds the nodes to remove of which there is no trace anywhere, as there is none of a mistyped address.
 func (f Facts) missingHosts(p Plan) []Missing {

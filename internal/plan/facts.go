@@ -27,6 +27,8 @@ type Facts struct {
 	// MissingOK and Lose are as in the request.
 	MissingOK bool
 	Lose      []string
+	// Format1 is set while a preflight of v0.1.0 is replayed.
+	Format1 bool
 	// Gate asks whether an apply may go ahead, on a cluster that may not exist yet.
 	Gate bool
 
