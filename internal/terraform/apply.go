@@ -27,7 +27,7 @@ func InspectApply(ctx context.Context, cfg spec.Terraform, names ...Name) (facts
 		lost := p.notFound(st)
 		prior := slices.Concat(p.found(), lost)
 		facts.NotFound, facts.Seeing = addresses(lost), providersOf(p.found())
-		facts.Holders = holders(append(p.where(func(e entry) bool { return e.action.Removes() }), lost...))
+		facts.Holders = holders(p.takenAway(st))
 		facts.Machines, facts.Clusters = machines(prior, st.sources), clusters(prior)
 		facts.NewMachines = addresses(p.where(entry.makesMachine))
 		if changes := p.changes(); len(changes) <= maxChanges {

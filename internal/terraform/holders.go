@@ -56,6 +56,15 @@ func (o *object) names() []string {
 	return found
 }
 
+// takenAway returns what the plan removes or has lost, less what cannot be a machine whatever its type:
+// a file that this checkout lacks, and what is made from an RKE cluster, which needs its machines first.
+func (p *proposal) takenAway(st *state) []*object {
+	lost := lists.Filter(p.notFound(st), func(o *object) bool { return plan.ProviderOf(o.address) != "local" })
+	rkes := lists.Filter(st.objects, func(o *object) bool { return o.kind == rkeType })
+	made := dependents(st.objects, rkes)
+	return append(lost, p.where(func(e entry) bool { return e.action.Removes() && !made[st.byKey[e.recorded]] })...)
+}
+
 // holders lists those of the objects that may be machines, with digests of what a node could be known by.
 func holders(objects []*object) []plan.Holder {
 	digests := func(texts []string) []string {

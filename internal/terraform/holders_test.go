@@ -33,6 +33,22 @@ resource "terraform_data" "bystander" { input = "192.0.2.8" }`)
 	assert.NoError(t, err)
 }
 
+func TestAFileThatIsAbsentOrMadeFromAnRKEClusterIsNoMachine(t *testing.T) {
+	st, err := parseState([]byte(`{"version": 4, "serial": 2, "lineage": "l", "resources": [
+		{"type": "rke_cluster", "name": "a", "instances": [{}]},
+		{"type": "local_file", "name": "kubeconfig", "instances": [{"dependencies": ["rke_cluster.a"]}]},
+		{"type": "local_file", "name": "inventory", "instances": [{}]},
+		{"type": "other_vm", "name": "lost", "instances": [{}]},
+		{"type": "other_vm", "name": "deleted", "instances": [{}]}]}`))
+	require.NoError(t, err)
+	var p proposal
+	for name, action := range map[string]plan.Action{"rke_cluster.a": "", "local_file.kubeconfig": "delete-create", "other_vm.deleted": plan.ActionDelete} {
+		o := &object{key: key{address: name}, attrs: attributes{}}
+		p.entries = append(p.entries, entry{object: o, recorded: o.key, action: action})
+	}
+	assert.Equal(t, []string{"other_vm.deleted", "other_vm.lost"}, addresses(p.takenAway(st)))
+}
+
 func TestARecordOrAPoolMemberIsNeverTakenForAMachine(t *testing.T) {
 	for kind, may := range map[string]bool{
 		"linode_instance": true, "equinix_metal_device": true, "null_resource": true,
