@@ -21,7 +21,7 @@ import (
 
 const rightRegion, wrongRegion = "eu-west-1", "us-east-2"
 
-// account is a Terraform folder that was applied to moto, and a shell there whose AWS_REGION the provider follows.
+// account is a Terraform folder that was applied to moto, and a shell there from which the provider takes its region and its key.
 type account struct {
 	*operator.Shell
 	aws *moto.Server
@@ -30,14 +30,21 @@ type account struct {
 func newAccount(t *testing.T, dir, config string) *account {
 	a := &account{operator.NewShell(t, dir, "AWS_EC2_METADATA_DISABLED=true", "CHECKPOINT_DISABLE=1"), moto.Start(t)}
 	a.Vars = append(a.Vars, "PATH="+filepath.Dir(tools.Need(t, tools.Terraform))+":"+os.Getenv("PATH"))
-	a.Write("main.tf", a.aws.Provider("")+config)
+	a.Write("main.tf", regexp.MustCompile(`(?m)^ *(access|secret)_key .*$`).ReplaceAllString(a.aws.Provider(""), "")+config)
 	a.in(rightRegion).terraform("init", "-plugin-dir="+a.aws.PluginDir)
 	a.terraform("apply", "-auto-approve")
 	return a
 }
 
 func (a *account) in(region string) *account {
-	a.Vars = append(a.Vars, "AWS_REGION="+region)
+	a.Vars = append(a.Vars, "AWS_REGION="+region, "AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing")
+	return a
+}
+
+// elsewhere takes the key of another account.
+func (a *account) elsewhere() *account {
+	role := a.aws.Query(rightRegion, "sts", "Action=AssumeRole&RoleArn=arn:aws:iam::999999999999:role/other&RoleSessionName=other")
+	a.Vars = append(a.Vars, "AWS_ACCESS_KEY_ID="+string(regexp.MustCompile(`<AccessKeyId>(.*?)<`).FindSubmatch(role)[1]))
 	return a
 }
 
@@ -89,6 +96,8 @@ resource "aws_eip" "spare" {}`)
 name: staging
 terraform: {dir: ., targets: [aws_instance.vm, aws_eip.spare]}
 hooks: [{name: hold, before: destroy, on: worker, run: test -e go}]`)
+	// Only since version 6 does the provider record a resource's region, and look there.
+	a.Write("terraform.tfstate", regexp.MustCompile(`(?s)"identity": \{.*?\},|"region": "[a-z0-9-]+",`).ReplaceAllString(a.state(), ""))
 	vms, notFound := []string{"aws_instance.vm[0]", "aws_instance.vm[1]"}, []string{"not-found"}
 
 	refused := a.in(wrongRegion).stops(3, notFound, "destroy")
@@ -123,10 +132,10 @@ resource "terraform_data" "found" {}`)
 		Terraform: &spec.Terraform{Dir: ".", Targets: []string{"aws_eip.vm", "terraform_data.found"}}})
 	up := []string{"node1 not-found"}
 
-	assert.NotContains(t, a.in(wrongRegion).stops(3, up, "destroy", "--missing-ok").Problems[0].Fix, "--")
+	assert.NotContains(t, a.elsewhere().stops(3, up, "destroy", "--missing-ok").Problems[0].Fix, "--")
 	a.in(rightRegion).stops(4, []string{"node1 hook-failed"}, "destroy")
 	a.Write("go", "")
-	a.in(wrongRegion).stops(4, up, "destroy", "--missing-ok")
+	a.elsewhere().stops(4, up, "destroy", "--missing-ok")
 
 	host.Stop()
 	a.aws.Query(rightRegion, "ec2", "Action=ReleaseAddress&AllocationId="+a.id("vm"))
