@@ -194,7 +194,7 @@ type StepReport struct {
 	StartedAt time.Time `json:"startedAt"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 	// Attempts counts how often it was begun, be it by Temporal's retries or by a resume.
-	Attempts int `json:"attempts"`
+	Attempts int `json:"attempts,omitempty"`
 	// Failures are the attempts that failed or were cut off. If capped, they are the first and the latest.
 	Failures      []Failure `json:"failures,omitempty"`
 	FailuresTotal int       `json:"failuresTotal,omitempty"`

@@ -68,6 +68,7 @@ func TestARunInFlightIsResumedToItsEnd(t *testing.T) {
 				require.NoError(t, json.Unmarshal(r.read(t, shownBy(name)), &stored))
 				assert.Equal(t, stored.Plan, report.Plan, "the approval is for the stored plan")
 				if run.status != spec.StatusWaiting { // an approval that comes late renews the preflight
+					stored.Steps[0].Attempts = 1 // v0.1.0 did not count them
 					assert.Equal(t, stored.Steps[0], report.Steps[0], "the stored run's preflight")
 				}
 			})
