@@ -42,7 +42,8 @@ func TestAHookOnTheNodeHoldsThePurgeUntilItPassesOrIsSkipped(t *testing.T) {
 
 	s.Hooks[0].Run, s.Hooks[0].Timeout = "sleep 4321 & wait", spec.Duration(time.Second)
 	writeSpec(l, s)
-	assert.Contains(t, sh.Run("destroy", "--yes").Exits(4).Stderr, "stopped after 1s")
+	sh.Run("destroy", "--yes").Exits(4)
+	assert.Contains(t, sh.Run("approve", lab.ClusterName, "--yes").Exits(4).Stderr, "stopped after 1s")
 	operator.Eventually(t, "the hook's end", func() bool { return hosts[1].Run("pgrep -cx -f 'sleep 4321' || true") == "0" })
 	assert.Len(t, hosts[0].Containers(), 2)
 
