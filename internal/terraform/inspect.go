@@ -73,8 +73,8 @@ func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state,
 			Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
 		}
 		err := body(m, st, &facts)
-		if len(facts.Changes) > 0 {
-			facts.Configuration, facts.Secrets = m.configuration(), printsOf(st)
+		if facts.Secrets = printsOf(st); len(facts.Changes) > 0 {
+			facts.Configuration = m.configuration()
 		}
 		return err
 	})
