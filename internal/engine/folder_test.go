@@ -147,7 +147,7 @@ func TestDamagedDatabaseIsRefusedAndKept(t *testing.T) {
 	require.NoError(t, os.Mkdir(dir, folderMode))
 	require.NoError(t, os.WriteFile(path, []byte(content), fileMode))
 	_, err := Open(bounded(t), Options{Dir: dir})
-	require.ErrorContains(t, err, "move its folder away")
+	require.ErrorContains(t, err, "moving its folder away starts afresh")
 	kept, err := os.ReadFile(path)
 	require.NoError(t, err)
 	require.Equal(t, content, string(kept))

@@ -74,7 +74,12 @@ func TestAPurgeCutOffAfterEveryStageIsFinishedByANewRun(t *testing.T) {
 		ctx, cut := context.WithCancel(t.Context())
 		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, node.Ledger{Note: func(node.Removals, string) { cut() }})
 		cut()
-		require.ErrorIs(t, err, context.Canceled)
+		// A cut after the last stage comes too late to stop anything.
+		if left, lookErr := s.inspect(); assert.NoError(t, lookErr) && left.Remove.Total > 0 {
+			require.ErrorIs(t, err, context.Canceled)
+		} else {
+			require.NoError(t, err)
+		}
 	}
 	assert.GreaterOrEqual(t, cuts, 8)
 	assert.Equal(t, "./server/db/snapshots/etcd-snapshot-1\n./server/token", s.h.Run("cd '/data/my rke2'; find . ! -type d | sort"))
