@@ -2,6 +2,9 @@ package upgrade_test
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,6 +61,10 @@ func TestARunInFlightIsResumedToItsEnd(t *testing.T) {
 				host := s.host(r.read(t, caFile))
 				host.Run("install -m 666 /dev/null /tmp/hook-runs")
 
+				if run.status == spec.StatusBlocked {
+					s.assertAnEditedHookWaits(host)
+				}
+
 				report := s.Run(append(run.resume, "--yes", "--json")...).Exits(0).Report()
 				assert.Equal(t, []string{"etcd"}, host.Containers())
 				assert.Equal(t, []string{lab.BystanderVolume}, host.Volumes())
@@ -74,6 +81,16 @@ func TestARunInFlightIsResumedToItsEnd(t *testing.T) {
 			})
 		}
 	})
+}
+
+// assertAnEditedHookWaits shows that the steps ahead of a stored run have today's checks: v0.1.0 would have run it.
+func (s *site) assertAnEditedHookWaits(host *lab.Host) {
+	approved, err := os.ReadFile(filepath.Join(s.Home, "sundown.yaml"))
+	require.NoError(s.T, err)
+	s.Write("sundown.yaml", strings.Replace(string(approved), "test -e", "touch /tmp/edited; test -e", 1))
+	assert.Equal(s.T, []string{"plan-changed"}, s.Run("destroy", "--yes", "--json").Exits(4).Problems())
+	host.Run("test ! -e /tmp/edited")
+	s.Write("sundown.yaml", string(approved))
 }
 
 func TestAScheduleOutlivesAnUpgrade(t *testing.T) {
