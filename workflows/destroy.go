@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -58,9 +59,16 @@ func (r *run) noteStatuses(job terraform.Job, statuses terraform.Statuses, err e
 // withinApproval has Terraform plan afresh. If that plan holds more than was
 // approved, nothing is applied until a person has approved the difference.
 func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, terraform.Job) (terraform.Result, error)) (terraform.Result, error) {
+	// v0.1.0 took no fingerprints, and this is the last moment at which the state is whole.
+	if r.plan.Format == 0 && r.plan.Terraform.Secrets.Salt == "" && r.format.upgrade(ctx) {
+		r.plan.Terraform.Secrets = inspect[plan.Terraform](ctx, "Read the state", act.ListMachines, *r.plan.Spec.Terraform).Facts.Secrets
+	}
 	for ctx.Err() == nil {
 		state := r.plan.Terraform
-		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes, NotFound: state.NotFound})
+		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{
+			Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes, NotFound: state.NotFound,
+			Configuration: state.Configuration, Secrets: state.Secrets,
+		})
 		r.plan = r.plan.Sparing(result.Spared)
 		r.plan.Terraform.Serial = max(state.Serial, result.Serial)
 		switch {
@@ -69,7 +77,7 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, te
 		case len(result.NotFound) > 0:
 			err = r.acceptNotFound(ctx, result)
 		default:
-			err = rejection(r.extend(ctx, result.Unapproved))
+			err = rejection(r.extend(ctx, result))
 		}
 		if err != nil {
 			return result, err
@@ -78,15 +86,16 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, te
 	return terraform.Result{}, ctx.Err()
 }
 
-// extend adds the changes to the plan if a person approves them. New orders end the wait too, and add nothing.
-func (r *run) extend(ctx workflow.Context, changes []plan.Change) (err error) {
+// extend adds what was found to the plan if a person approves it. New orders end the wait too, and add nothing.
+func (r *run) extend(ctx workflow.Context, found terraform.Result) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	granted := r.plan
-	if r.plan, err = r.plan.Adding(changes); err != nil {
+	if r.plan, err = r.plan.Adding(found.Unapproved); err != nil {
 		return err
 	}
+	r.plan.Terraform.Configuration = cmp.Or(found.Reconfigured, granted.Terraform.Configuration)
 	if approved, err := r.awaitApproval(ctx, r.plan.Beyond(granted)); !approved {
 		r.plan = r.plan.Within(granted)
 		return err
