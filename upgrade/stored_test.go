@@ -1,6 +1,7 @@
 package upgrade_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -40,7 +41,13 @@ func restoreRun(t *testing.T, r release, name string, status spec.Status) *site 
 }
 
 func TestAFinishedRunKeepsItsReport(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r release) { restoreRun(t, r, "finished", spec.StatusDone) })
+	eachRelease(t, func(t *testing.T, r release) {
+		s := restoreRun(t, r, "finished", spec.StatusDone)
+		// SQLite keeps user_version at this place in its header. A higher format shuts the old release out.
+		header, err := os.ReadFile(filepath.Join(s.Home, "home/clusters", lab.ClusterName, "temporal.db"))
+		require.NoError(t, err)
+		assert.EqualValues(t, 2, binary.BigEndian.Uint32(header[60:]))
+	})
 }
 
 func TestARunInFlightIsResumedToItsEnd(t *testing.T) {

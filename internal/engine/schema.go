@@ -17,7 +17,7 @@ import (
 const (
 	// format rises with each release that stores what the one before could not read:
 	// another schema, a new key in a payload, or a new branch of a workflow.
-	format = 1
+	format = 2
 	// The server neither migrates a SQLite file nor checks its version.
 	schemaVersion = sqliteschema.Version + "/" + sqliteschema.VisibilityVersion
 )
@@ -75,7 +75,17 @@ func checkVersion(ctx context.Context, conn *sql.DB, dir folder) (string, error)
 	if err != nil {
 		return "", unreadable(dir.path(databaseFile), err)
 	}
-	return id, nil
+	return id, raiseFormat(ctx, conn)
+}
+
+// raiseFormat shuts older releases out of a database in which this one is about to store runs.
+func raiseFormat(ctx context.Context, conn *sql.DB) error {
+	var stored int
+	err := conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&stored)
+	if err == nil && stored < format {
+		_, err = conn.ExecContext(ctx, fmt.Sprint("PRAGMA user_version = ", format))
+	}
+	return err
 }
 
 // refuseEmpty keeps SQLite from taking a file without a header for a new database, and deleting the log beside it.
