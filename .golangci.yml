@@ -36,9 +36,9 @@ linters:
           deny:
             - pkg: go.temporal.io
         the-lab-does-not-ship:
-          files: ["$all", "!$test", "!**/internal/lab/**"]
+          files: ["$all", "!$test", "!**/test/lab/**"]
           deny:
-            - pkg: github.com/sundown/sundown/internal/lab
+            - pkg: github.com/sundown/sundown/test/lab
   exclusions:
     presets: [std-error-handling]
 

@@ -19,8 +19,8 @@ GORELEASER := bin/goreleaser-2.11.2/bin/goreleaser
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.5.0
 
 # Folders count too, so that deleting a file is a change.
-SOURCES := go.mod go.sum $(shell find activities daemon internal spec starter worker workflows \
-	\( -name testdata -o -path internal/lab \) -prune -o ! -name '*_test.go' -print)
+SOURCES := go.mod go.sum $(shell find activities internal spec starter worker workflows \
+	-name testdata -prune -o ! -name '*_test.go' -print)
 COMPLETIONS := bin/completions/sundown.bash bin/completions/sundown.zsh bin/completions/sundown.fish
 
 .PHONY: build install uninstall release record test lint tools bench chaos demo lab bin/lab clean FORCE
@@ -76,7 +76,7 @@ test:
 
 # What later versions are held to: see docs/upgrades.md.
 record:
-	go test -count=1 -timeout=30m -parallel=4 ./upgrade -record=$(or $(RELEASE),$(error name the release: make record RELEASE=v0.1.0)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
+	go test -count=1 -timeout=30m -parallel=4 ./test/upgrade -record=$(or $(RELEASE),$(error name the release: make record RELEASE=v0.1.0)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
 
 lint: $(GOLANGCI_LINT)
 	go mod tidy -diff
@@ -96,12 +96,12 @@ $(GOLANGCI_LINT) $(GORELEASER):
 RUNS ?= 3
 bench: export SUNDOWN_TEST_BIN := $(CURDIR)/bin
 bench: build
-	go test ./scale -run '^$$' -bench . -count $(RUNS) -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
-	go test ./bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../bin/scale.txt -docs ../docs -runs $(RUNS)
+	go test ./test/scale -run '^$$' -bench . -count $(RUNS) -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
+	go test ./test/bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../../bin/scale.txt -docs ../../docs -runs $(RUNS)
 
 SEED ?= 1
 chaos:
-	cd chaos && go test -timeout 0 -full -lanes 4 -seed $(SEED) -cells '$(CELLS)'
+	cd test/chaos && go test -timeout 0 -full -lanes 4 -seed $(SEED) -cells '$(CELLS)'
 
 demo: build bin/lab
 	bin/lab demo
@@ -110,7 +110,7 @@ lab: build bin/lab
 	bin/lab up
 
 bin/lab:
-	go build -o $@ ./internal/lab/cmd/lab
+	go build -o $@ ./test/lab/cmd/lab
 
 clean:
 	rm -rf bin dist

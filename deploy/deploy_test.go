@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/daemon"
+	"github.com/sundown/sundown/internal/daemon"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/sundown/sundown/internal/lab/manual"
+	"github.com/sundown/sundown/test/lab/manual"
 )
 
 // The reference is part of the manual, so this covers the examples in the help too.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab/manual"
+	"github.com/sundown/sundown/test/lab/manual"
 )
 
 //go:generate go test -run TestTheCommandReferenceIsCurrent -update

@@ -12,7 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/daemon"
+	"github.com/sundown/sundown/internal/daemon"
 	"github.com/sundown/sundown/internal/engine"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/workflows"

@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/daemon"
+	"github.com/sundown/sundown/internal/daemon"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/internal/version"

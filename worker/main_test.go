@@ -12,5 +12,5 @@ func TestTheWorkerDoesNotLinkTheServer(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(packages), "go.temporal.io/sdk/worker\n")
 	require.NotContains(t, string(packages), "go.temporal.io/server")
-	require.NotContains(t, string(packages), "internal/lab")
+	require.NotContains(t, string(packages), "test/lab")
 }

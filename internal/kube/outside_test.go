@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
 )
 
 func reasons(things []spec.External) map[string]string {

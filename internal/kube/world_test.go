@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/lab/fakerancher"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 func TestFilesAndURLsAreReadAsPeopleSaveThem(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab/fakerancher"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 // onceAccepted returns a progress callback that acts once, while the removal is under way.

@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/lab/fakerancher"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 // world is a Rancher with the cluster "staging", and two others that must survive every test.

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab/fakerancher"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 func TestInspectGivesTheFactsOfOnlyThatCluster(t *testing.T) {

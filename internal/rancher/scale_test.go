@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 const largest = 1000

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/expiry"
-	"github.com/sundown/sundown/internal/lab/fakerancher"
+	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 func TestClustersAreListedWithTheirAnnotationsFromEitherRecord(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 // These tests only work routes out. None of their addresses is dialled.

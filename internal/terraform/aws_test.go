@@ -3,8 +3,8 @@ package terraform
 import (
 	"testing"
 
-	"github.com/sundown/sundown/internal/lab/moto"
-	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/test/lab/moto"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 const awsRegion = "eu-west-1"

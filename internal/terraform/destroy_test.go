@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab/statebackend"
-	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/statebackend"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 func TestDestroyTakesTheTargetsAndCanBeRepeated(t *testing.T) {

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/files"
-	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 // folder is a root module on disk. Its destroy provisioners append to the file "destroyed".

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sundown/sundown/internal/address"
-	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 type generated struct {

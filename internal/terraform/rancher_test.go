@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/lab/fakerancher"
-	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/fakerancher"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 const rancherAndVMs = `

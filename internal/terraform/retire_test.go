@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab/tools"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 func TestAMachineWithNoIndexTakesItsOwnResourcesWhateverTheTargets(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/address"
-	"github.com/sundown/sundown/internal/lab/tools"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 // resource declares a terraform_data that logs its destruction.

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
 )
 
 // shortTimeout is for tests that wait it out, yet must log in within it on a busy machine.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/lab"
 	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }

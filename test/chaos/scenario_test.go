@@ -1,0 +1,92 @@
+package chaos_test
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/fakerancher"
+)
+
+// A scenario is a command, and the world in which it is given.
+type scenario struct {
+	name string
+	// command is followed by the flags that name the spec, unless it is whole.
+	command []string
+	whole   bool
+	// base is set for a scenario that is there only for the activities that its base does not call.
+	base *scenario
+	// prepare changes the world and the spec before they are used, and prelude runs the commands that come first.
+	prepare, prelude func(*run)
+	// lasting scenarios need a server that outlives the command, which is done when their run is.
+	lasting bool
+}
+
+var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, cancel}
+
+var teardown = &scenario{name: "teardown", command: []string{"destroy", "--yes"}}
+
+// bareMetal is a teardown without Terraform, which takes two thirds of the others' time.
+var bareMetal = &scenario{name: "bare-metal", command: teardown.command, prepare: func(r *run) { r.spec.Terraform = nil }}
+
+var preflight = &scenario{name: "preflight", command: []string{"preflight"}, prepare: func(r *run) {
+	config := "nodes:\n"
+	for _, n := range r.spec.Nodes {
+		config += fmt.Sprintf("  - {address: %s, user: rke, docker_socket: %s}\n", n.Address, n.DockerSocket)
+	}
+	r.shell.Write("cluster.yml", config)
+	r.spec.Nodes, r.spec.NodesFrom = nil, filepath.Join(r.shell.Home, "cluster.yml")
+}}
+
+// removeNode leaves Rancher out of the spec, so that it is Sundown that takes the member out of etcd.
+var removeNode = &scenario{name: "remove-node", command: []string{"remove-node", "node2", "--yes"}, prepare: func(r *run) {
+	r.etcd = r.Kubernetes.Etcd(r.Hosts...)
+	r.shell.Write("kubeconfig", fmt.Sprintf(`current-context: lab
+contexts: [{name: lab, context: {cluster: lab, user: lab}}]
+clusters: [{name: lab, cluster: {server: "%s/k8s/clusters/%s", certificate-authority: %q}}]
+users: [{name: lab, user: {token: %q}}]
+`, r.Rancher.URL, r.Rancher.Cluster.ID, r.Rancher.CAFile, r.Rancher.Token))
+	r.spec.Rancher, r.spec.Kubernetes = nil, &spec.Kubernetes{Kubeconfig: filepath.Join(r.shell.Home, "kubeconfig")}
+}}
+
+// apply retires one machine, creates another, which is no node and is never dialled, and then the rest.
+var apply = &scenario{name: "apply", command: []string{"apply", "--yes"}, prepare: func(r *run) {
+	r.configure(map[string]string{"node1": r.Hosts[0].Address, "spare": "192.0.2.50"}, "dns", "monitor")
+}}
+
+// sweep takes the cluster, and warns of its neighbour.
+var sweep = &scenario{name: "sweep", command: []string{"sweep", "--execute"}, whole: true, base: bareMetal, lasting: true, prepare: func(r *run) {
+	bareMetal.prepare(r)
+	r.Rancher.Cluster.Update(func(s *fakerancher.Spec) { s.Created = time.Now().AddDate(0, 0, -7) })
+	r.spec.Expires = spec.Time(time.Now().Add(-time.Hour))
+	r.writeSpec(spec.Spec{Name: "neighbour", Rancher: r.spec.Rancher, Expires: spec.Time(time.Now().Add(time.Hour))})
+}}
+
+var resume = &scenario{name: "resume", command: teardown.command, base: bareMetal, prepare: bareMetal.prepare, prelude: func(r *run) {
+	r.cloud.setRefuseHooks(true)
+	require.Contains(r.t, r.give(teardown).Exits(exitBlocked).Problems(), "node1 hook-failed")
+	r.cloud.setRefuseHooks(false)
+}}
+
+var cancel = &scenario{
+	name: "cancel", command: []string{"cancel", lab.ClusterName}, whole: true, base: removeNode,
+	prepare: func(r *run) {
+		bareMetal.prepare(r)
+		held := podOn(r.Hosts[1])
+		r.Kubernetes.Budget(shop, held, 1)
+		r.t.Cleanup(func() {
+			assert.NoError(r.t, r.Kubernetes.Client.PolicyV1().PodDisruptionBudgets(shop).Delete(context.Background(), held, metav1.DeleteOptions{}))
+		})
+		r.spec.Drain.Timeout = spec.Duration(time.Second)
+	},
+	prelude: func(r *run) {
+		require.Equal(r.t, []string{"node2 drain-blocked"}, r.give(removeNode).Exits(exitBlocked).Problems())
+	},
+}

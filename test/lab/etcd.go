@@ -1,0 +1,164 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/sundown/sundown/test/lab/tools"
+)
+
+// An EtcdLayout is where an installer puts etcd on a host.
+type EtcdLayout struct {
+	container, memberPrefix string
+	ca, cert, key           string
+	labels                  map[string]string
+}
+
+// The layouts of RKE and of kubeadm.
+var (
+	RKEEtcd = EtcdLayout{
+		container: "etcd", memberPrefix: "etcd-", labels: map[string]string{rkeLabel: "etcd"},
+		ca: "/etc/kubernetes/ssl/kube-ca.pem", cert: "/etc/kubernetes/ssl/kube-etcd.pem", key: "/etc/kubernetes/ssl/kube-etcd-key.pem",
+	}
+	KubeadmEtcd = EtcdLayout{
+		container: "stacked-etcd",
+		ca:        "/etc/kubernetes/pki/etcd/ca.crt",
+		cert:      "/etc/kubernetes/pki/etcd/healthcheck-client.crt", key: "/etc/kubernetes/pki/etcd/healthcheck-client.key",
+	}
+)
+
+const etcdPrograms = "/run/etcd"
+
+// Etcd is a real etcd with a member on each of its hosts. No API server uses it.
+type Etcd struct {
+	layout EtcdLayout
+	hosts  []*Host
+}
+
+// Etcd starts a member in a container on each host, and returns when they have a quorum.
+func (l *Lab) Etcd(layout EtcdLayout, hosts ...*Host) *Etcd {
+	l.t.Helper()
+	return l.startEtcd(layout, l.ca, hosts)
+}
+
+// Etcd gives the hosts every role, and a member each, as RKE would.
+func (k *Kubernetes) Etcd(hosts ...*Host) *Etcd {
+	k.lab.t.Helper()
+	const roles = `{"metadata":{"labels":{"node-role.kubernetes.io/etcd":"true","node-role.kubernetes.io/controlplane":"true"}}}`
+	for _, h := range hosts {
+		_, err := k.Client.CoreV1().Nodes().Patch(context.Background(), h.Name, types.MergePatchType, []byte(roles), metav1.PatchOptions{})
+		h.must(err)
+	}
+	return k.lab.startEtcd(RKEEtcd, k.CA, hosts)
+}
+
+func (l *Lab) startEtcd(layout EtcdLayout, ca *CA, hosts []*Host) *Etcd {
+	l.t.Helper()
+	e := &Etcd{layout, hosts}
+	programs := filepath.Dir(tools.Need(l.t, tools.Etcd))
+	for _, h := range hosts {
+		cert, key := l.issue(ca, "kube-etcd", h.Address)
+		s := h.system.Load()
+		h.must(errors.Join(os.MkdirAll(s.path(filepath.Dir(layout.ca)), 0o755), os.RemoveAll(s.path(etcdPrograms))))
+		h.must(errors.Join(
+			os.CopyFS(s.path(etcdPrograms), os.DirFS(programs)),
+			os.WriteFile(s.path(layout.ca), []byte(ca.PEM), 0o600),
+			os.WriteFile(s.path(layout.cert), []byte(cert), 0o600),
+			os.WriteFile(s.path(layout.key), []byte(key), 0o600)))
+	}
+	l.must(each(hosts, e.start))
+	l.must(await("etcd", func() error {
+		_, err := e.ctl(hosts[0], "endpoint health --cluster")
+		return err
+	}))
+	return e
+}
+
+func (e *Etcd) start(h *Host) error {
+	ctx, at := context.Background(), e.layout
+	var all []string
+	for _, peer := range e.hosts {
+		all = append(all, fmt.Sprintf("%s%s=http://%s:2380", at.memberPrefix, peer.Name, peer.Address))
+	}
+	created, err := h.docker.ContainerCreate(ctx, &container.Config{
+		Image: idleImage, Labels: at.labels,
+		Env: []string{
+			"ETCDCTL_API=3", "ETCDCTL_ENDPOINTS=https://127.0.0.1:2379",
+			"ETCDCTL_CACERT=" + at.ca, "ETCDCTL_CERT=" + at.cert, "ETCDCTL_KEY=" + at.key,
+		},
+		Entrypoint: []string{"/usr/local/bin/etcd"},
+		Cmd: []string{
+			"--name=" + at.memberPrefix + h.Name, "--data-dir=/data", "--initial-cluster=" + strings.Join(all, ","),
+			"--listen-peer-urls=http://0.0.0.0:2380", "--initial-advertise-peer-urls=http://" + h.Address + ":2380",
+			"--listen-client-urls=https://0.0.0.0:2379", "--advertise-client-urls=https://" + h.Address + ":2379",
+			"--client-cert-auth", "--trusted-ca-file=" + at.ca, "--cert-file=" + at.cert, "--key-file=" + at.key,
+		},
+	}, &container.HostConfig{
+		NetworkMode: "host", LogConfig: container.LogConfig{Type: "none"},
+		Binds: []string{etcdPrograms + ":/usr/local/bin:ro", "/etc/kubernetes:/etc/kubernetes"},
+	}, nil, nil, at.container)
+	if err != nil {
+		return err
+	}
+	return h.docker.ContainerStart(ctx, created.ID, container.StartOptions{})
+}
+
+// ctl runs etcdctl on the host itself, beside the container.
+func (e *Etcd) ctl(h *Host, args string) (string, error) {
+	return h.system.Load().run(fmt.Sprintf("%s/etcdctl --endpoints=https://127.0.0.1:2379 --cacert=%s --cert=%s --key=%s %s",
+		etcdPrograms, e.layout.ca, e.layout.cert, e.layout.key, args), "")
+}
+
+// Stop kills the host's member, which stays in the list.
+func (e *Etcd) Stop(h *Host) {
+	h.lab.t.Helper()
+	h.must(h.docker.ContainerKill(context.Background(), e.layout.container, "KILL"))
+}
+
+// Members returns the sorted names of the hosts whose members the first host
+// lists. It fails the test unless etcd takes a write, which needs a quorum.
+func (e *Etcd) Members() []string {
+	h := e.hosts[0]
+	h.lab.t.Helper()
+	h.must(await("etcd to take a write", func() error {
+		_, err := e.ctl(h, "put lab alive")
+		return err
+	}))
+	members, err := e.members()
+	h.must(err)
+	return sortedNames(members, func(m etcdMember) string { return strings.TrimPrefix(m.Name, e.layout.memberPrefix) })
+}
+
+type etcdMember struct {
+	ID   uint64
+	Name string
+}
+
+func (e *Etcd) members() ([]etcdMember, error) {
+	out, err := e.ctl(e.hosts[0], "member list --write-out=json")
+	if err != nil {
+		return nil, err
+	}
+	var list struct{ Members []etcdMember }
+	err = json.Unmarshal([]byte(out), &list)
+	return list.Members, err
+}
+
+// Remove takes out the member of the host with that name, if it has one, as Rancher would.
+func (e *Etcd) Remove(name string) error {
+	members, err := e.members()
+	if i := slices.IndexFunc(members, func(m etcdMember) bool { return m.Name == e.layout.memberPrefix+name }); i >= 0 {
+		_, err = e.ctl(e.hosts[0], fmt.Sprintf("member remove %x", members[i].ID))
+	}
+	return err
+}
