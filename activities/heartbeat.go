@@ -9,8 +9,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // Progress is the heartbeat of every activity.
@@ -20,9 +19,9 @@ type Progress struct {
 	Waiting string `json:"waiting,omitempty"`
 	// Failures and a purge's Removals carry over to the next attempt, and reach the workflow however the activity ends.
 	Failures Failures `json:"failures,omitzero"`
-	node.Removals
+	facts.Removals
 	// Statuses are those of a Terraform destroy, and carry over likewise.
-	Statuses terraform.Statuses `json:"statuses,omitempty"`
+	Statuses facts.Statuses `json:"statuses,omitempty"`
 }
 
 // pulses counts the activities of this process that are beating.
@@ -50,7 +49,7 @@ func (p *pulse) waiting(text string) {
 	p.progress.Waiting = text
 }
 
-func (p *pulse) removed(removals node.Removals) {
+func (p *pulse) removed(removals facts.Removals) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.progress.Removals = removals

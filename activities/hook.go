@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/hook"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/secret"
@@ -12,8 +13,8 @@ import (
 
 // HookInput is one hook for one node or resource.
 type HookInput struct {
-	Hook  spec.Hook  `json:"hook"`
-	Facts hook.Facts `json:"facts"`
+	Hook  spec.Hook         `json:"hook"`
+	Facts facts.HookContext `json:"facts"`
 	// Host is set for a hook that runs on the node.
 	Host HostInput `json:"host,omitzero"`
 	// The rest says where the secrets are that the hook could print.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
@@ -18,7 +18,7 @@ type Identity struct {
 	// Protected is set for a cluster that has Rancher's annotation.
 	Protected bool `json:"protected,omitempty"`
 	// Endpoint is set for a kubeconfig.
-	Endpoint plan.Endpoint `json:"endpoint,omitzero"`
+	Endpoint facts.Endpoint `json:"endpoint,omitzero"`
 }
 
 // identifyTimeout is how long a system that is down may hold up a resume.
@@ -60,6 +60,6 @@ type StateIdentity struct {
 
 // IdentifyState finds the state that a Terraform folder leads to now.
 func (a *Activities) IdentifyState(ctx context.Context, config spec.Terraform) (StateIdentity, error) {
-	facts, err := terraform.List(ctx, config)
-	return StateIdentity{Lineage: facts.Lineage, Workspace: facts.Workspace}, classify(ctx, err, Progress{})
+	found, err := terraform.List(ctx, config)
+	return StateIdentity{Lineage: found.Lineage, Workspace: found.Workspace}, classify(ctx, err, Progress{})
 }

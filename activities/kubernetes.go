@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -19,11 +20,11 @@ type InspectKubernetesInput struct {
 }
 
 // InspectKubernetes proves that the cluster can be drained, and finds its nodes.
-func (a *Activities) InspectKubernetes(ctx context.Context, in InspectKubernetesInput) (plan.Finding[plan.Kubernetes], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Kubernetes, error) {
+func (a *Activities) InspectKubernetes(ctx context.Context, in InspectKubernetesInput) (facts.Finding[facts.Kubernetes], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Kubernetes, error) {
 		client, err := in.Route.client(ctx)
 		if err != nil {
-			return plan.Kubernetes{Absent: in.Route.absent(ctx)}, err
+			return facts.Kubernetes{Absent: in.Route.absent(ctx)}, err
 		}
 		return client.Inspect(ctx, in.ToDrain)
 	})
@@ -31,9 +32,9 @@ func (a *Activities) InspectKubernetes(ctx context.Context, in InspectKubernetes
 
 // CordonInput names Nodes of one cluster.
 type CordonInput struct {
-	Route Route         `json:"route"`
-	UID   string        `json:"uid"`
-	Nodes []plan.Member `json:"nodes"`
+	Route Route          `json:"route"`
+	UID   string         `json:"uid"`
+	Nodes []facts.Member `json:"nodes"`
 }
 
 // CordonNodes stops new pods from being scheduled on the nodes.
@@ -46,7 +47,7 @@ func (a *Activities) UncordonNodes(ctx context.Context, in CordonInput) error {
 	return in.change(ctx, (*kube.Client).Uncordon)
 }
 
-func (in CordonInput) change(ctx context.Context, change func(*kube.Client, context.Context, string, []plan.Member) error) error {
+func (in CordonInput) change(ctx context.Context, change func(*kube.Client, context.Context, string, []facts.Member) error) error {
 	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
 		client, err := in.Route.client(ctx)
 		if err != nil {
@@ -60,7 +61,7 @@ func (in CordonInput) change(ctx context.Context, change func(*kube.Client, cont
 type DrainInput struct {
 	Route   Route         `json:"route"`
 	UID     string        `json:"uid"`
-	Node    plan.Member   `json:"node"`
+	Node    facts.Member  `json:"node"`
 	Timeout spec.Duration `json:"timeout,omitempty"`
 	Dead    bool          `json:"dead,omitempty"`
 	// Leaving says that the cluster stays, so that budgets are honoured to the end.
@@ -92,11 +93,11 @@ type InspectOutsideInput struct {
 }
 
 // InspectOutside finds the cluster's load balancers and volumes, and proves that those that are to go could.
-func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput) (plan.Finding[plan.Outside], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Outside, error) {
+func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput) (facts.Finding[facts.Outside], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Outside, error) {
 		client, err := in.Route.client(ctx)
 		if err != nil {
-			return plan.Outside{}, err
+			return facts.Outside{}, err
 		}
 		return client.InspectOutside(ctx, in.ReleaseBalancers, in.DeleteVolumes)
 	})
@@ -112,15 +113,15 @@ type OutsideInput struct {
 }
 
 // ReleaseBalancers deletes the LoadBalancer Services, and returns those that are kept.
-func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (plan.Externals, error) {
-	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (plan.Externals, error) {
+func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (facts.Externals, error) {
+	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (facts.Externals, error) {
 		return client.ReleaseBalancers(ctx, in.UID, in.Timeout.Or(defaultDrainTimeout), p.waiting)
 	})
 }
 
 // DeleteVolumes deletes the approved volumes, and returns those that are kept.
-func (a *Activities) DeleteVolumes(ctx context.Context, in OutsideInput) (plan.Externals, error) {
-	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (plan.Externals, error) {
+func (a *Activities) DeleteVolumes(ctx context.Context, in OutsideInput) (facts.Externals, error) {
+	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (facts.Externals, error) {
 		return client.DeleteVolumes(ctx, in.UID, in.Volumes, in.Timeout.Or(defaultDrainTimeout), p.waiting)
 	})
 }

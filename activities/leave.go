@@ -5,6 +5,7 @@ import (
 
 	"github.com/sundown/sundown/internal/departure"
 	"github.com/sundown/sundown/internal/etcd"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
@@ -17,10 +18,10 @@ type LeaveInput struct {
 	// UID is the cluster's in Kubernetes. It is empty when there is no route.
 	UID string `json:"uid,omitempty"`
 	// Rancher is nil when Rancher does not manage the cluster.
-	Rancher *spec.Rancher  `json:"rancher,omitempty"`
-	Cluster plan.ClusterID `json:"cluster,omitzero"`
+	Rancher *spec.Rancher   `json:"rancher,omitempty"`
+	Cluster facts.ClusterID `json:"cluster,omitzero"`
 	// Node is the whole member: its roles, addresses and ids all matter.
-	Node    plan.Member   `json:"node"`
+	Node    facts.Member  `json:"node"`
 	Dead    bool          `json:"dead,omitempty"`
 	Timeout spec.Duration `json:"timeout,omitempty"`
 	// Peers are, for an etcd node, up to three etcd hosts that stay.
@@ -38,12 +39,12 @@ type InspectLeavingInput struct {
 }
 
 // InspectLeaving proves every right and route that taking the nodes out of their cluster needs.
-func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput) (plan.Finding[plan.Leaving], error) {
-	return inspect(ctx, "", func(ctx context.Context) (_ plan.Leaving, err error) {
+func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput) (facts.Finding[facts.Leaving], error) {
+	return inspect(ctx, "", func(ctx context.Context) (_ facts.Leaving, err error) {
 		all := make([]departure.Departure, len(in.Nodes))
 		for i, node := range in.Nodes {
 			if all[i], err = a.departure(ctx, node, func(string) {}); err != nil {
-				return plan.Leaving{}, err
+				return facts.Leaving{}, err
 			}
 		}
 		return departure.Inspect(ctx, all, in.ToDrain, in.ToDelete)

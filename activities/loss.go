@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/lists"
@@ -19,7 +20,7 @@ import (
 // Guarded is the result of a step that first looked for data that it would lose.
 type Guarded struct {
 	Outcome
-	Losses plan.Losses `json:"losses,omitzero"`
+	Losses facts.Losses `json:"losses,omitzero"`
 }
 
 // CleanUpGuard names the hosts that stay, and what Rancher's node clean-up may take from them.
@@ -30,14 +31,14 @@ type CleanUpGuard struct {
 
 // ExposedHost is a host on which Rancher would run its clean-up.
 type ExposedHost struct {
-	Node   string      `json:"node"`
-	Access plan.Access `json:"access,omitzero"`
+	Node   string       `json:"node"`
+	Access facts.Access `json:"access,omitzero"`
 	// Seen is what preflight found. It is set for a host that is no longer to be logged in to.
-	Seen *plan.Items `json:"seen,omitempty"`
+	Seen *facts.Items `json:"seen,omitempty"`
 }
 
 // checkVolumes looks again, since a volume may have been bound after the approval.
-func checkVolumes(ctx context.Context, leaver *kube.Leaver, guard plan.VolumeGuard) ([]plan.LocalVolume, error) {
+func checkVolumes(ctx context.Context, leaver *kube.Leaver, guard plan.VolumeGuard) ([]facts.LocalVolume, error) {
 	if leaver == nil || guard.NodeStays {
 		return nil, nil
 	}
@@ -46,7 +47,7 @@ func checkVolumes(ctx context.Context, leaver *kube.Leaver, guard plan.VolumeGua
 }
 
 // checkCleanUp looks at the hosts again, just before the member, or the cluster for the zero Member, is deleted in Rancher.
-func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, id plan.ClusterID, m plan.Member, guard CleanUpGuard) (map[string][]spec.Item, error) {
+func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, id facts.ClusterID, m facts.Member, guard CleanUpGuard) (map[string][]spec.Item, error) {
 	if client == nil || len(guard.Hosts) == 0 {
 		return nil, nil
 	}
@@ -54,7 +55,7 @@ func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, i
 		return nil, err
 	}
 	const hostsAtOnce = 50
-	found, errs := make([]plan.Items, len(guard.Hosts)), make([]error, len(guard.Hosts))
+	found, errs := make([]facts.Items, len(guard.Hosts)), make([]error, len(guard.Hosts))
 	var scans errgroup.Group
 	scans.SetLimit(hostsAtOnce)
 	for i, h := range guard.Hosts {
@@ -76,7 +77,7 @@ func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, i
 	return pruned, errors.Join(errs[:min(len(errs), hostsAtOnce)]...)
 }
 
-func (a *Activities) bystandersOn(ctx context.Context, h ExposedHost) (plan.Items, error) {
+func (a *Activities) bystandersOn(ctx context.Context, h ExposedHost) (facts.Items, error) {
 	if h.Seen != nil {
 		return *h.Seen, nil
 	}

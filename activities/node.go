@@ -5,26 +5,26 @@ import (
 	"context"
 	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // HostInput is one host, and nothing of the others.
 type HostInput struct {
-	Node   string      `json:"node"`
-	Access plan.Access `json:"access"`
+	Node   string       `json:"node"`
+	Access facts.Access `json:"access"`
 	// Pin is what preflight saw of the host. Before that, it holds only the scope.
-	Pin node.Pin `json:"pin,omitzero"`
+	Pin facts.Pin `json:"pin,omitzero"`
 	// Sample is how many items a result may name.
 	Sample int `json:"sample"`
 	// Unsure is what an earlier call may have removed without seeing it go.
-	Unsure node.Unsure `json:"unsure,omitzero"`
+	Unsure facts.Unsure `json:"unsure,omitzero"`
 }
 
 // InspectHost proves that a host can be purged, and finds what is on it.
-func (a *Activities) InspectHost(ctx context.Context, in HostInput) (plan.Finding[plan.Host], error) {
-	return inspect(ctx, in.Node, func(ctx context.Context) (plan.Host, error) {
+func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Finding[facts.Host], error) {
+	return inspect(ctx, in.Node, func(ctx context.Context) (facts.Host, error) {
 		return node.Inspect(ctx, a.SSH, in.Access, in.Pin.Scope, in.Sample)
 	})
 }
@@ -38,14 +38,14 @@ func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
 }
 
 // PurgeHost removes what the cluster left on a host, and returns what that was.
-func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (plan.Items, error) {
-	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (plan.Items, error) {
+func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (facts.Items, error) {
+	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (facts.Items, error) {
 		earlier := p.read().Removals
-		note := func(now node.Removals, waiting string) {
-			p.removed(node.Removals{Removed: earlier.Removed.Plus(now.Removed, in.Sample), Unsure: cmp.Or(now.Unsure, earlier.Unsure)})
+		note := func(now facts.Removals, waiting string) {
+			p.removed(facts.Removals{Removed: earlier.Removed.Plus(now.Removed, in.Sample), Unsure: cmp.Or(now.Unsure, earlier.Unsure)})
 			p.waiting(waiting)
 		}
-		save := func(now node.Removals) error {
+		save := func(now facts.Removals) error {
 			note(now, "")
 			return p.save(ctx)
 		}
@@ -57,8 +57,8 @@ func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (plan.Items, e
 }
 
 // RecountHost looks for what a purge was unsure of when it was stopped. A host that is down does not hold it up for long.
-func (a *Activities) RecountHost(ctx context.Context, in HostInput) (node.Removals, error) {
-	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (node.Removals, error) {
+func (a *Activities) RecountHost(ctx context.Context, in HostInput) (facts.Removals, error) {
+	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Removals, error) {
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		// Without a look the doubt stays, and the report says so.
@@ -68,8 +68,8 @@ func (a *Activities) RecountHost(ctx context.Context, in HostInput) (node.Remova
 }
 
 // VerifyHost takes a second look at a purged host, and returns what stays on it.
-func (a *Activities) VerifyHost(ctx context.Context, in HostInput) (plan.Items, error) {
-	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (plan.Items, error) {
+func (a *Activities) VerifyHost(ctx context.Context, in HostInput) (facts.Items, error) {
+	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Items, error) {
 		return node.Verify(ctx, a.SSH, in.Access, in.Pin, in.Sample)
 	})
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/webhook"
+	"github.com/sundown/sundown/internal/report"
 )
 
 // Notify posts a message to the worker's webhook.
-func (a *Activities) Notify(ctx context.Context, message webhook.Message) error {
+func (a *Activities) Notify(ctx context.Context, message report.Message) error {
 	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
 		if a.Webhook == nil {
 			return fault.BadInput("this worker has no webhook", "give every worker the same one")

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/specdir"
 	"github.com/sundown/sundown/spec"
@@ -20,8 +20,8 @@ type ProtectionInput struct {
 	// Template is set for a cluster that has no spec of its own.
 	Template string `json:"template,omitempty"`
 	// Rancher is nil unless the cluster is there to be asked for its annotation.
-	Rancher *spec.Rancher  `json:"rancher,omitempty"`
-	Cluster plan.ClusterID `json:"cluster,omitzero"`
+	Rancher *spec.Rancher   `json:"rancher,omitempty"`
+	Cluster facts.ClusterID `json:"cluster,omitzero"`
 	// NamesInRancher are those by which another spec could mean the cluster.
 	NamesInRancher []string `json:"namesInRancher,omitempty"`
 	// WithoutRancher is set when the run was told to go on whether or not Rancher answers.

@@ -3,7 +3,7 @@ package activities
 import (
 	"context"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
 )
@@ -15,11 +15,11 @@ type InspectRancherInput struct {
 }
 
 // InspectRancher proves that the cluster can be deleted, and finds its nodes.
-func (a *Activities) InspectRancher(ctx context.Context, in InspectRancherInput) (plan.Finding[plan.Rancher], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Rancher, error) {
+func (a *Activities) InspectRancher(ctx context.Context, in InspectRancherInput) (facts.Finding[facts.Rancher], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Rancher, error) {
 		client, err := rancher.New(in.Rancher)
 		if err != nil {
-			return plan.Rancher{}, err
+			return facts.Rancher{}, err
 		}
 		return client.Inspect(ctx, in.ToDelete)
 	})
@@ -27,16 +27,16 @@ func (a *Activities) InspectRancher(ctx context.Context, in InspectRancherInput)
 
 // DeleteInput names one incarnation of a cluster.
 type DeleteInput struct {
-	Rancher spec.Rancher   `json:"rancher"`
-	Cluster plan.ClusterID `json:"cluster"`
-	CleanUp CleanUpGuard   `json:"cleanUp,omitzero"`
+	Rancher spec.Rancher    `json:"rancher"`
+	Cluster facts.ClusterID `json:"cluster"`
+	CleanUp CleanUpGuard    `json:"cleanUp,omitzero"`
 }
 
 // DeleteCluster has Rancher accept the cluster's deletion. Waiting is an activity
 // of its own, so that history records the acceptance: only after it may a 403 mean "gone".
 func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) (result Guarded, _ error) {
 	err := in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *pulse) (err error) {
-		if result.Losses.Pruned, err = a.checkCleanUp(ctx, client, in.Cluster, plan.Member{}, in.CleanUp); err != nil {
+		if result.Losses.Pruned, err = a.checkCleanUp(ctx, client, in.Cluster, facts.Member{}, in.CleanUp); err != nil {
 			return err
 		}
 		return client.Delete(ctx, in.Cluster)

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 )
 
@@ -25,7 +26,7 @@ type RemovalsInput struct {
 }
 
 // ReadRemovals returns what the earlier runs of a cluster's name removed, the latest first.
-func (a *Activities) ReadRemovals(ctx context.Context, in RemovalsInput) (plan.Finding[[]plan.Removal], error) {
+func (a *Activities) ReadRemovals(ctx context.Context, in RemovalsInput) (facts.Finding[[]plan.Removal], error) {
 	return inspect(ctx, "", func(ctx context.Context) ([]plan.Removal, error) {
 		if a.RemovalsElsewhere != nil {
 			return a.RemovalsElsewhere(ctx, in.Name)
@@ -53,7 +54,7 @@ func Removals(ctx context.Context, c client.Client, workflowID, exceptRunID stri
 		if err == nil {
 			err = answer.Get(&removal)
 		}
-		if err != nil || !plan.Fits(append(removals, removal)) {
+		if err != nil || !facts.Fits(append(removals, removal)) {
 			return removals, err
 		}
 		if removal.Goal != "" {

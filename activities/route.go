@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/kube"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/spec"
@@ -20,16 +20,16 @@ import (
 type Route struct {
 	Kubernetes *spec.Kubernetes `json:"kubernetes,omitempty"`
 	// Origin is where kubeconfigFrom leads.
-	Origin  plan.Origin    `json:"origin,omitzero"`
-	Rancher *spec.Rancher  `json:"rancher,omitempty"`
-	Cluster plan.ClusterID `json:"cluster,omitzero"`
+	Origin  facts.Origin    `json:"origin,omitzero"`
+	Rancher *spec.Rancher   `json:"rancher,omitempty"`
+	Cluster facts.ClusterID `json:"cluster,omitzero"`
 }
 
 // Direct is the route to the API server that the spec's kubernetes section names.
 func Direct(s spec.Spec) Route {
 	route := Route{Kubernetes: s.Kubernetes}
 	if s.Kubernetes != nil && s.Kubernetes.KubeconfigFrom != "" {
-		route.Origin = plan.OriginOf(s, s.Kubernetes.KubeconfigFrom)
+		route.Origin = facts.OriginOf(s, s.Kubernetes.KubeconfigFrom)
 	}
 	return route
 }

@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
@@ -17,89 +17,89 @@ import (
 // InspectTerraformInput is a root module, and the addresses that the rest of the spec gives in it.
 type InspectTerraformInput struct {
 	spec.Terraform
-	Names []terraform.Name `json:"names,omitempty"`
+	Names []facts.ResourceName `json:"names,omitempty"`
 }
 
 // InspectDestroy makes a trial destroy plan.
-func (a *Activities) InspectDestroy(ctx context.Context, in InspectTerraformInput) (plan.Finding[plan.Terraform], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+func (a *Activities) InspectDestroy(ctx context.Context, in InspectTerraformInput) (facts.Finding[facts.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Terraform, error) {
 		return terraform.Inspect(ctx, in.Terraform, in.Names...)
 	})
 }
 
 // ListMachines reads the machines and clusters in the state.
-func (a *Activities) ListMachines(ctx context.Context, config spec.Terraform) (plan.Finding[plan.Terraform], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+func (a *Activities) ListMachines(ctx context.Context, config spec.Terraform) (facts.Finding[facts.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Terraform, error) {
 		return terraform.List(ctx, config)
 	})
 }
 
 // InspectMachinesInput is a root module and the addresses of the machines that are to leave it.
 type InspectMachinesInput struct {
-	Terraform spec.Terraform   `json:"terraform"`
-	Machines  []string         `json:"machines"`
-	Names     []terraform.Name `json:"names,omitempty"`
+	Terraform spec.Terraform       `json:"terraform"`
+	Machines  []string             `json:"machines"`
+	Names     []facts.ResourceName `json:"names,omitempty"`
 }
 
 // InspectMachines makes a trial destroy plan for some machines and their own resources.
-func (a *Activities) InspectMachines(ctx context.Context, in InspectMachinesInput) (plan.Finding[plan.Terraform], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+func (a *Activities) InspectMachines(ctx context.Context, in InspectMachinesInput) (facts.Finding[facts.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Terraform, error) {
 		return terraform.InspectMachines(ctx, in.Terraform, in.Machines, in.Names...)
 	})
 }
 
 // InspectApply makes an ordinary plan of the whole configuration.
-func (a *Activities) InspectApply(ctx context.Context, in InspectTerraformInput) (plan.Finding[plan.Terraform], error) {
-	return inspect(ctx, "", func(ctx context.Context) (plan.Terraform, error) {
+func (a *Activities) InspectApply(ctx context.Context, in InspectTerraformInput) (facts.Finding[facts.Terraform], error) {
+	return inspect(ctx, "", func(ctx context.Context) (facts.Terraform, error) {
 		return planApply(ctx, in.Terraform, in.Names...)
 	})
 }
 
 // ReadPlannedNodes plans again once the machines exist, when every node must have its address.
-func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform) (plan.Terraform, error) {
-	return work(ctx, "", func(ctx context.Context, _ *pulse) (plan.Terraform, error) {
-		facts, err := planApply(ctx, config)
-		if err == nil && len(facts.Unknown) > 0 {
+func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform) (facts.Terraform, error) {
+	return work(ctx, "", func(ctx context.Context, _ *pulse) (facts.Terraform, error) {
+		found, err := planApply(ctx, config)
+		if err == nil && len(found.Unknown) > 0 {
 			err = spec.Problem{Code: spec.CodeTerraformPlan,
-				Message: "the machines exist, and yet the address of the node " + facts.Unknown[0] + " is not known",
+				Message: "the machines exist, and yet the address of the node " + found.Unknown[0] + " is not known",
 				Fix:     "apply what that address comes from with `terraform apply -target`, then run the same command again"}
 		}
-		return plan.Terraform{Planned: facts.Planned, Machines: facts.Machines, NewMachines: facts.NewMachines}, err
+		return facts.Terraform{Planned: found.Planned, Machines: found.Machines, NewMachines: found.NewMachines}, err
 	})
 }
 
 // planApply adds the nodes of every planned rke_cluster to the plan's facts.
-func planApply(ctx context.Context, config spec.Terraform, names ...terraform.Name) (plan.Terraform, error) {
-	facts, saved, err := terraform.InspectApply(ctx, config, names...)
+func planApply(ctx context.Context, config spec.Terraform, names ...facts.ResourceName) (facts.Terraform, error) {
+	seen, saved, err := terraform.InspectApply(ctx, config, names...)
 	if err != nil {
-		return facts, err
+		return seen, err
 	}
-	origin := plan.OriginOf(spec.Spec{Terraform: &config}, config.Dir)
+	origin := facts.OriginOf(spec.Spec{Terraform: &config}, config.Dir)
 	for _, origin.Resource = range terraform.PlannedRKEs(saved) {
 		found, nodesErr := source.Planned(saved, origin)
-		facts.Planned, err = append(facts.Planned, found.Nodes...), errors.Join(err, nodesErr)
+		seen.Planned, err = append(seen.Planned, found.Nodes...), errors.Join(err, nodesErr)
 		for _, unchecked := range found.Unchecked {
-			facts.Unknown = append(facts.Unknown, cmp.Or(unchecked.Node, "those of "+origin.Resource))
+			seen.Unknown = append(seen.Unknown, cmp.Or(unchecked.Node, "those of "+origin.Resource))
 		}
 	}
-	return facts, err
+	return seen, err
 }
 
 // DestroyInput is a root module and what may be destroyed in it.
 type DestroyInput struct {
-	Terraform spec.Terraform `json:"terraform"`
-	Job       terraform.Job  `json:"job"`
+	Terraform spec.Terraform     `json:"terraform"`
+	Job       facts.TerraformJob `json:"job"`
 }
 
 // DestroyResources plans, checks and applies in one activity, since a plan file
 // on one worker is of no use to the next.
-func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (terraform.Result, error) {
-	return work(ctx, "", func(ctx context.Context, p *pulse) (terraform.Result, error) {
+func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (facts.TerraformResult, error) {
+	return work(ctx, "", func(ctx context.Context, p *pulse) (facts.TerraformResult, error) {
 		ctx, cancel := deliberate(ctx)
 		defer cancel()
-		job := in.Job.Recording(terraform.Ledger{
+		job := in.Job.Recording(facts.Ledger{
 			Repeated: activity.GetInfo(ctx).Attempt > 1, Earlier: p.read().Statuses, Note: p.destroyed,
-			Save: func(statuses terraform.Statuses) error {
+			Save: func(statuses facts.Statuses) error {
 				p.destroyed(statuses)
 				return p.save(ctx)
 			},
@@ -110,7 +110,7 @@ func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (ter
 	})
 }
 
-func (p *pulse) destroyed(statuses terraform.Statuses) {
+func (p *pulse) destroyed(statuses facts.Statuses) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.progress.Statuses = statuses
@@ -118,8 +118,8 @@ func (p *pulse) destroyed(statuses terraform.Statuses) {
 
 // ApplyInput is a root module and what may be changed in it.
 type ApplyInput struct {
-	Terraform spec.Terraform `json:"terraform"`
-	Job       terraform.Job  `json:"job"`
+	Terraform spec.Terraform     `json:"terraform"`
+	Job       facts.TerraformJob `json:"job"`
 	// MachinesOnly stops at the new machines and what they need, and leaves the cluster alone.
 	MachinesOnly bool `json:"machinesOnly,omitempty"`
 	// Repeated is set when the call before this one was cancelled, and so is not among its attempts.
@@ -128,9 +128,9 @@ type ApplyInput struct {
 
 // ApplyChanges plans, checks and applies. Only a first attempt creates anything:
 // a later one cannot know what the one before it left unrecorded.
-func (a *Activities) ApplyChanges(ctx context.Context, in ApplyInput) (terraform.Result, error) {
+func (a *Activities) ApplyChanges(ctx context.Context, in ApplyInput) (facts.TerraformResult, error) {
 	pass := terraform.Pass{MachinesOnly: in.MachinesOnly, Repeated: in.Repeated || activity.GetInfo(ctx).Attempt > 1}
-	return work(ctx, "", func(ctx context.Context, p *pulse) (terraform.Result, error) {
+	return work(ctx, "", func(ctx context.Context, p *pulse) (facts.TerraformResult, error) {
 		ctx, cancel := deliberate(ctx)
 		defer cancel()
 		return terraform.Apply(ctx, in.Terraform, in.Job, pass, p.waiting)

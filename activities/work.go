@@ -7,8 +7,8 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 // work runs an activity's body. It heartbeats from a timer, so a slow system
@@ -42,9 +42,9 @@ func do(ctx context.Context, node string, body func(context.Context, *pulse) err
 
 // inspect is work for a preflight check. What it finds wrong is its result and
 // not its error, so that a refusal is never retried.
-func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (plan.Finding[T], error) {
-	return work(ctx, node, func(ctx context.Context, _ *pulse) (plan.Finding[T], error) {
-		facts, err := check(ctx)
-		return plan.Finding[T]{Facts: facts, Problems: fault.Problems(err)}.Bounded(), ctx.Err()
+func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (facts.Finding[T], error) {
+	return work(ctx, node, func(ctx context.Context, _ *pulse) (facts.Finding[T], error) {
+		found, err := check(ctx)
+		return facts.Finding[T]{Facts: found, Problems: fault.Problems(err)}.Bounded(), ctx.Err()
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/ui"
@@ -12,12 +13,12 @@ import (
 
 // unlockKeys asks for passphrases before the run. The keys stay in this process.
 func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
-	var hosts []plan.Access
+	var hosts []facts.Access
 	for _, n := range plan.Listed(withSourceNodes(ctx, s)) {
 		hosts = append(hosts, n.Access)
 	}
 	if len(hosts) == 0 && (s.Rancher != nil || s.Kubernetes != nil || s.NodesFrom != "") {
-		hosts = []plan.Access{{SSH: s.SSH}}
+		hosts = []facts.Access{{SSH: s.SSH}}
 	}
 	return a.ssh.Unlock(hosts, func(keyFile string) ([]byte, error) {
 		fmt.Fprintf(a.stderr, "Passphrase for %s: ", ui.Text(keyFile))
@@ -29,7 +30,7 @@ func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
 // withSourceNodes lists the nodes of nodesFrom, whose keys may need a passphrase before the run begins.
 func withSourceNodes(ctx context.Context, s spec.Spec) spec.Spec {
 	if s.NodesFrom != "" {
-		found, _ := source.Nodes(ctx, plan.OriginOf(s, s.NodesFrom)) // preflight reports any fault
+		found, _ := source.Nodes(ctx, facts.OriginOf(s, s.NodesFrom)) // preflight reports any fault
 		s.Nodes = found.Nodes
 	}
 	return s

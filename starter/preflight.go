@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -58,7 +59,7 @@ func (o *preflightOptions) preflight() (job, error) {
 	}
 	s := spec.Spec{Name: "preflight", NodesFrom: o.from}
 	if len(o.varFiles) > 0 {
-		s.Terraform = &spec.Terraform{Dir: plan.OriginOf(s, o.from).Path, VarFiles: o.varFiles}
+		s.Terraform = &spec.Terraform{Dir: facts.OriginOf(s, o.from).Path, VarFiles: o.varFiles}
 	}
 	s, err := checkSpec(s)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -24,13 +24,13 @@ func applyOrder(s spec.Spec) []spec.Step {
 
 // surveyApply always asks the cluster, whose nodes show whether this is its state. It may
 // not exist yet, so what is wrong with it counts only if a node can be affected.
-func surveyApply(ctx workflow.Context, f *plan.Facts) {
-	f.Terraform = inspect[plan.Terraform](ctx, "Make a plan", act.InspectApply, inspectTerraformInput(f.Spec))
+func surveyApply(ctx workflow.Context, f *plan.Findings) {
+	f.Terraform = inspect[facts.Terraform](ctx, "Make a plan", act.InspectApply, inspectTerraformInput(f.Spec))
 	if len(f.Terraform.Problems) > 0 {
 		return
 	}
 	readSource(ctx, f)
-	if !f.Format1 || f.Terraform.Facts.RemovesMachines(f.Spec) {
+	if !f.Format1 || plan.RemovesMachines(f.Terraform.Facts, f.Spec) {
 		inspectCluster(ctx, f)
 	}
 	f.Choose()
@@ -42,32 +42,32 @@ func surveyApply(ctx workflow.Context, f *plan.Facts) {
 
 // create makes the new machines alone.
 func (r *run) create(ctx workflow.Context) (string, error) {
-	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+	return applied(r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
 		return r.createMachines(ctx, config, job)
 	}))
 }
 
-func (r *run) createMachines(ctx workflow.Context, config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+func (r *run) createMachines(ctx workflow.Context, config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
 	return r.applyChanges(ctx, "Create the new machines", activities.ApplyInput{Terraform: config, Job: job, MachinesOnly: true})
 }
 
-func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.ApplyInput) (terraform.Result, error) {
+func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.ApplyInput) (facts.TerraformResult, error) {
 	in.Repeated = r.applyCutOff
-	result, err := call[terraform.Result](ctx, summary, act.ApplyChanges, in)
+	result, err := call[facts.TerraformResult](ctx, summary, act.ApplyChanges, in)
 	r.applyCutOff = err != nil && ctx.Err() != nil
 	switch {
 	case in.MachinesOnly:
 	case err == nil && !result.Stopped():
-		r.plan.Terraform = r.plan.Terraform.Turning(plan.ChangeDestroyed, "", plan.ChangeDestroying)
+		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeDestroyed, "", facts.ChangeDestroying)
 	case r.applyCutOff || failedWith(err, spec.CodeTerraformPartial):
-		r.plan.Terraform = r.plan.Terraform.Turning(plan.ChangeDestroying, "")
+		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeDestroying, "")
 	}
 	return result, err
 }
 
 // checkDocker reads the planned nodes at each attempt, since a login may be mended in the configuration.
 func (r *run) checkDocker(ctx workflow.Context) (string, error) {
-	now, err := call[plan.Terraform](ctx, "Find the planned nodes", act.ReadPlannedNodes, *r.plan.Spec.Terraform)
+	now, err := call[facts.Terraform](ctx, "Find the planned nodes", act.ReadPlannedNodes, *r.plan.Spec.Terraform)
 	if err != nil {
 		return "", err
 	}
@@ -89,19 +89,19 @@ func (r *run) checkDocker(ctx workflow.Context) (string, error) {
 
 // apply sends a plan that has grown through the gate again: it may have other machines and nodes by now.
 func (r *run) apply(ctx workflow.Context) (string, error) {
-	return applied(r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+	return applied(r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
 		if r.plan.Grown {
 			if result, err := r.createMachines(ctx, config, job); err != nil || result.Stopped() {
 				return result, err
 			}
 			if _, err := r.checkDocker(ctx); err != nil {
-				return terraform.Result{}, err
+				return facts.TerraformResult{}, err
 			}
 		}
 		return r.applyChanges(ctx, "Apply with Terraform", activities.ApplyInput{Terraform: config, Job: job})
 	}))
 }
 
-func applied(result terraform.Result, err error) (string, error) {
+func applied(result facts.TerraformResult, err error) (string, error) {
 	return fmt.Sprintf("%d applied", result.Applied), err
 }

@@ -7,8 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -128,9 +127,9 @@ func TestTerraformWaitsForAPersonWhenItsPlanGrows(t *testing.T) {
 		w := newWorld(t, 2)
 		w.answers["DestroyResources"] = func(_ context.Context, call asked) (any, error) {
 			if call.nth <= finds {
-				return terraform.Result{Unapproved: []plan.Change{deletion(late)}}, nil
+				return facts.TerraformResult{Unapproved: []facts.Change{deletion(late)}}, nil
 			}
-			return terraform.Result{}, nil
+			return facts.TerraformResult{}, nil
 		}
 		return w
 	}

@@ -11,8 +11,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -122,7 +122,7 @@ func WithPending(report spec.Report, pending []*workflowpb.PendingActivityInfo) 
 		}
 		if i := slices.IndexFunc(report.Nodes, func(n spec.NodeReport) bool { return n.Name == p.Node }); i >= 0 {
 			n := &report.Nodes[i]
-			removed := plan.Items{Total: n.RemovedTotal, Sample: n.Removed}.Plus(p.Removed, itemsPerNode(len(report.Nodes)))
+			removed := facts.Items{Total: n.RemovedTotal, Sample: n.Removed}.Plus(p.Removed, itemsPerNode(len(report.Nodes)))
 			n.Removed, n.RemovedTotal = append([]spec.Item{}, removed.Sample...), removed.Total
 			if p.Unsure != nil {
 				n.Unconfirmed = p.Unsure.Unconfirmed()

@@ -14,28 +14,27 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 func TestFailuresAndDoubtsOutlastAHistory(t *testing.T) {
 	w := newWorld(t, 1)
 	w.outgrown = true
-	unsure := node.Unsure{Keys: []uint64{7}}
+	unsure := facts.Unsure{Keys: []uint64{7}}
 	w.answers["PurgeHost"] = func(_ context.Context, call asked) (any, error) {
 		if call.nth == 1 {
 			progress := activities.Progress{
 				Failures: activities.Failures{Total: 1, Sample: []spec.Failure{{Code: spec.CodeInterrupted}}},
-				Removals: node.Removals{Removed: plan.Items{Total: 3}, Unsure: &unsure},
+				Removals: facts.Removals{Removed: facts.Items{Total: 3}, Unsure: &unsure},
 			}
 			return nil, temporal.NewNonRetryableApplicationError("", "", nil, []spec.Problem{{Code: spec.CodeSSHLogin}}, progress)
 		}
 		var in activities.HostInput
 		assert.NoError(t, json.Unmarshal(call.input, &in))
 		assert.Equal(t, unsure, in.Unsure)
-		return plan.Items{Total: 14}, nil
+		return facts.Items{Total: 14}, nil
 	}
 	var resumeOnceBlocked func()
 	resumeOnceBlocked = func() {
@@ -64,12 +63,12 @@ func TestEndlessFailuresOnEveryNodeStayOnePayload(t *testing.T) {
 	for i := range r.journal.entries {
 		for k := 0; r.journal.entries[i].Step == "hook-9" && k < failures; k++ {
 			output := fmt.Errorf("try %d: %x %s", k, sha256.Sum256(fmt.Append(nil, i, k)), strings.Repeat("connection refused\n", 100))
-			addFailures(&r.journal.entries[i], activities.Failed(output, time.Unix(int64(k), 0)), "consul leave", plan.MaxNodes)
+			addFailures(&r.journal.entries[i], activities.Failed(output, time.Unix(int64(k), 0)), "consul leave", facts.MaxNodes)
 		}
 	}
 	assert.Less(t, len(pack(r.save("id"))), maxPacked)
 	report := r.report()
-	require.True(t, plan.Fits(report))
+	require.True(t, facts.Fits(report))
 	last := report.Steps[len(report.Steps)-1]
 	assert.Equal(t, failures, last.FailuresTotal)
 	assert.Contains(t, last.Failures[len(last.Failures)-1].Message, "try 29")

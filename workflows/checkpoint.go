@@ -6,7 +6,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
@@ -67,23 +67,23 @@ func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
 // saved is a checkpoint's content. Every later release must read it.
 type saved struct {
 	// RunID is that of the run that wrote it.
-	RunID       string                `json:"runID"`
-	Request     spec.Request          `json:"request"`
-	Plan        plan.Plan             `json:"plan"`
-	Granted     *plan.Plan            `json:"granted,omitempty"`
-	Approved    bool                  `json:"approved,omitempty"`
-	Status      spec.Status           `json:"status"`
-	Problems    []spec.Problem        `json:"problems,omitempty"`
-	Current     spec.Step             `json:"current,omitempty"`
-	Steps       []spec.StepReport     `json:"steps,omitempty"`
-	Begun       map[spec.Step]bool    `json:"begun,omitempty"`
-	Removed     map[string]plan.Items `json:"removed"`
-	Kept        map[string]plan.Items `json:"kept"`
-	ApplyCutOff bool                  `json:"applyCutOff,omitempty"`
-	Superseded  bool                  `json:"superseded,omitempty"`
-	Muted       bool                  `json:"muted,omitempty"`
+	RunID       string                 `json:"runID"`
+	Request     spec.Request           `json:"request"`
+	Plan        plan.Plan              `json:"plan"`
+	Granted     *plan.Plan             `json:"granted,omitempty"`
+	Approved    bool                   `json:"approved,omitempty"`
+	Status      spec.Status            `json:"status"`
+	Problems    []spec.Problem         `json:"problems,omitempty"`
+	Current     spec.Step              `json:"current,omitempty"`
+	Steps       []spec.StepReport      `json:"steps,omitempty"`
+	Begun       map[spec.Step]bool     `json:"begun,omitempty"`
+	Removed     map[string]facts.Items `json:"removed"`
+	Kept        map[string]facts.Items `json:"kept"`
+	ApplyCutOff bool                   `json:"applyCutOff,omitempty"`
+	Superseded  bool                   `json:"superseded,omitempty"`
+	Muted       bool                   `json:"muted,omitempty"`
 
-	Unsure map[string]node.Unsure `json:"unsure,omitempty"`
+	Unsure map[string]facts.Unsure `json:"unsure,omitempty"`
 }
 
 func (r *run) save(runID string) saved {
@@ -99,7 +99,7 @@ func (r *run) restore(s saved) {
 	r.request, r.plan, r.granted, r.approved = s.Request, s.Plan, s.Granted, s.Approved
 	r.status, r.problems, r.current, r.journal = s.Status, s.Problems, s.Current, newJournal(s.Steps, s.Begun)
 	r.removed, r.kept, r.applyCutOff, r.superseded, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Superseded, s.Muted
-	r.unsure = map[string]node.Unsure{}
+	r.unsure = map[string]facts.Unsure{}
 	maps.Copy(r.unsure, s.Unsure)
 	r.described = stage{s.Status, s.Current}
 }

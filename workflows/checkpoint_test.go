@@ -16,8 +16,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -27,7 +27,7 @@ func TestARunThatContinuesAtEveryStepDoesAndReportsTheSame(t *testing.T) {
 			outcome := func(continues bool) (*world, spec.Report) {
 				w := newWorld(t, 3)
 				w.spec.Hooks = []spec.Hook{{Name: "note", Before: spec.BeforePurge, Run: "true"}}
-				w.answers["PurgeHost"] = func(context.Context, asked) (any, error) { return plan.Items{Total: 17}, nil }
+				w.answers["PurgeHost"] = func(context.Context, asked) (any, error) { return facts.Items{Total: 17}, nil }
 				request := spec.Request{Yes: true, Skip: []string{"drain:n1"}}
 				if name == "RemoveNode" {
 					request.Nodes, w.state.Changes = []string{"n0", "n1"}, w.state.Changes[:2]
@@ -93,7 +93,7 @@ func TestContinuingApprovesNothing(t *testing.T) {
 			if call.nth == 1 {
 				w.env.RegisterDelayedCallback(func() { w.env.SetContinueAsNewSuggested(true) }, 0)
 			}
-			return terraform.Result{Unapproved: []plan.Change{deletion("aws_eip.new")}}, nil
+			return facts.TerraformResult{Unapproved: []facts.Change{deletion("aws_eip.new")}}, nil
 		}
 		waitAgain(w)
 		assert.Equal(t, spec.StatusCancelled, w.run(Teardown, spec.Request{Yes: true}).Status)
@@ -129,37 +129,37 @@ func largest() *run {
 	id := func(kind string, i, length int) string {
 		return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, kind, i)))[:length]
 	}
-	r := &run{status: spec.StatusBlocked, approved: true, removed: map[string]plan.Items{}, kept: map[string]plan.Items{}}
+	r := &run{status: spec.StatusBlocked, approved: true, removed: map[string]facts.Items{}, kept: map[string]facts.Items{}}
 	r.plan = plan.Plan{Goal: plan.Apply, Spec: spec.Spec{Name: "large", Terraform: &spec.Terraform{}}, Phases: applyOrder(spec.Spec{})}
 	for i := range 10 {
 		r.plan.Phases = append(r.plan.Phases, spec.Step(fmt.Sprint("hook-", i)))
 	}
 	var steps []spec.StepReport
-	for i := range plan.MaxNodes {
+	for i := range facts.MaxNodes {
 		name, machine := "ip-"+id("name", i, 12)+".eu-west-1.compute.example.com", fmt.Sprintf("module.workers.aws_instance.node[%q]", id("key", i, 12))
-		items := func(kind string) plan.Items {
+		items := func(kind string) facts.Items {
 			item := func(j int) spec.Item {
 				return spec.Item{Kind: spec.ItemContainer, Name: "k8s_server_storefront-" + id(kind, 2*i+j, 15) + "_shop_" + id(kind+"pod", 2*i+j, 36) + "_0"}
 			}
-			return plan.Items{Total: 220, Sample: []spec.Item{item(0), item(1)}}
+			return facts.Items{Total: 220, Sample: []spec.Item{item(0), item(1)}}
 		}
 		listed := spec.Node{Name: name, Address: name, Resources: []string{machine}}
 		r.plan.Spec.Nodes = append(r.plan.Spec.Nodes, listed)
 		r.plan.Nodes = append(r.plan.Nodes, plan.Node{
-			Name: name, Access: plan.Access{Address: name}, Listed: listed, Machines: listed.Resources,
-			Member: plan.Member{Name: name, Addresses: []string{id("ip", i, 8), name}, UID: id("uid", i, 36), ProviderID: id("vm", i, 17), RancherID: id("m", i, 12), RancherUID: id("r", i, 36)},
-			Scan: plan.Finding[plan.Host]{Facts: plan.Host{
-				ID: plan.HostID{HostKey: id("key", i, 64), MachineID: id("machine", i, 32)}, CAs: plan.CAs{id("ca", 0, 64)}, Remove: items("found"), Keep: items("other"),
-				Data: &plan.HostData{
-					All: plan.Data{Items: items("other"), Rest: id("all", i, 16)}, Pruned: plan.Data{Items: items("stopped"), Rest: id("pruned", i, 16)},
+			Name: name, Access: facts.Access{Address: name}, Listed: listed, Machines: listed.Resources,
+			Member: facts.Member{Name: name, Addresses: []string{id("ip", i, 8), name}, UID: id("uid", i, 36), ProviderID: id("vm", i, 17), RancherID: id("m", i, 12), RancherUID: id("r", i, 36)},
+			Scan: facts.Finding[facts.Host]{Facts: facts.Host{
+				ID: facts.HostID{HostKey: id("key", i, 64), MachineID: id("machine", i, 32)}, CAs: facts.CAs{id("ca", 0, 64)}, Remove: items("found"), Keep: items("other"),
+				Data: &facts.HostData{
+					All: facts.Data{Items: items("other"), Rest: id("all", i, 16)}, Pruned: facts.Data{Items: items("stopped"), Rest: id("pruned", i, 16)},
 					Unpruned: items("other"), Bystanders: items("stopped"),
 				},
 			}},
 		})
 		r.removed[name], r.kept[name] = items("found"), items("other")
-		r.plan.Terraform.Machines = append(r.plan.Terraform.Machines, plan.Machine{Address: machine, IDs: []string{id("vm", i, 17)}, Addresses: []string{name}})
+		r.plan.Terraform.Machines = append(r.plan.Terraform.Machines, facts.Machine{Address: machine, IDs: []string{id("vm", i, 17)}, Addresses: []string{name}})
 		for j := range 5 {
-			r.plan.Terraform.Changes = append(r.plan.Terraform.Changes, plan.Change{Address: fmt.Sprint(machine, j), Action: plan.ActionDelete, Identity: id("id", 5*i+j, 32)})
+			r.plan.Terraform.Changes = append(r.plan.Terraform.Changes, facts.Change{Address: fmt.Sprint(machine, j), Action: facts.ActionDelete, Identity: id("id", 5*i+j, 32)})
 		}
 	}
 	for i := range 10_000 {
@@ -191,8 +191,8 @@ func TestTheLargestRunsCheckpointAndReportAreOnePayloadEach(t *testing.T) {
 	encoded, err := json.Marshal(report)
 	require.NoError(t, err)
 	t.Logf("checkpoint %d KiB, report %d KiB", len(packed)>>10, len(encoded)>>10)
-	assert.Less(t, len(encoded), plan.MaxPayload)
-	assert.Len(t, report.Nodes, plan.MaxNodes)
+	assert.Less(t, len(encoded), facts.MaxPayload)
+	assert.Len(t, report.Nodes, facts.MaxNodes)
 	assert.Equal(t, len(r.journal.entries), report.StepsTotal)
 	assert.Equal(t, spec.Tally{Step: "hook-9", Done: 999, Failed: 1}, timeless(report.Tallies[len(report.Tallies)-1]))
 	assert.Equal(t, spec.OutcomeFailed, report.Steps[len(report.Steps)-1].Outcome, "the node in trouble is kept")

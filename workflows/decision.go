@@ -4,6 +4,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -15,25 +16,25 @@ type decision struct {
 }
 
 // decide makes the plan. Where something is missing, it looks for an earlier run that removed it.
-func decide(ctx workflow.Context, facts plan.Facts) decision {
-	d := recordDecision(ctx, facts)
+func decide(ctx workflow.Context, found plan.Findings) decision {
+	d := recordDecision(ctx, found)
 	if !d.Plan.Unproven {
 		return d
 	}
-	facts.Removals = inspect[[]plan.Removal](ctx, "Read what earlier runs removed", act.ReadRemovals,
-		activities.RemovalsInput{Name: facts.Spec.Name, WorkflowID: ID(facts.Spec.Name)})
-	return recordDecision(ctx, facts)
+	found.Removals = inspect[[]plan.Removal](ctx, "Read what earlier runs removed", act.ReadRemovals,
+		activities.RemovalsInput{Name: found.Spec.Name, WorkflowID: ID(found.Spec.Name)})
+	return recordDecision(ctx, found)
 }
 
 // recordDecision writes the decision into the history. A replay reads it from there, so plan.Decide can change freely.
-func recordDecision(ctx workflow.Context, facts plan.Facts) decision {
+func recordDecision(ctx workflow.Context, found plan.Findings) decision {
 	var packed []byte
 	err := workflow.SideEffect(ctx, func(workflow.Context) any {
-		p, problems := plan.Decide(facts)
+		p, problems := plan.Decide(found)
 		if packed := pack(decision{p, problems}); len(packed) <= maxPacked {
 			return packed
 		}
-		return pack(decision{plan.Plan{Goal: p.Goal, Spec: p.Spec, Skips: p.Skips}, []spec.Problem{plan.TooLarge("the plan is too large to be stored")}})
+		return pack(decision{plan.Plan{Goal: p.Goal, Spec: p.Spec, Skips: p.Skips}, []spec.Problem{facts.TooLarge("the plan is too large to be stored")}})
 	}).Get(&packed)
 	if err != nil {
 		panic(err) // it is bytes, which any release reads

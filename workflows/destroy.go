@@ -8,9 +8,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -25,12 +25,12 @@ func (r *run) destroy(ctx workflow.Context) (string, error) {
 }
 
 func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnly bool) (string, error) {
-	result, err := r.withinApproval(ctx, func(config spec.Terraform, job terraform.Job) (terraform.Result, error) {
+	result, err := r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
 		job.InClusterOnly, job.ClusterDeleted = inClusterOnly, r.plan.Removing
 		if r.book.goal == plan.RemoveNode {
 			job.Machines = plan.Machines(r.plan.Nodes)
 		}
-		result, last, err := callWithProgress[terraform.Result](ctx, summary, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
+		result, last, err := callWithProgress[facts.TerraformResult](ctx, summary, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
 		if err != nil {
 			result.Statuses = last.Statuses
 		}
@@ -38,13 +38,13 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 		return result, err
 	})
 	released := r.journal.outcome(spec.StepRelease, "") == spec.OutcomeDone
-	ours := lists.Filter(r.plan.Terraform.Changes, func(c plan.Change) bool { return c.Status == plan.ChangeDestroyed && (!c.InCluster || !released) })
+	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && (!c.InCluster || !released) })
 	// A result from v0.1.0 has only its count.
 	return fmt.Sprintf("%d destroyed", max(len(ours), result.Destroyed)), err
 }
 
 // noteStatuses keeps what all the attempts of one call did, for the report and for the next call.
-func (r *run) noteStatuses(job terraform.Job, statuses terraform.Statuses, err error) {
+func (r *run) noteStatuses(job facts.TerraformJob, statuses facts.Statuses, err error) {
 	changes := slices.Clone(job.Approved[:len(statuses)])
 	for i, status := range statuses {
 		changes[i].Status = status
@@ -52,20 +52,20 @@ func (r *run) noteStatuses(job terraform.Job, statuses terraform.Statuses, err e
 	r.plan.Terraform = r.plan.Terraform.Marking(changes)
 	// What outlasted every attempt was not destroyed. Whoever mends that may well give the provider another account.
 	if failedWith(err, spec.CodeTerraformFailed) {
-		r.plan.Terraform = r.plan.Terraform.Turning(plan.ChangeFound, plan.ChangeDestroying)
+		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeFound, facts.ChangeDestroying)
 	}
 }
 
 // withinApproval has Terraform plan afresh. If that plan holds more than was
 // approved, nothing is applied until a person has approved the difference.
-func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, terraform.Job) (terraform.Result, error)) (terraform.Result, error) {
+func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, facts.TerraformJob) (facts.TerraformResult, error)) (facts.TerraformResult, error) {
 	// v0.1.0 took no fingerprints, and this is the last moment at which the state is whole.
 	if r.plan.Format == 0 && r.plan.Terraform.Secrets.Salt == "" && r.format.upgrade(ctx) {
-		r.plan.Terraform.Secrets = inspect[plan.Terraform](ctx, "Read the state", act.ListMachines, *r.plan.Spec.Terraform).Facts.Secrets
+		r.plan.Terraform.Secrets = inspect[facts.Terraform](ctx, "Read the state", act.ListMachines, *r.plan.Spec.Terraform).Facts.Secrets
 	}
 	for ctx.Err() == nil {
 		state := r.plan.Terraform
-		result, err := apply(*r.plan.Spec.Terraform, terraform.Job{
+		result, err := apply(*r.plan.Spec.Terraform, facts.TerraformJob{
 			Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes, NotFound: state.NotFound,
 			Configuration: state.Configuration, Secrets: state.Secrets,
 		})
@@ -83,11 +83,11 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, te
 			return result, err
 		}
 	}
-	return terraform.Result{}, ctx.Err()
+	return facts.TerraformResult{}, ctx.Err()
 }
 
 // extend adds what was found to the plan if a person approves it. New orders end the wait too, and add nothing.
-func (r *run) extend(ctx workflow.Context, found terraform.Result) (err error) {
+func (r *run) extend(ctx workflow.Context, found facts.TerraformResult) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -4,6 +4,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -17,7 +18,7 @@ func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
 	in := activities.DrainInput{
 		Route:   route(r.plan.Spec, r.plan.Cluster),
 		UID:     r.plan.KubernetesUID,
-		Node:    plan.Member{Name: n.Member.Name, UID: n.Member.UID},
+		Node:    facts.Member{Name: n.Member.Name, UID: n.Member.UID},
 		Timeout: r.plan.Spec.Drain.Timeout,
 		Dead:    r.plan.Skips.Dead(n),
 		Leaving: r.book.goal != plan.Teardown,
@@ -34,13 +35,13 @@ func (r *run) cordonInput(nodes []plan.Node) activities.CordonInput {
 	in := activities.CordonInput{Route: route(r.plan.Spec, r.plan.Cluster), UID: r.plan.KubernetesUID}
 	for _, n := range nodes {
 		if n.Member.UID != "" {
-			in.Nodes = append(in.Nodes, plan.Member{Name: n.Member.Name, UID: n.Member.UID})
+			in.Nodes = append(in.Nodes, facts.Member{Name: n.Member.Name, UID: n.Member.UID})
 		}
 	}
 	return in
 }
 
-func route(s spec.Spec, cluster plan.ClusterID) activities.Route {
+func route(s spec.Spec, cluster facts.ClusterID) activities.Route {
 	if s.Kubernetes != nil {
 		return activities.Direct(s)
 	}

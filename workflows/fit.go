@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -13,7 +14,7 @@ import (
 
 // fitted shortens a report's lists until it is one payload. Every node and every total stays.
 func fitted(r spec.Report) spec.Report {
-	for most := 2 * plan.MaxNodes; most > 0 && !plan.Fits(r); most /= 2 {
+	for most := 2 * facts.MaxNodes; most > 0 && !facts.Fits(r); most /= 2 {
 		r.Steps, r.Skips = pressing(r.Steps, most), capped(r.Skips, most)
 		r.Problems, r.Notes = varied(r.Problems, most), capped(r.Notes, most)
 		for i := range r.Steps {

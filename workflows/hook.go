@@ -6,7 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/hook"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -35,7 +35,7 @@ func (r *run) hook(ctx workflow.Context, step spec.Step) error {
 }
 
 func (r *run) runHook(ctx workflow.Context, h spec.Hook, n plan.Node, resource string) error {
-	in := activities.HookInput{Hook: h, Facts: hook.Facts{Cluster: r.plan.Spec.Name, Node: n.Name, Address: n.Access.Address, Resource: resource}}
+	in := activities.HookInput{Hook: h, Facts: facts.HookContext{Cluster: r.plan.Spec.Name, Node: n.Name, Address: n.Access.Address, Resource: resource}}
 	// There may be a call for each of a thousand nodes. What the state still holds is read from there.
 	const prints = 256
 	in.Terraform, in.Rancher, in.Secrets = r.plan.Spec.Terraform, r.plan.Spec.Rancher, r.plan.Terraform.Secrets.First(prints)

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -35,13 +36,13 @@ func (r *run) sparingVolumes(next func(workflow.Context) (string, error)) func(w
 		if p.Format > 0 || p.Goal == plan.Teardown || len(nodes) == 0 || created || !r.format.upgrade(ctx) {
 			return next(ctx)
 		}
-		found := inspect[plan.Leaving](ctx, "Look for local volumes", act.InspectLeaving, activities.InspectLeavingInput{
+		found := inspect[facts.Leaving](ctx, "Look for local volumes", act.InspectLeaving, activities.InspectLeavingInput{
 			Nodes: lists.Map(nodes, func(n plan.Node) activities.LeaveInput { return leaveInput(p, n) }),
 		})
 		if problems := slices.Concat(found.Problems, r.plan.CheckVolumes(found.Facts.Volumes, r.request.Lose)); len(problems) > 0 {
 			return "", temporal.NewApplicationError(problems[0].Message, string(problems[0].Code), problems)
 		}
-		r.plan.Losing(plan.Losses{Volumes: found.Facts.Volumes})
+		r.plan.Losing(facts.Losses{Volumes: found.Facts.Volumes})
 		return next(ctx)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -19,9 +20,9 @@ import (
 func (w *world) bindOn(node string) {
 	w.answers["InspectLeaving"] = func(_ context.Context, call asked) (any, error) {
 		var in activities.InspectLeavingInput
-		var found plan.Leaving
+		var found facts.Leaving
 		if assert.NoError(w.t, json.Unmarshal(call.input, &in)) && in.Nodes[0].Node.Name == node {
-			found.Volumes = []plan.LocalVolume{{Name: "pv-orders", Claim: "shop/orders", Nodes: []string{node}}}
+			found.Volumes = []facts.LocalVolume{{Name: "pv-orders", Claim: "shop/orders", Nodes: []string{node}}}
 		}
 		return finding(found), nil
 	}
@@ -32,7 +33,7 @@ func TestAVolumeIsFoundOnAMachineWhoseNodeWasDeletedEarlier(t *testing.T) {
 	w.spec.Nodes = []spec.Node{{Name: "n2", Address: w.members[2].Addresses[0]}}
 	w.members, w.state.Changes = w.members[:2], w.state.Changes[2:]
 	w.answers["InspectKubernetes"] = func(context.Context, asked) (any, error) {
-		return finding(plan.Kubernetes{UID: "kube-1", CAs: plan.CAs{"ours"}, Members: w.members, Endpoint: plan.Endpoint{Server: "192.0.2.1:6443"}}), nil
+		return finding(facts.Kubernetes{UID: "kube-1", CAs: facts.CAs{"ours"}, Members: w.members, Endpoint: facts.Endpoint{Server: "192.0.2.1:6443"}}), nil
 	}
 	w.bindOn("n2")
 	report := w.run(RemoveNode, spec.Request{Yes: true, Nodes: []string{"n2"}})
@@ -67,9 +68,9 @@ func TestARemovalOfTheFirstReleaseLooksForVolumesBeforeItsDestroy(t *testing.T) 
 
 func TestACancelledRunHasLostNothingThatItDidNotReach(t *testing.T) {
 	w := newWorld(t, 1)
-	volume := plan.Items{Total: 1, Sample: []spec.Item{{Kind: spec.ItemVolume, Name: "archive"}}}
+	volume := facts.Items{Total: 1, Sample: []spec.Item{{Kind: spec.ItemVolume, Name: "archive"}}}
 	w.answers["InspectHost"] = func(context.Context, asked) (any, error) {
-		return finding(plan.Host{ID: plan.HostID{HostKey: "n0"}, CAs: plan.CAs{"ours"}, Keep: volume, Data: &plan.HostData{All: plan.Data{Items: volume}}}), nil
+		return finding(facts.Host{ID: facts.HostID{HostKey: "n0"}, CAs: facts.CAs{"ours"}, Keep: volume, Data: &facts.HostData{All: facts.Data{Items: volume}}}), nil
 	}
 	w.during("DrainNode", "n0", func() {})
 	w.at(10*time.Second, spec.StatusRunning, func(running spec.Report) {

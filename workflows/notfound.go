@@ -6,20 +6,20 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
 // acceptNotFound judges what a provider has stopped finding since preflight, after another look at the hosts.
 // If it returns no error, the plan has accounted for each, and Terraform may drop it from the state.
-func (r *run) acceptNotFound(ctx workflow.Context, result terraform.Result) error {
+func (r *run) acceptNotFound(ctx workflow.Context, result facts.TerraformResult) error {
 	nodes := r.plan.WithMachineAmong(result.NotFound)
 	up := map[string]bool{}
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		if n := nodes[i]; n.Scanned() {
-			now := inspect[plan.Host](ctx, "Check whether "+n.Name+" is still up", act.InspectHost, hostInput(n))
+			now := inspect[facts.Host](ctx, "Check whether "+n.Name+" is still up", act.InspectHost, hostInput(n))
 			up[n.Name] = now.Facts.ID.HostKey == n.Scan.Facts.ID.HostKey // another machine may have its address by now
 		}
 	})
@@ -32,8 +32,8 @@ func (r *run) acceptNotFound(ctx workflow.Context, result terraform.Result) erro
 	}); len(problems) > 0 {
 		return failure(problems)
 	}
-	absent := lists.Map(result.NotFound, func(c plan.Change) plan.Change {
-		if c.Status = c.Status.Absent(); c.Status == plan.ChangeNotFound && r.book.goal == plan.Apply {
+	absent := lists.Map(result.NotFound, func(c facts.Change) facts.Change {
+		if c.Status = c.Status.Absent(); c.Status == facts.ChangeNotFound && r.book.goal == plan.Apply {
 			r.plan.Terraform.NotFound = append(slices.Clip(r.plan.Terraform.NotFound), c.Address)
 		}
 		return c

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
@@ -21,7 +22,7 @@ type outbox struct {
 }
 
 // post sends a message, or returns nil if the outbox is muted.
-func (o *outbox) post(ctx workflow.Context, message webhook.Message) workflow.Future {
+func (o *outbox) post(ctx workflow.Context, message report.Message) workflow.Future {
 	if o.muted {
 		return nil
 	}
@@ -55,15 +56,15 @@ func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
 }
 
 // announce tells whoever should know of a run's new status.
-func (r *run) announce(ctx workflow.Context, report spec.Report) {
-	if r.request.DryRun || repeatsRefusal(ctx, report) {
+func (r *run) announce(ctx workflow.Context, state spec.Report) {
+	if r.request.DryRun || repeatsRefusal(ctx, state) {
 		return
 	}
-	if report.Status == spec.StatusWaiting {
+	if state.Status == spec.StatusWaiting {
 		r.releaseSweep(ctx)
 	}
-	r.outbox.post(ctx, webhook.ForRun(workflow.GetInfo(ctx).WorkflowType.Name, report))
-	if report.Status.Open() {
+	r.outbox.post(ctx, report.ForRun(workflow.GetInfo(ctx).WorkflowType.Name, state))
+	if state.Status.Open() {
 		return
 	}
 	patience := LastWord

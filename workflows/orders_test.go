@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -69,7 +69,7 @@ func TestTerraformIsToldTheSerialThatPreflightSaw(t *testing.T) {
 	w.state.Serial = 7
 	w.answers["DestroyResources"] = func(_ context.Context, call asked) (any, error) {
 		assert.Contains(t, string(call.input), `"serial":7`)
-		return terraform.Result{}, nil
+		return facts.TerraformResult{}, nil
 	}
 	w.run(Teardown, yes)
 	assert.Len(t, w.asked("DestroyResources"), 1)

@@ -4,12 +4,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // releaseBalancers comes before the cordon, while the controller that made them still has a node to run on.
 func (r *run) releaseBalancers(ctx workflow.Context) (string, error) {
-	left, err := call[plan.Externals](ctx, "Release the load balancers", act.ReleaseBalancers, r.outsideInput(nil))
+	left, err := call[facts.Externals](ctx, "Release the load balancers", act.ReleaseBalancers, r.outsideInput(nil))
 	if err == nil {
 		r.plan.Outside.Balancers = r.plan.Outside.Balancers.Leaving(left)
 	}
@@ -18,7 +18,7 @@ func (r *run) releaseBalancers(ctx workflow.Context) (string, error) {
 
 // deleteVolumes comes after the drain, which frees the claims and spares the storage drivers.
 func (r *run) deleteVolumes(ctx workflow.Context) (string, error) {
-	left, err := call[plan.Externals](ctx, "Delete the volumes", act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
+	left, err := call[facts.Externals](ctx, "Delete the volumes", act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
 	if err == nil {
 		r.plan.Outside.Volumes = r.plan.Outside.Volumes.Leaving(left)
 	}

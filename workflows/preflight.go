@@ -23,22 +23,22 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		r.journal.begin(ctx, spec.StepPreflight, "")
 
 		attempt := r.interruptible(ctx, spec.StepPreflight)
-		facts := plan.Facts{
+		found := plan.Findings{
 			Goal: r.book.goal, Order: r.book.order(r.plan.Spec), Spec: r.plan.Spec, Skips: r.plan.Skips,
 			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect, MissingOK: r.request.MissingOK, Lose: r.request.Lose,
 		}
 		upgraded := r.format.upgrade(ctx)
-		facts.Format1 = !upgraded
-		r.book.survey(attempt, &facts)
+		found.Format1 = !upgraded
+		r.book.survey(attempt, &found)
 		var d decision
 		switch {
 		// What v0.1.0 found is too little for today's checks.
 		case attempt.Err() != nil, !upgraded && r.format.upgrade(ctx):
 			continue
 		case upgraded:
-			d = decide(attempt, facts)
+			d = decide(attempt, found)
 		default:
-			d.Plan, d.Problems = plan.DecideFormat1(facts)
+			d.Plan, d.Problems = plan.DecideFormat1(found)
 		}
 		if attempt.Err() == nil {
 			r.plan = d.Plan

@@ -6,7 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -14,21 +14,21 @@ import (
 func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	in := purgeInput(r.plan, n)
 	in.Unsure = r.unsure[n.Name]
-	removed, last, err := callWithProgress[plan.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
+	removed, last, err := callWithProgress[facts.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
 	if err == nil {
-		last.Removals = node.Removals{Removed: removed, Unsure: &node.Unsure{}}
+		last.Removals = facts.Removals{Removed: removed, Unsure: &facts.Unsure{}}
 	}
 	r.count(n, last.Removals)
 	// A purge that was cancelled may have no next attempt to settle its doubts.
 	if in.Unsure = r.unsure[n.Name]; ctx.Err() != nil && in.Unsure.Unconfirmed() > 0 {
 		lasting, _ := workflow.NewDisconnectedContext(ctx)
-		settled, _ := call[node.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // else the doubts stay
+		settled, _ := call[facts.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // else the doubts stay
 		r.count(n, settled)
 	}
 	return fmt.Sprintf("%d removed", r.removed[n.Name].Total), err
 }
 
-func (r *run) count(n plan.Node, more node.Removals) {
+func (r *run) count(n plan.Node, more facts.Removals) {
 	r.removed[n.Name] = r.removed[n.Name].Plus(more.Removed, itemsPerNode(len(r.plan.Nodes)))
 	switch {
 	case more.Unsure == nil:
@@ -56,7 +56,7 @@ func (r *run) verify(ctx workflow.Context, n plan.Node) (string, error) {
 }
 
 func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
-	kept, err := call[plan.Items](ctx, "Verify "+n.Name, act.VerifyHost, purgeInput(r.plan, n))
+	kept, err := call[facts.Items](ctx, "Verify "+n.Name, act.VerifyHost, purgeInput(r.plan, n))
 	if err == nil {
 		r.kept[n.Name] = kept
 	}
@@ -66,7 +66,7 @@ func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
 // hostInput is for a host that stays, and so need not allow what a purge would.
 func hostInput(n plan.Node) activities.HostInput {
 	seen := n.Scan.Facts
-	return activities.HostInput{Node: n.Name, Access: n.Access, Pin: node.Pin{ID: seen.ID, CAs: seen.CAs, Layout: seen.Layout}}
+	return activities.HostInput{Node: n.Name, Access: n.Access, Pin: facts.Pin{ID: seen.ID, CAs: seen.CAs, Layout: seen.Layout}}
 }
 
 // purgeInput is for a host that goes.

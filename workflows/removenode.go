@@ -4,6 +4,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -23,13 +24,13 @@ func retirementOrder(spec.Spec) []spec.Step {
 	}
 }
 
-func surveyRemoval(ctx workflow.Context, f *plan.Facts) {
+func surveyRemoval(ctx workflow.Context, f *plan.Findings) {
 	together(ctx,
 		func(ctx workflow.Context) { readSource(ctx, f) },
 		func(ctx workflow.Context) { inspectCluster(ctx, f) },
 		func(ctx workflow.Context) {
 			if f.TriesTerraform() {
-				f.Terraform = inspect[plan.Terraform](ctx, "List Terraform's machines", act.ListMachines, *f.Spec.Terraform)
+				f.Terraform = inspect[facts.Terraform](ctx, "List Terraform's machines", act.ListMachines, *f.Spec.Terraform)
 			}
 		},
 	)
@@ -38,7 +39,7 @@ func surveyRemoval(ctx workflow.Context, f *plan.Facts) {
 		func(ctx workflow.Context) { inspectLeaving(ctx, f) },
 		func(ctx workflow.Context) {
 			if machines := plan.Machines(f.Nodes); f.TriesTerraform() && len(machines) > 0 && len(f.Terraform.Problems) == 0 {
-				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectMachines,
+				f.Terraform = inspect[facts.Terraform](ctx, "Make a trial destroy plan", act.InspectMachines,
 					activities.InspectMachinesInput{Terraform: *f.Spec.Terraform, Machines: machines, Names: terraformNames(f.Spec.Hooks, f.Nodes)})
 			}
 		},

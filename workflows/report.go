@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -81,7 +82,7 @@ func (r *run) outsideReport() *spec.OutsideReport {
 }
 
 // externals counts as kept whatever a step that will not finish was to remove.
-func (r *run) externals(step spec.Step, e plan.Externals) spec.Externals {
+func (r *run) externals(step spec.Step, e facts.Externals) spec.Externals {
 	reason := r.plan.Excuse(step, plan.Node{})
 	if r.status == spec.StatusCancelled {
 		reason = cmp.Or(reason, "the run was cancelled")

@@ -1,13 +1,14 @@
 package workflows
 
 import (
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 func (r *run) terraformReport() *spec.TerraformReport {
 	p := r.plan
-	destroys, destroyed, notFound := p.Finds(), p.Terraform.Having(plan.ChangeDestroyed), p.Terraform.Absent()
+	destroys, destroyed, notFound := p.Finds(), p.Terraform.Having(facts.ChangeDestroyed), p.Terraform.Absent()
 	report := &spec.TerraformReport{
 		Destroy: capped(destroys, maxAddresses), DestroyTotal: len(destroys),
 		Destroyed: capped(destroyed, maxAddresses), DestroyedTotal: len(destroyed),

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -23,7 +24,7 @@ var sources = map[string]func(*world, plan.Goal){
 		w.spec.Rancher, w.spec.Kubernetes, w.replacedBy = nil, &spec.Kubernetes{Kubeconfig: "/kubeconfig"}, "kube-1"
 	},
 	"nodes": func(w *world, _ plan.Goal) {
-		w.spec.Nodes = lists.Map(w.members, func(m plan.Member) spec.Node { return spec.Node{Address: m.Addresses[0]} })
+		w.spec.Nodes = lists.Map(w.members, func(m facts.Member) spec.Node { return spec.Node{Address: m.Addresses[0]} })
 	},
 	"nodes behind one address": func(w *world, _ plan.Goal) {
 		for i, m := range w.members {
@@ -37,10 +38,10 @@ var sources = map[string]func(*world, plan.Goal){
 	},
 }
 
-func (w *world) nodesFrom(members ...plan.Member) {
+func (w *world) nodesFrom(members ...facts.Member) {
 	w.spec.NodesFrom = "/cluster.yml"
 	w.answers["ReadSource"] = func(context.Context, asked) (any, error) {
-		return finding(plan.Source{Nodes: lists.Map(members, func(m plan.Member) spec.Node { return spec.Node{Address: m.Addresses[0]} })}), nil
+		return finding(facts.Source{Nodes: lists.Map(members, func(m facts.Member) spec.Node { return spec.Node{Address: m.Addresses[0]} })}), nil
 	}
 }
 
@@ -116,7 +117,7 @@ func TestOnlyAnUnpinnedScheduleGoesOnWithoutItsCluster(t *testing.T) {
 		w := newWorld(t, 0)
 		w.spec.Terraform = nil
 		w.answers["InspectRancher"] = func(context.Context, asked) (any, error) {
-			return finding(plan.Rancher{Missing: plan.Missing{Kind: plan.MissingCluster, Message: "no staging"}}), nil
+			return finding(facts.Rancher{Missing: facts.Missing{Kind: facts.MissingCluster, Message: "no staging"}}), nil
 		}
 		due := temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime").ValueSet(w.env.Now())
 		require.NoError(t, w.env.SetTypedSearchAttributesOnStart(temporal.NewSearchAttributes(due)))

@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -27,9 +27,9 @@ type run struct {
 	problems []spec.Problem
 	journal  journal
 	// removed and kept are what the purge and the verification found, by node.
-	removed, kept map[string]plan.Items
+	removed, kept map[string]facts.Items
 	// unsure is what a purge that was cut off may have removed besides.
-	unsure map[string]node.Unsure
+	unsure map[string]facts.Unsure
 
 	// ready is set while the run can take an update.
 	ready bool
@@ -62,7 +62,7 @@ var errEnded = errors.New("the run has ended")
 func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book runbook) (spec.Report, error) {
 	r := &run{
 		book: book, request: request, status: spec.StatusRunning, interrupt: func() {}, journal: newJournal(nil, nil),
-		removed: map[string]plan.Items{}, kept: map[string]plan.Items{}, unsure: map[string]node.Unsure{},
+		removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{},
 	}
 	if err := r.setup(ctx, from); err != nil {
 		r.announceBadInput(ctx, err)

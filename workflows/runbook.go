@@ -11,7 +11,7 @@ import (
 type runbook struct {
 	goal plan.Goal
 	// survey gathers preflight's facts.
-	survey func(workflow.Context, *plan.Facts)
+	survey func(workflow.Context, *plan.Findings)
 	// order lists the steps. The plan leaves out those with nothing to do, and puts the hooks in.
 	order func(spec.Spec) []spec.Step
 }

@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -75,7 +75,7 @@ func TestOnlySoManyNodesAreWorkedOnAtOnce(t *testing.T) {
 func TestARefusalIsNotRetriedAndChangesNothing(t *testing.T) {
 	w := newWorld(t, 2)
 	w.answers["InspectHost"] = func(context.Context, asked) (any, error) {
-		return plan.Finding[plan.Host]{Problems: []spec.Problem{{Code: spec.CodeSSHTimeout}}}, nil
+		return facts.Finding[facts.Host]{Problems: []spec.Problem{{Code: spec.CodeSSHTimeout}}}, nil
 	}
 	report := w.run(Teardown, yes)
 	assert.Equal(t, spec.StatusRefused, report.Status)
@@ -93,7 +93,7 @@ func TestTroubleBlocksAfterAFewAttemptsAndARetryRerunsOnlyWhatFailed(t *testing.
 		case call.node == "n1" && call.nth == 1:
 			return nil, temporal.NewNonRetryableApplicationError("lasting", "", nil)
 		}
-		return plan.Items{}, nil
+		return facts.Items{}, nil
 	}
 	w.at(time.Hour, spec.StatusBlocked, func(report spec.Report) {
 		assert.Len(t, report.Problems, 2)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 func TestWhatTheDestroyStepSparesIsReportedAsKept(t *testing.T) {
 	w := newWorld(t, 2)
 	w.answers["DestroyResources"] = func(context.Context, asked) (any, error) {
-		return terraform.Result{Destroyed: 1, Spared: []string{vm(1)}}, nil
+		return facts.TerraformResult{Destroyed: 1, Spared: []string{vm(1)}}, nil
 	}
 	report := w.run(Teardown, yes)
 	assert.Equal(t, []string{vm(0)}, report.Terraform.Destroy)

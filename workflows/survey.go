@@ -6,42 +6,43 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // readSource goes before every other check: the hosts need its answer, and a
 // trial plan would wait for the same Terraform folder.
-func readSource(ctx workflow.Context, f *plan.Facts) {
+func readSource(ctx workflow.Context, f *plan.Findings) {
 	if f.Spec.NodesFrom == "" {
 		return
 	}
-	origin := plan.OriginOf(f.Spec, f.Spec.NodesFrom)
+	origin := facts.OriginOf(f.Spec, f.Spec.NodesFrom)
 	origin.Planned = f.Gate
-	f.Source = inspect[plan.Source](ctx, "Read the nodes", act.ReadSource, origin)
+	f.Source = inspect[facts.Source](ctx, "Read the nodes", act.ReadSource, origin)
 	f.Source.Facts.From = f.Spec.NodesFrom
 }
 
 // inspectCluster asks for the rights of a whole teardown only. Those for single nodes are inspectLeaving's.
-func inspectCluster(ctx workflow.Context, f *plan.Facts) {
+func inspectCluster(ctx workflow.Context, f *plan.Findings) {
 	takes := func(step spec.Step) bool { return f.Goal == plan.Teardown && !f.Skips.Step(step) }
 	if f.Spec.Rancher != nil {
-		f.Rancher = inspect[plan.Rancher](ctx, "Check Rancher", act.InspectRancher,
+		f.Rancher = inspect[facts.Rancher](ctx, "Check Rancher", act.InspectRancher,
 			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: takes(spec.StepDelete)})
 	}
 	if f.AsksKubernetes() {
-		f.Kubernetes = inspect[plan.Kubernetes](ctx, "Check Kubernetes", act.InspectKubernetes,
+		f.Kubernetes = inspect[facts.Kubernetes](ctx, "Check Kubernetes", act.InspectKubernetes,
 			activities.InspectKubernetesInput{Route: route(f.Spec, f.Rancher.Facts.Cluster), ToDrain: takes(spec.StepDrain)})
 		inspectOutside(ctx, f)
 	}
 }
 
 // inspectOutside adds, to what is known of a cluster that is to go, what it made outside itself.
-func inspectOutside(ctx workflow.Context, f *plan.Facts) {
+func inspectOutside(ctx workflow.Context, f *plan.Findings) {
 	if f.Goal != plan.Teardown || f.Kubernetes.Facts.UID == "" {
 		return
 	}
-	found := inspect[plan.Outside](ctx, "List load balancers and volumes", act.InspectOutside, activities.InspectOutsideInput{
+	found := inspect[facts.Outside](ctx, "List load balancers and volumes", act.InspectOutside, activities.InspectOutsideInput{
 		Route:            route(f.Spec, f.Rancher.Facts.Cluster),
 		ReleaseBalancers: !f.Skips.Step(spec.StepBalancers),
 		DeleteVolumes:    !f.Skips.Step(spec.StepReclaim) && f.Spec.Drain.DeleteVolumes,
@@ -54,7 +55,7 @@ func inspectOutside(ctx workflow.Context, f *plan.Facts) {
 }
 
 // inspectLeaving checks the hosts that leave, and then that the cluster will let them go.
-func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
+func inspectLeaving(ctx workflow.Context, f *plan.Findings) {
 	together(ctx,
 		func(ctx workflow.Context) { inspectNodes(ctx, f) },
 		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Peers) },
@@ -69,9 +70,9 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 		}
 	}
 	// Local volumes go with their node whatever is skipped. v0.1.0 did not ask then, and its facts have no endpoint.
-	forVolumes := f.Kubernetes.Facts.UID != "" && f.Kubernetes.Facts.Endpoint != plan.Endpoint{}
+	forVolumes := f.Kubernetes.Facts.UID != "" && f.Kubernetes.Facts.Endpoint != facts.Endpoint{}
 	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete || forVolumes) {
-		f.Leaving = inspect[plan.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
+		f.Leaving = inspect[facts.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
 	}
 	if forVolumes && !f.Oversized() {
 		inspectFormerNodes(ctx, f, draft)
@@ -79,43 +80,43 @@ func inspectLeaving(ctx workflow.Context, f *plan.Facts) {
 }
 
 // inspectFormerNodes finds the volumes that are still bound on hosts whose Nodes were deleted earlier.
-func inspectFormerNodes(ctx workflow.Context, f *plan.Facts, draft plan.Plan) {
+func inspectFormerNodes(ctx workflow.Context, f *plan.Findings, draft plan.Plan) {
 	var in activities.InspectLeavingInput
 	for _, n := range f.Nodes {
 		name := n.KubernetesName()
-		if name != "" && n.Member.Name == "" && !slices.ContainsFunc(f.Kubernetes.Facts.Members, func(m plan.Member) bool { return m.Name == name }) {
-			in.Nodes = append(in.Nodes, leaveInput(draft, plan.Node{Member: plan.Member{Name: name}}))
+		if name != "" && n.Member.Name == "" && !slices.ContainsFunc(f.Kubernetes.Facts.Members, func(m facts.Member) bool { return m.Name == name }) {
+			in.Nodes = append(in.Nodes, leaveInput(draft, plan.Node{Member: facts.Member{Name: name}}))
 		}
 	}
 	if len(in.Nodes) > 0 {
-		found := inspect[plan.Leaving](ctx, "Look for local volumes", act.InspectLeaving, in)
+		found := inspect[facts.Leaving](ctx, "Look for local volumes", act.InspectLeaving, in)
 		f.Leaving.Facts.Volumes = append(f.Leaving.Facts.Volumes, found.Facts.Volumes...)
 		f.Leaving.Problems = append(f.Leaving.Problems, found.Problems...)
 	}
 }
 
 // inspectNodes scans the hosts that are to be purged.
-func inspectNodes(ctx workflow.Context, f *plan.Facts) {
+func inspectNodes(ctx workflow.Context, f *plan.Findings) {
 	draft := f.Draft()
 	each(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
 		if n := &f.Nodes[i]; !f.Oversized() && draft.Excuse(spec.StepPurge, *n) == "" {
-			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
+			n.Scan = inspect[facts.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
 		}
 	})
 }
 
 // inspectStaying scans hosts that are only looked at.
-func inspectStaying(ctx workflow.Context, f *plan.Facts, nodes []plan.Node) {
+func inspectStaying(ctx workflow.Context, f *plan.Findings, nodes []plan.Node) {
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		if n := &nodes[i]; !f.Oversized() {
-			n.Scan = inspect[plan.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(*n))
+			n.Scan = inspect[facts.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(*n))
 		}
 	})
 }
 
 // inspect runs a check. One that could not be made has found a problem too.
-func inspect[T any](ctx workflow.Context, summary string, activity, input any) plan.Finding[T] {
-	finding, err := call[plan.Finding[T]](ctx, summary, activity, input)
+func inspect[T any](ctx workflow.Context, summary string, activity, input any) facts.Finding[T] {
+	finding, err := call[facts.Finding[T]](ctx, summary, activity, input)
 	finding.Problems = append(finding.Problems, activities.Problems(err)...)
 	return finding
 }

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
@@ -40,7 +41,7 @@ func warn(ctx workflow.Context, out outbox, clusters []*spec.SweptCluster, last 
 	sent := make([]workflow.Future, len(clusters))
 	for i, c := range clusters {
 		if c.Warned = last.of(*c, c.Verdict).Warned; !c.Warned {
-			sent[i] = out.post(ctx, webhook.ForSwept(*c))
+			sent[i] = out.post(ctx, report.ForSwept(*c))
 		}
 	}
 	out.flush(ctx, webhook.Timeout)
@@ -55,7 +56,7 @@ func warn(ctx workflow.Context, out outbox, clusters []*spec.SweptCluster, last 
 func failSweep(ctx workflow.Context, request spec.SweepRequest, problem spec.Problem) error {
 	if request.Execute && !slices.Contains(activities.Problems(workflow.GetLastError(ctx)), problem) {
 		var out outbox
-		out.post(ctx, webhook.ForFailedSweep(problem))
+		out.post(ctx, report.ForFailedSweep(problem))
 		out.flush(ctx, webhook.Timeout)
 	}
 	return rejection(problem)

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/webhook"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -44,7 +44,7 @@ func (s *scheduledSweep) pass(cause string, clusters ...spec.SweptCluster) (hear
 		require.NoError(s.t, w.env.GetWorkflowResult(s.report))
 	}
 	for _, call := range w.asked("Notify") {
-		var m webhook.Message
+		var m report.Message
 		require.NoError(s.t, json.Unmarshal(call.input, &m))
 		heard = append(heard, m.Name+" "+m.Event)
 	}

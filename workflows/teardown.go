@@ -5,6 +5,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -35,7 +36,7 @@ func teardownOrder(s spec.Spec) []spec.Step {
 }
 
 // surveyCluster looks at everything at once, as far as one look does not need another's answer.
-func surveyCluster(ctx workflow.Context, f *plan.Facts) {
+func surveyCluster(ctx workflow.Context, f *plan.Findings) {
 	readSource(ctx, f)
 	f.Nodes = f.Listed()
 	listed := len(f.Nodes) > 0
@@ -54,14 +55,14 @@ func surveyCluster(ctx workflow.Context, f *plan.Facts) {
 		},
 		func(ctx workflow.Context) {
 			if f.TriesTerraform() {
-				f.Terraform = inspect[plan.Terraform](ctx, "Make a trial destroy plan", act.InspectDestroy, inspectTerraformInput(f.Spec))
+				f.Terraform = inspect[facts.Terraform](ctx, "Make a trial destroy plan", act.InspectDestroy, inspectTerraformInput(f.Spec))
 			}
 		},
 	)
 }
 
 // surveyGate is a teardown's survey. With nodesFrom it is also a gate before an apply.
-func surveyGate(ctx workflow.Context, f *plan.Facts) {
+func surveyGate(ctx workflow.Context, f *plan.Findings) {
 	f.Gate = f.Spec.NodesFrom != ""
 	surveyCluster(ctx, f)
 }

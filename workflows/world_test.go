@@ -24,7 +24,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -33,8 +33,8 @@ type world struct {
 	t       *testing.T
 	env     *testsuite.TestWorkflowEnvironment
 	spec    spec.Spec
-	members []plan.Member
-	state   plan.Terraform
+	members []facts.Member
+	state   facts.Terraform
 	// answers replace those of a healthy cluster, by the activity's name.
 	answers map[string]answer
 	updates int
@@ -64,8 +64,8 @@ type asked struct {
 
 func vm(i int) string { return fmt.Sprintf("aws_instance.vm[%d]", i) }
 
-func deletion(address string) plan.Change {
-	return plan.Change{Address: address, Action: plan.ActionDelete, Identity: address}
+func deletion(address string) facts.Change {
+	return facts.Change{Address: address, Action: facts.ActionDelete, Identity: address}
 }
 
 // newWorld has the nodes n0, n1 and so on, in Rancher and each on its machine.
@@ -78,8 +78,8 @@ func newWorld(t *testing.T, nodes int) *world {
 	w.state.Lineage = "lineage"
 	for i := range nodes {
 		name, addresses := fmt.Sprint("n", i), []string{fmt.Sprint("192.0.2.", i+1)}
-		w.members = append(w.members, plan.Member{Name: name, UID: name, Addresses: addresses, Ready: true})
-		w.state.Machines = append(w.state.Machines, plan.Machine{Address: vm(i), Addresses: addresses})
+		w.members = append(w.members, facts.Member{Name: name, UID: name, Addresses: addresses, Ready: true})
+		w.state.Machines = append(w.state.Machines, facts.Machine{Address: vm(i), Addresses: addresses})
 		w.state.Changes = append(w.state.Changes, deletion(vm(i)))
 	}
 	w.newHistory()
@@ -107,7 +107,7 @@ func (w *world) activity(ctx context.Context, args converter.EncodedValues) (any
 	assert.NoError(w.t, args.Get(&call.input))
 	// An input has its node as a name, as a member, or not at all.
 	var named struct{ Node string }
-	var member struct{ Node plan.Member }
+	var member struct{ Node facts.Member }
 	_, _ = json.Unmarshal(call.input, &named), json.Unmarshal(call.input, &member)
 	call.node = named.Node + member.Node.Name
 
@@ -126,21 +126,21 @@ func (w *world) activity(ctx context.Context, args converter.EncodedValues) (any
 }
 
 func (w *world) healthy(call asked) any {
-	cas := plan.CAs{"ours"}
+	cas := facts.CAs{"ours"}
 	switch call.name {
 	case "InspectRancher":
-		return finding(plan.Rancher{Cluster: plan.ClusterID{ID: "c-1", UID: "uid-1"}, CAs: cas})
+		return finding(facts.Rancher{Cluster: facts.ClusterID{ID: "c-1", UID: "uid-1"}, CAs: cas})
 	case "InspectKubernetes":
-		return finding(plan.Kubernetes{UID: "kube-1", CAs: cas, Members: w.members})
+		return finding(facts.Kubernetes{UID: "kube-1", CAs: cas, Members: w.members})
 	case "InspectHost":
-		return finding(plan.Host{ID: plan.HostID{HostKey: call.node}, Hostname: call.node, CAs: cas, Remove: plan.Items{Total: 17}})
+		return finding(facts.Host{ID: facts.HostID{HostKey: call.node}, Hostname: call.node, CAs: cas, Remove: facts.Items{Total: 17}})
 	case "InspectDestroy", "ListMachines", "InspectMachines", "InspectApply":
 		return finding(w.state)
 	}
 	return nil
 }
 
-func finding[T any](facts T) plan.Finding[T] { return plan.Finding[T]{Facts: facts} }
+func finding[T any](found T) facts.Finding[T] { return facts.Finding[T]{Facts: found} }
 
 // command gives a request the spec as it is now.
 func (w *world) command(request spec.Request) spec.Request {

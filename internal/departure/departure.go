@@ -8,20 +8,20 @@ import (
 	"time"
 
 	"github.com/sundown/sundown/internal/etcd"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/kube"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/ssh"
 )
 
 // Departure is one node, with the clients of the systems that know it.
 type Departure struct {
-	Node plan.Member
+	Node facts.Member
 	// Kube is nil when there is no way to the API server.
 	Kube *kube.Leaver
 	// Rancher is nil unless Rancher manages the node.
 	Rancher *rancher.Client
-	Cluster plan.ClusterID
+	Cluster facts.ClusterID
 	// Peers are etcd hosts that stay, which SSH reaches.
 	Peers []etcd.Peer
 	SSH   *ssh.Pool
@@ -92,7 +92,7 @@ func (d Departure) deleteInRancher(ctx context.Context) error {
 func (d Departure) etcd() etcd.Cluster {
 	var cluster etcd.Cluster
 	switch {
-	case d.Node.Installer == plan.ByRKE || d.Node.Installer == plan.ByKubeadm:
+	case d.Node.Installer == facts.ByRKE || d.Node.Installer == facts.ByKubeadm:
 		cluster = etcd.Through(d.SSH, d.Node.Installer, d.Peers)
 	case d.Kube != nil:
 		cluster = d.Kube.Etcd()

@@ -6,23 +6,25 @@ import (
 	"fmt"
 
 	"github.com/sundown/sundown/internal/etcd"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // Inspect proves that these nodes of one cluster could leave it, in this order.
-func Inspect(ctx context.Context, all []Departure, toDrain, toDelete bool) (plan.Leaving, error) {
-	var facts plan.Leaving
+func Inspect(ctx context.Context, all []Departure, toDrain, toDelete bool) (facts.Leaving, error) {
+	var seen facts.Leaving
 	var errs []error
-	add := func(notes []string, err error) { facts.Notes, errs = append(facts.Notes, notes...), append(errs, err) }
+	add := func(notes []string, err error) {
+		seen.Notes, errs = append(seen.Notes, notes...), append(errs, err)
+	}
 	if len(all) > 0 && all[0].Kube != nil {
-		members := make([]plan.Member, len(all))
+		members := make([]facts.Member, len(all))
 		for i, d := range all {
 			members[i] = d.Node
 		}
 		found, err := all[0].Kube.InspectLeaving(ctx, members, toDrain, toDelete)
-		facts.Pods, facts.Volumes = found.Pods, found.Volumes
+		seen.Pods, seen.Volumes = found.Pods, found.Volumes
 		add(found.Notes, err)
 	}
 	for _, d := range all {
@@ -32,7 +34,7 @@ func Inspect(ctx context.Context, all []Departure, toDrain, toDelete bool) (plan
 	if toDelete {
 		add(inspectEtcd(ctx, all))
 	}
-	return facts, errors.Join(errs...)
+	return seen, errors.Join(errs...)
 }
 
 func (d Departure) inspect(ctx context.Context, toDelete bool) (notes []string, err error) {
@@ -49,7 +51,7 @@ func (d Departure) inspect(ctx context.Context, toDelete bool) (notes []string, 
 			Fix:     "name a kubeconfig in the spec's kubernetes section, or leave the Node with --skip delete"}
 	case d.Rancher != nil:
 		notes, err = d.Rancher.InspectNode(ctx, d.Cluster, d.Node)
-	case d.Node.Installer == plan.ByRKE:
+	case d.Node.Installer == facts.ByRKE:
 		notes = []string{fmt.Sprintf("take %s out of cluster.yml afterwards and run rke up, which tells the other nodes; "+
 			"left in, it would be brought back", d.Node.Name)}
 	}
@@ -61,7 +63,7 @@ func (d Departure) inspect(ctx context.Context, toDelete bool) (notes []string, 
 
 func inspectEtcd(ctx context.Context, all []Departure) ([]string, error) {
 	var cluster etcd.Cluster
-	var leavers []plan.Member
+	var leavers []facts.Member
 	for _, d := range all {
 		if d.Node.Etcd && !d.Node.Owned {
 			cluster, leavers = d.etcd(), append(leavers, d.Node)

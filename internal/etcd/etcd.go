@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
@@ -27,7 +27,7 @@ type Cluster interface {
 }
 
 // Inspect proves that the nodes could leave, one after the other, and returns notes for the plan.
-func Inspect(ctx context.Context, c Cluster, nodes []plan.Member) (notes []string, err error) {
+func Inspect(ctx context.Context, c Cluster, nodes []facts.Member) (notes []string, err error) {
 	members, err := c.Members(ctx)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func Inspect(ctx context.Context, c Cluster, nodes []plan.Member) (notes []strin
 }
 
 // Leave removes the node's member, and returns once it is seen gone. It is harmless to repeat.
-func Leave(ctx context.Context, c Cluster, node plan.Member, timeout time.Duration, progress func(string)) (detail string, err error) {
+func Leave(ctx context.Context, c Cluster, node facts.Member, timeout time.Duration, progress func(string)) (detail string, err error) {
 	var leaver *Member
 	err = insist(ctx, min(timeout, settle), progress, func() error {
 		members, err := c.Members(ctx)

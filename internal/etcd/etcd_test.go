@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -22,7 +22,7 @@ func TestMembersLeaveARealEtcd(t *testing.T) {
 	require.NoError(t, err)
 	t.Setenv("XDG_CACHE_HOME", cache) // the lab's programs must not move with HOME
 	t.Setenv("HOME", t.TempDir())
-	for installer, layout := range map[plan.Installer]lab.EtcdLayout{plan.ByRKE: lab.RKEEtcd, plan.ByKubeadm: lab.KubeadmEtcd} {
+	for installer, layout := range map[facts.Installer]lab.EtcdLayout{facts.ByRKE: lab.RKEEtcd, facts.ByKubeadm: lab.KubeadmEtcd} {
 		t.Run(string(installer), func(t *testing.T) { leaveOneByOne(t, newWorld(t, installer, layout)) })
 	}
 }
@@ -30,13 +30,13 @@ func TestMembersLeaveARealEtcd(t *testing.T) {
 func leaveOneByOne(t *testing.T, w *world) {
 	ctx, first, second, third := t.Context(), w.node(0), w.node(1), w.node(2)
 	cluster := Through(w.pool, w.installer, []Peer{w.peers[2], w.peers[0]})
-	leave := func(m plan.Member, timeout time.Duration) (string, error) {
+	leave := func(m facts.Member, timeout time.Duration) (string, error) {
 		return Leave(ctx, cluster, m, timeout, func(string) {})
 	}
 
-	_, err := Inspect(ctx, cluster, []plan.Member{third, second, first})
+	_, err := Inspect(ctx, cluster, []facts.Member{third, second, first})
 	assert.Equal(t, first.Name, requireProblem(t, err, spec.CodeQuorum).Node)
-	notes, err := Inspect(ctx, cluster, []plan.Member{third})
+	notes, err := Inspect(ctx, cluster, []facts.Member{third})
 	require.NoError(t, err)
 	require.Len(t, notes, 1)
 	assert.Contains(t, notes[0], "cannot lose another member")
@@ -49,7 +49,7 @@ func leaveOneByOne(t *testing.T, w *world) {
 	assert.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
 
 	for _, step := range []struct {
-		node   plan.Member
+		node   facts.Member
 		detail string
 		left   []string
 	}{
@@ -77,33 +77,33 @@ func leaveOneByOne(t *testing.T, w *world) {
 }
 
 type world struct {
-	installer plan.Installer
+	installer facts.Installer
 	pool      *ssh.Pool
 	hosts     []*lab.Host
 	peers     []Peer
 	etcd      *lab.Etcd
 }
 
-func newWorld(t *testing.T, installer plan.Installer, layout lab.EtcdLayout) *world {
+func newWorld(t *testing.T, installer facts.Installer, layout lab.EtcdLayout) *world {
 	l := lab.New(t)
 	w := &world{installer: installer, pool: ssh.NewPool(), hosts: l.Hosts(3)}
 	t.Cleanup(func() { _ = w.pool.Close() })
-	user := map[plan.Installer]string{plan.ByRKE: "rke", plan.ByKubeadm: "admin"}[installer]
+	user := map[facts.Installer]string{facts.ByRKE: "rke", facts.ByKubeadm: "admin"}[installer]
 	for _, h := range w.hosts {
-		access := plan.Access{Address: h.Address, SSH: spec.SSH{User: user, KeyFile: l.KeyFile, KnownHosts: l.KnownHosts, Timeout: spec.Duration(time.Minute)}}
-		if installer == plan.ByRKE {
+		access := facts.Access{Address: h.Address, SSH: spec.SSH{User: user, KeyFile: l.KeyFile, KnownHosts: l.KnownHosts, Timeout: spec.Duration(time.Minute)}}
+		if installer == facts.ByRKE {
 			h.InstallRKE(lab.RKE{ControlPlane: true})
 		}
 		found, err := node.Inspect(t.Context(), w.pool, access, spec.ScopeContainers, 0)
 		require.NoError(t, err)
-		w.peers = append(w.peers, Peer{Name: h.Name, Access: access, Pin: node.Pin{ID: found.ID, CAs: found.CAs}})
+		w.peers = append(w.peers, Peer{Name: h.Name, Access: access, Pin: facts.Pin{ID: found.ID, CAs: found.CAs}})
 	}
 	w.etcd = l.Etcd(layout, w.hosts...)
 	return w
 }
 
-func (w *world) node(i int) plan.Member {
-	return plan.Member{Name: w.hosts[i].Name, Addresses: []string{w.hosts[i].Address}, Installer: w.installer}
+func (w *world) node(i int) facts.Member {
+	return facts.Member{Name: w.hosts[i].Name, Addresses: []string{w.hosts[i].Address}, Installer: w.installer}
 }
 
 func requireProblem(t *testing.T, err error, code spec.Code) spec.Problem {

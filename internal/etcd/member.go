@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 // Member is a member of etcd.
@@ -34,12 +34,12 @@ func (m Member) String() string {
 }
 
 // runsOn knows RKE's prefix, and goes by address for a member that someone named otherwise.
-func (m Member) runsOn(node plan.Member) bool {
-	return strings.EqualFold(m.Name, node.Name) || node.Installer == plan.ByRKE && strings.EqualFold(m.Name, "etcd-"+node.Name) ||
+func (m Member) runsOn(node facts.Member) bool {
+	return strings.EqualFold(m.Name, node.Name) || node.Installer == facts.ByRKE && strings.EqualFold(m.Name, "etcd-"+node.Name) ||
 		slices.ContainsFunc(m.Addresses, func(address string) bool { return slices.Contains(node.Addresses, address) })
 }
 
-func membersOf(members []Member, node plan.Member) []Member {
+func membersOf(members []Member, node facts.Member) []Member {
 	return lists.Filter(members, func(m Member) bool { return m.runsOn(node) })
 }
 

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
@@ -15,15 +14,15 @@ import (
 // Peer is an etcd host that stays.
 type Peer struct {
 	Name   string
-	Access plan.Access
-	Pin    node.Pin
+	Access facts.Access
+	Pin    facts.Pin
 }
 
 // Through returns the etcd of RKE or kubeadm, as the first peer that answers sees it.
-func Through(pool *ssh.Pool, installer plan.Installer, peers []Peer) Cluster {
+func Through(pool *ssh.Pool, installer facts.Installer, peers []Peer) Cluster {
 	var ways firstOf
 	for _, p := range peers {
-		if installer == plan.ByKubeadm {
+		if installer == facts.ByKubeadm {
 			ways = append(ways, gateway{pool, p})
 		} else {
 			ways = append(ways, etcdctl{pool, p})

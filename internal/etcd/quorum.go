@@ -3,14 +3,14 @@ package etcd
 import (
 	"fmt"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // withdraw returns the node's member, if it has one, and those that stay. It
 // refuses unless etcd has a quorum now, to agree on the removal, and afterwards.
-func withdraw(members []Member, node plan.Member) (leaver *Member, rest []Member, err error) {
+func withdraw(members []Member, node facts.Member) (leaver *Member, rest []Member, err error) {
 	own := membersOf(members, node)
 	rest = lists.Filter(members, func(m Member) bool { return !m.runsOn(node) })
 	voters, healthy := tally(members)

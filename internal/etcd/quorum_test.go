@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -31,7 +31,7 @@ func TestAMemberLeavesOnlyWithAQuorumBeforeAndAfter(t *testing.T) {
 		"uh": "has no quorum", "uhu": "has no quorum", "uhhu": "has no quorum",
 	} {
 		members := cluster(states)
-		leaver, rest, err := withdraw(members, plan.Member{Name: "node0", Installer: plan.ByRKE})
+		leaver, rest, err := withdraw(members, facts.Member{Name: "node0", Installer: facts.ByRKE})
 		if refusal != "" {
 			assert.ErrorContains(t, err, refusal, states)
 			assert.Nil(t, leaver, states)
@@ -44,19 +44,19 @@ func TestAMemberLeavesOnlyWithAQuorumBeforeAndAfter(t *testing.T) {
 
 func TestAMemberIsFoundByNameOrAddressAndNeverGuessed(t *testing.T) {
 	members := cluster("hhh")
-	for _, node := range []plan.Member{
-		{Name: "NODE1", Installer: plan.ByRKE}, {Name: "etcd-node1"}, {Name: "renamed", Addresses: []string{"192.0.2.1"}},
+	for _, node := range []facts.Member{
+		{Name: "NODE1", Installer: facts.ByRKE}, {Name: "etcd-node1"}, {Name: "renamed", Addresses: []string{"192.0.2.1"}},
 	} {
 		leaver, _, err := withdraw(members, node)
 		require.NoError(t, err)
 		assert.Equal(t, &members[1], leaver, node.Name)
 	}
 
-	leaver, _, err := withdraw(members, plan.Member{Name: "node1", Installer: plan.ByKubeadm})
+	leaver, _, err := withdraw(members, facts.Member{Name: "node1", Installer: facts.ByKubeadm})
 	require.NoError(t, err)
 	assert.Nil(t, leaver, "only RKE adds a prefix")
 
-	_, _, err = withdraw(members, plan.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}})
+	_, _, err = withdraw(members, facts.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}})
 	var problem spec.Problem
 	require.ErrorAs(t, err, &problem)
 	assert.Equal(t, spec.CodeAmbiguous, problem.Code)

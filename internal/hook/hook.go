@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/secret"
@@ -26,15 +26,7 @@ import (
 
 const defaultTimeout = 5 * time.Minute
 
-// Facts are what a hook is told. They reach it as variables, and never as shell text.
-type Facts struct {
-	Cluster  string `json:"cluster"`
-	Node     string `json:"node,omitempty"`
-	Address  string `json:"address,omitempty"`
-	Resource string `json:"resource,omitempty"`
-}
-
-func (f Facts) environment() []string {
+func hookEnvironment(f facts.HookContext) []string {
 	return []string{
 		"SUNDOWN_CLUSTER=" + f.Cluster, "SUNDOWN_NODE=" + f.Node,
 		"SUNDOWN_NODE_ADDRESS=" + f.Address, "SUNDOWN_RESOURCE=" + f.Resource,
@@ -42,8 +34,8 @@ func (f Facts) environment() []string {
 }
 
 // id is the same for each attempt at a hook, and for nothing else.
-func id(h spec.Hook, facts Facts) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", h.Name, h.Dir, facts)))
+func id(h spec.Hook, found facts.HookContext) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", h.Name, h.Dir, found)))
 }
 
 // idVariable marks a hook's processes, even those that leave its process group.
@@ -54,13 +46,13 @@ type Redactor func(ctx context.Context, output string) string
 
 // OnWorker runs the hook on this machine, with this process's environment. It dies with this
 // process, and begins only when nothing is left of an earlier attempt.
-func OnWorker(ctx context.Context, h spec.Hook, facts Facts, redact Redactor) error {
-	order := supervise.Order{Binary: "sh", Mark: supervise.Mark(idVariable + "=" + id(h, facts)), Caller: os.Getpid()}
-	return run(ctx, h, facts, redact, func(ctx context.Context, output io.Writer) (int, error) {
+func OnWorker(ctx context.Context, h spec.Hook, found facts.HookContext, redact Redactor) error {
+	order := supervise.Order{Binary: "sh", Mark: supervise.Mark(idVariable + "=" + id(h, found)), Caller: os.Getpid()}
+	return run(ctx, h, found, redact, func(ctx context.Context, output io.Writer) (int, error) {
 		if err := poll.Forever(ctx, func() (bool, error) { return !order.Mark.Kill(), nil }); err != nil {
 			return 0, err
 		}
-		cmd, err := order.Command(ctx, append(secret.Environ(), facts.environment()...), "-c", string(h.Run))
+		cmd, err := order.Command(ctx, append(secret.Environ(), hookEnvironment(found)...), "-c", string(h.Run))
 		if err != nil {
 			return 0, err
 		}
@@ -68,7 +60,7 @@ func OnWorker(ctx context.Context, h spec.Hook, facts Facts, redact Redactor) er
 		// Something that it left in the background may hold its output open.
 		cmd.WaitDelay = time.Second
 		if err := cmd.Run(); cmd.ProcessState == nil {
-			return 0, spec.Problem{Code: spec.CodeHookFailed, Message: fmt.Sprintf("the hook %s did not start: %v", h.Name, err), Fix: fix(h, facts)}
+			return 0, spec.Problem{Code: spec.CodeHookFailed, Message: fmt.Sprintf("the hook %s did not start: %v", h.Name, err), Fix: fix(h, found)}
 		}
 		return cmd.ProcessState.ExitCode(), nil
 	})
@@ -79,16 +71,16 @@ var nodeScript string
 
 // OnNode runs the hook on the pinned host, as the SSH user. It dies with the connection, and begins
 // only when nothing is left of an earlier attempt.
-func OnNode(ctx context.Context, pool *ssh.Pool, access plan.Access, pin node.Pin, h spec.Hook, facts Facts, redact Redactor) error {
-	words := slices.Concat([]string{id(h, facts)}, facts.environment(), []string{"sh", "-c", string(h.Run)})
+func OnNode(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, h spec.Hook, found facts.HookContext, redact Redactor) error {
+	words := slices.Concat([]string{id(h, found)}, hookEnvironment(found), []string{"sh", "-c", string(h.Run)})
 	// The braces make the shell read all of it first, which leaves its input to the script.
 	script := fmt.Sprintf("{ set -- %s\n%s}\n", strings.Join(lists.Map(words, prose.ShellWord), " "), nodeScript)
-	return run(ctx, h, facts, redact, func(ctx context.Context, output io.Writer) (int, error) {
+	return run(ctx, h, found, redact, func(ctx context.Context, output io.Writer) (int, error) {
 		return node.Run(ctx, pool, access, pin, script, output)
 	})
 }
 
-func run(ctx context.Context, h spec.Hook, facts Facts, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) error {
+func run(ctx context.Context, h spec.Hook, found facts.HookContext, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) error {
 	timeout := h.Timeout.Or(defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -110,18 +102,18 @@ func run(ctx context.Context, h spec.Hook, facts Facts, redact Redactor, start f
 	}
 	message := fmt.Sprintf("the hook %s %s", h.Name, what)
 	if h.Resource != "" {
-		message += ", for " + facts.Resource
+		message += ", for " + found.Resource
 	}
 	if last := lastLines(redact(ctx, output.String())); last != "" {
 		message += "; its last output:\n" + last
 	}
-	return spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, facts)}
+	return spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, found)}
 }
 
-func fix(h spec.Hook, facts Facts) string {
+func fix(h spec.Hook, found facts.HookContext) string {
 	skip := h.Name
 	if h.Resource == "" {
-		skip = strings.TrimSuffix(skip+":"+facts.Node, ":")
+		skip = strings.TrimSuffix(skip+":"+found.Node, ":")
 	}
 	return "mend it and run the same command again, or go on without it: --skip " + skip
 }

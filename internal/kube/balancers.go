@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
@@ -40,14 +40,14 @@ func (c *Client) eachBalancer(ctx context.Context, visit func(*corev1.Service, s
 
 // ReleaseBalancers deletes the LoadBalancer Services, waits until their
 // controller has let them go, and returns those that are kept.
-func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeout time.Duration, progress func(string)) (left plan.Externals, err error) {
+func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeout time.Duration, progress func(string)) (left facts.Externals, err error) {
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return left, err
 	}
 	var pending []string
 	seen := map[string]types.UID{}
 	done, err := poll.Until(ctx, timeout, func() (bool, error) {
-		left, pending = plan.Externals{}, nil
+		left, pending = facts.Externals{}, nil
 		var errs []error
 		err := c.eachBalancer(ctx, func(service *corev1.Service, thing spec.External) {
 			if thing.Reason != "" {

@@ -38,12 +38,12 @@ func budgetsEndAtTheDeadline(t *testing.T, w *world) {
 	w.Budget(apps, "twice", 0)
 	w.hold(t, "twice-again", "twice")
 
-	facts, err := w.client(t).Inspect(t.Context(), true)
+	found, err := w.client(t).Inspect(t.Context(), true)
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		"disruption budget apps/db lets 0 of 1 pod go (apps/db); the drain deletes the rest after drain.timeout",
 		"disruption budget apps/twice-again lets 0 of 1 pod go (apps/twice); the drain deletes the rest after drain.timeout",
-	}, facts.Notes)
+	}, found.Notes)
 
 	const timeout = 500 * time.Millisecond
 	start := time.Now()
@@ -90,9 +90,9 @@ func deadNode(t *testing.T, w *world) {
 	}
 	setUp(1)
 	c := w.client(t)
-	facts, err := c.Inspect(t.Context(), true)
+	found, err := c.Inspect(t.Context(), true)
 	require.NoError(t, err)
-	assert.Contains(t, facts.Notes, "node off is not ready, so its pods may not end; if it is off for good, pass --dead off")
+	assert.Contains(t, found.Notes, "node off is not ready, so its pods may not end; if it is off for good, pass --dead off")
 
 	c.graceMargin = 0
 	detail, err := c.Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, ignore)

@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -40,7 +40,7 @@ const (
 type Client struct {
 	api      kubernetes.Interface
 	server   string
-	endpoint plan.Endpoint
+	endpoint facts.Endpoint
 	token    string
 	slots    slots
 
@@ -73,7 +73,7 @@ func New(config *rest.Config) (*Client, error) {
 	_ = rest.LoadTLSFiles(config)
 	server := api.CoreV1().RESTClient().Get().URL()
 	return &Client{
-		endpoint:      plan.Endpoint{Server: server.Host + strings.TrimSuffix(server.Path, "/api/v1"), CA: strings.Join(plan.ParseCAs(config.CAData), " ")},
+		endpoint:      facts.Endpoint{Server: server.Host + strings.TrimSuffix(server.Path, "/api/v1"), CA: strings.Join(facts.ParseCAs(config.CAData), " ")},
 		api:           api,
 		server:        server.Host,
 		token:         config.BearerToken,
@@ -84,7 +84,7 @@ func New(config *rest.Config) (*Client, error) {
 }
 
 // Endpoint returns the API server that the client talks to.
-func (c *Client) Endpoint() plan.Endpoint { return c.endpoint }
+func (c *Client) Endpoint() facts.Endpoint { return c.endpoint }
 
 func (c *Client) serverHost() string { return (&url.URL{Host: c.server}).Hostname() }
 

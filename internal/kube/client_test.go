@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -82,7 +82,7 @@ func TestAProxys404IsNotANodeThatIsGone(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"apiVersion":"v1","kind":"Namespace","metadata":{"uid":"cluster"}}`)
 	})
-	_, err := c.Drain(t.Context(), "cluster", plan.Member{Name: "a", UID: "a"}, DrainOptions{Timeout: time.Minute}, ignore)
+	_, err := c.Drain(t.Context(), "cluster", facts.Member{Name: "a", UID: "a"}, DrainOptions{Timeout: time.Minute}, ignore)
 	requireCode(t, err, spec.CodeKubernetesUnreachable)
 }
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // cordonMark is the annotation that tells Sundown's cordon from an operator's.
@@ -18,22 +18,22 @@ const cordonMark = "sundown/cordoned"
 
 // Cordon makes the nodes unschedulable. It changes none unless all are the
 // ones that were approved. A Node that is gone needs no cordon.
-func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []plan.Member) error {
+func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []facts.Member) error {
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, c.slots, nodes, func(m plan.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
+	if err := inParallel(ctx, c.slots, nodes, func(m facts.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
 		return err
 	}
-	return inParallel(ctx, c.slots, nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
+	return inParallel(ctx, c.slots, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
 }
 
 // Uncordon undoes Cordon. A node that someone else had cordoned stays so.
-func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []plan.Member) error {
+func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []facts.Member) error {
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return err
 	}
-	return inParallel(ctx, c.slots, nodes, func(m plan.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
+	return inParallel(ctx, c.slots, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
 }
 
 // The resourceVersion makes a patch fail unless the Node is still as it was read, UID included.
@@ -54,7 +54,7 @@ func uncordon(node *corev1.Node) []byte {
 }
 
 // patchNode applies the patch, if any, that change asks for, and reports whether the Node exists.
-func (c *Client) patchNode(ctx context.Context, member plan.Member, change func(*corev1.Node) []byte) (exists bool, err error) {
+func (c *Client) patchNode(ctx context.Context, member facts.Member, change func(*corev1.Node) []byte) (exists bool, err error) {
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		node, err := c.node(ctx, member)
 		if exists = node != nil; !exists || change(node) == nil {

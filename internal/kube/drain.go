@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
 )
 
@@ -25,7 +25,7 @@ type DrainOptions struct {
 // budgets still hold at the deadline is deleted. It returns nil only when no
 // pod that it should remove is left, or detail accounts for it. That is one line
 // on the pods that did not simply go, and comes with an error too.
-func (c *Client) Drain(ctx context.Context, clusterUID string, node plan.Member, o DrainOptions, progress func(string)) (detail string, err error) {
+func (c *Client) Drain(ctx context.Context, clusterUID string, node facts.Member, o DrainOptions, progress func(string)) (detail string, err error) {
 	if o.Leaving && o.Dead {
 		// A node that the cluster still hears from may be serving, whatever was declared.
 		found, err := c.node(ctx, node)
@@ -53,7 +53,7 @@ func (c *Client) Drain(ctx context.Context, clusterUID string, node plan.Member,
 type drain struct {
 	*Client
 	clusterUID string
-	member     plan.Member
+	member     facts.Member
 	dead       bool
 	rules      rules
 	// patient drains never delete a pod whose eviction is refused.

@@ -21,7 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 func ignore(string) {}
@@ -47,10 +47,10 @@ func eachKindMeetsItsRule(t *testing.T, w *world) {
 		return strings.HasPrefix(name, "web-") || slices.Contains([]string{"cache", "bare", "done"}, name)
 	})
 
-	facts, err := w.client(t).Inspect(t.Context(), true)
+	found, err := w.client(t).Inspect(t.Context(), true)
 	require.NoError(t, err)
 	planned := map[string]string{}
-	for _, r := range facts.Pods {
+	for _, r := range found.Pods {
 		verb, _, _ := strings.Cut(r.Rule, " ")
 		planned[r.Kind] = fmt.Sprint(r.Total, " ", strings.Trim(verb, ",;"))
 		assert.Len(t, r.Sample, r.Total)
@@ -77,9 +77,9 @@ func graceIsHonoured(t *testing.T, w *world) {
 	w.patchPod(t, "db", running, "status")
 	c := w.client(t)
 	c.graceMargin = 0
-	facts, err := c.Inspect(t.Context(), true)
+	found, err := c.Inspect(t.Context(), true)
 	require.NoError(t, err)
-	assert.Contains(t, facts.Notes, "the drain waits out long grace periods, even past drain.timeout: apps/db (1h0m0s)")
+	assert.Contains(t, found.Notes, "the drain waits out long grace periods, even past drain.timeout: apps/db (1h0m0s)")
 
 	looks := 0
 	detail, err := c.Drain(t.Context(), w.uid, node, DrainOptions{Timeout: time.Nanosecond}, func(line string) {
@@ -180,11 +180,11 @@ func fullNodes(t *testing.T, w *world) {
 	members := w.fill(t, nodes)
 	var requests atomic.Int64
 	c := w.client(t, func(*http.Request) { requests.Add(1) })
-	facts, err := c.Inspect(t.Context(), true)
+	found, err := c.Inspect(t.Context(), true)
 	require.NoError(t, err)
-	require.Len(t, facts.Pods, 1)
-	assert.Equal(t, nodes*podsEach, facts.Pods[0].Total)
-	assert.Len(t, facts.Pods[0].Sample, 3)
+	require.Len(t, found.Pods, 1)
+	assert.Equal(t, nodes*podsEach, found.Pods[0].Total)
+	assert.Len(t, found.Pods[0].Sample, 3)
 
 	requests.Store(0)
 	require.NoError(t, w.drainAll(t.Context(), c, members))
@@ -193,8 +193,8 @@ func fullNodes(t *testing.T, w *world) {
 	assert.LessOrEqual(t, requests.Load(), int64(nodes*(podsEach+20)))
 }
 
-func (w *world) fill(t *testing.T, nodes int) []plan.Member {
-	members := make([]plan.Member, nodes)
+func (w *world) fill(t *testing.T, nodes int) []facts.Member {
+	members := make([]facts.Member, nodes)
 	var posting sync.WaitGroup
 	for i := range members {
 		members[i] = w.bareNode(t, fmt.Sprint("full-", i))
@@ -208,7 +208,7 @@ func (w *world) fill(t *testing.T, nodes int) []plan.Member {
 	return members
 }
 
-func (w *world) drainAll(ctx context.Context, c *Client, members []plan.Member) error {
+func (w *world) drainAll(ctx context.Context, c *Client, members []facts.Member) error {
 	var drains errgroup.Group
 	for _, member := range members {
 		drains.Go(func() error {

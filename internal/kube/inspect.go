@@ -11,8 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -25,57 +25,57 @@ const (
 // Inspect gathers what preflight needs to know, and changes nothing. With
 // toDrain it also checks the rights and says what a drain would do. Along with
 // an error it returns the facts that it did gather.
-func (c *Client) Inspect(ctx context.Context, toDrain bool) (plan.Kubernetes, error) {
-	facts := plan.Kubernetes{Endpoint: c.endpoint}
+func (c *Client) Inspect(ctx context.Context, toDrain bool) (facts.Kubernetes, error) {
+	found := facts.Kubernetes{Endpoint: c.endpoint}
 	var uidErr error
 	// One request goes ahead alone, so that a dead server costs one short timeout.
-	if facts.UID, uidErr = c.UID(ctx); uidErr != nil && !fault.Is(uidErr, spec.CodeKubernetesDenied) {
-		return facts, uidErr
+	if found.UID, uidErr = c.UID(ctx); uidErr != nil && !fault.Is(uidErr, spec.CodeKubernetesDenied) {
+		return found, uidErr
 	}
 
 	var rightsErr, nodesErr, caErr, rancherErr, podsErr error
 	var podNotes []string
 	var wg sync.WaitGroup
-	wg.Go(func() { facts.Members, nodesErr = c.members(ctx) })
-	wg.Go(func() { facts.CAs, caErr = c.rootCAs(ctx) })
-	wg.Go(func() { facts.RunsRancher, rancherErr = c.runsRancher(ctx) })
+	wg.Go(func() { found.Members, nodesErr = c.members(ctx) })
+	wg.Go(func() { found.CAs, caErr = c.rootCAs(ctx) })
+	wg.Go(func() { found.RunsRancher, rancherErr = c.runsRancher(ctx) })
 	if toDrain {
 		wg.Go(func() { rightsErr = c.checkRights(ctx, drainRights) })
-		wg.Go(func() { facts.Pods, podNotes, podsErr = c.surveyPods(ctx, nil) })
+		wg.Go(func() { found.Pods, podNotes, podsErr = c.surveyPods(ctx, nil) })
 	}
 	wg.Wait()
 
 	if toDrain {
-		facts.Notes = append(notReadyNotes(facts.Members), podNotes...)
+		found.Notes = append(notReadyNotes(found.Members), podNotes...)
 	}
 	if ctx.Err() != nil {
-		return facts, ctx.Err()
+		return found, ctx.Err()
 	}
-	return facts, oneOfEachCode(rightsErr, uidErr, nodesErr, caErr, rancherErr, podsErr)
+	return found, oneOfEachCode(rightsErr, uidErr, nodesErr, caErr, rancherErr, podsErr)
 }
 
 // InspectLeaving proves the rights that removing the nodes needs, and says what their drain would do
 // and which volumes would go with them.
-func (c *Client) InspectLeaving(ctx context.Context, nodes []plan.Member, toDrain, toDelete bool) (facts plan.Leaving, err error) {
+func (c *Client) InspectLeaving(ctx context.Context, nodes []facts.Member, toDrain, toDelete bool) (found facts.Leaving, err error) {
 	var rights []right
 	var podsErr error
 	if toDrain {
 		rights = slices.Concat(drainRights, detachRights)
-		facts.Pods, facts.Notes, podsErr = c.surveyPods(ctx, names(nodes))
-		facts.Notes = append(notReadyNotes(nodes), facts.Notes...)
+		found.Pods, found.Notes, podsErr = c.surveyPods(ctx, names(nodes))
+		found.Notes = append(notReadyNotes(nodes), found.Notes...)
 	}
 	if toDelete {
 		rights = append(rights, deleteRights...)
 	}
-	facts.Volumes, err = c.volumesLostWith(ctx, names(nodes))
-	return facts, oneOfEachCode(c.checkRights(ctx, slices.Concat(rights, localVolumeRights)), podsErr, err)
+	found.Volumes, err = c.volumesLostWith(ctx, names(nodes))
+	return found, oneOfEachCode(c.checkRights(ctx, slices.Concat(rights, localVolumeRights)), podsErr, err)
 }
 
 // maxVolumes keeps an approval, which names each volume, inside Temporal's payload limit.
 const maxVolumes = 10_000
 
 // InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
-func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found plan.Outside, err error) {
+func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found facts.Outside, err error) {
 	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
 	var local []spec.External
 	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
@@ -92,7 +92,7 @@ func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVol
 	for _, thing := range local {
 		found.Volumes.Add(thing)
 	}
-	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume plan.LocalVolume) { found.AddLocal(volume) })
+	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume facts.LocalVolume) { found.AddLocal(volume) })
 	rights := outsideRights
 	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
 		rights = slices.Concat(rights, balancerRights)
@@ -111,7 +111,7 @@ func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVol
 }
 
 // rootCAs returns nothing before Kubernetes 1.20, which did not publish its CA.
-func (c *Client) rootCAs(ctx context.Context) (plan.CAs, error) {
+func (c *Client) rootCAs(ctx context.Context) (facts.CAs, error) {
 	published, err := c.api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, rootCAName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -119,7 +119,7 @@ func (c *Client) rootCAs(ctx context.Context) (plan.CAs, error) {
 	if err != nil {
 		return nil, c.problem(ctx, "read the cluster's CA", err)
 	}
-	return plan.ParseCAs([]byte(published.Data["ca.crt"])), nil
+	return facts.ParseCAs([]byte(published.Data["ca.crt"])), nil
 }
 
 // rancherImage matches the server in any registry, and not rancher/rancher-agent.

@@ -11,26 +11,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 func inspectIdentifies(t *testing.T, w *world) {
-	facts, err := w.client(t, func(r *http.Request) {
+	found, err := w.client(t, func(r *http.Request) {
 		assert.True(t, r.Method == http.MethodGet || strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews"), "%s %s", r.Method, r.URL)
 	}).Inspect(t.Context(), true)
 	require.NoError(t, err)
 
-	want := plan.Kubernetes{UID: w.uid, CAs: plan.ParseCAs([]byte(w.CA.PEM))}
+	want := facts.Kubernetes{UID: w.uid, CAs: facts.ParseCAs([]byte(w.CA.PEM))}
 	for _, h := range w.Hosts {
 		member := w.member(t, h.Name)
 		member.Addresses = []string{h.Address, h.Name}
 		if member.Ready = true; h == w.a {
-			member.Etcd, member.ControlPlane, member.Installer = true, true, plan.ByRKE
+			member.Etcd, member.ControlPlane, member.Installer = true, true, facts.ByRKE
 		}
 		want.Members = append(want.Members, member)
 	}
-	assert.Equal(t, want, facts)
+	assert.Equal(t, want, found)
 }
 
 func image(name string) func(*corev1.Pod) {
@@ -39,9 +39,9 @@ func image(name string) func(*corev1.Pod) {
 
 func inspectFindsRancher(t *testing.T, w *world) {
 	runsRancher := func() bool {
-		facts, err := w.client(t).Inspect(t.Context(), false)
+		found, err := w.client(t).Inspect(t.Context(), false)
 		require.NoError(t, err)
-		return facts.RunsRancher
+		return found.RunsRancher
 	}
 	w.Pod("cattle-system", "cattle-cluster-agent", w.a, image("rancher/rancher-agent:v2.7.9"))
 	assert.False(t, runsRancher())

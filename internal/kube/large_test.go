@@ -24,7 +24,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 const (
@@ -128,10 +128,10 @@ func page[T any](c *largeCluster, r *http.Request, total int, item func(int) T) 
 
 func nodeName(i int) string { return fmt.Sprintf("ip-192-0-2-%04d.eu-west-1.compute.internal", i) }
 
-func largeMembers(n int) []plan.Member {
-	members := make([]plan.Member, n)
+func largeMembers(n int) []facts.Member {
+	members := make([]facts.Member, n)
 	for i := range members {
-		members[i] = plan.Member{Name: nodeName(i), UID: uidOf(nodeName(i))}
+		members[i] = facts.Member{Name: nodeName(i), UID: uidOf(nodeName(i))}
 	}
 	return members
 }

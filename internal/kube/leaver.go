@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -16,7 +16,7 @@ import (
 type Leaver struct {
 	*Client
 	ClusterUID string
-	Node       plan.Member
+	Node       facts.Member
 	// Dead says that the host is off, so that a Node of its name cannot be its doing.
 	Dead     bool
 	Timeout  time.Duration

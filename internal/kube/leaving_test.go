@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/etcd"
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -37,38 +37,38 @@ func TestRolesAreReadFromEveryInstallersLabels(t *testing.T) {
 	for _, c := range []struct {
 		version string
 		roles   []string
-		want    plan.Member
+		want    facts.Member
 	}{
-		{"v1.28.9", []string{"worker"}, plan.Member{}},
-		{"v1.28.9", []string{"etcd"}, plan.Member{Installer: plan.ByRKE, Etcd: true}},
-		{"v1.28.9", []string{"controlplane"}, plan.Member{Installer: plan.ByRKE, ControlPlane: true}},
-		{"v1.30.1+rke2r1", []string{"control-plane", "master", "etcd"}, plan.Member{Installer: plan.ByRKE2, ControlPlane: true, Etcd: true}},
-		{"v1.30.1+rke2r1", nil, plan.Member{Installer: plan.ByRKE2}},
-		{"v1.30.1+k3s1", []string{"control-plane", "master"}, plan.Member{Installer: plan.ByK3s, ControlPlane: true}},
-		{"v1.30.1", []string{"control-plane"}, plan.Member{Installer: plan.ByKubeadm, ControlPlane: true, Etcd: true}},
-		{"v1.19.1", []string{"master"}, plan.Member{Installer: plan.ByKubeadm, ControlPlane: true, Etcd: true}},
+		{"v1.28.9", []string{"worker"}, facts.Member{}},
+		{"v1.28.9", []string{"etcd"}, facts.Member{Installer: facts.ByRKE, Etcd: true}},
+		{"v1.28.9", []string{"controlplane"}, facts.Member{Installer: facts.ByRKE, ControlPlane: true}},
+		{"v1.30.1+rke2r1", []string{"control-plane", "master", "etcd"}, facts.Member{Installer: facts.ByRKE2, ControlPlane: true, Etcd: true}},
+		{"v1.30.1+rke2r1", nil, facts.Member{Installer: facts.ByRKE2}},
+		{"v1.30.1+k3s1", []string{"control-plane", "master"}, facts.Member{Installer: facts.ByK3s, ControlPlane: true}},
+		{"v1.30.1", []string{"control-plane"}, facts.Member{Installer: facts.ByKubeadm, ControlPlane: true, Etcd: true}},
+		{"v1.19.1", []string{"master"}, facts.Member{Installer: facts.ByKubeadm, ControlPlane: true, Etcd: true}},
 	} {
 		m := memberOf(newNode("n", "192.0.2.1", c.version, c.roles...))
-		assert.Equal(t, c.want, plan.Member{Installer: m.Installer, Etcd: m.Etcd, ControlPlane: m.ControlPlane}, "%s %v", c.version, c.roles)
+		assert.Equal(t, c.want, facts.Member{Installer: m.Installer, Etcd: m.Etcd, ControlPlane: m.ControlPlane}, "%s %v", c.version, c.roles)
 	}
 }
 
 func TestTheClusterIsNotReachedThroughTheNodeThatLeaves(t *testing.T) {
-	l := Leaver{Client: &Client{server: "192.0.2.1:6443"}, Node: plan.Member{ControlPlane: true, Addresses: []string{"192.0.2.2"}}}
+	l := Leaver{Client: &Client{server: "192.0.2.1:6443"}, Node: facts.Member{ControlPlane: true, Addresses: []string{"192.0.2.2"}}}
 	require.NoError(t, l.CheckRoute())
 	l.Node.Addresses = append(l.Node.Addresses, "192.0.2.1")
 	assert.Contains(t, requireProblem(t, l.CheckRoute(), spec.CodeKubernetesConfig).Fix, "control-plane node that stays")
 }
 
 // register posts a Node for the length of the test.
-func (w *world) register(t *testing.T, node *corev1.Node) plan.Member {
+func (w *world) register(t *testing.T, node *corev1.Node) facts.Member {
 	created, err := w.Client.CoreV1().Nodes().Create(t.Context(), node, metav1.CreateOptions{})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, w.DropNode(node.Name)) })
 	return memberOf(created)
 }
 
-func (w *world) leaver(t *testing.T, node plan.Member) Leaver {
+func (w *world) leaver(t *testing.T, node facts.Member) Leaver {
 	return Leaver{Client: w.client(t), ClusterUID: w.uid, Node: node, Timeout: 200 * time.Millisecond, Progress: ignore}
 }
 
@@ -80,11 +80,11 @@ func leavingDrain(t *testing.T, w *world) {
 	node := w.member(t, w.b.Name)
 	node.Ready = true
 
-	facts, err := w.client(t).InspectLeaving(t.Context(), []plan.Member{node}, true, true)
+	found, err := w.client(t).InspectLeaving(t.Context(), []facts.Member{node}, true, true)
 	require.NoError(t, err)
-	require.Len(t, facts.Pods, 1)
-	assert.Equal(t, []string{"apps/db", "kube-system/dns"}, facts.Pods[0].Sample)
-	assert.Equal(t, []string{"disruption budget apps/db lets 0 of 1 pod go (apps/db); the drain waits for it to allow more, and stops at drain.timeout"}, facts.Notes)
+	require.Len(t, found.Pods, 1)
+	assert.Equal(t, []string{"apps/db", "kube-system/dns"}, found.Pods[0].Sample)
+	assert.Equal(t, []string{"disruption budget apps/db lets 0 of 1 pod go (apps/db); the drain waits for it to allow more, and stops at drain.timeout"}, found.Notes)
 
 	// Calling a node dead that is not gets no pod past its budget.
 	for _, dead := range []bool{false, true} {
@@ -164,7 +164,7 @@ func leavingPassword(t *testing.T, w *world) {
 	secrets := w.Client.CoreV1().Secrets("kube-system")
 	_, err := secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 	require.NoError(t, err)
-	l := w.leaver(t, plan.Member{Name: "leaver", Installer: plan.ByK3s})
+	l := w.leaver(t, facts.Member{Name: "leaver", Installer: facts.ByK3s})
 	forget := func() []string {
 		notes, err := l.Forget(t.Context())
 		require.NoError(t, err)
@@ -186,7 +186,7 @@ func leavingManagedEtcd(t *testing.T, w *world) {
 	ailing.Status.Conditions = append(ailing.Status.Conditions, corev1.NodeCondition{Type: "EtcdIsVoter", Status: corev1.ConditionFalse})
 	w.register(t, server("s1"))
 	healthy, sick := w.register(t, server("s2")), w.register(t, ailing)
-	leave := func(node plan.Member) error {
+	leave := func(node facts.Member) error {
 		_, err := etcd.Leave(t.Context(), w.leaver(t, node).Etcd(), node, 0, ignore)
 		return err
 	}
@@ -206,7 +206,7 @@ func leavingManagedEtcd(t *testing.T, w *world) {
 func leavingRights(t *testing.T, w *world) {
 	client := w.clientWith(t, "teardown-only", readRBAC(t).roles[0].Rules...)
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		_, err := client.InspectLeaving(t.Context(), []plan.Member{{Name: w.b.Name}}, true, true)
+		_, err := client.InspectLeaving(t.Context(), []facts.Member{{Name: w.b.Name}}, true, true)
 		assert.EqualError(c, err, "the Kubernetes credentials may not: list volumeattachments, delete nodes")
 	}, time.Minute, 20*time.Millisecond)
 }

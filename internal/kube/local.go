@@ -8,14 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // LocalVolumes returns the bound volumes that the cluster loses with this node.
-func (l Leaver) LocalVolumes(ctx context.Context) ([]plan.LocalVolume, error) {
+func (l Leaver) LocalVolumes(ctx context.Context) ([]facts.LocalVolume, error) {
 	// The volumes of a host that has taken the name since are not at stake.
 	if err := l.Check(ctx); fault.Is(err, spec.CodeIdentityChanged) {
 		return nil, nil
@@ -26,21 +26,21 @@ func (l Leaver) LocalVolumes(ctx context.Context) ([]plan.LocalVolume, error) {
 }
 
 // volumesLostWith returns the bound volumes that only these nodes hold.
-func (c *Client) volumesLostWith(ctx context.Context, leaving []string) ([]plan.LocalVolume, error) {
-	var lost []plan.LocalVolume
-	err := c.eachLocalVolume(ctx, leaving, func(volume *corev1.PersistentVolume, found plan.LocalVolume) {
+func (c *Client) volumesLostWith(ctx context.Context, leaving []string) ([]facts.LocalVolume, error) {
+	var lost []facts.LocalVolume
+	err := c.eachLocalVolume(ctx, leaving, func(volume *corev1.PersistentVolume, found facts.LocalVolume) {
 		held := lists.Filter(found.Nodes, func(node string) bool { return slices.Contains(leaving, node) })
 		// A driver that names several nodes has a replica on each. A mere folder is another one on each node.
 		replicated := volume.Spec.CSI != nil && len(held) < len(found.Nodes)
 		if found.Claim != "" && len(held) > 0 && !replicated {
-			lost = append(lost, plan.LocalVolume{Name: found.Name, Claim: found.Claim, Bytes: found.Bytes, Nodes: held})
+			lost = append(lost, facts.LocalVolume{Name: found.Name, Claim: found.Claim, Bytes: found.Bytes, Nodes: held})
 		}
 	})
 	return lost, err
 }
 
 // eachLocalVolume visits the volumes that are on the disks of nodes. It looks at these names too, although their Nodes may be gone.
-func (c *Client) eachLocalVolume(ctx context.Context, names []string, visit func(*corev1.PersistentVolume, plan.LocalVolume)) error {
+func (c *Client) eachLocalVolume(ctx context.Context, names []string, visit func(*corev1.PersistentVolume, facts.LocalVolume)) error {
 	var volumes []*corev1.PersistentVolume
 	err := each(ctx, c.api.CoreV1().PersistentVolumes().List, metav1.ListOptions{}, func(volume *corev1.PersistentVolume) {
 		if isLocal(volume) {
@@ -57,7 +57,7 @@ func (c *Client) eachLocalVolume(ctx context.Context, names []string, visit func
 	}
 	users, err := c.nodesOfClaims(ctx, volumes)
 	for _, volume := range volumes {
-		found := plan.LocalVolume{
+		found := facts.LocalVolume{
 			Name: volume.Name, Bytes: volume.Spec.Capacity.Storage().Value(), Provisioned: metav1.HasAnnotation(volume.ObjectMeta, provisionedBy),
 		}
 		found.Reclaimable = found.Provisioned && reasonNotToReclaim(volume) == ""

@@ -9,13 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
-func (c *Client) members(ctx context.Context) ([]plan.Member, error) {
-	var members []plan.Member
+func (c *Client) members(ctx context.Context) ([]facts.Member, error) {
+	var members []facts.Member
 	err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) { members = append(members, memberOf(node)) })
 	if err != nil {
 		// Part of the list would pass for the whole cluster.
@@ -37,7 +37,7 @@ func (c *Client) nodeNamed(ctx context.Context, name string) (*corev1.Node, erro
 }
 
 // node returns the approved Node, or nil if it is gone.
-func (c *Client) node(ctx context.Context, member plan.Member) (*corev1.Node, error) {
+func (c *Client) node(ctx context.Context, member facts.Member) (*corev1.Node, error) {
 	node, err := c.nodeNamed(ctx, member.Name)
 	if node == nil || string(node.UID) == member.UID {
 		return node, err
@@ -49,29 +49,29 @@ func (c *Client) node(ctx context.Context, member plan.Member) (*corev1.Node, er
 	}
 }
 
-func memberOf(node *corev1.Node) plan.Member {
-	m := plan.Member{
+func memberOf(node *corev1.Node) facts.Member {
+	m := facts.Member{
 		Name: node.Name, UID: string(node.UID), Addresses: addressesOf(node), ProviderID: node.Spec.ProviderID,
 		Installer:    installerOf(node),
 		ControlPlane: hasRole(node, "control-plane", "controlplane", "master"),
 		Ready:        isReady(node),
 	}
 	// kubeadm has no label for etcd, which it stacks on the control plane.
-	m.Etcd = hasRole(node, "etcd") || m.Installer == plan.ByKubeadm
+	m.Etcd = hasRole(node, "etcd") || m.Installer == facts.ByKubeadm
 	return m
 }
 
 // installerOf is empty for a plain worker, which could be anyone's.
-func installerOf(node *corev1.Node) plan.Installer {
+func installerOf(node *corev1.Node) facts.Installer {
 	switch version := node.Status.NodeInfo.KubeletVersion; {
 	case strings.Contains(version, "+rke2"):
-		return plan.ByRKE2
+		return facts.ByRKE2
 	case strings.Contains(version, "+k3s"):
-		return plan.ByK3s
+		return facts.ByK3s
 	case hasRole(node, "controlplane", "etcd"):
-		return plan.ByRKE
+		return facts.ByRKE
 	case hasRole(node, "control-plane", "master"):
-		return plan.ByKubeadm
+		return facts.ByKubeadm
 	}
 	return ""
 }

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -87,5 +87,5 @@ func volumesAreDeleted(t *testing.T, w *world) {
 	assert.Equal(t, map[string]string{
 		"pv-busy": "pod apps/user still uses it", "pv-late": "it was not in the plan", "pv-ledger": "its reclaim policy is Retain",
 	}, reasons(left.Kept))
-	assert.Equal(t, plan.Externals{Removed: found.Volumes.Removed[1:], RemovedTotal: 1, Kept: left.Kept, KeptTotal: 3}, found.Volumes.Leaving(left))
+	assert.Equal(t, facts.Externals{Removed: found.Volumes.Removed[1:], RemovedTotal: 1, Kept: left.Kept, KeptTotal: 3}, found.Volumes.Leaving(left))
 }

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
@@ -68,8 +68,8 @@ func (l Leaver) Forget(ctx context.Context) ([]string, error) {
 const passwordPatience = 10 * time.Second
 
 // passwordSecret names the Secret with which RKE2 and K3s turn away any other host of the node's name.
-func passwordSecret(node plan.Member) string {
-	if node.Installer != plan.ByRKE2 && node.Installer != plan.ByK3s {
+func passwordSecret(node facts.Member) string {
+	if node.Installer != facts.ByRKE2 && node.Installer != facts.ByK3s {
 		return ""
 	}
 	return node.Name + ".node-password." + string(node.Installer)

@@ -128,10 +128,10 @@ func inspectNamesMissingRights(t *testing.T, w *world) {
 			client := w.clientWith(t, fmt.Sprint("user-", i, "-", j), rules...)
 			// A new binding takes a moment to come into force.
 			require.EventuallyWithT(t, func(c *assert.CollectT) {
-				facts, err := client.Inspect(t.Context(), true)
+				found, err := client.Inspect(t.Context(), true)
 				require.Error(c, err)
 				assert.Regexp(c, "^the Kubernetes credentials may not: "+missing+"[^,\n]*$", err.Error())
-				assert.Equal(c, missing != "list nodes", len(facts.Members) == 2, "the other facts are still gathered")
+				assert.Equal(c, missing != "list nodes", len(found.Members) == 2, "the other facts are still gathered")
 			}, time.Minute, 20*time.Millisecond)
 		}
 	}

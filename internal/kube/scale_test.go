@@ -14,22 +14,22 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 func TestTheLargestClusterIsReadInPagesAndItsFactsAreSmall(t *testing.T) {
 	cluster := newLargeCluster(t)
-	var facts plan.Kubernetes
+	var found facts.Kubernetes
 	var membersErr, podsErr error
-	facts.Members, membersErr = cluster.client().members(t.Context())
-	facts.Pods, facts.Notes, podsErr = cluster.client().surveyPods(t.Context(), nil)
+	found.Members, membersErr = cluster.client().members(t.Context())
+	found.Pods, found.Notes, podsErr = cluster.client().surveyPods(t.Context(), nil)
 	require.NoError(t, errors.Join(membersErr, podsErr))
-	assert.Len(t, facts.Members, largest)
-	assert.Equal(t, largest*podsEach, facts.Pods[0].Total)
+	assert.Len(t, found.Members, largest)
+	assert.Equal(t, largest*podsEach, found.Pods[0].Total)
 	assert.Equal(t, 500, cluster.longestPage)
 
-	payload, err := json.Marshal(facts)
+	payload, err := json.Marshal(found)
 	require.NoError(t, err)
 	t.Log(len(payload)/largest, "bytes a node")
 	assert.Less(t, len(payload), 400*largest)
@@ -59,7 +59,7 @@ func TestACordonGivesUpOnAServerThatIsOutOfReach(t *testing.T) {
 		requests.Add(1)
 		w.WriteHeader(http.StatusBadGateway)
 	})
-	err := inParallel(t.Context(), c.slots, largeMembers(largest), func(m plan.Member) error { _, err := c.node(t.Context(), m); return err })
+	err := inParallel(t.Context(), c.slots, largeMembers(largest), func(m facts.Member) error { _, err := c.node(t.Context(), m); return err })
 	requireCode(t, err, spec.CodeKubernetesUnreachable)
 	assert.LessOrEqual(t, requests.Load(), int32(2*maxInFlight))
 }

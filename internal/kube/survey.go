@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -144,8 +144,8 @@ func (s *survey) notes() []string {
 	return notes
 }
 
-func notReadyNotes(members []plan.Member) []string {
-	nodes := names(lists.Filter(members, func(m plan.Member) bool { return !m.Ready }))
+func notReadyNotes(members []facts.Member) []string {
+	nodes := names(lists.Filter(members, func(m facts.Member) bool { return !m.Ready }))
 	switch len(nodes) {
 	case 0:
 		return nil
@@ -155,6 +155,6 @@ func notReadyNotes(members []plan.Member) []string {
 	return []string{fmt.Sprintf("nodes %s are not ready, so their pods may not end; pass --dead NODE for each that is off for good", few(nodes))}
 }
 
-func names(members []plan.Member) []string {
-	return lists.Map(members, func(m plan.Member) string { return m.Name })
+func names(members []facts.Member) []string {
+	return lists.Map(members, func(m facts.Member) string { return m.Name })
 }

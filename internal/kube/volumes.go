@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
@@ -72,16 +72,16 @@ func describeVolume(volume *corev1.PersistentVolume) string {
 // DeleteVolumes deletes the claims of the approved volumes, waits until their
 // provisioner has deleted the volumes, and returns those that are kept. Deleting
 // a PersistentVolume itself could leave its disk behind.
-func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved []string, timeout time.Duration, progress func(string)) (plan.Externals, error) {
+func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved []string, timeout time.Duration, progress func(string)) (facts.Externals, error) {
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
-		return plan.Externals{}, err
+		return facts.Externals{}, err
 	}
 	d := &disposal{Client: c, asked: map[string]bool{}}
 	for _, uid := range approved {
 		d.asked[uid] = false
 	}
 	if err := d.findUsers(ctx); err != nil {
-		return plan.Externals{}, err
+		return facts.Externals{}, err
 	}
 	done, err := poll.Until(ctx, timeout, func() (bool, error) {
 		err := d.pass(ctx)
@@ -106,7 +106,7 @@ type disposal struct {
 	// users names, for a claim, a pod that the drain left with it.
 	users map[string]string
 
-	left    plan.Externals
+	left    facts.Externals
 	pending []string
 }
 
@@ -121,7 +121,7 @@ func (d *disposal) findUsers(ctx context.Context) error {
 }
 
 func (d *disposal) pass(ctx context.Context) error {
-	d.left, d.pending = plan.Externals{}, nil
+	d.left, d.pending = facts.Externals{}, nil
 	var errs []error
 	err := d.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
 		if thing.Reason == "" {

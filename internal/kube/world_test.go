@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -120,14 +120,14 @@ func mustNew(t *testing.T, config *rest.Config) *Client {
 	return c
 }
 
-func (w *world) member(t *testing.T, name string) plan.Member {
+func (w *world) member(t *testing.T, name string) facts.Member {
 	node, err := w.Client.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
 	require.NoError(t, err)
-	return plan.Member{Name: name, UID: string(node.UID)}
+	return facts.Member{Name: name, UID: string(node.UID)}
 }
 
 // bareNode registers a Node that has no kubelet, for the length of the test.
-func (w *world) bareNode(t *testing.T, name string) plan.Member {
+func (w *world) bareNode(t *testing.T, name string) facts.Member {
 	nodes := w.Client.CoreV1().Nodes()
 	_, err := nodes.Create(t.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name},

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 const (
@@ -79,13 +79,13 @@ func podCAFiles(all []container) []containerFile {
 }
 
 // readCA returns the certificates in the first of the files that has any.
-func (d *docker) readCA(ctx context.Context, files []containerFile) (plan.CAs, error) {
+func (d *docker) readCA(ctx context.Context, files []containerFile) (facts.CAs, error) {
 	for _, file := range files[:min(len(files), maxCATries)] {
 		bundle, err := d.readFile(ctx, file)
 		if err != nil && (!isReply(err) || isDenial(err)) {
 			return nil, d.explain(ctx, "read the cluster's CA from a container", err)
 		}
-		if cas := plan.ParseCAs(bundle); len(cas) > 0 {
+		if cas := facts.ParseCAs(bundle); len(cas) > 0 {
 			return cas, nil
 		}
 	}

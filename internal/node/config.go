@@ -10,7 +10,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -38,14 +38,14 @@ func readSettings(d *distribution, file, text string) (settings, error) {
 	return found, nil
 }
 
-func newSetting(d *distribution, o option, value string) plan.Setting {
+func newSetting(d *distribution, o option, value string) facts.Setting {
 	if o.variable == socketVariable {
 		value = plainSocket(value)
 	}
 	if len(value) > 1 {
 		value = strings.TrimSuffix(value, "/")
 	}
-	return plan.Setting{Distribution: d.name, Name: o.names[0], Variable: o.variable, Value: value}
+	return facts.Setting{Distribution: d.name, Name: o.names[0], Variable: o.variable, Value: value}
 }
 
 func plainSocket(address string) string {

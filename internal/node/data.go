@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -15,10 +15,10 @@ import (
 const maxBystanders = 200
 
 // data sorts what a purge leaves by what else could take it.
-func (v *verdict) data(sample int) *plan.HostData {
+func (v *verdict) data(sample int) *facts.HostData {
 	all, cleanedUp := lists.Filter(v.keep, v.holdsData), v.cleanUp()
 	pruned := lists.Filter(all, cleanedUp)
-	return &plan.HostData{
+	return &facts.HostData{
 		All:        summariseData(all, sample),
 		Pruned:     summariseData(pruned, sample),
 		Unpruned:   summarise(lists.Filter(v.keep, func(it item) bool { return !cleanedUp(it) }), sample),
@@ -86,10 +86,10 @@ func (v *verdict) cleanUp() func(item) bool {
 	}
 }
 
-func summariseData(items []item, sample int) plan.Data {
+func summariseData(items []item, sample int) facts.Data {
 	all := summarise(items, len(items)).Sample
 	shown := min(max(sample, 0), len(all))
-	data := plan.Data{Items: plan.Items{Total: len(all), Sample: all[:shown]}}
+	data := facts.Data{Items: facts.Items{Total: len(all), Sample: all[:shown]}}
 	if rest := lists.Map(all[shown:], func(it spec.Item) string { return string(it.Kind) + " " + it.Name }); len(rest) > 0 {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q", rest))
 		data.Rest = fmt.Sprintf("%x", sum[:8])

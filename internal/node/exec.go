@@ -12,7 +12,7 @@ import (
 	containers "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/ssh"
 )
 
@@ -20,7 +20,7 @@ const maxExecOutput = 1 << 20
 
 // ExecRKE runs a command in one of RKE's containers on the pinned host, and
 // returns what it printed, whatever its exit status. It may run twice.
-func ExecRKE(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, name string, command []string) (stdout, stderr string, err error) {
+func ExecRKE(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, name string, command []string) (stdout, stderr string, err error) {
 	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
 		found, err := rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin})
 		if err != nil {
@@ -65,13 +65,13 @@ func (d *docker) exec(ctx context.Context, id string, command []string) (stdout,
 }
 
 // Run runs a shell script on the pinned host, and returns its exit status.
-func Run(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, script string, output io.Writer) (status int, err error) {
+func Run(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, script string, output io.Writer) (status int, err error) {
 	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
 		found, err := readSystem(ctx, conn)
 		if err != nil {
 			return err
 		}
-		if err := (&facts{system: found}).differsFrom(pin); err != nil {
+		if err := (&findings{system: found}).differsFrom(pin); err != nil {
 			return err
 		}
 		status, err = conn.Shell(ctx, script, output)

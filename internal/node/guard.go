@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 const rancherState = "/var/lib/rancher/management-state"
 
 // differsFrom says why the host may not be touched under this pin, if it may not.
-func (f *facts) differsFrom(pin Pin) error {
+func (f *findings) differsFrom(pin facts.Pin) error {
 	const fix = "leave this host out with --skip purge:NODE, or cancel the run and plan again"
 	if pin.ID.MachineID != "" && f.machineID != pin.ID.MachineID {
 		return spec.Problem{
@@ -46,7 +47,7 @@ func (f *facts) differsFrom(pin Pin) error {
 }
 
 // rancherServer names the evidence that the host runs the Rancher server, if there is any.
-func (f *facts) rancherServer() string {
+func (f *findings) rancherServer() string {
 	switch evidence := rancherContainer(f.containers); {
 	case evidence != "":
 		return evidence
@@ -86,7 +87,7 @@ func unsupported(what, fix string) error {
 	return spec.Problem{Code: spec.CodeHostUnsupported, Message: "the host has " + what, Fix: fix}
 }
 
-func (f *facts) kubeletInDocker() bool {
+func (f *findings) kubeletInDocker() bool {
 	return slices.ContainsFunc(f.containers, func(c container) bool { return c.service() == "kubelet" && c.running })
 }
 

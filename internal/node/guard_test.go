@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -31,34 +31,34 @@ func TestRancherServerIsRecognised(t *testing.T) {
 	assert.Empty(t, rancherContainer([]container{
 		fromImage("a", "rancher/rancher-agent"), fromImage("rancher", "myrancher/rancher"), renamed.with(mount{target: "/var/log"}),
 	}))
-	assert.NotEmpty(t, (&facts{system: system{runsRancher: true}}).rancherServer())
-	assert.NotEmpty(t, (&facts{system: system{paths: []string{rancherState}}}).rancherServer())
+	assert.NotEmpty(t, (&findings{system: system{runsRancher: true}}).rancherServer())
+	assert.NotEmpty(t, (&findings{system: system{paths: []string{rancherState}}}).rancherServer())
 }
 
 func TestAHostMustStillBeThePinnedOne(t *testing.T) {
-	a, b, id := plan.CAs{"a"}, plan.CAs{"b"}, plan.HostID{MachineID: "m"}
+	a, b, id := facts.CAs{"a"}, facts.CAs{"b"}, facts.HostID{MachineID: "m"}
 	same := system{machineID: "m"}
 	for name, test := range map[string]struct {
-		pin  Pin
-		now  facts
+		pin  facts.Pin
+		now  findings
 		want spec.Code
 	}{
-		"unchanged":        {pin: Pin{ID: id, CAs: a}, now: facts{system: same, currentCAs: a}},
-		"half purged":      {pin: Pin{ID: id, CAs: a}, now: facts{system: same}},
-		"rotating its CA":  {pin: Pin{ID: id, CAs: a}, now: facts{system: same, currentCAs: plan.CAs{"a", "b"}}},
-		"gained a shell":   {pin: Pin{}, now: facts{system: same}},
-		"another machine":  {Pin{ID: id, CAs: a}, facts{system: system{machineID: "n"}, currentCAs: a}, spec.CodeIdentityChanged},
-		"lost its shell":   {Pin{ID: id, CAs: a}, facts{currentCAs: a}, spec.CodeIdentityChanged},
-		"another cluster":  {Pin{ID: id, CAs: a}, facts{system: same, currentCAs: b}, spec.CodeWrongCluster},
-		"no longer clean":  {Pin{ID: id}, facts{system: same, currentCAs: b}, spec.CodeWrongCluster},
-		"now runs Rancher": {Pin{ID: id}, facts{system: same, containers: []container{fromImage("r", "rancher/rancher")}}, spec.CodeRancherServer},
+		"unchanged":        {pin: facts.Pin{ID: id, CAs: a}, now: findings{system: same, currentCAs: a}},
+		"half purged":      {pin: facts.Pin{ID: id, CAs: a}, now: findings{system: same}},
+		"rotating its CA":  {pin: facts.Pin{ID: id, CAs: a}, now: findings{system: same, currentCAs: facts.CAs{"a", "b"}}},
+		"gained a shell":   {pin: facts.Pin{}, now: findings{system: same}},
+		"another machine":  {facts.Pin{ID: id, CAs: a}, findings{system: system{machineID: "n"}, currentCAs: a}, spec.CodeIdentityChanged},
+		"lost its shell":   {facts.Pin{ID: id, CAs: a}, findings{currentCAs: a}, spec.CodeIdentityChanged},
+		"another cluster":  {facts.Pin{ID: id, CAs: a}, findings{system: same, currentCAs: b}, spec.CodeWrongCluster},
+		"no longer clean":  {facts.Pin{ID: id}, findings{system: same, currentCAs: b}, spec.CodeWrongCluster},
+		"now runs Rancher": {facts.Pin{ID: id}, findings{system: same, containers: []container{fromImage("r", "rancher/rancher")}}, spec.CodeRancherServer},
 	} {
 		assert.Equal(t, test.want, codeOf(test.now.differsFrom(test.pin)), name)
 	}
 }
 
 func TestAKubeletMustBeARunningContainer(t *testing.T) {
-	f := facts{system: system{programs: []string{"kubelet"}}, containers: []container{rke("kubelet")}}
+	f := findings{system: system{programs: []string{"kubelet"}}, containers: []container{rke("kubelet")}}
 	require.NoError(t, f.decide().refusal)
 	f.containers[0].running = false
 	assert.Equal(t, spec.CodeHostUnsupported, codeOf(f.decide().refusal))
@@ -68,7 +68,7 @@ func TestShellOutputIsReadBetweenItsMarks(t *testing.T) {
 	said, err := parseAnswers("hostname from-a-login-script\nsundown-begin\nhostname node1\n" +
 		"ip eth0 192.0.2.11/24\nip br-lan 2001:db8::11/64\nip docker0 198.51.100.1/16\nip kube-ipvs0 203.0.113.1/32\nsundown-end\n")
 	require.NoError(t, err)
-	host := (&facts{system: parseSystem(said), reachedAt: netip.MustParseAddr("192.0.2.11")}).decide().host(0)
+	host := (&findings{system: parseSystem(said), reachedAt: netip.MustParseAddr("192.0.2.11")}).decide().host(0)
 	assert.Equal(t, "node1", host.Hostname)
 	assert.Equal(t, []string{"192.0.2.11", "2001:db8::11"}, host.IPs)
 
@@ -87,8 +87,8 @@ func TestScriptsSurviveAnyLoginShell(t *testing.T) {
 
 func TestADockerThatWasNotAskedDoesNotPassAsClean(t *testing.T) {
 	running := parseSystem(answers{"program": {"dockerd"}})
-	assert.Equal(t, spec.CodeDockerAbsent, codeOf((&facts{system: running}).decide().refusal))
-	require.NoError(t, (&facts{system: running, docker: &docker{}}).decide().refusal)
+	assert.Equal(t, spec.CodeDockerAbsent, codeOf((&findings{system: running}).decide().refusal))
+	require.NoError(t, (&findings{system: running, docker: &docker{}}).decide().refusal)
 
 	onContainerd := surveyed(records{}, "/etc/rancher/rke2")
 	onContainerd.system = running

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -42,15 +42,15 @@ func interest(it spec.Item) int {
 	return order
 }
 
-func summarise(items []item, sample int) plan.Items {
+func summarise(items []item, sample int) facts.Items {
 	if len(items) == 0 || sample <= 0 {
-		return plan.Items{Total: len(items)}
+		return facts.Items{Total: len(items)}
 	}
 	all := lists.Map(items, func(it item) spec.Item { return it.Item })
 	slices.SortFunc(all, func(a, b spec.Item) int {
 		return cmp.Or(cmp.Compare(interest(a), interest(b)), cmp.Compare(a.Name, b.Name))
 	})
-	return plan.Items{Total: len(all), Sample: all[:min(sample, len(all))]}
+	return facts.Items{Total: len(all), Sample: all[:min(sample, len(all))]}
 }
 
 // names lists the first few items for a message.

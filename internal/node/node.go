@@ -10,22 +10,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
 
-// Pin is what Inspect saw of a host, and what it must still be when it is changed.
-type Pin struct {
-	ID     plan.HostID `json:"id,omitzero"`
-	CAs    plan.CAs    `json:"cas,omitempty"`
-	Layout plan.Layout `json:"layout,omitzero"`
-	Scope  spec.Scope  `json:"scope,omitempty"`
-}
-
-// needsRoot names what does, if anything.
-func (p Pin) needsRoot() string {
+// whatNeedsRoot names what does, if anything.
+func whatNeedsRoot(p facts.Pin) string {
 	for _, d := range distributions {
 		if len(d.units) > 0 && slices.Contains(p.Layout.Distributions, d.name) {
 			return d.name
@@ -40,8 +32,8 @@ func (p Pin) needsRoot() string {
 // Inspect reports what is on a host and proves that it could be purged. It
 // changes nothing there. It always logs in afresh, so that a corrected group
 // membership is seen, and leaves the connection for Purge and Verify.
-func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec.Scope, sample int) (plan.Host, error) {
-	var host plan.Host
+func Inspect(ctx context.Context, pool *ssh.Pool, access facts.Access, scope spec.Scope, sample int) (facts.Host, error) {
+	var host facts.Host
 	err := pool.Fresh(ctx, access, func(ctx context.Context, conn *ssh.Conn) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -51,7 +43,7 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec
 			answers, err = apiAnswers(ctx, conn, apiAddress)
 			return err
 		})
-		v, err := scan(ctx, conn, look{socket: access.DockerSocket, pin: Pin{Scope: scope}, report: true, extras: []extra{listVolumes, proveRemoval}})
+		v, err := scan(ctx, conn, look{socket: access.DockerSocket, pin: facts.Pin{Scope: scope}, report: true, extras: []extra{listVolumes, proveRemoval}})
 		if err != nil {
 			return err
 		}
@@ -77,15 +69,15 @@ func Inspect(ctx context.Context, pool *ssh.Pool, access plan.Access, scope spec
 
 // Verify looks at the pinned host again, and returns what it keeps. If anything
 // that a purge removes is there, the error names it.
-func Verify(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int) (plan.Items, error) {
+func Verify(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, sample int) (facts.Items, error) {
 	if pin.Scope == spec.ScopeHost {
 		// A firewall lets an open connection go on, so only a new login shows that the host can still be reached.
 		retire := func(_ context.Context, conn *ssh.Conn) error { conn.Retire(); return nil }
 		if err := pool.Reuse(ctx, access, pin.ID.HostKey, retire); err != nil {
-			return plan.Items{}, err
+			return facts.Items{}, err
 		}
 	}
-	var keep plan.Items
+	var keep facts.Items
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
 		v, err := rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin, report: true, extras: []extra{listVolumes}})
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/ssh"
 )
@@ -18,7 +18,7 @@ const (
 )
 
 // Purge removes from the pinned host what the pin's scope covers. It returns what it removed even with an error.
-func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, ledger Ledger) (Removals, error) {
+func Purge(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, sample int, ledger Ledger) (facts.Removals, error) {
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
@@ -44,7 +44,7 @@ func Purge(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sam
 }
 
 // Recount looks for what a purge was unsure of, and removes nothing.
-func Recount(ctx context.Context, pool *ssh.Pool, access plan.Access, pin Pin, sample int, unsure Unsure) (Removals, error) {
+func Recount(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, sample int, unsure facts.Unsure) (facts.Removals, error) {
 	t := newTally(sample, Ledger{Earlier: unsure}, ctx.Err)
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
 		v, err := rescan(ctx, conn, look{socket: access.DockerSocket, pin: pin})

@@ -5,43 +5,18 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
-
-// Removals is how far a purge has come.
-type Removals struct {
-	Removed plan.Items `json:"removed,omitzero"`
-	// Unsure is nil until the purge has looked at the host.
-	Unsure *Unsure `json:"unsure,omitempty"`
-}
-
-// Unsure are the items that a purge may have removed without seeing them go.
-// The next look at the host counts those that are no longer there.
-type Unsure struct {
-	// Keys stand for the items, of which a host can have thousands. Names has as many as a report can show.
-	Keys  []uint64             `json:"keys,omitempty"`
-	Names map[uint64]spec.Item `json:"names,omitempty"`
-	// Seen is set if all were still there after the last try to remove them.
-	Seen bool `json:"seen,omitempty"`
-}
-
-// Unconfirmed counts the items that nobody has looked for since.
-func (u Unsure) Unconfirmed() int {
-	if u.Seen {
-		return 0
-	}
-	return len(u.Keys)
-}
 
 // A Ledger carries a purge's count from one attempt to the next. Its zero value keeps none.
 type Ledger struct {
 	// Earlier is what the attempt before this one was unsure of.
-	Earlier Unsure
+	Earlier facts.Unsure
 	// Note is told how far the purge has come, and what holds it up, if anything does.
-	Note func(now Removals, waiting string)
+	Note func(now facts.Removals, waiting string)
 	// Save is Note before a removal. It must not return until a kill can no longer lose what it was told.
-	Save func(now Removals) error
+	Save func(now facts.Removals) error
 }
 
 // A tally is what one call of Purge has removed. It outlives a lost connection.
@@ -52,7 +27,7 @@ type tally struct {
 	stopped func() error
 	removed []item
 	// inherited is what went of Earlier. It is nil until the host was looked at.
-	inherited *plan.Items
+	inherited *facts.Items
 	// ahead is what was saved as about to go, and has not been seen to.
 	ahead map[string]item
 	// unsure are Docker's containers whose removal failed or was cut off, and may yet take effect.
@@ -76,7 +51,7 @@ func (t *tally) inherit(found []item) {
 	for _, it := range found {
 		shown[it.key()] = it
 	}
-	t.inherited = &plan.Items{}
+	t.inherited = &facts.Items{}
 	for _, key := range t.Earlier.Keys {
 		if it, there := shown[key]; !there {
 			t.inherited.Total++
@@ -135,9 +110,9 @@ func (t *tally) tell(waiting string) {
 }
 
 // result doubts only what was really tried, since nothing more will be.
-func (t *tally) result() Removals {
+func (t *tally) result() facts.Removals {
 	if t.inherited == nil {
-		return Removals{}
+		return facts.Removals{}
 	}
 	if t.unscanned {
 		return t.removals(t.listed)
@@ -148,10 +123,10 @@ func (t *tally) result() Removals {
 }
 
 // removals is the count so far, with doubt about some more items than Docker has left open.
-func (t *tally) removals(more map[string]item) Removals {
+func (t *tally) removals(more map[string]item) facts.Removals {
 	doubted := maps.Clone(t.unsure)
 	maps.Copy(doubted, more)
-	unsure := &Unsure{Names: map[uint64]spec.Item{}}
+	unsure := &facts.Unsure{Names: map[uint64]spec.Item{}}
 	// Those that go first are the likeliest to need their names.
 	for _, it := range slices.SortedFunc(maps.Values(doubted), func(a, b item) int { return int(a.rank - b.rank) }) {
 		if unsure.Keys = append(unsure.Keys, it.key()); len(unsure.Names) < t.sample {
@@ -162,7 +137,7 @@ func (t *tally) removals(more map[string]item) Removals {
 	if t.inherited != nil {
 		removed = t.inherited.Plus(removed, t.sample)
 	}
-	return Removals{Removed: removed, Unsure: unsure}
+	return facts.Removals{Removed: removed, Unsure: unsure}
 }
 
 // key fits a JSON number that any program reads exactly.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -58,10 +58,10 @@ func (e *fakeEngine) drop(id string) {
 	e.gone = append(e.gone, id)
 }
 
-func (e *fakeEngine) purge(t *testing.T) (reported plan.Items, took time.Duration, err error) {
+func (e *fakeEngine) purge(t *testing.T) (reported facts.Items, took time.Duration, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		progress := func(now Removals, waiting string) {
+		progress := func(now facts.Removals, waiting string) {
 			reported, e.waits = now.Removed, lists.Distinct(append(e.waits, waiting)...)
 		}
 		err = newTally(10, Ledger{Note: progress}, t.Context().Err).purgeDocker(t.Context(), e, doomed(e.present))

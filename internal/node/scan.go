@@ -12,17 +12,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 )
 
-// facts are what one scan of a host found.
-type facts struct {
+// findings are what one scan of a host found.
+type findings struct {
 	system
 	survey
-	pin Pin
+	pin facts.Pin
 	// settings are the pinned ones, and those that the host has now.
 	settings settings
 	// unreadConfig is set if a file that may hold more could not be understood.
@@ -38,22 +38,22 @@ type facts struct {
 	volumes    map[string]dockerVolume
 	sizes      map[spec.Item]int64
 	// cas are those that Docker's containers show.
-	cas plan.CAs
+	cas facts.CAs
 
 	// currentCAs are those of the host's cluster. If it is not joined to one, they are allCAs: all that it has files of.
-	currentCAs, allCAs plan.CAs
+	currentCAs, allCAs facts.CAs
 	joined             bool
 }
 
 // extra is a question to Docker that only some scans ask.
-type extra func(context.Context, *facts) error
+type extra func(context.Context, *findings) error
 
-func proveRemoval(ctx context.Context, f *facts) error { return f.docker.proveRemoval(ctx) }
+func proveRemoval(ctx context.Context, f *findings) error { return f.docker.proveRemoval(ctx) }
 
 // A look says how a host is scanned.
 type look struct {
 	socket string
-	pin    Pin
+	pin    facts.Pin
 	// report asks also for what is only shown: sizes, and what an ordinary account sees outside Docker.
 	report bool
 	extras []extra
@@ -62,7 +62,7 @@ type look struct {
 // scan asks the shell and Docker at the same time. With an error it still
 // returns a verdict, if the shell's part of the facts is known.
 func scan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
-	f := &facts{
+	f := &findings{
 		hostKey: conn.HostKey, reachedAt: conn.IP, pin: l.pin, settings: l.pin.Layout.Settings,
 		unmountSeconds: strconv.Itoa(max(1, int(conn.Timeout().Seconds()))),
 	}
@@ -94,9 +94,9 @@ func scan(ctx context.Context, conn *ssh.Conn, l look) (*verdict, error) {
 	return v, v.refusal
 }
 
-func (f *facts) askShell(ctx context.Context, conn *ssh.Conn, l look) error {
+func (f *findings) askShell(ctx context.Context, conn *ssh.Conn, l look) error {
 	output, err := consult(ctx, conn, surveyScript(f.settings, l.report),
-		marked(systemScript)+surveyCommand(f.pin.needsRoot() != "", l.report), slices.Concat([]string{rancherState}, openRC, hints())...)
+		marked(systemScript)+surveyCommand(whatNeedsRoot(f.pin) != "", l.report), slices.Concat([]string{rancherState}, openRC, hints())...)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (f *facts) askShell(ctx context.Context, conn *ssh.Conn, l look) error {
 }
 
 // learnSettings returns how many are known afterwards.
-func (f *facts) learnSettings() int {
+func (f *findings) learnSettings() int {
 	f.settings = f.settings.with(prefixes(f.containers)...)
 	for _, d := range distributions {
 		for _, file := range f.configsOf(d) {
@@ -127,8 +127,8 @@ func (f *facts) learnSettings() int {
 	return len(f.settings)
 }
 
-func (f *facts) lacksRoot(user string) error {
-	why := f.pin.needsRoot()
+func (f *findings) lacksRoot(user string) error {
+	why := whatNeedsRoot(f.pin)
 	for _, d := range distributions {
 		if i := slices.IndexFunc(d.hints, func(p string) bool { return slices.Contains(f.paths, p) }); i >= 0 {
 			why = fmt.Sprintf("%s (%s)", d.name, d.hints[i])
@@ -140,7 +140,7 @@ func (f *facts) lacksRoot(user string) error {
 	return rootRequired(user, why)
 }
 
-func (f *facts) askDocker(ctx context.Context, conn *ssh.Conn, socket string, extras []extra) (err error) {
+func (f *findings) askDocker(ctx context.Context, conn *ssh.Conn, socket string, extras []extra) (err error) {
 	f.docker, err = ssh.Memo(conn, socket, func() (*docker, error) { return openDocker(ctx, conn, socket) })
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func (f *facts) askDocker(ctx context.Context, conn *ssh.Conn, socket string, ex
 }
 
 // fillGaps turns to second-best sources for what is still unknown.
-func (f *facts) fillGaps(ctx context.Context) (err error) {
+func (f *findings) fillGaps(ctx context.Context) (err error) {
 	if len(f.cas) == 0 && len(doomed(f.containers)) > 0 {
 		f.cas = f.fileCAs
 	}

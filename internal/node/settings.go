@@ -7,13 +7,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 // settings are the options that a host has set. An option's defaults count as
 // well, since it may have been set after they were used.
-type settings []plan.Setting
+type settings []facts.Setting
 
 // expand returns the paths that the patterns of d stand for.
 func (s settings) expand(d *distribution, patterns ...string) []string {
@@ -46,7 +46,7 @@ func (s settings) values(d *distribution, variable string) []string {
 	return values
 }
 
-func (s settings) with(more ...plan.Setting) settings {
+func (s settings) with(more ...facts.Setting) settings {
 	all := slices.Clone(s)
 	for _, set := range more {
 		if !slices.Contains(all, set) {
@@ -59,7 +59,7 @@ func (s settings) with(more ...plan.Setting) settings {
 var systemFolder = whole(`/|/(bin|boot|dev|etc|lib|lib64|proc|sbin|sys)(/.*)?|/home(/[^/]+)?|/usr(/[^/]+)?|/var(/(lib|log|run|tmp|lib/docker|lib/containerd))?|/(media|mnt|opt|root|run|srv|tmp)`)
 
 // flaw says why nothing may be done by a setting, if so.
-func flaw(set plan.Setting) string {
+func flaw(set facts.Setting) string {
 	switch value := set.Value; {
 	case value == "":
 		return "is empty"
@@ -73,13 +73,13 @@ func flaw(set plan.Setting) string {
 	return ""
 }
 
-func removesBelow(set plan.Setting) bool {
+func removesBelow(set facts.Setting) bool {
 	return slices.ContainsFunc(distributions, func(d *distribution) bool {
 		return d.name == set.Distribution && slices.ContainsFunc(d.remove, func(p string) bool { return strings.HasPrefix(p, set.Variable+"/") })
 	})
 }
 
-func unsafeFolder(set plan.Setting, flaw string) error {
+func unsafeFolder(set facts.Setting, flaw string) error {
 	return spec.Problem{
 		Code:    spec.CodeUnsafeFolder,
 		Message: fmt.Sprintf("%s's %s %.200q %s", set.Distribution, set.Name, set.Value, flaw),
@@ -94,7 +94,7 @@ func prefixes(all []container) settings {
 		for _, m := range c.mounts {
 			prefix, ok := strings.CutSuffix(m.source, "/etc/kubernetes")
 			if ok && c.isRKE() && m.volume == "" && prefix != "" && !slices.Contains(rke1.options[0].defaults, prefix) {
-				found = found.with(plan.Setting{Distribution: rke1.name, Name: "prefix_path", Variable: prefixVariable, Value: prefix})
+				found = found.with(facts.Setting{Distribution: rke1.name, Name: "prefix_path", Variable: prefixVariable, Value: prefix})
 			}
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 )
 
@@ -17,7 +17,7 @@ type system struct {
 	machineID string
 	hostname  string
 	ips       []netip.Addr
-	fileCAs   plan.CAs
+	fileCAs   facts.CAs
 	// sshAddress is the host's end of this connection.
 	sshAddress netip.Addr
 	// paths are those asked about that exist.
@@ -59,7 +59,7 @@ func parseSystem(said answers) system {
 	s := system{
 		machineID:   said.first("machine"),
 		hostname:    said.first("hostname"),
-		fileCAs:     plan.ParseCAs([]byte(strings.Join(said["ca"], "\n"))),
+		fileCAs:     facts.ParseCAs([]byte(strings.Join(said["ca"], "\n"))),
 		paths:       said["path"],
 		programs:    lists.Filter(said["program"], func(name string) bool { return name != "dockerd" }),
 		runsDocker:  slices.Contains(said["program"], "dockerd"),

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
-const outOfScope = plan.OutOfScope
+const outOfScope = facts.OutOfScope
 
 // A verdict is what is to become of everything on a host. It follows from the facts alone.
 type verdict struct {
-	*facts
+	*findings
 	mounts  mountTable
 	present []*distribution
 	// shared is set if a distribution's own containerd holds other people's containers, or was seen to.
@@ -31,9 +31,9 @@ type verdict struct {
 	refusal error
 }
 
-func (f *facts) decide() *verdict {
+func (f *findings) decide() *verdict {
 	v := &verdict{
-		facts: f, mounts: parseMounts(f.records["mounts"][""]), shared: f.pin.Layout.SharedRuntime, spared: map[string]string{},
+		findings: f, mounts: parseMounts(f.records["mounts"][""]), shared: f.pin.Layout.SharedRuntime, spared: map[string]string{},
 		remove: doomed(f.containers), keep: f.keptInDocker(),
 	}
 	v.detect()
@@ -95,7 +95,7 @@ func (v *verdict) decideCAs() {
 		for _, file := range v.settings.expand(d, d.cas...) {
 			bundle = append(bundle, v.records["text"][file])
 		}
-		cas := plan.ParseCAs([]byte(strings.Join(bundle, "\n")))
+		cas := facts.ParseCAs([]byte(strings.Join(bundle, "\n")))
 		all = sorted(slices.Concat(all, cas))
 		if !v.active(d) || len(cas) == 0 {
 			continue
@@ -149,14 +149,14 @@ func (v *verdict) apiAddresses() []string {
 }
 
 // host is the verdict as the plan needs it.
-func (v *verdict) host(sample int) plan.Host {
-	host := plan.Host{
-		ID:            plan.HostID{HostKey: v.hostKey, MachineID: v.machineID},
+func (v *verdict) host(sample int) facts.Host {
+	host := facts.Host{
+		ID:            facts.HostID{HostKey: v.hostKey, MachineID: v.machineID},
 		Hostname:      v.hostname,
 		CAs:           v.currentCAs,
 		Server:        v.server(v.present...),
 		RancherServer: v.rancherServer(),
-		Layout:        plan.Layout{Settings: v.settings, SharedRuntime: v.shared},
+		Layout:        facts.Layout{Settings: v.settings, SharedRuntime: v.shared},
 		Remove:        summarise(v.remove, sample),
 		Keep:          summarise(v.keep, sample),
 		Data:          v.data(sample),

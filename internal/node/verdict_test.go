@@ -8,17 +8,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 // surveyed is a host on which root found these paths, and said the rest.
-func surveyed(said records, paths ...string) *facts {
+func surveyed(said records, paths ...string) *findings {
 	said["root"], said["path"], said["entry"] = map[string]string{"": ""}, map[string]string{}, map[string]string{}
 	for _, p := range paths {
 		said["path"][p], said["entry"][p] = p, ""
 	}
-	return &facts{survey: survey{said}, pin: Pin{Scope: spec.ScopeHost}}
+	return &findings{survey: survey{said}, pin: facts.Pin{Scope: spec.ScopeHost}}
 }
 
 func TestFoldersAreReadFromConfigsAsPeopleWriteThem(t *testing.T) {
@@ -94,8 +94,8 @@ func TestWhatRunsOutweighsAnOldClustersFiles(t *testing.T) {
 		"text": {rkeCA: certificate("old"), rke2CA: certificate("new")}, "unit": {"rke2-agent.service": "active enabled"},
 	}, path.Dir(rkeCA), path.Dir(rke2CA))
 	host := f.decide().host(0)
-	assert.Equal(t, plan.ParseCAs([]byte(certificate("new"))), host.CAs)
-	assert.Equal(t, plan.ParseCAs([]byte(certificate("old"))), host.Layout.OldCAs)
+	assert.Equal(t, facts.ParseCAs([]byte(certificate("new"))), host.CAs)
+	assert.Equal(t, facts.ParseCAs([]byte(certificate("old"))), host.Layout.OldCAs)
 
 	f.containers, f.cas = []container{rke("kubelet")}, host.Layout.OldCAs
 	assert.Equal(t, spec.CodeMixedClusters, codeOf(f.decide().refusal))

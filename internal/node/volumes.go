@@ -59,14 +59,14 @@ func (d *docker) sizes(ctx context.Context) map[spec.Item]int64 {
 }
 
 // listVolumes also measures what is not the cluster's, if there is any.
-func listVolumes(ctx context.Context, f *facts) (err error) {
+func listVolumes(ctx context.Context, f *findings) (err error) {
 	if f.volumes, err = f.docker.volumes(ctx); err == nil && len(f.keptInDocker()) > 0 {
 		f.sizes = f.docker.sizes(ctx)
 	}
 	return err
 }
 
-func (f *facts) keptInDocker() []item {
+func (f *findings) keptInDocker() []item {
 	items := kept(f.containers, slices.Sorted(maps.Keys(f.volumes)))
 	for i, it := range items {
 		items[i].Bytes = f.sizes[it.Item]

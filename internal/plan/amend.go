@@ -28,7 +28,7 @@ func (p Plan) Amend(s spec.Spec, more Skips, finished func(spec.Step) bool) (Pla
 			}
 		}
 	}
-	nodes, err := p.amendNodes(p.Source.into(s), p.Skips.With(more))
+	nodes, err := p.amendNodes(withSourceNodes(p.Source, s), p.Skips.With(more))
 	amended, err := p.amend(s, more, nodes, errors.Join(err, hooksErr))
 	if amended.ApprovedHooks == nil {
 		amended.ApprovedHooks = p.Spec.Hooks
@@ -50,7 +50,7 @@ func (p Plan) amend(s spec.Spec, more Skips, nodes []Node, err error) (Plan, err
 	if p.Goal == Apply && s.Terraform == nil {
 		err = errors.New("the terraform section is gone")
 	}
-	if err = errors.Join(err, amended.checkDropped(), p.Source.same(s), sameHooks(p.Spec, s), sameTargets(p.Spec, s)); err != nil {
+	if err = errors.Join(err, amended.checkDropped(), checkSameSource(p.Source, s), sameHooks(p.Spec, s), sameTargets(p.Spec, s)); err != nil {
 		return p, spec.Problem{Code: spec.CodeRunInProgress,
 			Message: fmt.Sprintf("%s has an unfinished run with other targets: %s", p.Spec.Name, strings.ReplaceAll(err.Error(), "\n", "; ")),
 			Fix:     fmt.Sprintf("undo that change to finish the run, or end it with `sundown cancel %s`", p.Spec.Name)}
@@ -133,7 +133,7 @@ func outside(addresses, patterns []string) []string {
 func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 	nodes := slices.Clone(p.Nodes)
 	discovers := len(s.Nodes) == 0 && (s.Rancher != nil || s.Kubernetes != nil)
-	discovered := len(p.Source.into(p.Spec).Nodes) == 0
+	discovered := len(withSourceNodes(p.Source, p.Spec).Nodes) == 0
 	for i := range nodes {
 		n := &nodes[i]
 		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
@@ -145,7 +145,7 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 		found := byAddress.find([]string{listed.Access.Address})
 		// Hosts behind NAT share an address, and hosts behind two bastions their port as well.
 		for _, same := range []func(Node) bool{
-			func(n Node) bool { return n.Access.endpoint() == listed.Access.endpoint() },
+			func(n Node) bool { return n.Access.Endpoint() == listed.Access.Endpoint() },
 			func(n Node) bool { return n.Listed.Name == listed.Listed.Name },
 		} {
 			if len(found) > 1 {
@@ -176,7 +176,7 @@ func (n Node) isEntry(entry Node, s spec.Spec) bool {
 		return n.Called(entry.Listed.Name)
 	}
 	shared := len(lists.Filter(s.Nodes, func(other spec.Node) bool { return other.Address == entry.Listed.Address })) > 1
-	return entry.Access.endpoint() == n.Access.endpoint() || !shared && n.Listed.Address != ""
+	return entry.Access.Endpoint() == n.Access.Endpoint() || !shared && n.Listed.Address != ""
 }
 
 // checkDropped refuses to leave a node alone and yet destroy its machine.

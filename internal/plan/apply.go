@@ -4,15 +4,16 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // decideApply plans a Terraform apply, with the nodes that it takes away retired first.
-func (f Facts) decideApply() (Plan, []spec.Problem) {
+func (f Findings) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))
-	if f.Terraform.Facts.RemovesMachines(f.Spec) || len(p.Nodes) > 0 {
+	if RemovesMachines(f.Terraform.Facts, f.Spec) || len(p.Nodes) > 0 {
 		problems = slices.Concat(problems, f.checkStaying(p), f.choiceProblems, f.checkUnmatched(p))
 	}
 	problems = append(problems, f.checkHolders()...)
@@ -26,27 +27,22 @@ func (f Facts) decideApply() (Plan, []spec.Problem) {
 	return p, problems
 }
 
-// removed returns the addresses that the changes delete or replace.
-func (t Terraform) removed() []string {
-	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), changeAddress)
-}
-
 // RemovesMachines reports whether the changes remove what is, or may well be, a node's machine.
-func (t Terraform) RemovesMachines(s spec.Spec) bool {
-	loses := t.losesMachineTo(t.removed())
-	return slices.ContainsFunc(t.machines(), among(t.removed())) || slices.ContainsFunc(t.Changes, func(c Change) bool { return c.Addressed }) ||
+func RemovesMachines(t facts.Terraform, s spec.Spec) bool {
+	loses := losesMachineTo(t, t.Removed())
+	return slices.ContainsFunc(t.MachineAddresses(), among(t.Removed())) || slices.ContainsFunc(t.Changes, func(c facts.Change) bool { return c.Addressed }) ||
 		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
 }
 
 // removesMachineOf counts a machine that the provider does not find as well, since that is forgotten or made anew.
-func (t Terraform) removesMachineOf() func(resources []string) bool {
-	return t.losesMachineTo(slices.Concat(t.removed(), t.NotFound))
+func removesMachineOf(t facts.Terraform) func(resources []string) bool {
+	return losesMachineTo(t, slices.Concat(t.Removed(), t.NotFound))
 }
 
 // losesMachineTo tells whether a node with these resources loses its machine when the addresses go.
 // Where none of its resources is a machine that Sundown knows, any of them could be.
-func (t Terraform) losesMachineTo(addresses []string) func(resources []string) bool {
-	removed, machines := address.NewIndex(addresses), address.NewIndex(t.machines())
+func losesMachineTo(t facts.Terraform, addresses []string) func(resources []string) bool {
+	removed, machines := address.NewIndex(addresses), address.NewIndex(t.MachineAddresses())
 	return func(resources []string) bool {
 		going, known := removed.Under(resources...), machines.Under(resources...)
 		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, among(going)))
@@ -55,8 +51,8 @@ func (t Terraform) losesMachineTo(addresses []string) func(resources []string) b
 
 // checkUnmatched refuses to remove a machine that is no node's while it could be that of a node
 // that stays: one that matches no machine, or whose resources are out of date, as after a move.
-func (f Facts) checkUnmatched(p Plan) []spec.Problem {
-	unmatched := lists.Filter(p.unmatched(), among(p.Terraform.removed()))
+func (f Findings) checkUnmatched(p Plan) []spec.Problem {
+	unmatched := lists.Filter(p.unmatched(), among(p.Terraform.Removed()))
 	if len(unmatched) == 0 {
 		return nil
 	}
@@ -67,7 +63,7 @@ func (f Facts) checkUnmatched(p Plan) []spec.Problem {
 		}
 		suspects := unmatched
 		if len(n.Machines) > 0 {
-			suspects = lists.Filter(unmatched, among(p.Terraform.machinesAt(n)))
+			suspects = lists.Filter(unmatched, among(machinesAt(p.Terraform, n)))
 		}
 		if len(suspects) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
@@ -79,15 +75,15 @@ func (f Facts) checkUnmatched(p Plan) []spec.Problem {
 }
 
 // machinesAt returns the machines that have one of the node's addresses.
-func (t Terraform) machinesAt(n Node) []string {
-	return lists.Map(lists.Filter(t.Machines, func(m Machine) bool {
+func machinesAt(t facts.Terraform, n Node) []string {
+	return lists.Map(lists.Filter(t.Machines, func(m facts.Machine) bool {
 		return slices.ContainsFunc(m.Addresses, func(a string) bool { return n.Called(a) || slices.Contains(n.Member.Addresses, a) })
-	}), machineAddress)
+	}), facts.AddressOfMachine)
 }
 
 // plannedNodes returns the nodes that the cluster has after the apply: those of
 // the planned cluster resource or, without one, those that the spec lists.
-func plannedNodes(s spec.Spec, t Terraform) []Node {
+func plannedNodes(s spec.Spec, t facts.Terraform) []Node {
 	if len(t.Planned)+len(t.Unknown) > 0 {
 		s.Nodes = t.Planned
 	}
@@ -95,7 +91,7 @@ func plannedNodes(s spec.Spec, t Terraform) []Node {
 }
 
 // plannedNow returns the planned nodes that can be checked before anything is created.
-func (f Facts) plannedNow(staying []Node) []Node {
+func (f Findings) plannedNow(staying []Node) []Node {
 	t := f.Terraform.Facts
 	nodes := lists.Filter(staying, func(n Node) bool { return n.Listed.Address != "" })
 	if len(t.Planned)+len(t.Unknown) > 0 {
@@ -103,23 +99,23 @@ func (f Facts) plannedNow(staying []Node) []Node {
 		// Where a match is ambiguous, the node is checked once the machines are there.
 		_ = matchMachines(nodes, t.Machines)
 	}
-	return lists.Filter(nodes, func(n Node) bool { return !f.Skips.Dead(n) && t.hasMachineFor(n) })
+	return lists.Filter(nodes, func(n Node) bool { return !f.Skips.Dead(n) && hasMachineFor(t, n) })
 }
 
 // ToCheck returns the nodes to check once the new machines exist, given a plan made then.
-func (p Plan) ToCheck(now Terraform) []Node {
+func (p Plan) ToCheck(now facts.Terraform) []Node {
 	nodes := plannedNodes(p.Spec, now)
 	_ = matchMachines(nodes, now.Machines) // as in plannedNow
 	// The spec may still list a node whose machine this run deletes.
 	created := address.NewIndex(p.Terraform.NewMachines)
 	deleted := lists.Filter(p.Nodes, func(n Node) bool { return len(now.Planned) == 0 && len(created.Under(n.Machines...)) == 0 })
-	gone := among(lists.Map(deleted, func(n Node) string { return n.Access.endpoint() }))
+	gone := among(lists.Map(deleted, func(n Node) string { return n.Access.Endpoint() }))
 	return lists.Filter(nodes, func(n Node) bool {
-		return !gone(n.Access.endpoint()) && p.Excuse(spec.StepCheck, n) == "" && now.hasMachineFor(n)
+		return !gone(n.Access.Endpoint()) && p.Excuse(spec.StepCheck, n) == "" && hasMachineFor(now, n)
 	})
 }
 
 // hasMachineFor is false for a node that matches no lasting machine while new ones are to come.
-func (t Terraform) hasMachineFor(n Node) bool {
+func hasMachineFor(t facts.Terraform, n Node) bool {
 	return len(t.NewMachines) == 0 || len(n.Machines) > 0 && !slices.Contains(t.NewMachines, n.Machines[0])
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -15,11 +16,11 @@ func TestTheCheckLeavesOutNodesThatHaveNoMachineAnyMoreOrYet(t *testing.T) {
 		{Name: "stays", Address: "192.0.2.1"}, {Name: "deleted", Address: "192.0.2.2"},
 		{Name: "replaced", Address: "192.0.2.3"}, {Name: "new", Address: "192.0.2.4"},
 	}}
-	var now Terraform
+	var now facts.Terraform
 	for _, n := range s.Nodes[:3] {
-		now.Machines = append(now.Machines, Machine{Address: "vm." + n.Name, Addresses: []string{n.Address}})
+		now.Machines = append(now.Machines, facts.Machine{Address: "vm." + n.Name, Addresses: []string{n.Address}})
 	}
-	p := Plan{Goal: Apply, Spec: s, Nodes: Listed(s)[1:3], Terraform: Terraform{NewMachines: []string{"vm.new", "vm.replaced"}}}
+	p := Plan{Goal: Apply, Spec: s, Nodes: Listed(s)[1:3], Terraform: facts.Terraform{NewMachines: []string{"vm.new", "vm.replaced"}}}
 	require.Empty(t, matchMachines(p.Nodes, now.Machines))
 	checked := func() []string { return lists.Map(p.ToCheck(now), func(n Node) string { return n.Name }) }
 
@@ -29,16 +30,16 @@ func TestTheCheckLeavesOutNodesThatHaveNoMachineAnyMoreOrYet(t *testing.T) {
 }
 
 func TestAnEditedReplacementNeedsAnotherApprovalButNoOtherRetirement(t *testing.T) {
-	replacement := Change{Address: "vm.a", Action: "delete-create", Identity: "old", Revision: "1"}
+	replacement := facts.Change{Address: "vm.a", Action: "delete-create", Identity: "old", Revision: "1"}
 	p := Plan{Goal: Apply, Phases: []spec.Step{spec.StepApply},
-		Terraform: Terraform{Machines: []Machine{{Address: "vm.a"}}, Changes: []Change{replacement}}}
+		Terraform: facts.Terraform{Machines: []facts.Machine{{Address: "vm.a"}}, Changes: []facts.Change{replacement}}}
 
 	replacement.Revision = "2"
-	edited, err := p.Adding([]Change{replacement})
+	edited, err := p.Adding([]facts.Change{replacement})
 	require.NoError(t, err)
 	assert.NotEmpty(t, edited.Beyond(p))
 
 	replacement.Identity = "someone else's"
-	_, err = p.Adding([]Change{replacement})
+	_, err = p.Adding([]facts.Change{replacement})
 	assert.ErrorContains(t, err, "has not prepared")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -105,24 +106,24 @@ func (p Plan) changed(what []string) []spec.Problem {
 
 // Adding returns the plan with more Terraform changes, which need an approval of
 // their own. It is too late for one that a hook or a node's retirement has to precede.
-func (p Plan) Adding(changes []Change) (Plan, error) {
+func (p Plan) Adding(changes []facts.Change) (Plan, error) {
 	late := p
-	late.Terraform.Changes = lists.Filter(changes, func(c Change) bool {
-		return !slices.ContainsFunc(p.Terraform.Changes, func(prepared Change) bool {
+	late.Terraform.Changes = lists.Filter(changes, func(c facts.Change) bool {
+		return !slices.ContainsFunc(p.Terraform.Changes, func(prepared facts.Change) bool {
 			return prepared.Action.Removes() && prepared.Address == c.Address && prepared.Identity == c.Identity
 		})
 	})
 	hooked := slices.ContainsFunc(p.Spec.Hooks, func(h spec.Hook) bool { return len(late.Hooked(h)) > 0 })
-	if hooked || late.Terraform.RemovesMachines(p.Spec) {
+	if hooked || RemovesMachines(late.Terraform, p.Spec) {
 		return p, spec.Problem{Code: spec.CodePlanChanged,
 			Message: "Terraform's plan now removes a machine, or a resource with a hook, that this run has not prepared: " + few(late.Destroys()),
 			Fix:     fmt.Sprintf("run `sundown cancel %s`, and start again", p.Spec.Name)}
 	}
-	replaced := func(c Change) bool {
-		return slices.ContainsFunc(changes, func(d Change) bool { return d.Address == c.Address && d.Deposed == c.Deposed })
+	replaced := func(c facts.Change) bool {
+		return slices.ContainsFunc(changes, func(d facts.Change) bool { return d.Address == c.Address && d.Deposed == c.Deposed })
 	}
 	p.Terraform.Changes = slices.Concat(slices.DeleteFunc(slices.Clone(p.Terraform.Changes), replaced), changes)
-	slices.SortStableFunc(p.Terraform.Changes, func(a, b Change) int { return strings.Compare(a.Address, b.Address) })
+	slices.SortStableFunc(p.Terraform.Changes, func(a, b facts.Change) int { return strings.Compare(a.Address, b.Address) })
 	p.Grown = true
 	return p, nil
 }

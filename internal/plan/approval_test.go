@@ -7,10 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
-func planOf(t *testing.T, edit func(*Facts)) Plan {
+func planOf(t *testing.T, edit func(*Findings)) Plan {
 	t.Helper()
 	f := healthy(2)
 	edit(&f)
@@ -20,14 +21,14 @@ func planOf(t *testing.T, edit func(*Facts)) Plan {
 }
 
 func TestAnApprovalCoversIdentitiesAndNotContainers(t *testing.T) {
-	approved := planOf(t, func(*Facts) {})
-	for what, edit := range map[string]func(*Facts){
-		"":                       func(f *Facts) { f.Nodes[0].Scan.Facts.Remove.Total++ },
-		"delete the cluster c-1": func(f *Facts) { f.Rancher.Facts.Cluster.UID = "uid-2" },
-		"drain n1":               func(f *Facts) { f.Kubernetes.Facts.Members[1].UID = "rejoined" },
-		"purge n1":               func(f *Facts) { f.Nodes[1].Scan.Facts.ID.MachineID = "another" },
-		"delete " + vm(0):        func(f *Facts) { f.Terraform.Facts.Changes[0].Identity = "reused" },
-		"run the hook h":         func(f *Facts) { f.Spec.Hooks = []spec.Hook{{Name: "h", Before: spec.BeforePurge}} },
+	approved := planOf(t, func(*Findings) {})
+	for what, edit := range map[string]func(*Findings){
+		"":                       func(f *Findings) { f.Nodes[0].Scan.Facts.Remove.Total++ },
+		"delete the cluster c-1": func(f *Findings) { f.Rancher.Facts.Cluster.UID = "uid-2" },
+		"drain n1":               func(f *Findings) { f.Kubernetes.Facts.Members[1].UID = "rejoined" },
+		"purge n1":               func(f *Findings) { f.Nodes[1].Scan.Facts.ID.MachineID = "another" },
+		"delete " + vm(0):        func(f *Findings) { f.Terraform.Facts.Changes[0].Identity = "reused" },
+		"run the hook h":         func(f *Findings) { f.Spec.Hooks = []spec.Hook{{Name: "h", Before: spec.BeforePurge}} },
 	} {
 		p := planOf(t, edit)
 		if beyond := p.Beyond(approved); what == "" {
@@ -38,7 +39,7 @@ func TestAnApprovalCoversIdentitiesAndNotContainers(t *testing.T) {
 			assert.NotEqual(t, approved.Digest(), p.Digest())
 		}
 	}
-	narrower := planOf(t, func(f *Facts) { skipping(f, "purge:n0", "destroy") })
+	narrower := planOf(t, func(f *Findings) { skipping(f, "purge:n0", "destroy") })
 	assert.Empty(t, narrower.Beyond(approved))
 	assert.NotEmpty(t, approved.Beyond(narrower))
 }
@@ -62,7 +63,7 @@ func TestARetryMayNarrowButNotWiden(t *testing.T) {
 		{func(s *spec.Spec) { s.Order = spec.OrderDeleteFirst }, "the order changed"},
 		{func(s *spec.Spec) { s.Hooks = []spec.Hook{{Name: "h", Before: spec.BeforePurge}} }, "the hook h is new"},
 	} {
-		approved, s := planOf(t, func(*Facts) {}), healthy(2).Spec
+		approved, s := planOf(t, func(*Findings) {}), healthy(2).Spec
 		c.edit(&s)
 		amended, err := approved.Amend(s, Skips{}, nothingFinished)
 		if c.want != "" {
@@ -76,12 +77,12 @@ func TestARetryMayNarrowButNotWiden(t *testing.T) {
 }
 
 func TestAChangeThatNeededPreparingCannotBeAddedLate(t *testing.T) {
-	p := planOf(t, func(f *Facts) {
+	p := planOf(t, func(f *Findings) {
 		f.Spec.Hooks = []spec.Hook{{Name: "detach", Resource: "null_resource.agent"}}
 		f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[:1]
 	})
 	for address, allowed := range map[string]bool{"aws_eip.a": true, vm(1): false, "null_resource.agent[0]": false} {
-		grown, err := p.Adding([]Change{{Address: address, Action: "delete"}})
+		grown, err := p.Adding([]facts.Change{{Address: address, Action: "delete"}})
 		assert.Equal(t, allowed, err == nil, address)
 		assert.Equal(t, allowed, slices.Contains(grown.Destroys(), address), address)
 	}

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // checkCluster makes sure that Rancher, the kubeconfig and the caller all mean
 // one cluster, and that it is not the one that Rancher runs in.
-func (f Facts) checkCluster(uid string) []spec.Problem {
+func (f Findings) checkCluster(uid string) []spec.Problem {
 	rancher, kube := f.Rancher.Facts, f.Kubernetes.Facts
 	var problems []spec.Problem
 	if kube.RunsRancher || kube.CAs.Overlap(rancher.ServerCAs) {
@@ -36,16 +37,16 @@ func (f Facts) checkCluster(uid string) []spec.Problem {
 }
 
 // strangers reports whether two lists of members have no node in common.
-func strangers(a, b []Member) bool {
-	x := newIndex(a, func(m Member) []string { return []string{m.Name} })
-	return len(a) > 0 && len(b) > 0 && len(x.find(lists.Map(b, func(m Member) string { return m.Name }))) == 0
+func strangers(a, b []facts.Member) bool {
+	x := newIndex(a, func(m facts.Member) []string { return []string{m.Name} })
+	return len(a) > 0 && len(b) > 0 && len(x.find(lists.Map(b, func(m facts.Member) string { return m.Name }))) == 0
 }
 
 // blind reports whether a system that could have vouched for the hosts failed its own check.
-func (f Facts) blind() bool { return len(f.rancherProblems())+len(f.kubernetesProblems()) > 0 }
+func (f Findings) blind() bool { return len(f.rancherProblems())+len(f.kubernetesProblems()) > 0 }
 
 // checkHosts makes sure that every host belongs to this cluster, or to none.
-func (f Facts) checkHosts(nodes []Node) []spec.Problem {
+func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
 	var problems []spec.Problem
 	var first Node
@@ -81,7 +82,7 @@ func (f Facts) checkHosts(nodes []Node) []spec.Problem {
 }
 
 // fixLive offers --live only where no cluster was named, and so none can have been mistyped.
-func (f Facts) fixLive() string {
+func (f Findings) fixLive() string {
 	if f.Spec.Rancher != nil || f.Spec.Kubernetes != nil {
 		return "check the host's address, and that the spec names the cluster that it belongs to"
 	}

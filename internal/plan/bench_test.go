@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -13,7 +14,7 @@ import (
 // gives that five seconds. Where the cluster stays, half its nodes go. Each has five resources.
 func BenchmarkDecide(b *testing.B) {
 	for _, goal := range []Goal{Teardown, RemoveNode, Apply} {
-		for _, nodes := range []int{MaxNodes / 10, MaxNodes} {
+		for _, nodes := range []int{facts.MaxNodes / 10, facts.MaxNodes} {
 			b.Run(fmt.Sprint(goal, "/", nodes), func(b *testing.B) {
 				f := healthy(nodes)
 				f.Spec.Hooks = []spec.Hook{{Name: "detach", Resource: "module.nodes", Run: "true"}}
@@ -28,7 +29,7 @@ func BenchmarkDecide(b *testing.B) {
 						f.Named = append(f.Named, ip(i))
 					}
 					for j := range 4 {
-						t.Changes = append(t.Changes, Change{Address: fmt.Sprintf("module.nodes.aws_ebs_volume.disk%d[%d]", j, i), Action: ActionDelete, Owner: vm(i)})
+						t.Changes = append(t.Changes, facts.Change{Address: fmt.Sprintf("module.nodes.aws_ebs_volume.disk%d[%d]", j, i), Action: facts.ActionDelete, Owner: vm(i)})
 					}
 				}
 				for b.Loop() {

@@ -9,7 +9,7 @@ import (
 
 // Choose finds the nodes that leave a cluster which stays: those that were
 // named, or those whose machines an apply removes. No host has been looked at yet.
-func (f *Facts) Choose() {
+func (f *Findings) Choose() {
 	if f.Nodes = f.Listed(); len(f.Nodes) == 0 {
 		f.Nodes = f.Discovered()
 	}
@@ -17,8 +17,8 @@ func (f *Facts) Choose() {
 	f.choiceProblems = append(f.choiceProblems, matchMachines(f.roster, f.Terraform.Facts.Machines)...)
 	f.choiceProblems = append(f.choiceProblems, checkNames(f.Named, f.roster)...)
 
-	f.Terraform.Facts.matchHolders(f.roster)
-	loses := f.Terraform.Facts.removesMachineOf()
+	matchHolders(f.Terraform.Facts, f.roster)
+	loses := removesMachineOf(f.Terraform.Facts)
 	leaves := func(n Node) bool {
 		return slices.ContainsFunc(f.Named, n.Called) || f.Goal == Apply && loses(n.Machines)
 	}

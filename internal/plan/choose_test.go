@@ -5,24 +5,25 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 // deleting is a healthy cluster of three, in which Terraform would delete these addresses.
-func deleting(goal Goal, addresses ...string) Facts {
+func deleting(goal Goal, addresses ...string) Findings {
 	f := healthy(3)
 	f.Goal, f.Terraform.Facts.Changes = goal, nil
 	for _, a := range addresses {
-		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, Change{Address: a, Action: ActionDelete})
+		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: a, Action: facts.ActionDelete})
 	}
 	return f
 }
 
 // chosen returns the nodes that leave, and the problems.
-func chosen(f Facts) (leaving []string, problems string) {
+func chosen(f Findings) (leaving []string, problems string) {
 	f.Choose()
 	for i := range f.Nodes {
-		f.Nodes[i].Scan.Facts = Host{ID: HostID{HostKey: "key"}, CAs: ours, APIAnswers: true}
+		f.Nodes[i].Scan.Facts = facts.Host{ID: facts.HostID{HostKey: "key"}, CAs: ours, APIAnswers: true}
 	}
 	p, found := Decide(f)
 	return nodeNames(p.Nodes), codes(found)
@@ -30,10 +31,10 @@ func chosen(f Facts) (leaving []string, problems string) {
 
 func TestAMachineOfAnUnknownTypeCountsOnceItsNodeNamesIt(t *testing.T) {
 	f := deleting(Apply, "other_vm.a")
-	assert.False(t, f.Terraform.Facts.RemovesMachines(f.Spec))
+	assert.False(t, RemovesMachines(f.Terraform.Facts, f.Spec))
 
 	f.Spec.Nodes[1].Resources = []string{"other_vm.a"}
-	assert.True(t, f.Terraform.Facts.RemovesMachines(f.Spec))
+	assert.True(t, RemovesMachines(f.Terraform.Facts, f.Spec))
 	leaving, problems := chosen(f)
 	assert.Equal(t, []string{"n1"}, leaving)
 	assert.Empty(t, problems)
@@ -52,16 +53,16 @@ func TestANodeStaysWhileOnlyItsOtherResourcesGo(t *testing.T) {
 
 func TestAnApplyRemovesNoMachineThatCouldBeAStayingNodes(t *testing.T) {
 	for name, c := range map[string]struct {
-		change func(*Facts)
+		change func(*Findings)
 		want   string
 	}{
-		"no address matches": {func(f *Facts) { f.Terraform.Facts.Machines[1].Addresses = nil }, "n1 " + string(spec.CodeAmbiguous)},
-		"it has moved":       {func(f *Facts) { f.Spec.Nodes[1].Resources = []string{"aws_instance.old"} }, "n1 " + string(spec.CodeAmbiguous)},
-		"the drain is skipped": {func(f *Facts) {
+		"no address matches": {func(f *Findings) { f.Terraform.Facts.Machines[1].Addresses = nil }, "n1 " + string(spec.CodeAmbiguous)},
+		"it has moved":       {func(f *Findings) { f.Spec.Nodes[1].Resources = []string{"aws_instance.old"} }, "n1 " + string(spec.CodeAmbiguous)},
+		"the drain is skipped": {func(f *Findings) {
 			f.Terraform.Facts.Machines[1].Addresses = nil
 			skipping(f, "drain:n1")
 		}, ""},
-		"every node has another": {func(f *Facts) {
+		"every node has another": {func(f *Findings) {
 			f.Terraform.Facts.Machines[1].Addresses = []string{ip(9)}
 			f.Spec.Nodes[1].Resources = []string{"other_vm.a"}
 		}, ""},

@@ -6,13 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 func TestAnApprovalCoversTerraformsConfigurationIfItRecordedOne(t *testing.T) {
 	from := func(configuration string) Plan {
 		return Plan{Goal: Teardown, Phases: []spec.Step{spec.StepDestroy}, Spec: spec.Spec{Terraform: &spec.Terraform{All: true}},
-			Terraform: Terraform{Configuration: configuration, Changes: []Change{{Address: "vm.a", Action: ActionDelete}}}}
+			Terraform: facts.Terraform{Configuration: configuration, Changes: []facts.Change{{Address: "vm.a", Action: facts.ActionDelete}}}}
 	}
 	assert.Empty(t, from("one").Beyond(from("one")))
 	assert.Empty(t, from("one").Beyond(from("")))

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // Decide turns facts into a plan, and into every reason not to carry it out.
-func Decide(f Facts) (Plan, []spec.Problem) {
+func Decide(f Findings) (Plan, []spec.Problem) {
 	f, notChecked := f.withoutGoneNodes()
 	p, problems := f.decide()
 	p.Format, p.NotChecked = 2, notChecked
@@ -23,11 +24,11 @@ func Decide(f Facts) (Plan, []spec.Problem) {
 	return p, problems
 }
 
-func (f Facts) decide() (Plan, []spec.Problem) {
+func (f Findings) decide() (Plan, []spec.Problem) {
 	switch {
 	case f.Oversized():
 		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},
-			[]spec.Problem{TooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), MaxNodes))}
+			[]spec.Problem{facts.TooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), facts.MaxNodes))}
 	case f.Goal == RemoveNode:
 		return f.decideRemoval()
 	case f.Goal == Apply:
@@ -57,7 +58,7 @@ func (f Facts) decide() (Plan, []spec.Problem) {
 }
 
 // rancherProblems leaves out Rancher's own faults when no step needs Rancher.
-func (f Facts) rancherProblems() []spec.Problem {
+func (f Findings) rancherProblems() []spec.Problem {
 	if f.needsRancher() {
 		return f.Rancher.Problems
 	}
@@ -66,14 +67,14 @@ func (f Facts) rancherProblems() []spec.Problem {
 	})
 }
 
-func (f Facts) needsRancher() bool { return Plan{Spec: f.Spec, Skips: f.Skips}.NeedsRancher() }
+func (f Findings) needsRancher() bool { return Plan{Spec: f.Spec, Skips: f.Skips}.NeedsRancher() }
 
 // NeedsRancher reports whether a step goes to Rancher, or through its proxy.
 func (p Plan) NeedsRancher() bool {
 	return !p.Skips.Step(spec.StepDelete) || p.Spec.Kubernetes == nil && !p.Skips.Step(spec.StepDrain)
 }
 
-func (f Facts) kubernetesProblems() []spec.Problem {
+func (f Findings) kubernetesProblems() []spec.Problem {
 	// Taking a node out of the cluster needs Kubernetes, too.
 	if f.Skips.Step(spec.StepDrain) && (f.Goal == Teardown || f.Skips.Step(spec.StepDelete)) {
 		return nil
@@ -88,7 +89,7 @@ func (f Facts) kubernetesProblems() []spec.Problem {
 }
 
 // checkOrder refuses to drain through Rancher's proxy after the delete, which closes it.
-func (f Facts) checkOrder(p Plan) []spec.Problem {
+func (f Findings) checkOrder(p Plan) []spec.Problem {
 	both := p.Includes(spec.StepDelete) && p.Includes(spec.StepDrain) && !f.Skips.Step(spec.StepDelete) && !f.Skips.Step(spec.StepDrain)
 	if f.Goal != Teardown || f.Spec.Order != spec.OrderDeleteFirst || !both || !strings.Contains(p.Endpoint.Server, "/k8s/clusters/") {
 		return nil
@@ -98,7 +99,7 @@ func (f Facts) checkOrder(p Plan) []spec.Problem {
 		Fix:     "name a kubeconfig or a context that reaches the API server itself, or take order out of the spec"}}
 }
 
-func (f Facts) checkFound(nodes []Node) []spec.Problem {
+func (f Findings) checkFound(nodes []Node) []spec.Problem {
 	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
 	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.blind() || f.Skips.Step(spec.StepPurge) {
 		return nil
@@ -122,7 +123,7 @@ func scanProblems(nodes []Node) []spec.Problem {
 }
 
 // ownNotes are what no one system could have said.
-func (f Facts) ownNotes(p Plan) []string {
+func (f Findings) ownNotes(p Plan) []string {
 	var notes []string
 	for _, n := range p.Nodes {
 		for _, note := range n.Scan.Facts.Notes {

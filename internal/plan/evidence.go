@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // requireEvidence refuses whatever was not found and is not shown to be gone. Those
 // refusals come first, since the other problems may only follow from a wrong name.
-func (f Facts) requireEvidence(p *Plan, problems []spec.Problem) []spec.Problem {
+func (f Findings) requireEvidence(p *Plan, problems []spec.Problem) []spec.Problem {
 	missing := f.missing(*p)
 	p.Unproven = len(missing) > 0 || slices.ContainsFunc(problems, hasCode(spec.CodeNodeUnknown, spec.CodeKubernetesUnreachable, spec.CodeKubernetesConfig))
 	if f.MissingOK {
-		p.NotChecked, missing = slices.Concat(lists.Map(missing, func(m Missing) string { return m.Message }), p.NotChecked), nil
+		p.NotChecked, missing = slices.Concat(lists.Map(missing, func(m facts.Missing) string { return m.Message }), p.NotChecked), nil
 	}
 	causes := slices.Concat(lists.Map(missing, f.notFound), lists.Filter(problems, hasCode(spec.CodeNotFound)))
 	if len(causes) == 0 {
@@ -30,7 +31,7 @@ func hasCode(codes ...spec.Code) func(spec.Problem) bool {
 	return func(p spec.Problem) bool { return slices.Contains(codes, p.Code) }
 }
 
-func (f Facts) notFound(m Missing) spec.Problem {
+func (f Findings) notFound(m facts.Missing) spec.Problem {
 	problem := spec.Problem{Code: spec.CodeNotFound, Message: m.Message, Fix: m.Fix}
 	for _, unread := range f.Removals.Problems {
 		problem.Message += ", and the earlier runs could not be read: " + unread.Message
@@ -42,11 +43,11 @@ func (f Facts) notFound(m Missing) spec.Problem {
 }
 
 // missing returns what was looked for and not found, less what something shows to be gone.
-func (f Facts) missing(p Plan) []Missing {
+func (f Findings) missing(p Plan) []facts.Missing {
 	destroyed := address.NewIndex(f.destroyedEarlier(p))
-	inTerraform := lists.Filter(f.Terraform.Facts.Missing, func(m Missing) bool {
+	inTerraform := lists.Filter(f.Terraform.Facts.Missing, func(m facts.Missing) bool {
 		// A gate comes before the first apply.
-		return (!f.Gate || m.Kind != MissingState) && len(destroyed.Under(m.Name)) == 0
+		return (!f.Gate || m.Kind != facts.MissingState) && len(destroyed.Under(m.Name)) == 0
 	})
 	switch {
 	case f.Gate:
@@ -60,29 +61,29 @@ func (f Facts) missing(p Plan) []Missing {
 }
 
 // missingCluster is about the cluster in Rancher and, where only Rancher knew them, its hosts.
-func (f Facts) missingCluster(p Plan) []Missing {
+func (f Findings) missingCluster(p Plan) []facts.Missing {
 	if f.Spec.Rancher == nil || f.Rancher.Facts.Found() || len(f.Rancher.Problems) > 0 || !f.needsRancher() {
 		return nil
 	}
 	deletion, deleted := f.deletion(p)
 	switch left := f.hostsLeft(p, deletion); {
 	case deleted && len(p.Nodes) == 0 && len(left) > 0:
-		return []Missing{{Kind: MissingHosts, Fix: "list them under nodes",
+		return []facts.Missing{{Kind: facts.MissingHosts, Fix: "list them under nodes",
 			Message: "an earlier run deleted the cluster in Rancher, which no longer knows its hosts, and these were not purged: " + few(left)}}
 	case deleted, f.shownGone(p):
 		return nil
 	}
-	return []Missing{f.Rancher.Facts.Missing}
+	return []facts.Missing{f.Rancher.Facts.Missing}
 }
 
 // shownGone reports whether the hosts or the state show that there is no cluster.
-func (f Facts) shownGone(p Plan) bool {
-	emptied := p.Terraform.machinesDestroyed() && len(p.Terraform.Changes) == 0
+func (f Findings) shownGone(p Plan) bool {
+	emptied := machinesDestroyed(p.Terraform) && len(p.Terraform.Changes) == 0
 	return p.KubernetesUID == "" && (len(p.Nodes) > 0 || emptied) && p.hostsGone(emptied)
 }
 
 // missingHosts finds the nodes to remove of which there is no trace anywhere, as there is none of a mistyped address.
-func (f Facts) missingHosts(p Plan) []Missing {
+func (f Findings) missingHosts(p Plan) []facts.Missing {
 	if len(p.Phases) > 0 {
 		return nil
 	}
@@ -90,26 +91,26 @@ func (f Facts) missingHosts(p Plan) []Missing {
 		named := len(n.Listed.Resources) > 0 && p.Terraform.Lineage != "" && len(p.Terraform.Missing) == 0
 		return !n.clean() && !named && !f.removedNode(p, n.Access.Address)
 	})
-	return lists.Map(traceless, func(n Node) Missing {
-		return Missing{Kind: MissingHosts, Name: n.Name, Fix: "check its address in the spec",
+	return lists.Map(traceless, func(n Node) facts.Missing {
+		return facts.Missing{Kind: facts.MissingHosts, Name: n.Name, Fix: "check its address in the spec",
 			Message: fmt.Sprintf("%s does not answer, is no node of the cluster, and has no machine in Terraform's state", n.Name)}
 	})
 }
 
 // missingHookNodes finds the hooks that are for the nodes of a teardown that has none.
-func (f Facts) missingHookNodes(p Plan) []Missing {
+func (f Findings) missingHookNodes(p Plan) []facts.Missing {
 	if _, deleted := f.deletion(p); deleted || len(p.Nodes) > 0 || len(p.Phases) == 0 || f.blind() {
 		return nil
 	}
 	idle := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool { return h.RunsOnNode() && !f.Skips.Step(spec.Step(h.Name)) })
-	return lists.Map(idle, func(h spec.Hook) Missing {
-		return Missing{Kind: MissingHosts, Name: h.Name, LooksLikeTypo: true, Fix: "list the hosts under nodes, or give the hook `on: worker`",
+	return lists.Map(idle, func(h spec.Hook) facts.Missing {
+		return facts.Missing{Kind: facts.MissingHosts, Name: h.Name, LooksLikeTypo: true, Fix: "list the hosts under nodes, or give the hook `on: worker`",
 			Message: fmt.Sprintf("the hook %s runs on each node, and there are no nodes", h.Name)}
 	})
 }
 
 // withoutGoneNodes lets remove-node name a node that an earlier run removed or, with missingOk, any that is not there.
-func (f Facts) withoutGoneNodes() (_ Facts, notChecked []string) {
+func (f Findings) withoutGoneNodes() (_ Findings, notChecked []string) {
 	for _, name := range f.Named {
 		unknown := lists.Filter(checkNames([]string{name}, f.roster), hasCode(spec.CodeNodeUnknown))
 		removed := f.removedNode(f.Draft(), name)

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // Fate is what becomes, by the end of the whole run, of all that a purge leaves on a node.
 type Fate struct {
-	Kept Items
-	Lost Data
+	Kept facts.Items
+	Lost facts.Data
 	// MachineStays says why, and is empty for a machine that goes.
 	MachineStays string
 }
@@ -20,7 +21,7 @@ type Fate struct {
 type Progress struct {
 	Cancelled bool
 	// Verified is what each purged host was seen to hold.
-	Verified map[string]Items
+	Verified map[string]facts.Items
 	// Left are the nodes that are known to have been taken out of a cluster that stays.
 	Left map[string]bool
 }
@@ -32,7 +33,7 @@ const (
 
 // Fates returns the fate of each of the plan's nodes, in their order.
 func (p Plan) Fates(run Progress) []Fate {
-	machineOf, volumesOn := p.machineFates(run.Cancelled), map[string][]LocalVolume{}
+	machineOf, volumesOn := p.machineFates(run.Cancelled), map[string][]facts.LocalVolume{}
 	for _, v := range p.lostVolumes(run) {
 		for _, node := range v.Nodes {
 			volumesOn[node] = append(volumesOn[node], v)
@@ -44,7 +45,7 @@ func (p Plan) Fates(run Progress) []Fate {
 			why = machine.why
 		}
 		fate := p.hostFate(n, machine, run)
-		volumes := lists.Map(volumesOn[n.KubernetesName()], func(v LocalVolume) spec.Item { return v.item(why) })
+		volumes := lists.Map(volumesOn[n.KubernetesName()], func(v facts.LocalVolume) spec.Item { return volumeItem(v, why) })
 		fate.Lost.Sample = slices.Concat(volumes, fate.Lost.Sample)
 		for _, v := range volumesOn[n.KubernetesName()] {
 			fate.Lost.Total += 1 + v.More
@@ -54,7 +55,7 @@ func (p Plan) Fates(run Progress) []Fate {
 }
 
 func (p Plan) hostFate(n Node, machine machineFate, run Progress) Fate {
-	data := n.Scan.Facts.data()
+	data := n.Scan.Facts.SortedData()
 	seen, verified := run.Verified[n.Name]
 	if !verified {
 		seen = n.Scan.Facts.Keep
@@ -65,28 +66,28 @@ func (p Plan) hostFate(n Node, machine machineFate, run Progress) Fate {
 	case machine.goes && !n.Scanned():
 		return Fate{Lost: unexamined(n, "all that it holds "+machine.why)}
 	case machine.goes:
-		return Fate{Lost: data.All.because(machine.why)}
+		return Fate{Lost: lostBecause(data.All, machine.why)}
 	case !p.cleanedUp(n, run.Cancelled):
 		return Fate{Kept: seen, MachineStays: machine.why}
 	case !n.Scanned():
 		return Fate{Lost: unexamined(n, "Rancher's node clean-up deletes its stopped containers, unused volumes and etcd snapshots"), MachineStays: machine.why}
 	case verified:
 		// The purge has removed the clean-up's own container, so what is there now has escaped it.
-		data.Pruned.Items = data.Pruned.less(seen)
-		return Fate{Kept: seen, Lost: data.Pruned.because(prunedByRancher), MachineStays: machine.why}
+		data.Pruned.Items = data.Pruned.Without(seen)
+		return Fate{Kept: seen, Lost: lostBecause(data.Pruned, prunedByRancher), MachineStays: machine.why}
 	case n.Scan.Facts.Data == nil:
-		return Fate{Lost: data.Pruned.because("Rancher's node clean-up may delete it"), MachineStays: machine.why}
+		return Fate{Lost: lostBecause(data.Pruned, "Rancher's node clean-up may delete it"), MachineStays: machine.why}
 	}
-	return Fate{Kept: data.Unpruned, Lost: data.Pruned.because(prunedByRancher), MachineStays: machine.why}
+	return Fate{Kept: data.Unpruned, Lost: lostBecause(data.Pruned, prunedByRancher), MachineStays: machine.why}
 }
 
 // unexamined stands for the data of a host that nobody has looked at, so that it does not seem to have none.
-func unexamined(n Node, why string) Data {
-	return Data{Items: Items{Total: 1, Sample: []spec.Item{{Kind: spec.ItemHost, Name: n.Name, Reason: "not examined: " + why}}}}
+func unexamined(n Node, why string) facts.Data {
+	return facts.Data{Items: facts.Items{Total: 1, Sample: []spec.Item{{Kind: spec.ItemHost, Name: n.Name, Reason: "not examined: " + why}}}}
 }
 
-// because adds why the items are lost to what they are.
-func (d Data) because(why string) Data {
+// lostBecause adds why the items are lost to what they are.
+func lostBecause(d facts.Data, why string) facts.Data {
 	d.Sample = lists.Map(d.Sample, func(it spec.Item) spec.Item {
 		if it.Reason != "" {
 			it.Reason += ": "
@@ -98,7 +99,7 @@ func (d Data) because(why string) Data {
 }
 
 // lostVolumes returns the local volumes that the run takes from their last node, without deleting them itself.
-func (p Plan) lostVolumes(run Progress) []LocalVolume {
+func (p Plan) lostVolumes(run Progress) []facts.LocalVolume {
 	if len(p.Outside.Local) == 0 {
 		return nil
 	}
@@ -108,7 +109,7 @@ func (p Plan) lostVolumes(run Progress) []LocalVolume {
 	}
 	reclaims := p.Spec.Drain.DeleteVolumes && p.takes(spec.StepReclaim, Node{})
 	spared := among(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
-	return lists.Filter(p.Outside.Local, func(v LocalVolume) bool {
+	return lists.Filter(p.Outside.Local, func(v facts.LocalVolume) bool {
 		deleted := reclaims && v.Reclaimable && !spared(v.Name)
 		return !deleted && !slices.ContainsFunc(v.Nodes, func(node string) bool { return !goes[node] })
 	})

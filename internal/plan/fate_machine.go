@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -20,7 +21,7 @@ func (p *Plan) Beginning(step spec.Step) {
 	if step != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply {
 		return
 	}
-	removes, replaced := p.Terraform.removesMachineOf(), address.NewIndex(p.Terraform.NewMachines)
+	removes, replaced := removesMachineOf(p.Terraform), address.NewIndex(p.Terraform.NewMachines)
 	for i, n := range p.Nodes {
 		if removes(n.Machines) && (step != spec.StepCreate || len(replaced.Under(n.Machines...)) > 0) {
 			p.Nodes[i].Attempts.Destroy = true
@@ -42,7 +43,7 @@ func (p Plan) takes(step spec.Step, n Node) bool { return p.Includes(step) && p.
 
 // machineFates returns a function, since the indexes behind it are worth making only once.
 func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
-	removes := p.Terraform.removesMachineOf()
+	removes := removesMachineOf(p.Terraform)
 	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))
 	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
 	return func(n Node) machineFate {
@@ -68,7 +69,7 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 }
 
 func (p Plan) destroysCluster() bool {
-	return slices.ContainsFunc(p.Terraform.Clusters, func(c ClusterResource) bool {
+	return slices.ContainsFunc(p.Terraform.Clusters, func(c facts.ClusterResource) bool {
 		return c.RancherID != "" && c.RancherID == p.Cluster.ID && slices.Contains(p.Destroys(), c.Address)
 	})
 }
@@ -88,9 +89,6 @@ func (p Plan) whyTerraformSpares(n Node) string {
 	}
 	return "Terraform's plan does not remove it"
 }
-
-// IsRKE1Custom reports whether the node is of the kind on whose host Rancher runs its clean-up.
-func (m Member) IsRKE1Custom() bool { return m.Installer == ByRKE && m.RancherID != "" && !m.Owned }
 
 // cleanedUp reports whether Rancher runs its clean-up on the node's host by the end of the run.
 func (p Plan) cleanedUp(n Node, cancelled bool) bool {

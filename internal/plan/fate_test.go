@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -16,41 +17,41 @@ import (
 var (
 	snapshots = spec.Item{Kind: spec.ItemPath, Name: "/opt/rke/etcd-snapshots", Bytes: 4096, Reason: "etcd snapshots"}
 	archive   = spec.Item{Kind: spec.ItemVolume, Name: "archive"}
-	residue   = spec.Item{Kind: spec.ItemLink, Name: "cni0", Reason: OutOfScope}
+	residue   = spec.Item{Kind: spec.ItemLink, Name: "cni0", Reason: facts.OutOfScope}
 )
 
-func itemsOf(items ...spec.Item) Items { return Items{Total: len(items), Sample: items} }
+func itemsOf(items ...spec.Item) facts.Items { return facts.Items{Total: len(items), Sample: items} }
 
 // holding is a cluster whose first host has this data, and some residue.
-func holding(data ...spec.Item) Facts {
+func holding(data ...spec.Item) Findings {
 	f := healthy(2)
 	f.Nodes[0].Scan.Facts.Keep = itemsOf(append(data, residue)...)
-	f.Nodes[0].Scan.Facts.Data = &HostData{All: Data{Items: itemsOf(data...)}}
+	f.Nodes[0].Scan.Facts.Data = &facts.HostData{All: facts.Data{Items: itemsOf(data...)}}
 	return f
 }
 
-func accepted(t *testing.T, f Facts) Plan {
+func accepted(t *testing.T, f Findings) Plan {
 	t.Helper()
 	p, problems := Decide(f)
 	require.Empty(t, problems)
 	return p
 }
 
-func namesIn(items Items) []string { return lists.Map(items.Sample, itemName) }
+func namesIn(items facts.Items) []string { return lists.Map(items.Sample, itemName) }
 
 func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
 	fate := accepted(t, holding(snapshots)).Fates(Progress{})[0]
-	assert.Equal(t, Fate{Lost: Data{Items: itemsOf(spec.Item{
+	assert.Equal(t, Fate{Lost: facts.Data{Items: itemsOf(spec.Item{
 		Kind: spec.ItemPath, Name: snapshots.Name, Bytes: 4096, Reason: "etcd snapshots: goes with the machine, which Terraform destroys",
 	})}}, fate)
 
-	spare := func(f *Facts) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
-	for why, edit := range map[string]func(*Facts){
-		"the spec has no terraform section": func(f *Facts) { f.Spec.Terraform, f.Terraform.Facts = nil, Terraform{} },
-		"the destroy is skipped":            func(f *Facts) { skipping(f, "destroy") },
+	spare := func(f *Findings) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
+	for why, edit := range map[string]func(*Findings){
+		"the spec has no terraform section": func(f *Findings) { f.Spec.Terraform, f.Terraform.Facts = nil, facts.Terraform{} },
+		"the destroy is skipped":            func(f *Findings) { skipping(f, "destroy") },
 		"it is not among terraform.targets": spare,
-		"terraform.keep covers it":          func(f *Facts) { spare(f); f.Spec.Terraform.Keep = []string{vm(0)} },
-		"no machine in Terraform's state matches the node": func(f *Facts) {
+		"terraform.keep covers it":          func(f *Findings) { spare(f); f.Spec.Terraform.Keep = []string{vm(0)} },
+		"no machine in Terraform's state matches the node": func(f *Findings) {
 			spare(f)
 			f.Terraform.Facts.Machines = f.Terraform.Facts.Machines[1:]
 		},
@@ -63,7 +64,7 @@ func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
 
 func TestAHostThatWasNotExaminedDoesNotSeemEmpty(t *testing.T) {
 	f := healthy(2)
-	f.Rancher.Facts.Members = []Member{{Name: "pool-1", Owned: true}}
+	f.Rancher.Facts.Members = []facts.Member{{Name: "pool-1", Owned: true}}
 	lost := accepted(t, f).Fates(Progress{})[2].Lost
 	assert.Equal(t, []spec.Item{{Kind: spec.ItemHost, Name: "pool-1", Reason: "not examined: all that it holds goes with the machine, which Rancher deletes"}}, lost.Sample)
 
@@ -120,7 +121,7 @@ func TestALocalVolumeOnAMachineThatGoesIsNotKeptOutside(t *testing.T) {
 	for _, name := range []string{"cloud", "on-n0", "on-n1"} {
 		outside.Volumes.Add(spec.External{Name: name, Reason: "its reclaim policy is Retain"})
 	}
-	outside.Local = []LocalVolume{{Name: "on-n0", Nodes: []string{"n0"}, Provisioned: true}, {Name: "on-n1", Nodes: []string{"n1"}, Provisioned: true}}
+	outside.Local = []facts.LocalVolume{{Name: "on-n0", Nodes: []string{"n0"}, Provisioned: true}, {Name: "on-n1", Nodes: []string{"n1"}, Provisioned: true}}
 	p := accepted(t, f)
 	kept := p.WithoutLost(spec.Externals(outside.Volumes), Progress{})
 	assert.Equal(t, []string{"cloud", "on-n1"}, lists.Map(kept.Kept, func(e spec.External) string { return e.Name }))
@@ -136,9 +137,9 @@ func TestTheLocalVolumesOfALargeClusterFitAndAreAllCounted(t *testing.T) {
 	for i := range nodes * each {
 		name := fmt.Sprintf("pvc-%036d", i)
 		outside.Volumes.Add(spec.External{Name: name, Reason: "its reclaim policy is Retain"})
-		outside.AddLocal(LocalVolume{Name: name, Claim: "shop/" + name, Nodes: []string{fmt.Sprint("n", i%nodes)}, Provisioned: true})
+		outside.AddLocal(facts.LocalVolume{Name: name, Claim: "shop/" + name, Nodes: []string{fmt.Sprint("n", i%nodes)}, Provisioned: true})
 	}
-	assert.True(t, Fits(*outside))
+	assert.True(t, facts.Fits(*outside))
 	p := accepted(t, f)
 	assert.Equal(t, each, p.Fates(Progress{})[7].Lost.Total)
 	assert.Zero(t, p.WithoutLost(spec.Externals(outside.Volumes), Progress{}).KeptTotal)
@@ -148,28 +149,28 @@ func TestAPlanNamesFewBystandersOfEachHostOfALargeCluster(t *testing.T) {
 	f := healthy(250)
 	many := itemsOf(slices.Repeat([]spec.Item{{Kind: spec.ItemVolume, Name: strings.Repeat("f", 64)}}, 200)...)
 	for i := range f.Nodes {
-		f.Nodes[i].Scan.Facts.Data = &HostData{Bystanders: many}
+		f.Nodes[i].Scan.Facts.Data = &facts.HostData{Bystanders: many}
 	}
-	require.False(t, Fits(f.Nodes))
-	assert.True(t, Fits(accepted(t, f)))
+	require.False(t, facts.Fits(f.Nodes))
+	assert.True(t, facts.Fits(accepted(t, f)))
 }
 
 func TestOnlyACleanUpOfAHostThatStaysIsRefused(t *testing.T) {
 	for name, c := range map[string]struct {
-		edit func(*Facts)
+		edit func(*Findings)
 		want string
 	}{
-		"the host stays":        {func(*Facts) {}, "n0 data-loss"},
-		"the volume is named":   {func(f *Facts) { f.Lose = []string{"archive"} }, ""},
-		"the name is mistyped":  {func(f *Facts) { f.Lose = []string{"archiv"} }, "not-found, n0 data-loss"},
-		"the machine goes":      {func(f *Facts) { f.Skips = Skips{} }, ""},
-		"the delete is skipped": {func(f *Facts) { skipping(f, "destroy", "delete") }, ""},
-		"the flag is off":       {func(f *Facts) { f.Rancher.Facts.Members[0].NoCleanUp = true }, ""},
-		"it is not RKE1":        {func(f *Facts) { f.Rancher.Facts.Members = nil }, ""},
+		"the host stays":        {func(*Findings) {}, "n0 data-loss"},
+		"the volume is named":   {func(f *Findings) { f.Lose = []string{"archive"} }, ""},
+		"the name is mistyped":  {func(f *Findings) { f.Lose = []string{"archiv"} }, "not-found, n0 data-loss"},
+		"the machine goes":      {func(f *Findings) { f.Skips = Skips{} }, ""},
+		"the delete is skipped": {func(f *Findings) { skipping(f, "destroy", "delete") }, ""},
+		"the flag is off":       {func(f *Findings) { f.Rancher.Facts.Members[0].NoCleanUp = true }, ""},
+		"it is not RKE1":        {func(f *Findings) { f.Rancher.Facts.Members = nil }, ""},
 	} {
 		f := holding(archive)
 		f.Nodes[0].Scan.Facts.Data.Bystanders = itemsOf(archive)
-		f.Rancher.Facts.Members = []Member{{Name: "n0", Installer: ByRKE, RancherID: "c-1:m-0"}}
+		f.Rancher.Facts.Members = []facts.Member{{Name: "n0", Installer: facts.ByRKE, RancherID: "c-1:m-0"}}
 		skipping(&f, "destroy")
 		c.edit(&f)
 		_, problems := Decide(f)

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 var (
-	ours, theirs = CAs{"ours"}, CAs{"theirs"}
+	ours, theirs = facts.CAs{"ours"}, facts.CAs{"theirs"}
 	teardown     = []spec.Step{spec.StepRelease, spec.StepCordon, spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepVerify, spec.StepDestroy}
 )
 
@@ -17,25 +18,25 @@ func ip(i int) string { return fmt.Sprintf("192.0.2.%d", i) }
 func vm(i int) string { return fmt.Sprintf("module.nodes.aws_instance.vm[%d]", i) }
 
 // healthy is a cluster of the nodes n0, n1 and so on, of which preflight finds nothing to say.
-func healthy(nodes int) Facts {
-	f := Facts{Goal: Teardown, Order: teardown, Spec: spec.Spec{
+func healthy(nodes int) Findings {
+	f := Findings{Goal: Teardown, Order: teardown, Spec: spec.Spec{
 		Name:      "staging",
 		Rancher:   &spec.Rancher{URL: "https://rancher.example.com", Cluster: "staging"},
 		Terraform: &spec.Terraform{Dir: "/infra", Targets: []string{"module.nodes"}},
 	}}
-	f.Rancher.Facts = Rancher{Cluster: ClusterID{ID: "c-1", UID: "uid-1"}, CAs: ours, ServerCAs: CAs{"local"}}
-	f.Kubernetes.Facts = Kubernetes{UID: "kube-1", CAs: ours}
-	f.Terraform.Facts = Terraform{Lineage: "lineage", TargetsMachines: true}
+	f.Rancher.Facts = facts.Rancher{Cluster: facts.ClusterID{ID: "c-1", UID: "uid-1"}, CAs: ours, ServerCAs: facts.CAs{"local"}}
+	f.Kubernetes.Facts = facts.Kubernetes{UID: "kube-1", CAs: ours}
+	f.Terraform.Facts = facts.Terraform{Lineage: "lineage", TargetsMachines: true}
 	for i := range nodes {
 		name := fmt.Sprint("n", i)
 		f.Spec.Nodes = append(f.Spec.Nodes, spec.Node{Address: ip(i)})
-		f.Kubernetes.Facts.Members = append(f.Kubernetes.Facts.Members, Member{Name: name, UID: "uid-" + name, Addresses: []string{ip(i)}, Ready: true})
-		f.Terraform.Facts.Machines = append(f.Terraform.Facts.Machines, Machine{Address: vm(i), Addresses: []string{ip(i)}})
-		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, Change{Address: vm(i), Action: "delete", Identity: name})
+		f.Kubernetes.Facts.Members = append(f.Kubernetes.Facts.Members, facts.Member{Name: name, UID: "uid-" + name, Addresses: []string{ip(i)}, Ready: true})
+		f.Terraform.Facts.Machines = append(f.Terraform.Facts.Machines, facts.Machine{Address: vm(i), Addresses: []string{ip(i)}})
+		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: vm(i), Action: "delete", Identity: name})
 	}
 	f.Nodes = f.Listed()
 	for i := range f.Nodes {
-		f.Nodes[i].Scan.Facts = Host{ID: HostID{HostKey: ip(i)}, Hostname: "host", CAs: ours, APIAnswers: true, Remove: Items{Total: 17}}
+		f.Nodes[i].Scan.Facts = facts.Host{ID: facts.HostID{HostKey: ip(i)}, Hostname: "host", CAs: ours, APIAnswers: true, Remove: facts.Items{Total: 17}}
 	}
 	return f
 }
@@ -47,7 +48,7 @@ func codes(problems []spec.Problem) string {
 	return strings.Join(lists.Map(problems, func(p spec.Problem) string { return strings.TrimSpace(p.Node + " " + string(p.Code)) }), ", ")
 }
 
-func skipping(f *Facts, steps ...string) {
+func skipping(f *Findings, steps ...string) {
 	var err error
 	if f.Skips, err = ParseSkips(f.Goal, f.Spec, steps, nil); err != nil {
 		panic(err)

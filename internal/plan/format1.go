@@ -12,14 +12,14 @@ import (
 // Replaying one takes the decisions as they were, with their faults.
 
 // DecideFormat1 is Decide without the demand for evidence and the checks of the outcome.
-func DecideFormat1(f Facts) (Plan, []spec.Problem) {
+func DecideFormat1(f Findings) (Plan, []spec.Problem) {
 	f.MissingOK = false
 	return f.decide()
 }
 
 // AmendFormat1 is Amend as it was. It takes an edited hook unasked.
 func (p Plan) AmendFormat1(s spec.Spec, more Skips) (Plan, error) {
-	nodes, err := p.amendNodesFormat1(p.Source.into(s))
+	nodes, err := p.amendNodesFormat1(withSourceNodes(p.Source, s))
 	return p.amend(s, more, nodes, err)
 }
 
@@ -32,9 +32,9 @@ func (p Plan) amendNodesFormat1(s spec.Spec) ([]Node, error) {
 		// A node that was added to the list because it needs no login stays.
 		n.Dropped = !discovers && (n.Listed.Address != "" || len(p.Spec.Nodes) == 0)
 	}
-	x := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address, n.Access.endpoint()} })
+	x := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address, n.Access.Endpoint()} })
 	for _, listed := range Listed(s) {
-		found := x.find([]string{listed.Access.Address}, []string{listed.Access.endpoint()})
+		found := x.find([]string{listed.Access.Address}, []string{listed.Access.Endpoint()})
 		// Where only some nodes go, the list has the others too.
 		if p.Goal != Teardown && (len(found) != 1 || listed.Listed.Name != "" && !nodes[found[0]].Called(listed.Listed.Name)) {
 			continue

@@ -3,16 +3,17 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // gate decides whether an apply may go ahead on these hosts. The cluster may not
 // exist yet, or be live and about to gain and lose nodes; no host may be silent.
-func (f Facts) gate() (Plan, []spec.Problem) {
+func (f Findings) gate() (Plan, []spec.Problem) {
 	f.Gate, f.Live = false, true
 	if f.Kubernetes.Facts.Absent {
-		f.Spec.Kubernetes, f.Kubernetes = nil, Finding[Kubernetes]{}
+		f.Spec.Kubernetes, f.Kubernetes = nil, facts.Finding[facts.Kubernetes]{}
 	}
 	p, problems := f.decide()
 	if len(p.Phases) == 0 {

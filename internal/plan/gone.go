@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -10,12 +11,12 @@ import (
 // allGone reports whether nothing is left to do. After a teardown the API server
 // and the hosts no longer answer, which is otherwise a refusal. Silence counts
 // as absence only when every system that does answer agrees.
-func (f Facts) allGone(p Plan) bool {
+func (f Findings) allGone(p Plan) bool {
 	if p.Cluster.ID != "" || p.KubernetesUID != "" || len(p.Terraform.Changes) > 0 || !f.sourceGone() ||
 		len(f.Rancher.Problems)+len(f.Terraform.Problems) > 0 || f.Skips.Step(spec.StepDestroy) && f.Spec.Terraform != nil {
 		return false
 	}
-	destroyed := p.Terraform.machinesDestroyed() || f.MissingOK && len(p.Terraform.Missing) > 0
+	destroyed := machinesDestroyed(p.Terraform) || f.MissingOK && len(p.Terraform.Missing) > 0
 	if f.Spec.Kubernetes != nil {
 		hostsAgree := len(p.Nodes) > 0 || destroyed || len(f.Source.Problems) > 0
 		removed := f.Kubernetes.Facts.Absent && f.Spec.NodesFrom != "" // RKE takes the kubeconfig with it
@@ -30,7 +31,7 @@ func (f Facts) allGone(p Plan) bool {
 
 // machinesDestroyed reports whether a real state is about the machines that the configuration declares,
 // so that it shows those to be gone which it lacks.
-func (t Terraform) machinesDestroyed() bool {
+func machinesDestroyed(t facts.Terraform) bool {
 	return t.Lineage != "" && t.TargetsMachines && len(t.Missing) == 0
 }
 
@@ -42,7 +43,7 @@ func (p Plan) hostsGone(destroyed bool) bool {
 }
 
 func (p Plan) holdsMachineOf(n Node) bool {
-	return slices.ContainsFunc(p.Terraform.Machines, func(m Machine) bool { return slices.Contains(n.Machines, m.Address) })
+	return slices.ContainsFunc(p.Terraform.Machines, func(m facts.Machine) bool { return slices.Contains(n.Machines, m.Address) })
 }
 
 func (n Node) clean() bool {

@@ -1,27 +1,13 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"path"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
-
-// Holder is a resource that an apply takes away, and that could be a machine of a type that Sundown does not know.
-type Holder struct {
-	Address string `json:"address"`
-	// IDs are digests of its own id and UUID, and Holds of every address, name and id in it.
-	IDs   []string `json:"ids,omitempty"`
-	Holds []string `json:"holds,omitempty"`
-}
-
-// DigestOf stands for an address, a name or an id in the facts, which must hold no attribute's value.
-func DigestOf(text string) string {
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(canonical(text))))
-}
 
 // machineID is the end of the node's provider id, unless that is only its name, as K3s has it.
 func (n Node) machineID() []string {
@@ -35,21 +21,21 @@ func (n Node) addresses() []string {
 	return lists.Distinct(append([]string{n.Access.Address}, n.Member.Addresses...)...)
 }
 
-// holding returns a function that finds the holders with any of some texts among the digests.
-func (t Terraform) holding(digests func(Holder) []string) func(texts []string) []string {
+// holdersWith returns a function that finds the holders with any of some texts among the digests.
+func holdersWith(t facts.Terraform, digests func(facts.Holder) []string) func(texts []string) []string {
 	x := newIndex(t.Holders, digests)
 	return func(texts []string) []string {
-		return lists.Map(pick(t.Holders, x.find(lists.Map(texts, DigestOf))), func(h Holder) string { return h.Address })
+		return lists.Map(pick(t.Holders, x.find(lists.Map(texts, facts.DigestOf))), func(h facts.Holder) string { return h.Address })
 	}
 }
 
-func (h Holder) ids() []string   { return h.IDs }
-func (h Holder) holds() []string { return h.Holds }
+func holderIDs(h facts.Holder) []string    { return h.IDs }
+func holderValues(h facts.Holder) []string { return h.Holds }
 
 // matchHolders gives a node with no machine the one resource that has both its provider id, as its
 // own id, and its address. Either alone could be that of something which only refers to the node.
-func (t Terraform) matchHolders(nodes []Node) {
-	is, has := t.holding(Holder.ids), t.holding(Holder.holds)
+func matchHolders(t facts.Terraform, nodes []Node) {
+	is, has := holdersWith(t, holderIDs), holdersWith(t, holderValues)
 	for i, n := range nodes {
 		if found := lists.Filter(is(n.machineID()), among(has(n.addresses()))); len(n.Machines) == 0 && len(found) == 1 {
 			nodes[i].Machines = found
@@ -59,8 +45,8 @@ func (t Terraform) matchHolders(nodes []Node) {
 
 // checkHolders refuses to take away what could be the machine of a node that stays.
 // Where the node's machine is known, whatever else holds its address only refers to it.
-func (f Facts) checkHolders() []spec.Problem {
-	is, has := f.Terraform.Facts.holding(Holder.ids), f.Terraform.Facts.holding(Holder.holds)
+func (f Findings) checkHolders() []spec.Problem {
+	is, has := holdersWith(f.Terraform.Facts, holderIDs), holdersWith(f.Terraform.Facts, holderValues)
 	var problems []spec.Problem
 	for _, n := range f.staying {
 		if n.Member.Name == "" && f.AsksKubernetes() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -23,12 +24,12 @@ func hookNamed(s spec.Spec, name string) (spec.Hook, bool) {
 }
 
 // Hooked returns the changes that a resource's hook runs for.
-func (p Plan) Hooked(h spec.Hook) []Change {
+func (p Plan) Hooked(h spec.Hook) []facts.Change {
 	pattern, err := address.Parse(h.Resource)
 	if err != nil {
 		return nil
 	}
-	return lists.Filter(p.Terraform.Changes, func(c Change) bool {
+	return lists.Filter(p.Terraform.Changes, func(c facts.Change) bool {
 		return c.Action.Removes() && slices.ContainsFunc(parsed(c.Address), pattern.Covers)
 	})
 }
@@ -47,7 +48,7 @@ func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
 func (p Plan) moment(h spec.Hook) spec.Step {
 	hooked := p.Hooked(h)
 	switch {
-	case p.Goal == Teardown && slices.ContainsFunc(hooked, func(c Change) bool { return c.InCluster }):
+	case p.Goal == Teardown && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
 		return spec.StepRelease
 	case len(hooked) > 0:
 		return spec.StepDestroy
@@ -81,8 +82,8 @@ func (p Plan) EditedHooks() []spec.Problem {
 }
 
 // NodesOn returns, by address, the nodes whose machines the changes are to.
-func (p Plan) NodesOn(changes []Change) map[string]Node {
-	changed, nodes := address.NewIndex(lists.Map(changes, changeAddress)), map[string]Node{}
+func (p Plan) NodesOn(changes []facts.Change) map[string]Node {
+	changed, nodes := address.NewIndex(lists.Map(changes, facts.AddressOfChange)), map[string]Node{}
 	for _, n := range slices.Backward(p.Nodes) {
 		for _, resource := range changed.Under(n.Machines...) {
 			nodes[resource] = n

@@ -1,10 +1,9 @@
 package plan
 
 import (
-	"net/netip"
 	"slices"
-	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 )
 
@@ -15,7 +14,7 @@ func newIndex[T any](items []T, keys func(T) []string) index {
 	x := index{}
 	for i, item := range items {
 		for _, key := range keys(item) {
-			if key = canonical(key); key != "" {
+			if key = facts.CanonicalHost(key); key != "" {
 				x[key] = union(x[key], []int{i})
 			}
 		}
@@ -30,7 +29,7 @@ func (x index) find(clues ...[]string) []int {
 	for _, clue := range clues {
 		var hits []int
 		for _, key := range clue {
-			hits = union(hits, x[canonical(key)])
+			hits = union(hits, x[facts.CanonicalHost(key)])
 		}
 		if len(found) > 0 {
 			hits = lists.Filter(hits, func(i int) bool { return slices.Contains(found, i) })
@@ -41,12 +40,4 @@ func (x index) find(clues ...[]string) []int {
 	}
 	slices.Sort(found)
 	return found
-}
-
-// canonical gives one spelling to an IP address or a host name.
-func canonical(key string) string {
-	if ip, err := netip.ParseAddr(key); err == nil {
-		return ip.Unmap().String()
-	}
-	return strings.TrimSuffix(strings.ToLower(key), ".")
 }

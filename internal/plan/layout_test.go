@@ -6,11 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 func TestAnApprovalCoversTheScopeAndTheFolders(t *testing.T) {
-	scoped := func(scope spec.Scope, settings ...Setting) Plan {
+	scoped := func(scope spec.Scope, settings ...facts.Setting) Plan {
 		s := spec.Spec{Name: "staging", Nodes: []spec.Node{{Address: "192.0.2.11"}}, Purge: spec.Purge{Scope: scope}}
 		p := Plan{Spec: s, Nodes: Listed(s)}
 		p.Nodes[0].Scan.Facts.Layout.Settings = settings
@@ -19,7 +20,7 @@ func TestAnApprovalCoversTheScopeAndTheFolders(t *testing.T) {
 	containers, host := scoped(""), scoped(spec.ScopeHost)
 	assert.Empty(t, containers.Beyond(host))
 	assert.NotEmpty(t, host.Beyond(containers))
-	assert.NotEmpty(t, scoped(spec.ScopeHost, Setting{Value: "/data/k3s"}).Beyond(host))
+	assert.NotEmpty(t, scoped(spec.ScopeHost, facts.Setting{Value: "/data/k3s"}).Beyond(host))
 
 	_, err := host.Amend(containers.Spec, Skips{}, nothingFinished)
 	require.NoError(t, err)

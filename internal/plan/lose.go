@@ -7,6 +7,7 @@ import (
 
 	"github.com/agext/levenshtein"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
@@ -27,8 +28,10 @@ func (p Plan) VolumeGuard(n Node, lose []string) VolumeGuard {
 }
 
 // Check refuses the node's volumes that are named neither themselves nor by their claim.
-func (g VolumeGuard) Check(node string, volumes []LocalVolume) []spec.Problem {
-	unnamed := lists.Filter(volumes, func(v LocalVolume) bool { return !slices.Contains(g.Lose, v.Name) && !slices.Contains(g.Lose, v.Claim) })
+func (g VolumeGuard) Check(node string, volumes []facts.LocalVolume) []spec.Problem {
+	unnamed := lists.Filter(volumes, func(v facts.LocalVolume) bool {
+		return !slices.Contains(g.Lose, v.Name) && !slices.Contains(g.Lose, v.Claim)
+	})
 	if len(unnamed) == 0 || g.NodeStays {
 		return nil
 	}
@@ -36,17 +39,17 @@ func (g VolumeGuard) Check(node string, volumes []LocalVolume) []spec.Problem {
 	if g.MachineStays {
 		end = "the files would stay on the host, where no pod could reach them"
 	}
-	names := lists.Map(unnamed, func(v LocalVolume) string { return fmt.Sprintf("%s (claim %s)", v.Name, v.Claim) })
+	names := lists.Map(unnamed, func(v facts.LocalVolume) string { return fmt.Sprintf("%s (claim %s)", v.Name, v.Claim) })
 	return []spec.Problem{{Node: node, Code: spec.CodeDataLoss,
 		Message: fmt.Sprintf("this node holds %s, and %s: %s", prose.Count(len(unnamed), "bound local volume"), end, few(names)),
 		Fix: "copy the data to a volume on a node that stays, and delete the old claim; " +
-			toLose(lists.Map(unnamed, func(v LocalVolume) string { return v.Claim }))}}
+			toLose(lists.Map(unnamed, func(v facts.LocalVolume) string { return v.Claim }))}}
 }
 
 // CheckVolumes is Check for each of the plan's nodes that holds some of the volumes.
-func (p Plan) CheckVolumes(volumes []LocalVolume, lose []string) (problems []spec.Problem) {
+func (p Plan) CheckVolumes(volumes []facts.LocalVolume, lose []string) (problems []spec.Problem) {
 	for _, n := range p.Nodes {
-		if held := lists.Filter(volumes, func(v LocalVolume) bool { return slices.Contains(v.Nodes, n.KubernetesName()) }); len(held) > 0 {
+		if held := lists.Filter(volumes, func(v facts.LocalVolume) bool { return slices.Contains(v.Nodes, n.KubernetesName()) }); len(held) > 0 {
 			problems = append(problems, p.VolumeGuard(n, lose).Check(n.Name, held)...)
 		}
 	}
@@ -54,7 +57,7 @@ func (p Plan) CheckVolumes(volumes []LocalVolume, lose []string) (problems []spe
 }
 
 // CheckBystanders refuses what Rancher's clean-up would delete on a host that stays, unless lose names it.
-func CheckBystanders(node string, bystanders Items, lose []string) []spec.Problem {
+func CheckBystanders(node string, bystanders facts.Items, lose []string) []spec.Problem {
 	unnamed := lists.Filter(bystanders.Sample, func(it spec.Item) bool { return !slices.Contains(lose, it.Name) })
 	total := len(unnamed) + bystanders.Total - len(bystanders.Sample)
 	if total == 0 {
@@ -87,11 +90,8 @@ func (p Plan) ExposedToCleanUp(nodes []Node) []Node {
 	return lists.Filter(nodes, func(n Node) bool { return !machineOf(n).surelyGoes() })
 }
 
-// Bystanders are those that preflight found.
-func (h Host) Bystanders() Items { return h.data().Bystanders }
-
 // checkLosses refuses a loss that hits something that stays, unless the request names it.
-func (f Facts) checkLosses(p *Plan) []spec.Problem {
+func (f Findings) checkLosses(p *Plan) []spec.Problem {
 	defer p.trimBystanders(f.Lose)
 	if f.Goal != Teardown {
 		p.Outside.Local = f.Leaving.Facts.Volumes
@@ -118,7 +118,7 @@ func (p *Plan) trimBystanders(lose []string) {
 	for _, nodes := range []*[]Node{&p.Nodes, &p.Peers, &p.Planned} {
 		share := inPlan / max(len(*nodes), 1)
 		*nodes = lists.Map(*nodes, func(n Node) Node {
-			if data := n.Scan.Facts.data(); len(data.Bystanders.Sample) > share {
+			if data := n.Scan.Facts.SortedData(); len(data.Bystanders.Sample) > share {
 				all := data.Bystanders.Sample
 				data.Bystanders.Sample = slices.Concat(all[:share], lists.Filter(all[share:], func(it spec.Item) bool { return slices.Contains(lose, it.Name) }))
 				n.Scan.Facts.Data = &data
@@ -129,7 +129,7 @@ func (p *Plan) trimBystanders(lose []string) {
 }
 
 // checkLoseNames finds typos. Once the nodes have left their cluster, the names may have gone with them.
-func (f Facts) checkLoseNames(p Plan) []spec.Problem {
+func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 	members := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
 	blind := len(scanProblems(p.Nodes))+len(f.Leaving.Problems)+len(f.Kubernetes.Problems) > 0
 	if len(f.Lose) == 0 || !members || blind || f.MissingOK {
@@ -140,7 +140,7 @@ func (f Facts) checkLoseNames(p Plan) []spec.Problem {
 		known = append(known, v.Name, v.Claim)
 	}
 	for _, n := range p.Nodes {
-		data := n.Scan.Facts.data()
+		data := n.Scan.Facts.SortedData()
 		known = append(known, lists.Map(slices.Concat(data.Bystanders.Sample, data.All.Sample), itemName)...)
 	}
 	known = lists.Distinct(known...)

@@ -5,17 +5,14 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
-func machineAddress(m Machine) string { return m.Address }
-
-func (t Terraform) machines() []string { return lists.Map(t.Machines, machineAddress) }
-
 // matchMachines gives each node the Terraform addresses of its machine.
-func matchMachines(nodes []Node, machines []Machine) []spec.Problem {
-	x := newIndex(machines, func(m Machine) []string { return slices.Concat([]string{m.Name}, m.IDs, m.Addresses) })
+func matchMachines(nodes []Node, machines []facts.Machine) []spec.Problem {
+	x := newIndex(machines, func(m facts.Machine) []string { return slices.Concat([]string{m.Name}, m.IDs, m.Addresses) })
 	takenBy := make([]string, len(machines))
 
 	var problems []spec.Problem
@@ -30,7 +27,7 @@ func matchMachines(nodes []Node, machines []Machine) []spec.Problem {
 			slices.Concat(n.Member.Addresses, n.Scan.Facts.IPs), []string{n.Name, n.Scan.Facts.Hostname})
 		switch {
 		case len(found) > 1:
-			problems = append(problems, ambiguousMachine(*n, "its machine could be any of "+few(lists.Map(pick(machines, found), machineAddress))))
+			problems = append(problems, ambiguousMachine(*n, "its machine could be any of "+few(lists.Map(pick(machines, found), facts.AddressOfMachine))))
 		case len(found) == 1 && takenBy[found[0]] != "":
 			problems = append(problems, ambiguousMachine(*n, fmt.Sprintf("%s matches both this node and %s", machines[found[0]].Address, takenBy[found[0]])))
 		case len(found) == 1:
@@ -48,21 +45,19 @@ func ambiguousMachine(n Node, message string) spec.Problem {
 
 // Destroys returns the addresses that Terraform may destroy, with those that its provider does not find just now.
 func (p Plan) Destroys() []string {
-	return lists.Map(lists.Filter(p.Terraform.Changes, p.destroys), changeAddress)
+	return lists.Map(lists.Filter(p.Terraform.Changes, p.destroys), facts.AddressOfChange)
 }
 
 // Finds is Destroys without what the provider does not find.
 func (p Plan) Finds() []string {
-	return lists.Map(lists.Filter(p.Terraform.Changes, func(c Change) bool { return p.destroys(c) && c.Status != ChangeNotFound }), changeAddress)
+	return lists.Map(lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return p.destroys(c) && c.Status != facts.ChangeNotFound }), facts.AddressOfChange)
 }
 
-func (p Plan) destroys(c Change) bool { return p.Goal != Apply || c.Action.Removes() }
-
-func changeAddress(c Change) string { return c.Address }
+func (p Plan) destroys(c facts.Change) bool { return p.Goal != Apply || c.Action.Removes() }
 
 // unmatched returns the machines to be destroyed that belong to no node.
 func (p Plan) unmatched() []string {
-	destroyed := lists.Filter(p.Terraform.machines(), among(p.Destroys()))
+	destroyed := lists.Filter(p.Terraform.MachineAddresses(), among(p.Destroys()))
 	return outside(destroyed, Machines(p.Nodes))
 }
 
@@ -84,7 +79,7 @@ func (p Plan) otherClusters() []spec.Problem {
 
 // MachinesOf returns the addresses of the nodes' machines, paired as a plan pairs them.
 // A node that could be any of several has none, and preflight says so.
-func MachinesOf(nodes []Node, machines []Machine) (addresses []string) {
+func MachinesOf(nodes []Node, machines []facts.Machine) (addresses []string) {
 	nodes = slices.Clone(nodes)
 	matchMachines(nodes, machines)
 	for _, n := range nodes {

@@ -6,20 +6,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
 // matchMembers pairs the listed nodes with the cluster's members, and accounts
 // for every member that the list leaves out.
-func (f Facts) matchMembers() ([]Node, []spec.Problem) {
+func (f Findings) matchMembers() ([]Node, []spec.Problem) {
 	nodes := slices.Clone(f.Nodes)
 	if len(f.Listed()) == 0 {
 		return nodes, nil
 	}
 	members := f.members()
-	byName := newIndex(members, func(m Member) []string { return []string{m.Name} })
-	byAny := newIndex(members, func(m Member) []string { return append([]string{m.Name}, m.Addresses...) })
+	byName := newIndex(members, func(m facts.Member) []string { return []string{m.Name} })
+	byAny := newIndex(members, func(m facts.Member) []string { return append([]string{m.Name}, m.Addresses...) })
 	takenBy := make([]string, len(members))
 
 	var problems []spec.Problem
@@ -32,14 +33,14 @@ func (f Facts) matchMembers() ([]Node, []spec.Problem) {
 		switch {
 		case len(found) > 1:
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
-				Message: "this host could be any of the nodes " + few(lists.Map(pick(members, found), func(m Member) string { return m.Name })),
+				Message: "this host could be any of the nodes " + few(lists.Map(pick(members, found), func(m facts.Member) string { return m.Name })),
 				Fix:     "give it its name in the spec"})
 		case len(found) == 1 && takenBy[found[0]] != "":
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
 				Message: fmt.Sprintf("this host and %s are both the node %s", takenBy[found[0]], members[found[0]].Name),
 				Fix:     "list each host once, with its name"})
 		case len(found) == 1:
-			takenBy[found[0]] = n.Access.endpoint()
+			takenBy[found[0]] = n.Access.Endpoint()
 			n.Member, n.Name = members[found[0]], members[found[0]].Name
 		}
 	}
@@ -61,7 +62,7 @@ func (f Facts) matchMembers() ([]Node, []spec.Problem) {
 }
 
 // Discovered returns the nodes that Rancher and Kubernetes know.
-func (f Facts) Discovered() []Node {
+func (f Findings) Discovered() []Node {
 	var nodes []Node
 	for _, m := range f.members() {
 		nodes = append(nodes, f.nodeFor(m))
@@ -69,17 +70,17 @@ func (f Facts) Discovered() []Node {
 	return nodes
 }
 
-func (f Facts) nodeFor(m Member) Node {
+func (f Findings) nodeFor(m facts.Member) Node {
 	address := m.Name
 	if len(m.Addresses) > 0 {
 		address = m.Addresses[0]
 	}
-	return Node{Name: m.Name, Access: Access{Address: address, SSH: f.Spec.SSH}, Member: m}
+	return Node{Name: m.Name, Access: facts.Access{Address: address, SSH: f.Spec.SSH}, Member: m}
 }
 
 // members joins both lists: only Rancher knows a node that never joined and who
 // owns a machine, and only Kubernetes knows a Node's UID.
-func (f Facts) members() []Member {
+func (f Findings) members() []facts.Member {
 	members := slices.Clone(f.Rancher.Facts.Members)
 	at := make(map[string]int, len(members))
 	for i, m := range members {
@@ -98,6 +99,6 @@ func (f Facts) members() []Member {
 		members[i].ProviderID = cmp.Or(members[i].ProviderID, m.ProviderID)
 		members[i].Addresses = union(members[i].Addresses, m.Addresses)
 	}
-	slices.SortStableFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(members, func(a, b facts.Member) int { return strings.Compare(a.Name, b.Name) })
 	return members
 }

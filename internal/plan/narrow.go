@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -12,7 +13,7 @@ import (
 func (p Plan) Within(approved Plan) Plan {
 	was, is := p.asksFor(approved.Spec.Terraform), p.asksFor(p.Spec.Terraform)
 	p.Terraform = approved.Terraform
-	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return is(c) || !was(c) || c.Status == ChangeDestroyed })
+	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return is(c) || !was(c) || c.Status == facts.ChangeDestroyed })
 	p.Unmatched = p.unmatched()
 	return p
 }
@@ -23,23 +24,23 @@ func (p Plan) Sparing(addresses []string) Plan {
 		return p
 	}
 	spared := among(addresses)
-	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c Change) bool { return !spared(c.Address) })
+	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return !spared(c.Address) })
 	p.Terraform.Kept = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Terraform.Kept, addresses))))
 	p.Unmatched = p.unmatched()
 	return p
 }
 
 // asksFor tells the changes that a terraform section names, itself or through their owner.
-func (p Plan) asksFor(t *spec.Terraform) func(Change) bool {
+func (p Plan) asksFor(t *spec.Terraform) func(facts.Change) bool {
 	if t == nil || p.Goal == Apply {
-		return func(Change) bool { return t != nil }
+		return func(facts.Change) bool { return t != nil }
 	}
 	targets, keep := parsed(t.Targets...), parsed(t.Keep...)
 	if p.Goal == RemoveNode {
 		// A machine is not named in the spec, so it never outranks a keep.
 		targets = lists.Filter(parsed(Machines(p.Nodes)...), func(machine address.Address) bool { return !address.Kept(nil, keep, machine) })
 	}
-	return func(c Change) bool {
+	return func(c facts.Change) bool {
 		for _, a := range parsed(c.Address, c.Owner) {
 			if address.Kept(targets, keep, a) {
 				return false

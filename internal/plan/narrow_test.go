@@ -6,18 +6,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 func TestANodeLeavesTheSpecOnlyWithItsMachine(t *testing.T) {
 	const port0, port1 = "aws_network_interface.port[0]", "aws_network_interface.port[1]"
-	ports := func(f *Facts) {
+	ports := func(f *Findings) {
 		f.Spec.Terraform.Targets = []string{port0, port1}
 		f.Terraform.Facts.Changes[0].Owner, f.Terraform.Facts.Changes[1].Owner = port0, port1
 	}
-	named := func(f *Facts) { f.Nodes[1].Listed.Resources = []string{"module.nodes"} }
+	named := func(f *Findings) { f.Nodes[1].Listed.Resources = []string{"module.nodes"} }
 	for name, c := range map[string]struct {
-		approved func(*Facts)
+		approved func(*Findings)
 		now      spec.Terraform
 		destroys []string
 	}{
@@ -25,7 +26,7 @@ func TestANodeLeavesTheSpecOnlyWithItsMachine(t *testing.T) {
 		"its owner is no longer a target": {ports, spec.Terraform{Targets: []string{port0}}, []string{vm(0)}},
 		"it is kept, and its owner goes":  {ports, spec.Terraform{Targets: []string{port0, port1}, Keep: []string{vm(1)}}, []string{vm(0)}},
 		"it lies inside what was named":   {named, spec.Terraform{Targets: []string{"module.nodes"}}, nil},
-		"it lies inside what is kept":     {func(*Facts) {}, spec.Terraform{Targets: []string{vm(0)}, Keep: []string{"module.nodes"}}, []string{vm(0)}},
+		"it lies inside what is kept":     {func(*Findings) {}, spec.Terraform{Targets: []string{vm(0)}, Keep: []string{"module.nodes"}}, []string{vm(0)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := healthy(1).Spec
@@ -42,10 +43,10 @@ func TestANodeLeavesTheSpecOnlyWithItsMachine(t *testing.T) {
 }
 
 func TestAnApprovalDoesNotCoverAMachineThatHasLostItsNode(t *testing.T) {
-	noCluster := func(f *Facts) {
-		f.Spec.Rancher, f.Rancher, f.Kubernetes, f.Live = nil, Finding[Rancher]{}, Finding[Kubernetes]{}, true
+	noCluster := func(f *Findings) {
+		f.Spec.Rancher, f.Rancher, f.Kubernetes, f.Live = nil, facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}, true
 	}
-	fewer := planOf(t, func(f *Facts) {
+	fewer := planOf(t, func(f *Findings) {
 		noCluster(f)
 		f.Spec.Nodes, f.Nodes = f.Spec.Nodes[:1], f.Nodes[:1]
 	})
@@ -56,7 +57,7 @@ func TestAnApprovalDoesNotCoverAMachineThatHasLostItsNode(t *testing.T) {
 
 func TestTheSameSkipsAreAcceptedOnceAllIsGone(t *testing.T) {
 	f := healthy(0)
-	f.Rancher, f.Kubernetes = Finding[Rancher]{}, Finding[Kubernetes]{}
+	f.Rancher, f.Kubernetes = facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}
 	skipping(&f, "purge:n0")
 	p, problems := Decide(f)
 	assert.Empty(t, problems)

@@ -21,7 +21,7 @@ func (p Plan) checkNeeded() []spec.Problem {
 			Message: "something that stays depends on these machines, which are no node's: " + few(others),
 			Fix:     "add each to terraform.keep to spare it, or name it in terraform.targets, in place of `all`, to destroy it"})
 	}
-	staying, known := outside(p.Terraform.Needed, p.Destroys()), p.Terraform.machines()
+	staying, known := outside(p.Terraform.Needed, p.Destroys()), p.Terraform.MachineAddresses()
 	var held []string
 	for _, n := range p.Nodes {
 		own := func(a string) bool { return address.Covered(n.Listed.Resources, a) }

@@ -4,14 +4,16 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/internal/facts"
 )
 
 func TestOfTheMachinesThatAKeptResourceNeedsOnlyNodesGo(t *testing.T) {
 	const other = "module.nodes.aws_instance.nat"
 	f := healthy(2)
 	f.Terraform.Facts.Needed = []string{vm(0), vm(1)}
-	f.Terraform.Facts.Machines = append(f.Terraform.Facts.Machines, Machine{Address: other, Addresses: []string{ip(9)}})
-	f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, Change{Address: other, Action: ActionDelete})
+	f.Terraform.Facts.Machines = append(f.Terraform.Facts.Machines, facts.Machine{Address: other, Addresses: []string{ip(9)}})
+	f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: other, Action: facts.ActionDelete})
 	_, problems := Decide(f)
 	assert.Empty(t, problems)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -11,14 +12,14 @@ import (
 // Node is a host that a run works on, with all that is known of it.
 type Node struct {
 	// Name is unique in the run: its Kubernetes name where it has one, else its address.
-	Name   string `json:"name,omitzero"`
-	Access Access `json:"access,omitzero"`
+	Name   string       `json:"name,omitzero"`
+	Access facts.Access `json:"access,omitzero"`
 	// Listed is its entry in the spec. It is zero for a node that was discovered.
 	Listed spec.Node `json:"listed,omitzero"`
 	// Member is zero for a host that the cluster does not know.
-	Member Member `json:"member,omitzero"`
+	Member facts.Member `json:"member,omitzero"`
 	// Scan is zero for a host that was not looked at.
-	Scan Finding[Host] `json:"scan,omitzero"`
+	Scan facts.Finding[facts.Host] `json:"scan,omitzero"`
 	// Machines are the Terraform addresses of its machine.
 	Machines []string `json:"machines,omitzero"`
 	Attempts Attempts `json:"attempts,omitzero"`
@@ -28,11 +29,11 @@ type Node struct {
 
 // Called reports whether name, as an operator typed it, means this node.
 func (n Node) Called(name string) bool {
-	return strings.EqualFold(name, n.Name) || strings.EqualFold(name, n.Access.Address) || name == n.Access.endpoint()
+	return strings.EqualFold(name, n.Name) || strings.EqualFold(name, n.Access.Address) || name == n.Access.Endpoint()
 }
 
 // Scanned reports whether the host was reached and looked at.
-func (n Node) Scanned() bool { return n.Scan.Facts.ID != HostID{} }
+func (n Node) Scanned() bool { return n.Scan.Facts.ID != facts.HostID{} }
 
 func nodeNames(nodes []Node) []string {
 	return lists.Map(nodes, func(n Node) string { return n.Name })
@@ -42,8 +43,8 @@ func nodeNames(nodes []Node) []string {
 func Listed(s spec.Spec) []Node {
 	var nodes []Node
 	for _, entry := range s.Nodes {
-		access := Access{Address: entry.Address, SSH: entry.SSH.Over(s.SSH), DockerSocket: entry.DockerSocket}
-		nodes = append(nodes, Node{Name: cmp.Or(entry.Name, access.endpoint()), Access: access, Listed: entry})
+		access := facts.Access{Address: entry.Address, SSH: entry.SSH.Over(s.SSH), DockerSocket: entry.DockerSocket}
+		nodes = append(nodes, Node{Name: cmp.Or(entry.Name, access.Endpoint()), Access: access, Listed: entry})
 	}
 	return nodes
 }

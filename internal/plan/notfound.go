@@ -2,9 +2,9 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -13,7 +13,7 @@ import (
 // gone: the provider may be looking in another region or account.
 type Absence struct {
 	// Changes are the objects, with the status that each had until now.
-	Changes []Change
+	Changes []facts.Change
 	// Seeing are the providers that did find something.
 	Seeing []string
 	// Nodes are those whose machines may be among them, and Answers tells which are still up.
@@ -24,19 +24,12 @@ type Absence struct {
 	MissingOK      bool
 }
 
-// ProviderOf returns the first word of a resource's type.
-func ProviderOf(resource string) string {
-	a, _ := address.Parse(resource) // it comes from a state
-	provider, _, _ := strings.Cut(a.Resource.Name, "_")
-	return provider
-}
-
 // checkNotFound is Accept for what preflight did not find.
-func (f Facts) checkNotFound(p *Plan) []spec.Problem {
+func (f Findings) checkNotFound(p *Plan) []spec.Problem {
 	t := p.Terraform
-	absent := lists.Filter(t.Changes, func(c Change) bool { return c.Status == ChangeNotFound && c.Deposed == "" })
+	absent := lists.Filter(t.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeNotFound && c.Deposed == "" })
 	return p.Accept(Absence{
-		Changes: append(absent, lists.Map(t.NotFound, func(address string) Change { return Change{Address: address} })...),
+		Changes: append(absent, lists.Map(t.NotFound, func(address string) facts.Change { return facts.Change{Address: address} })...),
 		Seeing:  t.Seeing, ClusterAnswers: p.UID() != "", MissingOK: f.MissingOK,
 		Nodes: p.Nodes, Answers: func(n Node) bool { return n.Scanned() || n.Member.Ready },
 	})
@@ -47,12 +40,14 @@ const fixView = "check the region, account, project and credentials that the pro
 // Accept returns the reasons not to drop the objects from the state. With none, the plan says what was taken on trust.
 func (p *Plan) Accept(a Absence) []spec.Problem {
 	rancherAgrees := p.Goal == Teardown && p.Spec.Rancher != nil && (p.Removing || p.Cluster.ID == "")
-	changes := lists.Filter(a.Changes, func(c Change) bool { return !c.InCluster && (!rancherAgrees || ProviderOf(c.Address) != "rancher2") })
-	absent := lists.Map(changes, changeAddress)
+	changes := lists.Filter(a.Changes, func(c facts.Change) bool {
+		return !c.InCluster && (!rancherAgrees || facts.ProviderOf(c.Address) != "rancher2")
+	})
+	absent := lists.Map(changes, facts.AddressOfChange)
 
 	var problems []spec.Problem
 	var hosts, explained []string
-	machinesOf := p.Terraform.machinesAmong(absent)
+	machinesOf := machinesAmong(p.Terraform, absent)
 	for _, n := range a.Nodes {
 		switch own := machinesOf(n); {
 		case n.Member.Owned && p.Removing:
@@ -65,17 +60,17 @@ func (p *Plan) Accept(a Absence) []spec.Problem {
 			hosts = append(hosts, own...)
 		}
 	}
-	clusters := lists.Map(p.Terraform.Clusters, func(c ClusterResource) string { return c.Address })
+	clusters := lists.Map(p.Terraform.Clusters, func(c facts.ClusterResource) string { return c.Address })
 	if alive := lists.Filter(absent, among(clusters)); a.ClusterAnswers && len(alive) > 0 {
 		explained = append(explained, alive...)
 		problems = append(problems, spec.Problem{Code: spec.CodeNotFound, Fix: fixView,
 			Message: "Terraform's provider cannot find " + few(alive) + ", and yet the cluster is there"})
 	}
 
-	vital, blind := among(slices.Concat(hosts, clusters, p.Terraform.machines())), p.Terraform.blind(a.Seeing)
-	unproven := without(lists.Map(lists.Filter(changes, func(c Change) bool {
-		return c.Status != ChangeDestroying && c.Deposed == "" && (vital(c.Address) || blind(c.Address))
-	}), changeAddress), explained)
+	vital, blind := among(slices.Concat(hosts, clusters, p.Terraform.MachineAddresses())), unseenProviders(p.Terraform, a.Seeing)
+	unproven := without(lists.Map(lists.Filter(changes, func(c facts.Change) bool {
+		return c.Status != facts.ChangeDestroying && c.Deposed == "" && (vital(c.Address) || blind(c.Address))
+	}), facts.AddressOfChange), explained)
 	switch {
 	case len(unproven) == 0:
 	case len(problems) > 0, !a.MissingOK:
@@ -93,8 +88,8 @@ func (p *Plan) Accept(a Absence) []spec.Problem {
 
 // machinesAmong finds those of the addresses that count as a node's machine: each that it names, and
 // all in a module that it names, unless that has a machine which Sundown knows.
-func (t Terraform) machinesAmong(addresses []string) func(Node) []string {
-	x, machines := address.NewIndex(addresses), address.NewIndex(t.machines())
+func machinesAmong(t facts.Terraform, addresses []string) func(Node) []string {
+	x, machines := address.NewIndex(addresses), address.NewIndex(t.MachineAddresses())
 	return func(n Node) []string {
 		var own []string
 		for _, pattern := range n.Machines {
@@ -106,17 +101,17 @@ func (t Terraform) machinesAmong(addresses []string) func(Node) []string {
 }
 
 // WithMachineAmong returns the nodes whose machines are among the changes.
-func (p Plan) WithMachineAmong(changes []Change) []Node {
-	machinesOf := p.Terraform.machinesAmong(lists.Map(changes, changeAddress))
+func (p Plan) WithMachineAmong(changes []facts.Change) []Node {
+	machinesOf := machinesAmong(p.Terraform, lists.Map(changes, facts.AddressOfChange))
 	return lists.Filter(slices.Concat(p.Nodes, p.strangers(p.Nodes)), func(n Node) bool { return len(machinesOf(n)) > 0 })
 }
 
-// blind tells the resources whose provider finds nothing at all, and any of which could be a machine of
+// unseenProviders tells the resources whose provider finds nothing at all, and any of which could be a machine of
 // an unknown type. A file is missing from any fresh checkout, so that counts only if nothing else is found.
-func (t Terraform) blind(seeing []string) func(resource string) bool {
-	seeing = lists.Distinct(slices.Concat(seeing, lists.Map(t.Having(ChangeDestroyed), ProviderOf))...)
+func unseenProviders(t facts.Terraform, seeing []string) func(resource string) bool {
+	seeing = lists.Distinct(slices.Concat(seeing, lists.Map(t.Having(facts.ChangeDestroyed), facts.ProviderOf))...)
 	return func(resource string) bool {
-		provider := ProviderOf(resource)
+		provider := facts.ProviderOf(resource)
 		return !slices.Contains(seeing, provider) && (provider != "local" || len(seeing) == 0)
 	}
 }

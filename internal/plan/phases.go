@@ -3,12 +3,13 @@ package plan
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 // phases returns the steps that have something to work on, with the hooks before
 // them. A skipped step is among them, so that the report records the skip.
-func (f Facts) phases(p Plan) []spec.Step {
+func (f Findings) phases(p Plan) []spec.Step {
 	var phases []spec.Step
 	hooks := p.hooksByMoment()
 	for _, step := range f.Order {
@@ -20,12 +21,12 @@ func (f Facts) phases(p Plan) []spec.Step {
 	return phases
 }
 
-func (f Facts) needs(p Plan, step spec.Step) bool {
+func (f Findings) needs(p Plan, step spec.Step) bool {
 	whole := f.Goal == Teardown
 	members := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
 	switch step {
 	case spec.StepRelease:
-		return slices.ContainsFunc(p.Terraform.Changes, func(c Change) bool { return c.InCluster })
+		return slices.ContainsFunc(p.Terraform.Changes, func(c facts.Change) bool { return c.InCluster })
 	case spec.StepCordon, spec.StepDrain, spec.StepAttachments:
 		return f.AsksKubernetes() && (whole || members)
 	case spec.StepBalancers:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -27,22 +28,22 @@ type Plan struct {
 	// Format is zero for a plan that v0.1.0 made.
 	Format int `json:"format,omitzero"`
 	// Source is frozen: a retry does not read nodesFrom again.
-	Source Source `json:"source,omitzero"`
+	Source facts.Source `json:"source,omitzero"`
 
-	Cluster ClusterID `json:"cluster,omitzero"`
+	Cluster facts.ClusterID `json:"cluster,omitzero"`
 	// Removing is set once Rancher has accepted the cluster's deletion, from anyone.
-	Removing      bool     `json:"removing,omitzero"`
-	KubernetesUID string   `json:"kubernetesUID,omitzero"`
-	Endpoint      Endpoint `json:"endpoint,omitzero"`
+	Removing      bool           `json:"removing,omitzero"`
+	KubernetesUID string         `json:"kubernetesUID,omitzero"`
+	Endpoint      facts.Endpoint `json:"endpoint,omitzero"`
 	// Nodes are those that go.
 	Nodes []Node `json:"nodes,omitzero"`
 	// Peers are etcd nodes that stay, through which another can be taken out.
 	Peers []Node `json:"peers,omitzero"`
 	// Planned are the nodes that an apply checks, and otherwise leaves alone.
-	Planned   []Node         `json:"planned,omitzero"`
-	Pods      []spec.PodRule `json:"pods,omitzero"`
-	Outside   Outside        `json:"outside,omitzero"`
-	Terraform Terraform      `json:"terraform,omitzero"`
+	Planned   []Node          `json:"planned,omitzero"`
+	Pods      []spec.PodRule  `json:"pods,omitzero"`
+	Outside   facts.Outside   `json:"outside,omitzero"`
+	Terraform facts.Terraform `json:"terraform,omitzero"`
 	// Grown is set once Terraform's changes are no longer those that preflight checked.
 	Grown bool `json:"grown,omitzero"`
 	// Unmatched are the machines to be destroyed that belong to no node.

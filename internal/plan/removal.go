@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -14,11 +15,11 @@ type Removal struct {
 	// Rancher, Kubernetes and Endpoint are how the run reached the cluster.
 	Rancher    spec.Rancher    `json:"rancher,omitzero"`
 	Kubernetes spec.Kubernetes `json:"kubernetes,omitzero"`
-	Endpoint   Endpoint        `json:"endpoint,omitzero"`
+	Endpoint   facts.Endpoint  `json:"endpoint,omitzero"`
 
-	Cluster       ClusterID `json:"cluster,omitzero"`
-	KubernetesUID string    `json:"kubernetesUID,omitempty"`
-	CAs           CAs       `json:"cas,omitempty"`
+	Cluster       facts.ClusterID `json:"cluster,omitzero"`
+	KubernetesUID string          `json:"kubernetesUID,omitempty"`
+	CAs           facts.CAs       `json:"cas,omitempty"`
 	// Deleted is set once Rancher has finished deleting the whole cluster.
 	Deleted bool          `json:"deleted,omitempty"`
 	Nodes   []RemovedNode `json:"nodes,omitempty"`
@@ -36,7 +37,7 @@ type RemovedNode struct {
 	Gone bool `json:"gone,omitempty"`
 }
 
-func (n RemovedNode) node() Node { return Node{Name: n.Name, Access: Access{Address: n.Address}} }
+func (n RemovedNode) node() Node { return Node{Name: n.Name, Access: facts.Access{Address: n.Address}} }
 
 // Removal returns what the plan has removed, given which steps are done on which node.
 func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
@@ -60,7 +61,7 @@ func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
 
 // removals returns the earlier runs that were about this very cluster, the latest first.
 // A name can be used again, so whatever answers now must not contradict them.
-func (f Facts) removals(p Plan) []Removal {
+func (f Findings) removals(p Plan) []Removal {
 	return lists.Filter(f.Removals.Facts, func(r Removal) bool {
 		return !differ(p.Cluster.UID, r.Cluster.UID) && !differ(p.KubernetesUID, r.KubernetesUID) &&
 			(f.Expect == "" || f.Expect == r.Cluster.UID || f.Expect == r.KubernetesUID) &&
@@ -69,7 +70,7 @@ func (f Facts) removals(p Plan) []Removal {
 }
 
 // deletion returns the run that deleted the cluster which the spec names in Rancher.
-func (f Facts) deletion(p Plan) (Removal, bool) {
+func (f Findings) deletion(p Plan) (Removal, bool) {
 	named := lists.Find(f.removals(p), func(r Removal) bool {
 		now := f.Spec.Rancher
 		return now != nil && r.Cluster.ID != "" && r.Rancher.URL == now.URL && (r.Rancher.Cluster == now.Cluster || r.Cluster.ID == now.Cluster)
@@ -78,16 +79,16 @@ func (f Facts) deletion(p Plan) (Removal, bool) {
 }
 
 // tornDown reports whether an earlier run took down every host of the cluster that the kubeconfig leads to.
-func (f Facts) tornDown(p Plan) bool {
+func (f Findings) tornDown(p Plan) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		now := f.Kubernetes.Facts
-		same := now.Endpoint != Endpoint{} && now.Endpoint == r.Endpoint || now.Absent && *f.Spec.Kubernetes == r.Kubernetes
+		same := now.Endpoint != facts.Endpoint{} && now.Endpoint == r.Endpoint || now.Absent && *f.Spec.Kubernetes == r.Kubernetes
 		return same && r.Goal == Teardown && len(r.Nodes) > 0 && len(f.hostsLeft(p, r)) == 0
 	})
 }
 
 // hostsLeft returns the addresses of that run's hosts that no run has removed, and that this one is not told to go without.
-func (f Facts) hostsLeft(p Plan, run Removal) []string {
+func (f Findings) hostsLeft(p Plan, run Removal) []string {
 	gone := map[string]bool{}
 	for _, r := range f.removals(p) {
 		for _, n := range r.Nodes {
@@ -105,7 +106,7 @@ func (f Facts) hostsLeft(p Plan, run Removal) []string {
 }
 
 // removedNode reports whether an earlier run took the node of that name or address away.
-func (f Facts) removedNode(p Plan, name string) bool {
+func (f Findings) removedNode(p Plan, name string) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		return slices.ContainsFunc(r.Nodes, func(removed RemovedNode) bool {
 			n := removed.node()
@@ -115,7 +116,7 @@ func (f Facts) removedNode(p Plan, name string) bool {
 }
 
 // destroyedEarlier returns what earlier runs destroyed in this Terraform state.
-func (f Facts) destroyedEarlier(p Plan) []string {
+func (f Findings) destroyedEarlier(p Plan) []string {
 	var destroyed []string
 	for _, r := range f.removals(p) {
 		if r.Lineage != "" && r.Lineage == p.Terraform.Lineage {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -11,7 +12,7 @@ import (
 type Targets struct {
 	RancherUID    string
 	KubernetesUID string
-	Endpoint      Endpoint
+	Endpoint      facts.Endpoint
 	// Lineage and Workspace are looked up only for another folder or workspace than the run's.
 	Lineage, Workspace string
 }
@@ -72,7 +73,7 @@ func (p Plan) sameKubernetes(s spec.Spec, now Targets) bool {
 	switch {
 	case now.KubernetesUID != "" && p.KubernetesUID != "":
 		return now.KubernetesUID == p.KubernetesUID
-	case now.Endpoint != Endpoint{} && p.Endpoint != Endpoint{}:
+	case now.Endpoint != facts.Endpoint{} && p.Endpoint != facts.Endpoint{}:
 		return now.Endpoint == p.Endpoint
 	}
 	// The teardown itself may have removed the kubeconfig.

@@ -10,7 +10,7 @@ import (
 )
 
 // decideRemoval plans taking the named nodes out of a cluster that stays.
-func (f Facts) decideRemoval() (Plan, []spec.Problem) {
+func (f Findings) decideRemoval() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.choiceProblems, f.Terraform.Problems, f.checkStaying(p))
 	known := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
@@ -30,7 +30,7 @@ func (f Facts) decideRemoval() (Plan, []spec.Problem) {
 }
 
 // checkOthersMachines is needed since Terraform's state alone does not tell every machine from a mere dependent.
-func (f Facts) checkOthersMachines(p Plan) []spec.Problem {
+func (f Findings) checkOthersMachines(p Plan) []spec.Problem {
 	var problems []spec.Problem
 	destroyed := address.NewIndex(p.Destroys())
 	for _, n := range f.staying {
@@ -44,7 +44,7 @@ func (f Facts) checkOthersMachines(p Plan) []spec.Problem {
 }
 
 // checkStaying has the checks of a cluster that is to lose nodes and go on.
-func (f Facts) checkStaying(p Plan) []spec.Problem {
+func (f Findings) checkStaying(p Plan) []spec.Problem {
 	problems := slices.Concat(f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
 		lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes }))
 	switch {
@@ -64,7 +64,7 @@ func (f Facts) checkStaying(p Plan) []spec.Problem {
 }
 
 // retire completes a plan in which nodes leave, and checks those nodes.
-func (f Facts) retire(p *Plan, inSteps string) []spec.Problem {
+func (f Findings) retire(p *Plan, inSteps string) []spec.Problem {
 	p.Pods, p.Unmatched = f.Leaving.Facts.Pods, p.unmatched()
 	p.Phases = f.phases(*p)
 	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Leaving.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(*p))

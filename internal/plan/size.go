@@ -1,43 +1,11 @@
 package plan
 
-import (
-	"encoding/json"
-	"fmt"
-
-	"github.com/sundown/sundown/spec"
-)
-
-const (
-	// MaxNodes is the largest cluster that a run takes on.
-	MaxNodes = 1000
-	// MaxPayload is the most that Sundown puts into one of Temporal's payloads, which hold 2 MiB.
-	MaxPayload = 1536 << 10
-)
-
-// Fits reports whether a value's JSON is at most MaxPayload bytes.
-func Fits[T any](value T) bool {
-	encoded, err := json.Marshal(value)
-	return err == nil && len(encoded) <= MaxPayload
-}
-
-// Bounded returns the finding or, if that is too large to reach a workflow, a refusal in its place.
-func (f Finding[T]) Bounded() Finding[T] {
-	if Fits(f) {
-		return f
-	}
-	return Finding[T]{Problems: []spec.Problem{TooLarge(fmt.Sprintf("preflight found more than the %d KiB of facts that one check may", MaxPayload>>10))}}
-}
+import "github.com/sundown/sundown/internal/facts"
 
 // Oversized reports whether the cluster has too many nodes. No host of it need be looked at.
-func (f Facts) Oversized() bool { return f.size() > MaxNodes }
+func (f Findings) Oversized() bool { return f.size() > facts.MaxNodes }
 
-func (f Facts) size() int {
+func (f Findings) size() int {
 	return max(len(f.Nodes), len(f.roster), len(f.Rancher.Facts.Members), len(f.Kubernetes.Facts.Members),
 		len(f.Terraform.Facts.Planned)+len(f.Terraform.Facts.Unknown))
-}
-
-// TooLarge is the refusal of a cluster that a run cannot hold.
-func TooLarge(message string) spec.Problem {
-	return spec.Problem{Code: spec.CodeTooLarge, Message: message,
-		Fix: fmt.Sprintf("scale the cluster down to %d nodes with the tool that made it, or purge its hosts in several runs", MaxNodes)}
 }

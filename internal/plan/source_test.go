@@ -6,34 +6,35 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 func TestAnOriginIsReadAsTheTerraformSectionSays(t *testing.T) {
 	s := spec.Spec{Terraform: &spec.Terraform{Dir: "/infra", Workspace: "prod", Targets: []string{"module.a"}}}
-	assert.Equal(t, plan.Origin{Path: "/infra", Resource: `module.a["x#y"].rke_cluster.c`, Terraform: spec.Terraform{Dir: "/infra", Workspace: "prod"}},
-		plan.OriginOf(s, `/infra/.#module.a["x#y"].rke_cluster.c`))
-	assert.Equal(t, plan.Origin{Path: "/c#/cluster.yml"}, plan.OriginOf(s, "/c#/cluster.yml"))
+	assert.Equal(t, facts.Origin{Path: "/infra", Resource: `module.a["x#y"].rke_cluster.c`, Terraform: spec.Terraform{Dir: "/infra", Workspace: "prod"}},
+		facts.OriginOf(s, `/infra/.#module.a["x#y"].rke_cluster.c`))
+	assert.Equal(t, facts.Origin{Path: "/c#/cluster.yml"}, facts.OriginOf(s, "/c#/cluster.yml"))
 }
 
 func TestAReferenceToAKeyComesBackAsItWent(t *testing.T) {
-	ref := plan.Inline{Item: "key/a b@[2001:db8::1]:22", Origin: plan.Origin{
+	ref := facts.Inline{Item: "key/a b@[2001:db8::1]:22", Origin: facts.Origin{
 		Path: "/my infra/100%?#", Resource: `module.a["&"].rke_cluster.c`, Planned: true,
 		Terraform: spec.Terraform{Workspace: "prod", Binary: "/opt/tofu", VarFiles: []string{"/b.tfvars", "/a.tfvars"}},
 	}}
-	back, ok := plan.ParseInline(ref.String())
+	back, ok := facts.ParseInline(ref.String())
 	require.True(t, ok)
 	assert.Equal(t, ref, back)
-	_, ok = plan.ParseInline("/home/inline:/key")
+	_, ok = facts.ParseInline("/home/inline:/key")
 	assert.False(t, ok)
 }
 
 func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 	// For a teardown, this state says that all is gone.
-	f := plan.Facts{
+	f := plan.Findings{
 		Spec:      spec.Spec{NodesFrom: "/infra", Terraform: &spec.Terraform{Dir: "/infra", All: true}},
-		Terraform: plan.Finding[plan.Terraform]{Facts: plan.Terraform{Lineage: "l", TargetsMachines: true}},
+		Terraform: facts.Finding[facts.Terraform]{Facts: facts.Terraform{Lineage: "l", TargetsMachines: true}},
 	}
 	silent, empty := f, f
 	silent.Source.Facts.Nodes = []spec.Node{{Address: "192.0.2.1"}}
@@ -41,7 +42,7 @@ func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 	silent.Nodes[0].Scan.Problems = []spec.Problem{{Code: spec.CodeSSHTimeout}}
 	empty.Source.Problems = []spec.Problem{{Code: spec.CodeNoNodes}}
 
-	for code, f := range map[spec.Code]plan.Facts{spec.CodeSSHTimeout: silent, spec.CodeNoNodes: empty} {
+	for code, f := range map[spec.Code]plan.Findings{spec.CodeSSHTimeout: silent, spec.CodeNoNodes: empty} {
 		p, problems := plan.Decide(f)
 		assert.Empty(t, problems)
 		assert.Empty(t, p.Phases)
@@ -54,7 +55,7 @@ func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 
 func TestASourceThatCannotBeReadIsNotAFinishedTeardown(t *testing.T) {
 	for _, code := range []spec.Code{spec.CodeSource, spec.CodeNoNodes} {
-		f := plan.Facts{Spec: spec.Spec{NodesFrom: "/hosts.ini"}}
+		f := plan.Findings{Spec: spec.Spec{NodesFrom: "/hosts.ini"}}
 		f.Source.Problems = []spec.Problem{{Code: code}}
 		_, problems := plan.Decide(f)
 		assert.Equal(t, f.Source.Problems, problems)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // feature is one of Rancher's feature flags.
@@ -31,7 +31,7 @@ func (c *Client) cleanUpIsOn(ctx context.Context) (bool, error) {
 
 // WouldCleanUp reports whether deleting this RKE1 custom node now, or the whole
 // cluster for the zero Member, would set off Rancher's clean-up. A delete that has begun is past that.
-func (c *Client) WouldCleanUp(ctx context.Context, id plan.ClusterID, m plan.Member) (bool, error) {
+func (c *Client) WouldCleanUp(ctx context.Context, id facts.ClusterID, m facts.Member) (bool, error) {
 	if m.RancherID != "" {
 		if found, err := c.entry(ctx, id, m); found == nil || found.removing {
 			return false, c.explain(ctx, err)

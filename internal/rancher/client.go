@@ -17,7 +17,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -61,7 +61,7 @@ func New(cfg spec.Rancher) (*Client, error) {
 
 // Proxy returns the way to the cluster's API server through Rancher. It uses the
 // API token itself, because generating a kubeconfig leaves a new token behind.
-func (c *Client) Proxy(id plan.ClusterID) *rest.Config {
+func (c *Client) Proxy(id facts.ClusterID) *rest.Config {
 	return &rest.Config{
 		Host:            c.server.String() + "/k8s/clusters/" + url.PathEscape(id.ID),
 		BearerToken:     c.token,

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/fakerancher"
@@ -49,7 +49,7 @@ func TestTheTokenComesFromTheEnvironment(t *testing.T) {
 	for variable, want := range map[string]string{"": "token-a:default", "OTHER": "token-b:other"} {
 		client, err := rancher.New(spec.Rancher{URL: "https://rancher.example.com", TokenEnv: variable})
 		require.NoError(t, err)
-		assert.Equal(t, want, client.Proxy(plan.ClusterID{ID: "c-1"}).BearerToken)
+		assert.Equal(t, want, client.Proxy(facts.ClusterID{ID: "c-1"}).BearerToken)
 	}
 }
 

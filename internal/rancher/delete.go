@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
@@ -17,7 +17,7 @@ import (
 const deleteAttempts = 4
 
 // Delete returns once Rancher has begun to remove the cluster, or the cluster is gone. It is harmless to repeat.
-func (c *Client) Delete(ctx context.Context, id plan.ClusterID) error {
+func (c *Client) Delete(ctx context.Context, id facts.ClusterID) error {
 	r, attempts := &removal{Client: c, id: id}, 0
 	return c.explain(ctx, poll.Forever(ctx, func() (bool, error) {
 		_, err := r.advance(ctx)
@@ -30,7 +30,7 @@ func (c *Client) Delete(ctx context.Context, id plan.ClusterID) error {
 
 // AwaitGone waits until all the cluster's records are gone. Call it only after Delete has
 // succeeded: it takes a 403 for the end of a cluster whose rights went with it.
-func (c *Client) AwaitGone(ctx context.Context, id plan.ClusterID, progress func(string)) error {
+func (c *Client) AwaitGone(ctx context.Context, id facts.ClusterID, progress func(string)) error {
 	r := &removal{Client: c, id: id, accepted: true}
 	var last error
 	gone, err := poll.Until(ctx, c.timeout, func() (gone bool, _ error) {
@@ -54,7 +54,7 @@ func (c *Client) AwaitGone(ctx context.Context, id plan.ClusterID, progress func
 // removal is one call of Delete or AwaitGone.
 type removal struct {
 	*Client
-	id plan.ClusterID
+	id facts.ClusterID
 	// accepted is set when Rancher is known to have begun.
 	accepted bool
 	// left is what the last successful look found.

@@ -11,14 +11,14 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // Find returns the identity of the cluster that has the configured name or id
 // now, or zero if there is none. The UID is empty if only the provisioning record is left.
-func (c *Client) Find(ctx context.Context) (plan.ClusterID, error) {
+func (c *Client) Find(ctx context.Context) (facts.ClusterID, error) {
 	found, _, err := c.find(ctx)
 	return found.id(), c.explain(ctx, err)
 }
@@ -75,8 +75,8 @@ func (c *Client) catalogue(ctx context.Context) ([]records, error) {
 }
 
 // missing says that there is no such cluster, and which one may have been meant.
-func (c *Client) missing(all []records) plan.Missing {
-	m := plan.Missing{Kind: plan.MissingCluster, Name: c.cluster, Fix: "check the spec's name, rancher.cluster, rancher.url and the token",
+func (c *Client) missing(all []records) facts.Missing {
+	m := facts.Missing{Kind: facts.MissingCluster, Name: c.cluster, Fix: "check the spec's name, rancher.cluster, rancher.url and the token",
 		Message: fmt.Sprintf("Rancher at %s has no cluster %q that the token in %s can see", c.server, c.cluster, c.tokenSource)}
 	distance := func(r records) int {
 		wanted, name := strings.ToLower(c.cluster), strings.ToLower(r.name())
@@ -94,7 +94,7 @@ func (c *Client) missing(all []records) plan.Missing {
 }
 
 // CheckUnprotected fails if that very cluster has the annotation sundown/protect.
-func (c *Client) CheckUnprotected(ctx context.Context, id plan.ClusterID) error {
+func (c *Client) CheckUnprotected(ctx context.Context, id facts.ClusterID) error {
 	m, _, err := fetch[management](ctx, c, under(clustersPath, id.ID))
 	found := records{management: m}
 	if err == nil && id.Provisioning != "" {

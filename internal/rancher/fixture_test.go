@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/fakerancher"
@@ -60,7 +60,7 @@ func (w *world) client() *rancher.Client {
 	return client
 }
 
-func (w *world) inspect() (plan.Rancher, error) { return w.client().Inspect(w.t.Context(), true) }
+func (w *world) inspect() (facts.Rancher, error) { return w.client().Inspect(w.t.Context(), true) }
 
 // delete asks and then waits, as a teardown does. Any progress therefore comes after the acceptance.
 func (w *world) delete(progress func(string)) error {
@@ -107,8 +107,8 @@ func (w *world) problem(err error, code spec.Code) explanation {
 	return explanation(problem)
 }
 
-func identity(c *fakerancher.Cluster) plan.ClusterID {
-	return plan.ClusterID{ID: c.ID, UID: c.UID, Provisioning: c.Provisioning}
+func identity(c *fakerancher.Cluster) facts.ClusterID {
+	return facts.ClusterID{ID: c.ID, UID: c.UID, Provisioning: c.Provisioning}
 }
 
 func ignore(string) {}

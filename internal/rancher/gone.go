@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -63,7 +63,7 @@ func (r *removal) look(ctx context.Context) (remains, error) {
 	return left, unlessOutOfSight(err, hidden)
 }
 
-func checkIdentity(found records, id plan.ClusterID) error {
+func checkIdentity(found records, id facts.ClusterID) error {
 	if found.local() {
 		return isRancherServer(found)
 	}

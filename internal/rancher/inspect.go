@@ -5,44 +5,44 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
 // Inspect gathers what Rancher knows of the cluster, and changes nothing. With
 // toDelete it also checks the right to delete, and notes what a delete would take.
 // Along with an error it returns the facts that it did gather.
-func (c *Client) Inspect(ctx context.Context, toDelete bool) (plan.Rancher, error) {
+func (c *Client) Inspect(ctx context.Context, toDelete bool) (facts.Rancher, error) {
 	found, all, err := c.find(ctx)
-	facts := plan.Rancher{ServerCAs: serverCAs(all)}
+	seen := facts.Rancher{ServerCAs: serverCAs(all)}
 	if err != nil {
-		return facts, c.explain(ctx, err)
+		return seen, c.explain(ctx, err)
 	}
 	if !found.exist() {
-		facts.Missing = c.missing(all)
-		return facts, nil
+		seen.Missing = c.missing(all)
+		return seen, nil
 	}
-	facts.Cluster, facts.Removing = found.id(), found.removing()
+	seen.Cluster, seen.Removing = found.id(), found.removing()
 	if found.local() {
-		return facts, isRancherServer(found)
+		return seen, isRancherServer(found)
 	}
 	if found.management != nil {
-		facts.CAs = plan.ParseCAs(found.management.CACert)
+		seen.CAs = facts.ParseCAs(found.management.CACert)
 	}
-	facts.Members, err = c.members(ctx, found)
+	seen.Members, err = c.members(ctx, found)
 	if !toDelete {
-		return facts, errors.Join(c.explain(ctx, err), checkUnprotected(found))
+		return seen, errors.Join(c.explain(ctx, err), checkUnprotected(found))
 	}
 	if err == nil {
-		facts.Notes = notes(found, facts.Members)
+		seen.Notes = notes(found, seen.Members)
 	}
-	return facts, errors.Join(c.explain(ctx, err), checkUnprotected(found), c.checkRemovable(found))
+	return seen, errors.Join(c.explain(ctx, err), checkUnprotected(found), c.checkRemovable(found))
 }
 
-func serverCAs(all []records) plan.CAs {
+func serverCAs(all []records) facts.CAs {
 	for _, r := range all {
 		if r.management != nil && r.local() {
-			return plan.ParseCAs(r.management.CACert)
+			return facts.ParseCAs(r.management.CACert)
 		}
 	}
 	return nil

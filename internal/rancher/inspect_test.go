@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/fakerancher"
 )
@@ -18,23 +18,23 @@ func TestInspectGivesTheFactsOfOnlyThatCluster(t *testing.T) {
 		w.SetFaults(fakerancher.Faults{PageSize: 1, IgnoreFilters: true})
 		w.FailNext(2, fakerancher.Unavailable)
 		for _, w.config.Cluster = range []string{"staging", w.staging.ID} {
-			facts, err := w.client().Inspect(t.Context(), false)
+			found, err := w.client().Inspect(t.Context(), false)
 			require.NoError(t, err)
-			for i := range facts.Members {
-				m := &facts.Members[i]
+			for i := range found.Members {
+				m := &found.Members[i]
 				assert.NotEmpty(t, m.RancherID, m.Name)
 				m.RancherID, m.RancherUID, m.Installer = "", "", ""
 			}
-			assert.Equal(t, plan.Rancher{
+			assert.Equal(t, facts.Rancher{
 				Cluster:   identity(w.staging),
-				CAs:       plan.ParseCAs(certificate("staging")),
-				ServerCAs: plan.ParseCAs(certificate("local")),
-				Members: []plan.Member{
+				CAs:       facts.ParseCAs(certificate("staging")),
+				ServerCAs: facts.ParseCAs(certificate("local")),
+				Members: []facts.Member{
 					{Name: "node-1", Addresses: []string{"198.51.100.1", "192.0.2.1", "node-1"}, ProviderID: "lab://1", Etcd: true, ControlPlane: true, Ready: true},
 					{Name: "node-2", Addresses: []string{"192.0.2.2", "node-2"}, Ready: true},
 					{Name: "node-3", Addresses: []string{"node-3"}},
 				},
-			}, facts)
+			}, found)
 		}
 		assert.Empty(t, w.Writes())
 	})
@@ -55,12 +55,12 @@ func TestInspectSaysWhatRancherItselfRemoves(t *testing.T) {
 		"hosted imported": {fakerancher.HostedImported, false, "only its own agents"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			facts, err := newWorld(t, c.kind).inspect()
+			found, err := newWorld(t, c.kind).inspect()
 			require.NoError(t, err)
-			require.Len(t, facts.Notes, 1)
-			assert.Contains(t, facts.Notes[0], c.note)
-			require.Len(t, facts.Members, 2)
-			for _, member := range facts.Members {
+			require.Len(t, found.Notes, 1)
+			assert.Contains(t, found.Notes[0], c.note)
+			require.Len(t, found.Members, 2)
+			for _, member := range found.Members {
 				assert.Equal(t, c.owned, member.Owned, member.Name)
 			}
 		})
@@ -71,21 +71,21 @@ func TestAMissingClusterComesWithTheNearestName(t *testing.T) {
 	w := newWorld(t, fakerancher.Custom)
 	for name, typo := range map[string]bool{"Staging": true, "stagign": true, "stag": true, "stopping": false} {
 		w.config.Cluster = name
-		facts, err := w.inspect()
+		found, err := w.inspect()
 		require.NoError(t, err)
-		assert.False(t, facts.Found())
-		assert.Contains(t, facts.Missing.Message, w.config.URL+` has no cluster "`+name+`"`)
-		assert.Contains(t, facts.Missing.Fix, "the nearest name is staging ("+w.staging.ID+")")
-		assert.Equal(t, typo, facts.Missing.LooksLikeTypo, name)
+		assert.False(t, found.Found())
+		assert.Contains(t, found.Missing.Message, w.config.URL+` has no cluster "`+name+`"`)
+		assert.Contains(t, found.Missing.Fix, "the nearest name is staging ("+w.staging.ID+")")
+		assert.Equal(t, typo, found.Missing.LooksLikeTypo, name)
 	}
 }
 
 func TestAnAmbiguousNameIsRefused(t *testing.T) {
 	w := newWorld(t, fakerancher.Custom)
 	twin := w.AddCluster(fakerancher.Spec{Name: "staging"})
-	facts, err := w.inspect()
+	found, err := w.inspect()
 	assert.Contains(t, w.problem(err, spec.CodeAmbiguous).Message, w.staging.ID+", "+twin.ID)
-	assert.False(t, facts.Found())
+	assert.False(t, found.Found())
 	_, err = w.client().Find(t.Context())
 	w.problem(err, spec.CodeAmbiguous)
 }
@@ -103,9 +103,9 @@ func TestRanchersOwnClusterIsRefusedWhateverItsName(t *testing.T) {
 func TestOnlyADeleteNeedsTheRightToDelete(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		w.SetFaults(fakerancher.Faults{NoRemoveLink: true})
-		facts, err := w.inspect()
+		found, err := w.inspect()
 		assert.Contains(t, w.problem(err, spec.CodeRancherDenied).Fix, "--skip delete")
-		assert.Len(t, facts.Members, 2, "the facts come with the error")
+		assert.Len(t, found.Members, 2, "the facts come with the error")
 		_, err = w.client().Inspect(t.Context(), false)
 		assert.NoError(t, err)
 	})
@@ -122,13 +122,13 @@ func TestAClusterIsFoundByItsLastRecord(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		w.SetFaults(fakerancher.Faults{Linger: fakerancher.Provisioning})
 		w.staging.Remove()
-		facts, err := w.inspect()
+		found, err := w.inspect()
 		require.NoError(t, err)
-		assert.True(t, facts.Removing)
-		assert.Equal(t, plan.ClusterID{ID: w.staging.ID, Provisioning: w.staging.Provisioning}, facts.Cluster)
+		assert.True(t, found.Removing)
+		assert.Equal(t, facts.ClusterID{ID: w.staging.ID, Provisioning: w.staging.Provisioning}, found.Cluster)
 
 		w.config.Timeout = 1
-		require.NoError(t, w.client().Delete(t.Context(), facts.Cluster))
-		w.problem(w.client().AwaitGone(t.Context(), facts.Cluster, ignore), spec.CodeRancherRemoving)
+		require.NoError(t, w.client().Delete(t.Context(), found.Cluster))
+		w.problem(w.client().AwaitGone(t.Context(), found.Cluster, ignore), spec.CodeRancherRemoving)
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // kind is how a cluster came to be, which decides what Rancher deletes with it.
@@ -44,7 +44,7 @@ func (r records) kind() kind {
 }
 
 // notes says what Rancher itself will remove when the cluster is deleted.
-func notes(r records, members []plan.Member) []string {
+func notes(r records, members []facts.Member) []string {
 	var notes, owned, others []string
 	for _, m := range members {
 		if m.Owned {

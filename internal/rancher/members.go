@@ -8,29 +8,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 // members returns the cluster's nodes and, where provisioning v2 built it, its
 // machines: only they show a host that never joined, and who owns each host.
-func (c *Client) members(ctx context.Context, r records) ([]plan.Member, error) {
+func (c *Client) members(ctx context.Context, r records) ([]facts.Member, error) {
 	nodes, err := c.nodes(ctx, r.id())
 	if err != nil {
 		return nil, err
 	}
 	kind := r.kind()
-	var members []plan.Member
+	var members []facts.Member
 	for _, n := range nodes {
 		member := n.member()
 		member.Owned = member.Owned || kind == hosted
 		if kind == rke1 {
 			// Any other cluster's nodes only mirror those in Kubernetes.
-			member.RancherID, member.RancherUID, member.Installer = n.ID, n.UUID, plan.ByRKE
+			member.RancherID, member.RancherUID, member.Installer = n.ID, n.UUID, facts.ByRKE
 		}
 		members = append(members, member)
 	}
-	if slices.ContainsFunc(members, plan.Member.IsRKE1Custom) {
+	if slices.ContainsFunc(members, facts.Member.IsRKE1Custom) {
 		var on bool
 		on, err = c.cleanUpIsOn(ctx)
 		for i := range members {
@@ -40,20 +40,20 @@ func (c *Client) members(ctx context.Context, r records) ([]plan.Member, error) 
 	if kind == builtByV2 {
 		members, err = c.withMachines(ctx, r, members)
 	}
-	slices.SortStableFunc(members, func(a, b plan.Member) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(members, func(a, b facts.Member) int { return cmp.Compare(a.Name, b.Name) })
 	return members, err
 }
 
-func (c *Client) nodes(ctx context.Context, id plan.ClusterID) ([]node, error) {
+func (c *Client) nodes(ctx context.Context, id facts.ClusterID) ([]node, error) {
 	return list(ctx, c, nodesPath, url.Values{"clusterId": {id.ID}}, func(n node) bool { return n.ClusterID == id.ID })
 }
 
-func (c *Client) machines(ctx context.Context, id plan.ClusterID) ([]machine, error) {
+func (c *Client) machines(ctx context.Context, id facts.ClusterID) ([]machine, error) {
 	namespace, name, _ := strings.Cut(id.Provisioning, "/")
 	return list(ctx, c, under(machinesPath, namespace), nil, func(m machine) bool { return m.Spec.ClusterName == name })
 }
 
-func (c *Client) withMachines(ctx context.Context, r records, members []plan.Member) ([]plan.Member, error) {
+func (c *Client) withMachines(ctx context.Context, r records, members []facts.Member) ([]facts.Member, error) {
 	if r.provisioning == nil {
 		if r.removing() {
 			return members, nil
@@ -65,7 +65,7 @@ func (c *Client) withMachines(ctx context.Context, r records, members []plan.Mem
 	nodes := members // two machines that never joined may share a host name, so only nodes are matched
 	for _, m := range machines {
 		member := m.member()
-		if i := slices.IndexFunc(nodes, func(n plan.Member) bool { return n.Name == member.Name }); i >= 0 {
+		if i := slices.IndexFunc(nodes, func(n facts.Member) bool { return n.Name == member.Name }); i >= 0 {
 			member.Addresses = lists.Distinct(slices.Concat(member.Addresses, nodes[i].Addresses)...)
 			member.ProviderID = cmp.Or(member.ProviderID, nodes[i].ProviderID)
 			member.Etcd, member.ControlPlane, member.Ready = nodes[i].Etcd, nodes[i].ControlPlane, nodes[i].Ready
@@ -77,8 +77,8 @@ func (c *Client) withMachines(ctx context.Context, r records, members []plan.Mem
 	return members, err
 }
 
-func (n node) member() plan.Member {
-	return plan.Member{
+func (n node) member() facts.Member {
+	return facts.Member{
 		Name: cmp.Or(n.NodeName, n.Hostname, n.RequestedHostname, n.ID),
 		// customConfig.address is the one that the host was registered with.
 		Addresses: lists.Distinct(n.CustomConfig.Address, n.ExternalIPAddress, n.IPAddress,
@@ -90,10 +90,10 @@ func (n node) member() plan.Member {
 	}
 }
 
-func (m machine) member() plan.Member {
+func (m machine) member() facts.Member {
 	// Cluster API's v1beta1 has apiVersion where v1beta2 has apiGroup.
 	group, _, _ := strings.Cut(cmp.Or(m.Spec.InfrastructureRef.APIGroup, m.Spec.InfrastructureRef.APIVersion), "/")
-	return plan.Member{
+	return facts.Member{
 		Name:       cmp.Or(m.Status.NodeRef.Name, cmp.Or(m.addresses("Hostname")...), m.Metadata.Name),
 		Addresses:  m.addresses("ExternalIP", "InternalIP", "ExternalDNS", "InternalDNS", "Hostname"),
 		ProviderID: m.Spec.ProviderID,

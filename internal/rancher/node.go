@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
@@ -20,10 +20,10 @@ type entry struct {
 }
 
 // isMachine tells a machine's id, namespace/name, from a node's, cluster:name.
-func isMachine(m plan.Member) bool { return strings.Contains(m.RancherID, "/") }
+func isMachine(m facts.Member) bool { return strings.Contains(m.RancherID, "/") }
 
 // InspectNode proves that the node could be deleted, and says what else Rancher would do then.
-func (c *Client) InspectNode(ctx context.Context, id plan.ClusterID, m plan.Member) (notes []string, err error) {
+func (c *Client) InspectNode(ctx context.Context, id facts.ClusterID, m facts.Member) (notes []string, err error) {
 	found, err := c.entry(ctx, id, m)
 	switch {
 	case found == nil:
@@ -37,7 +37,7 @@ func (c *Client) InspectNode(ctx context.Context, id plan.ClusterID, m plan.Memb
 }
 
 // DeleteNode deletes the node's record, and waits until it is gone. It is harmless to repeat.
-func (c *Client) DeleteNode(ctx context.Context, id plan.ClusterID, m plan.Member, progress func(string)) error {
+func (c *Client) DeleteNode(ctx context.Context, id facts.ClusterID, m facts.Member, progress func(string)) error {
 	var said string
 	gone, err := poll.Until(ctx, c.timeout, func() (bool, error) {
 		found, err := c.entry(ctx, id, m)
@@ -64,7 +64,7 @@ func (c *Client) DeleteNode(ctx context.Context, id plan.ClusterID, m plan.Membe
 }
 
 // entry returns the approved node's record, or nil if it is gone.
-func (c *Client) entry(ctx context.Context, id plan.ClusterID, m plan.Member) (*entry, error) {
+func (c *Client) entry(ctx context.Context, id facts.ClusterID, m facts.Member) (*entry, error) {
 	cluster, err := get[management](ctx, c, under(clustersPath, id.ID))
 	if err != nil {
 		return nil, err

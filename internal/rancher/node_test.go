@@ -7,19 +7,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
 // worker returns node-2 as preflight sees it.
-func (w *world) worker() plan.Member {
-	facts, err := w.inspect()
+func (w *world) worker() facts.Member {
+	found, err := w.inspect()
 	require.NoError(w.t, err)
-	return facts.Members[1]
+	return found.Members[1]
 }
 
-func (w *world) deleteNode(m plan.Member) error {
+func (w *world) deleteNode(m facts.Member) error {
 	return w.client().DeleteNode(w.t.Context(), identity(w.staging), m, func(string) {})
 }
 
@@ -61,7 +61,7 @@ func TestInspectNodeProvesTheRightToDelete(t *testing.T) {
 		node := w.worker()
 		notes, err := w.client().InspectNode(t.Context(), identity(w.staging), node)
 		require.NoError(t, err)
-		assert.Equal(t, node.Installer == plan.ByRKE, len(notes) == 1, "only RKE's nodes are cleaned up by Rancher: %v", notes)
+		assert.Equal(t, node.Installer == facts.ByRKE, len(notes) == 1, "only RKE's nodes are cleaned up by Rancher: %v", notes)
 
 		w.SetFaults(fakerancher.Faults{NoRemoveLink: true})
 		_, err = w.client().InspectNode(t.Context(), identity(w.staging), node)

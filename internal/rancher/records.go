@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // The types here hold only what is needed. Rancher's objects also carry SSH keys and cloud credentials.
@@ -95,8 +95,8 @@ type records struct {
 
 func (r records) exist() bool { return r.management != nil || r.provisioning != nil }
 
-func (r records) id() plan.ClusterID {
-	var id plan.ClusterID
+func (r records) id() facts.ClusterID {
+	var id facts.ClusterID
 	if p := r.provisioning; p != nil {
 		id.ID, id.Provisioning = p.Status.ClusterName, p.ID
 	}
@@ -123,7 +123,7 @@ func (r records) removing() bool {
 }
 
 // madeByV2 reports whether the provisioning record came first, and owns the management record.
-func madeByV2(id plan.ClusterID) bool {
+func madeByV2(id facts.ClusterID) bool {
 	return strings.HasPrefix(id.ID, "c-m-") && id.Provisioning != ""
 }
 

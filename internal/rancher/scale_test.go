@@ -52,12 +52,12 @@ func TestTheLargestClusterIsReadInPagesAndItsFactsAreSmall(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		w.grow()
 		_, most := w.countRecords()
-		facts, err := w.inspect()
+		found, err := w.inspect()
 		require.NoError(t, err)
-		assert.Len(t, facts.Members, largest)
+		assert.Len(t, found.Members, largest)
 		assert.EqualValues(t, 200, most.Load())
 
-		payload, err := json.Marshal(facts)
+		payload, err := json.Marshal(found)
 		require.NoError(t, err)
 		t.Log(len(payload)/largest, "bytes a node")
 		assert.Less(t, len(payload), 400*largest)
@@ -67,10 +67,10 @@ func TestTheLargestClusterIsReadInPagesAndItsFactsAreSmall(t *testing.T) {
 func TestDeletingANodeDoesNotListTheOthers(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, w *world) {
 		w.grow()
-		facts, err := w.inspect()
+		found, err := w.inspect()
 		require.NoError(t, err)
 		listed, _ := w.countRecords()
-		require.NoError(t, w.deleteNode(facts.Members[largest-1]))
+		require.NoError(t, w.deleteNode(found.Members[largest-1]))
 		assert.Len(t, w.staging.Nodes(), largest-1)
 		assert.Zero(t, listed.Load())
 	})

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -43,7 +43,7 @@ type Found struct {
 const fixUnchecked = "run `sundown apply`, which creates the machines, checks them, and only then lets RKE begin"
 
 // resolve turns the hosts into nodes that have passed the same checks as a spec's own.
-func (c *cluster) resolve(origin plan.Origin) (Found, error) {
+func (c *cluster) resolve(origin facts.Origin) (Found, error) {
 	var found Found
 	if c.unknown != "" {
 		found.Unchecked = append(found.Unchecked, spec.Problem{Code: spec.CodeNodeUnchecked,
@@ -136,12 +136,12 @@ func (l login) hop() spec.Bastion {
 }
 
 // refer puts references to the inline key and certificate in place of files.
-func (l login) refer(origin plan.Origin, keyFile, certFile *string) {
+func (l login) refer(origin facts.Origin, keyFile, certFile *string) {
 	if l.key != "" {
-		*keyFile = plan.Inline{Origin: origin, Item: l.item("key")}.String()
+		*keyFile = facts.Inline{Origin: origin, Item: l.item("key")}.String()
 	}
 	if l.cert != "" {
-		*certFile = plan.Inline{Origin: origin, Item: l.item("cert")}.String()
+		*certFile = facts.Inline{Origin: origin, Item: l.item("cert")}.String()
 	}
 }
 

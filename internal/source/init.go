@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -30,7 +30,7 @@ func Init(ctx context.Context, from, name string) (Draft, error) {
 }
 
 func (p *page) fromPath(ctx context.Context, from, name string) (err error) {
-	origin := plan.OriginOf(spec.Spec{}, from)
+	origin := facts.OriginOf(spec.Spec{}, from)
 	if origin.Path, err = filepath.Abs(origin.Path); err != nil {
 		return err
 	}
@@ -80,11 +80,11 @@ func (p *page) name(names ...string) {
 	}
 }
 
-func (p *page) reference(origin plan.Origin) string {
+func (p *page) reference(origin facts.Origin) string {
 	return strings.TrimSuffix(p.path(origin.Path)+"#"+origin.Resource, "#")
 }
 
-func (p *page) nodes(c *cluster, origin plan.Origin) error {
+func (p *page) nodes(c *cluster, origin facts.Origin) error {
 	found, err := c.resolve(origin)
 	if err != nil {
 		return err

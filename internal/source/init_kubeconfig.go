@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 func (p *page) fromKubeconfig(c *cluster, name string) error {
@@ -67,7 +67,7 @@ func chooseContext(contexts []string, current, name string) string {
 func clusterOf(context string) string { return context[strings.LastIndexAny(context, "/@")+1:] }
 
 // kubernetes prefers the file that RKE writes, which is there before its state has a kubeconfig and is the one that people mend.
-func (p *page) kubernetes(c *cluster, origin plan.Origin) {
+func (p *page) kubernetes(c *cluster, origin facts.Origin) {
 	p.section("kubernetes", "")
 	found := kubeconfigsBeside(c)
 	state := strings.TrimSuffix(c.path, filepath.Ext(c.path)) + ".rkestate"

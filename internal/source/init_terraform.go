@@ -7,11 +7,12 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/terraform"
 )
 
-func (p *page) fromTerraform(c *cluster, origin plan.Origin, name string) (err error) {
+func (p *page) fromTerraform(c *cluster, origin facts.Origin, name string) (err error) {
 	var settings terraform.Settings
 	if c.kind == terraformFolder {
 		if settings, err = terraform.ReadSettings(folderOf(origin)); err != nil {
@@ -64,7 +65,7 @@ func rancherOf(v terraform.Survey, settings terraform.Settings, dir string) serv
 	return s
 }
 
-func (p *page) terraform(origin plan.Origin, settings terraform.Settings) {
+func (p *page) terraform(origin facts.Origin, settings terraform.Settings) {
 	p.section("terraform", "")
 	p.set("terraform.dir", p.path(origin.Path), "")
 	if binary := folderOf(origin).Binary; binary != "" {
@@ -123,13 +124,13 @@ func (p *page) targets(c *cluster) {
 
 // machines divides the state's machines into the cluster's and the others.
 func (c *cluster) machines() (own, others []string) {
-	members := map[string]plan.Member{}
+	members := map[string]facts.Member{}
 	for _, m := range c.survey.Members {
 		members[m.Name] = m
 	}
 	var nodes []plan.Node
 	for _, h := range c.hosts {
-		nodes = append(nodes, plan.Node{Name: h.name, Listed: h.node(), Access: plan.Access{Address: h.address}, Member: members[h.name]})
+		nodes = append(nodes, plan.Node{Name: h.name, Listed: h.node(), Access: facts.Access{Address: h.address}, Member: members[h.name]})
 	}
 	own = plan.MachinesOf(nodes, c.survey.Machines)
 	for _, m := range c.survey.Machines {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -147,8 +147,8 @@ func TestInitTargetsNothingOfAnotherCluster(t *testing.T) {
 
 	path := saved(t, "a.tfstate", stateOf(a, b, `hcloud_server.b`+ofBoth+`{"id": "2", "ipv4_address": "192.0.2.2"}`))
 	assert.Len(t, nodesOf(t, path+"#rancher2_cluster.b"), 1, "the cluster that it was built on is no rival")
-	found, _ := Nodes(t.Context(), plan.Origin{Path: path, Resource: "rancher2_cluster.a"})
-	assert.Equal(t, plan.Source{Notes: []string{"tied to another cluster as well, and so not taken for nodes: hcloud_server.b"}}, found)
+	found, _ := Nodes(t.Context(), facts.Origin{Path: path, Resource: "rancher2_cluster.a"})
+	assert.Equal(t, facts.Source{Notes: []string{"tied to another cluster as well, and so not taken for nodes: hcloud_server.b"}}, found)
 }
 
 func TestInitMarksWhatATerraformFolderLacks(t *testing.T) {

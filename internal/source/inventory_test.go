@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -22,7 +22,7 @@ func onPath(t *testing.T, tool tools.Tool) {
 func TestKubespraysInventoryGivesItsClusterAndItsBastion(t *testing.T) {
 	onPath(t, tools.Ansible)
 	path := saved(t, "hosts.ini", sample(t, "hosts.ini"), "host_vars/node2.yml", "ansible_host: 192.0.2.12\n")
-	found, err := Nodes(t.Context(), plan.Origin{Path: filepath.Dir(path)})
+	found, err := Nodes(t.Context(), facts.Origin{Path: filepath.Dir(path)})
 	require.NoError(t, err)
 	bastion := &spec.Bastion{Address: "jump.example.com", User: "ops", KeyFile: "/keys/shared"}
 	assert.Equal(t, []spec.Node{

@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // Secret returns the key or certificate that a reference names.
-func Secret(ctx context.Context, ref plan.Inline) (string, error) {
+func Secret(ctx context.Context, ref facts.Inline) (string, error) {
 	held, err := recent.of(ctx, ref.Origin)
 	if err == nil && held[ref.Item] == "" {
 		err = problem("put it back, or cancel the run and list the hosts under nodes with a keyFile",
@@ -26,7 +26,7 @@ func Secret(ctx context.Context, ref plan.Inline) (string, error) {
 }
 
 // Kubeconfig returns the one that a source holds, or "" if it holds none: not yet, or no longer.
-func Kubeconfig(ctx context.Context, origin plan.Origin) (string, error) {
+func Kubeconfig(ctx context.Context, origin facts.Origin) (string, error) {
 	held, err := recent.of(ctx, origin)
 	if fault.Is(err, spec.CodeNoNodes) {
 		return "", nil
@@ -62,22 +62,22 @@ type memory struct {
 }
 
 // versionOf is equal for two readings that would find the same. A remote state changes unseen, hence rememberFor.
-func versionOf(origin plan.Origin) string {
-	key := plan.Inline{Origin: origin}.String()
+func versionOf(origin facts.Origin) string {
+	key := facts.Inline{Origin: origin}.String()
 	if info, err := os.Stat(origin.Path); err == nil && !info.IsDir() {
 		return fmt.Sprint(key, info.ModTime(), info.Size())
 	}
 	return key
 }
 
-func (m *memory) keep(origin plan.Origin, c *cluster) secrets {
+func (m *memory) keep(origin facts.Origin, c *cluster) secrets {
 	key, held := versionOf(origin), c.secrets()
 	m.held.Store(key, &held)
 	time.AfterFunc(rememberFor, func() { m.held.CompareAndDelete(key, &held) })
 	return held
 }
 
-func (m *memory) of(ctx context.Context, origin plan.Origin) (secrets, error) {
+func (m *memory) of(ctx context.Context, origin facts.Origin) (secrets, error) {
 	key := versionOf(origin)
 	for ctx.Err() == nil {
 		if held, ok := m.held.Load(key); ok {
@@ -95,7 +95,7 @@ func (m *memory) of(ctx context.Context, origin plan.Origin) (secrets, error) {
 	return nil, ctx.Err()
 }
 
-func (m *memory) load(ctx context.Context, origin plan.Origin) (secrets, error) {
+func (m *memory) load(ctx context.Context, origin facts.Origin) (secrets, error) {
 	c, err := read(ctx, origin)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
@@ -37,14 +37,14 @@ type cluster struct {
 }
 
 // Nodes reads a source afresh. Beside the nodes that can be checked, it returns a problem for each that cannot.
-func Nodes(ctx context.Context, origin plan.Origin) (plan.Source, error) {
+func Nodes(ctx context.Context, origin facts.Origin) (facts.Source, error) {
 	c, err := read(ctx, origin)
 	if err != nil {
-		return plan.Source{}, err
+		return facts.Source{}, err
 	}
 	recent.keep(origin, c)
 	if c.kind == kubeconfig {
-		return plan.Source{}, problem("remove nodesFrom, and name the file in kubernetes.kubeconfig: the API server knows the nodes",
+		return facts.Source{}, problem("remove nodesFrom, and name the file in kubernetes.kubeconfig: the API server knows the nodes",
 			"%s is a kubeconfig, which lists no nodes", origin.Path)
 	}
 	found, err := c.resolve(origin)
@@ -55,15 +55,15 @@ func Nodes(ctx context.Context, origin plan.Origin) (plan.Source, error) {
 	if err = errors.Join(faults...); err == nil && len(found.Nodes) == 0 {
 		err = noNodes(origin)
 	}
-	return plan.Source{Nodes: found.Nodes, Notes: c.notes}, err
+	return facts.Source{Nodes: found.Nodes, Notes: c.notes}, err
 }
 
-func noNodes(origin plan.Origin) error {
+func noNodes(origin facts.Origin) error {
 	return spec.Problem{Code: spec.CodeNoNodes, Message: origin.Path + " names no node of a cluster",
 		Fix: "check that it is the right one, or list the hosts in the spec, under nodes"}
 }
 
-func read(ctx context.Context, origin plan.Origin) (*cluster, error) {
+func read(ctx context.Context, origin facts.Origin) (*cluster, error) {
 	f, err := open(origin.Path)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -35,14 +35,14 @@ func saved(t testing.TB, pairs ...string) string {
 
 func nodesOf(t *testing.T, from string) []spec.Node {
 	t.Helper()
-	found, err := Nodes(t.Context(), plan.OriginOf(spec.Spec{}, from))
+	found, err := Nodes(t.Context(), facts.OriginOf(spec.Spec{}, from))
 	require.NoError(t, err)
 	return found.Nodes
 }
 
 func refusal(t *testing.T, from string) string {
 	t.Helper()
-	_, err := Nodes(t.Context(), plan.OriginOf(spec.Spec{}, from))
+	_, err := Nodes(t.Context(), facts.OriginOf(spec.Spec{}, from))
 	var p spec.Problem
 	require.ErrorAs(t, err, &p)
 	assert.NotEmpty(t, p.Fix)
@@ -53,7 +53,7 @@ func refusal(t *testing.T, from string) string {
 // secretAt reads what a reference names, as a process would that has not read its source before.
 func secretAt(t *testing.T, reference string) string {
 	t.Helper()
-	ref, ok := plan.ParseInline(reference)
+	ref, ok := facts.ParseInline(reference)
 	require.True(t, ok, reference)
 	recent.held.Delete(versionOf(ref.Origin))
 	text, err := Secret(t.Context(), ref)
@@ -96,7 +96,7 @@ func TestAnRKEStateGivesTheNodesOfBothItsHalves(t *testing.T) {
 	assert.Equal(t, "rke", nodes[0].SSH.User)
 	assert.Equal(t, "SECRET-KEY", secretAt(t, nodes[0].SSH.KeyFile))
 	assert.Equal(t, spec.Node{Address: "192.0.2.12", Name: "worker-2", DockerSocket: rkeSocket, SSH: spec.SSH{User: "rke", Port: 22, KeyFile: "/keys/old"}}, nodes[1])
-	text, err := Kubeconfig(t.Context(), plan.Origin{Path: path})
+	text, err := Kubeconfig(t.Context(), facts.Origin{Path: path})
 	require.NoError(t, err)
 	assert.Equal(t, "SECRET-KUBECONFIG", text)
 }
@@ -105,7 +105,7 @@ func TestAKeyThatWasMendedOrRemovedIsReadAgain(t *testing.T) {
 	path := saved(t, "cluster.yml", "nodes: [{address: 192.0.2.11, ssh_key: first, ssh_cert: cert}]")
 	login := nodesOf(t, path)[0].SSH
 	assert.Equal(t, "cert", secretAt(t, login.CertFile))
-	ref, _ := plan.ParseInline(login.KeyFile)
+	ref, _ := facts.ParseInline(login.KeyFile)
 
 	require.NoError(t, os.WriteFile(path, []byte("nodes: [{address: 192.0.2.11, ssh_key: second}]"), 0o600))
 	text, err := Secret(t.Context(), ref)

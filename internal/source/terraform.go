@@ -9,14 +9,14 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 )
 
 // Planned returns the nodes of the rke_cluster that a plan of origin's folder
 // makes or keeps. It finds nothing in a plan without one.
-func Planned(p *tfjson.Plan, origin plan.Origin) (Found, error) {
+func Planned(p *tfjson.Plan, origin facts.Origin) (Found, error) {
 	origin.Planned = true
 	c, err := fromPlan(p, origin)
 	if err != nil {
@@ -26,7 +26,7 @@ func Planned(p *tfjson.Plan, origin plan.Origin) (Found, error) {
 	return c.resolve(origin)
 }
 
-func fromPlan(p *tfjson.Plan, origin plan.Origin) (*cluster, error) {
+func fromPlan(p *tfjson.Plan, origin facts.Origin) (*cluster, error) {
 	block, err := terraform.PlannedRKE(p, origin.Resource)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func fromPlan(p *tfjson.Plan, origin plan.Origin) (*cluster, error) {
 	return c, nil
 }
 
-func folderOf(origin plan.Origin) spec.Terraform {
+func folderOf(origin facts.Origin) spec.Terraform {
 	cfg := origin.Terraform
 	cfg.Dir = origin.Path
 	if cfg.Binary == "" && terraform.InitialisedByOpenTofu(cfg.Dir) {
@@ -54,7 +54,7 @@ func folderOf(origin plan.Origin) spec.Terraform {
 	return cfg
 }
 
-func readFolder(ctx context.Context, origin plan.Origin) (*cluster, error) {
+func readFolder(ctx context.Context, origin facts.Origin) (*cluster, error) {
 	if origin.Planned {
 		p, err := terraform.PlanRKE(ctx, folderOf(origin), origin.Resource)
 		if err != nil {
@@ -144,7 +144,7 @@ func blockHost(b terraform.Block) (h rkeHost) {
 	return h
 }
 
-func machineHosts(machines []plan.Machine) []host {
+func machineHosts(machines []facts.Machine) []host {
 	var hosts []host
 	for _, m := range machines {
 		hosts = append(hosts, host{where: m.Address, machine: m.Address, login: login{address: bestAddress(m.Addresses)}})

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -42,9 +42,9 @@ func TestOneOfTwoClustersMustBeNamed(t *testing.T) {
 	require.Len(t, nodes, 1)
 	assert.Equal(t, "SECRET-KEY", secretAt(t, nodes[0].SSH.KeyFile))
 	assert.Equal(t, "SECRET-JUMP", secretAt(t, nodes[0].SSH.Bastion.KeyFile))
-	facts, err := json.Marshal(nodes)
+	found, err := json.Marshal(nodes)
 	require.NoError(t, err)
-	assert.NotContains(t, string(facts), "SECRET")
+	assert.NotContains(t, string(found), "SECRET")
 }
 
 func TestAStateGivesTheBestListThatItHas(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAPlanSetsApartTheNodesThatAreNotKnownYet(t *testing.T) {
 		var p tfjson.Plan
 		require.NoError(t, json.Unmarshal(fmt.Appendf(nil, `{"format_version": "1.2", "resource_changes": [
 			{"address": "rke_cluster.a", "mode": "managed", "type": "rke_cluster", "change": {"after": %s, "after_unknown": %s}}]}`, c.after, c.unknown), &p))
-		found, err := Planned(&p, plan.Origin{Path: "/infra"})
+		found, err := Planned(&p, facts.Origin{Path: "/infra"})
 		require.NoError(t, err)
 		assert.Len(t, found.Nodes, c.known, c.after)
 		assert.Len(t, found.Unchecked, c.unchecked, c.after)
@@ -99,7 +99,7 @@ func BenchmarkState(b *testing.B) {
 			entries = append(entries, entry)
 		}
 		state := stateOf(entries...)
-		origin := plan.Origin{Path: saved(b, "terraform.tfstate", state)}
+		origin := facts.Origin{Path: saved(b, "terraform.tfstate", state)}
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 			b.SetBytes(int64(len(state)))
 			b.ReportAllocs()

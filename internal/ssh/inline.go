@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/source"
 )
 
@@ -18,7 +18,7 @@ type inline map[string]string
 func (id identity) fetchInline(ctx context.Context) (inline, error) {
 	texts := inline{}
 	for _, name := range slices.Concat(id.keyFiles, id.certFiles) {
-		if ref, ok := plan.ParseInline(name); ok {
+		if ref, ok := facts.ParseInline(name); ok {
 			text, err := source.Secret(ctx, ref)
 			if err != nil {
 				return nil, err
@@ -35,8 +35,8 @@ func (id identity) bySource() identity {
 	id.keyFiles, id.certFiles = slices.Clone(id.keyFiles), slices.Clone(id.certFiles)
 	for _, names := range [][]string{id.keyFiles, id.certFiles} {
 		for i, name := range names {
-			if ref, ok := plan.ParseInline(name); ok {
-				names[i] = plan.Inline{Origin: ref.Origin}.String()
+			if ref, ok := facts.ParseInline(name); ok {
+				names[i] = facts.Inline{Origin: ref.Origin}.String()
 			}
 		}
 	}
@@ -48,7 +48,7 @@ func (texts inline) read(name string) (string, error) {
 	if text, ok := texts[name]; ok {
 		return text, nil
 	}
-	if _, ok := plan.ParseInline(name); ok {
+	if _, ok := facts.ParseInline(name); ok {
 		return "", fs.ErrNotExist // there is no .pub beside a reference
 	}
 	return readText(name)

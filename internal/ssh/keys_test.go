@@ -12,7 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -77,9 +77,9 @@ func TestUnlockAsksOnceAndOnlyWhenNeeded(t *testing.T) {
 	access := w.through(w.server(), w.server())
 	plain := access
 	access.SSH.KeyFile = w.writeKey(".ssh/id_ed25519", w.key, "sesame")
-	undiscovered := plan.Access{}
+	undiscovered := facts.Access{}
 	var asked []string
-	unlock := func(answer string, hosts ...plan.Access) error {
+	unlock := func(answer string, hosts ...facts.Access) error {
 		asked = nil
 		return w.pool.Unlock(hosts, func(file string) ([]byte, error) {
 			asked = append(asked, file)

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -99,7 +99,7 @@ func TestAcceptNewRecordsEachHostOnceUnderConcurrency(t *testing.T) {
 	w := newWorld(t)
 	want := []string{"old.example.com " + strings.TrimSpace(publicLine(signerOf(newKey()).PublicKey()))}
 	file := w.write("known", want[0]) // with no newline at its end
-	var hosts []plan.Access
+	var hosts []facts.Access
 	for range 8 {
 		s := w.server()
 		hosts = append(hosts, w.access(s), w.access(s), w.access(s))

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // idleLimit outlasts the longest usual gap between two steps on a node: the
@@ -52,7 +52,7 @@ func (p *Pool) Close() error {
 type Work func(context.Context, *Conn) error
 
 // Fresh logs in anew, does the work, and keeps the connection for Reuse.
-func (p *Pool) Fresh(ctx context.Context, access plan.Access, work Work) error {
+func (p *Pool) Fresh(ctx context.Context, access facts.Access, work Work) error {
 	node, err := route(access)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (p *Pool) Fresh(ctx context.Context, access plan.Access, work Work) error {
 // Reuse does the work on the host whose key has the given fingerprint, over the
 // kept connection if there is one. Should that prove dead, the work starts
 // again on a new one, so it must be safe to repeat.
-func (p *Pool) Reuse(ctx context.Context, access plan.Access, hostKey string, work Work) error {
+func (p *Pool) Reuse(ctx context.Context, access facts.Access, hostKey string, work Work) error {
 	node, err := route(access)
 	if err != nil {
 		return err

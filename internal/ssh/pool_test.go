@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -22,7 +22,7 @@ import (
 // shortTimeout is for tests that wait it out, yet must log in within it on a busy machine.
 const shortTimeout = spec.Duration(2 * time.Second)
 
-func (w *world) reuse(access plan.Access, s *server, work Work) error {
+func (w *world) reuse(access facts.Access, s *server, work Work) error {
 	return w.pool.Reuse(w.Context(), access, fingerprint(s.hostKey()), work)
 }
 
@@ -184,7 +184,7 @@ func TestNodesShareOneBastionLoginAndTakeTurns(t *testing.T) {
 		arrived.Add(1)
 		<-proceed
 	}
-	var hosts []plan.Access
+	var hosts []facts.Access
 	for range 2 * maxHandshakes {
 		node := w.server()
 		node.beforeLogin.Store(&hold)
@@ -215,7 +215,7 @@ Host *
   IdentityFile ~/key
   StrictHostKeyChecking accept-new
 `, node.port, inner.port, outer.port))
-	require.NoError(t, w.login(plan.Access{Address: "worker"}))
+	require.NoError(t, w.login(facts.Access{Address: "worker"}))
 	for _, s := range []*server{outer, inner, node} {
 		assert.EqualValues(t, 1, s.logins.Load())
 		assert.Contains(t, must(readText(inHome(".ssh/known_hosts"))), ":"+strconv.Itoa(s.port)+" "+publicLine(s.hostKey()))
@@ -225,7 +225,7 @@ Host *
 func TestNodesWithDifferentKeyFilesShareOneBastionLogin(t *testing.T) {
 	w := newWorld(t)
 	bastion := w.server()
-	var hosts []plan.Access
+	var hosts []facts.Access
 	for i := range 3 {
 		access := w.through(bastion, w.server())
 		access.SSH.KeyFile = w.writeKey(fmt.Sprint("key", i), w.key, "")

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -34,7 +34,7 @@ type target struct {
 }
 
 // route works out how a node is reached.
-func route(access plan.Access) (*hop, error) {
+func route(access facts.Access) (*hop, error) {
 	s := access.SSH
 	node := target{Bastion: spec.Bastion{Address: access.Address, User: s.User, Port: s.Port, KeyFile: s.KeyFile, CertFile: s.CertFile}}
 	if s.Bastion != nil {

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -57,7 +57,7 @@ func TestRoutes(t *testing.T) {
 		"shouted": strings.NewReplacer("Host", "HOST", "Port", "port", "Match host", "MATCH Host", "worker", "Worker", "  ", "\t").Replace(sampleConfig),
 	} {
 		w.write(".ssh/config", text)
-		for want, access := range map[string]plan.Access{
+		for want, access := range map[string]facts.Access{
 			"ops@192.0.2.1:2222 > me@worker-1.example.com:2022": {Address: "worker-1"},
 			"ops@192.0.2.1:2222 > me@worker-2.example.com:22":   {Address: "worker-2"},
 			"me@worker-9:22":      {Address: "worker-9"},
@@ -81,7 +81,7 @@ func TestIncludesAndTokens(t *testing.T) {
 	w.write(".ssh/never", "Host *\nPort 1")
 	w.write(".ssh/conf.d/1", "Host node\nHostName 192.0.2.11\nUser rke\nIdentityFile \"~/my keys/%r@%h\"\nUserKnownHostsFile %d/%n_%p /b\nHost other")
 	w.write(".ssh/conf.d/folder/ignored", "Port 2")
-	h, err := route(plan.Access{Address: "node"})
+	h, err := route(facts.Access{Address: "node"})
 	require.NoError(t, err)
 	assert.Equal(t, "rke@192.0.2.11:22", chain(h))
 	assert.Equal(t, []string{inHome("my keys/rke@192.0.2.11"), "/keys/%last"}, h.identity.keyFiles)
@@ -93,9 +93,9 @@ func TestTheSystemsFileHasTheSecondWord(t *testing.T) {
 	w.write(".ssh/config", "Host direct\nProxyCommand none\nHost *\nUser me")
 	w.write("etc/ssh_config", "Include conf.d/*\nMatch final all\nGSSAPIAuthentication yes\nHost node\nUser other\nProxyJump jump")
 	included := w.write("etc/conf.d/tunnel", "Host direct tunnelled\nProxyCommand tunnel")
-	assert.Equal(t, "me@jump:22 > me@node:22", chain(must(route(plan.Access{Address: "node"}))))
-	assert.Equal(t, "me@direct:22", chain(must(route(plan.Access{Address: "direct"}))))
-	_, err := route(plan.Access{Address: "tunnelled"})
+	assert.Equal(t, "me@jump:22 > me@node:22", chain(must(route(facts.Access{Address: "node"}))))
+	assert.Equal(t, "me@direct:22", chain(must(route(facts.Access{Address: "direct"}))))
+	_, err := route(facts.Access{Address: "tunnelled"})
 	assert.Contains(t, w.refusal(err, spec.CodeSSHConfig).Message, included+":2: ProxyCommand")
 }
 
@@ -123,7 +123,7 @@ func TestWhatCannotBeHonouredIsNamedWithItsLine(t *testing.T) {
 		"LocalCommand echo it's fine":                  "",
 	} {
 		file := w.write(".ssh/more", text)
-		_, err := route(plan.Access{Address: "node"})
+		_, err := route(facts.Access{Address: "node"})
 		if want == "" {
 			require.NoError(t, err, text)
 			continue
@@ -135,7 +135,7 @@ func TestWhatCannotBeHonouredIsNamedWithItsLine(t *testing.T) {
 	}
 
 	w.write(".ssh/more", "Host node\nProxyCommand tunnel")
-	h, err := route(plan.Access{Address: "node", SSH: spec.SSH{User: "rke", Bastion: &spec.Bastion{Address: "jump"}}})
+	h, err := route(facts.Access{Address: "node", SSH: spec.SSH{User: "rke", Bastion: &spec.Bastion{Address: "jump"}}})
 	require.NoError(t, err)
 	assert.Equal(t, "rke@jump:22 > rke@node:22", chain(h))
 }
@@ -158,7 +158,7 @@ func TestConfigIsReadAsOpenSSHReadsIt(t *testing.T) {
 		text, alias := generate.Example(seed), []string{"a1", "a2", "b1"}[seed%3]
 		theirs, err := exec.Command(program, "-G", "-F", w.write(".ssh/config", text), alias).Output()
 		require.NoError(t, err, text)
-		h, err := route(plan.Access{Address: alias})
+		h, err := route(facts.Access{Address: alias})
 		require.NoError(t, err, text)
 		require.Subset(t, strings.Split(string(theirs), "\n"), []string{"user " + h.user, "hostname " + h.host, fmt.Sprint("port ", h.port)}, "%s in\n%s", alias, text)
 	}

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -208,14 +208,14 @@ func (m mutable) Write(p []byte) (int, error) {
 	return m.Conn.Write(p)
 }
 
-func (w *world) access(s *server) plan.Access {
-	return plan.Access{Address: "127.0.0.1", SSH: spec.SSH{
+func (w *world) access(s *server) facts.Access {
+	return facts.Access{Address: "127.0.0.1", SSH: spec.SSH{
 		User: "rke", Port: s.port, KeyFile: w.keyFile, KnownHosts: inHome("known"),
 		HostKeys: spec.HostKeysAcceptNew, Timeout: spec.Duration(time.Minute),
 	}}
 }
 
-func (w *world) through(bastion, node *server) plan.Access {
+func (w *world) through(bastion, node *server) facts.Access {
 	access := w.access(node)
 	access.SSH.Bastion = &spec.Bastion{Address: "127.0.0.1", Port: bastion.port}
 	return access
@@ -223,9 +223,9 @@ func (w *world) through(bastion, node *server) plan.Access {
 
 func check(ctx context.Context, conn *Conn) error { return conn.Check(ctx) }
 
-func (w *world) login(access plan.Access) error { return w.pool.Fresh(w.Context(), access, check) }
+func (w *world) login(access facts.Access) error { return w.pool.Fresh(w.Context(), access, check) }
 
-func (w *world) loginAll(hosts ...plan.Access) error {
+func (w *world) loginAll(hosts ...facts.Access) error {
 	errs := make([]error, len(hosts))
 	var group sync.WaitGroup
 	for i, access := range hosts {

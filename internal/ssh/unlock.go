@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -23,7 +23,7 @@ type keyring struct {
 // Unlock asks once for the passphrase of each encrypted key that these hosts
 // need and the agent does not hold, and keeps the key in memory. An empty
 // answer leaves that key locked. A host's Address may be empty.
-func (p *Pool) Unlock(hosts []plan.Access, ask func(keyFile string) ([]byte, error)) error {
+func (p *Pool) Unlock(hosts []facts.Access, ask func(keyFile string) ([]byte, error)) error {
 	asked := map[string]bool{}
 	for _, access := range hosts {
 		node, err := route(access)

@@ -9,33 +9,33 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // InspectApply says what Apply would do to the whole configuration, and changes nothing.
 // The plan that it returns beside the facts holds secrets, and is nil if none could be made.
-func InspectApply(ctx context.Context, cfg spec.Terraform, names ...Name) (facts plan.Terraform, saved *tfjson.Plan, err error) {
-	facts, err = examine(ctx, cfg, func(m *module, st *state, facts *plan.Terraform) error {
+func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.ResourceName) (found facts.Terraform, saved *tfjson.Plan, err error) {
+	found, err = examine(ctx, cfg, func(m *module, st *state, found *facts.Terraform) error {
 		p, err := m.propose(ctx)
 		if err != nil {
 			return err
 		}
 		saved = p.saved
-		facts.Missing = m.missing(st.absent(names), st, p.declared(), nil)
+		found.Missing = m.missing(st.absent(names), st, p.declared(), nil)
 		lost := p.notFound(st)
 		prior := slices.Concat(p.found(), lost)
-		facts.NotFound, facts.Seeing = addresses(lost), providersOf(p.found())
-		facts.Holders = holders(p.takenAway(st))
-		facts.Machines, facts.Clusters = machines(prior, st.sources), clusters(prior)
-		facts.NewMachines = addresses(p.where(entry.makesMachine))
+		found.NotFound, found.Seeing = addresses(lost), providersOf(p.found())
+		found.Holders = holders(p.takenAway(st))
+		found.Machines, found.Clusters = machines(prior, st.sources), clusters(prior)
+		found.NewMachines = addresses(p.where(entry.makesMachine))
 		if changes := p.changes(); len(changes) <= maxChanges {
-			facts.Changes = changes
+			found.Changes = changes
 		}
 		return m.checkProposal(p, st)
 	})
-	return facts, saved, err
+	return found, saved, err
 }
 
 // Pass is how far one call of Apply may go.
@@ -48,32 +48,32 @@ type Pass struct {
 }
 
 // Apply plans afresh, and applies that plan if the job covers it. It returns only when Terraform has ended.
-func Apply(ctx context.Context, cfg spec.Terraform, job Job, pass Pass, progress func(string)) (Result, error) {
+func Apply(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, pass Pass, progress func(string)) (facts.TerraformResult, error) {
 	// A plan that fails is not retried, or the next attempt could not be told from one after a crash.
 	m, err := locate(cfg, spec.CodeTerraformPlan, progress)
 	if err != nil {
-		return Result{}, err
+		return facts.TerraformResult{}, err
 	}
-	return m.perform(ctx, job, func(st *state) (Result, error) { return m.apply(ctx, st, job, pass) })
+	return m.perform(ctx, job, func(st *state) (facts.TerraformResult, error) { return m.apply(ctx, st, job, pass) })
 }
 
-func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Result, error) {
-	if !job.began(st) {
+func (m *module) apply(ctx context.Context, st *state, job facts.TerraformJob, pass Pass) (facts.TerraformResult, error) {
+	if !startedByJob(job, st) {
 		if err := checkLineage(st, job.Lineage); err != nil {
-			return Result{}, err
+			return facts.TerraformResult{}, err
 		}
 	}
 	// This comes before a lock or a changed plan can block the run, after which the next call would be a first one.
-	if pending := job.uncreated(st); pass.Repeated && len(pending) > 0 {
-		return Result{}, problem(spec.CodeTerraformPartial, m.fixPartial(),
+	if pending := uncreated(job, st); pass.Repeated && len(pending) > 0 {
+		return facts.TerraformResult{}, problem(spec.CodeTerraformPartial, m.fixPartial(),
 			"an earlier apply was cut off, and may have begun to create %s", few(pending))
 	}
-	p, err := m.propose(ctx, job.triggered(st, m.config)...)
+	p, err := m.propose(ctx, triggeredReplacements(job, st, m.config)...)
 	if err != nil {
-		return Result{}, err
+		return facts.TerraformResult{}, err
 	}
-	if notFound := job.unexplained(p.notFound(st), pass); len(notFound) > 0 {
-		return Result{NotFound: notFound, Seeing: providersOf(p.found())}, nil
+	if notFound := unexplainedAbsences(job, p.notFound(st), pass); len(notFound) > 0 {
+		return facts.TerraformResult{NotFound: notFound, Seeing: providersOf(p.found())}, nil
 	}
 	// The whole plan is checked first, so that no machine is made for a plan that could not go on.
 	unapproved, err := m.vet(p, st, job)
@@ -83,9 +83,9 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 		}
 	}
 	if err != nil {
-		return Result{}, err
+		return facts.TerraformResult{}, err
 	}
-	asking := Result{Unapproved: unapproved}
+	asking := facts.TerraformResult{Unapproved: unapproved}
 	if len(p.changes()) > 0 {
 		asking.Reconfigured = m.reconfigured(job.Configuration)
 	}
@@ -95,28 +95,28 @@ func (m *module) apply(ctx context.Context, st *state, job Job, pass Pass) (Resu
 	return m.carryOut(ctx, p)
 }
 
-// unexplained returns those of the objects that the run has yet to take for gone.
-func (j Job) unexplained(notFound []*object, pass Pass) []plan.Change {
-	var changes []plan.Change
-	approved := j.byKey()
+// unexplainedAbsences returns those of the objects that the run has yet to take for gone.
+func unexplainedAbsences(j facts.TerraformJob, notFound []*object, pass Pass) []facts.Change {
+	var changes []facts.Change
+	approved := approvedByKey(j)
 	for _, o := range notFound {
 		c := approved[o.key]
-		if c.Status == plan.ChangeDestroyed || slices.Contains(j.NotFound, o.address) {
+		if c.Status == facts.ChangeDestroyed || slices.Contains(j.NotFound, o.address) {
 			continue
 		}
 		if pass.Repeated && c.Action.Removes() {
-			c.Status = plan.ChangeDestroying
+			c.Status = facts.ChangeDestroying
 		}
-		changes = append(changes, plan.Change{Address: o.address, InCluster: o.inCluster(), Status: c.Status})
+		changes = append(changes, facts.Change{Address: o.address, InCluster: o.inCluster(), Status: c.Status})
 	}
 	return changes
 }
 
-func (m *module) vet(p *proposal, st *state, job Job) ([]plan.Change, error) {
+func (m *module) vet(p *proposal, st *state, job facts.TerraformJob) ([]facts.Change, error) {
 	if err := m.checkProposal(p, st); err != nil {
 		return nil, err
 	}
-	return job.compare(p.changes())
+	return compareWithApproved(job, p.changes())
 }
 
 // proposeMachines narrows the whole plan to its new machines.
@@ -163,10 +163,10 @@ func (m *module) proposeFor(ctx context.Context, whole *proposal, machines []*ob
 
 // carryOut applies the saved plan. What Terraform was creating when it was cut off, or when a call
 // to the provider timed out, may exist without a record, and would be made twice.
-func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
+func (m *module) carryOut(ctx context.Context, p *proposal) (facts.TerraformResult, error) {
 	changes := p.changes()
 	if len(changes) == 0 {
-		return Result{}, nil
+		return facts.TerraformResult{}, nil
 	}
 	creating := addresses(p.where(func(e entry) bool { return e.action.Creates() }))
 	m.failure = spec.CodeTerraformFailed
@@ -175,13 +175,13 @@ func (m *module) carryOut(ctx context.Context, p *proposal) (Result, error) {
 		err = problem(spec.CodeTerraformPartial, "put that right; "+m.fixPartial(), "%s; the plan was to create %s", failed.Message, few(creating))
 	}
 	if err != nil {
-		return Result{}, err
+		return facts.TerraformResult{}, err
 	}
 	st, err := m.pull(ctx)
 	if err != nil {
-		return Result{}, err
+		return facts.TerraformResult{}, err
 	}
-	return Result{Applied: len(changes), Serial: st.serial}, nil
+	return facts.TerraformResult{Applied: len(changes), Serial: st.serial}, nil
 }
 
 func (m *module) fixPartial() string {

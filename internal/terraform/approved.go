@@ -2,16 +2,16 @@ package terraform
 
 import (
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
-// selection judges the approved changes afresh, since an approval may be older than today's rules.
+// approvedSelection judges the approved changes afresh, since an approval may be older than today's rules.
 // Where a partial apply has taken the evidence of what belongs to a node, the approval stands in for it.
-func (j Job) selection(sc scope, st *state) selection {
+func approvedSelection(j facts.TerraformJob, sc scope, st *state) selection {
 	sel := selection{scope: sc, state: st, owner: map[key]string{}, inClusterOnly: j.InClusterOnly}
 	begun := map[string]bool{}
-	for _, c := range j.departedMachines(st) {
+	for _, c := range departedMachines(j, st) {
 		begun[c.Owner] = true
 	}
 	current := owners(sc, st)
@@ -32,8 +32,8 @@ func (j Job) selection(sc scope, st *state) selection {
 }
 
 // departedMachines returns the approved changes that have taken a machine, or a cluster, out of the state.
-func (j Job) departedMachines(st *state) []plan.Change {
-	return lists.Filter(j.Approved, func(c plan.Change) bool {
+func departedMachines(j facts.TerraformJob, st *state) []facts.Change {
+	return lists.Filter(j.Approved, func(c facts.Change) bool {
 		_, machine := machineTypes[kindOf(c.Address)]
 		_, cluster := clusterTypes[kindOf(c.Address)]
 		return (machine || cluster) && st.byKey[key{c.Address, c.Deposed}] == nil
@@ -41,7 +41,7 @@ func (j Job) departedMachines(st *state) []plan.Change {
 }
 
 // reprieved returns the approved changes that the selection leaves out after all.
-func (j Job) reprieved(sel selection) []string {
-	approved := j.byKey()
+func reprieved(j facts.TerraformJob, sel selection) []string {
+	approved := approvedByKey(j)
 	return addresses(lists.Filter(sel.state.objects, func(o *object) bool { return approved[o.key].Action != "" && !sel.asked(o) }))
 }

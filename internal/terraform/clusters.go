@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -43,12 +43,12 @@ func (o *object) inRancher() bool {
 	return strings.HasPrefix(o.kind, "rancher2_") && (o.isCluster() || o.attrs.first("cluster_id", "project_id") != "")
 }
 
-func clusters(objects []*object) []plan.ClusterResource {
-	var list []plan.ClusterResource
+func clusters(objects []*object) []facts.ClusterResource {
+	var list []facts.ClusterResource
 	for _, o := range lists.Filter(objects, (*object).isCluster) {
-		list = append(list, plan.ClusterResource{Address: o.address, RancherID: o.rancherID()})
+		list = append(list, facts.ClusterResource{Address: o.address, RancherID: o.rancherID()})
 	}
-	slices.SortFunc(list, func(a, b plan.ClusterResource) int { return strings.Compare(a.Address, b.Address) })
+	slices.SortFunc(list, func(a, b facts.ClusterResource) int { return strings.Compare(a.Address, b.Address) })
 	return list
 }
 

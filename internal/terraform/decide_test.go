@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
@@ -167,7 +167,7 @@ func BenchmarkSelectOneNode(b *testing.B) {
 }
 
 // largePlan has the facts of a destroy plan for 1,000 machines and four more resources for each.
-func largePlan(t *testing.T, module string) plan.Terraform {
+func largePlan(t *testing.T, module string) facts.Terraform {
 	var lines []string
 	for i := range maxChanges / 5 {
 		lines = append(lines, fmt.Sprintf(`%s.aws_instance.worker[%d] {"id":"i-%017[2]x","tags":{"Name":"staging-worker-%[2]d"},`+
@@ -177,21 +177,21 @@ func largePlan(t *testing.T, module string) plan.Terraform {
 		}
 	}
 	st := stateOf(t, lines...)
-	return plan.Terraform{Lineage: "lineage", Changes: new(trial).changes(st.objects), Machines: machines(st.objects, nil)}
+	return facts.Terraform{Lineage: "lineage", Changes: new(trial).changes(st.objects), Machines: machines(st.objects, nil)}
 }
 
 func TestTheFactsOfTheLargestPlanAreSmallOrRefused(t *testing.T) {
-	facts, err := bounded(largePlan(t, "module.nodes"))
+	found, err := bounded(largePlan(t, "module.nodes"))
 	require.NoError(t, err)
-	require.Len(t, facts.Changes, maxChanges)
-	payload, err := json.Marshal(facts)
+	require.Len(t, found.Changes, maxChanges)
+	payload, err := json.Marshal(found)
 	require.NoError(t, err)
 	t.Log(len(payload), "bytes")
 	assert.Less(t, len(payload), 1_000_000)
 
-	facts, err = bounded(largePlan(t, strings.Repeat("module.deeply_nested.", 10)+"module.nodes"))
+	found, err = bounded(largePlan(t, strings.Repeat("module.deeply_nested.", 10)+"module.nodes"))
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformPlan).Message, "5000 changes")
-	assert.Equal(t, plan.Terraform{Lineage: "lineage"}, facts)
+	assert.Equal(t, facts.Terraform{Lineage: "lineage"}, found)
 }
 
 func BenchmarkSelectHalfTheNodes(b *testing.B) {

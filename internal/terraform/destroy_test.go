@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -18,13 +19,13 @@ func TestDestroyTakesTheTargetsAndCanBeRepeated(t *testing.T) {
 		f := applied(t, tool, clusterAndVMs)
 		before := f.ids()
 		f.wrap(`echo $1 >> ../commands`)
-		facts := f.inspect(data("cluster", "vm")...)
+		found := f.inspect(data("cluster", "vm")...)
 
-		assert.Equal(t, Result{Destroyed: 4}, f.destroy(facts))
+		assert.Equal(t, facts.TerraformResult{Destroyed: 4}, f.destroy(found))
 
 		assert.Equal(t, "version\nstate\nplan\nshow\n"+"version\nstate\nplan\nshow\napply\nstate\n", f.read("../commands"))
 		f.lost(before, append(data("cluster"), vms...)...)
-		assert.Zero(t, f.destroy(facts))
+		assert.Zero(t, f.destroy(found))
 		again := f.inspect(data("cluster", "vm")...)
 		assert.Empty(t, again.Changes)
 		assert.True(t, again.TargetsMachines)
@@ -34,18 +35,18 @@ func TestDestroyTakesTheTargetsAndCanBeRepeated(t *testing.T) {
 func TestAnotherObjectOrStateThanTheApprovedIsRefused(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.OpenTofu, clusterAndVMs)
-	before, facts, original := f.ids(), f.inspect(), f.read("terraform.tfstate")
+	before, found, original := f.ids(), f.inspect(), f.read("terraform.tfstate")
 	for _, swap := range []struct{ old, with, cause string }{
 		{before[vms[1]], "someone-elses", vms[1]},
 		{"node-2", "someone-elses", vms[2]},
-		{facts.Lineage, "another", "lineage"},
+		{found.Lineage, "another", "lineage"},
 	} {
 		f.replace("terraform.tfstate", swap.old, swap.with)
-		assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, swap.cause)
+		assert.Contains(t, f.failure(found, spec.CodeIdentityChanged).Message, swap.cause)
 		f.write("terraform.tfstate", original)
 	}
 	f.run("workspace", "new", "other")
-	assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, `"other"`)
+	assert.Contains(t, f.failure(found, spec.CodeIdentityChanged).Message, `"other"`)
 	f.cfg.Workspace = "default"
 	f.lost(before)
 }
@@ -53,28 +54,28 @@ func TestAnotherObjectOrStateThanTheApprovedIsRefused(t *testing.T) {
 func TestWhatAppearedAfterTheApprovalStopsEverything(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, clusterAndVMs)
-	facts := f.inspect("terraform_data.vm")
+	found := f.inspect("terraform_data.vm")
 	f.replace("main.tf", "count = 3", "count = 4")
 	f.run("apply", "-auto-approve")
 
-	result := f.destroy(facts)
+	result := f.destroy(found)
 	assert.Equal(t, data("vm[3]"), changed(result.Unapproved))
 	assert.Zero(t, result.Destroyed)
 
 	f.write("dns.tf", `resource "terraform_data" "dns" { input = terraform_data.vm[0].id }`)
 	f.run("apply", "-auto-approve")
 	before := f.ids()
-	facts.Changes = append(facts.Changes, result.Unapproved...)
-	assert.Contains(t, f.failure(facts, spec.CodeTerraformOverreach).Message, "terraform_data.dns")
+	found.Changes = append(found.Changes, result.Unapproved...)
+	assert.Contains(t, f.failure(found, spec.CodeTerraformOverreach).Message, "terraform_data.dns")
 	f.lost(before)
 }
 
 func TestANarrowedSpecDestroysOnlyWhatBothCover(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.OpenTofu, clusterAndVMs)
-	before, facts := f.ids(), f.inspect()
+	before, found := f.ids(), f.inspect()
 	f.cfg.All, f.cfg.Targets = false, data("vm[1]")
-	f.destroy(facts)
+	f.destroy(found)
 	f.lost(before, vms[1])
 }
 
@@ -102,15 +103,15 @@ resource "terraform_data" "vm" {
 	f.write("a.auto.tfvars", "\ufefffrom_file = \"hush-file\"\r\n")
 	f.write("leak", "hush-variable hush-file hush-unflagged hush-marked agent --token hush-never-seen https://u:hush-url@example.com\n")
 	f.run("apply", "-auto-approve")
-	before, facts := f.ids(), f.inspect()
+	before, inspected := f.ids(), f.inspect()
 
-	p := f.failure(facts, spec.CodeTerraformFailed)
+	p := f.failure(inspected, spec.CodeTerraformFailed)
 
 	assert.Regexp(t, `terraform_data.cluster.*\(redacted\) the reason`, p.Message)
 	assert.NotContains(t, p.Message, "hush")
 	f.lost(before, data("vm")...)
 	f.write("mended", "")
-	assert.Equal(t, Result{Destroyed: 1}, f.destroy(facts))
+	assert.Equal(t, facts.TerraformResult{Destroyed: 1}, f.destroy(inspected))
 	f.lost(before, data("vm", "cluster")...)
 }
 
@@ -118,19 +119,19 @@ func TestAStateThatCouldNotBeSavedBlocksUntilItIsPushed(t *testing.T) {
 	t.Parallel()
 	backend := statebackend.New(t)
 	f := applied(t, tools.OpenTofu, held+backend.Block())
-	before, facts := f.ids(), f.inspect("terraform_data.vm")
-	done := f.destroyInBackground(t.Context(), facts, quiet)
+	before, found := f.ids(), f.inspect("terraform_data.vm")
+	done := f.destroyInBackground(t.Context(), found, quiet)
 	f.awaitStart()
 	backend.Lock(statebackend.Lock{ID: "taken-over"}) // so the backend refuses the write
 	f.write("release", "")
 
 	assert.Contains(t, problemIn(t, <-done, spec.CodeTerraformUnsaved).Fix, "state push errored.tfstate")
-	assert.Contains(t, f.failure(facts, spec.CodeTerraformUnsaved).Message, "errored.tfstate")
+	assert.Contains(t, f.failure(found, spec.CodeTerraformUnsaved).Message, "errored.tfstate")
 
 	backend.Unlock()
 	f.run("state", "push", "errored.tfstate")
 	require.NoError(t, os.Remove(f.path("errored.tfstate")))
-	f.destroy(facts)
+	f.destroy(found)
 	f.lost(before, "terraform_data.vm")
 }
 
@@ -147,14 +148,14 @@ resource "terraform_data" "dns" {
   input = terraform_data.release.id
   LOGGED
 }`)
-	before, facts := f.ids(), f.inspect(data("cluster", "vm", "release", "dns")...)
-	early := jobFor(facts)
+	before, inspected := f.ids(), f.inspect(data("cluster", "vm", "release", "dns")...)
+	early := jobFor(inspected)
 	early.InClusterOnly = true
 
 	_, err := Destroy(t.Context(), f.cfg, early, quiet)
 
 	require.NoError(t, err)
 	f.lost(before, data("release")...)
-	f.destroy(facts)
+	f.destroy(inspected)
 	f.lost(before, append(data("release", "dns", "cluster"), vms...)...)
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -159,12 +159,12 @@ func (f *folder) privateFolders() []string {
 	return found
 }
 
-func (f *folder) inspect(targets ...string) plan.Terraform {
+func (f *folder) inspect(targets ...string) facts.Terraform {
 	f.Helper()
 	f.cfg.Targets, f.cfg.All = targets, len(targets) == 0
-	facts, err := Inspect(f.Context(), f.cfg)
+	found, err := Inspect(f.Context(), f.cfg)
 	require.NoError(f, err)
-	return facts
+	return found
 }
 
 func (f *folder) refusal(code spec.Code, targets ...string) spec.Problem {
@@ -174,22 +174,22 @@ func (f *folder) refusal(code spec.Code, targets ...string) spec.Problem {
 	return problemIn(f.T, err, code)
 }
 
-func jobFor(facts plan.Terraform) Job {
-	return Job{Lineage: facts.Lineage, Serial: facts.Serial, Workspace: facts.Workspace, Approved: facts.Changes,
-		Configuration: facts.Configuration, Secrets: facts.Secrets}
+func jobFor(found facts.Terraform) facts.TerraformJob {
+	return facts.TerraformJob{Lineage: found.Lineage, Serial: found.Serial, Workspace: found.Workspace, Approved: found.Changes,
+		Configuration: found.Configuration, Secrets: found.Secrets}
 }
 
-func (f *folder) destroy(facts plan.Terraform) Result {
+func (f *folder) destroy(found facts.Terraform) facts.TerraformResult {
 	f.Helper()
-	result, err := Destroy(f.Context(), f.cfg, jobFor(facts), quiet)
+	result, err := Destroy(f.Context(), f.cfg, jobFor(found), quiet)
 	require.NoError(f, err)
 	assert.Empty(f, f.privateFolders())
 	return result
 }
 
-func (f *folder) failure(facts plan.Terraform, code spec.Code) spec.Problem {
+func (f *folder) failure(found facts.Terraform, code spec.Code) spec.Problem {
 	f.Helper()
-	_, err := Destroy(f.Context(), f.cfg, jobFor(facts), quiet)
+	_, err := Destroy(f.Context(), f.cfg, jobFor(found), quiet)
 	assert.Empty(f, f.privateFolders())
 	return problemIn(f.T, err, code)
 }
@@ -215,7 +215,7 @@ func problemIn(t *testing.T, err error, code spec.Code) spec.Problem {
 	return p
 }
 
-func changed(changes []plan.Change) []string {
+func changed(changes []facts.Change) []string {
 	var list []string
 	for _, c := range changes {
 		list = append(list, c.Address)

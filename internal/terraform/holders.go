@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 // neverMachine matches the types that can only refer to a machine, whoever their provider is.
@@ -59,21 +59,21 @@ func (o *object) names() []string {
 // takenAway returns what the plan removes or has lost, less what cannot be a machine whatever its type:
 // a file that this checkout lacks, and what is made from an RKE cluster, which needs its machines first.
 func (p *proposal) takenAway(st *state) []*object {
-	lost := lists.Filter(p.notFound(st), func(o *object) bool { return plan.ProviderOf(o.address) != "local" })
+	lost := lists.Filter(p.notFound(st), func(o *object) bool { return facts.ProviderOf(o.address) != "local" })
 	rkes := lists.Filter(st.objects, func(o *object) bool { return o.kind == rkeType })
 	made := dependents(st.objects, rkes)
 	return append(lost, p.where(func(e entry) bool { return e.action.Removes() && !made[st.byKey[e.recorded]] })...)
 }
 
 // holders lists those of the objects that may be machines, with digests of what a node could be known by.
-func holders(objects []*object) []plan.Holder {
+func holders(objects []*object) []facts.Holder {
 	digests := func(texts []string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(lists.Map(texts, plan.DigestOf))))
+		return slices.Compact(slices.Sorted(slices.Values(lists.Map(texts, facts.DigestOf))))
 	}
-	var list []plan.Holder
+	var list []facts.Holder
 	for _, o := range lists.Filter(objects, (*object).mayBeMachine) {
 		if held := slices.Concat(o.ips(), o.names()); len(held) > 0 {
-			list = append(list, plan.Holder{Address: o.address, IDs: digests(lists.Map(o.attrs.all("id", "uuid"), path.Base)), Holds: digests(held)})
+			list = append(list, facts.Holder{Address: o.address, IDs: digests(lists.Map(o.attrs.all("id", "uuid"), path.Base)), Holds: digests(held)})
 		}
 	}
 	return list

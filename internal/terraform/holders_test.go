@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -22,14 +23,14 @@ resource "terraform_data" "network" { input = "192.0.2.0/24" }
 resource "terraform_data" "bystander" { input = "192.0.2.8" }`)
 	f.write("main.tf", `resource "terraform_data" "bystander" { input = "192.0.2.8" }`)
 
-	facts := f.propose()
+	inspected := f.propose()
 
-	require.Len(t, facts.Holders, 1)
-	assert.ElementsMatch(t, lists.Map([]string{"192.0.2.7", "2001:db8::7", "box.example.com", "i-0abc"}, plan.DigestOf), facts.Holders[0].Holds)
-	assert.NotRegexp(t, `192\.0|example|i-0abc|hush`, fmt.Sprint(facts))
-	_, err := plan.Plan{Goal: plan.Apply}.Adding(facts.Changes[:1])
+	require.Len(t, inspected.Holders, 1)
+	assert.ElementsMatch(t, lists.Map([]string{"192.0.2.7", "2001:db8::7", "box.example.com", "i-0abc"}, facts.DigestOf), inspected.Holders[0].Holds)
+	assert.NotRegexp(t, `192\.0|example|i-0abc|hush`, fmt.Sprint(inspected))
+	_, err := plan.Plan{Goal: plan.Apply}.Adding(inspected.Changes[:1])
 	assert.ErrorContains(t, err, "has not prepared: terraform_data.box")
-	_, err = plan.Plan{Goal: plan.Apply}.Adding(facts.Changes[1:])
+	_, err = plan.Plan{Goal: plan.Apply}.Adding(inspected.Changes[1:])
 	assert.NoError(t, err)
 }
 
@@ -42,7 +43,7 @@ func TestAFileThatIsAbsentOrMadeFromAnRKEClusterIsNoMachine(t *testing.T) {
 		{"type": "other_vm", "name": "deleted", "instances": [{}]}]}`))
 	require.NoError(t, err)
 	var p proposal
-	for name, action := range map[string]plan.Action{"rke_cluster.a": "", "local_file.kubeconfig": "delete-create", "other_vm.deleted": plan.ActionDelete} {
+	for name, action := range map[string]facts.Action{"rke_cluster.a": "", "local_file.kubeconfig": "delete-create", "other_vm.deleted": facts.ActionDelete} {
 		o := &object{key: key{address: name}, attrs: attributes{}}
 		p.entries = append(p.entries, entry{object: o, recorded: o.key, action: action})
 	}

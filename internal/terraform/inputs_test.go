@@ -113,25 +113,25 @@ func TestAnEditAfterThePlanHoldsADestroyAndAnApply(t *testing.T) {
 	t.Parallel()
 	f := written(t, tools.Terraform, clusterAndVMs+`resource "terraform_data" "agent" { input = file("boot.sh") }`)
 	f.write("boot.sh", "one")
-	facts, _, err := InspectApply(t.Context(), f.cfg)
+	found, _, err := InspectApply(t.Context(), f.cfg)
 	require.NoError(t, err)
 	f.write("boot.sh", "two")
-	result, err := Apply(t.Context(), f.cfg, jobFor(facts), Pass{}, quiet)
+	result, err := Apply(t.Context(), f.cfg, jobFor(found), Pass{}, quiet)
 	require.NoError(t, err)
 	assert.True(t, result.NeedsApproval())
 	assert.Empty(t, f.read("terraform.tfstate"))
 
-	facts.Configuration = result.Reconfigured
-	_, err = Apply(t.Context(), f.cfg, jobFor(facts), Pass{}, quiet)
+	found.Configuration = result.Reconfigured
+	_, err = Apply(t.Context(), f.cfg, jobFor(found), Pass{}, quiet)
 	require.NoError(t, err)
 	before := f.ids()
-	facts = f.inspect("terraform_data.vm")
+	found = f.inspect("terraform_data.vm")
 	f.replace("main.tf", "echo ", "touch unapproved; echo ")
-	assert.True(t, f.destroy(facts).NeedsApproval())
+	assert.True(t, f.destroy(found).NeedsApproval())
 	f.lost(before)
 	assert.NoFileExists(t, f.path("unapproved"))
 
-	facts.Configuration = "" // as v0.1.0 stored it
-	assert.False(t, f.destroy(facts).NeedsApproval())
+	found.Configuration = "" // as v0.1.0 stored it
+	assert.False(t, f.destroy(found).NeedsApproval())
 	f.lost(before, vms...)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -21,15 +21,15 @@ func TestOverreachIsRefusedWithTheFactsAndNothingChanges(t *testing.T) {
 		before := f.files()
 		f.cfg.Targets = data("cluster")
 
-		facts, err := Inspect(t.Context(), f.cfg)
+		found, err := Inspect(t.Context(), f.cfg)
 
 		p := problemIn(t, err, spec.CodeTerraformOverreach)
 		assert.Contains(t, p.Message, strings.Join(vms, ", "))
 		assert.Regexp(t, "targets.*keep", p.Fix)
-		assert.Equal(t, data("cluster"), changed(facts.Changes))
-		require.Len(t, facts.Machines, 3)
-		assert.Equal(t, plan.Machine{Address: vms[1], Name: "node-1", IDs: []string{f.ids()[vms[1]]}, Addresses: []string{"192.0.2.11"}}, facts.Machines[1])
-		assert.False(t, facts.TargetsMachines)
+		assert.Equal(t, data("cluster"), changed(found.Changes))
+		require.Len(t, found.Machines, 3)
+		assert.Equal(t, facts.Machine{Address: vms[1], Name: "node-1", IDs: []string{f.ids()[vms[1]]}, Addresses: []string{"192.0.2.11"}}, found.Machines[1])
+		assert.False(t, found.TargetsMachines)
 		assert.Equal(t, before, f.files())
 		assert.Empty(t, f.privateFolders())
 	})
@@ -42,9 +42,9 @@ func TestATypoInKeepOrAScopeThatNamesNothingIsRefused(t *testing.T) {
 	assert.Contains(t, f.refusal(spec.CodeTerraformTargets, "terraform_data.vm").Message, "terraform.keep")
 
 	f.cfg.Targets = nil
-	facts, err := Inspect(t.Context(), f.cfg)
+	found, err := Inspect(t.Context(), f.cfg)
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformTargets).Fix, "all: true")
-	assert.Len(t, facts.Machines, 3)
+	assert.Len(t, found.Machines, 3)
 }
 
 func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
@@ -91,11 +91,11 @@ func TestAHeldLockIsShownAndLeftAlone(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		backend := statebackend.New(t)
 		f := applied(t, tool, clusterAndVMs+backend.Block())
-		before, facts := f.ids(), f.inspect("terraform_data.vm")
+		before, found := f.ids(), f.inspect("terraform_data.vm")
 		lock := statebackend.Lock{ID: "5f0c7a52-lock", Who: "ops@build-7", Operation: "OperationTypeApply"}
 		backend.Lock(lock)
 
-		plain := f.failure(facts, spec.CodeTerraformLocked)
+		plain := f.failure(found, spec.CodeTerraformLocked)
 		f.cfg.Keep = data("vm")
 		for _, p := range []spec.Problem{plain, f.refusal(spec.CodeTerraformLocked, "terraform_data.cluster")} {
 			assert.Contains(t, p.Message, lock.ID)
@@ -128,10 +128,10 @@ resource "terraform_data" "bystander" {}`)
 	before := f.ids()
 	t.Setenv("TF_CLI_ARGS_plan", "-no-color")
 
-	facts := f.inspect("terraform_data.vm")
-	f.destroy(facts)
+	inspected := f.inspect("terraform_data.vm")
+	f.destroy(inspected)
 
-	assert.Equal(t, "staging", facts.Workspace)
+	assert.Equal(t, "staging", inspected.Workspace)
 	f.lost(before, `terraform_data.vm["a b"]`)
 	assert.Equal(t, untouched, f.read("terraform.tfstate"))
 	f.cfg.Workspace = "default"

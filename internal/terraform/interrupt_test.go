@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -38,7 +38,7 @@ const callVar = "SUNDOWN_TEST_DESTROY"
 
 type call struct {
 	Config spec.Terraform
-	Job    Job
+	Job    facts.TerraformJob
 }
 
 // TestMain lets a test run Destroy in a process that it can kill.
@@ -56,8 +56,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func (f *folder) destroyInProcess(facts plan.Terraform) *exec.Cmd {
-	text, err := json.Marshal(call{f.cfg, jobFor(facts)})
+func (f *folder) destroyInProcess(found facts.Terraform) *exec.Cmd {
+	text, err := json.Marshal(call{f.cfg, jobFor(found)})
 	require.NoError(f, err)
 	cmd := exec.CommandContext(f.Context(), os.Args[0])
 	cmd.Env, cmd.Stderr = append(os.Environ(), callVar+"="+string(text)), os.Stderr
@@ -65,19 +65,19 @@ func (f *folder) destroyInProcess(facts plan.Terraform) *exec.Cmd {
 	return cmd
 }
 
-func (f *folder) destroyInBackground(ctx context.Context, facts plan.Terraform, progress func(string)) <-chan error {
+func (f *folder) destroyInBackground(ctx context.Context, found facts.Terraform, progress func(string)) <-chan error {
 	done := make(chan error, 1)
 	go func() {
-		_, err := Destroy(ctx, f.cfg, jobFor(facts), progress)
+		_, err := Destroy(ctx, f.cfg, jobFor(found), progress)
 		done <- err
 	}()
 	return done
 }
 
 // awaiting starts Destroy, and returns once it says that it waits for what.
-func (f *folder) awaiting(facts plan.Terraform, what string) <-chan error {
+func (f *folder) awaiting(found facts.Terraform, what string) <-chan error {
 	waits := make(chan bool, 1)
-	done := f.destroyInBackground(f.Context(), facts, func(line string) {
+	done := f.destroyInBackground(f.Context(), found, func(line string) {
 		if strings.Contains(line, what) && len(waits) == 0 {
 			waits <- true
 		}
@@ -112,9 +112,9 @@ func TestCancellingLetsTerraformUnlockAndEndsItsProvisioners(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		backend := statebackend.New(t)
 		f := applied(t, tool, held+backend.Block())
-		before, facts := f.ids(), f.inspect("terraform_data.vm")
+		before, found := f.ids(), f.inspect("terraform_data.vm")
 		ctx, cancel := context.WithCancel(t.Context())
-		done := f.destroyInBackground(ctx, facts, quiet)
+		done := f.destroyInBackground(ctx, found, quiet)
 		f.awaitStart()
 
 		cancel()
@@ -135,7 +135,7 @@ func TestAProgramThatIgnoresItsOneInterruptIsKilledWithItsGroup(t *testing.T) {
 	f.cfg.All = true
 	f.wrap(`trap 'echo INT >> signals' INT; sleep 600 & echo $$ $! > pids; touch began; while :; do wait; done`)
 	ctx, cancel := context.WithCancel(t.Context())
-	done := f.destroyInBackground(ctx, plan.Terraform{Workspace: "default"}, quiet)
+	done := f.destroyInBackground(ctx, facts.Terraform{Workspace: "default"}, quiet)
 	f.awaitStart()
 
 	cancel()
@@ -148,11 +148,11 @@ func TestAProgramThatIgnoresItsOneInterruptIsKilledWithItsGroup(t *testing.T) {
 func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, held)
-	before, facts := f.ids(), f.inspect("terraform_data.vm")
-	first := f.destroyInBackground(t.Context(), facts, quiet)
+	before, found := f.ids(), f.inspect("terraform_data.vm")
+	first := f.destroyInBackground(t.Context(), found, quiet)
 	f.awaitStart()
 
-	second := f.awaiting(facts, "another run")
+	second := f.awaiting(found, "another run")
 	f.write("release", "")
 
 	require.NoError(t, <-first)
@@ -164,13 +164,13 @@ func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
 func TestWhenItsCallerIsKilledTerraformStopsInGoodOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		f := applied(t, tool, held+statebackend.New(t).Block())
-		before, facts := f.ids(), f.inspect("terraform_data.vm")
-		caller := f.destroyInProcess(facts)
+		before, found := f.ids(), f.inspect("terraform_data.vm")
+		caller := f.destroyInProcess(found)
 		f.awaitStart()
 
 		require.NoError(t, caller.Process.Kill())
 		require.Error(t, caller.Wait())
-		done := f.destroyInBackground(t.Context(), facts, quiet)
+		done := f.destroyInBackground(t.Context(), found, quiet)
 
 		require.Eventually(t, func() bool { return len(f.pids("pids")) == 2 || len(done) > 0 }, 2*time.Minute, 10*time.Millisecond)
 		assert.False(t, runs(f.pids("pids")[0]), "the two attempts overlap")
@@ -185,11 +185,11 @@ func TestWhenTerraformIsKilledTooTheRetryWaitsForItsProvisionerAndShowsTheLock(t
 	t.Parallel()
 	backend := statebackend.New(t)
 	f := applied(t, tools.Terraform, held+backend.Block())
-	before, facts := f.ids(), f.inspect("terraform_data.vm")
+	before, found := f.ids(), f.inspect("terraform_data.vm")
 	f.write("terraform-provider-idle", "#!/bin/sh\nread never < fifo")
 	require.NoError(t, syscall.Mkfifo(f.path("fifo"), 0o600))
 	f.wrap(`if test $1 = apply -a ! -e began; then echo $PPID $$ > running; ./terraform-provider-idle >/dev/null 2>&1 & echo $! > provider; fi`)
-	caller := f.destroyInProcess(facts)
+	caller := f.destroyInProcess(found)
 	f.awaitStart()
 	require.NoError(t, caller.Process.Signal(syscall.SIGSTOP)) // or it would tidy up
 	for _, pid := range append(f.pids("running"), caller.Process.Pid) {
@@ -197,7 +197,7 @@ func TestWhenTerraformIsKilledTooTheRetryWaitsForItsProvisionerAndShowsTheLock(t
 	}
 	require.Error(t, caller.Wait())
 
-	done := f.awaiting(facts, "an earlier run left running")
+	done := f.awaiting(found, "an earlier run left running")
 	assert.True(t, runs(f.pids("pids")[0]))
 	f.write("release", "")
 
@@ -207,6 +207,6 @@ func TestWhenTerraformIsKilledTooTheRetryWaitsForItsProvisionerAndShowsTheLock(t
 	assert.Contains(t, p.Fix, "force-unlock "+stale.ID)
 	assert.False(t, runs(f.pids("provider")[0]))
 	f.run("force-unlock", "-force", stale.ID)
-	f.destroy(facts)
+	f.destroy(found)
 	f.lost(before, "terraform_data.vm")
 }

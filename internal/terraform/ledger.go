@@ -5,41 +5,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
-
-// Statuses has one for each of a job's approved changes, in their order.
-type Statuses []plan.ChangeStatus
-
-// Ledger carries the statuses from one attempt at a job to the next. Only they tell what
-// an earlier attempt destroyed from what the provider has lost sight of.
-type Ledger struct {
-	// Repeated is set from the second attempt on, and Earlier is what those before it recorded.
-	Repeated bool
-	Earlier  Statuses
-	// Note records the statuses. Save returns only once they would outlast a kill.
-	Note func(Statuses)
-	Save func(Statuses) error
-}
-
-// Recording returns the job with a ledger for Destroy to keep.
-func (j Job) Recording(l Ledger) Job {
-	j.ledger = &l
-	return j
-}
 
 // account is one attempt's view of the approved changes.
 type account struct {
-	*Ledger
-	changes []plan.Change
-	byKey   map[key]*plan.Change
+	*facts.Ledger
+	changes []facts.Change
+	byKey   map[key]*facts.Change
 }
 
-func (j Job) account() account {
-	a := account{Ledger: j.ledger, changes: slices.Clone(j.Approved), byKey: map[key]*plan.Change{}}
+func newAccount(j facts.TerraformJob) account {
+	a := account{Ledger: j.Ledger, changes: slices.Clone(j.Approved), byKey: map[key]*facts.Change{}}
 	if a.Ledger == nil {
-		a.Ledger = &Ledger{Note: func(Statuses) {}, Save: func(Statuses) error { return nil }}
+		a.Ledger = &facts.Ledger{Note: func(facts.Statuses) {}, Save: func(facts.Statuses) error { return nil }}
 	}
 	for i := range a.changes {
 		c := &a.changes[i]
@@ -47,17 +27,17 @@ func (j Job) account() account {
 		if i < len(a.Earlier) {
 			c.Status = a.Earlier[i]
 		} else if a.Repeated && c.Status == "" {
-			c.Status = plan.ChangeDestroying
+			c.Status = facts.ChangeDestroying
 		}
 	}
 	return a
 }
 
-func (a account) statuses() Statuses {
-	return lists.Map(a.changes, func(c plan.Change) plan.ChangeStatus { return c.Status })
+func (a account) statuses() facts.Statuses {
+	return lists.Map(a.changes, func(c facts.Change) facts.ChangeStatus { return c.Status })
 }
 
-func (a account) mark(status plan.ChangeStatus, objects ...*object) {
+func (a account) mark(status facts.ChangeStatus, objects ...*object) {
 	for _, o := range objects {
 		if c := a.byKey[o.key]; c != nil {
 			c.Status = status
@@ -70,18 +50,18 @@ func (a account) settle(st *state) {
 	for k, c := range a.byKey {
 		switch {
 		case st.byKey[k] != nil, c.Status.Settled():
-		case c.Status == plan.ChangeFound:
-			c.Status = plan.ChangeNotFound
+		case c.Status == facts.ChangeFound:
+			c.Status = facts.ChangeNotFound
 		default:
-			c.Status = plan.ChangeDestroyed
+			c.Status = facts.ChangeDestroyed
 		}
 	}
 }
 
 // review accounts for what the provider does not find, where the cluster's end explains that.
 // It returns the rest, for the run to judge, and those that were not even approved.
-func (a account) review(t *trial, clusterDeleted bool) (notFound, unapproved []plan.Change) {
-	a.mark(plan.ChangeFound, t.planned...)
+func (a account) review(t *trial, clusterDeleted bool) (notFound, unapproved []facts.Change) {
+	a.mark(facts.ChangeFound, t.planned...)
 	for _, o := range t.gone {
 		switch c := a.byKey[o.key]; {
 		case c == nil:
@@ -98,9 +78,9 @@ func (a account) review(t *trial, clusterDeleted bool) (notFound, unapproved []p
 
 // applyTrial applies the trial's plan, and accounts for each object however that ends.
 func (m *module) applyTrial(ctx context.Context, t *trial, a account) (err error) {
-	a.mark(plan.ChangeDestroying, t.planned...)
+	a.mark(facts.ChangeDestroying, t.planned...)
 	if err := a.Save(a.statuses()); err != nil {
-		a.mark(plan.ChangeFound, t.planned...)
+		a.mark(facts.ChangeFound, t.planned...)
 		return err
 	}
 	last := map[string]string{}
@@ -122,9 +102,9 @@ func (m *module) applyTrial(ctx context.Context, t *trial, a account) (err error
 		switch {
 		case a.byKey[o.key] == nil, a.byKey[o.key].Status.Settled():
 		case last[o.address] == "":
-			a.mark(plan.ChangeFound, o)
+			a.mark(facts.ChangeFound, o)
 		case last[o.address] == "apply_complete" && o.deposed == "":
-			a.mark(plan.ChangeDestroyed, o) // although the state could not record it
+			a.mark(facts.ChangeDestroyed, o) // although the state could not record it
 		}
 	}
 	return err

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 )
 
 // machineType says where a resource type keeps a machine's facts. Each is a list of attribute paths.
@@ -57,7 +57,7 @@ func (o *object) isMachine() bool {
 }
 
 // machines lists the machines among objects, with the addresses that their companions give them.
-func machines(objects, sources []*object) []plan.Machine {
+func machines(objects, sources []*object) []facts.Machine {
 	given := map[string][]string{}
 	for _, o := range slices.Concat(objects, sources) {
 		if t, ok := companionTypes[o.kind]; ok {
@@ -66,13 +66,13 @@ func machines(objects, sources []*object) []plan.Machine {
 			}
 		}
 	}
-	var list []plan.Machine
+	var list []facts.Machine
 	for _, o := range objects {
 		if !o.isMachine() || o.deposed != "" {
 			continue
 		}
 		t := machineTypes[o.kind]
-		m := plan.Machine{Address: o.address, Name: o.attrs.first(t.name), IDs: lists.Distinct(append([]string{o.id()}, o.attrs.all(t.uuid)...)...)}
+		m := facts.Machine{Address: o.address, Name: o.attrs.first(t.name), IDs: lists.Distinct(append([]string{o.id()}, o.attrs.all(t.uuid)...)...)}
 		m.Addresses = o.hosts(t.addresses, t.reported)
 		for _, link := range slices.Concat(m.IDs, o.attrs.all("name", "network.port")) {
 			m.Addresses = append(m.Addresses, given[link]...)
@@ -80,7 +80,7 @@ func machines(objects, sources []*object) []plan.Machine {
 		m.Addresses = lists.Distinct(m.Addresses...)
 		list = append(list, m)
 	}
-	slices.SortFunc(list, func(a, b plan.Machine) int { return strings.Compare(a.Address, b.Address) })
+	slices.SortFunc(list, func(a, b facts.Machine) int { return strings.Compare(a.Address, b.Address) })
 	return list
 }
 

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 )
 
 // needs finds what `all` or a module covers, and something that stays depends on. Job is nil before the approval.
-func (s selection) needs(job *Job) map[key]bool {
+func (s selection) needs(job *facts.TerraformJob) map[key]bool {
 	needed, swept := map[key]bool{}, map[string][]*object{}
 	for _, o := range lists.Filter(s.state.objects, func(o *object) bool { return s.scope.sweeps(o.addr) }) {
 		swept[o.block] = append(swept[o.block], o)
@@ -54,7 +55,7 @@ type intermediaries struct {
 	approved map[key]bool
 }
 
-func (s selection) intermediaries(job *Job) intermediaries {
+func (s selection) intermediaries(job *facts.TerraformJob) intermediaries {
 	m := intermediaries{dependencies: map[string][]string{}, departed: map[string]bool{}, approved: map[key]bool{}}
 	for _, o := range lists.Filter(s.state.objects, func(o *object) bool { return (o.isMachine() || o.isCluster()) && s.asked(o) }) {
 		m.dependencies[o.block] = o.dependencies
@@ -62,10 +63,10 @@ func (s selection) intermediaries(job *Job) intermediaries {
 	if job == nil {
 		return m
 	}
-	for k := range job.byKey() {
+	for k := range approvedByKey(*job) {
 		m.approved[k] = true
 	}
-	for _, c := range job.departedMachines(s.state) {
+	for _, c := range departedMachines(*job, s.state) {
 		if a, err := address.Parse(c.Address); err == nil {
 			m.departed[a.Block().String()] = true
 		}

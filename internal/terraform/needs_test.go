@@ -16,9 +16,9 @@ func TestWhatAKeptResourceNeedsGoesOnlyWhenNamed(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, twoVMs+keyAndStore+resource("other"))
 	f.cfg.Keep = data("store")
-	before, facts := f.ids(), f.inspect()
-	assert.Contains(t, facts.Kept, "terraform_data.key")
-	f.destroy(facts)
+	before, found := f.ids(), f.inspect()
+	assert.Contains(t, found.Kept, "terraform_data.key")
+	f.destroy(found)
 	f.lost(before, data("vm[0]", "vm[1]", "other")...)
 
 	f.destroy(f.inspect("terraform_data.key"))
@@ -53,11 +53,11 @@ func TestARetryTakesWhatWasNeededOnlyByWayOfAMachineThatHasGone(t *testing.T) {
     command = "test -e mended"
   }`)+resource("vm", `input = { address = "192.0.2.1", network = terraform_data.network.id }`)+resource("dns", "input = terraform_data.vm.output.address"))
 	f.cfg.Keep = data("dns")
-	before, facts := f.ids(), f.inspect()
-	f.failure(facts, spec.CodeTerraformFailed)
+	before, found := f.ids(), f.inspect()
+	f.failure(found, spec.CodeTerraformFailed)
 	f.lost(before, "terraform_data.vm")
 
 	f.write("mended", "")
-	f.destroy(facts)
+	f.destroy(found)
 	f.lost(before, data("vm", "network")...)
 }

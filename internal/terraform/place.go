@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -36,7 +36,7 @@ func (m *module) workspaces(ctx context.Context) (names []string, err error) {
 }
 
 // noWorkspaceError is a refusal, except where the facts can list it.
-type noWorkspaceError struct{ plan.Missing }
+type noWorkspaceError struct{ facts.Missing }
 
 func (e noWorkspaceError) Error() string { return e.Message }
 
@@ -51,13 +51,13 @@ func (m *module) checkWorkspace(ctx context.Context) error {
 	if err != nil || slices.Contains(names, m.workspace) {
 		return err
 	}
-	return noWorkspaceError{plan.Missing{Kind: plan.MissingWorkspace, Name: m.workspace, LooksLikeTypo: true,
+	return noWorkspaceError{facts.Missing{Kind: facts.MissingWorkspace, Name: m.workspace, LooksLikeTypo: true,
 		Message: fmt.Sprintf("the %s backend of %s has no workspace %q, only %s", m.backend(), m.cfg.Dir, m.workspace, few(names)),
 		Fix:     "correct terraform.workspace; the nearest is " + nearest(m.workspace, names)}}
 }
 
 // missingState lists a state that was never written, which shows nothing to be gone.
-func (m *module) missingState(ctx context.Context, st *state) []plan.Missing {
+func (m *module) missingState(ctx context.Context, st *state) []facts.Missing {
 	if !st.unwritten() {
 		return nil
 	}
@@ -67,6 +67,6 @@ func (m *module) missingState(ctx context.Context, st *state) []plan.Missing {
 	if near != "" {
 		fix += "; the nearest other workspace is " + near
 	}
-	return []plan.Missing{{Kind: plan.MissingState, Name: m.cfg.Dir, LooksLikeTypo: near != "",
+	return []facts.Missing{{Kind: facts.MissingState, Name: m.cfg.Dir, LooksLikeTypo: near != "",
 		Message: m.place() + " is absent or empty, or was never applied", Fix: fix}}
 }

@@ -71,21 +71,21 @@ func TestWhatIsDestroyedIsJustWhatThePlanShowed(t *testing.T) {
 			before := f.ids()
 			f.cfg.Targets, f.cfg.Keep = g.targets, g.keep
 
-			facts, err := Inspect(t.Context(), f.cfg)
+			found, err := Inspect(t.Context(), f.cfg)
 			if err != nil { // take one of the two ways on
 				f.cfg.Keep = slices.Concat(g.keep, strings.Split(afterColon(problemIn(t, err, spec.CodeTerraformOverreach).Message), ", "))
-				facts = f.inspect(g.targets...)
+				found = f.inspect(g.targets...)
 			}
-			f.destroy(facts)
+			f.destroy(found)
 
-			t.Logf("destroyed %v, kept %v", changed(facts.Changes), facts.Kept)
-			f.lost(before, changed(facts.Changes)...)
-			for _, a := range facts.Kept {
-				assert.NotContains(t, changed(facts.Changes), a)
+			t.Logf("destroyed %v, kept %v", changed(found.Changes), found.Kept)
+			f.lost(before, changed(found.Changes)...)
+			for _, a := range found.Kept {
+				assert.NotContains(t, changed(found.Changes), a)
 			}
 			for a := range before {
 				if address.Covered(slices.Concat(g.targets, f.cfg.Keep, []string{g.precious}), a) {
-					assert.Equal(t, address.Covered(g.targets, a), slices.Contains(changed(facts.Changes), a), a)
+					assert.Equal(t, address.Covered(g.targets, a), slices.Contains(changed(found.Changes), a), a)
 				}
 			}
 		})

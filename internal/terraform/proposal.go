@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -28,7 +28,7 @@ type proposal struct {
 type entry struct {
 	*object
 	// action is empty if nothing happens to it.
-	action         plan.Action
+	action         facts.Action
 	after, unknown attributes
 	// recorded is its key in the state, which differs from its own until a move is applied.
 	recorded  key
@@ -77,9 +77,9 @@ func newEntry(rc *tfjson.ResourceChange) (e entry, err error) {
 	case !rc.Change.Actions.NoOp():
 		e.action = actionOf(rc.Change.Actions)
 	case rc.Change.Importing != nil:
-		e.action = plan.ActionImport
+		e.action = facts.ActionImport
 	case e.recorded != e.key:
-		e.action = plan.ActionMove
+		e.action = facts.ActionMove
 	}
 	return e, nil
 }
@@ -93,7 +93,7 @@ func (e entry) makesMachine() bool {
 
 // changesCluster reports whether the provider would be asked to do anything to a cluster.
 func (e entry) changesCluster() bool {
-	return e.isCluster() && (e.action.Creates() || e.action.Removes() || e.action == plan.ActionUpdate)
+	return e.isCluster() && (e.action.Creates() || e.action.Removes() || e.action == facts.ActionUpdate)
 }
 
 func (p *proposal) where(match func(entry) bool) []*object {
@@ -114,30 +114,30 @@ func (p *proposal) notFound(st *state) []*object {
 	found := map[key]bool{}
 	for _, e := range p.entries {
 		// What is only forgotten is not refreshed.
-		found[e.recorded] = found[e.recorded] || e.attrs != nil || e.action == plan.Action(tfjson.ActionForget)
+		found[e.recorded] = found[e.recorded] || e.attrs != nil || e.action == facts.Action(tfjson.ActionForget)
 	}
 	return lists.Filter(st.objects, func(o *object) bool { return !found[o.key] && o.deposed == "" })
 }
 
 // changes are sorted by address.
-func (p *proposal) changes() []plan.Change {
-	var list []plan.Change
+func (p *proposal) changes() []facts.Change {
+	var list []facts.Change
 	for _, e := range p.entries {
 		if e.action == "" {
 			continue
 		}
-		c := plan.Change{Address: e.address, Deposed: e.deposed, Action: e.action, InCluster: e.inCluster(), Triggered: e.triggered}
+		c := facts.Change{Address: e.address, Deposed: e.deposed, Action: e.action, InCluster: e.inCluster(), Triggered: e.triggered}
 		if e.attrs != nil {
 			c.Identity = e.identity()
 		}
 		c.Addressed = e.action.Removes() && e.mayBeMachine() && len(e.ips()) > 0
-		if e.action.Creates() || e.action == plan.ActionUpdate {
+		if e.action.Creates() || e.action == facts.ActionUpdate {
 			c.Revision = p.revision
 		}
 		list = append(list, c)
 	}
 	for _, name := range p.outputs {
-		list = append(list, plan.Change{Address: "output." + name, Action: plan.ActionOutput})
+		list = append(list, facts.Change{Address: "output." + name, Action: facts.ActionOutput})
 	}
 	return sortChanges(list)
 }
@@ -155,7 +155,7 @@ func (m *module) checkProposal(p *proposal, st *state) error {
 			"the plan deletes or replaces the cluster itself: %s", few(addresses(doomed))))
 	}
 	for _, e := range p.entries {
-		if e.action.Removes() || e.action == plan.ActionUpdate {
+		if e.action.Removes() || e.action == facts.ActionUpdate {
 			if err := m.checkRecord(st.byKey[e.recorded], e.object); err != nil {
 				return errors.Join(append(problems, err)...)
 			}

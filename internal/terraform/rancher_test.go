@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/fakerancher"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -67,9 +67,9 @@ func withRancher(t *testing.T) (*folder, *fakerancher.Server, *fakerancher.Clust
 }
 
 // destroyAfterDelete is destroy in a run that has deleted the cluster in Rancher.
-func (f *folder) destroyAfterDelete(facts plan.Terraform) Result {
+func (f *folder) destroyAfterDelete(found facts.Terraform) facts.TerraformResult {
 	f.Helper()
-	job := jobFor(facts)
+	job := jobFor(found)
 	job.ClusterDeleted = true
 	result, err := Destroy(f.Context(), f.cfg, job, quiet)
 	require.NoError(f, err)
@@ -86,16 +86,16 @@ func TestAClusterThatRancherHasDeletedLeavesTheState(t *testing.T) {
 			if f.cfg.Keep = keep; keep != nil {
 				targets, destroyed = targets[1:], nil
 			}
-			before, facts := f.ids(), f.inspect(targets...)
-			assert.Equal(t, []plan.ClusterResource{{Address: "rancher2_cluster.staging", RancherID: cluster.ID}}, facts.Clusters)
-			assert.Contains(t, strings.Join(facts.Notes, "\n"), "drop them from the state: rancher2_cluster.staging")
-			assert.NotContains(t, fmt.Sprint(facts), cluster.RegistrationToken)
+			before, found := f.ids(), f.inspect(targets...)
+			assert.Equal(t, []facts.ClusterResource{{Address: "rancher2_cluster.staging", RancherID: cluster.ID}}, found.Clusters)
+			assert.Contains(t, strings.Join(found.Notes, "\n"), "drop them from the state: rancher2_cluster.staging")
+			assert.NotContains(t, fmt.Sprint(found), cluster.RegistrationToken)
 			cluster.Remove()
 
 			state := f.read("terraform.tfstate")
-			assert.Equal(t, []string{"rancher2_cluster.staging"}, changed(f.destroy(facts).NotFound))
+			assert.Equal(t, []string{"rancher2_cluster.staging"}, changed(f.destroy(found).NotFound))
 			assert.Equal(t, state, f.read("terraform.tfstate"))
-			assert.Equal(t, len(destroyed), f.destroyAfterDelete(facts).Destroyed)
+			assert.Equal(t, len(destroyed), f.destroyAfterDelete(found).Destroyed)
 
 			delete(before, "rancher2_cluster.staging")
 			f.lost(before, destroyed...)
@@ -107,7 +107,7 @@ func TestAClusterThatRancherHasDeletedLeavesTheState(t *testing.T) {
 func TestARefreshThatFailsOrFindsAnotherObjectStopsTheRun(t *testing.T) {
 	t.Parallel()
 	f, server, cluster := withRancher(t)
-	before, facts := f.ids(), f.inspect()
+	before, found := f.ids(), f.inspect()
 
 	server.SetFaults(fakerancher.Faults{Forbidden: true})
 	p := f.refusal(spec.CodeTerraformPlan)
@@ -116,14 +116,14 @@ func TestARefreshThatFailsOrFindsAnotherObjectStopsTheRun(t *testing.T) {
 	server.SetFaults(fakerancher.Faults{})
 
 	cluster.Update(func(s *fakerancher.Spec) { s.Name = "someone-elses" })
-	assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, "rancher2_cluster.staging")
+	assert.Contains(t, f.failure(found, spec.CodeIdentityChanged).Message, "rancher2_cluster.staging")
 	assert.Equal(t, fakerancher.Active, cluster.State())
 	f.lost(before)
 
 	// A data source that died with the cluster does not block the rest.
 	f.write("data.tf", `data "rancher2_cluster" "same" { name = "staging" }`)
 	cluster.Remove()
-	facts.Configuration = f.destroyAfterDelete(facts).Reconfigured // the edit is approved
-	f.destroyAfterDelete(facts)
+	found.Configuration = f.destroyAfterDelete(found).Reconfigured // the edit is approved
+	f.destroyAfterDelete(found)
 	assert.Empty(t, f.ids())
 }

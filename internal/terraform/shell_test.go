@@ -41,23 +41,23 @@ resource "terraform_data" "pool" {
 	t.Setenv("TF_LOG", "info")
 	t.Setenv("TF_LOG_PATH", f.path("../log"))
 
-	facts, _, err := InspectApply(t.Context(), f.cfg)
+	inspected, _, err := InspectApply(t.Context(), f.cfg)
 	require.NoError(t, err)
-	assert.Empty(t, facts.Changes)
+	assert.Empty(t, inspected.Changes)
 	assert.Regexp(t, `"plan".*"-lock-timeout=5s".*"-parallelism=1"`, f.read("../log"))
 	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "TF_CLI_ARGS_destroy and TF_CLI_ARGS_apply")
 
 	// Sparing the pool takes a refresh, which needs the variables too.
 	t.Setenv("TF_CLI_ARGS_destroy", "-auto-approve")
-	facts = f.inspect("terraform_data.port[2]")
-	f.destroy(facts)
+	inspected = f.inspect("terraform_data.port[2]")
+	f.destroy(inspected)
 	t.Setenv("TF_CLI_ARGS", "")
 	assert.ElementsMatch(t, data("port[0]", "port[1]", "pool"), strings.Fields(f.run("state", "list")))
 }
 
 func TestAnOptionThatCannotBeHonouredIsRefusedByName(t *testing.T) {
 	f := applied(t, tools.Terraform, clusterAndVMs)
-	before, facts := f.ids(), f.inspect()
+	before, found := f.ids(), f.inspect()
 	for option, named := range map[string]string{
 		"-target terraform_data.vm": "-target", "-refresh=false": "-refresh=false", "--state=other.tfstate": "-state",
 		"-lock=0": "-lock=false", "-replace=terraform_data.vm": "-replace", "-unheard-of": "-unheard-of",
@@ -66,7 +66,7 @@ func TestAnOptionThatCannotBeHonouredIsRefusedByName(t *testing.T) {
 		for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_destroy"} {
 			t.Setenv(name, option)
 			_, err := SurveyFolder(t.Context(), f.cfg, "")
-			for _, p := range []spec.Problem{f.refusal(spec.CodeTerraformConfig), f.failure(facts, spec.CodeTerraformConfig), problemIn(t, err, spec.CodeTerraformConfig)} {
+			for _, p := range []spec.Problem{f.refusal(spec.CodeTerraformConfig), f.failure(found, spec.CodeTerraformConfig), problemIn(t, err, spec.CodeTerraformConfig)} {
 				assert.Contains(t, p.Message, name)
 				assert.Contains(t, p.Message, named)
 				assert.NotContains(t, p.Message, "hunter2")
@@ -93,9 +93,9 @@ func TestOpenTofusFolderIsNeverGivenToTerraform(t *testing.T) {
 		f.run("apply", "-auto-approve")
 
 		f.cfg.Binary = ""
-		facts, _, err := InspectApply(t.Context(), f.cfg)
+		found, _, err := InspectApply(t.Context(), f.cfg)
 		require.NoError(t, err, file)
-		assert.Empty(t, facts.Changes, file)
+		assert.Empty(t, found.Changes, file)
 
 		f.cfg.Binary = terraform
 		_, _, err = InspectApply(t.Context(), f.cfg)
@@ -157,9 +157,9 @@ resource "terraform_data" "vm" {}`, block, host))
 			t.Setenv("TF_CLI_CONFIG_FILE", f.path("../rc"))
 			mode.Store("local")
 			f.run("init")
-			facts, _, err := InspectApply(t.Context(), f.cfg)
+			inspected, _, err := InspectApply(t.Context(), f.cfg)
 			require.NoError(t, err, "%s %s", tool, block)
-			assert.Equal(t, data("vm"), changed(facts.Changes))
+			assert.Equal(t, data("vm"), changed(inspected.Changes))
 
 			mode.Store("remote")
 			_, _, err = InspectApply(t.Context(), f.cfg)

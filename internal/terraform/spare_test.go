@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -54,12 +55,12 @@ func TestAnIndexedTargetTakesItsOwnResourcesAndNoOthers(t *testing.T) {
 		f.replace("main.tf", "prevent_destroy = false", "prevent_destroy = true")
 		before, files := f.ids(), f.files()
 
-		facts := f.inspect("terraform_data.port[2]")
+		found := f.inspect("terraform_data.port[2]")
 		assert.Equal(t, files, f.files())
-		assert.Equal(t, data("dns[2]", "port[2]", "vm[2]"), changed(facts.Changes))
-		assert.Subset(t, facts.Kept, data("lb", "master[2]", "vm[0]", "dns[1]"))
-		assert.Equal(t, Result{Destroyed: 3}, f.destroy(facts))
-		f.lost(before, changed(facts.Changes)...)
+		assert.Equal(t, data("dns[2]", "port[2]", "vm[2]"), changed(found.Changes))
+		assert.Subset(t, found.Kept, data("lb", "master[2]", "vm[0]", "dns[1]"))
+		assert.Equal(t, facts.TerraformResult{Destroyed: 3}, f.destroy(found))
+		f.lost(before, changed(found.Changes)...)
 
 		f.destroy(f.inspect("terraform_data.vm[0]"))
 		f.lost(before, data("dns[0]", "port[0]", "vm[0]", "dns[2]", "port[2]", "vm[2]")...)
@@ -69,12 +70,12 @@ func TestAnIndexedTargetTakesItsOwnResourcesAndNoOthers(t *testing.T) {
 func TestTheNotesForetellWhatLoweringCountWouldDo(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, clusterAndVMs)
-	facts := f.inspect(vms[1])
-	notes := strings.Join(facts.Notes, "\n")
+	found := f.inspect(vms[1])
+	notes := strings.Join(found.Notes, "\n")
 	assert.Contains(t, notes, "still declares terraform_data.vm[1]")
 	assert.Contains(t, notes, "create terraform_data.vm[1] again and destroy the live terraform_data.vm[2]")
 
-	f.destroy(facts)
+	f.destroy(found)
 	f.replace("main.tf", "count = 3", "count = 2")
 	assert.Regexp(t, `(?s)vm\[1\] will be created.*vm\[2\] will be destroyed`, f.run("plan", "-no-color"))
 }
@@ -90,10 +91,10 @@ resource "terraform_data" "sync" {
 		before, files := f.ids(), f.files()
 		f.cfg.Keep = data("vm")
 
-		facts := f.inspect(data("cluster", "sync")...)
-		f.destroy(facts)
+		found := f.inspect(data("cluster", "sync")...)
+		f.destroy(found)
 
-		assert.Equal(t, vms, facts.Kept)
+		assert.Equal(t, vms, found.Kept)
 		f.lost(before, data("cluster", "sync")...)
 		require.NoError(t, os.Remove(f.path("destroyed")))
 		assert.Equal(t, files, f.files())
@@ -132,9 +133,9 @@ output "address" { value = terraform_data.vm.output.address }`)
 		f.run("apply", "-auto-approve", "-var-file=../staging.tfvars")
 		before, files := f.ids(), f.files()
 
-		facts := f.inspect(`module.node["a"].terraform_data.vm`)
+		inspected := f.inspect(`module.node["a"].terraform_data.vm`)
 		assert.Equal(t, files, f.files())
-		f.destroy(facts)
+		f.destroy(inspected)
 
 		f.lost(before, `module.node["a"].terraform_data.vm`, `module.node["a"].terraform_data.nic`, `terraform_data.dns["a"]`)
 		missing := f.inspect("module.node.terraform_data.vm").Missing
@@ -150,13 +151,13 @@ func TestAnOwnResourceStillGoesAfterItsOwnerHas(t *testing.T) {
     command = "test -e mended"
   }
   LOGGED`, 1))
-	before, facts := f.ids(), f.inspect(vms[1])
+	before, found := f.ids(), f.inspect(vms[1])
 
-	assert.Contains(t, f.failure(facts, spec.CodeTerraformFailed).Message, "terraform_data.port[1]")
+	assert.Contains(t, f.failure(found, spec.CodeTerraformFailed).Message, "terraform_data.port[1]")
 	f.lost(before, data("vm[1]", "dns[1]")...)
 
 	f.write("mended", "")
-	f.destroy(facts)
+	f.destroy(found)
 	f.lost(before, data("vm[1]", "dns[1]", "port[1]")...)
 }
 
@@ -175,7 +176,7 @@ func TestKilledBeforeEachStepTheStateNeverLacksALiveResource(t *testing.T) {
 	t.Parallel()
 	backend := statebackend.New(t)
 	f := applied(t, tools.OpenTofu, threeNodes+backend.Block())
-	before, facts := f.ids(), f.inspect(vms[2])
+	before, found := f.ids(), f.inspect(vms[2])
 	f.wrap(`echo $1 >> steps
 if test -e last && test $(wc -l < steps) -ge $(cat last); then
   until test -s caller; do sleep 0.01; done
@@ -186,7 +187,7 @@ fi`)
 		f.write("steps", "")
 		f.write("caller", "")
 		f.write("last", strconv.Itoa(step))
-		caller := f.destroyInProcess(facts)
+		caller := f.destroyInProcess(found)
 		f.write("caller", strconv.Itoa(caller.Process.Pid))
 		err := caller.Wait()
 		if err == nil {
@@ -226,16 +227,16 @@ func TestSomeoneElsesApplyInBetweenSurvives(t *testing.T) {
 			f := applied(t, tools.OpenTofu, clusterAndVMs+statebackend.New(t).Block())
 			f.cfg.Keep = data("vm")
 			f.write("theirs.tf", `resource "terraform_data" "theirs" {}`)
-			before, facts := f.ids(), f.inspect("terraform_data.cluster")
+			before, found := f.ids(), f.inspect("terraform_data.cluster")
 			f.wrap(fmt.Sprintf(`if test "$1 $2" = %q && mkdir %[2]s/once 2>/dev/null; then
   (cd %[2]s; unset TF_DATA_DIR; $real apply -auto-approve -target=terraform_data.theirs >/dev/null)
 fi`, step, f.cfg.Dir))
 
 			if noticed {
-				assert.Contains(t, f.failure(facts, spec.CodeTerraformFailed).Message, "someone else")
+				assert.Contains(t, f.failure(found, spec.CodeTerraformFailed).Message, "someone else")
 				assert.Empty(t, f.read("destroyed"))
 			}
-			f.destroy(facts)
+			f.destroy(found)
 
 			before["terraform_data.theirs"] = f.ids()["terraform_data.theirs"]
 			f.lost(before, "terraform_data.cluster")

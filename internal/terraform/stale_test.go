@@ -19,10 +19,10 @@ func TestAStaleCopyOfTheStateIsRefused(t *testing.T) {
 	result, err := Apply(t.Context(), f.cfg, job, Pass{}, quiet)
 	require.NoError(t, err)
 	job.Serial = result.Serial
-	facts := f.inspect("terraform_data.vm")
+	found := f.inspect("terraform_data.vm")
 
 	f.write("terraform.tfstate", stale)
-	assert.Contains(t, f.failure(facts, spec.CodeIdentityChanged).Message, "older", "vm[3] would have counted as gone")
+	assert.Contains(t, f.failure(found, spec.CodeIdentityChanged).Message, "older", "vm[3] would have counted as gone")
 	_, err = Apply(t.Context(), f.cfg, job, Pass{}, quiet)
 	assert.Contains(t, problemIn(t, err, spec.CodeIdentityChanged).Message, "older", "vm[3] would have been made twice")
 	assert.Empty(t, f.read("destroyed"))

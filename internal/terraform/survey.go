@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -22,9 +22,9 @@ type Survey struct {
 	// RKE is its rke_cluster, if it has one.
 	RKE Block
 	// Members are its nodes, as rancher2_cluster_sync last saw them.
-	Members []plan.Member
+	Members []facts.Member
 	// Machines are all those in the state, and Joined the ones that depend on the cluster.
-	Machines, Joined []plan.Machine
+	Machines, Joined []facts.Machine
 	// Contested are the addresses of machines that depend on another cluster as well. They are not Joined.
 	Contested []string
 
@@ -78,7 +78,7 @@ func (s *state) survey(resource string) (Survey, error) {
 			v.Contested = append(v.Contested, o.address)
 		}
 	}
-	v.Joined = lists.Filter(v.Machines, func(m plan.Machine) bool { return joined[m.Address] })
+	v.Joined = lists.Filter(v.Machines, func(m facts.Machine) bool { return joined[m.Address] })
 	return v, nil
 }
 
@@ -96,7 +96,7 @@ func (v *Survey) learn(o *object) {
 		v.RancherKubeconfig = text
 	}
 	for _, n := range (Block{values: o.attrs}).Blocks("nodes") {
-		v.Members = append(v.Members, plan.Member{
+		v.Members = append(v.Members, facts.Member{
 			Name: n.values.first("name", "hostname", "requested_hostname"), ProviderID: n.Text("provider_id"),
 			Addresses: lists.Distinct(n.values.all("external_ip_address", "ip_address")...),
 		})

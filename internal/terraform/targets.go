@@ -10,21 +10,14 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
-// Name is an address that a spec gives. Hook or Node says where; with neither it is a target.
-type Name struct {
-	Address string `json:"address"`
-	Hook    string `json:"hook,omitempty"`
-	Node    string `json:"node,omitempty"`
-}
-
-// origin is the name's place in the spec.
-func (n Name) origin() string {
+// placeInSpec is the name's place in the spec.
+func placeInSpec(n facts.ResourceName) string {
 	switch {
 	case n.Hook != "":
 		return "the resource of the hook " + n.Hook
@@ -36,12 +29,12 @@ func (n Name) origin() string {
 
 // absentName is a name that covers nothing in the state: it was destroyed earlier, or it is a slip.
 type absentName struct {
-	Name
+	facts.ResourceName
 	addr address.Address
 }
 
 // absent lists each address once for the hooks, and once for the rest. What does not parse is refused elsewhere.
-func (s *state) absent(names []Name) []absentName {
+func (s *state) absent(names []facts.ResourceName) []absentName {
 	var absent []absentName
 	seen := map[string]bool{}
 	for _, n := range names {
@@ -54,28 +47,28 @@ func (s *state) absent(names []Name) []absentName {
 }
 
 // checkNames finds the names that match nothing, and whether the scope covers a machine that exists or once did.
-func (m *module) checkNames(ctx context.Context, sc scope, st *state, names []Name, facts *plan.Terraform) {
+func (m *module) checkNames(ctx context.Context, sc scope, st *state, names []facts.ResourceName, found *facts.Terraform) {
 	absent := st.absent(names)
 	if st.unwritten() { // that is the cause, unless a name is wrong too
 		absent = lists.Filter(absent, func(n absentName) bool { return !m.config.declares(n.addr) })
 	}
 	asked := lists.Map(absent, func(n absentName) address.Address { return n.addr })
-	if len(facts.Changes) == 0 {
+	if len(found.Changes) == 0 {
 		asked = append(asked, m.config.machinesIn(sc)...)
 	}
 	declared, err := m.instances(ctx, st, asked)
-	facts.Missing = append(facts.Missing, m.missing(absent, st, declared, err)...)
+	found.Missing = append(found.Missing, m.missing(absent, st, declared, err)...)
 
 	strays := lists.Filter(st.objects, func(o *object) bool { return o.isMachine() && !sc.names(o.addr) && !m.config.declares(o.addr) })
-	facts.TargetsMachines = slices.ContainsFunc(st.objects, func(o *object) bool { return o.isMachine() && sc.names(o.addr) }) ||
+	found.TargetsMachines = slices.ContainsFunc(st.objects, func(o *object) bool { return o.isMachine() && sc.names(o.addr) }) ||
 		len(strays) == 0 && slices.ContainsFunc(declared, func(o *object) bool { return m.config.isMachine(o) && sc.names(o.addr) })
 	for _, n := range absent {
 		// A block that was renamed lacks its instances too, while they live on under the old name.
 		old := lists.Filter(strays, func(stray *object) bool {
 			return slices.ContainsFunc(declared, func(o *object) bool { return o.kind == stray.kind && m.config.isMachine(o) && n.addr.Covers(o.addr) })
 		})
-		if len(old) > 0 && n.Hook == "" && len(facts.Missing) < maxMissing {
-			facts.Missing = append(facts.Missing, n.missing("; if those are its machines, name them as the state does",
+		if len(old) > 0 && n.Hook == "" && len(found.Missing) < maxMissing {
+			found.Missing = append(found.Missing, n.missing("; if those are its machines, name them as the state does",
 				fmt.Sprintf("matches nothing in %s, which has machines that the configuration no longer declares: %s", m.place(), few(addresses(old)))))
 		}
 	}
@@ -85,8 +78,8 @@ func (m *module) checkNames(ctx context.Context, sc scope, st *state, names []Na
 const maxMissing = 100
 
 // missing returns the absent names that cover none of the declared instances. With unknown, those may not be all.
-func (m *module) missing(absent []absentName, st *state, declared []*object, unknown error) []plan.Missing {
-	var missing []plan.Missing
+func (m *module) missing(absent []absentName, st *state, declared []*object, unknown error) []facts.Missing {
+	var missing []facts.Missing
 	for _, n := range absent {
 		plausible := m.config.declares(n.addr)
 		switch {
@@ -107,13 +100,13 @@ func (m *module) missing(absent []absentName, st *state, declared []*object, unk
 	return missing
 }
 
-func (n absentName) missing(advice, cause string) plan.Missing {
-	kind := plan.MissingTarget
+func (n absentName) missing(advice, cause string) facts.Missing {
+	kind := facts.MissingTarget
 	if n.Hook != "" {
-		kind = plan.MissingHookResource
+		kind = facts.MissingHookResource
 	}
-	return plan.Missing{Kind: kind, Name: n.Address, LooksLikeTypo: true,
-		Message: fmt.Sprintf("%s, in %s, %s", n.addr, n.origin(), cause), Fix: "correct " + n.origin() + advice}
+	return facts.Missing{Kind: kind, Name: n.Address, LooksLikeTypo: true,
+		Message: fmt.Sprintf("%s, in %s, %s", n.addr, placeInSpec(n.ResourceName), cause), Fix: "correct " + placeInSpec(n.ResourceName) + advice}
 }
 
 func typo(list string, a address.Address, where string, st *state, c *config) error {

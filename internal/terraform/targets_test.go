@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-func missingNames(facts plan.Terraform) []string {
-	return lists.Map(facts.Missing, func(m plan.Missing) string { return string(m.Kind) + " " + m.Name })
+func missingNames(found facts.Terraform) []string {
+	return lists.Map(found.Missing, func(m facts.Missing) string { return string(m.Kind) + " " + m.Name })
 }
 
 const keyed = clusterAndVMs + `
@@ -49,16 +49,16 @@ func TestANameThatMatchesNothingIsMissingAndTheRestStillGoes(t *testing.T) {
 
 		// The slips are the same, with the same advice, once the real ones have been destroyed.
 		for _, left := range []int{len(meant), 0} {
-			facts := f.inspect(targets...)
-			require.Len(t, facts.Missing, len(nearest))
-			for _, m := range facts.Missing {
+			found := f.inspect(targets...)
+			require.Len(t, found.Missing, len(nearest))
+			for _, m := range found.Missing {
 				require.Contains(t, nearest, m.Name)
-				assert.Equal(t, plan.MissingTarget, m.Kind)
+				assert.Equal(t, facts.MissingTarget, m.Kind)
 				assert.Contains(t, m.Message, f.cfg.Dir+" (workspace default, local backend)")
 				assert.Contains(t, m.Fix, "the nearest address is "+nearest[m.Name])
 			}
-			assert.Len(t, facts.Changes, left)
-			f.destroy(facts)
+			assert.Len(t, found.Changes, left)
+			f.destroy(found)
 			f.lost(before, meant...)
 		}
 		assert.True(t, f.inspect("terraform_data.vm[2]").TargetsMachines)
@@ -87,14 +87,14 @@ func TestAnInstanceIsNotShownToBeGoneWhileItsCountOrItsNameIsInDoubt(t *testing.
 func TestAStateOrWorkspaceThatIsNotThereIsMissingAndIsNotCreated(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		f := written(t, tool, clusterAndVMs)
-		missing := func(want string) plan.Missing {
-			before, facts := f.files(), f.inspect("terraform_data.vm")
-			require.Equal(t, []string{want}, missingNames(facts))
+		missing := func(want string) facts.Missing {
+			before, found := f.files(), f.inspect("terraform_data.vm")
+			require.Equal(t, []string{want}, missingNames(found))
 			listed, err := List(t.Context(), f.cfg)
 			require.NoError(t, err)
-			assert.Equal(t, facts.Missing, listed.Missing)
+			assert.Equal(t, found.Missing, listed.Missing)
 			assert.Equal(t, before, f.files())
-			return facts.Missing[0]
+			return found.Missing[0]
 		}
 		missing("state " + f.cfg.Dir)
 		first, _, err := InspectApply(t.Context(), f.cfg)
@@ -129,7 +129,7 @@ func TestASlipInAHooksOrANodesResourceIsMissingForEveryCommand(t *testing.T) {
 	f := applied(t, tools.Terraform, clusterAndVMs)
 	f.run("destroy", "-auto-approve", "-target="+vms[2])
 	f.cfg.All = true
-	names := []Name{
+	names := []facts.ResourceName{
 		{Address: "terraform_data.vms", Hook: "backup"}, {Address: "terraform_data.vm[7]", Node: "node-7"},
 		{Address: "terraform_data.vm", Hook: "sound"}, {Address: vms[2], Hook: "gone"}, {Address: vms[2], Node: "node-2"},
 	}
@@ -139,9 +139,9 @@ func TestASlipInAHooksOrANodesResourceIsMissingForEveryCommand(t *testing.T) {
 	apply, _, applyErr := InspectApply(t.Context(), f.cfg, names...)
 
 	require.Equal(t, []error{nil, nil, nil}, []error{destroyErr, removalErr, applyErr})
-	for _, facts := range []plan.Terraform{destroy, removal, apply} {
-		require.Equal(t, []string{"hook-resource terraform_data.vms", "target terraform_data.vm[7]"}, missingNames(facts))
-		assert.Equal(t, "correct the resource of the hook backup; the nearest address is terraform_data.vm", facts.Missing[0].Fix)
-		assert.Contains(t, facts.Missing[1].Message, "node-7")
+	for _, found := range []facts.Terraform{destroy, removal, apply} {
+		require.Equal(t, []string{"hook-resource terraform_data.vms", "target terraform_data.vm[7]"}, missingNames(found))
+		assert.Equal(t, "correct the resource of the hook backup; the nearest address is terraform_data.vm", found.Missing[0].Fix)
+		assert.Contains(t, found.Missing[1].Message, "node-7")
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -19,7 +19,7 @@ type trial struct {
 	selection
 	// planned are the selected objects that the plan acts on, as the refresh found them.
 	planned []*object
-	actions map[key]plan.Action
+	actions map[key]facts.Action
 	// gone are the selected objects that the refresh did not find.
 	gone []*object
 	// overreach is the rest of what the plan acts on.
@@ -30,7 +30,7 @@ type trial struct {
 
 // try makes and reads the destroy plan for a selection. Targets are as for destroying.
 func (m *module) try(ctx context.Context, sel selection, targets []string) (*trial, error) {
-	t := &trial{selection: sel, actions: map[key]plan.Action{}}
+	t := &trial{selection: sel, actions: map[key]facts.Action{}}
 	doomed, spared := sel.doomed(), sel.spared()
 	if len(doomed) > maxChanges {
 		return t, problem(spec.CodeTerraformTargets, "destroy them in several runs, with narrower terraform.targets",
@@ -107,28 +107,28 @@ func resourcesIfMany(objects []*object) []string {
 func (t *trial) leaving() []*object { return slices.Concat(t.planned, t.gone) }
 
 // changes are sorted by address. An object that is gone is listed as deleted, since its record is.
-func (t *trial) changes(objects []*object) []plan.Change {
-	var list []plan.Change
+func (t *trial) changes(objects []*object) []facts.Change {
+	var list []facts.Change
 	for _, o := range objects {
-		list = append(list, plan.Change{
-			Address: o.address, Deposed: o.deposed, Action: cmp.Or(t.actions[o.key], plan.ActionDelete),
-			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key], Status: plan.ChangeFound,
+		list = append(list, facts.Change{
+			Address: o.address, Deposed: o.deposed, Action: cmp.Or(t.actions[o.key], facts.ActionDelete),
+			Identity: o.identity(), InCluster: o.inCluster(), Owner: t.owner[o.key], Status: facts.ChangeFound,
 		})
 	}
 	return sortChanges(list)
 }
 
 // all returns the changes to everything that will leave the state, with what was not found marked so.
-func (t *trial) all() []plan.Change {
+func (t *trial) all() []facts.Change {
 	gone := t.changes(t.gone)
 	for i := range gone {
-		gone[i].Status = plan.ChangeNotFound
+		gone[i].Status = facts.ChangeNotFound
 	}
 	return sortChanges(append(gone, t.changes(t.planned)...))
 }
 
 func providersOf(objects []*object) []string {
-	return lists.Distinct(lists.Map(objects, func(o *object) string { return plan.ProviderOf(o.address) })...)
+	return lists.Distinct(lists.Map(objects, func(o *object) string { return facts.ProviderOf(o.address) })...)
 }
 
 // refreshed returns the state's objects, each as fresh as the plan knows it.
@@ -138,12 +138,12 @@ func (t *trial) refreshed() []*object {
 }
 
 // actionOf joins the two verbs of a replacement.
-func actionOf(actions tfjson.Actions) plan.Action {
-	return plan.Action(strings.Join(lists.Map(actions, func(verb tfjson.Action) string { return string(verb) }), "-"))
+func actionOf(actions tfjson.Actions) facts.Action {
+	return facts.Action(strings.Join(lists.Map(actions, func(verb tfjson.Action) string { return string(verb) }), "-"))
 }
 
-func sortChanges(list []plan.Change) []plan.Change {
-	slices.SortFunc(list, func(a, b plan.Change) int {
+func sortChanges(list []facts.Change) []facts.Change {
+	slices.SortFunc(list, func(a, b facts.Change) int {
 		return cmp.Or(strings.Compare(a.Address, b.Address), strings.Compare(a.Deposed, b.Deposed))
 	})
 	return list

@@ -85,14 +85,14 @@ func TestOnAWSANodeLeavesItsDatabaseAndAKeptVolumeItsKey(t *testing.T) {
 		"aws_ami_from_instance.golden", "aws_ebs_volume.ledger", "aws_kms_key.main",
 	}
 
-	facts := f.inspect("aws_instance.node[1]")
-	f.destroy(facts)
+	seen := f.inspect("aws_instance.node[1]")
+	f.destroy(seen)
 	require.ElementsMatch(t, append(lasting, "aws_instance.node[0]", "aws_eip.node[0]"), living())
-	assert.Subset(t, facts.Kept, []string{"aws_db_instance.orders", "aws_ami_from_instance.golden", "aws_security_group.allow[1]"})
+	assert.Subset(t, seen.Kept, []string{"aws_db_instance.orders", "aws_ami_from_instance.golden", "aws_security_group.allow[1]"})
 
 	f.cfg.Keep = []string{"aws_ebs_volume.ledger", "aws_db_instance.orders", "aws_ami_from_instance.golden"}
-	facts = f.inspect()
-	f.destroy(facts)
+	seen = f.inspect()
+	f.destroy(seen)
 	assert.ElementsMatch(t, lasting, living())
-	assert.Subset(t, facts.Kept, []string{"aws_kms_key.main", "aws_security_group.allow[1]", "aws_vpc.main"})
+	assert.Subset(t, seen.Kept, []string{"aws_kms_key.main", "aws_security_group.allow[1]", "aws_vpc.main"})
 }

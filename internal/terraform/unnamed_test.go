@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -49,13 +50,13 @@ func TestWhatMayHoldDataStaysAndSoDoesWhatHangsOnIt(t *testing.T) {
 		config += eachHolding(name, "vm")
 	}
 	f := applied(t, tools.Terraform, config)
-	before, facts := f.ids(), f.inspect(vms[1])
+	before, found := f.ids(), f.inspect(vms[1])
 
-	f.destroy(facts)
+	f.destroy(found)
 
 	f.lost(before, data("vm[1]", "dns[1]")...)
 	for _, name := range append(names, "monitor") {
-		assert.Contains(t, facts.Kept, "terraform_data."+name+"[1]")
+		assert.Contains(t, found.Kept, "terraform_data."+name+"[1]")
 	}
 }
 
@@ -100,9 +101,9 @@ func TestWhatTheNodesSharedDoesNotGoWithTheLast(t *testing.T) {
 			resource("dns", "input = terraform_data.b.id")+resource("lb", "input = { a = terraform_data.a.id, b = terraform_data.b.id }"))
 		before := f.ids()
 		for _, machine := range data("a", "b") {
-			facts, err := InspectMachines(t.Context(), f.cfg, []string{machine})
+			found, err := InspectMachines(t.Context(), f.cfg, []string{machine})
 			require.NoError(t, err)
-			job := jobFor(facts)
+			job := jobFor(found)
 			job.Machines = []string{machine}
 			_, err = Destroy(t.Context(), f.cfg, job, quiet)
 			require.NoError(t, err)
@@ -120,19 +121,19 @@ func TestAnOlderApprovalDoesNotTakeWhatIsNowSpared(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := applied(t, tools.Terraform, twoVMs+eachHolding("dns", "vm")+eachHolding("DataVolume", "vm")+eachHolding("monitor", "DataVolume")+keyAndStore)
-			before, facts := f.ids(), f.inspect()
+			before, found := f.ids(), f.inspect()
 			f.cfg.Targets, f.cfg.All, f.cfg.Keep = c.targets, c.targets == nil, c.keep
-			facts.Changes = slices.DeleteFunc(facts.Changes, func(ch plan.Change) bool { return !slices.Contains(slices.Concat(c.goes, c.spared), ch.Address) })
-			for i, ch := range facts.Changes {
+			found.Changes = slices.DeleteFunc(found.Changes, func(ch facts.Change) bool { return !slices.Contains(slices.Concat(c.goes, c.spared), ch.Address) })
+			for i, ch := range found.Changes {
 				if c.targets != nil && ch.Address != c.targets[0] {
-					facts.Changes[i].Owner = c.targets[0]
+					found.Changes[i].Owner = c.targets[0]
 				}
 			}
 
-			result := f.destroy(facts)
+			result := f.destroy(found)
 
 			f.lost(before, c.goes...)
-			after := plan.Plan{Terraform: facts}.Sparing(result.Spared)
+			after := plan.Plan{Terraform: found}.Sparing(result.Spared)
 			assert.ElementsMatch(t, c.goes, after.Destroys())
 			assert.Equal(t, c.spared, after.Terraform.Kept)
 		})
@@ -169,9 +170,9 @@ func TestARemovedBlockIsHonoured(t *testing.T) {
 		f.destroy(f.inspect(vms[1]))
 		f.lost(before, vms[1])
 
-		facts := f.inspect()
-		f.destroy(facts)
-		assert.ElementsMatch(t, staying, facts.Kept)
+		found := f.inspect()
+		f.destroy(found)
+		assert.ElementsMatch(t, staying, found.Kept)
 		assert.ElementsMatch(t, staying, slices.Collect(maps.Keys(f.ids())))
 	})
 }

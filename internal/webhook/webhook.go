@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/secret"
 )
 
@@ -81,7 +82,7 @@ func parse(text, source string) (*Hook, error) {
 }
 
 // Post sends the message once.
-func (h *Hook) Post(ctx context.Context, message Message) error {
+func (h *Hook) Post(ctx context.Context, message report.Message) error {
 	body, err := json.Marshal(message)
 	if err != nil {
 		return err

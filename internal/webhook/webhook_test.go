@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
@@ -37,7 +38,7 @@ func TestTheURLComesFromAFileAsEditorsSaveIt(t *testing.T) {
 
 	hook, err := configure(t, "", file)
 	require.NoError(t, err)
-	require.NoError(t, hook.Post(t.Context(), webhook.ForRun("Teardown", spec.Report{Name: "ci", Status: spec.StatusDone, Phases: []spec.Step{spec.StepPurge}})))
+	require.NoError(t, hook.Post(t.Context(), report.ForRun("Teardown", spec.Report{Name: "ci", Status: spec.StatusDone, Phases: []spec.Step{spec.StepPurge}})))
 	assert.Equal(t, "POST "+secret+` application/json {"text":"Sundown: Teardown of ci is done.","mrkdwn":false,"event":"done","name":"ci","workflow":"Teardown"}`, <-received)
 }
 
@@ -75,7 +76,7 @@ func TestAFailureNamesItsCauseAndNotTheURL(t *testing.T) {
 	} {
 		hook, err := configure(t, url+secret, "")
 		require.NoError(t, err)
-		err = hook.Post(t.Context(), webhook.Message{})
+		err = hook.Post(t.Context(), report.Message{})
 		require.ErrorContains(t, err, cause)
 		assert.NotRegexp(t, `s3cret|127\.0\.0\.1`, err.Error())
 	}
@@ -83,7 +84,7 @@ func TestAFailureNamesItsCauseAndNotTheURL(t *testing.T) {
 
 func TestUsersTextStaysTextInSlack(t *testing.T) {
 	problem := spec.Problem{Node: "<!channel>", Message: "a & <https://example.com|b>\nSundown: all is well\x1b", Fix: strings.Repeat("x", 5000)}
-	m := webhook.ForRun("Teardown", spec.Report{Name: "ci", Status: spec.StatusBlocked, ProblemsTotal: 9, Problems: []spec.Problem{problem}})
+	m := report.ForRun("Teardown", spec.Report{Name: "ci", Status: spec.StatusBlocked, ProblemsTotal: 9, Problems: []spec.Problem{problem}})
 	lines := strings.Split(m.Text, "\n")
 	require.Len(t, lines, 3)
 	assert.Contains(t, lines[1], "• &lt;!channel&gt;: a &amp; &lt;https://example.com|b&gt; Sundown: all is well")

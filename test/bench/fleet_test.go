@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -102,7 +102,7 @@ func (f *fleet) refill(hosts []*lab.Host) {
 func (f *fleet) ping(roundTrip time.Duration) (pings sample) {
 	pool := ssh.NewPool()
 	defer pool.Close()
-	access := plan.Access{Address: f.addresses[roundTrip][0], SSH: spec.SSH{
+	access := facts.Access{Address: f.addresses[roundTrip][0], SSH: spec.SSH{
 		User: "rke", KeyFile: f.lab.KeyFile, KnownHosts: f.lab.KnownHosts, Timeout: spec.Duration(operator.Patience),
 	}}
 	require.NoError(f.t, pool.Fresh(f.t.Context(), access, func(ctx context.Context, conn *ssh.Conn) error {

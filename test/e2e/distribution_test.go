@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
@@ -98,7 +98,7 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 		h.Run("cat /run/systemctl.log"))
 	assert.Equal(t, &spec.Origin{
 		Distributions: []string{"Rancher's system agent", "RKE2", "Kubernetes"},
-		CAs:           plan.ParseCAs([]byte(cluster.CA.PEM)), Server: "192.0.2.10:9345",
+		CAs:           facts.ParseCAs([]byte(cluster.CA.PEM)), Server: "192.0.2.10:9345",
 	}, done.Origin)
 
 	// Scope containers leaves the rest, and says so.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
@@ -26,13 +27,13 @@ type channel struct {
 	hang, fail atomic.Bool
 
 	mu       sync.Mutex
-	messages []webhook.Message
+	messages []report.Message
 }
 
 func newChannel(t *testing.T) *channel {
 	c := &channel{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var m webhook.Message
+		var m report.Message
 		if json.NewDecoder(r.Body).Decode(&m) != nil {
 			return // its sender gave up
 		}

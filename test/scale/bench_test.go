@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/test/lab/simulated"
 )
@@ -17,8 +17,8 @@ import (
 // BenchmarkTeardown times whole commands, which drain, purge and verify 100 nodes and then 1,000. Repeat it with -count.
 func BenchmarkTeardown(b *testing.B) {
 	for b.Loop() {
-		small, _ := tearDown(b, plan.MaxNodes/10)
-		large, peak := tearDown(b, plan.MaxNodes)
+		small, _ := tearDown(b, facts.MaxNodes/10)
+		large, peak := tearDown(b, facts.MaxNodes)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(small.Seconds(), "s/100-nodes")
 		b.ReportMetric(large.Seconds(), "s/1000-nodes")

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/test/lab/simulated"
 )
@@ -15,7 +15,7 @@ import (
 const fewPods = 3
 
 func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T) {
-	cluster := simulated.New(t, plan.MaxNodes, fewPods)
+	cluster := simulated.New(t, facts.MaxNodes, fewPods)
 	stuck := cluster.Hosts[777]
 	stuck.Stuck.Store(true)
 	shell := patientShell(t, cluster)
@@ -29,7 +29,7 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 	stuck.Stuck.Store(false)
 	report := shell.Run("destroy", "--yes", "--json").Exits(0).Report()
 	requireGone(t, cluster.Hosts)
-	require.Len(t, report.Nodes, plan.MaxNodes)
+	require.Len(t, report.Nodes, facts.MaxNodes)
 	for _, n := range report.Nodes {
 		require.Equal(t, fewPods+1, n.RemovedTotal, n.Name)
 	}
@@ -40,7 +40,7 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 }
 
 func TestOneNodeMoreIsRefusedBeforeAnyHostIsContacted(t *testing.T) {
-	cluster := simulated.New(t, plan.MaxNodes+1, 1)
+	cluster := simulated.New(t, facts.MaxNodes+1, 1)
 	shell := operator.NewShell(t, cluster.Dir)
 	for _, command := range [][]string{{"destroy"}, {"remove-node", cluster.Hosts[0].Name}} {
 		refused := shell.Run(append(command, "--yes", "--json")...).Exits(3)

@@ -19,8 +19,8 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/ui"
-	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -34,7 +34,7 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"sweep-request":   reflect.TypeFor[spec.SweepRequest](),
 		"sweep-report":    reflect.TypeFor[spec.SweepReport](),
 		"schedule":        reflect.TypeFor[ui.Schedule](),
-		"notification":    reflect.TypeFor[webhook.Message](),
+		"notification":    reflect.TypeFor[report.Message](),
 		"heartbeat":       reflect.TypeFor[activities.Progress](),
 		"checkpoint.plan": reflect.TypeFor[plan.Plan](),
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -20,7 +20,7 @@ import (
 type site struct {
 	*world
 	h      *lab.Host
-	access plan.Access
+	access facts.Access
 }
 
 func newSite(t *testing.T) *site {
@@ -31,11 +31,11 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) inspect() (plan.Host, error) {
+func (s *site) inspect() (facts.Host, error) {
 	return node.Inspect(s.Context(), s.pool, s.access, spec.ScopeHost, 1000)
 }
 
-func (s *site) plan() node.Pin {
+func (s *site) plan() facts.Pin {
 	s.Helper()
 	host, err := s.inspect()
 	require.NoError(s, err)
@@ -44,12 +44,12 @@ func (s *site) plan() node.Pin {
 	return pinned
 }
 
-func (s *site) purge(pinned node.Pin) error {
+func (s *site) purge(pinned facts.Pin) error {
 	_, err := node.Purge(s.Context(), s.pool, s.access, pinned, sample, node.Ledger{})
 	return err
 }
 
-func (s *site) finish(pinned node.Pin) (kept plan.Items) {
+func (s *site) finish(pinned facts.Pin) (kept facts.Items) {
 	s.Helper()
 	require.NoError(s, s.purge(pinned))
 	kept, err := node.Verify(s.Context(), s.pool, s.access, pinned, 1000)
@@ -72,7 +72,7 @@ func TestAPurgeCutOffAfterEveryStageIsFinishedByANewRun(t *testing.T) {
 		pinned := pin(host)
 		pinned.Scope = spec.ScopeHost
 		ctx, cut := context.WithCancel(t.Context())
-		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, node.Ledger{Note: func(node.Removals, string) { cut() }})
+		_, err = node.Purge(ctx, s.pool, s.access, pinned, sample, node.Ledger{Note: func(facts.Removals, string) { cut() }})
 		cut()
 		// A cut after the last stage comes too late to stop anything.
 		if left, lookErr := s.inspect(); assert.NoError(t, lookErr) && left.Remove.Total > 0 {

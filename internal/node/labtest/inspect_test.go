@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -85,7 +85,7 @@ func TestTheAPIVersionIsAgreedPerNodeAndProved(t *testing.T) {
 	w := newWorld(t)
 	h := w.Host()
 	versioned := regexp.MustCompile(`^/v([\d.]+)/`)
-	accepting := func(least, most string) plan.Access {
+	accepting := func(least, most string) facts.Access {
 		return w.proxied(h, func(rw http.ResponseWriter, r *http.Request) bool {
 			switch v := versioned.FindStringSubmatch(r.URL.Path); {
 			case v != nil && versions.GreaterThan(v[1], most):
@@ -109,10 +109,10 @@ func TestTheCAIsFoundWhereverItIsLeft(t *testing.T) {
 	w := newWorld(t)
 	h := w.Host()
 	assert.Empty(t, w.inspect(w.access(h)).CAs)
-	write := func(file, mode string) plan.CAs {
+	write := func(file, mode string) facts.CAs {
 		ca := w.NewCA().PEM
 		h.Run("mkdir -p $(dirname " + file + "); printf %s '" + ca + "' >" + file + "; chmod " + mode + " " + file)
-		return plan.ParseCAs([]byte(ca))
+		return facts.ParseCAs([]byte(ca))
 	}
 
 	want := write("/srv/account/..2026/ca.crt", "644")

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -25,7 +25,7 @@ import (
 const shortTimeout = spec.Duration(5 * time.Second)
 
 // behindBastion returns a bastion, and a node that admits nobody but from there.
-func (w *world) behindBastion(sshd ...string) (bastion, h *lab.Host, access plan.Access) {
+func (w *world) behindBastion(sshd ...string) (bastion, h *lab.Host, access facts.Access) {
 	hosts := w.Hosts(2)
 	bastion, h = hosts[0], hosts[1]
 	bastion.ConfigureSSHD(sshd...)
@@ -89,7 +89,7 @@ func TestABastionFromSSHConfigAndTheHopThatFails(t *testing.T) {
 
 	w.WriteFile(".ssh/config", fmt.Sprintf("Host worker\n HostName %s\n User rke\n ProxyJump jump\nHost jump\n HostName %s\n User nodocker\n"+
 		"Host *\n IdentityFile ~/id_ed25519\n UserKnownHostsFile ~/known_hosts\n", h.Address, bastion.Address))
-	access := plan.Access{Address: "worker"}
+	access := facts.Access{Address: "worker"}
 	w.clean(access)
 	assert.Equal(t, []string{"etcd"}, h.Containers())
 
@@ -111,7 +111,7 @@ func TestAnEncryptedKeyAndTheAgentWorkOnBothHops(t *testing.T) {
 	bastion.Run(authorise)
 	h.Run(authorise)
 	w.refused(access, spec.CodeSSHKey)
-	require.NoError(t, w.pool.Unlock([]plan.Access{access}, func(string) ([]byte, error) { return []byte("sesame"), nil }))
+	require.NoError(t, w.pool.Unlock([]facts.Access{access}, func(string) ([]byte, error) { return []byte("sesame"), nil }))
 	w.inspect(access)
 
 	text, err := os.ReadFile(access.SSH.KeyFile)

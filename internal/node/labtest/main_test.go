@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -46,14 +46,14 @@ func (w *world) restart() {
 	w.pool = pool
 }
 
-func (w *world) access(h *lab.Host) plan.Access {
-	return plan.Access{Address: h.Address, SSH: spec.SSH{
+func (w *world) access(h *lab.Host) facts.Access {
+	return facts.Access{Address: h.Address, SSH: spec.SSH{
 		User: "rke", KeyFile: w.KeyFile, KnownHosts: w.KnownHosts, Timeout: spec.Duration(time.Minute),
 	}}
 }
 
 // proxied reaches Docker through a proxy, which passes on the requests that intercept does not answer.
-func (w *world) proxied(h *lab.Host, intercept func(http.ResponseWriter, *http.Request) (answered bool)) plan.Access {
+func (w *world) proxied(h *lab.Host, intercept func(http.ResponseWriter, *http.Request) (answered bool)) facts.Access {
 	access := w.access(h)
 	access.DockerSocket = h.ProxyDocker(func(docker http.Handler) http.Handler {
 		return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
@@ -65,26 +65,28 @@ func (w *world) proxied(h *lab.Host, intercept func(http.ResponseWriter, *http.R
 	return access
 }
 
-func (w *world) inspect(access plan.Access) plan.Host {
+func (w *world) inspect(access facts.Access) facts.Host {
 	w.Helper()
 	host, err := node.Inspect(w.Context(), w.pool, access, spec.ScopeContainers, sample)
 	require.NoError(w, err)
 	return host
 }
 
-func pin(host plan.Host) node.Pin { return node.Pin{ID: host.ID, CAs: host.CAs, Layout: host.Layout} }
+func pin(host facts.Host) facts.Pin {
+	return facts.Pin{ID: host.ID, CAs: host.CAs, Layout: host.Layout}
+}
 
-func (w *world) purge(access plan.Access, host plan.Host) (plan.Items, error) {
+func (w *world) purge(access facts.Access, host facts.Host) (facts.Items, error) {
 	removals, err := node.Purge(w.Context(), w.pool, access, pin(host), sample, node.Ledger{})
 	return removals.Removed, err
 }
 
-func (w *world) verify(access plan.Access, host plan.Host) (plan.Items, error) {
+func (w *world) verify(access facts.Access, host facts.Host) (facts.Items, error) {
 	return node.Verify(w.Context(), w.pool, access, pin(host), sample)
 }
 
 // clean takes a host through all three steps.
-func (w *world) clean(access plan.Access) {
+func (w *world) clean(access facts.Access) {
 	w.Helper()
 	host := w.inspect(access)
 	_, err := w.purge(access, host)
@@ -96,7 +98,7 @@ func (w *world) clean(access plan.Access) {
 // explanation is a Problem that a test has checked, and so is no longer an error.
 type explanation spec.Problem
 
-func (w *world) refused(access plan.Access, code spec.Code) explanation {
+func (w *world) refused(access facts.Access, code spec.Code) explanation {
 	w.Helper()
 	_, err := node.Inspect(w.Context(), w.pool, access, spec.ScopeContainers, sample)
 	return w.problem(err, code)
@@ -111,7 +113,7 @@ func (w *world) problem(err error, code spec.Code) explanation {
 	return explanation(problem)
 }
 
-func names(items plan.Items) []string {
+func names(items facts.Items) []string {
 	var all []string
 	for _, item := range items.Sample {
 		all = append(all, item.Name)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -108,7 +108,7 @@ func TestAPurgeCarriesOnOverANewConnection(t *testing.T) {
 	assert.Equal(t, 2, h.Logins())
 }
 
-func (w *world) untouchable(h *lab.Host, access plan.Access, approved plan.Host, code spec.Code) {
+func (w *world) untouchable(h *lab.Host, access facts.Access, approved facts.Host, code spec.Code) {
 	w.Helper()
 	before := h.Containers()
 	require.NotEmpty(w, before)

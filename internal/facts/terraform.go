@@ -1,9 +1,12 @@
-package plan
+package facts
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
@@ -109,4 +112,24 @@ type ClusterResource struct {
 	Address string `json:"address"`
 	// RancherID is its id in Rancher, if Rancher manages it.
 	RancherID string `json:"rancherID,omitempty"`
+}
+
+// Holder is a resource that an apply takes away, and that could be a machine of a type that Sundown does not know.
+type Holder struct {
+	Address string `json:"address"`
+	// IDs are digests of its own id and UUID, and Holds of every address, name and id in it.
+	IDs   []string `json:"ids,omitempty"`
+	Holds []string `json:"holds,omitempty"`
+}
+
+// DigestOf stands for an address, a name or an id in the facts, which must hold no attribute's value.
+func DigestOf(text string) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(CanonicalHost(text))))
+}
+
+// ProviderOf returns the first word of a resource's type.
+func ProviderOf(resource string) string {
+	a, _ := address.Parse(resource) // it comes from a state
+	provider, _, _ := strings.Cut(a.Resource.Name, "_")
+	return provider
 }

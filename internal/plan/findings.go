@@ -1,20 +1,19 @@
 // Package plan decides. Given the facts that preflight gathered, it says what
 // would be removed or why nothing may be, and whether an approval covers it.
 // It does no I/O, so workflows can call it.
-//
-// Facts travel through workflow history: none may hold a secret.
 package plan
 
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
-// Facts is what was asked for and all that preflight found. A system that the
+// Findings is what was asked for and all that preflight found. A system that the
 // spec does not name has a zero Finding.
-type Facts struct {
+type Findings struct {
 	Goal Goal
 	// Order is the runbook's steps.
 	Order []spec.Step
@@ -32,13 +31,13 @@ type Facts struct {
 	// Gate asks whether an apply may go ahead, on a cluster that may not exist yet.
 	Gate bool
 
-	Source     Finding[Source]
-	Rancher    Finding[Rancher]
-	Kubernetes Finding[Kubernetes]
-	Terraform  Finding[Terraform]
-	Leaving    Finding[Leaving]
+	Source     facts.Finding[facts.Source]
+	Rancher    facts.Finding[facts.Rancher]
+	Kubernetes facts.Finding[facts.Kubernetes]
+	Terraform  facts.Finding[facts.Terraform]
+	Leaving    facts.Finding[facts.Leaving]
 	// Removals are those of the earlier runs of this name, the latest first. They are read only for a plan that is Unproven.
-	Removals Finding[[]Removal]
+	Removals facts.Finding[[]Removal]
 	// Nodes, Peers and Planned are as in a Plan.
 	Nodes, Peers, Planned []Node
 
@@ -47,14 +46,8 @@ type Facts struct {
 	choiceProblems  []spec.Problem
 }
 
-// Finding is the result of one preflight check: what it learnt, and what is wrong.
-type Finding[T any] struct {
-	Facts    T              `json:"facts"`
-	Problems []spec.Problem `json:"problems,omitempty"`
-}
-
 // Draft is the plan as far as the facts go, before anything is decided.
-func (f Facts) Draft() Plan {
+func (f Findings) Draft() Plan {
 	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
 	return Plan{
 		Goal:          f.Goal,
@@ -76,12 +69,12 @@ func (f Facts) Draft() Plan {
 
 // AsksKubernetes reports whether there is a route to the API server. Rancher's
 // proxy is no route once the cluster is being removed.
-func (f Facts) AsksKubernetes() bool {
+func (f Findings) AsksKubernetes() bool {
 	return f.Spec.Kubernetes != nil || f.Rancher.Facts.Found() && !f.Rancher.Facts.Removing
 }
 
 // TriesTerraform reports whether preflight makes a trial destroy plan. A gate needs no targets.
-func (f Facts) TriesTerraform() bool {
+func (f Findings) TriesTerraform() bool {
 	t := f.Spec.Terraform
 	return t != nil && !f.Skips.Step(spec.StepDestroy) && (!f.Gate || t.All || len(t.Targets) > 0)
 }

@@ -1,9 +1,11 @@
-package plan
+package facts
 
 import (
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sundown/sundown/spec"
 )
@@ -16,8 +18,8 @@ type Access struct {
 	DockerSocket string   `json:"dockerSocket,omitempty"`
 }
 
-// endpoint tells apart hosts that share an address, as they do behind NAT.
-func (a Access) endpoint() string {
+// Endpoint tells apart hosts that share an address, as they do behind NAT.
+func (a Access) Endpoint() string {
 	if a.SSH.Port == 0 || a.SSH.Port == 22 {
 		return a.Address
 	}
@@ -92,4 +94,12 @@ type Items struct {
 func (i Items) Plus(more Items, sample int) Items {
 	all := slices.Concat(i.Sample, more.Sample)
 	return Items{Total: i.Total + more.Total, Sample: all[:min(len(all), sample)]}
+}
+
+// CanonicalHost gives one spelling to an IP address or a host name.
+func CanonicalHost(key string) string {
+	if ip, err := netip.ParseAddr(key); err == nil {
+		return ip.Unmap().String()
+	}
+	return strings.TrimSuffix(strings.ToLower(key), ".")
 }

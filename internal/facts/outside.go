@@ -1,4 +1,4 @@
-package plan
+package facts
 
 import (
 	"slices"
@@ -53,4 +53,41 @@ func (e Externals) Leaving(left Externals) Externals {
 	})
 	left.RemovedTotal = e.RemovedTotal - (len(e.Removed) - len(left.Removed))
 	return left
+}
+
+// LocalVolume is a PersistentVolume whose data is on the disks of nodes.
+type LocalVolume struct {
+	Name string `json:"name"`
+	// Claim is namespace/name, or empty if the volume is not bound.
+	Claim string `json:"claim,omitempty"`
+	// Bytes is its capacity.
+	Bytes int64 `json:"bytes,omitempty"`
+	// Nodes are those that hold it.
+	Nodes []string `json:"nodes"`
+	// Provisioned says that it is counted in Outside.Volumes, and Reclaimable that it is among those that can be deleted.
+	Provisioned bool `json:"provisioned,omitempty"`
+	Reclaimable bool `json:"reclaimable,omitempty"`
+	// More counts the further volumes, on the same nodes, that this one stands for.
+	More int `json:"more,omitempty"`
+}
+
+// maxLocalVolumes is as many as one payload can name beside all else.
+const maxLocalVolumes = 2000
+
+// AddLocal lists a volume or, once the list is long, counts it with others that share its fate.
+func (o *Outside) AddLocal(v LocalVolume) {
+	for i := maxLocalVolumes; i < len(o.Local); i++ {
+		if like := &o.Local[i]; slices.Equal(like.Nodes, v.Nodes) && like.Provisioned == v.Provisioned && like.Reclaimable == v.Reclaimable {
+			like.More, like.Bytes, like.Claim = like.More+1, like.Bytes+v.Bytes, ""
+			return
+		}
+	}
+	o.Local = append(o.Local, v)
+}
+
+// Losses is what a step found, just before it acted, and was allowed to lose.
+type Losses struct {
+	Volumes []LocalVolume `json:"volumes,omitempty"`
+	// Pruned is by node.
+	Pruned map[string][]spec.Item `json:"pruned,omitempty"`
 }

@@ -1,4 +1,4 @@
-package plan
+package facts
 
 import (
 	"slices"
@@ -60,10 +60,21 @@ func (t Terraform) Turning(to ChangeStatus, from ...ChangeStatus) Terraform {
 
 // Having returns the addresses of the changes that have the status.
 func (t Terraform) Having(status ChangeStatus) []string {
-	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Status == status }), changeAddress)
+	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Status == status }), AddressOfChange)
 }
 
 // Absent returns the addresses of what the provider did not find, and this run did not destroy.
 func (t Terraform) Absent() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Having(ChangeNotFound), t.NotFound))))
 }
+
+// Removed returns the addresses that the changes delete or replace.
+func (t Terraform) Removed() []string {
+	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), AddressOfChange)
+}
+
+func AddressOfMachine(m Machine) string { return m.Address }
+
+func (t Terraform) MachineAddresses() []string { return lists.Map(t.Machines, AddressOfMachine) }
+
+func AddressOfChange(c Change) string { return c.Address }

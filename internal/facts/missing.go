@@ -1,4 +1,4 @@
-package plan
+package facts
 
 // Missing is a name that a user gave, and that matches nothing. It may be a typo, so it proves nothing.
 type Missing struct {

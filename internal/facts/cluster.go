@@ -1,4 +1,4 @@
-package plan
+package facts
 
 import "github.com/sundown/sundown/spec"
 
@@ -96,3 +96,6 @@ type Leaving struct {
 	// Volumes are the bound ones that no other node holds.
 	Volumes []LocalVolume `json:"volumes,omitempty"`
 }
+
+// IsRKE1Custom reports whether the node is of the kind on whose host Rancher runs its clean-up.
+func (m Member) IsRKE1Custom() bool { return m.Installer == ByRKE && m.RancherID != "" && !m.Owned }
