@@ -2,90 +2,11 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
-
-	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/daemon"
-	"github.com/sundown/sundown/internal/ssh"
-	"github.com/sundown/sundown/internal/ui"
-	"github.com/sundown/sundown/internal/version"
 )
 
-const exitFailed, exitUsage = 1, 2
-
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// The first signal lets Terraform stop cleanly; a second one ends the process.
-	context.AfterFunc(ctx, stop)
-
-	var a app
-	root, stdout := newRoot(&a), ui.Stdout()
-	root.SetOut(stdout)
-	switch err := root.ExecuteContext(ctx); {
-	case stdout.Err() != nil:
-		fmt.Fprintln(os.Stderr, "sundown-worker:", stdout.Err())
-		os.Exit(exitFailed)
-	case err == nil || ctx.Err() != nil:
-	case a.daemon == nil:
-		fmt.Fprintln(os.Stderr, "sundown-worker:", err)
-		os.Exit(exitUsage)
-	default:
-		a.daemon.Log.Error(err.Error())
-		os.Exit(exitFailed)
-	}
-}
-
-// app is the command's state.
-type app struct {
-	options daemon.Options
-	profile string
-	// daemon is nil until the flags have passed, and so tells bad usage from a failure.
-	daemon *daemon.Daemon
-}
-
-func newRoot(a *app) *cobra.Command {
-	a.options = daemon.Options{Activities: activities.Activities{SSH: ssh.NewPool()}, Listen: "127.0.0.1:9464"}
-	cmd := &cobra.Command{
-		Use:   "sundown-worker",
-		Short: "Run Sundown's workflows on a team's own Temporal",
-		Long: `Sundown-worker runs Sundown's workflows from the task queue "sundown". It finds
-Temporal as the temporal CLI does: by the TEMPORAL_* variables, then its config file.`,
-		Example: `  TEMPORAL_ADDRESS=temporal.example.com:7233 sundown-worker --specs /etc/sundown/specs
-  sundown-worker --profile cloud --specs specs --log-format json`,
-		Version:       version.String(),
-		Args:          cobra.NoArgs,
-		SilenceUsage:  true,
-		SilenceErrors: true,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
-	}
-	a.options.AddFlags(cmd)
-	cmd.Flags().StringVar(&a.profile, "profile", "", "use the temporal CLI's profile `NAME`")
-	return cmd
-}
-
-func (a *app) run(ctx context.Context) error {
-	connection, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: a.profile})
-	if err != nil {
-		return fmt.Errorf("check --profile and the TEMPORAL_* variables: %w", err)
-	}
-	if a.daemon, err = daemon.New(&a.options, os.Stderr); err != nil {
-		return err
-	}
-	address := cmp.Or(connection.HostPort, client.DefaultHostPort)
-	c, err := client.DialContext(ctx, a.daemon.Instrument(connection))
-	if err != nil {
-		return fmt.Errorf("cannot connect to Temporal at %s: %w", address, err)
-	}
-	defer c.Close()
-	a.daemon.Log.Info("connected to Temporal", "address", address, "namespace", cmp.Or(connection.Namespace, client.DefaultNamespace))
-	return a.daemon.Run(ctx, c)
+	os.Exit(daemon.Main())
 }

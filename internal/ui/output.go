@@ -13,11 +13,11 @@ type Output struct {
 	err error
 }
 
-// Stdout returns the process's Output. From then on a closed pipe, on stderr too, no longer kills the process.
-func Stdout() *Output {
+// NewOutput wraps stdout. From then on a closed pipe, on stderr too, no longer kills the process.
+func NewOutput(stdout *os.File) *Output {
 	// Unlike signal.Ignore, this is not passed on to Terraform and the hooks.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return &Output{File: os.Stdout}
+	return &Output{File: stdout}
 }
 
 func (o *Output) Write(data []byte) (int, error) {

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/source"
+	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/spec"
+)
+
+func newInit(a *app) *cobra.Command {
+	var from, name string
+	cmd := &cobra.Command{
+		Use:   "init --from SOURCE",
+		Short: "Print a spec for a cluster that you already have",
+		Long: `Init prints a spec made from a Terraform folder or state, RKE's cluster.yml or
+.rkestate, an Ansible inventory, a kubeconfig or a Rancher URL. What the source
+does not say is marked TODO, and the spec is refused until that is filled in.
+
+It contacts no node, and copies no secret.`,
+		Example: `  sundown init --from . > sundown.yaml
+  sundown init --from 'infra#module.staging.rke_cluster.this' > sundown.yaml
+  sundown init --from https://rancher.example.com --name staging > sundown.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case from == "":
+				return fault.BadInput("there is nothing to start from", "add --from with a Terraform folder, cluster.yml, inventory, kubeconfig or Rancher URL")
+			case a.json:
+				return fault.BadInput("init prints a commented spec, and no report", "remove --json")
+			case name != "":
+				if err := spec.ValidateName(name); err != nil {
+					return err
+				}
+			}
+			draft, err := source.Init(cmd.Context(), from, name)
+			if err != nil {
+				return a.badSource(err)
+			}
+			if len(draft.Missing) > 0 {
+				a.say("Fill in what is marked TODO: %s.", strings.Join(draft.Missing, ", "))
+			}
+			_, err = fmt.Fprint(a.stdout, draft.Text)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", "", "the `SOURCE`: a folder, a file or a Rancher URL")
+	cmd.Flags().StringVar(&name, "name", "", "the cluster's `NAME` (default: taken from the source)")
+	return cmd
+}
+
+// badSource shows every fault of a source, as bad usage.
+func (a *app) badSource(err error) error {
+	if _, named := asProblem(err); !named {
+		return err
+	}
+	for _, problem := range fault.Problems(err) {
+		ui.Problem(a.stderr, problem)
+	}
+	return exitUsage
+}

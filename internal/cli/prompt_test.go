@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func TestYesDoesNotApproveThePlanOfAnotherCommand(t *testing.T) {
+	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+	require.NoError(t, err)
+	defer screen.Close()
+	f := (&app{stderr: screen}).newFollower(namedJob(plan.Teardown, "staging", spec.Request{Yes: true}))
+
+	// There is no session, through which an approval would have to go.
+	answered, err := f.seekApproval(t.Context(), nil, spec.Report{Name: "staging", Status: spec.StatusWaiting, Plan: "theirs"})
+	require.NoError(t, err)
+	assert.False(t, answered)
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+type purgeOptions struct {
+	runOptions
+	ssh     spec.SSH
+	bastion string
+	scope   string
+	socket  string
+}
+
+func newPurge(a *app) *cobra.Command {
+	o := purgeOptions{runOptions: runOptions{goal: plan.Teardown}}
+	cmd := &cobra.Command{
+		Use:   "purge [USER@]HOST[:PORT]...",
+		Short: "Remove what a cluster left on some hosts, with no spec",
+		Long: `Purge is destroy for a list of hosts. It stops RKE, RKE2, K3s or kubeadm and
+Rancher's agent, removes their containers, and looks again to verify. With
+--scope host it also removes their mounts, network and files, but keeps snapshots
+and volumes. With --dry-run it is an audit: what is left, and from which cluster.
+
+To approve, type the number of hosts.
+
+A host whose API server still answers is refused, unless --live is given.`,
+		Example: `  sundown purge rke@192.0.2.11 rke@192.0.2.12
+  sundown purge --dry-run -i ~/.ssh/rke -J ops@jump.example.com rke@192.0.2.11`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, hosts []string) error {
+			s, err := o.spec(hosts)
+			if err != nil {
+				return err
+			}
+			j, err := o.job(s)
+			if err != nil {
+				return err
+			}
+			j.phrase, j.phraseIs = strconv.Itoa(len(s.Nodes)), "the number of hosts"
+			return a.perform(cmd.Context(), j)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.ssh.KeyFile, "identity", "i", "", "the private `KEY` file (default: the agent, then the usual key files)")
+	flags.StringVar(&o.ssh.KnownHosts, "known-hosts", "", "the `FILE` of trusted host keys (default ~/.ssh/known_hosts)")
+	flags.StringVarP(&o.bastion, "jump", "J", "", "reach the hosts through this `BASTION`, as [USER@]HOST[:PORT]")
+	flags.StringVar(&o.scope, "scope", string(spec.ScopeContainers), "the `SCOPE` of the removal: containers, or host for mounts, network and files too")
+	flags.StringVar(&o.socket, "docker-socket", "", "Docker's socket `PATH` on the hosts (default /var/run/docker.sock)")
+	o.addSkipFlag(cmd, "leave a host as it is, written `purge:HOST`", string(spec.StepPurge))
+	o.addHostFlags(cmd)
+	o.addApprovalFlags(cmd)
+	return cmd
+}
+
+// spec writes the spec that the arguments stand for, and checks it like any other.
+func (o *purgeOptions) spec(hosts []string) (spec.Spec, error) {
+	s := spec.Spec{SSH: o.ssh, Purge: spec.Purge{Scope: spec.Scope(o.scope)}}
+	for _, text := range hosts {
+		l, err := parseLogin(text)
+		if err != nil {
+			return s, err
+		}
+		s.Nodes = append(s.Nodes, spec.Node{Address: l.Address, SSH: spec.SSH{User: l.User, Port: l.Port}, DockerSocket: o.socket})
+	}
+	if o.bastion != "" {
+		l, err := parseLogin(o.bastion)
+		if err != nil {
+			return s, err
+		}
+		s.SSH.Bastion = &l
+	}
+	slices.SortFunc(s.Nodes, func(a, b spec.Node) int {
+		return cmp.Or(strings.Compare(a.Address, b.Address), a.SSH.Port-b.SSH.Port)
+	})
+	s.Name = purgeName(s.Nodes)
+	return checkSpec(s)
+}
+
+func parseLogin(text string) (spec.Bastion, error) {
+	var l spec.Bastion
+	l.Address = text
+	if at := strings.LastIndex(text, "@"); at >= 0 {
+		l.User, l.Address = text[:at], text[at+1:]
+	}
+	if ip, err := netip.ParseAddr(strings.Trim(l.Address, "[]")); err == nil {
+		l.Address = ip.String()
+	} else if strings.Contains(l.Address, ":") {
+		var port string
+		if l.Address, port, err = net.SplitHostPort(l.Address); err == nil {
+			l.Port, err = strconv.Atoi(port)
+		}
+		if err != nil || l.Port < 1 {
+			l.Address = ""
+		}
+	}
+	if l.Address == "" || strings.HasPrefix(text, "@") {
+		return l, fault.BadInput(fmt.Sprintf("%q is not [USER@]HOST[:PORT]", text), "write, say, rke@192.0.2.11, node1:2222 or [2001:db8::1]:2222")
+	}
+	return l, nil
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9.]+`)
+
+// purgeName depends on the hosts alone, so that another login resumes the same run.
+func purgeName(sorted []spec.Node) string {
+	sum := sha256.New()
+	for _, n := range sorted {
+		fmt.Fprintln(sum, strings.ToLower(n.Address), cmp.Or(n.SSH.Port, 22))
+	}
+	return fmt.Sprintf("purge-%.40s-%x", notInName.ReplaceAllString(strings.ToLower(sorted[0].Address), "-"), sum.Sum(nil)[:4])
+}
