@@ -11,6 +11,7 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -75,7 +76,7 @@ func planApply(ctx context.Context, config spec.Terraform, names ...facts.Resour
 		return seen, err
 	}
 	origin := facts.OriginOf(spec.Spec{Terraform: &config}, config.Dir)
-	for _, origin.Resource = range terraform.PlannedRKEs(saved) {
+	for _, origin.Resource = range state.PlannedRKEs(saved) {
 		found, nodesErr := source.Planned(saved, origin)
 		seen.Planned, err = append(seen.Planned, found.Nodes...), errors.Join(err, nodesErr)
 		for _, unchecked := range found.Unchecked {
@@ -97,14 +98,14 @@ func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (fac
 	return work(ctx, "", func(ctx context.Context, p *pulse) (facts.TerraformResult, error) {
 		ctx, cancel := deliberate(ctx)
 		defer cancel()
-		job := in.Job.Recording(facts.Ledger{
+		checkpoint := terraform.Checkpoint{
 			Repeated: activity.GetInfo(ctx).Attempt > 1, Earlier: p.read().Statuses, Note: p.destroyed,
 			Save: func(statuses facts.Statuses) error {
 				p.destroyed(statuses)
 				return p.save(ctx)
 			},
-		})
-		result, err := terraform.Destroy(ctx, in.Terraform, job, p.waiting)
+		}
+		result, err := terraform.Destroy(ctx, in.Terraform, in.Job, checkpoint, p.waiting)
 		result.Statuses = p.read().Statuses
 		return result, err
 	})

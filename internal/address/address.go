@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"cmp"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -43,6 +45,17 @@ func Parse(text string) (Address, error) {
 		return Address{}, fmt.Errorf("%q is not a Terraform address: %w", text, err)
 	}
 	return a, nil
+}
+
+// ParseAll returns those of the texts that are addresses, and the error for the first that is not.
+func ParseAll(texts ...string) (addresses []Address, first error) {
+	for _, text := range texts {
+		a, err := Parse(text)
+		if first = cmp.Or(first, err); err == nil {
+			addresses = append(addresses, a)
+		}
+	}
+	return addresses, first
 }
 
 var errShape = errors.New(`write it like module.nodes, aws_instance.node[0] or aws_instance.node["a"]`)
@@ -134,6 +147,12 @@ func (a Address) Block() Address {
 		block.Modules = append(block.Modules, Step{Name: m.Name})
 	}
 	return block
+}
+
+// Type returns the resource type. It is "data" for a data source, and "" for a module.
+func (a Address) Type() string {
+	name, _, _ := strings.Cut(a.Resource.Name, ".")
+	return name
 }
 
 // Keys returns the instance keys in the address, outermost first.

@@ -24,19 +24,39 @@ func Covered(patterns []string, addr string) bool {
 	})
 }
 
-// Narrowest returns the most specific of the patterns that cover a.
-func Narrowest(patterns []Address, a Address) (best Address, found bool) {
+// Scope is the rule by which terraform.all, terraform.targets and terraform.keep choose what is destroyed.
+type Scope struct {
+	All           bool
+	Targets, Keep []Address
+}
+
+// MachineScope targets the machines that keep does not cover. Here even a broad keep wins,
+// since the spec was written without these targets in view.
+func MachineScope(machines, keep []Address) Scope {
+	return Scope{Targets: slices.DeleteFunc(slices.Clone(machines), Scope{Keep: keep}.Keeps), Keep: keep}
+}
+
+// Target returns the most specific target that covers a.
+func (s Scope) Target(a Address) (target Address, found bool) { return narrowest(s.Targets, a) }
+
+// Covers reports whether `all` or a target covers a, whether or not it is kept.
+func (s Scope) Covers(a Address) bool {
+	_, targeted := s.Target(a)
+	return s.All || targeted
+}
+
+// Keeps reports whether a is to stay. The more specific address wins, and keep wins a tie.
+func (s Scope) Keeps(a Address) bool {
+	kept, found := narrowest(s.Keep, a)
+	target, targeted := s.Target(a)
+	return found && (!targeted || target.Covers(kept))
+}
+
+func narrowest(patterns []Address, a Address) (best Address, found bool) {
 	for _, p := range patterns {
 		if p.Covers(a) && (!found || best.Covers(p)) {
 			best, found = p, true
 		}
 	}
 	return best, found
-}
-
-// Kept reports whether keep spares a. The more specific address wins, and keep wins a tie.
-func Kept(targets, keep []Address, a Address) bool {
-	kept, found := Narrowest(keep, a)
-	target, targeted := Narrowest(targets, a)
-	return found && (!targeted || target.Covers(kept))
 }

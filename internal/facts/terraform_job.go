@@ -22,8 +22,6 @@ type TerraformJob struct {
 	ClusterDeleted bool `json:"clusterDeleted,omitempty"`
 	// NotFound is what Apply may take to be gone.
 	NotFound []string `json:"notFound,omitempty"`
-
-	Ledger *Ledger `json:"-"`
 }
 
 // TerraformResult is what one call of Destroy or Apply did.
@@ -44,7 +42,7 @@ type TerraformResult struct {
 	NotFound []Change `json:"notFound,omitempty"`
 	// Seeing are then the providers that did find something.
 	Seeing []string `json:"seeing,omitempty"`
-	// Statuses are the last in the job's ledger.
+	// Statuses are the last that Destroy recorded.
 	Statuses Statuses `json:"statuses,omitempty"`
 }
 
@@ -56,23 +54,6 @@ func (r TerraformResult) Stopped() bool { return r.NeedsApproval() || len(r.NotF
 
 // Statuses has one for each of a job's approved changes, in their order.
 type Statuses []ChangeStatus
-
-// Ledger carries the statuses from one attempt at a job to the next. Only they tell what
-// an earlier attempt destroyed from what the provider has lost sight of.
-type Ledger struct {
-	// Repeated is set from the second attempt on, and Earlier is what those before it recorded.
-	Repeated bool
-	Earlier  Statuses
-	// Note records the statuses. Save returns only once they would outlast a kill.
-	Note func(Statuses)
-	Save func(Statuses) error
-}
-
-// Recording returns the job with a ledger for Destroy to keep.
-func (j TerraformJob) Recording(l Ledger) TerraformJob {
-	j.Ledger = &l
-	return j
-}
 
 // ResourceName is an address that a spec gives. Hook or Node says where; with neither it is a target.
 type ResourceName struct {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"fmt"
+
 	"github.com/sundown/sundown/spec"
 )
 
@@ -12,6 +14,11 @@ import (
 func Is(err error, codes ...spec.Code) bool {
 	problem, ok := errors.AsType[spec.Problem](err)
 	return ok && slices.Contains(codes, problem.Code)
+}
+
+// New returns a problem whose message is formatted as by fmt.Sprintf.
+func New(code spec.Code, fix, format string, args ...any) error {
+	return spec.Problem{Code: code, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
 // BadInput is a mistake in a command line or in a workflow's input.

@@ -35,31 +35,22 @@ func (p Plan) asksFor(t *spec.Terraform) func(facts.Change) bool {
 	if t == nil || p.Goal == Apply {
 		return func(facts.Change) bool { return t != nil }
 	}
-	targets, keep := parsed(t.Targets...), parsed(t.Keep...)
+	scope := address.Scope{All: t.All, Targets: parsed(t.Targets...), Keep: parsed(t.Keep...)}
 	if p.Goal == RemoveNode {
-		// A machine is not named in the spec, so it never outranks a keep.
-		targets = lists.Filter(parsed(Machines(p.Nodes)...), func(machine address.Address) bool { return !address.Kept(nil, keep, machine) })
+		scope = address.MachineScope(parsed(Machines(p.Nodes)...), scope.Keep)
 	}
 	return func(c facts.Change) bool {
 		for _, a := range parsed(c.Address, c.Owner) {
-			if address.Kept(targets, keep, a) {
-				return false
-			}
-			if _, targeted := address.Narrowest(targets, a); targeted || t.All && p.Goal == Teardown {
-				return true
+			if kept := scope.Keeps(a); kept || scope.Covers(a) {
+				return !kept
 			}
 		}
 		return false
 	}
 }
 
-// parsed leaves out what is no address, and so covers nothing.
+// parsed leaves out what is not an address, since that covers nothing.
 func parsed(texts ...string) []address.Address {
-	var addresses []address.Address
-	for _, text := range texts {
-		if a, err := address.Parse(text); err == nil {
-			addresses = append(addresses, a)
-		}
-	}
+	addresses, _ := address.ParseAll(texts...)
 	return addresses
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/agext/levenshtein"
 )
 
 // Few lists at most that many names, and counts the rest.
@@ -49,4 +51,15 @@ func ShellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// Nearest returns the candidate that is most like text, other than text itself, or "" if there is none.
+func Nearest(text string, candidates []string) (best string) {
+	least := 0
+	for _, candidate := range candidates {
+		if d := levenshtein.Distance(text, candidate, nil); d > 0 && (best == "" || d < least) {
+			best, least = candidate, d
+		}
+	}
+	return best
 }

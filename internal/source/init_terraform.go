@@ -10,10 +10,11 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/terraform/state"
 )
 
 func (p *page) fromTerraform(c *cluster, origin facts.Origin, name string) (err error) {
-	var settings terraform.Settings
+	var settings state.Settings
 	if c.kind == terraformFolder {
 		if settings, err = terraform.ReadSettings(folderOf(origin)); err != nil {
 			return err
@@ -49,7 +50,7 @@ func (p *page) fromTerraform(c *cluster, origin facts.Origin, name string) (err 
 	return nil
 }
 
-func rancherOf(v terraform.Survey, settings terraform.Settings, dir string) server {
+func rancherOf(v state.Survey, settings state.Settings, dir string) server {
 	var s server
 	if config, err := clientcmd.Load([]byte(v.RancherKubeconfig)); err == nil {
 		// With an authorized cluster endpoint, the current context may bypass Rancher.
@@ -65,7 +66,7 @@ func rancherOf(v terraform.Survey, settings terraform.Settings, dir string) serv
 	return s
 }
 
-func (p *page) terraform(origin facts.Origin, settings terraform.Settings) {
+func (p *page) terraform(origin facts.Origin, settings state.Settings) {
 	p.section("terraform", "")
 	p.set("terraform.dir", p.path(origin.Path), "")
 	if binary := folderOf(origin).Binary; binary != "" {

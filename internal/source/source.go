@@ -16,7 +16,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
-	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -33,7 +33,7 @@ type cluster struct {
 	dir string
 	// kubeconfig is the text of the one that the source holds or is.
 	kubeconfig string
-	survey     terraform.Survey
+	survey     state.Survey
 }
 
 // Nodes reads a source afresh. Beside the nodes that can be checked, it returns a problem for each that cannot.

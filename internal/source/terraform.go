@@ -11,6 +11,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -27,7 +28,7 @@ func Planned(p *tfjson.Plan, origin facts.Origin) (Found, error) {
 }
 
 func fromPlan(p *tfjson.Plan, origin facts.Origin) (*cluster, error) {
-	block, err := terraform.PlannedRKE(p, origin.Resource)
+	block, err := state.PlannedRKE(p, origin.Resource)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +77,8 @@ func readFolder(ctx context.Context, origin facts.Origin) (*cluster, error) {
 }
 
 func readState(f file, resource string) (*cluster, error) {
-	survey, err := terraform.SurveyState(f.text, resource)
-	if errors.Is(err, terraform.ErrNotState) {
+	survey, err := state.SurveyState(f.text, resource)
+	if errors.Is(err, state.ErrNotState) {
 		return nil, problem("name the Terraform folder instead, or save its state with `terraform state pull`", "%s: %v", f.jsonFault(), err)
 	} else if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func readState(f file, resource string) (*cluster, error) {
 }
 
 // fromSurvey takes the best list of nodes that the state has.
-func fromSurvey(v terraform.Survey) (c *cluster, err error) {
+func fromSurvey(v state.Survey) (c *cluster, err error) {
 	c = &cluster{}
 	switch {
 	case v.RKE.Address != "":
@@ -112,7 +113,7 @@ func fromSurvey(v terraform.Survey) (c *cluster, err error) {
 }
 
 // fromRKE lays an rke_cluster's arguments over its YAML, as the provider does.
-func fromRKE(block terraform.Block, text string) (*cluster, error) {
+func fromRKE(block state.Block, text string) (*cluster, error) {
 	config, err := parseRKEConfig("the YAML of "+block.Address, []byte(text))
 	if err != nil {
 		return nil, err
@@ -137,7 +138,7 @@ func fromRKE(block terraform.Block, text string) (*cluster, error) {
 	return config.cluster(block.Address)
 }
 
-func blockHost(b terraform.Block) (h rkeHost) {
+func blockHost(b state.Block) (h rkeHost) {
 	for _, f := range h.fields() {
 		*f.value = value{text: b.Text(f.name), unknown: b.Unknown(f.name)}
 	}

@@ -10,30 +10,33 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
 // InspectApply says what Apply would do to the whole configuration, and changes nothing.
 // The plan that it returns beside the facts holds secrets, and is nil if none could be made.
 func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.ResourceName) (found facts.Terraform, saved *tfjson.Plan, err error) {
-	found, err = examine(ctx, cfg, func(m *module, st *state, found *facts.Terraform) error {
-		p, err := m.propose(ctx)
+	found, err = withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
+		p, err := planApply(tf, ctx)
 		if err != nil {
 			return err
 		}
 		saved = p.saved
-		found.Missing = m.missing(st.absent(names), st, p.declared(), nil)
+		found.Missing = describeMissing(tf, absentNames(st, names), st, p.declared(), nil)
 		lost := p.notFound(st)
 		prior := slices.Concat(p.found(), lost)
-		found.NotFound, found.Seeing = addresses(lost), providersOf(p.found())
-		found.Holders = holders(p.takenAway(st))
-		found.Machines, found.Clusters = machines(prior, st.sources), clusters(prior)
-		found.NewMachines = addresses(p.where(entry.makesMachine))
+		found.NotFound, found.Seeing = state.Addresses(lost), providersOf(p.found())
+		found.Holders = state.PossibleMachines(p.removedOrNotFound(st))
+		found.Machines, found.Clusters = state.Machines(prior, st.DataSources), state.Clusters(prior)
+		found.NewMachines = state.Addresses(p.where(plannedChange.createsMachine))
 		if changes := p.changes(); len(changes) <= maxChanges {
 			found.Changes = changes
 		}
-		return m.checkProposal(p, st)
+		return checkApplyPlan(tf, p, st)
 	})
 	return found, saved, err
 }
@@ -50,141 +53,140 @@ type Pass struct {
 // Apply plans afresh, and applies that plan if the job covers it. It returns only when Terraform has ended.
 func Apply(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, pass Pass, progress func(string)) (facts.TerraformResult, error) {
 	// A plan that fails is not retried, or the next attempt could not be told from one after a crash.
-	m, err := locate(cfg, spec.CodeTerraformPlan, progress)
+	tf, err := cli.New(cfg, spec.CodeTerraformPlan, progress)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return m.perform(ctx, job, func(st *state) (facts.TerraformResult, error) { return m.apply(ctx, st, job, pass) })
+	return withJobState(tf, ctx, job, func(st *state.State) (facts.TerraformResult, error) { return apply(tf, ctx, st, job, pass) })
 }
 
-func (m *module) apply(ctx context.Context, st *state, job facts.TerraformJob, pass Pass) (facts.TerraformResult, error) {
-	if !startedByJob(job, st) {
-		if err := checkLineage(st, job.Lineage); err != nil {
+func apply(tf *cli.Runner, ctx context.Context, st *state.State, job facts.TerraformJob, pass Pass) (facts.TerraformResult, error) {
+	if !createdByJob(job, st) {
+		if err := st.CheckLineage(job.Lineage); err != nil {
 			return facts.TerraformResult{}, err
 		}
 	}
 	// This comes before a lock or a changed plan can block the run, after which the next call would be a first one.
-	if pending := uncreated(job, st); pass.Repeated && len(pending) > 0 {
-		return facts.TerraformResult{}, problem(spec.CodeTerraformPartial, m.fixPartial(),
+	if pending := pendingCreates(job, st); pass.Repeated && len(pending) > 0 {
+		return facts.TerraformResult{}, fault.New(spec.CodeTerraformPartial, fixPartial(tf),
 			"an earlier apply was cut off, and may have begun to create %s", few(pending))
 	}
-	p, err := m.propose(ctx, triggeredReplacements(job, st, m.config)...)
+	p, err := planApply(tf, ctx, triggeredReplacements(job, st, tf.Config)...)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	if notFound := unexplainedAbsences(job, p.notFound(st), pass); len(notFound) > 0 {
+	if notFound := unconfirmedNotFound(job, p.notFound(st), pass); len(notFound) > 0 {
 		return facts.TerraformResult{NotFound: notFound, Seeing: providersOf(p.found())}, nil
 	}
 	// The whole plan is checked first, so that no machine is made for a plan that could not go on.
-	unapproved, err := m.vet(p, st, job)
+	unapproved, err := unapprovedChanges(tf, p, st, job)
 	if err == nil && len(unapproved) == 0 && pass.MachinesOnly {
-		if p, err = m.proposeMachines(ctx, p); err == nil {
-			unapproved, err = m.vet(p, st, job)
+		if p, err = planNewMachines(tf, ctx, p); err == nil {
+			unapproved, err = unapprovedChanges(tf, p, st, job)
 		}
 	}
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	asking := facts.TerraformResult{Unapproved: unapproved}
+	needsApproval := facts.TerraformResult{Unapproved: unapproved}
 	if len(p.changes()) > 0 {
-		asking.Reconfigured = m.reconfigured(job.Configuration)
+		needsApproval.Reconfigured = changedDigest(tf, job.Configuration)
 	}
-	if asking.NeedsApproval() {
-		return asking, nil
+	if needsApproval.NeedsApproval() {
+		return needsApproval, nil
 	}
-	return m.carryOut(ctx, p)
+	return applyChanges(tf, ctx, p)
 }
 
-// unexplainedAbsences returns those of the objects that the run has yet to take for gone.
-func unexplainedAbsences(j facts.TerraformJob, notFound []*object, pass Pass) []facts.Change {
+// unconfirmedNotFound returns those of the objects that the run has yet to take for gone.
+func unconfirmedNotFound(j facts.TerraformJob, notFound []*state.Instance, pass Pass) []facts.Change {
 	var changes []facts.Change
-	approved := approvedByKey(j)
+	approved := state.ApprovedByKey(j)
 	for _, o := range notFound {
-		c := approved[o.key]
-		if c.Status == facts.ChangeDestroyed || slices.Contains(j.NotFound, o.address) {
+		c := approved[o.Key]
+		if c.Status == facts.ChangeDestroyed || slices.Contains(j.NotFound, o.Address) {
 			continue
 		}
 		if pass.Repeated && c.Action.Removes() {
 			c.Status = facts.ChangeDestroying
 		}
-		changes = append(changes, facts.Change{Address: o.address, InCluster: o.inCluster(), Status: c.Status})
+		changes = append(changes, facts.Change{Address: o.Address, InCluster: o.InCluster(), Status: c.Status})
 	}
 	return changes
 }
 
-func (m *module) vet(p *proposal, st *state, job facts.TerraformJob) ([]facts.Change, error) {
-	if err := m.checkProposal(p, st); err != nil {
+func unapprovedChanges(tf *cli.Runner, p *applyPlan, st *state.State, job facts.TerraformJob) ([]facts.Change, error) {
+	if err := checkApplyPlan(tf, p, st); err != nil {
 		return nil, err
 	}
 	return compareWithApproved(job, p.changes())
 }
 
-// proposeMachines narrows the whole plan to its new machines.
-func (m *module) proposeMachines(ctx context.Context, whole *proposal) (*proposal, error) {
-	made := whole.where(entry.makesMachine)
-	p, err := m.proposeFor(ctx, whole, made)
-	if err != nil || !slices.ContainsFunc(p.entries, entry.changesCluster) {
+// planNewMachines narrows the whole plan to its new machines.
+func planNewMachines(tf *cli.Runner, ctx context.Context, whole *applyPlan) (*applyPlan, error) {
+	made := whole.where(plannedChange.createsMachine)
+	p, err := planTargets(tf, ctx, whole, made)
+	if err != nil || !slices.ContainsFunc(p.instances, plannedChange.changesCluster) {
 		return p, err
 	}
 	// Some need the cluster first, as when they boot with its registration command.
-	var free []*object
-	for _, block := range lists.Distinct(lists.Map(made, func(o *object) string { return o.block })...) {
-		siblings := lists.Filter(made, func(o *object) bool { return o.block == block })
-		if p, err = m.proposeFor(ctx, whole, siblings); err != nil {
+	var free []*state.Instance
+	for _, block := range lists.Distinct(lists.Map(made, func(o *state.Instance) string { return o.Block })...) {
+		siblings := lists.Filter(made, func(o *state.Instance) bool { return o.Block == block })
+		if p, err = planTargets(tf, ctx, whole, siblings); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(p.entries, entry.changesCluster) {
+		if !slices.ContainsFunc(p.instances, plannedChange.changesCluster) {
 			free = append(free, siblings...)
 		}
 	}
-	return m.proposeFor(ctx, whole, free)
+	return planTargets(tf, ctx, whole, free)
 }
 
-// proposeFor plans for the machines, and for every move, without which Terraform takes no target.
-func (m *module) proposeFor(ctx context.Context, whole *proposal, machines []*object) (*proposal, error) {
+// planTargets plans for the machines, and for every move, without which Terraform takes no target.
+func planTargets(tf *cli.Runner, ctx context.Context, whole *applyPlan, machines []*state.Instance) (*applyPlan, error) {
 	if len(machines) == 0 {
-		return &proposal{}, nil
+		return &applyPlan{}, nil
 	}
 	var opts []tfexec.PlanOption
-	for _, e := range whole.entries {
-		wanted := slices.Contains(machines, e.object)
-		if wanted || e.recorded != e.key {
-			opts = append(opts, tfexec.Target(e.address))
+	for _, e := range whole.instances {
+		wanted := slices.Contains(machines, e.Instance)
+		if wanted || e.stateKey != e.Key {
+			opts = append(opts, tfexec.Target(e.Address))
 		}
-		if e.recorded != e.key {
-			opts = append(opts, tfexec.Target(e.recorded.address))
+		if e.stateKey != e.Key {
+			opts = append(opts, tfexec.Target(e.stateKey.Address))
 		}
 		if wanted && e.triggered {
-			opts = append(opts, tfexec.Replace(e.address))
+			opts = append(opts, tfexec.Replace(e.Address))
 		}
 	}
-	return m.propose(ctx, opts...)
+	return planApply(tf, ctx, opts...)
 }
 
-// carryOut applies the saved plan. What Terraform was creating when it was cut off, or when a call
+// applyChanges applies the saved plan. What Terraform was creating when it was cut off, or when a call
 // to the provider timed out, may exist without a record, and would be made twice.
-func (m *module) carryOut(ctx context.Context, p *proposal) (facts.TerraformResult, error) {
+func applyChanges(tf *cli.Runner, ctx context.Context, p *applyPlan) (facts.TerraformResult, error) {
 	changes := p.changes()
 	if len(changes) == 0 {
 		return facts.TerraformResult{}, nil
 	}
-	creating := addresses(p.where(func(e entry) bool { return e.action.Creates() }))
-	m.failure = spec.CodeTerraformFailed
-	err := m.applyPlan(ctx, m.home.data)
-	if failed, ok := errors.AsType[spec.Problem](err); ok && failed.Code == m.failure && len(creating) > 0 {
-		err = problem(spec.CodeTerraformPartial, "put that right; "+m.fixPartial(), "%s; the plan was to create %s", failed.Message, few(creating))
+	creating := state.Addresses(p.where(func(e plannedChange) bool { return e.action.Creates() }))
+	err := tf.Apply(ctx)
+	if failed, ok := errors.AsType[spec.Problem](err); ok && failed.Code == spec.CodeTerraformFailed && len(creating) > 0 {
+		err = fault.New(spec.CodeTerraformPartial, "put that right; "+fixPartial(tf), "%s; the plan was to create %s", failed.Message, few(creating))
 	}
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	st, err := m.pull(ctx)
+	st, err := tf.Pull(ctx)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return facts.TerraformResult{Applied: len(changes), Serial: st.serial}, nil
+	return facts.TerraformResult{Applied: len(changes), Serial: st.Serial}, nil
 }
 
-func (m *module) fixPartial() string {
+func fixPartial(tf *cli.Runner) string {
 	return fmt.Sprintf("look at the provider for any of these that exists but that `%s` lacks, and import or delete it, "+
-		"or it will be created twice; untaint any that is tainted but sound; then run the same command again", m.command("state list"))
+		"or it will be created twice; untaint any that is tainted but sound; then run the same command again", tf.CommandLine("state list"))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -24,7 +25,7 @@ func (f *folder) propose() facts.Terraform {
 
 func (f *folder) apply(found facts.Terraform, pass Pass) facts.TerraformResult {
 	f.Helper()
-	result, err := Apply(f.Context(), f.cfg, jobFor(found), pass, quiet)
+	result, err := Apply(f.Context(), f.cfg, jobFor(found), pass, cli.NoProgress)
 	require.NoError(f, err)
 	assert.Empty(f, f.privateFolders())
 	result.Serial = 0 // it depends on how often Terraform saved
@@ -33,7 +34,7 @@ func (f *folder) apply(found facts.Terraform, pass Pass) facts.TerraformResult {
 
 func (f *folder) applyFailure(found facts.Terraform, pass Pass, code spec.Code) spec.Problem {
 	f.Helper()
-	_, err := Apply(f.Context(), f.cfg, jobFor(found), pass, quiet)
+	_, err := Apply(f.Context(), f.cfg, jobFor(found), pass, cli.NoProgress)
 	return problemIn(f.T, err, code)
 }
 

@@ -7,74 +7,76 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
 // Destroy destroys what both cfg and the job cover. It can be repeated, and returns only when Terraform has ended.
-func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, progress func(string)) (facts.TerraformResult, error) {
-	sc, scopeErr := parseScope(cfg)
+func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, checkpoint Checkpoint, progress func(string)) (facts.TerraformResult, error) {
+	sc, scopeErr := state.ParseScope(cfg)
 	if len(job.Machines) > 0 {
-		sc, scopeErr = machineScope(cfg, job.Machines)
+		sc, scopeErr = state.ParseMachineScope(cfg, job.Machines)
 	}
-	m, err := locate(cfg, spec.CodeTerraformFailed, progress)
+	tf, err := cli.New(cfg, spec.CodeTerraformFailed, progress)
 	if err := errors.Join(scopeErr, err); err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return m.perform(ctx, job, func(st *state) (facts.TerraformResult, error) {
-		if err := checkLineage(st, job.Lineage); err != nil {
+	return withJobState(tf, ctx, job, func(st *state.State) (facts.TerraformResult, error) {
+		if err := st.CheckLineage(job.Lineage); err != nil {
 			return facts.TerraformResult{}, err
 		}
-		sc.outline = m.outline()
-		sel := approvedSelection(job, sc, st)
-		a := newAccount(job)
-		a.settle(st)
+		sc.Outline = tf.Outline()
+		sel := state.SelectApproved(job, sc, st)
+		a := newStatusTracker(job, checkpoint)
+		a.markRemoved(st)
 		a.Note(a.statuses())
-		result, err := m.destroy(ctx, sel, job, a)
+		result, err := destroy(tf, ctx, sel, job, a)
 		a.Note(a.statuses())
-		result.Spared = reprieved(job, sel)
+		result.Spared = state.NoLongerSelected(job, sel)
 		return result, err
 	})
 }
 
-func (m *module) destroy(ctx context.Context, sel selection, job facts.TerraformJob, a account) (facts.TerraformResult, error) {
-	if err := m.checkScope(sel); err != nil || len(sel.doomed()) == 0 {
+func destroy(tf *cli.Runner, ctx context.Context, sel state.Selection, job facts.TerraformJob, a statusTracker) (facts.TerraformResult, error) {
+	if err := checkScope(tf, sel); err != nil || len(sel.ToDestroy()) == 0 {
 		return facts.TerraformResult{}, err
 	}
-	targets := sel.broadTargets()
-	t, err := m.try(ctx, sel, targets)
+	targets := sel.TargetsUnlessAll()
+	t, err := planDestroy(tf, ctx, sel, targets)
 	if targets == nil && fault.Is(err, spec.CodeTerraformFailed) {
 		// Perhaps it was over something that only reads from the cluster, which is gone by now.
-		t, err = m.try(ctx, sel, sel.targets())
+		t, err = planDestroy(tf, ctx, sel, sel.Targets())
 	}
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
 	unapproved, err := compareWithApproved(job, t.changes(t.planned))
-	if asking := (facts.TerraformResult{Unapproved: unapproved, Reconfigured: m.reconfigured(job.Configuration)}); err != nil || asking.NeedsApproval() {
-		return asking, err
+	if needsApproval := (facts.TerraformResult{Unapproved: unapproved, Reconfigured: changedDigest(tf, job.Configuration)}); err != nil || needsApproval.NeedsApproval() {
+		return needsApproval, err
 	}
-	notFound, unapproved := a.review(t, job.ClusterDeleted)
+	notFound, unapproved := a.markNotFound(t, job.ClusterDeleted)
 	if len(unapproved) > 0 {
 		return facts.TerraformResult{Unapproved: unapproved}, nil
 	}
 	if len(notFound) > 0 {
 		return facts.TerraformResult{NotFound: notFound, Seeing: providersOf(t.planned)}, nil
 	}
-	if err := m.applyTrial(ctx, t, a); err != nil {
+	if err := applyDestroyPlan(tf, ctx, t, a); err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return m.confirm(ctx, t, a)
+	return verifyDestroyed(tf, ctx, t, a)
 }
 
-func (m *module) confirm(ctx context.Context, t *trial, a account) (facts.TerraformResult, error) {
-	st, err := m.pull(ctx)
+func verifyDestroyed(tf *cli.Runner, ctx context.Context, t *destroyPlan, a statusTracker) (facts.TerraformResult, error) {
+	st, err := tf.Pull(ctx)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	a.settle(st)
-	if left := lists.Filter(t.leaving(), func(o *object) bool { return st.byKey[o.key] != nil }); len(left) > 0 {
-		return facts.TerraformResult{}, problem(spec.CodeTerraformFailed, "make sure that nobody else is applying, then run the same command again",
-			"Terraform reported success, but the state still holds %s", few(addresses(left)))
+	a.markRemoved(st)
+	if left := lists.Filter(t.removed(), func(o *state.Instance) bool { return st.ByKey[o.Key] != nil }); len(left) > 0 {
+		return facts.TerraformResult{}, fault.New(spec.CodeTerraformFailed, "make sure that nobody else is applying, then run the same command again",
+			"Terraform reported success, but the state still holds %s", few(state.Addresses(left)))
 	}
 	return facts.TerraformResult{Destroyed: len(t.planned)}, nil
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -120,7 +122,7 @@ func TestAStateThatCouldNotBeSavedBlocksUntilItIsPushed(t *testing.T) {
 	backend := statebackend.New(t)
 	f := applied(t, tools.OpenTofu, held+backend.Block())
 	before, found := f.ids(), f.inspect("terraform_data.vm")
-	done := f.destroyInBackground(t.Context(), found, quiet)
+	done := f.destroyInBackground(t.Context(), found, cli.NoProgress)
 	f.awaitStart()
 	backend.Lock(statebackend.Lock{ID: "taken-over"}) // so the backend refuses the write
 	f.write("release", "")
@@ -137,8 +139,8 @@ func TestAStateThatCouldNotBeSavedBlocksUntilItIsPushed(t *testing.T) {
 
 // A terraform_data stands in for the Helm release.
 func TestResourcesInsideTheClusterCanGoFirstAndAlone(t *testing.T) {
-	defer func(was *regexp.Regexp) { inClusterName = was }(inClusterName)
-	inClusterName = regexp.MustCompile(`\.release$`)
+	defer func(was *regexp.Regexp) { state.InClusterName = was }(state.InClusterName)
+	state.InClusterName = regexp.MustCompile(`\.release$`)
 	f := applied(t, tools.OpenTofu, clusterAndVMs+`
 resource "terraform_data" "release" {
   input = terraform_data.cluster.id
@@ -152,7 +154,7 @@ resource "terraform_data" "dns" {
 	early := jobFor(inspected)
 	early.InClusterOnly = true
 
-	_, err := Destroy(t.Context(), f.cfg, early, quiet)
+	_, err := Destroy(t.Context(), f.cfg, early, noCheckpoint, cli.NoProgress)
 
 	require.NoError(t, err)
 	f.lost(before, data("release")...)

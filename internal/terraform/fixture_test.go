@@ -17,8 +17,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"crypto/sha256"
+
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
+	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -150,11 +153,9 @@ func (f *folder) files() map[string]string {
 }
 
 func (f *folder) privateFolders() []string {
-	base, err := privateBase()
-	require.NoError(f, err)
 	dir, err := filepath.EvalSymlinks(f.cfg.Dir)
 	require.NoError(f, err)
-	found, err := filepath.Glob(filepath.Join(base, privatePrefix(dir)+"*"))
+	found, err := filepath.Glob(fmt.Sprintf("%s/sundown-terraform-%d/%.8x-*", os.TempDir(), os.Getuid(), sha256.Sum256([]byte(dir))))
 	require.NoError(f, err)
 	return found
 }
@@ -174,6 +175,8 @@ func (f *folder) refusal(code spec.Code, targets ...string) spec.Problem {
 	return problemIn(f.T, err, code)
 }
 
+var noCheckpoint = Checkpoint{Note: func(facts.Statuses) {}, Save: func(facts.Statuses) error { return nil }}
+
 func jobFor(found facts.Terraform) facts.TerraformJob {
 	return facts.TerraformJob{Lineage: found.Lineage, Serial: found.Serial, Workspace: found.Workspace, Approved: found.Changes,
 		Configuration: found.Configuration, Secrets: found.Secrets}
@@ -181,7 +184,7 @@ func jobFor(found facts.Terraform) facts.TerraformJob {
 
 func (f *folder) destroy(found facts.Terraform) facts.TerraformResult {
 	f.Helper()
-	result, err := Destroy(f.Context(), f.cfg, jobFor(found), quiet)
+	result, err := Destroy(f.Context(), f.cfg, jobFor(found), noCheckpoint, cli.NoProgress)
 	require.NoError(f, err)
 	assert.Empty(f, f.privateFolders())
 	return result
@@ -189,7 +192,7 @@ func (f *folder) destroy(found facts.Terraform) facts.TerraformResult {
 
 func (f *folder) failure(found facts.Terraform, code spec.Code) spec.Problem {
 	f.Helper()
-	_, err := Destroy(f.Context(), f.cfg, jobFor(found), quiet)
+	_, err := Destroy(f.Context(), f.cfg, jobFor(found), noCheckpoint, cli.NoProgress)
 	assert.Empty(f, f.privateFolders())
 	return problemIn(f.T, err, code)
 }

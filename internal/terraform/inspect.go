@@ -10,25 +10,27 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
 // Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it got to.
 // The targets and the other names that match nothing are among the facts, and are no error.
 func Inspect(ctx context.Context, cfg spec.Terraform, others ...facts.ResourceName) (facts.Terraform, error) {
-	sc, err := parseScope(cfg)
+	sc, err := state.ParseScope(cfg)
 	targets := lists.Map(cfg.Targets, func(target string) facts.ResourceName { return facts.ResourceName{Address: target} })
 	return inspectScope(ctx, cfg, sc, err, append(targets, others...))
 }
 
 // List returns the machines and clusters that the state records. It makes no plan.
 func List(ctx context.Context, cfg spec.Terraform) (facts.Terraform, error) {
-	return examineExisting(ctx, cfg, func(*module, *state, *facts.Terraform) error { return nil })
+	return withExistingState(ctx, cfg, func(*cli.Runner, *state.State, *facts.Terraform) error { return nil })
 }
 
 // InspectMachines is Inspect for these machines and their own resources, in place of cfg's targets.
 func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string, others ...facts.ResourceName) (facts.Terraform, error) {
-	sc, err := machineScope(cfg, machines)
+	sc, err := state.ParseMachineScope(cfg, machines)
 	targets := lists.Map(machines, func(machine string) facts.ResourceName {
 		return facts.ResourceName{Address: machine, Node: "that is to leave"}
 	})
@@ -40,85 +42,76 @@ func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string,
 }
 
 // inspectScope reads the state even for a faulty scope, so that every problem is reported at once.
-func inspectScope(ctx context.Context, cfg spec.Terraform, sc scope, scopeErr error, names []facts.ResourceName) (facts.Terraform, error) {
+func inspectScope(ctx context.Context, cfg spec.Terraform, sc state.Scope, scopeErr error, names []facts.ResourceName) (facts.Terraform, error) {
 	if scopeErr != nil {
 		found, err := List(ctx, cfg)
 		return found, errors.Join(scopeErr, err)
 	}
-	return examineExisting(ctx, cfg, func(m *module, st *state, found *facts.Terraform) error {
-		sc.outline = m.outline()
-		return m.inspect(ctx, newSelection(sc, st), names, found)
+	return withExistingState(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
+		sc.Outline = tf.Outline()
+		return inspectSelection(tf, ctx, state.Select(sc, st), names, found)
 	})
 }
 
-// examineExisting is examine for a state that should be there. If it or its workspace is not, the facts say so.
-func examineExisting(ctx context.Context, cfg spec.Terraform, body func(*module, *state, *facts.Terraform) error) (facts.Terraform, error) {
-	found, err := examine(ctx, cfg, func(m *module, st *state, found *facts.Terraform) error {
-		found.Missing = m.missingState(ctx, st)
-		return body(m, st, found)
+// withExistingState is examine for a state that should be there. If it or its workspace is not, the facts say so.
+func withExistingState(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *state.State, *facts.Terraform) error) (facts.Terraform, error) {
+	found, err := withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
+		found.Missing = tf.MissingState(ctx, st)
+		return body(tf, st, found)
 	})
-	if none, ok := errors.AsType[noWorkspaceError](err); ok {
+	if none, ok := errors.AsType[cli.NoWorkspaceError](err); ok {
 		return facts.Terraform{Workspace: none.Name, Missing: []facts.Missing{none.Missing}}, nil
 	}
 	return found, err
 }
 
-// examine holds the module while body adds to the facts that its state gives.
-func examine(ctx context.Context, cfg spec.Terraform, body func(*module, *state, *facts.Terraform) error) (found facts.Terraform, err error) {
-	m, err := locate(cfg, spec.CodeTerraformPlan, quiet)
+// withFacts holds the module while body adds to the facts that its state gives.
+func withFacts(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *state.State, *facts.Terraform) error) (found facts.Terraform, err error) {
+	tf, err := cli.New(cfg, spec.CodeTerraformPlan, cli.NoProgress)
 	if err != nil {
 		return found, err
 	}
-	err = m.hold(ctx, claimSoon, func(st *state) error {
+	err = tf.Open(ctx, cli.ExclusiveOrFail, func(st *state.State) error {
 		found = facts.Terraform{
-			Lineage: st.lineage, Serial: st.serial, Workspace: m.workspace,
-			Machines: machines(st.objects, st.sources), Clusters: clusters(st.objects),
+			Lineage: st.Lineage, Serial: st.Serial, Workspace: tf.Workspace,
+			Machines: state.Machines(st.Instances, st.DataSources), Clusters: state.Clusters(st.Instances),
 		}
-		err := body(m, st, &found)
-		if found.Secrets = printsOf(st); len(found.Changes) > 0 {
-			found.Configuration = m.configuration()
+		err := body(tf, st, &found)
+		if found.Secrets = state.Fingerprints(st); len(found.Changes) > 0 {
+			found.Configuration = tf.ConfigDigest()
 		}
 		return err
 	})
-	found, sizeErr := bounded(found)
+	found, sizeErr := limitSize(found)
 	return found, errors.Join(err, sizeErr)
 }
 
 // maxChanges keeps an approval inside one payload.
 const maxChanges = 5000
 
-// bounded refuses facts that could not be handed over: long addresses, or a state with very many machines, can make them so.
-func bounded(found facts.Terraform) (facts.Terraform, error) {
+// limitSize refuses facts that could not be handed over: long addresses, or a state with very many machines, can make them so.
+func limitSize(found facts.Terraform) (facts.Terraform, error) {
 	payload, err := json.Marshal(found)
 	if len(payload) <= facts.MaxPayload {
 		return found, err
 	}
 	return facts.Terraform{Lineage: found.Lineage, Serial: found.Serial, Workspace: found.Workspace},
-		problem(spec.CodeTerraformPlan, "take it in several smaller runs, or move other machines to a state of their own",
+		fault.New(spec.CodeTerraformPlan, "take it in several smaller runs, or move other machines to a state of their own",
 			"the plan's %d changes, %d spared resources and %d machines take %d KiB to list, and one run holds at most %d KiB",
 			len(found.Changes), len(found.Kept), len(found.Machines), len(payload)>>10, facts.MaxPayload>>10)
 }
 
-func (m *module) inspect(ctx context.Context, sel selection, names []facts.ResourceName, found *facts.Terraform) error {
-	t, err := m.try(ctx, sel, sel.broadTargets())
-	found.Changes, found.Seeing = t.all(), providersOf(t.planned)
-	found.Kept, found.Needed = sel.kept(), sel.neededAddresses()
-	found.Machines = machines(t.refreshed(), sel.state.sources)
-	found.Notes = t.notes(m.config)
+func inspectSelection(tf *cli.Runner, ctx context.Context, sel state.Selection, names []facts.ResourceName, found *facts.Terraform) error {
+	t, err := planDestroy(tf, ctx, sel, sel.TargetsUnlessAll())
+	found.Changes, found.Seeing = t.allChanges(), providersOf(t.planned)
+	found.Kept, found.Needed = sel.KeptAddresses(), sel.NeededAddresses()
+	found.Machines = state.Machines(t.refreshed(), sel.State.DataSources)
+	found.Notes = t.notes(tf.Config)
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}
-	m.checkNames(ctx, sel.scope, sel.state, names, found)
+	checkNames(tf, ctx, sel.Scope, sel.State, names, found)
 	// A trial that failed lists no changes, which must not pass for machines that are gone.
 	found.TargetsMachines = found.TargetsMachines && err == nil
-	return errors.Join(m.checkScope(sel), err)
-}
-
-// checkScope has the checks that hold at every stage of a teardown.
-func (m *module) checkScope(sel selection) error {
-	err := sel.scope.checkKeep(sel.state, m.config)
-	if sel.scope.all {
-		return errors.Join(err, checkOneCluster(sel.state.objects))
-	}
-	return err
+	return errors.Join(checkScope(tf, sel), err)
 }

@@ -102,8 +102,8 @@ func TestAHeldLockIsShownAndLeftAlone(t *testing.T) {
 			assert.Contains(t, p.Message, lock.Who)
 			assert.Contains(t, p.Fix, "force-unlock "+lock.ID)
 		}
-		held, _ := backend.Locked()
-		assert.Equal(t, lock, held)
+		referent, _ := backend.Locked()
+		assert.Equal(t, lock, referent)
 		f.lost(before)
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -48,7 +49,7 @@ func TestMain(m *testing.M) {
 		if err := json.Unmarshal([]byte(text), &c); err != nil {
 			log.Fatal(err)
 		}
-		if _, err := Destroy(context.Background(), c.Config, c.Job, quiet); err != nil {
+		if _, err := Destroy(context.Background(), c.Config, c.Job, noCheckpoint, cli.NoProgress); err != nil {
 			log.Fatal(err)
 		}
 		return
@@ -68,7 +69,7 @@ func (f *folder) destroyInProcess(found facts.Terraform) *exec.Cmd {
 func (f *folder) destroyInBackground(ctx context.Context, found facts.Terraform, progress func(string)) <-chan error {
 	done := make(chan error, 1)
 	go func() {
-		_, err := Destroy(ctx, f.cfg, jobFor(found), progress)
+		_, err := Destroy(ctx, f.cfg, jobFor(found), noCheckpoint, progress)
 		done <- err
 	}()
 	return done
@@ -114,7 +115,7 @@ func TestCancellingLetsTerraformUnlockAndEndsItsProvisioners(t *testing.T) {
 		f := applied(t, tool, held+backend.Block())
 		before, found := f.ids(), f.inspect("terraform_data.vm")
 		ctx, cancel := context.WithCancel(t.Context())
-		done := f.destroyInBackground(ctx, found, quiet)
+		done := f.destroyInBackground(ctx, found, cli.NoProgress)
 		f.awaitStart()
 
 		cancel()
@@ -129,13 +130,13 @@ func TestCancellingLetsTerraformUnlockAndEndsItsProvisioners(t *testing.T) {
 }
 
 func TestAProgramThatIgnoresItsOneInterruptIsKilledWithItsGroup(t *testing.T) {
-	defer func(was time.Duration) { grace = was }(grace)
-	grace = 2 * time.Second
+	defer func(was time.Duration) { cli.GracePeriod = was }(cli.GracePeriod)
+	cli.GracePeriod = 2 * time.Second
 	f := written(t, tools.Terraform, held)
 	f.cfg.All = true
 	f.wrap(`trap 'echo INT >> signals' INT; sleep 600 & echo $$ $! > pids; touch began; while :; do wait; done`)
 	ctx, cancel := context.WithCancel(t.Context())
-	done := f.destroyInBackground(ctx, facts.Terraform{Workspace: "default"}, quiet)
+	done := f.destroyInBackground(ctx, facts.Terraform{Workspace: "default"}, cli.NoProgress)
 	f.awaitStart()
 
 	cancel()
@@ -149,7 +150,7 @@ func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, held)
 	before, found := f.ids(), f.inspect("terraform_data.vm")
-	first := f.destroyInBackground(t.Context(), found, quiet)
+	first := f.destroyInBackground(t.Context(), found, cli.NoProgress)
 	f.awaitStart()
 
 	second := f.awaiting(found, "another run")
@@ -170,7 +171,7 @@ func TestWhenItsCallerIsKilledTerraformStopsInGoodOrder(t *testing.T) {
 
 		require.NoError(t, caller.Process.Kill())
 		require.Error(t, caller.Wait())
-		done := f.destroyInBackground(t.Context(), found, quiet)
+		done := f.destroyInBackground(t.Context(), found, cli.NoProgress)
 
 		require.Eventually(t, func() bool { return len(f.pids("pids")) == 2 || len(done) > 0 }, 2*time.Minute, 10*time.Millisecond)
 		assert.False(t, runs(f.pids("pids")[0]), "the two attempts overlap")

@@ -7,20 +7,22 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/config"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
-const fixReplan = "find out why; to go on with what is there now, cancel this run and start a new one"
-
-// perform holds the module, in the job's workspace, while body works on its state.
-func (m *module) perform(ctx context.Context, job facts.TerraformJob, body func(*state) (facts.TerraformResult, error)) (result facts.TerraformResult, err error) {
-	if m.workspace != job.Workspace {
-		return result, problem(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
-			"the Terraform workspace is %q, but %q was approved", m.workspace, job.Workspace)
+// withJobState holds the module, in the job's workspace, while body works on its state.
+func withJobState(tf *cli.Runner, ctx context.Context, job facts.TerraformJob, body func(*state.State) (facts.TerraformResult, error)) (result facts.TerraformResult, err error) {
+	if tf.Workspace != job.Workspace {
+		return result, fault.New(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
+			"the Terraform workspace is %q, but %q was approved", tf.Workspace, job.Workspace)
 	}
-	m.prints = job.Secrets
-	err = m.hold(ctx, claim, func(st *state) (err error) {
-		m.progress("waiting for Terraform's plan")
+	tf.Fingerprints = job.Secrets
+	err = tf.Open(ctx, cli.Exclusive, func(st *state.State) (err error) {
+		tf.Progress("waiting for Terraform's plan")
 		if err = checkSerial(job, st); err == nil {
 			result, err = body(st)
 		}
@@ -31,41 +33,25 @@ func (m *module) perform(ctx context.Context, job facts.TerraformJob, body func(
 
 // checkSerial refuses a stale copy of a local state, such as another worker may have. What
 // the copy lacks would count as destroyed, or be created twice.
-func checkSerial(j facts.TerraformJob, st *state) error {
-	if st.serial >= j.Serial || j.Lineage != "" && j.Lineage != st.lineage {
+func checkSerial(j facts.TerraformJob, st *state.State) error {
+	if st.Serial >= j.Serial || j.Lineage != "" && j.Lineage != st.Lineage {
 		return nil // serials of two lineages say nothing of each other
 	}
-	return problem(spec.CodeIdentityChanged, "give every worker the same, current state, in a remote backend or one shared folder; then retry",
-		"this Terraform state is older than the one that the run has seen: its serial is %d, not %d", st.serial, j.Serial)
+	return fault.New(spec.CodeIdentityChanged, "give every worker the same, current state, in a remote backend or one shared folder; then retry",
+		"this Terraform state is older than the one that the run has seen: its serial is %d, not %d", st.Serial, j.Serial)
 }
 
-func checkLineage(st *state, approved string) error {
-	if st.lineage == approved {
-		return nil
-	}
-	return problem(spec.CodeIdentityChanged, fixReplan,
-		"this is not the Terraform state that was approved: its lineage is %q, not %q", st.lineage, approved)
+// createdByJob reports whether the state can be the one that this job's own first apply brought into being.
+func createdByJob(j facts.TerraformJob, st *state.State) bool {
+	approved := state.ApprovedByKey(j)
+	return j.Lineage == "" && !slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return approved[o.Key].Action == "" })
 }
 
-// startedByJob reports whether the state can be the one that this job's own first apply brought into being.
-func startedByJob(j facts.TerraformJob, st *state) bool {
-	approved := approvedByKey(j)
-	return j.Lineage == "" && !slices.ContainsFunc(st.objects, func(o *object) bool { return approved[o.key].Action == "" })
-}
-
-func approvedByKey(j facts.TerraformJob) map[key]facts.Change {
-	approved := map[key]facts.Change{}
-	for _, c := range j.Approved {
-		approved[key{c.Address, c.Deposed}] = c
-	}
-	return approved
-}
-
-// uncreated returns the addresses at which the job creates something that the state does not have yet, or only half made.
-func uncreated(j facts.TerraformJob, st *state) []string {
+// pendingCreates returns the addresses at which the job creates something that the state does not have yet, or only half made.
+func pendingCreates(j facts.TerraformJob, st *state.State) []string {
 	var pending []string
 	for _, c := range j.Approved {
-		if o := st.byKey[key{address: c.Address}]; c.Action.Creates() && (o == nil || o.tainted || o.identity() == c.Identity) {
+		if o := st.ByKey[state.Key{Address: c.Address}]; c.Action.Creates() && (o == nil || o.Tainted || o.Identity() == c.Identity) {
 			pending = append(pending, c.Address)
 		}
 	}
@@ -74,10 +60,10 @@ func uncreated(j facts.TerraformJob, st *state) []string {
 
 // triggeredReplacements asks again for each replacement that replace_triggered_by called for. Terraform sees
 // the trigger only in the plan that changes it, which may have been applied with the machines.
-func triggeredReplacements(j facts.TerraformJob, st *state, c *config) []tfexec.PlanOption {
+func triggeredReplacements(j facts.TerraformJob, st *state.State, c *config.Config) []tfexec.PlanOption {
 	var opts []tfexec.PlanOption
-	for _, was := range approvedByKey(j) {
-		if o := st.byKey[key{address: was.Address}]; was.Triggered && o != nil && o.identity() == was.Identity && c.declares(o.addr) {
+	for _, was := range state.ApprovedByKey(j) {
+		if o := st.ByKey[state.Key{Address: was.Address}]; was.Triggered && o != nil && o.Identity() == was.Identity && c.Declares(o.Addr) {
 			opts = append(opts, tfexec.Replace(was.Address))
 		}
 	}
@@ -86,11 +72,11 @@ func triggeredReplacements(j facts.TerraformJob, st *state, c *config) []tfexec.
 
 // compareWithApproved returns the changes that the job lacks, or refuses those that would hit another object.
 func compareWithApproved(j facts.TerraformJob, changes []facts.Change) (unapproved []facts.Change, err error) {
-	approved := approvedByKey(j)
+	approved := state.ApprovedByKey(j)
 	var swapped []string
 	for _, c := range changes {
-		was, ok := approved[key{c.Address, c.Deposed}]
-		if current := approved[key{address: c.Address}]; !ok && current.Action.Removes() && current.Identity == c.Identity {
+		was, ok := approved[state.KeyOf(c)]
+		if current := approved[state.Key{Address: c.Address}]; !ok && current.Action.Removes() && current.Identity == c.Identity {
 			was, ok = current, true // set aside by its replacement, which was cut short
 		}
 		switch {
@@ -102,7 +88,7 @@ func compareWithApproved(j facts.TerraformJob, changes []facts.Change) (unapprov
 		}
 	}
 	if len(swapped) > 0 {
-		return nil, problem(spec.CodeIdentityChanged, fixReplan, "the id, name or UUID is not what was approved for %s", few(swapped))
+		return nil, fault.New(spec.CodeIdentityChanged, state.FixChanged, "the id, name or UUID is not what was approved for %s", few(swapped))
 	}
 	return unapproved, nil
 }
@@ -118,4 +104,12 @@ func covers(was, now facts.Change) bool {
 		return was.Action.Creates()
 	}
 	return now.Action == was.Action
+}
+
+// changedDigest returns the configuration's digest if that is not the approved one, and else "".
+func changedDigest(tf *cli.Runner, approved string) string {
+	if now := tf.ConfigDigest(); approved != "" && now != approved {
+		return now
+	}
+	return ""
 }

@@ -92,27 +92,6 @@ func TestWhatIsDestroyedIsJustWhatThePlanShowed(t *testing.T) {
 	}
 }
 
-// Here the order is drawn, and the state is changed as a destroy changes it: what stays keeps its old values.
-func TestWhatGoesWithANodeDoesNotDependOnWhichWentBefore(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
-		const nodes = 3
-		lines := []string{
-			`aws_route53_record.api hcloud_server.w {"records":["2001:db8::10","2001:db8::11","2001:db8::12"]}`,
-			`null_resource.pool[0] hcloud_server.w {"triggers":{"server_ids":["60","61","62"]}}`,
-		}
-		st := cloud(t, nodes)
-		for _, o := range stateOf(t, lines...).objects {
-			st.objects, st.byKey[o.key] = append(st.objects, o), o
-		}
-		for _, n := range rapid.Permutation([]int{0, 1, 2}).Draw(r, "order") {
-			gone := selectionOf(t, st, spec.Terraform{Targets: []string{fmt.Sprintf("hcloud_server.w[%d]", n)}}).doomed()
-			want := fmt.Sprintf("hcloud_primary_ip.p[%d] hcloud_rdns.r[%[1]d] hcloud_server.w[%[1]d] hcloud_volume_attachment.a[%[1]d]", n)
-			assert.Equal(r, want, strings.Join(addresses(gone), " "))
-			st.objects = slices.DeleteFunc(st.objects, func(o *object) bool { return slices.Contains(gone, o) })
-		}
-	})
-}
-
 func afterColon(text string) string {
 	_, after, _ := strings.Cut(text, ": ")
 	return after

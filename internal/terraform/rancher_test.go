@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/fakerancher"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -71,7 +72,7 @@ func (f *folder) destroyAfterDelete(found facts.Terraform) facts.TerraformResult
 	f.Helper()
 	job := jobFor(found)
 	job.ClusterDeleted = true
-	result, err := Destroy(f.Context(), f.cfg, job, quiet)
+	result, err := Destroy(f.Context(), f.cfg, job, noCheckpoint, cli.NoProgress)
 	require.NoError(f, err)
 	return result
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/terraform/config"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -84,7 +85,7 @@ func TestOpenTofusFolderIsNeverGivenToTerraform(t *testing.T) {
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	const database = `resource "terraform_data" "database" {}`
 	for file, text := range map[string]string{
-		"db.tofu": database, "child/db.tofu": database, lockFile: `# This file is maintained automatically by "tofu init".` + "\n",
+		"db.tofu": database, "child/db.tofu": database, config.LockFile: `# This file is maintained automatically by "tofu init".` + "\n",
 	} {
 		f := written(t, tools.OpenTofu, `module "child" { source = "./child" }`)
 		f.write("child/main.tf", `resource "terraform_data" "bystander" {}`)
@@ -109,7 +110,7 @@ func TestATerragruntFolderIsRefusedByName(t *testing.T) {
 	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "Terragrunt")
 
 	require.NoError(t, os.Remove(f.path("main.tf")))
-	assert.True(t, IsRoot(f.cfg.Dir))
+	assert.True(t, config.IsRoot(f.cfg.Dir))
 	_, err := SurveyFolder(t.Context(), f.cfg, "")
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "Terragrunt")
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -16,14 +17,14 @@ func TestAStaleCopyOfTheStateIsRefused(t *testing.T) {
 	stale := f.read("terraform.tfstate")
 	f.replace("main.tf", "count = 3", "count = 4")
 	job := jobFor(f.propose())
-	result, err := Apply(t.Context(), f.cfg, job, Pass{}, quiet)
+	result, err := Apply(t.Context(), f.cfg, job, Pass{}, cli.NoProgress)
 	require.NoError(t, err)
 	job.Serial = result.Serial
 	found := f.inspect("terraform_data.vm")
 
 	f.write("terraform.tfstate", stale)
 	assert.Contains(t, f.failure(found, spec.CodeIdentityChanged).Message, "older", "vm[3] would have counted as gone")
-	_, err = Apply(t.Context(), f.cfg, job, Pass{}, quiet)
+	_, err = Apply(t.Context(), f.cfg, job, Pass{}, cli.NoProgress)
 	assert.Contains(t, problemIn(t, err, spec.CodeIdentityChanged).Message, "older", "vm[3] would have been made twice")
 	assert.Empty(t, f.read("destroyed"))
 	assert.Equal(t, stale, f.read("terraform.tfstate"))

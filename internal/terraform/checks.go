@@ -1,0 +1,119 @@
+package terraform
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/config"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
+)
+
+// checkScope has the checks that hold at every stage of a teardown.
+func checkScope(tf *cli.Runner, sel state.Selection) error {
+	err := checkKeep(sel.Scope, sel.State, tf.Config)
+	if sel.Scope.All {
+		return errors.Join(err, state.CheckOneCluster(sel.State.Instances))
+	}
+	return err
+}
+
+// checkKeep refuses what could destroy something that was meant to stay, such as a slip in a key.
+func checkKeep(s state.Scope, st *state.State, c *config.Config) error {
+	for _, target := range s.Targets {
+		if !s.ByMachine && s.Outline.Forgets(target) && st.Contains(target) {
+			return fault.New(spec.CodeTerraformTargets, "take it out of terraform.targets, or set `destroy = true` in that block's lifecycle",
+				"%s is in terraform.targets, but a removed block says not to destroy it", target)
+		}
+	}
+	for _, kept := range s.Keep {
+		block := kept.Block()
+		switch {
+		case st.Contains(kept):
+		case !c.Declares(kept):
+			return keepMatchesNothing("keep", kept, "nothing in the state or the configuration", st, c)
+		case slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return block.Covers(o.Addr.Block()) && s.Includes(o.Addr) }):
+			return keepMatchesNothing("keep", kept, "no instance in the state", st, c)
+		}
+	}
+	return nil
+}
+
+func keepMatchesNothing(list string, a address.Address, where string, st *state.State, c *config.Config) error {
+	return fault.New(spec.CodeTerraformTargets, "correct terraform."+list+nearestAddressHint(a, st.Instances, c), "%s in terraform.%s matches %s", a, list, where)
+}
+
+// checkSameMachine refuses a machine whose id went to another before we first looked: the state still
+// has the old name or UUID, and the refresh brought the new one.
+func checkSameMachine(tf *cli.Runner, recorded, fresh *state.Instance) error {
+	if recorded == nil || !recorded.IsMachine() {
+		return nil
+	}
+	for _, path := range recorded.NamePaths() {
+		was, is := recorded.Attributes.First(path), fresh.Attributes.First(path)
+		if was != "" && is != "" && was != is {
+			return fault.New(spec.CodeIdentityChanged,
+				fmt.Sprintf("if it is still your machine, run `%s`; if not, run `%s`",
+					tf.CommandLine("apply -refresh-only"), tf.CommandLine("state rm "+prose.ShellWord(recorded.Address))),
+				"the machine behind the id of %s has another %s than the state records", recorded.Address, path)
+		}
+	}
+	return nil
+}
+
+func checkDestroyPlan(tf *cli.Runner, t *destroyPlan) error {
+	var overreach error
+	if along := resourcesIfMany(t.unselected); len(along) > 0 {
+		overreach = fault.New(spec.CodeTerraformOverreach,
+			"add each to terraform.targets to destroy it too, or to terraform.keep to spare it",
+			"Terraform would also destroy what depends on the targets: %s", few(along))
+	}
+	for _, o := range t.planned {
+		if err := checkSameMachine(tf, t.State.ByKey[o.Key], o); err != nil {
+			return errors.Join(overreach, err)
+		}
+	}
+	return overreach
+}
+
+// resourcesIfMany names whole resources when a message has no room for each instance.
+func resourcesIfMany(objects []*state.Instance) []string {
+	if len(objects) <= maxNames {
+		return state.Addresses(objects)
+	}
+	return lists.Distinct(lists.Map(objects, (*state.Instance).Resource)...)
+}
+
+// checkApplyPlan has the checks that hold whatever was approved.
+func checkApplyPlan(tf *cli.Runner, p *applyPlan, st *state.State) error {
+	var problems []error
+	if n := len(p.changes()); n > maxChanges {
+		problems = append(problems, fault.New(spec.CodeTerraformPlan, "change the configuration in smaller steps",
+			"the plan has %d changes, and one run takes at most %d", n, maxChanges))
+	}
+	if toDestroy := p.where(func(e plannedChange) bool { return e.IsCluster() && e.action.Removes() }); len(toDestroy) > 0 {
+		problems = append(problems, fault.New(spec.CodeTerraformCluster,
+			"if the cluster is to go, take it down with `sundown destroy` first; if not, undo the change to the configuration",
+			"the plan deletes or replaces the cluster itself: %s", few(state.Addresses(toDestroy))))
+	}
+	for _, e := range p.instances {
+		if e.action.Removes() || e.action == facts.ActionUpdate {
+			if err := checkSameMachine(tf, st.ByKey[e.stateKey], e.Instance); err != nil {
+				return errors.Join(append(problems, err)...)
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// maxNames is how many names a message has room for.
+const maxNames = 8
+
+func few(names []string) string { return prose.Few(names, maxNames) }

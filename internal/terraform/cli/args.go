@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/shlex"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/config"
+)
+
+// cliArgs are the options in one of the TF_CLI_ARGS variables.
+type cliArgs struct {
+	name        string
+	variables   []config.VariableOption
+	parallelism int
+	lockTimeout string
+}
+
+// shellArgs are those of the commands that Sundown's own stand for. Other commands' change no plan.
+type shellArgs struct{ all, plan, apply, destroy cliArgs }
+
+func readShellArgs() (s shellArgs, err error) {
+	err = errors.Join(s.all.read("TF_CLI_ARGS"), s.plan.read("TF_CLI_ARGS_plan"),
+		s.apply.read("TF_CLI_ARGS_apply"), s.destroy.read("TF_CLI_ARGS_destroy"))
+	return s, err
+}
+
+var (
+	// displayOptions options change only how Terraform talks to a terminal, which it never has here.
+	displayOptions = []string{"no-color", "input", "auto-approve", "compact-warnings", "json", "detailed-exitcode",
+		"concise", "consolidate-warnings", "consolidate-errors", "deprecation"}
+	valueOptions = []string{"var", "var-file", "parallelism", "lock-timeout"}
+)
+
+// read quotes no value in its errors, since one may be a secret.
+func (a *cliArgs) read(name string) error {
+	a.name = name
+	fix := "correct " + name + " where Sundown runs"
+	words, err := shlex.Split(os.Getenv(name))
+	if err != nil {
+		return misconfigured(fix, "cannot split %s into words: %v", name, err)
+	}
+	for ; len(words) > 0; words = words[1:] {
+		if !strings.HasPrefix(words[0], "-") {
+			return misconfigured(fix, "%s holds a word that is no option", name)
+		}
+		flag, value, joined := strings.Cut(strings.TrimPrefix(words[0][1:], "-"), "=")
+		if !joined && len(words) > 1 && slices.Contains(valueOptions, flag) {
+			words, value = words[1:], words[1]
+		}
+		switch on, _ := strconv.ParseBool(cmp.Or(value, "true")); {
+		case slices.Contains(valueOptions, flag):
+			if !a.set(flag, value) {
+				return misconfigured(fix, "-%s in %s has no valid value", flag, name)
+			}
+		case flag == "lock" || flag == "refresh":
+			if !on {
+				return refuseOption(name, flag+"=false")
+			}
+		case !slices.Contains(displayOptions, flag):
+			return refuseOption(name, flag)
+		}
+	}
+	return nil
+}
+
+func (a *cliArgs) set(flag, value string) (valid bool) {
+	var err error
+	switch flag {
+	case "parallelism":
+		a.parallelism, err = strconv.Atoi(value)
+		return err == nil && a.parallelism > 0
+	case "lock-timeout":
+		a.lockTimeout = value
+		_, err = time.ParseDuration(value)
+		return err == nil
+	}
+	a.variables = append(a.variables, config.VariableOption{Flag: flag, Value: value})
+	return value != "" && (flag == "var-file" || strings.Contains(value, "="))
+}
+
+func refuseOption(name, option string) error {
+	fix := "take it out of " + name + " where Sundown runs"
+	switch option {
+	case "target", "target-file", "exclude", "exclude-file":
+		fix += ", and say what goes in terraform.targets and terraform.keep"
+	case "state", "state-out":
+		fix = "name that state as the path of a local backend, run init, and then " + fix
+	}
+	return misconfigured(fix, "%s holds -%s, which Sundown cannot honour: it makes its own plans, of the backend's state, locked and refreshed", name, option)
+}
+
+// merged returns the options of an ordinary plan, or of a destroy plan. People reach either by
+// several commands, so those that set variables must agree on them.
+func (s shellArgs) merged(ordinary bool) (cliArgs, error) {
+	commands := []cliArgs{s.destroy, s.apply, s.plan}
+	if ordinary {
+		commands = commands[1:]
+	}
+	merged := cliArgs{parallelism: s.all.parallelism, lockTimeout: s.all.lockTimeout}
+	for _, c := range commands {
+		merged.parallelism, merged.lockTimeout = cmp.Or(merged.parallelism, c.parallelism), cmp.Or(merged.lockTimeout, c.lockTimeout)
+		switch {
+		case merged.variables == nil:
+			merged.name, merged.variables = c.name, c.variables
+		case c.variables != nil && !slices.Equal(c.variables, merged.variables):
+			return merged, misconfigured("give both the same -var and -var-file options, or unset one of them",
+				"%s and %s set different variables, and Sundown cannot tell which you mean", merged.name, c.name)
+		}
+	}
+	// Terraform puts a command's own options first, and the last value wins.
+	merged.variables = slices.Concat(merged.variables, s.all.variables)
+	return merged, nil
+}
+
+// variables are all that any command is given.
+func (s shellArgs) variables() []config.VariableOption {
+	return slices.Concat(s.destroy.variables, s.apply.variables, s.plan.variables, s.all.variables)
+}
+
+// String spells the options for the environment, where they keep their order and stay out of the process list.
+func (a cliArgs) String() string {
+	words := lists.Map(a.variables, config.VariableOption.String)
+	if a.parallelism > 0 {
+		words = append(words, "-parallelism="+strconv.Itoa(a.parallelism))
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
+)
+
+func (r *Runner) Pull(ctx context.Context) (*state.State, error) {
+	var raw string
+	err := r.run(ctx, r.home, "state pull", func(*jsonLog) (err error) {
+		raw, err = r.exec.StatePull(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.parseState([]byte(raw))
+}
+
+// parseState parses a state and learns its secrets.
+func (r *Runner) parseState(raw []byte) (*state.State, error) {
+	s, err := state.Parse(raw)
+	if err == nil {
+		r.Secrets.AddState(s)
+	}
+	return s, err
+}
+
+func (r *Runner) planFile() string { return filepath.Join(r.private.path, "saved.tfplan") }
+
+const defaultParallelism = 10
+
+func (r *Runner) runPlan(ctx context.Context, at location, opts []tfexec.PlanOption) error {
+	for _, file := range r.section.VarFiles {
+		opts = append(opts, tfexec.VarFile(file))
+	}
+	args, err := r.args.merged(r.forApply)
+	if err != nil {
+		return err
+	}
+	parallelism := cmp.Or(args.parallelism, defaultParallelism)
+	if parallelism == defaultParallelism && r.mayRunRemotely() {
+		// A workspace with remote runs refuses any other number before it queues a run, and so gives itself away.
+		parallelism--
+	}
+	opts = append(opts, tfexec.Parallelism(parallelism), tfexec.LockTimeout(args.lockTimeout))
+	return r.run(ctx, at, "plan", func(out *jsonLog) error {
+		_, err := r.exec.PlanJSON(ctx, out, opts...)
+		return err
+	})
+}
+
+// savePlan makes a plan, and returns what the saved file holds.
+func (r *Runner) savePlan(ctx context.Context, at location, opts []tfexec.PlanOption) (saved *tfjson.Plan, err error) {
+	if err := os.WriteFile(r.planFile(), nil, 0o600); err != nil {
+		return nil, err
+	}
+	if err := r.runPlan(ctx, at, append(opts, tfexec.Out(r.planFile()))); err != nil {
+		return nil, err
+	}
+	err = r.run(ctx, at, "show", func(*jsonLog) (err error) {
+		saved, err = r.exec.ShowPlanFile(ctx, r.planFile(), tfexec.JSONNumber(true))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.Secrets.AddPlan(saved)
+	return saved, nil
+}
+
+// destroyOptions are the options of a destroy plan. With no targets it is for everything.
+func destroyOptions(targets []string, refresh bool) []tfexec.PlanOption {
+	opts := []tfexec.PlanOption{tfexec.Destroy(true), tfexec.Refresh(refresh)}
+	for _, target := range targets {
+		opts = append(opts, tfexec.Target(target))
+	}
+	return opts
+}
+
+// PlanDestroy saves a destroy plan. With no targets it is for everything.
+func (r *Runner) PlanDestroy(ctx context.Context, targets []string) (*tfjson.Plan, error) {
+	return r.savePlan(ctx, r.home, destroyOptions(targets, true))
+}
+
+// PlanApply saves the plan that `terraform apply` would make.
+func (r *Runner) PlanApply(ctx context.Context, opts ...tfexec.PlanOption) (*tfjson.Plan, error) {
+	r.forApply = true
+	return r.savePlan(ctx, r.home, opts)
+}
+
+// Probe plans nothing against the real backend. That shows a held lock, a missing variable or a
+// pending move where no other plan would.
+func (r *Runner) Probe(ctx context.Context) error {
+	return r.runPlan(ctx, r.home, destroyOptions([]string{"sundown_nothing.at_all"}, false))
+}
+
+// Apply applies the plan that was saved last.
+func (r *Runner) Apply(ctx context.Context) error {
+	r.failure = spec.CodeTerraformFailed
+	return r.applyWith(ctx, r.home.data)
+}
+
+// applyWith takes the backend from a data folder. Provisioners always run in the user's own folder.
+func (r *Runner) applyWith(ctx context.Context, data string) error {
+	args, err := r.args.merged(r.forApply)
+	if err != nil {
+		return err
+	}
+	err = r.run(ctx, location{dir: r.home.dir, data: data}, "apply", func(out *jsonLog) error {
+		return r.exec.ApplyJSON(ctx, out, tfexec.DirOrPlan(r.planFile()),
+			tfexec.Parallelism(cmp.Or(args.parallelism, defaultParallelism)), tfexec.LockTimeout(args.lockTimeout))
+	})
+	if unsaved := r.checkSaved(); unsaved != nil {
+		return errors.Join(unsaved, ctx.Err())
+	}
+	return err
+}

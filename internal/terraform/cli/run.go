@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/files"
+	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/internal/terraform/supervise"
+	"github.com/sundown/sundown/spec"
+)
+
+// Open opens the module in a private folder, which acquire makes, and gives its state to body.
+func (r *Runner) Open(ctx context.Context, acquire Access, body func(*state.State) error) (err error) {
+	if r.private, err = acquire(ctx, r.home.dir, r.Progress); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.private.release()) }()
+	st, err := r.start(ctx)
+	if err != nil {
+		return err
+	}
+	return body(st)
+}
+
+// start checks the program and the workspace, and reads the state.
+func (r *Runner) start(ctx context.Context) (*state.State, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if r.exec, err = tfexec.NewTerraform(r.home.dir, self); err != nil {
+		return nil, err
+	}
+	// The supervisor keeps the time. This is only in case it hangs.
+	if err := r.exec.SetWaitDelay(2 * GracePeriod); err != nil {
+		return nil, err
+	}
+	if err := r.checkSaved(); err != nil {
+		return nil, err
+	}
+	if err := r.checkProgram(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.checkVersion(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.checkWorkspace(ctx); err != nil {
+		return nil, err
+	}
+	return r.Pull(ctx)
+}
+
+// checkSaved refuses to go on while the backend's state is known to be out of date.
+func (r *Runner) checkSaved() error {
+	file := filepath.Join(r.home.dir, "errored.tfstate")
+	if !files.Exists(file) {
+		return nil
+	}
+	return fault.New(spec.CodeTerraformUnsaved,
+		fmt.Sprintf("once the backend works, run `%s`, then delete that file, which holds secrets", r.CommandLine("state push errored.tfstate")),
+		"Terraform could not save its state, and left the only current copy in %s", file)
+}
+
+// run makes one call of terraform-exec at a site, and turns its failure into a problem.
+func (r *Runner) run(ctx context.Context, at location, verb string, call func(*jsonLog) error) error {
+	order := supervise.Order{Binary: r.binary, Dir: at.dir, Group: groupIn(r.private.path), Grace: GracePeriod, Caller: os.Getpid()}
+	own := r.environment(at)
+	if verb == "plan" || verb == "refresh" {
+		args, err := r.args.merged(r.forApply)
+		if err != nil {
+			return err
+		}
+		own["TF_CLI_ARGS_"+verb] = args.String()
+	}
+	env, err := order.Env(own, tfexec.ProhibitedEnv(own)...)
+	if err != nil {
+		return err
+	}
+	if err := r.exec.SetEnv(env); err != nil {
+		return err
+	}
+	out := &jsonLog{progress: r.Progress, watch: r.OnApply}
+	err = call(out)
+	r.exec.SetStdout(io.Discard) // or the next command's plan or state would go to out
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return r.diagnose(verb, out.errors, err)
+	}
+	return nil
+}
+
+// GracePeriod is how long an interrupted Terraform may take. It finishes the deletions that it has
+// begun, and a cloud can take minutes over a machine.
+var GracePeriod = 10 * time.Minute
+
+// environment is the user's, less the options that run passes on itself, and less a log that has no
+// file to go to, which would bury Terraform's errors.
+func (r *Runner) environment(at location) map[string]string {
+	env := map[string]string{}
+	for _, entry := range secret.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(name, "TF_CLI_ARGS") && (!strings.HasPrefix(name, "TF_LOG") || os.Getenv("TF_LOG_PATH") != "") {
+			env[name] = value
+		}
+	}
+	env["CHECKPOINT_DISABLE"] = "1"
+	env["TF_WORKSPACE"] = r.Workspace
+	if at != r.home {
+		env["TF_DATA_DIR"] = at.data
+	}
+	return env
+}
+
+// jsonLog reads Terraform's JSON log, of which terraform-exec writes one line at a time.
+type jsonLog struct {
+	progress func(string)
+	watch    func(event, address string)
+	errors   []diagnostic
+}
+
+func (o *jsonLog) Write(line []byte) (int, error) {
+	var entry struct {
+		Type       string
+		Diagnostic diagnostic
+		Hook       struct{ Resource struct{ Addr string } }
+	}
+	_ = json.Unmarshal(line, &entry) // any other line is a wrapper's chatter
+	if o.watch != nil && strings.HasPrefix(entry.Type, "apply_") {
+		o.watch(entry.Type, entry.Hook.Resource.Addr)
+	}
+	switch {
+	case entry.Diagnostic.Severity == "error":
+		o.errors = append(o.errors, entry.Diagnostic)
+	case entry.Type == "apply_start" || entry.Type == "apply_progress":
+		o.progress("waiting for Terraform: " + entry.Hook.Resource.Addr)
+	}
+	return len(line), nil
+}

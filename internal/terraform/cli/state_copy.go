@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
+)
+
+// StateCopy destroys objects and spares their dependents, which Terraform has no option for.
+// Terraform works on a copy of the state in which the spared depend on nothing. The real state then
+// loses only what the copy has lost, so wherever this is cut off it still records all that lives.
+type StateCopy struct {
+	*Runner
+	mirror location
+	// workspaces is the local backend's workspace_dir.
+	workspaces string
+}
+
+func (r *Runner) NewStateCopy() *StateCopy {
+	dir := filepath.Join(r.private.path, "mirror", r.home.dir)
+	return &StateCopy{
+		Runner:     r,
+		mirror:     location{dir: dir, data: filepath.Join(dir, ".terraform")},
+		workspaces: filepath.Join(r.private.path, "states"),
+	}
+}
+
+func (c *StateCopy) file() string {
+	return filepath.Join(c.workspaces, c.Workspace, "terraform.tfstate")
+}
+
+func (c *StateCopy) load() (*state.State, error) {
+	raw, err := os.ReadFile(c.file())
+	if err != nil {
+		return nil, err
+	}
+	st, err := c.parseState(raw)
+	if err == nil && st.Lineage == "" {
+		return nil, errors.New("the private copy of the state is empty") // which is no proof that anything has gone
+	}
+	return st, err
+}
+
+// store also makes the backup's file, which Terraform would let everyone read.
+func (c *StateCopy) store(raw []byte) error {
+	if err := os.MkdirAll(filepath.Dir(c.file()), 0o700); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(c.file(), raw, 0o600), os.WriteFile(c.file()+".backup", nil, 0o600))
+}
+
+// Plan refreshes in a step of its own, because a refresh puts the dependencies back.
+func (c *StateCopy) Plan(ctx context.Context, sel state.Selection, keptDependents []*state.Instance) (*tfjson.Plan, error) {
+	if err := c.Probe(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.store(sel.State.Raw); err != nil {
+		return nil, err
+	}
+	if err := c.initMirror(ctx); err != nil {
+		return nil, err
+	}
+	fresh, err := c.refresh(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := fresh.WithoutDependencies(keptDependents)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.store(raw); err != nil {
+		return nil, err
+	}
+	return c.savePlan(ctx, c.mirror, destroyOptions(sel.Targets(), false))
+}
+
+func (c *StateCopy) refresh(ctx context.Context, sel state.Selection) (*state.State, error) {
+	var opts []tfexec.RefreshCmdOption
+	for _, file := range c.section.VarFiles {
+		opts = append(opts, tfexec.VarFile(file))
+	}
+	for _, target := range sel.Targets() {
+		opts = append(opts, tfexec.Target(target))
+	}
+	if err := c.run(ctx, c.mirror, "refresh", func(out *jsonLog) error { return c.exec.RefreshJSON(ctx, out, opts...) }); err != nil {
+		return nil, err
+	}
+	fresh, err := c.load()
+	if err != nil {
+		return nil, err
+	}
+	// An object that moved is missing from its old address, and would pass for gone.
+	if moved := lists.Filter(fresh.Instances, func(o *state.Instance) bool { return sel.State.ByKey[o.Key] == nil }); len(moved) > 0 {
+		return nil, fault.New(spec.CodeTerraformPlan, c.fixMoves(), "the state has yet to record the move to %s", few(state.Addresses(moved)))
+	}
+	return fresh, nil
+}
+
+// Apply records what went even if the rest failed or was cancelled.
+func (c *StateCopy) Apply(ctx context.Context, sel state.Selection) error {
+	// Terraform finds a stale plan only by the copy, which nobody else writes.
+	now, err := c.Pull(ctx)
+	if err != nil {
+		return err
+	}
+	if now.Lineage != sel.State.Lineage || now.Serial != sel.State.Serial {
+		return fault.New(spec.CodeTerraformFailed, "run the same command again when they have finished",
+			"someone else changed the Terraform state after it was planned; nothing was destroyed")
+	}
+	applyErr := c.applyWith(ctx, c.mirror.data)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
+	defer cancel()
+	c.Progress("waiting for Terraform to save the state")
+	return errors.Join(c.recordDestroyed(ctx, sel), applyErr)
+}
+
+// recordDestroyed tries again when a push is refused, as it is if someone else wrote since the pull.
+func (c *StateCopy) recordDestroyed(ctx context.Context, sel state.Selection) error {
+	after, err := c.load()
+	if err != nil {
+		return err
+	}
+	gone := lists.Filter(sel.ToDestroy(), func(o *state.Instance) bool { return after.ByKey[o.Key] == nil })
+	for range 3 {
+		if err = c.removeFromState(ctx, sel.State.Lineage, gone); !fault.Is(err, spec.CodeTerraformFailed) {
+			break
+		}
+	}
+	return err
+}
+
+// removeFromState drops objects from the real state, but none that someone has replaced meanwhile.
+func (c *StateCopy) removeFromState(ctx context.Context, lineage string, gone []*state.Instance) error {
+	now, err := c.Pull(ctx)
+	if err != nil {
+		return err
+	}
+	if err := now.CheckLineage(lineage); err != nil {
+		return err
+	}
+	drop := lists.Filter(gone, func(o *state.Instance) bool {
+		return now.ByKey[o.Key] != nil && now.ByKey[o.Key].Identity() == o.Identity()
+	})
+	if len(drop) == 0 {
+		return nil
+	}
+	raw, err := now.Without(drop)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(c.private.path, "push.tfstate")
+	if err := os.WriteFile(file, raw, 0o600); err != nil {
+		return err
+	}
+	return c.run(ctx, c.home, "state push", func(*jsonLog) error {
+		return c.exec.StatePush(ctx, file, tfexec.Lock(true), tfexec.LockTimeout("30s"))
+	})
+}

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/terraform/state"
+)
+
+// VariableOption is a -var or a -var-file.
+type VariableOption struct{ Flag, Value string }
+
+func (o VariableOption) String() string { return prose.ShellWord("-" + o.Flag + "=" + o.Value) }
+
+var varFile = regexp.MustCompile(`\.tfvars(\.json)?$`)
+
+// Terraform reads these files by itself.
+var (
+	defaultVarFile = regexp.MustCompile(`^terraform\.tfvars(\.json)?$`)
+	autoVarFile    = regexp.MustCompile(`\.auto\.tfvars(\.json)?$`)
+)
+
+func AsVarFile(path string) VariableOption { return VariableOption{Flag: "var-file", Value: path} }
+
+// variableValues returns the values that each root variable is given, in Terraform's order: the last one wins.
+// Text from the shell may be a string or an expression, so one value can have two readings.
+func (c *Config) variableValues(options []VariableOption) map[string][][]any {
+	given := map[string][][]any{}
+	fromShell := func(assignment string) {
+		name, text, _ := strings.Cut(assignment, "=")
+		readings := []any{text}
+		if expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
+			readings = append(readings, literal(expr))
+		}
+		given[name] = append(given[name], readings)
+	}
+	for _, block := range c.blocks(c.root, "variable") {
+		if fallback := argument(block, "default"); fallback != nil {
+			given[block.Labels[0]] = append(given[block.Labels[0]], []any{literal(fallback.Expr)})
+		}
+	}
+	for _, entry := range os.Environ() {
+		if assignment, ok := strings.CutPrefix(entry, "TF_VAR_"); ok {
+			fromShell(assignment)
+		}
+	}
+	automatic := slices.Concat(filesIn(c.root, defaultVarFile), filesIn(c.root, autoVarFile))
+	for _, option := range append(lists.Map(automatic, AsVarFile), options...) {
+		if option.Flag == "var" {
+			fromShell(option.Value)
+			continue
+		}
+		assignments, _ := c.body(Resolve(c.root, option.Value)).JustAttributes()
+		for name, assignment := range assignments {
+			given[name] = append(given[name], []any{literal(assignment.Expr)})
+		}
+	}
+	return given
+}
+
+func (c *Config) UnsetVariables(options []VariableOption) []string {
+	given := c.variableValues(options)
+	var unset []string
+	for _, block := range c.blocks(c.root, "variable") {
+		if given[block.Labels[0]] == nil {
+			unset = append(unset, block.Labels[0])
+		}
+	}
+	slices.Sort(unset)
+	return unset
+}
+
+// AddSecrets reads variables from where Terraform does, because a plan that fails tells none.
+func (c *Config) AddSecrets(s state.Secrets, options []VariableOption) {
+	given := c.variableValues(options)
+	for _, block := range c.blocks(c.root, "variable") {
+		s.AddValue(block.Labels[0], slices.Concat(given[block.Labels[0]]...), isSensitive(block))
+	}
+}
+
+func isSensitive(variable *hcl.Block) bool {
+	return isSet(variable, "sensitive") || isSet(variable, "ephemeral")
+}
+
+func isSet(block *hcl.Block, name string) bool {
+	flag := argument(block, name)
+	return flag != nil && literal(flag.Expr) != false
+}
+
+// literal returns a constant as JSON would decode it, and nil for any other expression.
+func literal(expr hcl.Expression) (decoded any) {
+	value, diags := expr.Value(nil)
+	if diags.HasErrors() {
+		return nil
+	}
+	raw, err := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
+	if err != nil || state.DecodeJSON(raw, &decoded) != nil {
+		return nil
+	}
+	return decoded
+}
+
+// UnreadVarFiles names the root module's variable files that Terraform reads only when told to.
+func (c *Config) UnreadVarFiles() []string {
+	names := lists.Map(filesIn(c.root, varFile), filepath.Base)
+	return lists.Filter(names, func(name string) bool { return !defaultVarFile.MatchString(name) && !autoVarFile.MatchString(name) })
+}

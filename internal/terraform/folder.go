@@ -1,0 +1,64 @@
+package terraform
+
+import (
+	"context"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/config"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
+)
+
+// SurveyFolder is SurveyState for the state of a root module, in whatever backend.
+func SurveyFolder(ctx context.Context, cfg spec.Terraform, resource string) (v state.Survey, err error) {
+	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
+	if err != nil {
+		return state.Survey{}, err
+	}
+	err = tf.Open(ctx, cli.ReadOnly, func(st *state.State) (err error) {
+		v, err = st.Survey(resource)
+		return err
+	})
+	return v, err
+}
+
+// PlanRKE returns the plan that `terraform apply` would make, and changes nothing.
+// It returns nil unless the configuration declares an rke_cluster, and resource is empty or one.
+func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (saved *tfjson.Plan, err error) {
+	tf, err := cli.New(cfg, spec.CodeTerraformPlan, cli.NoProgress)
+	if err != nil || !tf.Config.DeclaresType(state.RKEType) || resource != "" && state.TypeOf(resource) != state.RKEType {
+		return nil, err
+	}
+	err = tf.Open(ctx, cli.ExclusiveOrFail, func(*state.State) (err error) {
+		saved, err = tf.PlanApply(ctx)
+		return err
+	})
+	return saved, err
+}
+
+// ReadSettings reads only the files, and runs nothing.
+func ReadSettings(cfg spec.Terraform) (state.Settings, error) {
+	tf, err := cli.New(cfg, spec.CodeTerraformConfig, cli.NoProgress)
+	if err != nil {
+		return state.Settings{}, err
+	}
+	return tf.Settings(), nil
+}
+
+// Secrets returns those of a root module's variables and state, as far as they can be read.
+func Secrets(ctx context.Context, cfg spec.Terraform) (secret.Set, error) {
+	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
+	if err != nil {
+		return nil, err
+	}
+	return tf.Secrets.Set, tf.Open(ctx, cli.ReadOnly, func(*state.State) error { return nil })
+}
+
+// IsRoot reports whether a folder holds a Terraform configuration, or Terragrunt's.
+func IsRoot(dir string) bool { return config.IsRoot(dir) }
+
+// InitialisedByOpenTofu reports whether only OpenTofu can use the folder's lock file.
+func InitialisedByOpenTofu(dir string) bool { return config.InitialisedByOpenTofu(dir) }

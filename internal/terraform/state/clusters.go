@@ -1,0 +1,130 @@
+package state
+
+import (
+	"cmp"
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
+)
+
+const (
+	RKEType  = "rke_cluster"
+	syncType = "rancher2_cluster_sync"
+)
+
+// clusterTypes say where a cluster resource keeps its id in Rancher and its CA.
+var clusterTypes = map[string]struct{ rancherID, ca string }{
+	"rancher2_cluster":                {rancherID: "id", ca: "ca_cert"},
+	"rancher2_cluster_v2":             {rancherID: "cluster_v1_id"},
+	"rke_cluster":                     {ca: "ca_crt"},
+	"aws_eks_cluster":                 {ca: "certificate_authority.data"},
+	"azurerm_kubernetes_cluster":      {ca: "kube_config.cluster_ca_certificate"},
+	"digitalocean_kubernetes_cluster": {ca: "kube_config.cluster_ca_certificate"},
+	"google_container_cluster":        {ca: "master_auth.cluster_ca_certificate"},
+}
+
+func (o *Instance) IsCluster() bool {
+	_, ok := clusterTypes[o.Type]
+	return ok && o.Deposed == ""
+}
+
+var InClusterName = regexp.MustCompile(`^(data\.)?(kubernetes|helm|kubectl)_`)
+
+func (o *Instance) InCluster() bool { return InClusterName.MatchString(o.Addr.Resource.Name) }
+
+// InRancher reports whether Rancher removes the object along with a cluster.
+func (o *Instance) InRancher() bool {
+	return strings.HasPrefix(o.Type, "rancher2_") && (o.IsCluster() || o.Attributes.First("cluster_id", "project_id") != "")
+}
+
+func Clusters(objects []*Instance) []facts.ClusterResource {
+	var list []facts.ClusterResource
+	for _, o := range lists.Filter(objects, (*Instance).IsCluster) {
+		list = append(list, facts.ClusterResource{Address: o.Address, RancherID: o.rancherID()})
+	}
+	slices.SortFunc(list, func(a, b facts.ClusterResource) int { return strings.Compare(a.Address, b.Address) })
+	return list
+}
+
+// clusterCA is a cluster's CA in one spelling, or "" if its resource does not tell.
+func (o *Instance) clusterCA() string {
+	ca := o.Attributes.First(clusterTypes[o.Type].ca)
+	if pem, err := base64.StdEncoding.DecodeString(ca); err == nil {
+		ca = string(pem)
+	}
+	return prose.OneLine(ca)
+}
+
+// CheckOneCluster counts a cluster and its import into Rancher as one, by their CA.
+func CheckOneCluster(objects []*Instance) error {
+	found, seen := lists.Filter(objects, (*Instance).IsCluster), map[string]bool{}
+	for _, o := range found {
+		seen[cmp.Or(o.clusterCA(), o.Address)] = true
+	}
+	if len(seen) < 2 {
+		return nil
+	}
+	return fault.New(spec.CodeTerraformSecondCluster, "replace `all: true` with terraform.targets that name only this cluster's resources",
+		"`all: true` would destroy %d clusters: %s", len(seen), few(Addresses(found)))
+}
+
+func (o *Instance) rancherID() string {
+	if o.Type == syncType {
+		return o.Attributes.First("cluster_id", "id")
+	}
+	return o.Attributes.First(clusterTypes[o.Type].rancherID)
+}
+
+// clusterGroups puts together the resources that stand for one cluster: an
+// rke_cluster, its import into Rancher, and what waits for it there.
+func (s *State) clusterGroups() [][]*Instance {
+	var groups [][]*Instance
+	at := map[string]int{}
+	for _, kind := range []string{RKEType, "rancher2_cluster", "rancher2_cluster_v2", syncType} {
+		for _, o := range lists.Filter(s.Instances, func(o *Instance) bool { return o.Type == kind && o.Deposed == "" }) {
+			ids := lists.Distinct(o.rancherID(), o.clusterCA())
+			group := len(groups)
+			if i := slices.IndexFunc(ids, func(id string) bool { _, seen := at[id]; return seen }); i >= 0 {
+				group = at[ids[i]]
+			} else {
+				groups = append(groups, nil)
+			}
+			groups[group] = append(groups[group], o)
+			for _, id := range ids {
+				at[id] = group
+			}
+		}
+	}
+	return groups
+}
+
+// chooseCluster returns the cluster that has resource among its addresses or, with no resource, the only one if any.
+func chooseCluster[T any](clusters []T, resource string, addressesOf func(T) []string) (none T, err error) {
+	var names []string
+	for _, cluster := range clusters {
+		own := addressesOf(cluster)
+		if resource == "" && len(clusters) == 1 || slices.Contains(own, resource) {
+			return cluster, nil
+		}
+		names = append(names, own[0])
+	}
+	switch {
+	case resource != "":
+		fix := "check the address after the #"
+		if len(names) > 0 {
+			fix += "; there is " + few(names)
+		}
+		return none, fault.New(spec.CodeNoNodes, fix, "Terraform has no cluster %s", resource)
+	case len(names) > 1:
+		return none, fault.New(spec.CodeAmbiguous, "name one after the path, as in "+prose.ShellWord("PATH#"+names[0]),
+			"Terraform has %d clusters: %s", len(names), few(names))
+	}
+	return none, nil
+}

@@ -1,0 +1,124 @@
+package state
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// Scope is what the spec asks for.
+type Scope struct {
+	address.Scope
+	// ByMachine is set when each target is one node's machine.
+	ByMachine bool
+	// Outline is empty where only a state is at hand.
+	Outline Outline
+}
+
+func ParseScope(cfg spec.Terraform) (Scope, error) {
+	if cfg.All == (len(cfg.Targets) > 0) {
+		return Scope{}, fault.New(spec.CodeTerraformTargets,
+			"list the resources and modules to destroy in terraform.targets, or set `all: true` for the whole state",
+			"the terraform section needs exactly one of `targets` and `all: true`")
+	}
+	targets, targetsErr := parseAll("targets", cfg.Targets)
+	keep, keepErr := parseAll("keep", cfg.Keep)
+	return Scope{Scope: address.Scope{All: cfg.All, Targets: targets, Keep: keep}}, errors.Join(targetsErr, keepErr)
+}
+
+func parseAll(list string, texts []string) ([]address.Address, error) {
+	parsed, err := address.ParseAll(texts...)
+	if err != nil {
+		return nil, fault.New(spec.CodeTerraformTargets, "correct terraform."+list, "%v", err)
+	}
+	return parsed, nil
+}
+
+// mustStay reports whether a is to stay, by terraform.keep or by a removed block.
+func (s Scope) mustStay(a address.Address) bool {
+	return s.Scope.Keeps(a) || s.Outline.Forgets(a)
+}
+
+// Includes reports whether the spec itself asks for a to go.
+func (s Scope) Includes(a address.Address) bool { return s.Covers(a) && !s.mustStay(a) }
+
+// includesBroadly reports whether a is asked for only because `all` or a module covers it.
+func (s Scope) includesBroadly(a address.Address) bool {
+	target, _ := s.Target(a)
+	return s.Includes(a) && target.Resource.Name == ""
+}
+
+// targetsInstance reports whether a is asked for by a target with an index, or as a node's machine.
+func (s Scope) targetsInstance(a address.Address) bool {
+	target, targeted := s.Target(a)
+	return targeted && (s.ByMachine || len(target.Keys()) > 0) && !s.mustStay(a)
+}
+
+// ParseMachineScope lets keep win however broad it is, since it was written without these targets in view.
+func ParseMachineScope(cfg spec.Terraform, machines []string) (Scope, error) {
+	targets, targetsErr := parseAll("targets", machines)
+	keep, keepErr := parseAll("keep", cfg.Keep)
+	return Scope{Scope: address.MachineScope(targets, keep), ByMachine: true}, errors.Join(targetsErr, keepErr)
+}
+
+// Outline is what the configuration says of a block, and a state does not. The zero value knows of none.
+type Outline struct {
+	// References are those in each block, outside its count or for_each.
+	References map[string][]Reference
+	// Optional are the blocks whose count only turns them on or off.
+	Optional map[string]bool
+	// Forgotten are the blocks that Terraform is told to forget, and not to destroy.
+	Forgotten []address.Address
+}
+
+// Reference is an expression such as aws_subnet.main[0].id or count.index.
+type Reference struct {
+	// Name is its first two words.
+	Name string
+	// ConstantKey is set if a literal instance key follows them.
+	ConstantKey bool
+}
+
+func (l Outline) Forgets(a address.Address) bool {
+	return slices.ContainsFunc(l.Forgotten, func(block address.Address) bool { return block.Covers(a.Block()) })
+}
+
+// instanceKeys returns the keys that tell a from its siblings, unquoted, and the address that ends in the last of them.
+func (l Outline) instanceKeys(a address.Address) (keys []string, keyed address.Address) {
+	note := func(at address.Address, key string) {
+		if key != "" && !l.Optional[at.Block().String()] {
+			keys, keyed = append(keys, strings.Trim(key, `"`)), at
+		}
+	}
+	for i, m := range a.Modules {
+		note(address.Address{Modules: a.Modules[:i+1]}, m.Key)
+	}
+	note(a, a.Resource.Key)
+	return keys, keyed
+}
+
+// uniform reports whether the block is known to make every instance alike, so that none is for one node.
+func (l Outline) uniform(block address.Address) bool {
+	references, declared := l.References[block.String()]
+	return declared && !slices.ContainsFunc(references, func(r Reference) bool {
+		root, _, _ := strings.Cut(r.Name, ".")
+		return root == "count" || root == "each"
+	})
+}
+
+// referencesTo returns the references in one block to a resource of its own module.
+func (l Outline) referencesTo(from, to string) []Reference {
+	names := strings.SplitAfter(from, ".")
+	module := strings.Join(names[:max(len(names)-2, 0)], "")
+	return lists.Filter(l.References[from], func(r Reference) bool { return module+r.Name == to })
+}
+
+// sharesOneInstance reports whether every instance of from is given one and the same instance of to, as by network[0].
+func (l Outline) sharesOneInstance(from, to string) bool {
+	return !l.Optional[to] && slices.ContainsFunc(l.referencesTo(from, to), func(r Reference) bool { return r.ConstantKey })
+}

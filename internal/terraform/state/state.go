@@ -1,0 +1,136 @@
+package state
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
+)
+
+// State is a Terraform state. It holds secrets.
+type State struct {
+	Raw     []byte
+	Lineage string
+	Serial  uint64
+	// Instances are the managed ones; sources are what data sources last read.
+	Instances, DataSources []*Instance
+	ByKey                  map[Key]*Instance
+	outputs                map[string]stateOutput
+}
+
+type stateOutput struct {
+	Value     any
+	Sensitive bool
+}
+
+type pathStep struct{ Value any }
+
+type stateFile struct {
+	Version   int
+	Serial    uint64
+	Lineage   string
+	Outputs   map[string]stateOutput
+	Resources []stateResource
+}
+
+type stateResource struct {
+	Module, Mode, Type, Name string
+	Instances                []stateInstance
+}
+
+type stateInstance struct {
+	Status       string
+	IndexKey     any `json:"index_key"`
+	Deposed      string
+	Attributes   Attributes
+	Dependencies []string
+	Sensitive    [][]pathStep `json:"sensitive_attributes"`
+}
+
+func Parse(raw []byte) (*State, error) {
+	s := &State{Raw: raw, ByKey: map[Key]*Instance{}}
+	if len(bytes.TrimSpace(raw)) == 0 {
+		return s, nil
+	}
+	var file stateFile
+	if err := DecodeJSON(raw, &file); err != nil || file.Version != 4 {
+		return nil, fault.New(spec.CodeTerraformConfig, "set terraform.binary to Terraform or OpenTofu itself, not to a wrapper that adds to its output",
+			"what Terraform printed is not a state of version 4")
+	}
+	if file.Serial == 0 && len(file.Resources) == 0 {
+		return s, nil // never written: its lineage was made up just now
+	}
+	s.Lineage, s.Serial, s.outputs = file.Lineage, file.Serial, file.Outputs
+	for _, resource := range file.Resources {
+		for _, instance := range resource.Instances {
+			if err := s.add(resource, instance); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+func (s *State) add(r stateResource, i stateInstance) error {
+	i.Attributes.unwrapDynamic()
+	o, err := NewInstance(r.address(i), i.Deposed, r.Type, i.Attributes)
+	if err != nil {
+		return err
+	}
+	o.Dependencies, o.sensitive, o.Tainted = i.Dependencies, i.Sensitive, i.Status == "tainted"
+	if r.Mode == "data" {
+		s.DataSources = append(s.DataSources, o)
+		return nil
+	}
+	s.Instances, s.ByKey[o.Key] = append(s.Instances, o), o
+	return nil
+}
+
+func (r stateResource) address(i stateInstance) string {
+	step := address.Step{Name: r.Type + "." + r.Name, Key: ScalarText(i.IndexKey)}
+	if text, ok := i.IndexKey.(string); ok {
+		step.Key = address.Quote(text)
+	}
+	if r.Mode == "data" {
+		step.Name = "data." + step.Name
+	}
+	return strings.TrimPrefix(r.Module+"."+step.String(), ".")
+}
+
+// NeverWritten reports whether the state never held anything. A remote backend writes an empty one, once, for each new workspace.
+func (s *State) NeverWritten() bool { return s.Lineage == "" || s.Serial <= 1 && len(s.Instances) == 0 }
+
+// Contains reports whether the pattern covers anything in the state.
+func (s *State) Contains(pattern address.Address) bool {
+	covered := func(o *Instance) bool { return pattern.Covers(o.Addr) }
+	return slices.ContainsFunc(s.Instances, covered) || slices.ContainsFunc(s.DataSources, covered)
+}
+
+// Settings is what a root module's files say of how it is run.
+type Settings struct {
+	// Workspace is empty for the default one.
+	Workspace string
+	// Unset are the required variables that nothing gives a value, and VarFiles the files that might.
+	Unset, VarFiles []string
+	// RancherURL and RancherCAFile are set where the rancher2 provider has them written out.
+	RancherURL, RancherCAFile string
+}
+
+// few lists the first names and counts the rest.
+func few(names []string) string { return prose.Few(names, 8) }
+
+// CheckLineage refuses a state other than the approved one.
+func (s *State) CheckLineage(approved string) error {
+	if s.Lineage == approved {
+		return nil
+	}
+	return fault.New(spec.CodeIdentityChanged, FixChanged,
+		"this is not the Terraform state that was approved: its lineage is %q, not %q", s.Lineage, approved)
+}
+
+// FixChanged is the fix for a state or a resource that is not the approved one.
+const FixChanged = "find out why; to go on with what is there now, cancel this run and start a new one"

@@ -1,0 +1,108 @@
+package state
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+)
+
+// Survey is what a state says of one cluster. It holds secrets.
+type Survey struct {
+	// Address is that of the cluster's resource. It is empty in a state that has only machines.
+	Address string
+	Name    string
+	// RancherID is its id in Rancher, and RancherKubeconfig leads through that server.
+	RancherID, RancherKubeconfig string
+	// RKE is its rke_cluster, if it has one.
+	RKE Block
+	// Members are its nodes, as rancher2_cluster_sync last saw them.
+	Members []facts.Member
+	// Machines are all those in the state, and Joined the ones that depend on the cluster.
+	Machines, Joined []facts.Machine
+	// Contested are the addresses of machines that depend on another cluster as well. They are not Joined.
+	Contested []string
+
+	state *State
+	// own are the resources that stand for the cluster.
+	own []*Instance
+	// ofOtherCluster is what depends on another cluster, and so may be that one's.
+	ofOtherCluster map[*Instance]bool
+}
+
+// ErrNotState is SurveyState's error for a file that it cannot read.
+var ErrNotState = errors.New("this is not a whole Terraform state of version 4")
+
+// SurveyState reads a state file. Where it holds several clusters, resource must name one.
+func SurveyState(raw []byte, resource string) (Survey, error) {
+	st, err := Parse(raw)
+	if err != nil {
+		return Survey{}, ErrNotState
+	}
+	return st.Survey(resource)
+}
+
+func (s *State) Survey(resource string) (Survey, error) {
+	own, err := chooseCluster(s.clusterGroups(), resource, func(group []*Instance) []string {
+		return lists.Map(group, func(o *Instance) string { return o.Address })
+	})
+	if err != nil {
+		return Survey{}, err
+	}
+	v := Survey{state: s, own: own, Machines: Machines(s.Instances, s.DataSources)}
+	for _, o := range slices.Backward(own) {
+		v.add(o)
+	}
+	v.ofOtherCluster = s.ofOtherCluster(own)
+	joined, reached := map[string]bool{}, Dependents(s.Instances, own)
+	for _, o := range lists.Filter(s.Instances, func(o *Instance) bool { return reached[o] && o.IsMachine() }) {
+		if joined[o.Address] = !v.ofOtherCluster[o]; v.ofOtherCluster[o] {
+			v.Contested = append(v.Contested, o.Address)
+		}
+	}
+	v.Joined = lists.Filter(v.Machines, func(m facts.Machine) bool { return joined[m.Address] })
+	return v, nil
+}
+
+func (v *Survey) add(o *Instance) {
+	v.Address = o.Address
+	if name := o.Attributes.First("name", "cluster_name"); name != "" && name != "local" { // RKE's default says nothing
+		v.Name = name
+	}
+	if o.Type == RKEType {
+		v.RKE = Block{Address: o.Address, values: o.Attributes}
+		return
+	}
+	v.RancherID = o.rancherID()
+	if text := o.Attributes.First("kube_config"); text != "" {
+		v.RancherKubeconfig = text
+	}
+	for _, n := range (Block{values: o.Attributes}).Blocks("nodes") {
+		v.Members = append(v.Members, facts.Member{
+			Name: n.values.First("name", "hostname", "requested_hostname"), ProviderID: n.Text("provider_id"),
+			Addresses: lists.Distinct(n.values.all("external_ip_address", "ip_address")...),
+		})
+	}
+}
+
+// ofOtherCluster returns what depends on another cluster. One that this cluster was built on, such as
+// Rancher's own, does not count. What lies in a module instance with this cluster alone is this one's.
+func (s *State) ofOtherCluster(own []*Instance) map[*Instance]bool {
+	if len(own) == 0 {
+		return nil
+	}
+	others := lists.Filter(s.Instances, func(c *Instance) bool {
+		// Dependencies name blocks, so they cannot tell the instances of one apart.
+		sibling := slices.ContainsFunc(own, func(o *Instance) bool { return o.Block == c.Block })
+		beneath := slices.ContainsFunc(own, func(o *Instance) bool { return o.dependsOn(c) })
+		return c.IsCluster() && !slices.Contains(own, c) && (sibling || !beneath)
+	})
+	found, home := Dependents(s.Instances, others), address.Address{Modules: own[0].Addr.Modules}
+	if !slices.ContainsFunc(others, func(c *Instance) bool { return home.Covers(c.Addr) }) {
+		maps.DeleteFunc(found, func(o *Instance, _ bool) bool { return home.Covers(o.Addr) })
+	}
+	return found
+}
