@@ -15,7 +15,7 @@ import (
 type Secrets struct{ secret.Set }
 
 // Redact returns text on one line, which also undoes Terraform's wrapping of it.
-func (s Secrets) Redact(text string) string { return s.Redact(prose.OneLine(text)) }
+func (s Secrets) Redact(text string) string { return s.Set.Redact(prose.OneLine(text)) }
 
 func (s Secrets) addAll(value any) {
 	Walk(value, nil, func(_ []string, text string) { s.Add(text) })
