@@ -2,9 +2,11 @@ package activities
 
 import (
 	"context"
+	"io"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/hook"
+	"github.com/sundown/sundown/internal/host"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/terraform"
@@ -28,7 +30,10 @@ func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
 	return do(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) error {
 		p.waiting("waiting for the hook " + in.Hook.Name)
 		if in.Hook.RunsOnNode() {
-			return hook.OnNode(ctx, a.SSH, in.Host.Access, in.Host.Pin, in.Hook, in.Facts, in.redact)
+			shell := func(ctx context.Context, script string, output io.Writer) (int, error) {
+				return host.RunScript(ctx, a.SSH.Remote(), in.Host.Access, in.Host.Pin, script, output)
+			}
+			return hook.OnNode(ctx, shell, in.Hook, in.Facts, in.redact)
 		}
 		return hook.OnWorker(ctx, in.Hook, in.Facts, in.redact)
 	})

@@ -75,7 +75,7 @@ func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (Guarded, err
 	options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
 	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *pulse) (result Guarded, err error) {
 		if in.Leaving {
-			leaver := &kube.Leaver{Client: client, ClusterUID: in.UID, Node: in.Node}
+			leaver := &kube.LeavingNode{Client: client, ClusterUID: in.UID, Node: in.Node}
 			if result.Losses.Volumes, err = checkVolumes(ctx, leaver, in.Volumes); err != nil {
 				return result, err
 			}

@@ -2,11 +2,13 @@ package activities
 
 import (
 	"context"
+	"strings"
 
-	"github.com/sundown/sundown/internal/departure"
 	"github.com/sundown/sundown/internal/etcd"
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host"
 	"github.com/sundown/sundown/internal/kube"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
@@ -31,79 +33,138 @@ type LeaveInput struct {
 	CleanUp CleanUpGuard     `json:"cleanUp,omitzero"`
 }
 
-// InspectLeavingInput lists nodes of one cluster, in the order in which they would leave.
-type InspectLeavingInput struct {
-	Nodes    []LeaveInput `json:"nodes"`
-	ToDrain  bool         `json:"toDrain"`
-	ToDelete bool         `json:"toDelete"`
-}
-
-// InspectLeaving proves every right and route that taking the nodes out of their cluster needs.
-func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput) (facts.Finding[facts.Leaving], error) {
-	return inspect(ctx, "", func(ctx context.Context) (_ facts.Leaving, err error) {
-		all := make([]departure.Departure, len(in.Nodes))
-		for i, node := range in.Nodes {
-			if all[i], err = a.departure(ctx, node, func(string) {}); err != nil {
-				return facts.Leaving{}, err
-			}
-		}
-		return departure.Inspect(ctx, all, in.ToDrain, in.ToDelete)
-	})
-}
+// noKubernetes is the detail of a step that has nobody to ask.
+const noKubernetes = "not checked, as there is no way to Kubernetes"
 
 // AwaitVolumesDetached waits until no volume is attached to a drained node.
 func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (Guarded, error) {
-	return a.depart(ctx, in, departure.Departure.AwaitDetached)
+	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
+		if n.kube == nil {
+			return noKubernetes, nil
+		}
+		return n.kube.AwaitDetached(ctx)
+	})
 }
 
 // LeaveEtcd takes the node's member out of etcd, if the rest keep their quorum.
 func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (Guarded, error) {
-	return a.depart(ctx, in, departure.Departure.LeaveEtcd)
+	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
+		if err := n.checkIdentity(ctx); err != nil {
+			return "", err
+		}
+		cluster := a.etcdOf(n)
+		if cluster == nil {
+			// Rancher does not finish deleting a machine until its member is removed.
+			return "left to Rancher, as there is no way to Kubernetes", n.deleteInRancher(ctx)
+		}
+		return etcd.Leave(ctx, cluster, n.Node, n.Timeout.Or(defaultDrainTimeout), n.progress)
+	})
 }
 
 // DeleteNode deletes the node in Rancher, if Rancher manages it, and in Kubernetes.
 func (a *Activities) DeleteNode(ctx context.Context, in LeaveInput) (Guarded, error) {
-	return a.depart(ctx, in, func(d departure.Departure, ctx context.Context) (string, error) { return "", d.Delete(ctx) })
+	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
+		if err := n.checkIdentity(ctx); err != nil {
+			return "", err
+		}
+		if err := n.deleteInRancher(ctx); err != nil || n.kube == nil {
+			return "", err
+		}
+		_, err := n.kube.Delete(ctx)
+		return "", err
+	})
 }
 
 // ForgetNode makes sure, after the purge, that the cluster holds nothing more of the node.
 func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (Guarded, error) {
-	return a.depart(ctx, in, departure.Departure.Forget)
+	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
+		if n.kube == nil {
+			return noKubernetes, nil
+		}
+		notes, err := n.kube.Forget(ctx)
+		return strings.Join(notes, "; "), err
+	})
 }
 
-// depart takes one step of a departure, unless data would be lost that nobody named.
-func (a *Activities) depart(ctx context.Context, in LeaveInput, step func(departure.Departure, context.Context) (string, error)) (Guarded, error) {
+// leaveStep runs one step for a leaving node, unless that would lose data which nobody approved.
+func (a *Activities) leaveStep(ctx context.Context, in LeaveInput, step func(context.Context, leavingNode) (string, error)) (Guarded, error) {
 	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (result Guarded, _ error) {
-		d, err := a.departure(ctx, in, p.waiting)
+		n, err := newLeavingNode(ctx, in, p.waiting)
 		if err != nil {
 			return result, err
 		}
-		if result.Losses.Volumes, err = checkVolumes(ctx, d.Kube, in.Volumes); err != nil {
+		if result.Losses.Volumes, err = checkVolumes(ctx, n.kube, in.Volumes); err != nil {
 			return result, err
 		}
-		if result.Losses.Pruned, err = a.checkCleanUp(ctx, d.Rancher, in.Cluster, in.Node, in.CleanUp); err != nil {
+		if result.Losses.Pruned, err = a.checkCleanUp(ctx, n.rancher, in.Cluster, in.Node, in.CleanUp); err != nil {
 			return result, err
 		}
-		result.Detail, err = step(d, ctx)
+		result.Detail, err = step(ctx, n)
 		return result, err
 	})
 }
 
-// departure makes the clients of the systems that know the node.
-func (a *Activities) departure(ctx context.Context, in LeaveInput, progress func(string)) (d departure.Departure, err error) {
-	d = departure.Departure{Node: in.Node, Cluster: in.Cluster, SSH: a.SSH, Timeout: in.Timeout.Or(defaultDrainTimeout), Progress: progress}
-	for _, p := range in.Peers {
-		d.Peers = append(d.Peers, etcd.Peer{Name: p.Node, Access: p.Access, Pin: p.Pin})
-	}
+// leavingNode is one node, with the clients of the systems that know it.
+type leavingNode struct {
+	LeaveInput
+	// kube is nil when there is no route to the API server, and rancher unless Rancher manages the node.
+	kube     *kube.LeavingNode
+	rancher  *rancher.Client
+	progress func(string)
+}
+
+func newLeavingNode(ctx context.Context, in LeaveInput, progress func(string)) (n leavingNode, err error) {
+	n = leavingNode{LeaveInput: in, progress: progress}
 	if in.UID != "" {
 		client, err := in.Route.client(ctx)
 		if err != nil {
-			return d, err
+			return n, err
 		}
-		d.Kube = &kube.Leaver{Client: client, ClusterUID: in.UID, Node: in.Node, Dead: in.Dead, Timeout: d.Timeout, Progress: progress}
+		n.kube = &kube.LeavingNode{Client: client, ClusterUID: in.UID, Node: in.Node, Dead: in.Dead, Timeout: in.Timeout.Or(defaultDrainTimeout), Progress: progress}
 	}
 	if in.Rancher != nil && in.Node.RancherID != "" {
-		d.Rancher, err = rancher.New(*in.Rancher)
+		n.rancher, err = rancher.New(*in.Rancher)
 	}
-	return d, err
+	return n, err
+}
+
+func (n leavingNode) checkIdentity(ctx context.Context) error {
+	if n.kube == nil {
+		return nil
+	}
+	return n.kube.Check(ctx)
+}
+
+func (n leavingNode) deleteInRancher(ctx context.Context) error {
+	if n.rancher == nil {
+		return nil
+	}
+	return n.rancher.DeleteNode(ctx, n.Cluster, n.Node, n.progress)
+}
+
+// etcdOf returns the node's etcd, or nil when only Rancher can see the members.
+func (a *Activities) etcdOf(n leavingNode) (cluster etcd.Cluster) {
+	switch {
+	case n.Node.Installer == facts.ByRKE || n.Node.Installer == facts.ByKubeadm:
+		peers := lists.Map(n.Peers, func(p HostInput) etcd.Peer { return etcd.Peer{Name: p.Node, Access: p.Access, Pin: p.Pin} })
+		cluster = etcd.OnPeers(etcd.Hosts{Pool: a.SSH.Remote(), ExecInRKE: host.ExecInRKE}, n.Node.Installer, peers)
+	case n.kube != nil:
+		cluster = n.kube.Etcd()
+	default:
+		return nil
+	}
+	if n.rancher != nil {
+		return etcdInRancher{cluster, n}
+	}
+	return cluster
+}
+
+// etcdInRancher has Rancher remove the member. Rancher also reconfigures the other nodes, and fails if the member is already gone.
+type etcdInRancher struct {
+	etcd.Cluster
+	node leavingNode
+}
+
+func (e etcdInRancher) Remove(ctx context.Context, _ facts.EtcdMember) error {
+	return e.node.deleteInRancher(ctx)
 }

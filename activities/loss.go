@@ -9,9 +9,9 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/host"
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
@@ -38,12 +38,12 @@ type ExposedHost struct {
 }
 
 // checkVolumes looks again, since a volume may have been bound after the approval.
-func checkVolumes(ctx context.Context, leaver *kube.Leaver, guard plan.VolumeGuard) ([]facts.LocalVolume, error) {
-	if leaver == nil || guard.NodeStays {
+func checkVolumes(ctx context.Context, node *kube.LeavingNode, guard plan.VolumeGuard) ([]facts.LocalVolume, error) {
+	if node == nil || guard.NodeStays {
 		return nil, nil
 	}
-	volumes, err := leaver.LocalVolumes(ctx)
-	return volumes, errors.Join(err, joined(guard.Check(leaver.Node.Name, volumes)))
+	volumes, err := node.LocalVolumes(ctx)
+	return volumes, errors.Join(err, joined(guard.Check(node.Node.Name, volumes)))
 }
 
 // checkCleanUp looks at the hosts again, just before the member, or the cluster for the zero Member, is deleted in Rancher.
@@ -81,8 +81,8 @@ func (a *Activities) bystandersOn(ctx context.Context, h ExposedHost) (facts.Ite
 	if h.Seen != nil {
 		return *h.Seen, nil
 	}
-	host, err := node.Inspect(ctx, a.SSH, h.Access, spec.ScopeContainers, 0)
-	return host.Bystanders(), fault.About(h.Node, err)
+	found, err := host.Inspect(ctx, a.SSH.Remote(), h.Access, spec.ScopeContainers, 0)
+	return found.Bystanders(), fault.About(h.Node, err)
 }
 
 func joined(problems []spec.Problem) error {

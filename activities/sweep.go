@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/internal/specdir"
 	"github.com/sundown/sundown/spec"
@@ -74,9 +75,9 @@ func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool
 	}
 	var group errgroup.Group
 	group.SetLimit(maxListings)
-	listings := map[spec.Rancher]func() ([]expiry.Cluster, error){}
+	listings := map[spec.Rancher]func() ([]facts.ListedCluster, error){}
 	for i, source := range sources {
-		list := func() ([]expiry.Cluster, error) { return clusterBehind(ctx, Direct(source.Spec)) }
+		list := func() ([]facts.ListedCluster, error) { return clusterBehind(ctx, Direct(source.Spec)) }
 		switch {
 		case source.Err != nil || !wanted(source) || !source.Template && source.Spec.Expires.IsZero():
 			continue
@@ -84,7 +85,7 @@ func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool
 			server := *source.Spec.Rancher
 			server.Cluster = ""
 			if listings[server] == nil {
-				listings[server] = sync.OnceValues(func() ([]expiry.Cluster, error) { return clustersOn(ctx, server) })
+				listings[server] = sync.OnceValues(func() ([]facts.ListedCluster, error) { return clustersOn(ctx, server) })
 			}
 			list = listings[server]
 		case source.Spec.Kubernetes == nil:
@@ -98,7 +99,7 @@ func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool
 	return sources, group.Wait()
 }
 
-func clustersOn(ctx context.Context, server spec.Rancher) ([]expiry.Cluster, error) {
+func clustersOn(ctx context.Context, server spec.Rancher) ([]facts.ListedCluster, error) {
 	client, err := rancher.New(server)
 	if err != nil {
 		return nil, err
@@ -106,7 +107,7 @@ func clustersOn(ctx context.Context, server spec.Rancher) ([]expiry.Cluster, err
 	return client.Clusters(ctx)
 }
 
-func clusterBehind(ctx context.Context, route Route) ([]expiry.Cluster, error) {
+func clusterBehind(ctx context.Context, route Route) ([]facts.ListedCluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, listPatience)
 	defer cancel()
 	client, err := route.client(ctx)
@@ -114,5 +115,5 @@ func clusterBehind(ctx context.Context, route Route) ([]expiry.Cluster, error) {
 		return nil, err
 	}
 	uid, created, err := client.Created(ctx)
-	return []expiry.Cluster{{UID: uid, Created: created}}, err
+	return []facts.ListedCluster{{UID: uid, Created: created}}, err
 }

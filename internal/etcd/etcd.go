@@ -15,15 +15,15 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// settle outlasts an election, and the five seconds for which etcd wants its
+// electionTimeout outlasts an election, and the five seconds for which etcd wants its
 // members to have been connected before it lets one go.
-const settle = 20 * time.Second
+const electionTimeout = 20 * time.Second
 
 // Cluster is a way to a cluster's etcd.
 type Cluster interface {
-	Members(ctx context.Context) ([]Member, error)
+	Members(ctx context.Context) ([]facts.EtcdMember, error)
 	// Remove need only begin the removal.
-	Remove(ctx context.Context, member Member) error
+	Remove(ctx context.Context, member facts.EtcdMember) error
 }
 
 // Inspect proves that the nodes could leave, one after the other, and returns notes for the plan.
@@ -33,16 +33,16 @@ func Inspect(ctx context.Context, c Cluster, nodes []facts.Member) (notes []stri
 		return nil, err
 	}
 	for _, node := range nodes {
-		leaver, rest, err := withdraw(members, node)
+		member, rest, err := checkRemoval(members, node)
 		if problem, ok := errors.AsType[spec.Problem](err); ok {
 			problem.Node = node.Name
 			return nil, problem
 		}
-		if members = rest; leaver == nil {
+		if members = rest; member == nil {
 			notes = append(notes, fmt.Sprintf("node %s has left etcd already, whose members are %s", node.Name, names(members)))
 		}
 	}
-	if voters, healthy := tally(members); healthy == quorum(voters) {
+	if voters, healthy := countVoters(members); healthy == quorum(voters) {
 		notes = append(notes, fmt.Sprintf("etcd will be left with %s, and cannot lose another member", names(members)))
 	}
 	return notes, nil
@@ -50,32 +50,32 @@ func Inspect(ctx context.Context, c Cluster, nodes []facts.Member) (notes []stri
 
 // Leave removes the node's member, and returns once it is seen gone. It is harmless to repeat.
 func Leave(ctx context.Context, c Cluster, node facts.Member, timeout time.Duration, progress func(string)) (detail string, err error) {
-	var leaver *Member
-	err = insist(ctx, min(timeout, settle), progress, func() error {
+	var member *facts.EtcdMember
+	err = retry(ctx, min(timeout, electionTimeout), progress, func() error {
 		members, err := c.Members(ctx)
 		if err != nil {
 			return err
 		}
-		if leaver, _, err = withdraw(members, node); leaver == nil {
+		if member, _, err = checkRemoval(members, node); member == nil {
 			return err
 		}
-		return c.Remove(ctx, *leaver)
+		return c.Remove(ctx, *member)
 	})
-	if err != nil || leaver == nil {
+	if err != nil || member == nil {
 		return "it is no member any more", err
 	}
-	err = insist(ctx, timeout, progress, func() error {
+	err = retry(ctx, timeout, progress, func() error {
 		members, err := c.Members(ctx)
 		if err == nil && len(membersOf(members, node)) > 0 {
-			return failed("etcd still lists the member " + leaver.Name + ", whose removal was asked for")
+			return failed("etcd still lists the member " + member.Name + ", whose removal was asked for")
 		}
 		return err
 	})
-	return "removed the member " + leaver.Name, err
+	return "removed the member " + member.Name, err
 }
 
-// insist tries again for as long as the trouble is etcd's own.
-func insist(ctx context.Context, timeout time.Duration, progress func(string), try func() error) error {
+// retry tries again for as long as the trouble is etcd's own.
+func retry(ctx context.Context, timeout time.Duration, progress func(string), try func() error) error {
 	var last error
 	_, err := poll.Until(ctx, timeout, func() (bool, error) {
 		last = try()

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/node"
+	"github.com/sundown/sundown/internal/host"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -29,7 +29,7 @@ func TestMembersLeaveARealEtcd(t *testing.T) {
 
 func leaveOneByOne(t *testing.T, w *world) {
 	ctx, first, second, third := t.Context(), w.node(0), w.node(1), w.node(2)
-	cluster := Through(w.pool, w.installer, []Peer{w.peers[2], w.peers[0]})
+	cluster := OnPeers(w.access, w.installer, []Peer{w.peers[2], w.peers[0]})
 	leave := func(m facts.Member, timeout time.Duration) (string, error) {
 		return Leave(ctx, cluster, m, timeout, func(string) {})
 	}
@@ -67,18 +67,18 @@ func leaveOneByOne(t *testing.T, w *world) {
 
 	impostor := w.peers[0]
 	impostor.Pin = w.peers[1].Pin
-	_, err = Through(w.pool, w.installer, []Peer{impostor}).Members(ctx)
+	_, err = OnPeers(w.access, w.installer, []Peer{impostor}).Members(ctx)
 	require.ErrorContains(t, err, "cannot use etcd on node1", "a peer is the host that preflight saw")
 
 	humble := w.peers[0]
 	humble.Access.SSH.User = "nodocker"
-	_, err = Through(w.pool, w.installer, []Peer{humble}).Members(ctx)
+	_, err = OnPeers(w.access, w.installer, []Peer{humble}).Members(ctx)
 	assert.ErrorContains(t, err, "nodocker")
 }
 
 type world struct {
 	installer facts.Installer
-	pool      *ssh.Pool
+	access    Hosts
 	hosts     []*lab.Host
 	peers     []Peer
 	etcd      *lab.Etcd
@@ -86,15 +86,16 @@ type world struct {
 
 func newWorld(t *testing.T, installer facts.Installer, layout lab.EtcdLayout) *world {
 	l := lab.New(t)
-	w := &world{installer: installer, pool: ssh.NewPool(), hosts: l.Hosts(3)}
-	t.Cleanup(func() { _ = w.pool.Close() })
+	pool := ssh.NewPool()
+	w := &world{installer: installer, access: Hosts{Pool: pool.Remote(), ExecInRKE: host.ExecInRKE}, hosts: l.Hosts(3)}
+	t.Cleanup(func() { _ = pool.Close() })
 	user := map[facts.Installer]string{facts.ByRKE: "rke", facts.ByKubeadm: "admin"}[installer]
 	for _, h := range w.hosts {
 		access := facts.Access{Address: h.Address, SSH: spec.SSH{User: user, KeyFile: l.KeyFile, KnownHosts: l.KnownHosts, Timeout: spec.Duration(time.Minute)}}
 		if installer == facts.ByRKE {
 			h.InstallRKE(lab.RKE{ControlPlane: true})
 		}
-		found, err := node.Inspect(t.Context(), w.pool, access, spec.ScopeContainers, 0)
+		found, err := host.Inspect(t.Context(), w.access.Pool, access, spec.ScopeContainers, 0)
 		require.NoError(t, err)
 		w.peers = append(w.peers, Peer{Name: h.Name, Access: access, Pin: facts.Pin{ID: found.ID, CAs: found.CAs}})
 	}

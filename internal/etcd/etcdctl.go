@@ -8,13 +8,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sundown/sundown/internal/node"
-	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // etcdctl runs in RKE's etcd container, whose environment holds its endpoint and certificates.
 type etcdctl struct {
-	pool *ssh.Pool
+	hosts Hosts
 	Peer
 }
 
@@ -23,31 +22,31 @@ type endpointHealth struct {
 	Health   bool
 }
 
-func (e etcdctl) Members(ctx context.Context) ([]Member, error) {
-	var list listing
+func (e etcdctl) Members(ctx context.Context) ([]facts.EtcdMember, error) {
+	var list memberList
 	var health []endpointHealth
-	if err := e.ask(ctx, &list, "member", "list"); err != nil {
+	if err := e.run(ctx, &list, "member", "list"); err != nil {
 		return nil, err
 	}
-	if err := e.ask(ctx, &health, "endpoint", "health", "--cluster"); err != nil {
+	if err := e.run(ctx, &health, "endpoint", "health", "--cluster"); err != nil {
 		return nil, err
 	}
 	members, err := list.members(func(url string) bool { return slices.Contains(health, endpointHealth{url, true}) })
 	return members, e.explain(err)
 }
 
-func (e etcdctl) Remove(ctx context.Context, m Member) error {
-	return e.ask(ctx, new(listing), "member", "remove", strconv.FormatUint(m.ID, 16))
+func (e etcdctl) Remove(ctx context.Context, m facts.EtcdMember) error {
+	return e.run(ctx, new(memberList), "member", "remove", strconv.FormatUint(m.ID, 16))
 }
 
-// ask goes by the answer and not the exit status, which is 1 as soon as one member is unhealthy.
-func (e etcdctl) ask(ctx context.Context, answer any, args ...string) error {
+// run goes by the answer and not the exit status, which is 1 as soon as one member is unhealthy.
+func (e etcdctl) run(ctx context.Context, answer any, args ...string) error {
 	command := append([]string{"etcdctl", "--write-out=json"}, args...)
-	stdout, stderr, err := node.ExecRKE(ctx, e.pool, e.Access, e.Pin, "etcd", command)
+	stdout, stderr, err := e.hosts.ExecInRKE(ctx, e.hosts.Pool, e.Access, e.Pin, "etcd", command)
 	if err == nil && json.Unmarshal([]byte(stdout), answer) != nil {
 		// The lines before the last are its client's log.
-		said := strings.TrimSpace(stdout + stderr)
-		err = fmt.Errorf("etcdctl %s %s failed: %s", args[0], args[1], said[strings.LastIndex(said, "\n")+1:])
+		output := strings.TrimSpace(stdout + stderr)
+		err = fmt.Errorf("etcdctl %s %s failed: %s", args[0], args[1], output[strings.LastIndex(output, "\n")+1:])
 	}
 	return e.explain(err)
 }

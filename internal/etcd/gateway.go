@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -26,13 +27,13 @@ const (
 // gateway is the JSON API of kubeadm's stacked etcd, dialled from the peer
 // itself. Unlike etcdctl, it is there whatever the container runtime.
 type gateway struct {
-	pool *ssh.Pool
+	pool remote.Pool
 	Peer
 }
 
-func (g gateway) Members(ctx context.Context) (members []Member, err error) {
-	err = g.with(ctx, func(ctx context.Context, client *http.Client) (err error) {
-		var list listing
+func (g gateway) Members(ctx context.Context) (members []facts.EtcdMember, err error) {
+	err = g.withClient(ctx, func(ctx context.Context, client *http.Client) (err error) {
+		var list memberList
 		if err := request(ctx, client, http.MethodPost, kubeadmEndpoint+"/v3/cluster/member/list", "{}", &list); err != nil {
 			return err
 		}
@@ -45,14 +46,14 @@ func (g gateway) Members(ctx context.Context) (members []Member, err error) {
 	return members, err
 }
 
-func (g gateway) Remove(ctx context.Context, m Member) error {
-	return g.with(ctx, func(ctx context.Context, client *http.Client) error {
-		return request(ctx, client, http.MethodPost, kubeadmEndpoint+"/v3/cluster/member/remove", fmt.Sprintf(`{"ID":"%d"}`, m.ID), new(listing))
+func (g gateway) Remove(ctx context.Context, m facts.EtcdMember) error {
+	return g.withClient(ctx, func(ctx context.Context, client *http.Client) error {
+		return request(ctx, client, http.MethodPost, kubeadmEndpoint+"/v3/cluster/member/remove", fmt.Sprintf(`{"ID":"%d"}`, m.ID), new(memberList))
 	})
 }
 
-func (g gateway) with(ctx context.Context, call func(context.Context, *http.Client) error) error {
-	return g.explain(g.pool.Reuse(ctx, g.Access, g.Pin.ID.HostKey, func(ctx context.Context, conn *ssh.Conn) error {
+func (g gateway) withClient(ctx context.Context, call func(context.Context, *http.Client) error) error {
+	return g.explain(g.pool.Reuse(ctx, g.Access, g.Pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
 		config, err := credentials(ctx, conn)
 		if err != nil {
 			return err
@@ -63,21 +64,22 @@ func (g gateway) with(ctx context.Context, call func(context.Context, *http.Clie
 }
 
 // credentials reads the client certificate that kubeadm keeps for health checks. Its key stays in memory.
-func credentials(ctx context.Context, conn *ssh.Conn) (*tls.Config, error) {
-	ctx, cancel := context.WithTimeout(ctx, conn.Timeout())
+func credentials(ctx context.Context, conn remote.Conn) (*tls.Config, error) {
+	ctx, cancel := context.WithTimeout(ctx, conn.Info().Timeout)
 	defer cancel()
-	output, err := conn.Script(ctx, `echo; if [ -r "$3" ]; then cat "$@"; else sudo -n cat "$@"; fi;`,
-		kubeadmPKI+"/ca.crt", kubeadmPKI+"/healthcheck-client.crt", kubeadmPKI+"/healthcheck-client.key")
+	const readFiles = `read_files() { say pem '' "$(if [ -r "$3" ]; then cat "$@"; else sudo -n cat "$@"; fi)"; }`
+	answer, err := remote.Run(ctx, conn, remote.Script(readFiles,
+		remote.Call{"read_files", kubeadmPKI + "/ca.crt", kubeadmPKI + "/healthcheck-client.crt", kubeadmPKI + "/healthcheck-client.key"}))
 	if err != nil {
 		return nil, err
 	}
-	ca, rest := pem.Decode([]byte(output))
+	ca, rest := pem.Decode([]byte(answer["pem"][""]))
 	pair, err := tls.X509KeyPair(rest, rest)
 	roots := x509.NewCertPool()
 	if ca == nil || err != nil || !roots.AppendCertsFromPEM(pem.EncodeToMemory(ca)) {
 		return nil, spec.Problem{
 			Code:    spec.CodeEtcdFailed,
-			Message: fmt.Sprintf("user %s cannot read kubeadm's certificates in %s", conn.User(), kubeadmPKI),
+			Message: fmt.Sprintf("user %s cannot read kubeadm's certificates in %s", conn.Info().User, kubeadmPKI),
 			Fix: "log in as root, or allow sudo without a password; if kubeadm does not run this etcd, " +
 				"take out the node's member, if it has one, with etcdctl member remove, and pass --skip etcd",
 		}

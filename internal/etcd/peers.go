@@ -7,7 +7,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/prose"
-	"github.com/sundown/sundown/internal/ssh"
+	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -18,23 +18,30 @@ type Peer struct {
 	Pin    facts.Pin
 }
 
-// Through returns the etcd of RKE or kubeadm, as the first peer that answers sees it.
-func Through(pool *ssh.Pool, installer facts.Installer, peers []Peer) Cluster {
-	var ways firstOf
-	for _, p := range peers {
-		if installer == facts.ByKubeadm {
-			ways = append(ways, gateway{pool, p})
-		} else {
-			ways = append(ways, etcdctl{pool, p})
-		}
-	}
-	return ways
+// Hosts is how the peers are reached.
+type Hosts struct {
+	Pool remote.Pool
+	// ExecInRKE runs a command in one of RKE's containers on the pinned host.
+	ExecInRKE func(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, container string, command []string) (stdout, stderr string, err error)
 }
 
-// firstOf is one etcd by several ways, which are tried in order.
-type firstOf []Cluster
+// OnPeers returns the etcd of RKE or kubeadm, as the first peer that answers sees it.
+func OnPeers(hosts Hosts, installer facts.Installer, peers []Peer) Cluster {
+	var routes failover
+	for _, p := range peers {
+		if installer == facts.ByKubeadm {
+			routes = append(routes, gateway{hosts.Pool, p})
+		} else {
+			routes = append(routes, etcdctl{hosts, p})
+		}
+	}
+	return routes
+}
 
-func (f firstOf) Members(ctx context.Context) (members []Member, err error) {
+// failover is one etcd by several ways, which are tried in order.
+type failover []Cluster
+
+func (f failover) Members(ctx context.Context) (members []facts.EtcdMember, err error) {
 	err = f.try(ctx, func(c Cluster) (err error) {
 		members, err = c.Members(ctx)
 		return err
@@ -42,11 +49,11 @@ func (f firstOf) Members(ctx context.Context) (members []Member, err error) {
 	return members, err
 }
 
-func (f firstOf) Remove(ctx context.Context, m Member) error {
+func (f failover) Remove(ctx context.Context, m facts.EtcdMember) error {
 	return f.try(ctx, func(c Cluster) error { return c.Remove(ctx, m) })
 }
 
-func (f firstOf) try(ctx context.Context, call func(Cluster) error) error {
+func (f failover) try(ctx context.Context, call func(Cluster) error) error {
 	if len(f) == 0 {
 		return failed("no etcd host that stays can be reached")
 	}

@@ -8,14 +8,14 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// withdraw returns the node's member, if it has one, and those that stay. It
+// checkRemoval returns the node's member, if it has one, and those that stay. It
 // refuses unless etcd has a quorum now, to agree on the removal, and afterwards.
-func withdraw(members []Member, node facts.Member) (leaver *Member, rest []Member, err error) {
+func checkRemoval(members []facts.EtcdMember, node facts.Member) (member *facts.EtcdMember, rest []facts.EtcdMember, err error) {
 	own := membersOf(members, node)
-	rest = lists.Filter(members, func(m Member) bool { return !m.runsOn(node) })
-	voters, healthy := tally(members)
-	votersLeft, healthyLeft := tally(rest)
-	refuse := func(message, fix string) (*Member, []Member, error) {
+	rest = lists.Filter(members, func(m facts.EtcdMember) bool { return !runsOn(m, node) })
+	voters, healthy := countVoters(members)
+	votersLeft, healthyLeft := countVoters(rest)
+	refuse := func(message, fix string) (*facts.EtcdMember, []facts.EtcdMember, error) {
 		return nil, nil, spec.Problem{Code: spec.CodeQuorum, Message: message, Fix: fix}
 	}
 	switch {
@@ -36,7 +36,7 @@ func withdraw(members []Member, node facts.Member) (leaver *Member, rest []Membe
 	return &own[0], rest, nil
 }
 
-func tally(members []Member) (voters, healthy int) {
+func countVoters(members []facts.EtcdMember) (voters, healthy int) {
 	for _, m := range members {
 		if !m.Learner {
 			voters++

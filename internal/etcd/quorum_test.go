@@ -12,10 +12,10 @@ import (
 )
 
 // cluster has a member for each letter: healthy, unhealthy or a learner.
-func cluster(states string) []Member {
-	var members []Member
+func cluster(states string) []facts.EtcdMember {
+	var members []facts.EtcdMember
 	for i, state := range states {
-		members = append(members, Member{
+		members = append(members, facts.EtcdMember{
 			Name: fmt.Sprint("etcd-node", i), Addresses: []string{fmt.Sprint("192.0.2.", i)}, Healthy: state != 'u', Learner: state == 'l',
 		})
 	}
@@ -31,14 +31,14 @@ func TestAMemberLeavesOnlyWithAQuorumBeforeAndAfter(t *testing.T) {
 		"uh": "has no quorum", "uhu": "has no quorum", "uhhu": "has no quorum",
 	} {
 		members := cluster(states)
-		leaver, rest, err := withdraw(members, facts.Member{Name: "node0", Installer: facts.ByRKE})
+		member, rest, err := checkRemoval(members, facts.Member{Name: "node0", Installer: facts.ByRKE})
 		if refusal != "" {
 			assert.ErrorContains(t, err, refusal, states)
-			assert.Nil(t, leaver, states)
+			assert.Nil(t, member, states)
 			continue
 		}
 		require.NoError(t, err, states)
-		assert.Equal(t, members, append([]Member{*leaver}, rest...), states)
+		assert.Equal(t, members, append([]facts.EtcdMember{*member}, rest...), states)
 	}
 }
 
@@ -47,16 +47,16 @@ func TestAMemberIsFoundByNameOrAddressAndNeverGuessed(t *testing.T) {
 	for _, node := range []facts.Member{
 		{Name: "NODE1", Installer: facts.ByRKE}, {Name: "etcd-node1"}, {Name: "renamed", Addresses: []string{"192.0.2.1"}},
 	} {
-		leaver, _, err := withdraw(members, node)
+		member, _, err := checkRemoval(members, node)
 		require.NoError(t, err)
-		assert.Equal(t, &members[1], leaver, node.Name)
+		assert.Equal(t, &members[1], member, node.Name)
 	}
 
-	leaver, _, err := withdraw(members, facts.Member{Name: "node1", Installer: facts.ByKubeadm})
+	member, _, err := checkRemoval(members, facts.Member{Name: "node1", Installer: facts.ByKubeadm})
 	require.NoError(t, err)
-	assert.Nil(t, leaver, "only RKE adds a prefix")
+	assert.Nil(t, member, "only RKE adds a prefix")
 
-	_, _, err = withdraw(members, facts.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}})
+	_, _, err = checkRemoval(members, facts.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}})
 	var problem spec.Problem
 	require.ErrorAs(t, err, &problem)
 	assert.Equal(t, spec.CodeAmbiguous, problem.Code)

@@ -10,20 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
-
-// Cluster is one incarnation of a cluster, as Rancher or its API server shows it.
-type Cluster struct {
-	Name, ID, UID string
-	Created       time.Time
-	// Local is set for the cluster in which Rancher runs.
-	Local     bool
-	Protected bool
-	// Expires holds the annotation from each of Rancher's records that has it.
-	Expires []string
-}
 
 // Source is a file in the spec folder, with the clusters that its server has.
 type Source struct {
@@ -32,7 +22,7 @@ type Source struct {
 	Template bool
 	// Spec is zero if the file is broken.
 	Spec     spec.Spec
-	Clusters []Cluster
+	Clusters []facts.ListedCluster
 	// Err says why the file or its server could not be read.
 	Err error
 }
@@ -93,7 +83,7 @@ func (s selection) specified(source Source) spec.SweptCluster {
 }
 
 // annotated judges a cluster that a template found.
-func (s selection) annotated(template Source, c Cluster) spec.SweptCluster {
+func (s selection) annotated(template Source, c facts.ListedCluster) spec.SweptCluster {
 	v := spec.SweptCluster{Name: c.Name, UID: c.UID, Template: template.Name}
 	if spec.ValidateName(c.Name) != nil {
 		v.Name = c.ID
@@ -126,7 +116,7 @@ func (s selection) annotated(template Source, c Cluster) spec.SweptCluster {
 }
 
 // judge holds the rules that every cluster passes, wherever its expiry is written.
-func (s selection) judge(v spec.SweptCluster, source Source, c Cluster) spec.SweptCluster {
+func (s selection) judge(v spec.SweptCluster, source Source, c facts.ListedCluster) spec.SweptCluster {
 	v.UID = c.UID
 	switch expires := time.Time(v.Expires); {
 	case c.Local:
@@ -148,7 +138,7 @@ func (s selection) judge(v spec.SweptCluster, source Source, c Cluster) spec.Swe
 }
 
 // protector names a file that protects the cluster. Several specs may describe one.
-func (s selection) protector(own Source, c Cluster) string {
+func (s selection) protector(own Source, c facts.ListedCluster) string {
 	for _, source := range s.sources {
 		if source.Spec.Protect && (source.Name == own.Name || !source.Template && describes(source.Spec, c)) {
 			return source.Name
@@ -159,12 +149,12 @@ func (s selection) protector(own Source, c Cluster) string {
 
 // describes reports whether s may mean c. Servers are not compared, since one
 // can have several addresses, and a mistake must fall on the side of keeping.
-func describes(s spec.Spec, c Cluster) bool {
+func describes(s spec.Spec, c facts.ListedCluster) bool {
 	return s.Rancher != nil && (s.Rancher.Cluster == c.ID || s.Rancher.Cluster == c.Name)
 }
 
-func called(name string, clusters []Cluster) []Cluster {
-	return slices.DeleteFunc(slices.Clone(clusters), func(c Cluster) bool { return c.ID != name && c.Name != name })
+func called(name string, clusters []facts.ListedCluster) []facts.ListedCluster {
+	return slices.DeleteFunc(slices.Clone(clusters), func(c facts.ListedCluster) bool { return c.ID != name && c.Name != name })
 }
 
 func ambiguous(n int, fix string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -16,12 +17,12 @@ var now = time.Date(2027, time.January, 15, 18, 0, 0, 0, time.UTC)
 
 // folder is a spec folder and a Rancher in which the cluster ci has expired.
 type folder struct {
-	clusters []expiry.Cluster
+	clusters []facts.ListedCluster
 	sources  []expiry.Source
 }
 
-func cluster(expires ...string) expiry.Cluster {
-	return expiry.Cluster{Name: "ci", ID: "c-1", UID: "uid-1", Created: now.AddDate(0, 0, -7), Expires: expires}
+func cluster(expires ...string) facts.ListedCluster {
+	return facts.ListedCluster{Name: "ci", ID: "c-1", UID: "uid-1", Created: now.AddDate(0, 0, -7), Expires: expires}
 }
 
 func source(name, cluster string, expires time.Time) expiry.Source {
@@ -31,11 +32,11 @@ func source(name, cluster string, expires time.Time) expiry.Source {
 func byAnnotation() *folder {
 	template := source("_template", "template", time.Time{})
 	template.Template = true
-	return &folder{[]expiry.Cluster{cluster("2027-01-15 17:00 UTC")}, []expiry.Source{template}}
+	return &folder{[]facts.ListedCluster{cluster("2027-01-15 17:00 UTC")}, []expiry.Source{template}}
 }
 
 func bySpec() *folder {
-	return &folder{[]expiry.Cluster{cluster()}, []expiry.Source{source("ci", "ci", now.Add(-time.Hour))}}
+	return &folder{[]facts.ListedCluster{cluster()}, []expiry.Source{source("ci", "ci", now.Add(-time.Hour))}}
 }
 
 func (f *folder) add(s expiry.Source) { f.sources = append(f.sources, s) }
@@ -80,7 +81,7 @@ func TestTheSameRulesHoldWhereverTheExpiryIsWritten(t *testing.T) {
 		"made after expiry":    {spec.VerdictIgnored, func(f *folder) { f.clusters[0].Created = now.Add(-time.Minute) }},
 		"of unknown age":       {spec.VerdictError, func(f *folder) { f.clusters[0].Created = time.Time{} }},
 		"beside a namesake": {spec.VerdictError, func(f *folder) {
-			f.clusters = append(f.clusters, expiry.Cluster{Name: "ci", ID: "c-2", UID: "uid-2"})
+			f.clusters = append(f.clusters, facts.ListedCluster{Name: "ci", ID: "c-2", UID: "uid-2"})
 		}},
 	}
 	check(t, bySpec, "", changes)
@@ -136,7 +137,7 @@ func TestAnExpiryIsBoundToTheUID(t *testing.T) {
 func TestEachClusterIsListedOnceAndTheLongestExpiredFirst(t *testing.T) {
 	f := byAnnotation()
 	f.add(f.sources[0])
-	f.clusters = append(f.clusters, expiry.Cluster{Name: "not/a name", ID: "c-2", UID: "uid-2", Created: now.AddDate(-1, 0, 0), Expires: []string{"2027-01-01"}})
+	f.clusters = append(f.clusters, facts.ListedCluster{Name: "not/a name", ID: "c-2", UID: "uid-2", Created: now.AddDate(-1, 0, 0), Expires: []string{"2027-01-01"}})
 	swept := f.sweep()
 	require.Len(t, swept, 2)
 	assert.Equal(t, []string{"c-2", "ci"}, []string{swept[0].Name, swept[1].Name})

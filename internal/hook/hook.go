@@ -14,28 +14,25 @@ import (
 	"time"
 
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/node"
 	"github.com/sundown/sundown/internal/poll"
-	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/internal/secret"
-	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/terraform/supervise"
 	"github.com/sundown/sundown/spec"
 )
 
 const defaultTimeout = 5 * time.Minute
 
-func hookEnvironment(f facts.HookContext) []string {
+func environment(f facts.HookContext) []string {
 	return []string{
 		"SUNDOWN_CLUSTER=" + f.Cluster, "SUNDOWN_NODE=" + f.Node,
 		"SUNDOWN_NODE_ADDRESS=" + f.Address, "SUNDOWN_RESOURCE=" + f.Resource,
 	}
 }
 
-// id is the same for each attempt at a hook, and for nothing else.
-func id(h spec.Hook, found facts.HookContext) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", h.Name, h.Dir, found)))
+// hookID is the same for each attempt at a hook, and for nothing else.
+func hookID(h spec.Hook, target facts.HookContext) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", h.Name, h.Dir, target)))
 }
 
 // idVariable marks a hook's processes, even those that leave its process group.
@@ -46,13 +43,13 @@ type Redactor func(ctx context.Context, output string) string
 
 // OnWorker runs the hook on this machine, with this process's environment. It dies with this
 // process, and begins only when nothing is left of an earlier attempt.
-func OnWorker(ctx context.Context, h spec.Hook, found facts.HookContext, redact Redactor) error {
-	order := supervise.Order{Binary: "sh", Mark: supervise.Mark(idVariable + "=" + id(h, found)), Caller: os.Getpid()}
-	return run(ctx, h, found, redact, func(ctx context.Context, output io.Writer) (int, error) {
+func OnWorker(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor) error {
+	order := supervise.Order{Binary: "sh", Mark: supervise.Mark(idVariable + "=" + hookID(h, target)), Caller: os.Getpid()}
+	return run(ctx, h, target, redact, func(ctx context.Context, output io.Writer) (int, error) {
 		if err := poll.Forever(ctx, func() (bool, error) { return !order.Mark.Kill(), nil }); err != nil {
 			return 0, err
 		}
-		cmd, err := order.Command(ctx, append(secret.Environ(), hookEnvironment(found)...), "-c", string(h.Run))
+		cmd, err := order.Command(ctx, append(secret.Environ(), environment(target)...), "-c", string(h.Run))
 		if err != nil {
 			return 0, err
 		}
@@ -60,7 +57,7 @@ func OnWorker(ctx context.Context, h spec.Hook, found facts.HookContext, redact 
 		// Something that it left in the background may hold its output open.
 		cmd.WaitDelay = time.Second
 		if err := cmd.Run(); cmd.ProcessState == nil {
-			return 0, spec.Problem{Code: spec.CodeHookFailed, Message: fmt.Sprintf("the hook %s did not start: %v", h.Name, err), Fix: fix(h, found)}
+			return 0, spec.Problem{Code: spec.CodeHookFailed, Message: fmt.Sprintf("the hook %s did not start: %v", h.Name, err), Fix: fix(h, target)}
 		}
 		return cmd.ProcessState.ExitCode(), nil
 	})
@@ -69,18 +66,19 @@ func OnWorker(ctx context.Context, h spec.Hook, found facts.HookContext, redact 
 //go:embed node.sh
 var nodeScript string
 
-// OnNode runs the hook on the pinned host, as the SSH user. It dies with the connection, and begins
+// Shell feeds a script to sh on the node, and returns its exit status.
+type Shell func(ctx context.Context, script string, output io.Writer) (status int, err error)
+
+// OnNode runs the hook on the node, as the SSH user. It dies with the connection, and begins
 // only when nothing is left of an earlier attempt.
-func OnNode(ctx context.Context, pool *ssh.Pool, access facts.Access, pin facts.Pin, h spec.Hook, found facts.HookContext, redact Redactor) error {
-	words := slices.Concat([]string{id(h, found)}, hookEnvironment(found), []string{"sh", "-c", string(h.Run)})
+func OnNode(ctx context.Context, shell Shell, h spec.Hook, target facts.HookContext, redact Redactor) error {
+	arguments := slices.Concat(remote.Call{"set", "--", hookID(h, target)}, environment(target), remote.Call{"sh", "-c", string(h.Run)})
 	// The braces make the shell read all of it first, which leaves its input to the script.
-	script := fmt.Sprintf("{ set -- %s\n%s}\n", strings.Join(lists.Map(words, prose.ShellWord), " "), nodeScript)
-	return run(ctx, h, found, redact, func(ctx context.Context, output io.Writer) (int, error) {
-		return node.Run(ctx, pool, access, pin, script, output)
-	})
+	script := fmt.Sprintf("{ %s\n%s}\n", arguments, nodeScript)
+	return run(ctx, h, target, redact, func(ctx context.Context, output io.Writer) (int, error) { return shell(ctx, script, output) })
 }
 
-func run(ctx context.Context, h spec.Hook, found facts.HookContext, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) error {
+func run(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) error {
 	timeout := h.Timeout.Or(defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -102,18 +100,18 @@ func run(ctx context.Context, h spec.Hook, found facts.HookContext, redact Redac
 	}
 	message := fmt.Sprintf("the hook %s %s", h.Name, what)
 	if h.Resource != "" {
-		message += ", for " + found.Resource
+		message += ", for " + target.Resource
 	}
 	if last := lastLines(redact(ctx, output.String())); last != "" {
 		message += "; its last output:\n" + last
 	}
-	return spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, found)}
+	return spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, target)}
 }
 
-func fix(h spec.Hook, found facts.HookContext) string {
+func fix(h spec.Hook, target facts.HookContext) string {
 	skip := h.Name
 	if h.Resource == "" {
-		skip = strings.TrimSuffix(skip+":"+found.Node, ":")
+		skip = strings.TrimSuffix(skip+":"+target.Node, ":")
 	}
 	return "mend it and run the same command again, or go on without it: --skip " + skip
 }

@@ -16,7 +16,7 @@ var nodeKey = regexp.MustCompile(`(?i)(^|[/.])(node|host)[-_]?(name|id)?$`)
 
 // isLocal tells a volume on a node's own disk from one that a cloud or a network holds.
 func isLocal(volume *corev1.PersistentVolume) bool {
-	pinned := len(terms(volume)) > 0 && !slices.ContainsFunc(terms(volume), func(term corev1.NodeSelectorTerm) bool { return len(namedBy(term)) == 0 })
+	pinned := len(terms(volume)) > 0 && !slices.ContainsFunc(terms(volume), func(term corev1.NodeSelectorTerm) bool { return len(nodeNames(term)) == 0 })
 	return volume.Spec.Local != nil || volume.Spec.HostPath != nil || volume.Spec.CSI != nil && pinned
 }
 
@@ -27,8 +27,8 @@ func terms(volume *corev1.PersistentVolume) []corev1.NodeSelectorTerm {
 	return nil
 }
 
-// namedBy returns the values with which a term picks out single nodes.
-func namedBy(term corev1.NodeSelectorTerm) (values []string) {
+// nodeNames returns the values with which a term picks out single nodes.
+func nodeNames(term corev1.NodeSelectorTerm) (values []string) {
 	for _, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
 		if r.Operator == corev1.NodeSelectorOpIn && (r.Key == metav1.ObjectNameField || nodeKey.MatchString(r.Key)) {
 			values = append(values, r.Values...)
@@ -37,8 +37,8 @@ func namedBy(term corev1.NodeSelectorTerm) (values []string) {
 	return values
 }
 
-// holders returns the nodes that a volume's affinity selects. Of those among names that are gone, only the name is known.
-func holders(volume *corev1.PersistentVolume, nodes map[string]labels.Set, names []string) (found []string) {
+// nodesHolding returns the nodes that a volume's affinity selects. Of those among names that are gone, only the name is known.
+func nodesHolding(volume *corev1.PersistentVolume, nodes map[string]labels.Set, names []string) (found []string) {
 	for _, term := range terms(volume) {
 		byLabel, byField := selector(term.MatchExpressions), selector(term.MatchFields)
 		for name, has := range nodes {
@@ -46,7 +46,7 @@ func holders(volume *corev1.PersistentVolume, nodes map[string]labels.Set, names
 				found = append(found, name)
 			}
 		}
-		for _, name := range namedBy(term) {
+		for _, name := range nodeNames(term) {
 			if _, exists := nodes[name]; !exists && slices.Contains(names, name) {
 				found = append(found, name)
 			}

@@ -29,11 +29,11 @@ func (c *Client) eachBalancer(ctx context.Context, visit func(*corev1.Service, s
 		for _, ingress := range service.Status.LoadBalancer.Ingress {
 			addresses = append(addresses, cmp.Or(ingress.Hostname, ingress.IP))
 		}
-		thing := spec.External{Name: fullName(service), Detail: cmp.Or(few(addresses), "no address yet")}
-		if slices.Contains(addresses, c.serverHost()) || thing.Name == "default/kubernetes" {
-			thing.Reason = "the API server is reached through it"
+		external := spec.External{Name: fullName(service), Detail: cmp.Or(few(addresses), "no address yet")}
+		if slices.Contains(addresses, c.serverHost()) || external.Name == "default/kubernetes" {
+			external.Reason = "the API server is reached through it"
 		}
-		visit(service, thing)
+		visit(service, external)
 	})
 	return c.problem(ctx, "list the Services", err)
 }
@@ -49,12 +49,12 @@ func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeou
 	done, err := poll.Until(ctx, timeout, func() (bool, error) {
 		left, pending = facts.Externals{}, nil
 		var errs []error
-		err := c.eachBalancer(ctx, func(service *corev1.Service, thing spec.External) {
-			if thing.Reason != "" {
-				left.Add(thing)
+		err := c.eachBalancer(ctx, func(service *corev1.Service, external spec.External) {
+			if external.Reason != "" {
+				left.Add(external)
 				return
 			}
-			pending = append(pending, withFinalizers(thing.Name, service))
+			pending = append(pending, withFinalizers(external.Name, service))
 			errs = append(errs, c.deleteService(ctx, service, seen))
 		})
 		progress("waiting for the load balancers of " + few(pending))

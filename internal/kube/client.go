@@ -42,7 +42,7 @@ type Client struct {
 	server   string
 	endpoint facts.Endpoint
 	token    string
-	slots    slots
+	inFlight semaphore
 
 	answerTimeout time.Duration
 	graceMargin   time.Duration
@@ -77,7 +77,7 @@ func New(config *rest.Config) (*Client, error) {
 		api:           api,
 		server:        server.Host,
 		token:         config.BearerToken,
-		slots:         slotsFor(config.Host),
+		inFlight:      semaphoreFor(config.Host),
 		answerTimeout: answerTimeout,
 		graceMargin:   graceMargin,
 	}, nil

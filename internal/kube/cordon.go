@@ -13,8 +13,8 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 )
 
-// cordonMark is the annotation that tells Sundown's cordon from an operator's.
-const cordonMark = "sundown/cordoned"
+// cordonAnnotation is the annotation that tells Sundown's cordon from an operator's.
+const cordonAnnotation = "sundown/cordoned"
 
 // Cordon makes the nodes unschedulable. It changes none unless all are the
 // ones that were approved. A Node that is gone needs no cordon.
@@ -22,10 +22,10 @@ func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []facts.Me
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, c.slots, nodes, func(m facts.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
+	if err := inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
 		return err
 	}
-	return inParallel(ctx, c.slots, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
+	return inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
 }
 
 // Uncordon undoes Cordon. A node that someone else had cordoned stays so.
@@ -33,7 +33,7 @@ func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []facts.
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return err
 	}
-	return inParallel(ctx, c.slots, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
+	return inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
 }
 
 // The resourceVersion makes a patch fail unless the Node is still as it was read, UID included.
@@ -43,14 +43,14 @@ func cordon(node *corev1.Node) []byte {
 	if node.Spec.Unschedulable {
 		return nil
 	}
-	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonMark, `"true"`, true)
+	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonAnnotation, `"true"`, true)
 }
 
 func uncordon(node *corev1.Node) []byte {
-	if !metav1.HasAnnotation(node.ObjectMeta, cordonMark) {
+	if !metav1.HasAnnotation(node.ObjectMeta, cordonAnnotation) {
 		return nil
 	}
-	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonMark, "null", false)
+	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonAnnotation, "null", false)
 }
 
 // patchNode applies the patch, if any, that change asks for, and reports whether the Node exists.

@@ -17,18 +17,18 @@ import (
 
 // AwaitDetached waits until no volume is attached to a drained node. Some
 // platforms delete a machine's attached disks with it.
-func (l Leaver) AwaitDetached(ctx context.Context) (detail string, err error) {
+func (l LeavingNode) AwaitDetached(ctx context.Context) (detail string, err error) {
 	if err := l.checkCluster(ctx, l.ClusterUID); err != nil {
 		return "", err
 	}
 	var left []string
-	var witness string
+	var attachment string
 	done, err := poll.Until(ctx, l.Timeout, func() (_ bool, err error) {
 		// No selector finds a node's attachments, so the cluster's are listed again only when a known one has gone.
-		if still, err := l.hasAttachment(ctx, witness); still || err != nil {
+		if still, err := l.hasAttachment(ctx, attachment); still || err != nil {
 			return false, err
 		}
-		if left, witness, err = l.attached(ctx); len(left) > 0 {
+		if left, attachment, err = l.attached(ctx); len(left) > 0 {
 			detail = cmp.Or(detail, "waited for "+few(left))
 			l.Progress("waiting for " + few(left) + " to detach")
 		}
@@ -60,14 +60,14 @@ func (c *Client) hasAttachment(ctx context.Context, name string) (found bool, er
 
 // attached describes the node's volumes, and names one of their attachments. One that is only
 // being made or is failing counts too: the disk may be there all the same.
-func (l Leaver) attached(ctx context.Context) (volumes []string, witness string, err error) {
+func (l LeavingNode) attached(ctx context.Context) (volumes []string, attachment string, err error) {
 	err = each(ctx, l.api.StorageV1().VolumeAttachments().List, metav1.ListOptions{}, func(a *storagev1.VolumeAttachment) {
 		if a.Spec.NodeName == l.Node.Name {
-			volumes, witness = append(volumes, describeAttachment(a)), a.Name
+			volumes, attachment = append(volumes, describeAttachment(a)), a.Name
 		}
 	})
 	if err != nil || len(volumes) > 0 {
-		return volumes, witness, l.problem(ctx, "list the volume attachments", err)
+		return volumes, attachment, l.problem(ctx, "list the volume attachments", err)
 	}
 	// Drivers that are built into Kubernetes make no attachments, and show only here.
 	node, err := l.node(ctx, l.Node)

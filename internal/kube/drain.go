@@ -35,10 +35,10 @@ func (c *Client) Drain(ctx context.Context, clusterUID string, node facts.Member
 		o.Dead = found == nil || !isReady(found)
 	}
 	d := &drain{
-		rules: rulesFor(o.Leaving), patient: o.Leaving && !o.Dead,
+		rules: rulesFor(o.Leaving), neverDelete: o.Leaving && !o.Dead,
 		Client: c, clusterUID: clusterUID, member: node, dead: o.Dead, progress: progress,
 		deadline: time.Now().Add(o.Timeout),
-		known:    map[types.UID]*tenant{},
+		known:    map[types.UID]*trackedPod{},
 		rounds:   map[string]int{},
 	}
 	if o.Dead {
@@ -56,46 +56,46 @@ type drain struct {
 	member     facts.Member
 	dead       bool
 	rules      rules
-	// patient drains never delete a pod whose eviction is refused.
-	patient  bool
-	deadline time.Time
-	progress func(string)
+	// neverDelete drains never delete a pod whose eviction is refused.
+	neverDelete bool
+	deadline    time.Time
+	progress    func(string)
 
 	// all has every pod met, in order; known has the same by UID.
-	all   []*tenant
-	known map[types.UID]*tenant
+	all   []*trackedPod
+	known map[types.UID]*trackedPod
 	// rounds counts, for each owner, the looks that found a new pod of its.
 	rounds map[string]int
-	// lookedAt is when the last fresh list was asked for.
-	lookedAt time.Time
+	// listedAt is when the last fresh list was asked for.
+	listedAt time.Time
 }
 
 func (d *drain) run(ctx context.Context) error {
-	if exists, err := d.secure(ctx); !exists || err != nil {
+	if exists, err := d.ensureCordoned(ctx); !exists || err != nil {
 		return err
 	}
-	return poll.Forever(ctx, func() (bool, error) { return d.pass(ctx) })
+	return poll.Forever(ctx, func() (bool, error) { return d.step(ctx) })
 }
 
-// secure checks both identities and that the node is cordoned, and reports whether it exists.
-func (d *drain) secure(ctx context.Context) (bool, error) {
+// ensureCordoned checks both identities and that the node is cordoned, and reports whether it exists.
+func (d *drain) ensureCordoned(ctx context.Context) (bool, error) {
 	if err := d.checkCluster(ctx, d.clusterUID); err != nil {
 		return false, err
 	}
 	return d.patchNode(ctx, d.member, cordon)
 }
 
-// pass looks once, asks the pods that are still there to go, and reports whether none was left.
-func (d *drain) pass(ctx context.Context) (done bool, err error) {
+// step looks once, asks the pods that are still there to go, and reports whether none was left.
+func (d *drain) step(ctx context.Context) (done bool, err error) {
 	now := time.Now()
-	left, arrivals, err := d.look(ctx, now)
+	left, arrivals, err := d.listPods(ctx, now)
 	if err != nil {
 		return false, err
 	}
 	// New pods may mean that someone lifted the cordon, or that this is another node by now.
 	stuck := len(left) > 0 && d.stuck(left, now)
 	if arrivals || stuck {
-		if exists, err := d.secure(ctx); !exists || err != nil {
+		if exists, err := d.ensureCordoned(ctx); !exists || err != nil {
 			return true, err
 		}
 	}
@@ -105,7 +105,7 @@ func (d *drain) pass(ctx context.Context) (done bool, err error) {
 	case stuck:
 		return false, d.blocked(left)
 	}
-	if err := d.removeAll(ctx, left, !d.patient && !now.Before(d.deadline)); err != nil {
+	if err := d.removeAll(ctx, left, !d.neverDelete && !now.Before(d.deadline)); err != nil {
 		return false, err
 	}
 	d.progress(d.waitingFor(left))
@@ -113,10 +113,10 @@ func (d *drain) pass(ctx context.Context) (done bool, err error) {
 }
 
 // stuck reports whether the deadline has passed and no pod has any time left.
-func (d *drain) stuck(left []*tenant, now time.Time) bool {
+func (d *drain) stuck(left []*trackedPod, now time.Time) bool {
 	for _, t := range left {
-		overdue := t.ending() && now.After(t.endsBy.Add(d.graceMargin))
-		if refused := t.undeletable() || d.patient && t.held(); !overdue && !refused {
+		overdue := t.terminating() && now.After(t.graceEnds.Add(d.graceMargin))
+		if refused := t.undeletable() || d.neverDelete && t.refused(); !overdue && !refused {
 			return false
 		}
 	}

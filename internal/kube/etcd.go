@@ -8,35 +8,38 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/sundown/sundown/internal/etcd"
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // Etcd returns the etcd of RKE2 or K3s, whose servers publish its members on
 // their Nodes, and remove one when its Node is annotated.
-func (l Leaver) Etcd() etcd.Cluster { return managedEtcd{l} }
+func (l LeavingNode) Etcd() ManagedEtcd { return ManagedEtcd{l} }
 
-type managedEtcd struct{ Leaver }
+// ManagedEtcd is the etcd of RKE2 or K3s, seen through the Nodes.
+type ManagedEtcd struct{ LeavingNode }
 
-func (e managedEtcd) annotation(name string) string {
+func (e ManagedEtcd) annotation(name string) string {
 	return fmt.Sprintf("etcd.%s.cattle.io/%s", e.Node.Installer, name)
 }
 
-func (e managedEtcd) Members(ctx context.Context) ([]etcd.Member, error) {
-	var members []etcd.Member
+// Members returns one member for each etcd Node.
+func (e ManagedEtcd) Members(ctx context.Context) ([]facts.EtcdMember, error) {
+	var members []facts.EtcdMember
 	err := each(ctx, e.api.CoreV1().Nodes().List, metav1.ListOptions{LabelSelector: rolePrefix + "etcd"}, func(node *corev1.Node) {
 		if hasRole(node, "etcd") && node.Annotations[e.annotation("removed-node-name")] == "" {
 			// Releases since 2023 also say whether etcd itself counts the node as a healthy voter.
-			doubted := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+			notVoter := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 				return c.Type == "EtcdIsVoter" && c.Status != corev1.ConditionTrue
 			})
 			leaving := node.Name != e.Node.Name && node.Annotations[e.annotation("remove")] == "true"
-			members = append(members, etcd.Member{Name: node.Name, Healthy: isReady(node) && !doubted && !leaving})
+			members = append(members, facts.EtcdMember{Name: node.Name, Healthy: isReady(node) && !notVoter && !leaving})
 		}
 	})
 	return members, e.problem(ctx, "list the nodes", err)
 }
 
-func (e managedEtcd) Remove(ctx context.Context, _ etcd.Member) error {
+// Remove asks the servers to remove the leaving node's member.
+func (e ManagedEtcd) Remove(ctx context.Context, _ facts.EtcdMember) error {
 	_, err := e.patchNode(ctx, e.Node, func(node *corev1.Node) []byte {
 		return fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:"true"}}}`, node.ResourceVersion, e.annotation("remove"))
 	})

@@ -18,46 +18,46 @@ import (
 )
 
 // removeAll asks every pod that has yet to be told to go.
-func (d *drain) removeAll(ctx context.Context, pods []*tenant, overdue bool) error {
-	due := lists.Filter(pods, func(t *tenant) bool { return !t.told() && (overdue || !time.Now().Before(t.retryAt)) })
-	return inParallel(ctx, d.slots, due, func(t *tenant) error { return d.remove(ctx, t, overdue) })
+func (d *drain) removeAll(ctx context.Context, pods []*trackedPod, overdue bool) error {
+	due := lists.Filter(pods, func(t *trackedPod) bool { return !t.removalAccepted() && (overdue || !time.Now().Before(t.retryAt)) })
+	return inParallel(ctx, d.inFlight, due, func(t *trackedPod) error { return d.remove(ctx, t, overdue) })
 }
 
 // remove evicts a pod and, if that is refused when the drain is overdue, deletes it.
-func (d *drain) remove(ctx context.Context, t *tenant, overdue bool) error {
+func (d *drain) remove(ctx context.Context, t *trackedPod, overdue bool) error {
 	err := d.evict(ctx, t)
 	if !isRefusal(err) {
 		t.evicted = err == nil
-		return d.failure(ctx, "evict", t, err)
+		return d.removalError(ctx, "evict", t, err)
 	}
-	t.hold(d.refuser(t, err))
+	t.recordRefusal(d.refuser(t, err))
 	if !overdue {
 		return nil
 	}
 	err = d.api.CoreV1().Pods(t.namespace).Delete(ctx, t.name, *t.deleteOptions())
 	if !isRefusal(err) {
 		t.deleted = err == nil
-		return d.failure(ctx, "delete", t, err)
+		return d.removalError(ctx, "delete", t, err)
 	}
-	t.hold(d.cause(err))
+	t.recordRefusal(d.cause(err))
 	t.deleteRefusals++
 	return nil
 }
 
 // deleteOptions leave the grace period to the pod, and spare another pod that has taken its name.
-func (t *tenant) deleteOptions() *metav1.DeleteOptions {
+func (t *trackedPod) deleteOptions() *metav1.DeleteOptions {
 	return metav1.NewPreconditionDeleteOptions(string(t.uid))
 }
 
-// failure passes over a pod that has gone, or has been replaced, since it was listed.
-func (d *drain) failure(ctx context.Context, verb string, t *tenant, err error) error {
+// removalError passes over a pod that has gone, or has been replaced, since it was listed.
+func (d *drain) removalError(ctx context.Context, verb string, t *trackedPod, err error) error {
 	if isGone(err, t.name) || apierrors.IsConflict(err) {
 		return nil
 	}
 	return d.problem(ctx, verb+" pod "+t.String(), err)
 }
 
-func (c *Client) evict(ctx context.Context, t *tenant) error {
+func (c *Client) evict(ctx context.Context, t *trackedPod) error {
 	post := func(eviction runtime.Object) error {
 		// Left to itself, client-go would sleep through ten of a budget's Retry-After answers.
 		return c.api.CoreV1().RESTClient().Post().Namespace(t.namespace).Resource("pods").Name(t.name).SubResource("eviction").
@@ -91,7 +91,7 @@ var (
 )
 
 // refuser names what refused an eviction. A budget's name is only in the text of the cause.
-func (c *Client) refuser(t *tenant, err error) string {
+func (c *Client) refuser(t *trackedPod, err error) string {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
 		for _, cause := range status.ErrStatus.Details.Causes {
 			if match := budgetName.FindStringSubmatch(cause.Message); match != nil {

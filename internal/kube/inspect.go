@@ -41,7 +41,7 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (facts.Kubernetes, e
 	wg.Go(func() { found.RunsRancher, rancherErr = c.runsRancher(ctx) })
 	if toDrain {
 		wg.Go(func() { rightsErr = c.checkRights(ctx, drainRights) })
-		wg.Go(func() { found.Pods, podNotes, podsErr = c.surveyPods(ctx, nil) })
+		wg.Go(func() { found.Pods, podNotes, podsErr = c.previewDrain(ctx, nil) })
 	}
 	wg.Wait()
 
@@ -61,7 +61,7 @@ func (c *Client) InspectLeaving(ctx context.Context, nodes []facts.Member, toDra
 	var podsErr error
 	if toDrain {
 		rights = slices.Concat(drainRights, detachRights)
-		found.Pods, found.Notes, podsErr = c.surveyPods(ctx, names(nodes))
+		found.Pods, found.Notes, podsErr = c.previewDrain(ctx, names(nodes))
 		found.Notes = append(notReadyNotes(nodes), found.Notes...)
 	}
 	if toDelete {
@@ -76,21 +76,21 @@ const maxVolumes = 10_000
 
 // InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
 func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found facts.Outside, err error) {
-	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, thing spec.External) { found.Balancers.Add(thing) })
+	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, external spec.External) { found.Balancers.Add(external) })
 	var local []spec.External
-	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
+	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, external spec.External) {
 		if isLocal(volume) {
-			local = append(local, thing)
+			local = append(local, external)
 		} else {
-			found.Volumes.Add(thing)
+			found.Volumes.Add(external)
 		}
-		if deleteVolumes && thing.Reason == "" {
+		if deleteVolumes && external.Reason == "" {
 			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
 		}
 	})
 	// These come last, since they leave the capped list again if their machines go.
-	for _, thing := range local {
-		found.Volumes.Add(thing)
+	for _, external := range local {
+		found.Volumes.Add(external)
 	}
 	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume facts.LocalVolume) { found.AddLocal(volume) })
 	rights := outsideRights

@@ -12,8 +12,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Leaver is a node that leaves a cluster that stays.
-type Leaver struct {
+// LeavingNode is a node that leaves a cluster that stays.
+type LeavingNode struct {
 	*Client
 	ClusterUID string
 	Node       facts.Member
@@ -24,7 +24,7 @@ type Leaver struct {
 }
 
 // Check returns nil unless the cluster is another, or another host has taken the node's name.
-func (l Leaver) Check(ctx context.Context) error {
+func (l LeavingNode) Check(ctx context.Context) error {
 	if err := l.checkCluster(ctx, l.ClusterUID); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (l Leaver) Check(ctx context.Context) error {
 }
 
 // CheckRoute refuses to reach the cluster through the node that leaves.
-func (l Leaver) CheckRoute() error {
+func (l LeavingNode) CheckRoute() error {
 	if !l.Node.ControlPlane || !slices.Contains(l.Node.Addresses, l.serverHost()) {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (l Leaver) CheckRoute() error {
 
 // current returns the Node that the leaving host has now, if any. A kubelet
 // that restarts after its Node was deleted registers a new one.
-func (l Leaver) current(ctx context.Context) (*corev1.Node, error) {
+func (l LeavingNode) current(ctx context.Context) (*corev1.Node, error) {
 	node, err := l.nodeNamed(ctx, l.Node.Name)
 	if node == nil || string(node.UID) == l.Node.UID || l.sameHost(node) {
 		return node, err
@@ -59,7 +59,7 @@ func (l Leaver) current(ctx context.Context) (*corev1.Node, error) {
 }
 
 // sameHost relies on the leaving machine still running, so that no other has its address.
-func (l Leaver) sameHost(node *corev1.Node) bool {
+func (l LeavingNode) sameHost(node *corev1.Node) bool {
 	if l.Dead || node.Spec.ProviderID != "" && node.Spec.ProviderID != l.Node.ProviderID {
 		return false
 	}

@@ -54,7 +54,7 @@ func TestRolesAreReadFromEveryInstallersLabels(t *testing.T) {
 }
 
 func TestTheClusterIsNotReachedThroughTheNodeThatLeaves(t *testing.T) {
-	l := Leaver{Client: &Client{server: "192.0.2.1:6443"}, Node: facts.Member{ControlPlane: true, Addresses: []string{"192.0.2.2"}}}
+	l := LeavingNode{Client: &Client{server: "192.0.2.1:6443"}, Node: facts.Member{ControlPlane: true, Addresses: []string{"192.0.2.2"}}}
 	require.NoError(t, l.CheckRoute())
 	l.Node.Addresses = append(l.Node.Addresses, "192.0.2.1")
 	assert.Contains(t, requireProblem(t, l.CheckRoute(), spec.CodeKubernetesConfig).Fix, "control-plane node that stays")
@@ -68,8 +68,8 @@ func (w *world) register(t *testing.T, node *corev1.Node) facts.Member {
 	return memberOf(created)
 }
 
-func (w *world) leaver(t *testing.T, node facts.Member) Leaver {
-	return Leaver{Client: w.client(t), ClusterUID: w.uid, Node: node, Timeout: 200 * time.Millisecond, Progress: ignore}
+func (w *world) leaver(t *testing.T, node facts.Member) LeavingNode {
+	return LeavingNode{Client: w.client(t), ClusterUID: w.uid, Node: node, Timeout: 200 * time.Millisecond, Progress: ignore}
 }
 
 func leavingDrain(t *testing.T, w *world) {

@@ -15,7 +15,7 @@ import (
 )
 
 // LocalVolumes returns the bound volumes that the cluster loses with this node.
-func (l Leaver) LocalVolumes(ctx context.Context) ([]facts.LocalVolume, error) {
+func (l LeavingNode) LocalVolumes(ctx context.Context) ([]facts.LocalVolume, error) {
 	// The volumes of a host that has taken the name since are not at stake.
 	if err := l.Check(ctx); fault.Is(err, spec.CodeIdentityChanged) {
 		return nil, nil
@@ -64,7 +64,7 @@ func (c *Client) eachLocalVolume(ctx context.Context, names []string, visit func
 		if claim := claimOf(volume); claim != nil && volume.Status.Phase != corev1.VolumeReleased && volume.Status.Phase != corev1.VolumeFailed {
 			found.Claim = fullName(claim)
 		}
-		if found.Nodes = holders(volume, nodes, names); len(terms(volume)) == 0 {
+		if found.Nodes = nodesHolding(volume, nodes, names); len(terms(volume)) == 0 {
 			found.Nodes = users[found.Claim]
 		}
 		if len(found.Nodes) > 0 {

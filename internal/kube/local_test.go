@@ -35,7 +35,7 @@ func TestAVolumeIsLocalOnlyIfSingleNodesHoldIt(t *testing.T) {
 			}}},
 		}}}
 		if assert.Equal(t, c.want != nil, isLocal(volume), name) && c.want != nil {
-			assert.Equal(t, c.want, holders(volume, nodes, []string{"gone"}), name)
+			assert.Equal(t, c.want, nodesHolding(volume, nodes, []string{"gone"}), name)
 		}
 	}
 }

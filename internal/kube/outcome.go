@@ -11,20 +11,20 @@ import (
 )
 
 // waitingFor is the line of progress. Held pods come first, since an operator can do something about them.
-func (d *drain) waitingFor(left []*tenant) string {
-	if held := describe(left, (*tenant).held, withHolder); len(held) > 0 {
+func (d *drain) waitingFor(left []*trackedPod) string {
+	if held := describe(left, (*trackedPod).refused, withRefusal); len(held) > 0 {
 		then := "deleting"
-		if d.patient {
+		if d.neverDelete {
 			then = "giving up"
 		}
 		return fmt.Sprintf("waiting for %s; %s in %s", few(held), then, max(time.Until(d.deadline), 0).Round(time.Second))
 	}
-	return fmt.Sprintf("waiting for %s to end", few(lists.Map(left, (*tenant).String)))
+	return fmt.Sprintf("waiting for %s to end", few(lists.Map(left, (*trackedPod).String)))
 }
 
-func (d *drain) blocked(left []*tenant) error {
+func (d *drain) blocked(left []*trackedPod) error {
 	name := d.member.Name
-	if held := describe(left, (*tenant).held, withHolder); d.patient && len(held) > 0 {
+	if held := describe(left, (*trackedPod).refused, withRefusal); d.neverDelete && len(held) > 0 {
 		return spec.Problem{
 			Code:    spec.CodeDrainBlocked,
 			Message: fmt.Sprintf("%s on node %s may not be evicted: %s", prose.Count(len(held), "pod"), name, few(held)),
@@ -33,7 +33,7 @@ func (d *drain) blocked(left []*tenant) error {
 	}
 	return spec.Problem{
 		Code:    spec.CodeDrainBlocked,
-		Message: fmt.Sprintf("%s on node %s will not go: %s", prose.Count(len(left), "pod"), name, few(lists.Map(left, withObstacle))),
+		Message: fmt.Sprintf("%s on node %s will not go: %s", prose.Count(len(left), "pod"), name, few(lists.Map(left, withCause))),
 		Fix:     fmt.Sprintf("clear the cause and run again; or pass --dead %s if the node is off for good, or --skip drain:%s to go on undrained", name, name),
 	}
 }
@@ -46,28 +46,28 @@ func (d *drain) detail() string {
 			parts = append(parts, fmt.Sprintf(format, prose.Count(len(pods), "pod"), few(pods)))
 		}
 	}
-	deleted := describe(d.all, func(t *tenant) bool { return t.deleted }, withHolder)
+	deleted := describe(d.all, func(t *trackedPod) bool { return t.deleted }, withRefusal)
 	if d.dead {
 		note("deleted %s without waiting: %s", deleted)
 	} else {
 		note("deleted %s after the deadline: %s", deleted)
 	}
-	note("abandoned %s on the dead node: %s", describe(d.all, func(t *tenant) bool { return t.abandoned }, (*tenant).String))
-	note("left to the purge %s that kept coming back: %s", describe(d.all, func(t *tenant) bool { return t.recurring }, (*tenant).String))
+	note("abandoned %s on the dead node: %s", describe(d.all, func(t *trackedPod) bool { return t.abandoned }, (*trackedPod).String))
+	note("left to the purge %s that kept coming back: %s", describe(d.all, func(t *trackedPod) bool { return t.recurring }, (*trackedPod).String))
 	return strings.Join(parts, "; ")
 }
 
 // describe returns the text for each of the pods that match.
-func describe(pods []*tenant, match func(*tenant) bool, text func(*tenant) string) []string {
+func describe(pods []*trackedPod, match func(*trackedPod) bool, text func(*trackedPod) string) []string {
 	return lists.Map(lists.Filter(pods, match), text)
 }
 
-func withHolder(t *tenant) string { return fmt.Sprintf("%s (held by %s)", t, t.heldBy) }
+func withRefusal(t *trackedPod) string { return fmt.Sprintf("%s (held by %s)", t, t.refusedBy) }
 
-func withObstacle(t *tenant) string {
+func withCause(t *trackedPod) string {
 	switch {
-	case t.held():
-		return fmt.Sprintf("%s (its delete is refused: %s)", t, t.heldBy)
+	case t.refused():
+		return fmt.Sprintf("%s (its delete is refused: %s)", t, t.refusedBy)
 	case len(t.finalizers) > 0:
 		return fmt.Sprintf("%s (finalizer %s)", t, few(t.finalizers))
 	}

@@ -16,8 +16,8 @@ import (
 
 func reasons(things []spec.External) map[string]string {
 	byName := map[string]string{}
-	for _, thing := range things {
-		byName[thing.Name] = thing.Reason
+	for _, external := range things {
+		byName[external.Name] = external.Reason
 	}
 	return byName
 }

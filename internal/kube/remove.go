@@ -17,7 +17,7 @@ import (
 )
 
 // Delete deletes the Node, waits until it is gone, and reports whether there was one.
-func (l Leaver) Delete(ctx context.Context) (existed bool, err error) {
+func (l LeavingNode) Delete(ctx context.Context) (existed bool, err error) {
 	if err := l.checkCluster(ctx, l.ClusterUID); err != nil {
 		return false, err
 	}
@@ -46,7 +46,7 @@ func (l Leaver) Delete(ctx context.Context) (existed bool, err error) {
 
 // Forget makes sure, once the host is purged, that the cluster holds nothing
 // that would trouble a new node of the same name. It returns what is worth reporting.
-func (l Leaver) Forget(ctx context.Context) ([]string, error) {
+func (l LeavingNode) Forget(ctx context.Context) ([]string, error) {
 	if err := l.checkCluster(ctx, l.ClusterUID); err != nil {
 		return nil, err
 	}
@@ -64,8 +64,8 @@ func (l Leaver) Forget(ctx context.Context) ([]string, error) {
 	return notes, err
 }
 
-// passwordPatience is how long RKE2 and K3s get to delete the password of a Node that is gone.
-const passwordPatience = 10 * time.Second
+// passwordTimeout is how long RKE2 and K3s get to delete the password of a Node that is gone.
+const passwordTimeout = 10 * time.Second
 
 // passwordSecret names the Secret with which RKE2 and K3s turn away any other host of the node's name.
 func passwordSecret(node facts.Member) string {
@@ -77,12 +77,12 @@ func passwordSecret(node facts.Member) string {
 
 // awaitPasswordGone only reports. The right to read kube-system's Secrets is
 // the right to everything, so it is used where it is given and never demanded.
-func (l Leaver) awaitPasswordGone(ctx context.Context) ([]string, error) {
+func (l LeavingNode) awaitPasswordGone(ctx context.Context) ([]string, error) {
 	name := passwordSecret(l.Node)
 	if name == "" {
 		return nil, nil
 	}
-	gone, err := poll.Until(ctx, min(l.Timeout, passwordPatience), func() (bool, error) {
+	gone, err := poll.Until(ctx, min(l.Timeout, passwordTimeout), func() (bool, error) {
 		l.Progress("waiting for the node's password to go")
 		err := l.api.CoreV1().RESTClient().Get().Namespace(metav1.NamespaceSystem).Resource("secrets").Name(name).
 			SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1").Do(ctx).Error()

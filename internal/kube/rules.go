@@ -21,20 +21,20 @@ type rule struct {
 // rules are tried in order.
 type rules []rule
 
-// stayingRules are for the pods that no eviction moves.
-var stayingRules = rules{
+// unevictableRules are for the pods that no eviction moves.
+var unevictableRules = rules{
 	{"mirror", isMirror, false, "left to the purge: the kubelet runs it from a file"},
 	{"DaemonSet", isDaemon, false, "left to the purge: it would be put back at once"},
 }
 
-// servingRules spare what the other pods need while a whole cluster goes.
-var servingRules = rules{
+// infrastructureRules spare what the other pods need while a whole cluster goes.
+var infrastructureRules = rules{
 	{"system", isSystem, false, "left to the purge: other pods need DNS and the network while they end"},
 	{"Rancher agent", isRancherAgent, false, "left to the purge: Rancher reaches the cluster through its agents"},
 	{"storage driver", isStorageDriver, false, "left to the purge: other pods need it to release their volumes"},
 }
 
-var evictingRules = rules{
+var evictableRules = rules{
 	{"finished", isFinished, true, "removed, with its logs"},
 	{"ownerless", isOwnerless, true, "evicted; nothing recreates it, and any emptyDir data is lost"},
 	{"emptyDir", hasEmptyDir, true, "evicted; the data in its emptyDir is lost"},
@@ -44,9 +44,9 @@ var evictingRules = rules{
 // rulesFor returns the rules for nodes that leave a cluster that stays, or else for a whole cluster.
 func rulesFor(leaving bool) rules {
 	if leaving {
-		return slices.Concat(stayingRules, evictingRules)
+		return slices.Concat(unevictableRules, evictableRules)
 	}
-	return slices.Concat(stayingRules, servingRules, evictingRules)
+	return slices.Concat(unevictableRules, infrastructureRules, evictableRules)
 }
 
 func (rs rules) match(pod *corev1.Pod) rule {

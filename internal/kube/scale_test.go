@@ -23,7 +23,7 @@ func TestTheLargestClusterIsReadInPagesAndItsFactsAreSmall(t *testing.T) {
 	var found facts.Kubernetes
 	var membersErr, podsErr error
 	found.Members, membersErr = cluster.client().members(t.Context())
-	found.Pods, found.Notes, podsErr = cluster.client().surveyPods(t.Context(), nil)
+	found.Pods, found.Notes, podsErr = cluster.client().previewDrain(t.Context(), nil)
 	require.NoError(t, errors.Join(membersErr, podsErr))
 	assert.Len(t, found.Members, largest)
 	assert.Equal(t, largest*podsEach, found.Pods[0].Total)
@@ -37,7 +37,7 @@ func TestTheLargestClusterIsReadInPagesAndItsFactsAreSmall(t *testing.T) {
 
 func TestManyLeavingNodesCostOneListOfPods(t *testing.T) {
 	cluster := newLargeCluster(t)
-	pods, _, err := cluster.client().surveyPods(t.Context(), names(largeMembers(100)))
+	pods, _, err := cluster.client().previewDrain(t.Context(), names(largeMembers(100)))
 	require.NoError(t, err)
 	assert.Equal(t, 100*podsEach, pods[0].Total)
 	assert.Equal(t, 1, cluster.freshLists["pods"])
@@ -59,7 +59,7 @@ func TestACordonGivesUpOnAServerThatIsOutOfReach(t *testing.T) {
 		requests.Add(1)
 		w.WriteHeader(http.StatusBadGateway)
 	})
-	err := inParallel(t.Context(), c.slots, largeMembers(largest), func(m facts.Member) error { _, err := c.node(t.Context(), m); return err })
+	err := inParallel(t.Context(), c.inFlight, largeMembers(largest), func(m facts.Member) error { _, err := c.node(t.Context(), m); return err })
 	requireCode(t, err, spec.CodeKubernetesUnreachable)
 	assert.LessOrEqual(t, requests.Load(), int32(2*maxInFlight))
 }
@@ -88,7 +88,7 @@ func TestManyDrainsAtOnceDoNotFloodTheServer(t *testing.T) {
 
 func TestAWaitForVolumesDoesNotKeepListingTheWholeCluster(t *testing.T) {
 	cluster := newLargeCluster(t)
-	l := Leaver{Client: cluster.client(), ClusterUID: "cluster", Node: largeMembers(1)[0], Timeout: time.Hour, Progress: ignore}
+	l := LeavingNode{Client: cluster.client(), ClusterUID: "cluster", Node: largeMembers(1)[0], Timeout: time.Hour, Progress: ignore}
 	detail, err := l.AwaitDetached(t.Context())
 	require.NoError(t, err)
 	assert.Contains(t, detail, "waited for 0")

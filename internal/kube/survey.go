@@ -24,8 +24,8 @@ const (
 	longGrace = 5 * time.Minute
 )
 
-// survey is what a drain would meet.
-type survey struct {
+// drainPreview is what a drain would meet.
+type drainPreview struct {
 	leaving     bool
 	rules       rules
 	kinds       map[string]spec.PodRule
@@ -42,20 +42,20 @@ type budget struct {
 	pods     []string
 }
 
-// surveyPods returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up.
+// previewDrain returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up.
 // leavers are the nodes that leave a cluster that stays; none means that the whole cluster goes.
-func (c *Client) surveyPods(ctx context.Context, leavers []string) ([]spec.PodRule, []string, error) {
-	s := survey{leaving: len(leavers) > 0, rules: rulesFor(len(leavers) > 0), kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
+func (c *Client) previewDrain(ctx context.Context, leaving []string) ([]spec.PodRule, []string, error) {
+	s := drainPreview{leaving: len(leaving) > 0, rules: rulesFor(len(leaving) > 0), kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
 	err := each(ctx, c.api.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, s.addBudget)
 	// Before Kubernetes 1.21 there is no policy/v1. The drain still meets the budgets, and names them then.
 	if apierrors.IsNotFound(err) {
 		err = nil
 	}
 	budgetsErr := c.problem(ctx, "list the disruption budgets", err)
-	if err := c.eachPodOn(ctx, leavers, s.addPod); err != nil {
+	if err := c.eachPodOn(ctx, leaving, s.addPod); err != nil {
 		return nil, nil, c.problem(ctx, "list the pods", err)
 	}
-	return s.present(), s.notes(), budgetsErr
+	return s.podRules(), s.notes(), budgetsErr
 }
 
 // eachPodOn visits the pods of some nodes or, with no names, of all. Before Kubernetes 1.31
@@ -79,7 +79,7 @@ func (c *Client) eachPodOn(ctx context.Context, nodes []string, visit func(*core
 	return nil
 }
 
-func (s *survey) addBudget(pdb *policyv1.PodDisruptionBudget) {
+func (s *drainPreview) addBudget(pdb *policyv1.PodDisruptionBudget) {
 	// The eviction API, too, passes over a budget whose selector is invalid.
 	if selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector); err == nil {
 		b := &budget{name: fullName(pdb), allowed: int(pdb.Status.DisruptionsAllowed), selector: selector}
@@ -88,7 +88,7 @@ func (s *survey) addBudget(pdb *policyv1.PodDisruptionBudget) {
 	}
 }
 
-func (s *survey) addPod(pod *corev1.Pod) {
+func (s *drainPreview) addPod(pod *corev1.Pod) {
 	r := s.rules.match(pod)
 	kind := s.kinds[r.kind]
 	kind.Kind, kind.Rule = r.kind, r.text
@@ -111,7 +111,7 @@ func (s *survey) addPod(pod *corev1.Pod) {
 	}
 }
 
-func (s *survey) present() []spec.PodRule {
+func (s *drainPreview) podRules() []spec.PodRule {
 	var present []spec.PodRule
 	for _, r := range s.rules {
 		if kind, ok := s.kinds[r.kind]; ok {
@@ -123,7 +123,7 @@ func (s *survey) present() []spec.PodRule {
 
 // notes names each budget that covers more pods than it lets go now. In a
 // cluster that goes it will not allow more later, since no replacement can start.
-func (s *survey) notes() []string {
+func (s *drainPreview) notes() []string {
 	var notes []string
 	then := "deletes the rest after drain.timeout"
 	if s.leaving {

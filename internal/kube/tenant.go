@@ -9,20 +9,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// tenant is a pod that a drain follows.
-type tenant struct {
+// trackedPod is a pod that a drain follows.
+type trackedPod struct {
 	namespace, name string
 	uid             types.UID
 	finalizers      []string
 
-	// heldBy is what refused its eviction: a budget, or a webhook's message.
-	heldBy    string
-	heldSince time.Time
-	retryAt   time.Time
+	// refusedBy is what refused its eviction: a budget, or a webhook's message.
+	refusedBy    string
+	refusedSince time.Time
+	retryAt      time.Time
 	// deleteRefusals counts how often even a delete was refused.
 	deleteRefusals int
-	// endsBy is when its grace period is over, by this machine's clock, which need not agree with the cluster's.
-	endsBy time.Time
+	// graceEnds is when its grace period is over, by this machine's clock, which need not agree with the cluster's.
+	graceEnds time.Time
 
 	// evicted and deleted say which of the two the API server accepted.
 	evicted, deleted bool
@@ -30,38 +30,38 @@ type tenant struct {
 	recurring, abandoned bool
 }
 
-func (t *tenant) String() string { return t.namespace + "/" + t.name }
+func (t *trackedPod) String() string { return t.namespace + "/" + t.name }
 
-func (t *tenant) update(pod *corev1.Pod, now time.Time) {
+func (t *trackedPod) update(pod *corev1.Pod, now time.Time) {
 	t.finalizers = pod.Finalizers
 	if pod.DeletionTimestamp == nil {
 		return
 	}
 	// The grace period drops to zero once the containers have ended.
-	if endsBy := now.Add(gracePeriod(pod)); !t.ending() || endsBy.Before(t.endsBy) {
-		t.endsBy = endsBy
+	if endsBy := now.Add(gracePeriod(pod)); !t.terminating() || endsBy.Before(t.graceEnds) {
+		t.graceEnds = endsBy
 	}
 }
 
-func (t *tenant) ending() bool { return !t.endsBy.IsZero() }
+func (t *trackedPod) terminating() bool { return !t.graceEnds.IsZero() }
 
-// told reports whether the pod is on its way out, although the last look may not show that yet.
-func (t *tenant) told() bool { return t.evicted || t.deleted || t.ending() }
+// removalAccepted reports whether the pod is on its way out, although the last look may not show that yet.
+func (t *trackedPod) removalAccepted() bool { return t.evicted || t.deleted || t.terminating() }
 
-// held reports whether the pod is still running because its removal was refused.
-func (t *tenant) held() bool { return t.heldBy != "" && !t.told() }
+// refused reports whether the pod is still running because its removal was refused.
+func (t *trackedPod) refused() bool { return t.refusedBy != "" && !t.removalAccepted() }
 
 // undeletable allows for a few refusals, since a busy server sheds requests too.
-func (t *tenant) undeletable() bool { return t.held() && t.deleteRefusals >= 3 }
+func (t *trackedPod) undeletable() bool { return t.refused() && t.deleteRefusals >= 3 }
 
-// hold spaces the tries out, so that a cluster full of held pods does not flood its API server.
-func (t *tenant) hold(by string) {
+// recordRefusal spaces the tries out, so that a cluster full of held pods does not flood its API server.
+func (t *trackedPod) recordRefusal(by string) {
 	const slowestRetry = 10 * time.Second
 	now := time.Now()
-	if t.heldSince.IsZero() {
-		t.heldSince = now
+	if t.refusedSince.IsZero() {
+		t.refusedSince = now
 	}
-	t.heldBy, t.retryAt = by, now.Add(min(now.Sub(t.heldSince), slowestRetry))
+	t.refusedBy, t.retryAt = by, now.Add(min(now.Sub(t.refusedSince), slowestRetry))
 }
 
 func gracePeriod(pod *corev1.Pod) time.Duration {

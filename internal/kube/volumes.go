@@ -76,7 +76,7 @@ func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved 
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return facts.Externals{}, err
 	}
-	d := &disposal{Client: c, asked: map[string]bool{}}
+	d := &volumeDeletion{Client: c, asked: map[string]bool{}}
 	for _, uid := range approved {
 		d.asked[uid] = false
 	}
@@ -84,7 +84,7 @@ func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved 
 		return facts.Externals{}, err
 	}
 	done, err := poll.Until(ctx, timeout, func() (bool, error) {
-		err := d.pass(ctx)
+		err := d.step(ctx)
 		progress("waiting for the volumes " + few(d.pending) + " to be deleted")
 		return len(d.pending) == 0, err
 	})
@@ -98,8 +98,8 @@ func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved 
 	}
 }
 
-// disposal is one attempt at deleting volumes.
-type disposal struct {
+// volumeDeletion is one attempt at deleting volumes.
+type volumeDeletion struct {
 	*Client
 	// asked has the UIDs of the approved volumes, and says whose claim was deleted.
 	asked map[string]bool
@@ -110,7 +110,7 @@ type disposal struct {
 	pending []string
 }
 
-func (d *disposal) findUsers(ctx context.Context) error {
+func (d *volumeDeletion) findUsers(ctx context.Context) error {
 	d.users = map[string]string{}
 	err := d.eachPodOn(ctx, nil, func(pod *corev1.Pod) {
 		for _, claim := range claimsOf(pod) {
@@ -120,18 +120,18 @@ func (d *disposal) findUsers(ctx context.Context) error {
 	return d.problem(ctx, "list the pods", err)
 }
 
-func (d *disposal) pass(ctx context.Context) error {
+func (d *volumeDeletion) step(ctx context.Context) error {
 	d.left, d.pending = facts.Externals{}, nil
 	var errs []error
-	err := d.eachVolume(ctx, func(volume *corev1.PersistentVolume, thing spec.External) {
-		if thing.Reason == "" {
-			thing.Reason = d.reasonToKeep(volume)
+	err := d.eachVolume(ctx, func(volume *corev1.PersistentVolume, external spec.External) {
+		if external.Reason == "" {
+			external.Reason = d.reasonToKeep(volume)
 		}
-		if thing.Reason != "" {
-			d.left.Add(thing)
+		if external.Reason != "" {
+			d.left.Add(external)
 			return
 		}
-		d.pending = append(d.pending, fmt.Sprintf("%s (%s)", volume.Name, thing.Detail))
+		d.pending = append(d.pending, fmt.Sprintf("%s (%s)", volume.Name, external.Detail))
 		if claim := claimOf(volume); !d.asked[string(volume.UID)] {
 			d.asked[string(volume.UID)] = true
 			errs = append(errs, d.deleteByUID(ctx, "claim", claim, d.api.CoreV1().PersistentVolumeClaims(claim.GetNamespace()).Delete))
@@ -140,7 +140,7 @@ func (d *disposal) pass(ctx context.Context) error {
 	return oneOfEachCode(append(errs, err)...)
 }
 
-func (d *disposal) reasonToKeep(volume *corev1.PersistentVolume) string {
+func (d *volumeDeletion) reasonToKeep(volume *corev1.PersistentVolume) string {
 	if _, approved := d.asked[string(volume.UID)]; !approved {
 		return "it was not in the plan"
 	}

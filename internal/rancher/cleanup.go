@@ -33,10 +33,10 @@ func (c *Client) cleanUpIsOn(ctx context.Context) (bool, error) {
 // cluster for the zero Member, would set off Rancher's clean-up. A delete that has begun is past that.
 func (c *Client) WouldCleanUp(ctx context.Context, id facts.ClusterID, m facts.Member) (bool, error) {
 	if m.RancherID != "" {
-		if found, err := c.entry(ctx, id, m); found == nil || found.removing {
+		if found, err := c.nodeRecord(ctx, id, m); found == nil || found.removing {
 			return false, c.explain(ctx, err)
 		}
-	} else if found, hidden, err := fetch[management](ctx, c, under(clustersPath, id.ID)); !hidden && (found == nil || found.removing()) {
+	} else if found, hidden, err := fetch[management](ctx, c, pathOf(clustersPath, id.ID)); !hidden && (found == nil || found.removing()) {
 		return false, c.explain(ctx, err)
 	}
 	on, err := c.cleanUpIsOn(ctx)

@@ -66,18 +66,18 @@ func (c *Client) Proxy(id facts.ClusterID) *rest.Config {
 		Host:            c.server.String() + "/k8s/clusters/" + url.PathEscape(id.ID),
 		BearerToken:     c.token,
 		TLSClientConfig: rest.TLSClientConfig{CAData: c.ca},
-		WrapTransport:   func(next http.RoundTripper) http.RoundTripper { return confined{c.server, next} },
+		WrapTransport:   func(next http.RoundTripper) http.RoundTripper { return sameServerOnly{c.server, next} },
 	}
 }
 
-// confined keeps requests on one server. client-go follows redirects, and adds
+// sameServerOnly keeps requests on one server. client-go follows redirects, and adds
 // the token to each request wherever it goes.
-type confined struct {
+type sameServerOnly struct {
 	server *url.URL
 	next   http.RoundTripper
 }
 
-func (t confined) RoundTrip(r *http.Request) (*http.Response, error) {
+func (t sameServerOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.URL.Scheme == t.server.Scheme && r.URL.Host == t.server.Host {
 		return t.next.RoundTrip(r)
 	}

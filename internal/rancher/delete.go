@@ -20,8 +20,8 @@ const deleteAttempts = 4
 func (c *Client) Delete(ctx context.Context, id facts.ClusterID) error {
 	r, attempts := &removal{Client: c, id: id}, 0
 	return c.explain(ctx, poll.Forever(ctx, func() (bool, error) {
-		_, err := r.advance(ctx)
-		if attempts++; err != nil && attempts < deleteAttempts && r.passing(ctx, err) {
+		_, err := r.step(ctx)
+		if attempts++; err != nil && attempts < deleteAttempts && r.retryable(ctx, err) {
 			return false, nil
 		}
 		return true, err
@@ -34,11 +34,11 @@ func (c *Client) AwaitGone(ctx context.Context, id facts.ClusterID, progress fun
 	r := &removal{Client: c, id: id, accepted: true}
 	var last error
 	gone, err := poll.Until(ctx, c.timeout, func() (gone bool, _ error) {
-		switch gone, last = r.advance(ctx); {
+		switch gone, last = r.step(ctx); {
 		case gone:
 		case last == nil:
-			progress("waiting for Rancher to remove the cluster" + c.saying(r.left.message()))
-		case r.passing(ctx, last):
+			progress("waiting for Rancher to remove the cluster" + c.messageSuffix(r.left.message()))
+		case r.retryable(ctx, last):
 			progress("waiting for Rancher to answer: " + c.explain(ctx, last).Error())
 		default:
 			return false, last
@@ -58,12 +58,12 @@ type removal struct {
 	// accepted is set when Rancher is known to have begun.
 	accepted bool
 	// left is what the last successful look found.
-	left remains
+	left remainder
 }
 
-// advance looks at the cluster, and sends the DELETE if Rancher is not at work yet.
-func (r *removal) advance(ctx context.Context) (gone bool, err error) {
-	left, err := r.look(ctx)
+// step looks at the cluster, and sends the DELETE if Rancher is not at work yet.
+func (r *removal) step(ctx context.Context) (gone bool, err error) {
+	left, err := r.remaining(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -71,24 +71,24 @@ func (r *removal) advance(ctx context.Context) (gone bool, err error) {
 	switch {
 	case !left.exist():
 		return len(left.machines) == 0, nil
-	case left.target().removing:
+	case left.deleteTarget().removing:
 		return false, nil
 	}
 	// Preflight may have been days ago.
 	if err := checkUnprotected(left.records); err != nil {
 		return false, err
 	}
-	if _, err = r.send(ctx, http.MethodDelete, left.target().path); notFound(err) {
-		return false, errUnsettled
+	if _, err = r.send(ctx, http.MethodDelete, left.deleteTarget().path); notFound(err) {
+		return false, errInconsistent
 	}
 	return false, err
 }
 
-// passing reports whether looking again may help. While Rancher restarts, what
+// retryable reports whether looking again may help. While Rancher restarts, what
 // stands in front of it can answer anything.
-func (r *removal) passing(ctx context.Context, err error) bool {
+func (r *removal) retryable(ctx context.Context, err error) bool {
 	if answer, ok := errors.AsType[*statusError](err); ok {
-		return answer.passing() || answer.status == http.StatusNotFound
+		return answer.retryable() || answer.status == http.StatusNotFound
 	}
 	return fault.Is(r.explain(ctx, err), spec.CodeRancherUnreachable) || errors.Is(err, errNotRancher)
 }
@@ -130,7 +130,7 @@ func (r *removal) timedOut(ctx context.Context, last error) error {
 // managementFinalizers asks the v1 API, since v3 does not show finalizers. They
 // only add to a message, so a failure costs nothing else.
 func (r *removal) managementFinalizers(ctx context.Context) []string {
-	raw, err := get[struct{ Metadata metadata }](ctx, r.Client, under(managementPath, r.id.ID))
+	raw, err := get[struct{ Metadata metadata }](ctx, r.Client, pathOf(managementPath, r.id.ID))
 	if err != nil {
 		return nil
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/agext/levenshtein"
 
-	"github.com/sundown/sundown/internal/expiry"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -25,7 +24,7 @@ func (c *Client) Find(ctx context.Context) (facts.ClusterID, error) {
 
 // find returns the configured cluster's records, and those of every cluster that the token can see.
 func (c *Client) find(ctx context.Context) (found records, all []records, err error) {
-	if all, err = c.catalogue(ctx); err != nil {
+	if all, err = c.listClusters(ctx); err != nil {
 		return records{}, nil, err
 	}
 	var ids []string
@@ -48,8 +47,8 @@ func (c *Client) find(ctx context.Context) (found records, all []records, err er
 	return found, all, nil
 }
 
-// catalogue pairs every management record with its provisioning record.
-func (c *Client) catalogue(ctx context.Context) ([]records, error) {
+// listClusters pairs every management record with its provisioning record.
+func (c *Client) listClusters(ctx context.Context) ([]records, error) {
 	managed, err := list(ctx, c, clustersPath, nil, every[management])
 	if err != nil {
 		return nil, err
@@ -95,10 +94,10 @@ func (c *Client) missing(all []records) facts.Missing {
 
 // CheckUnprotected fails if that very cluster has the annotation sundown/protect.
 func (c *Client) CheckUnprotected(ctx context.Context, id facts.ClusterID) error {
-	m, _, err := fetch[management](ctx, c, under(clustersPath, id.ID))
+	m, _, err := fetch[management](ctx, c, pathOf(clustersPath, id.ID))
 	found := records{management: m}
 	if err == nil && id.Provisioning != "" {
-		found.provisioning, _, err = fetch[provisioning](ctx, c, under(provisioningPath, id.Provisioning))
+		found.provisioning, _, err = fetch[provisioning](ctx, c, pathOf(provisioningPath, id.Provisioning))
 	}
 	if err != nil {
 		return c.explain(ctx, err)
@@ -111,25 +110,25 @@ func (c *Client) CheckUnprotected(ctx context.Context, id facts.ClusterID) error
 }
 
 // Clusters lists every cluster that the token can see, with Sundown's annotations.
-func (c *Client) Clusters(ctx context.Context) ([]expiry.Cluster, error) {
-	all, err := c.catalogue(ctx)
+func (c *Client) Clusters(ctx context.Context) ([]facts.ListedCluster, error) {
+	all, err := c.listClusters(ctx)
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
-	var clusters []expiry.Cluster
+	var clusters []facts.ListedCluster
 	for _, r := range all {
 		if r.management == nil {
 			continue // it has no UID yet, or none any more
 		}
 		// A creation time that cannot be read stays zero, and such a cluster is never swept.
 		created, _ := time.Parse(time.RFC3339, r.management.Created)
-		management, provisioning := r.tags()
-		clusters = append(clusters, expiry.Cluster{
+		management, provisioning := r.annotations()
+		clusters = append(clusters, facts.ListedCluster{
 			Name: r.name(), ID: r.management.ID, UID: r.management.UUID, Created: created,
 			Local: r.local(), Protected: r.protected(),
 			Expires: lists.Distinct(management.Expires, provisioning.Expires),
 		})
 	}
-	slices.SortFunc(clusters, func(a, b expiry.Cluster) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(clusters, func(a, b facts.ListedCluster) int { return cmp.Compare(a.ID, b.ID) })
 	return clusters, nil
 }

@@ -9,18 +9,18 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// errUnsettled is two answers that disagree, as they can for a moment.
-var errUnsettled = unreachable("the Rancher server both has and does not have the cluster", "run the same command again")
+// errInconsistent is two answers that disagree, as they can for a moment.
+var errInconsistent = unreachable("the Rancher server both has and does not have the cluster", "run the same command again")
 
-// remains is what is left of a cluster that is being removed.
-type remains struct {
+// remainder is what is left of a cluster that is being removed.
+type remainder struct {
 	records
 	// machines are looked for only once both records are gone.
 	machines []machine
 }
 
 // message is Rancher's own word on the removal.
-func (r remains) message() string {
+func (r remainder) message() string {
 	switch {
 	case r.provisioning != nil && r.provisioning.removing() && (r.management == nil || madeByV2(r.id())):
 		return r.provisioning.Metadata.State.Message
@@ -33,19 +33,19 @@ func (r remains) message() string {
 	}
 }
 
-// look returns what is left of the very cluster that was approved. It returns
+// remaining returns what is left of the very cluster that was approved. It returns
 // nothing only when that is proved.
-func (r *removal) look(ctx context.Context) (remains, error) {
-	m, hidden, err := fetch[management](ctx, r.Client, under(clustersPath, r.id.ID))
+func (r *removal) remaining(ctx context.Context) (remainder, error) {
+	m, hidden, err := fetch[management](ctx, r.Client, pathOf(clustersPath, r.id.ID))
 	if err != nil {
-		return remains{}, err
+		return remainder{}, err
 	}
-	left := remains{records: records{management: m}}
+	left := remainder{records: records{management: m}}
 	nameReused := false
 	if r.id.Provisioning != "" {
-		p, alsoHidden, err := fetch[provisioning](ctx, r.Client, under(provisioningPath, r.id.Provisioning))
+		p, alsoHidden, err := fetch[provisioning](ctx, r.Client, pathOf(provisioningPath, r.id.Provisioning))
 		if err != nil {
-			return remains{}, err
+			return remainder{}, err
 		}
 		// A provisioning record has the cluster's name, which a newer cluster may have taken.
 		hidden, nameReused = hidden || alsoHidden, p != nil && p.Status.ClusterName != r.id.ID
@@ -57,10 +57,10 @@ func (r *removal) look(ctx context.Context) (remains, error) {
 		return left, checkIdentity(left.records, r.id)
 	}
 	if err := r.confirmGone(ctx, hidden); err != nil || nameReused || !madeByV2(r.id) {
-		return remains{}, err
+		return remainder{}, err
 	}
 	left.machines, err = r.machines(ctx, r.id)
-	return left, unlessOutOfSight(err, hidden)
+	return left, explainListError(err, hidden)
 }
 
 func checkIdentity(found records, id facts.ClusterID) error {
@@ -85,9 +85,9 @@ func (r *removal) confirmGone(ctx context.Context, hidden bool) error {
 	}
 	listed := len(managed) > 0
 	if !listed && r.id.Provisioning != "" {
-		provisioned, err := list(ctx, r.Client, under(provisioningPath, path.Dir(r.id.Provisioning)), nil,
+		provisioned, err := list(ctx, r.Client, pathOf(provisioningPath, path.Dir(r.id.Provisioning)), nil,
 			func(p provisioning) bool { return p.Status.ClusterName == r.id.ID })
-		if err := unlessOutOfSight(err, hidden); err != nil {
+		if err := explainListError(err, hidden); err != nil {
 			return err
 		}
 		listed = len(provisioned) > 0
@@ -96,7 +96,7 @@ func (r *removal) confirmGone(ctx context.Context, hidden bool) error {
 	case listed && hidden:
 		return denied(fmt.Sprintf("the token in %s may not read cluster %s, which Rancher still lists", r.tokenSource, r.id.ID), useOwner)
 	case listed:
-		return errUnsettled
+		return errInconsistent
 	case hidden && !r.accepted:
 		return denied(fmt.Sprintf("cluster %s answers 403 and is not listed, but no delete is known to have been accepted: "+
 			"either it is gone, or the token in %s has lost its access", r.id.ID, r.tokenSource),
@@ -106,10 +106,10 @@ func (r *removal) confirmGone(ctx context.Context, hidden bool) error {
 	return nil
 }
 
-// unlessOutOfSight forgives the failure of a v1 list when the token's rights
+// explainListError forgives the failure of a v1 list when the token's rights
 // went with the cluster. For any other token a 404 there means that Rancher is
 // still loading its types, and says nothing of the cluster.
-func unlessOutOfSight(err error, hidden bool) error {
+func explainListError(err error, hidden bool) error {
 	switch {
 	case hidden && (notFound(err) || forbidden(err)):
 		return nil

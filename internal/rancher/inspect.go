@@ -50,7 +50,7 @@ func serverCAs(all []records) facts.CAs {
 
 // checkRemovable relies on Rancher offering links.remove only to those who may delete.
 func (c *Client) checkRemovable(r records) error {
-	if target := r.target(); target.removable || target.removing {
+	if target := r.deleteTarget(); target.removable || target.removing {
 		return nil
 	}
 	return denied(fmt.Sprintf("the token in %s may see cluster %q, but not delete it", c.tokenSource, r.name()),

@@ -50,7 +50,7 @@ func (c *Client) nodes(ctx context.Context, id facts.ClusterID) ([]node, error) 
 
 func (c *Client) machines(ctx context.Context, id facts.ClusterID) ([]machine, error) {
 	namespace, name, _ := strings.Cut(id.Provisioning, "/")
-	return list(ctx, c, under(machinesPath, namespace), nil, func(m machine) bool { return m.Spec.ClusterName == name })
+	return list(ctx, c, pathOf(machinesPath, namespace), nil, func(m machine) bool { return m.Spec.ClusterName == name })
 }
 
 func (c *Client) withMachines(ctx context.Context, r records, members []facts.Member) ([]facts.Member, error) {

@@ -13,9 +13,9 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// entry is Rancher's record of one node: a v3 node, or a machine.
-type entry struct {
-	target
+// nodeRecord is Rancher's record of one node: a v3 node, or a machine.
+type nodeRecord struct {
+	deleteTarget
 	uid, message string
 }
 
@@ -24,7 +24,7 @@ func isMachine(m facts.Member) bool { return strings.Contains(m.RancherID, "/") 
 
 // InspectNode proves that the node could be deleted, and says what else Rancher would do then.
 func (c *Client) InspectNode(ctx context.Context, id facts.ClusterID, m facts.Member) (notes []string, err error) {
-	found, err := c.entry(ctx, id, m)
+	found, err := c.nodeRecord(ctx, id, m)
 	switch {
 	case found == nil:
 		return nil, c.explain(ctx, err)
@@ -40,11 +40,11 @@ func (c *Client) InspectNode(ctx context.Context, id facts.ClusterID, m facts.Me
 func (c *Client) DeleteNode(ctx context.Context, id facts.ClusterID, m facts.Member, progress func(string)) error {
 	var said string
 	gone, err := poll.Until(ctx, c.timeout, func() (bool, error) {
-		found, err := c.entry(ctx, id, m)
+		found, err := c.nodeRecord(ctx, id, m)
 		if found == nil {
 			return true, err
 		}
-		said = c.saying(found.message)
+		said = c.messageSuffix(found.message)
 		progress("waiting for Rancher to remove the node" + said)
 		if !found.removing {
 			if _, err := c.send(ctx, http.MethodDelete, found.path); !notFound(err) {
@@ -63,20 +63,20 @@ func (c *Client) DeleteNode(ctx context.Context, id facts.ClusterID, m facts.Mem
 	}
 }
 
-// entry returns the approved node's record, or nil if it is gone.
-func (c *Client) entry(ctx context.Context, id facts.ClusterID, m facts.Member) (*entry, error) {
-	cluster, err := get[management](ctx, c, under(clustersPath, id.ID))
+// nodeRecord returns the approved node's record, or nil if it is gone.
+func (c *Client) nodeRecord(ctx context.Context, id facts.ClusterID, m facts.Member) (*nodeRecord, error) {
+	cluster, err := get[management](ctx, c, pathOf(clustersPath, id.ID))
 	if err != nil {
 		return nil, err
 	}
 	if err := checkIdentity(records{management: cluster}, id); err != nil {
 		return nil, err
 	}
-	var found *entry
+	var found *nodeRecord
 	if isMachine(m) {
 		namespace, name, _ := strings.Cut(m.RancherID, "/")
-		found, err = lookUp[machine](ctx, c, under(machinesPath, namespace), m.RancherID, url.Values{"filter": {"metadata.name=" + name}})
-		err = unlessOutOfSight(err, false)
+		found, err = lookUp[machine](ctx, c, pathOf(machinesPath, namespace), m.RancherID, url.Values{"filter": {"metadata.name=" + name}})
+		err = explainListError(err, false)
 	} else {
 		found, err = lookUp[node](ctx, c, nodesPath, m.RancherID, url.Values{"clusterId": {id.ID}, "uuid": {m.RancherUID}})
 	}
@@ -91,34 +91,34 @@ func (c *Client) entry(ctx context.Context, id facts.ClusterID, m facts.Member) 
 	return found, err
 }
 
-// hostRecord is a node or a machine.
-type hostRecord interface {
+// nodeOrMachine is a node or a machine.
+type nodeOrMachine interface {
 	record
-	entry() *entry
+	nodeRecord() *nodeRecord
 }
 
 // lookUp asks for the one record, so that a wait does not read a large cluster's list over and
 // over. A 404 or 403 is checked against the list, narrowed by filter: by itself it may only mean
 // that Rancher is starting, or that the token has lost its access.
-func lookUp[T hostRecord](ctx context.Context, c *Client, collection, id string, filter url.Values) (*entry, error) {
-	found, _, err := fetch[T](ctx, c, under(collection, path.Base(id)))
+func lookUp[T nodeOrMachine](ctx context.Context, c *Client, collection, id string, filter url.Values) (*nodeRecord, error) {
+	found, _, err := fetch[T](ctx, c, pathOf(collection, path.Base(id)))
 	if err != nil {
 		return nil, err
 	}
 	if found != nil {
-		return (*found).entry(), nil
+		return (*found).nodeRecord(), nil
 	}
 	listed, err := list(ctx, c, collection, filter, func(r T) bool { return r.key() == id })
 	if len(listed) == 0 {
 		return nil, err
 	}
-	return listed[0].entry(), nil
+	return listed[0].nodeRecord(), nil
 }
 
-func (n node) entry() *entry {
-	return &entry{target{under(nodesPath, n.ID), n.removable(), n.State == "removing" || n.Removed != ""}, n.UUID, n.TransitioningMessage}
+func (n node) nodeRecord() *nodeRecord {
+	return &nodeRecord{deleteTarget{pathOf(nodesPath, n.ID), n.removable(), n.State == "removing" || n.Removed != ""}, n.UUID, n.TransitioningMessage}
 }
 
-func (m machine) entry() *entry {
-	return &entry{target{under(machinesPath, m.ID), m.removable(), m.Metadata.DeletionTimestamp != ""}, m.Metadata.UID, m.Metadata.State.Message}
+func (m machine) nodeRecord() *nodeRecord {
+	return &nodeRecord{deleteTarget{pathOf(machinesPath, m.ID), m.removable(), m.Metadata.DeletionTimestamp != ""}, m.Metadata.UID, m.Metadata.State.Message}
 }

@@ -49,7 +49,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 
 func (c *Client) explainStatus(answer *statusError) spec.Problem {
 	switch {
-	case answer.passing():
+	case answer.retryable():
 		return unreachable(fmt.Sprintf("the Rancher server is in trouble: %s", answer), "run the same command again once "+c.server.String()+" is healthy")
 	case answer.redirect != "":
 		return misconfigured(fmt.Sprintf("%s redirects to %s, and the token is not sent on", c.server, answer.redirect),
@@ -104,8 +104,8 @@ func (c *Client) quote(text string) string {
 	return prose.Brief(strings.ReplaceAll(text, secret, "[redacted]"))
 }
 
-// saying is the ending that adds Rancher's message, if there is one, to a line of ours.
-func (c *Client) saying(message string) string {
+// messageSuffix is the ending that adds Rancher's message, if there is one, to a line of ours.
+func (c *Client) messageSuffix(message string) string {
 	return strings.TrimSuffix(": "+c.quote(message), ": ")
 }
 

@@ -18,8 +18,8 @@ const (
 	machinesPath     = "/v1/cluster.x-k8s.io.machines"
 )
 
-// under appends a name, or a namespace and name, to a path.
-func under(path, id string) string {
+// pathOf appends a name, or a namespace and name, to a path.
+func pathOf(path, id string) string {
 	for segment := range strings.SplitSeq(id, "/") {
 		path += "/" + url.PathEscape(segment)
 	}
@@ -52,7 +52,7 @@ type management struct {
 	Internal             bool
 	CACert               []byte // PEM, in base64 on the wire
 	Annotations          struct {
-		tags
+		annotations
 		Administrated string `json:"provisioning.cattle.io/administrated"`
 	}
 	EKSConfig, AKSConfig, GKEConfig *hosting
@@ -70,7 +70,7 @@ type metadata struct {
 	Finalizers        []string
 	State             struct{ Message string }
 	Annotations       struct {
-		tags
+		annotations
 		DisplayName string `json:"provisioning.cattle.io/management-cluster-display-name"`
 	}
 }
@@ -127,18 +127,18 @@ func madeByV2(id facts.ClusterID) bool {
 	return strings.HasPrefix(id.ID, "c-m-") && id.Provisioning != ""
 }
 
-// target is the record to send the DELETE to. Rancher then deletes the other.
-type target struct {
+// deleteTarget is the record to send the DELETE to. Rancher then deletes the other.
+type deleteTarget struct {
 	path                string
 	removable, removing bool
 }
 
-func (r records) target() target {
+func (r records) deleteTarget() deleteTarget {
 	if m := r.management; m != nil && !madeByV2(r.id()) {
-		return target{under(clustersPath, m.ID), m.removable(), m.removing()}
+		return deleteTarget{pathOf(clustersPath, m.ID), m.removable(), m.removing()}
 	}
 	p := r.provisioning
-	return target{under(provisioningPath, p.ID), p.removable(), p.removing()}
+	return deleteTarget{pathOf(provisioningPath, p.ID), p.removable(), p.removing()}
 }
 
 // node is a host of any cluster, as the v3 API shows it.

@@ -41,18 +41,18 @@ func (e *statusError) Error() string {
 	return text
 }
 
-func (e *statusError) passing() bool {
+func (e *statusError) retryable() bool {
 	return e.status >= http.StatusInternalServerError || e.status == http.StatusTooManyRequests || e.status == http.StatusConflict
 }
 
-// rancherSaid reports whether err is Rancher's own answer with that status.
-func rancherSaid(err error, status int) bool {
+// isRancherStatus reports whether err is Rancher's own answer with that status.
+func isRancherStatus(err error, status int) bool {
 	answer, ok := errors.AsType[*statusError](err)
 	return ok && answer.fromRancher && answer.status == status
 }
 
-func notFound(err error) bool  { return rancherSaid(err, http.StatusNotFound) }
-func forbidden(err error) bool { return rancherSaid(err, http.StatusForbidden) }
+func notFound(err error) bool  { return isRancherStatus(err, http.StatusNotFound) }
+func forbidden(err error) bool { return isRancherStatus(err, http.StatusForbidden) }
 
 // send makes one request. Paths are always ours: a link in an answer is never followed.
 func (c *Client) send(ctx context.Context, method, path string) ([]byte, error) {
@@ -92,7 +92,7 @@ func (c *Client) refusal(response *http.Response) *statusError {
 // get tries again after a failure that came quickly, but not after a timeout.
 func get[T any](ctx context.Context, c *Client, path string) (*T, error) {
 	body, err := c.send(ctx, http.MethodGet, path)
-	for attempt := 1; attempt < getAttempts && hiccup(err); attempt++ {
+	for attempt := 1; attempt < getAttempts && isTransient(err); attempt++ {
 		if err := poll.Sleep(ctx, 50*time.Millisecond<<attempt); err != nil {
 			return nil, err
 		}
@@ -108,9 +108,9 @@ func get[T any](ctx context.Context, c *Client, path string) (*T, error) {
 	return &value, nil
 }
 
-func hiccup(err error) bool {
+func isTransient(err error) bool {
 	if answer, ok := errors.AsType[*statusError](err); ok {
-		return answer.passing() && answer.status != http.StatusGatewayTimeout
+		return answer.retryable() && answer.status != http.StatusGatewayTimeout
 	}
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 }

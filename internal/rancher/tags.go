@@ -8,29 +8,29 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// tags are Sundown's annotations, on either of a cluster's records.
-type tags struct {
+// annotations are Sundown's annotations, on either of a cluster's records.
+type annotations struct {
 	Expires string  `json:"sundown/expires"`
 	Protect *string `json:"sundown/protect"`
 }
 
 // protects takes whatever is not a clear no for a yes.
-func (t tags) protects() bool {
+func (t annotations) protects() bool {
 	return t.Protect != nil && !slices.Contains([]string{"false", "no", "n", "off"}, strings.ToLower(strings.TrimSpace(*t.Protect)))
 }
 
-func (r records) tags() (management, provisioning tags) {
+func (r records) annotations() (management, provisioning annotations) {
 	if r.management != nil {
-		management = r.management.Annotations.tags
+		management = r.management.Annotations.annotations
 	}
 	if r.provisioning != nil {
-		provisioning = r.provisioning.Metadata.Annotations.tags
+		provisioning = r.provisioning.Metadata.Annotations.annotations
 	}
 	return management, provisioning
 }
 
 func (r records) protected() bool {
-	management, provisioning := r.tags()
+	management, provisioning := r.annotations()
 	return management.protects() || provisioning.protects()
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/expiry"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/test/lab/fakerancher"
 )
 
@@ -23,9 +23,9 @@ func TestClustersAreListedWithTheirAnnotationsFromEitherRecord(t *testing.T) {
 	clusters, err := w.client().Clusters(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, clusters, 3)
-	assert.Contains(t, clusters, expiry.Cluster{Name: "staging", ID: w.staging.ID, UID: w.staging.UID, Created: created,
+	assert.Contains(t, clusters, facts.ListedCluster{Name: "staging", ID: w.staging.ID, UID: w.staging.UID, Created: created,
 		Protected: true, Expires: []string{"2027-01-15", "2027-02-01"}})
-	assert.True(t, slices.ContainsFunc(clusters, func(c expiry.Cluster) bool { return c.ID == "local" && c.Local }))
+	assert.True(t, slices.ContainsFunc(clusters, func(c facts.ListedCluster) bool { return c.ID == "local" && c.Local }))
 }
 
 func TestOnlyAClearNoLiftsTheProtectAnnotation(t *testing.T) {

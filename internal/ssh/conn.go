@@ -64,18 +64,6 @@ func Prohibited(err error) bool {
 	return ok && rejection.Reason == ssh.Prohibited
 }
 
-// Memo returns the value that the connection keeps under key, made on first use.
-func Memo[T any](c *Conn, key string, create func() (T, error)) (T, error) {
-	if kept, ok := c.memos.Load(key); ok {
-		return kept.(T), nil
-	}
-	value, err := create()
-	if err == nil {
-		c.memos.Store(key, value)
-	}
-	return value, err
-}
-
 // do runs work under watch, and blames the connection if that is what failed.
 func (c *Conn) do(ctx context.Context, work Work) error {
 	defer c.watch()()

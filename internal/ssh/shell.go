@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"golang.org/x/crypto/ssh"
-
-	"github.com/sundown/sundown/internal/prose"
 )
 
 // Shell feeds a script to sh, and returns its exit status. The login shell never
@@ -48,26 +45,14 @@ func (c *Conn) Shell(ctx context.Context, script string, output io.Writer) (int,
 // maxOutput bounds what is read from a script. A large cluster's firewall runs to megabytes.
 const maxOutput = 64 << 20
 
-// Script runs a POSIX shell script and returns what it printed, whatever its
-// exit status. An account that may run no command prints nothing, or a notice.
-//
-// The script passes through the login shell, which may be csh or fish, as one
-// line: it must end its commands with semicolons, and hold no "!" or comment.
-func (c *Conn) Script(ctx context.Context, script string, args ...string) (string, error) {
-	return c.Feed(ctx, "", script, args...)
-}
-
-// Feed is Script with a standard input, which the script need not read.
-func (c *Conn) Feed(ctx context.Context, input, script string, args ...string) (string, error) {
-	command := "sh -c " + prose.ShellWord(strings.ReplaceAll(script, "\n", " ")) + " sh"
-	for _, arg := range args {
-		command += " " + prose.ShellWord(arg)
-	}
+// Output feeds a script to sh, and returns what it printed, whatever its exit status.
+// An account that may run no command prints nothing, or a notice.
+func (c *Conn) Output(ctx context.Context, script string) (string, error) {
 	var output []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		output, err = c.run(ctx, command, input)
+		output, err = c.run(ctx, script)
 		done <- err
 	}()
 	select {
@@ -78,7 +63,7 @@ func (c *Conn) Feed(ctx context.Context, input, script string, args ...string) (
 	}
 }
 
-func (c *Conn) run(ctx context.Context, command, input string) ([]byte, error) {
+func (c *Conn) run(ctx context.Context, script string) ([]byte, error) {
 	session, err := c.client.NewSession()
 	if Rejected(err) {
 		return nil, nil
@@ -95,12 +80,12 @@ func (c *Conn) run(ctx context.Context, command, input string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := session.Start(command); err != nil {
+	if err := session.Start("sh"); err != nil {
 		// Either commands are forbidden or the connection is gone.
 		return nil, c.ping()
 	}
 	go func() {
-		_, _ = io.WriteString(stdin, input) // fails if the script ends first
+		_, _ = io.WriteString(stdin, script) // fails if the script ends first
 		_ = stdin.Close()
 	}()
 	output, err := io.ReadAll(io.LimitReader(stdout, maxOutput))

@@ -1,0 +1,75 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host"
+	"github.com/sundown/sundown/spec"
+)
+
+// HostInput is one host, and nothing of the others.
+type HostInput struct {
+	Node   string       `json:"node"`
+	Access facts.Access `json:"access"`
+	// Pin is what preflight saw of the host. Before that, it holds only the scope.
+	Pin facts.Pin `json:"pin,omitzero"`
+	// Sample is how many items a result may name.
+	Sample int `json:"sample"`
+	// Unsure is what an earlier call may have removed without seeing it go.
+	Unsure facts.Unsure `json:"unsure,omitzero"`
+}
+
+// InspectHost proves that a host can be purged, and finds what is on it.
+func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Finding[facts.Host], error) {
+	return inspect(ctx, in.Node, func(ctx context.Context) (facts.Host, error) {
+		return host.Inspect(ctx, a.SSH.Remote(), in.Access, in.Pin.Scope, in.Sample)
+	})
+}
+
+// AwaitHostReady is InspectHost for a machine that may still be starting, so its faults are retried.
+func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
+	return do(ctx, in.Node, func(ctx context.Context, _ *pulse) error {
+		_, err := host.Inspect(ctx, a.SSH.Remote(), in.Access, spec.ScopeContainers, 0)
+		return err
+	})
+}
+
+// PurgeHost removes what the cluster left on a host, and returns what that was.
+func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (facts.Items, error) {
+	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (facts.Items, error) {
+		earlier := p.read().Removals
+		note := func(now facts.Removals, waiting string) {
+			p.removed(facts.Removals{Removed: earlier.Removed.Plus(now.Removed, in.Sample), Unsure: cmp.Or(now.Unsure, earlier.Unsure)})
+			p.waiting(waiting)
+		}
+		save := func(now facts.Removals) error {
+			note(now, "")
+			return p.save(ctx)
+		}
+		progress := host.Progress{Earlier: *cmp.Or(earlier.Unsure, &in.Unsure), Report: note, Save: save}
+		removals, err := host.Purge(ctx, a.SSH.Remote(), in.Access, in.Pin, in.Sample, progress)
+		note(removals, "")
+		return p.read().Removed, err
+	})
+}
+
+// RecountHost looks for what a purge was unsure of when it was stopped. A host that is down does not hold it up for long.
+func (a *Activities) RecountHost(ctx context.Context, in HostInput) (facts.Removals, error) {
+	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Removals, error) {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		// Without a look the doubt stays, and the report says so.
+		removals, _ := host.Recount(ctx, a.SSH.Remote(), in.Access, in.Pin, in.Sample, in.Unsure)
+		return removals, nil
+	})
+}
+
+// VerifyHost takes a second look at a purged host, and returns what stays on it.
+func (a *Activities) VerifyHost(ctx context.Context, in HostInput) (facts.Items, error) {
+	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Items, error) {
+		return host.Verify(ctx, a.SSH.Remote(), in.Access, in.Pin, in.Sample)
+	})
+}

@@ -1,0 +1,99 @@
+package host
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// maxBystanders is as many as can be named one by one. A host with more is refused.
+const maxBystanders = 200
+
+// data sorts what a purge leaves by what else could take it.
+func (v *decision) data(sample int) *facts.HostData {
+	all, cleanedUp := lists.Filter(v.keep, v.holdsData), v.rancherCleanUp()
+	pruned := lists.Filter(all, cleanedUp)
+	return &facts.HostData{
+		All:        summariseData(all, sample),
+		Pruned:     summariseData(pruned, sample),
+		Unpruned:   summarise(lists.Filter(v.keep, func(it item) bool { return !cleanedUp(it) }), sample),
+		Bystanders: summarise(lists.Filter(pruned, func(it item) bool { return !v.isClustersData(it) }), maxBystanders),
+	}
+}
+
+// holdsData reports whether the item is someone's data, on this machine's own disks.
+func (v *decision) holdsData(it item) bool {
+	switch it.Kind {
+	case spec.ItemContainer:
+		return true
+	case spec.ItemVolume:
+		return !v.volumes[it.Name].Remote
+	case spec.ItemPath:
+		// Docker makes an empty folder of whatever a container is told to mount.
+		empty := v.Has("listed", it.Name) && len(v.entries(it.Name)) == 0
+		return !empty && !v.Has("remote", it.Name) && !slices.Contains([]string{outOfScope, distro.FromPackage, distro.UntilReboot}, it.Reason)
+	}
+	return false
+}
+
+// isClustersData tells snapshots and audit logs from what others may need.
+func (v *decision) isClustersData(it item) bool {
+	return it.Kind == spec.ItemPath && slices.ContainsFunc(distro.RKE1.Keep, func(k distro.KeptPath) bool { return k.Reason == it.Reason })
+}
+
+// What Rancher's clean-up of an RKE1 custom node deletes, as in its pkg/agent/clean.
+var (
+	cleanUpPaths = []string{
+		"/etc/cni", "/opt/cni", "/opt/rke", "/run/secrets/kubernetes.io", "/run/calico", "/var/run/calico", "/run/flannel",
+		"/var/log/containers", "/var/log/pods",
+	}
+	cleanUpPrefixedPaths = []string{
+		"$PREFIX/etc/kubernetes", "$PREFIX/var/lib/etcd", "$PREFIX/var/lib/cni", "$PREFIX/var/lib/kubelet",
+		"$PREFIX/var/lib/calico", "$PREFIX/var/lib/weave", "$PREFIX/etc/ceph",
+	}
+	cleanUpLinks = []string{"flannel.1", "cni0", "tunl0", "weave", "datapath", "vxlan-6784"}
+)
+
+// rancherCleanUp tells what Rancher's clean-up would delete. It kills the containers of Rancher's images, and
+// then prunes containers and volumes. It speaks Docker's API 1.41, in which a prune takes named volumes too.
+func (v *decision) rancherCleanUp() func(item) bool {
+	pruned, inUse := map[string]bool{}, map[string]bool{}
+	for _, c := range v.containers {
+		_, ofCluster := rankOf(c)
+		pruned[c.Name] = ofCluster || !c.Running || strings.HasPrefix(c.Image, "rancher/")
+		for _, m := range c.Mounts {
+			inUse[m.Volume] = inUse[m.Volume] || !pruned[c.Name]
+		}
+	}
+	trees := slices.Concat(cleanUpPaths, v.settings.Expand(distro.RKE1, cleanUpPrefixedPaths...))
+	return func(it item) bool {
+		switch it.Kind {
+		case spec.ItemContainer:
+			return pruned[it.Name]
+		case spec.ItemVolume:
+			return v.volumes[it.Name].Prunable && !inUse[it.Name]
+		case spec.ItemPath, spec.ItemMount:
+			return withinAny(it.Name, trees)
+		case spec.ItemLink:
+			return slices.Contains(cleanUpLinks, it.Name)
+		}
+		return it.Kind == spec.ItemFirewall
+	}
+}
+
+func summariseData(items []item, sample int) facts.Data {
+	all := summarise(items, len(items)).Sample
+	shown := min(max(sample, 0), len(all))
+	data := facts.Data{Items: facts.Items{Total: len(all), Sample: all[:shown]}}
+	if rest := lists.Map(all[shown:], func(it spec.Item) string { return string(it.Kind) + " " + it.Name }); len(rest) > 0 {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q", rest))
+		data.Rest = fmt.Sprintf("%x", sum[:8])
+	}
+	return data
+}

@@ -1,0 +1,150 @@
+package host
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/host/docker"
+	"github.com/sundown/sundown/spec"
+)
+
+const outOfScope = facts.OutOfScope
+
+// A verdict is what is to become of everything on a host. It follows from the facts alone.
+type decision struct {
+	*scanResult
+	mounts  mountTable
+	present []*distro.Distribution
+	// sharedRuntime is set if a distribution's own containerd holds other people's containers, or was seen to.
+	sharedRuntime bool
+	// keptPaths are the paths that stay, with the reasons.
+	keptPaths map[string]string
+
+	// remove is in the order of removal.
+	remove, keep []item
+	// removeIfEmpty are folders to be removed once they are empty.
+	removeIfEmpty []string
+	// refusal says why nothing may be removed, if so.
+	refusal error
+}
+
+func (f *scanResult) decide() *decision {
+	v := &decision{
+		scanResult: f, mounts: parseMounts(f.Records["mounts"][""]), sharedRuntime: f.pin.Layout.SharedRuntime, keptPaths: map[string]string{},
+		remove: containersToRemove(f.containers), keep: f.keptInDocker(),
+	}
+	v.detectDistributions()
+	v.checkPrograms()
+	v.decideCAs()
+	v.decideServices()
+	v.decidePods()
+	v.decideNetwork()
+	v.decideFiles()
+	slices.SortStableFunc(v.remove, func(a, b item) int { return cmp.Compare(a.rank, b.rank) })
+	if f.pin.Scope == spec.ScopeHost {
+		v.checkFolders()
+		return v
+	}
+	if i := slices.IndexFunc(v.remove, func(it item) bool { return it.rank >= rankMounts }); i >= 0 {
+		for _, it := range v.remove[i:] {
+			v.keep = append(v.keep, keptItem(it.Kind, it.Name, outOfScope))
+		}
+		v.remove = v.remove[:i]
+	}
+	return v
+}
+
+func (v *decision) refuse(err error) { v.refusal = cmp.Or(v.refusal, err) }
+
+// detectDistributions finds the distributions. One that preflight saw still counts when its signs are gone.
+func (v *decision) detectDistributions() {
+	for _, d := range distro.All {
+		var shown bool
+		switch d {
+		case distro.RKE1:
+			shown = slices.ContainsFunc(v.containers, docker.Container.IsRKE)
+		case distro.Common:
+			shown = len(v.present)+len(v.remove) > 0 || slices.ContainsFunc(v.ruleTables(), func(t *ruleTable) bool {
+				return slices.ContainsFunc(t.chains, distro.KubeProxy.Chains.MatchString)
+			})
+		}
+		if shown || len(v.find(v.settings.Expand(d, d.Markers...)...)) > 0 || slices.Contains(v.pin.Layout.Distributions, d.Name) {
+			v.present = append(v.present, d)
+		}
+	}
+}
+
+// configsOf returns the files of d that were read.
+func (s inventory) configsOf(d *distro.Distribution) []string {
+	return slices.DeleteFunc(matching(s.Names("text"), d.Configs...), func(file string) bool {
+		unit, ok := strings.CutPrefix(strings.TrimSuffix(file, ".env"), unitFolder)
+		unit, _, _ = strings.Cut(unit, ".d/")
+		return ok && d.OwnsUnits && !slices.Contains(s.unitsOf(d), unit)
+	})
+}
+
+// active reports whether d runs, or would after a reboot.
+func (v *decision) active(d *distro.Distribution) bool {
+	// A kubelet could be any distribution's.
+	return len(v.liveUnits(d)) > 0 || slices.ContainsFunc(d.Programs, func(name string) bool { return name != "kubelet" && v.runs(name) })
+}
+
+// server returns the address by which the host's files name its cluster.
+func (v *decision) server(of ...*distro.Distribution) string {
+	for _, d := range of {
+		for _, file := range v.configsOf(d) {
+			if server := distro.ServerIn(v.Records["text"][file]); server != "" {
+				return server
+			}
+		}
+	}
+	return ""
+}
+
+// apiAddresses returns where, besides apiAddress, the host's kubelet may find its API server.
+func (v *decision) apiAddresses() []string {
+	var addresses []string
+	for _, d := range v.present {
+		address := d.APIAddress
+		if d == distro.Kubeadm {
+			address = v.server(d)
+		}
+		if address != "" && address != apiAddress {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// hostFacts is the verdict as the plan needs it.
+func (v *decision) hostFacts(sample int) facts.Host {
+	host := facts.Host{
+		ID:            facts.HostID{HostKey: v.hostKey, MachineID: v.machineID},
+		Hostname:      v.hostname,
+		CAs:           v.currentCAs,
+		Server:        v.server(v.present...),
+		RancherServer: v.rancherServer(),
+		Layout:        facts.Layout{Settings: v.settings, SharedRuntime: v.sharedRuntime},
+		Remove:        summarise(v.remove, sample),
+		Keep:          summarise(v.keep, sample),
+		Data:          v.data(sample),
+	}
+	for _, d := range v.present {
+		host.Layout.Distributions = append(host.Layout.Distributions, d.Name)
+	}
+	for _, ca := range v.allCAs {
+		if !slices.Contains(v.currentCAs, ca) {
+			host.Layout.OldCAs = append(host.Layout.OldCAs, ca)
+		}
+	}
+	for _, ip := range append([]netip.Addr{v.reachedAt}, v.ips...) {
+		if ip.IsGlobalUnicast() && !slices.Contains(host.IPs, ip.String()) {
+			host.IPs = append(host.IPs, ip.String())
+		}
+	}
+	return host
+}

@@ -1,0 +1,90 @@
+package distro
+
+import "regexp"
+
+// A plugin is one owner of things in a host's network. Its patterns match whole names.
+type Plugin struct {
+	Name  string
+	Links *regexp.Regexp
+	// Chains are wholly its own. Its rules in other chains jump to these, or have one of its comments.
+	Chains, Comments *regexp.Regexp
+	IPSets           *regexp.Regexp
+	NFTTables        *regexp.Regexp
+	Namespaces       *regexp.Regexp
+	// Protocols mark its routes, if one of its folders is there and no router of the host's own runs.
+	Protocols []string
+	Remove    []string
+	keep      []KeptPath
+	// SharedWith are signs of other software that uses it too. All of it then stays.
+	SharedWith []string
+}
+
+const UntilReboot = "Cilium's BPF programs stay until the host reboots"
+
+// IPVSLink holds the addresses of kube-proxy's IPVS services.
+const IPVSLink = "kube-ipvs0"
+
+// CalicoRouter would be the owner of Calico's routes, if it ran outside a pod.
+const CalicoRouter = "bird"
+
+var KubeProxy = &Plugin{
+	Name:      "Kubernetes", // kube-proxy, the kubelet and kube-router
+	Links:     exactly(IPVSLink + `|kube-bridge|kube-dummy-if`),
+	Chains:    exactly(`KUBE-.+`),
+	Comments:  exactly(`(KUBE-ROUTER )?rule to explicitly ACCEPT traffic that comply to network policies`),
+	IPSets:    exactly(`(inet6:)?(KUBE-|kube-router-).+`),
+	NFTTables: exactly(`kube-proxy`),
+	Remove:    []string{"/var/lib/kube-router"},
+}
+
+var Plugins = []*Plugin{
+	KubeProxy,
+	{
+		Name:       "CNI",
+		Chains:     exactly(`CNI-.+`),
+		Namespaces: exactly(`cni-[0-9a-f-]{36}`),
+		Remove:     []string{"/etc/cni", "/opt/cni", "/var/lib/cni"},
+		SharedWith: []string{"/etc/cni/net.d/*podman*", "/etc/cni/net.d/nerdctl-*", "/var/lib/nerdctl", "/etc/nomad.d"},
+	},
+	{
+		Name:      "Flannel",
+		Links:     exactly(`cni0|flannel(-v6)?\.\d+|flannel-wg(-v6)?`),
+		Chains:    exactly(`FLANNEL-.+`),
+		Comments:  exactly(`flanneld (masq|forward)`),
+		NFTTables: exactly(`flannel-ipv[46]`),
+		Remove:    []string{"/run/flannel"},
+	},
+	{
+		Name:      "Calico",
+		Links:     exactly(`cali[0-9a-f]{11}|vxlan(-v6)?\.calico|wireguard\.cali|wg-v6\.cali`),
+		Chains:    exactly(`(cali|felix)-.+`),
+		Comments:  exactly(`cali:[\w-]{16}`),
+		IPSets:    exactly(`cali[46].+|felix-.+`),
+		NFTTables: exactly(`calico`),
+		Protocols: []string{"bird", "80"},
+		Remove:    []string{"/var/lib/calico", "/run/calico", "/var/log/calico"},
+	},
+	{
+		Name:     "Cilium",
+		Links:    exactly(`cilium_\w+|lxc[0-9a-f]{12}|lxc_health`),
+		Chains:   exactly(`(OLD_)?CILIUM_.+`),
+		Comments: exactly(`cilium(-feeder)?: .+`),
+		IPSets:   exactly(`cilium_.+`),
+		Remove:   []string{"/run/cilium"},
+		keep:     []KeptPath{{"/sys/fs/bpf/cilium", UntilReboot}, {"/sys/fs/bpf/tc/globals/cilium_lxc", UntilReboot}},
+	},
+	{
+		Name:   "Weave",
+		Links:  exactly(`weave|vxlan-6784|vethwe.+`),
+		Chains: exactly(`WEAVE(-.+)?`),
+		IPSets: exactly(`weaver?-.+`),
+		Remove: []string{"/var/lib/weave"},
+	},
+	{
+		Name:     "NodeLocal DNS",
+		Links:    exactly(`nodelocaldns`),
+		Comments: exactly(`NodeLocal DNS Cache: .+`),
+	},
+}
+
+func exactly(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }

@@ -1,0 +1,153 @@
+package host
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/remote"
+	"github.com/sundown/sundown/spec"
+)
+
+// decideFiles takes the trees of the tables apart around what they keep, and finds the mounts in the rest.
+func (v *decision) decideFiles() {
+	roots, aliases := v.roots()
+	v.keepData(roots)
+	v.keepShared(roots)
+	var trees []string
+	for _, root := range roots {
+		trees = append(trees, v.deletableOfRoot(root)...)
+	}
+	trees = append(trees, aliases...)
+
+	var signs, configs []string
+	for _, d := range v.present {
+		signs = append(signs, v.find(v.settings.Expand(d, d.Markers...)...)...)
+		configs = append(configs, v.configsOf(d)...)
+		v.removeIfEmpty = append(v.removeIfEmpty, v.settings.Expand(d, d.RemoveIfEmpty...)...)
+	}
+	// A sign outlasts the other files of its rank, and a unit its variables.
+	slices.Reverse(trees)
+	others := lists.Filter(trees, func(tree string) bool { return !holdsAny(tree, signs) })
+	shown := lists.Filter(trees, func(tree string) bool { return holdsAny(tree, signs) })
+	for _, tree := range slices.Concat(others, shown) {
+		it := newItem(spec.ItemPath, tree, rankFiles, "unless_mounted", tree, escapeMount(tree), "delete")
+		if holdsAny(tree, configs) {
+			it.rank = rankConfig
+		} else if holdsAny(tree, signs) {
+			it.rank = rankIdentity
+		}
+		v.remove = append(v.remove, it)
+	}
+	v.decideMounts(trees, slices.Concat(roots, v.removeIfEmpty))
+	v.keepUnknown(roots)
+	for _, p := range slices.Sorted(maps.Keys(v.keptPaths)) {
+		v.keep = append(v.keep, item{Item: spec.Item{Kind: spec.ItemPath, Name: p, Bytes: v.size(p), Reason: v.keptPaths[p]}})
+	}
+}
+
+// roots returns the outermost trees that exist, and the symlinks to the cluster's programs.
+func (v *decision) roots() (roots, aliases []string) {
+	for _, d := range v.present {
+		roots = append(roots, v.find(v.settings.Expand(d, d.Remove...)...)...)
+		for _, unit := range v.unitsOf(d) {
+			if d.OwnsUnits {
+				roots = append(roots, v.find(unitFolder+unit, unitFolder+unit+".env")...)
+			}
+		}
+		for _, alias := range d.Symlinks {
+			if target, ok := v.Records["symlink"][alias]; ok && slices.Contains(d.Programs, path.Base(target)) {
+				aliases = append(aliases, alias)
+			}
+		}
+	}
+	for _, p := range distro.Plugins {
+		for _, tree := range v.find(p.Remove...) {
+			if reason := v.reasonToKeep(p); reason != "" {
+				v.keepPath(tree, reason)
+			} else {
+				roots = append(roots, tree)
+			}
+		}
+	}
+	for _, set := range v.settings {
+		// A folder that was named but never used may have a bin or a data of someone else's.
+		if set.Variable == distro.DataVariable && distro.WhyUnsafe(set) == "" && len(v.find(set.Value+"/agent", set.Value+"/server/tls")) == 0 {
+			roots = slices.DeleteFunc(roots, func(p string) bool { return path.Dir(p) == set.Value })
+		}
+	}
+	all := sorted(roots)
+	return lists.Filter(all, func(p string) bool { return !withinAny(path.Dir(p), all) }), aliases
+}
+
+// deletableOfRoot returns what is to be deleted of a root.
+func (v *decision) deletableOfRoot(root string) []string {
+	disk, mounted := v.mounts.diskAt(root)
+	switch {
+	case v.keptPaths[root] != "":
+	case v.linked(root) && !v.isOwnLink(root):
+		v.keepPath(root, "it is a symlink, or behind one")
+	case !mounted:
+		return v.deletableParts(root)
+	case v.Has("remote", root) || !v.mounts.dedicated(disk):
+		v.keepPath(root, "it is mounted from elsewhere")
+	default:
+		v.keep = append(v.keep, keptItem(spec.ItemMount, root, "a disk of the host's, which is emptied"))
+		return v.deletableEntries(root)
+	}
+	return nil
+}
+
+// isOwnLink reports whether p is a symlink into another of the cluster's trees, as RKE2's bin is.
+func (v *decision) isOwnLink(p string) bool {
+	dir := path.Dir(p)
+	return v.Has("symlink", p) && !v.linked(dir) && within(v.Records["symlink"][p], dir+"/data")
+}
+
+// deletableParts returns the largest parts of a tree that hold nothing spared.
+func (v *decision) deletableParts(tree string) []string {
+	if v.keptPaths[tree] != "" {
+		return nil
+	}
+	spared := slices.Sorted(maps.Keys(v.keptPaths))
+	i := slices.IndexFunc(spared, func(p string) bool { return within(p, tree) })
+	// The check before a delete sees only the mounts below a path, so no path may lie in one.
+	_, mounted := v.mounts.diskAt(tree)
+	switch {
+	case i < 0:
+		return []string{tree}
+	case mounted || !v.Has("listed", tree) || v.linked(tree):
+		v.keepPath(tree, fmt.Sprintf("it holds %s", spared[i]))
+		return nil
+	}
+	return v.deletableEntries(tree)
+}
+
+func (v *decision) deletableEntries(dir string) []string {
+	var parts []string
+	for _, entry := range v.entries(dir) {
+		if path.Base(entry) != "lost+found" {
+			parts = append(parts, v.deletableParts(entry)...)
+		}
+	}
+	return parts
+}
+
+func (v *decision) decideMounts(trees, folders []string) {
+	owners := fstabPoints(v.Records["text"]["/etc/fstab"])
+	folders = slices.DeleteFunc(folders, func(p string) bool { return slices.Contains(owners, p) })
+	for _, m := range v.mounts.below(trees, folders) {
+		it := newItem(spec.ItemMount, m.point, rankMounts, "unmount", v.unmountSeconds, m.point)
+		it.id += " " + m.id
+		if twin, spreads := v.mounts.propagatesTo(m, trees); spreads {
+			parent := v.mounts.parentOf(m)
+			if it.removal = append(it.removal, parent.point); parent.point == m.point {
+				it.removal = remote.Call{"say", "failed", m.point, "unmounting it would unmount " + twin.point + " too"}
+			}
+		}
+		v.remove = append(v.remove, it)
+	}
+}

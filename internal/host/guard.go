@@ -1,0 +1,142 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/host/docker"
+	"github.com/sundown/sundown/spec"
+)
+
+const rancherState = "/var/lib/rancher/management-state"
+
+// checkIdentity says why the host may not be touched under this pin, if it may not.
+func (f *scanResult) checkIdentity(pin facts.Pin) error {
+	const fix = "leave this host out with --skip purge:NODE, or cancel the run and plan again"
+	if pin.ID.MachineID != "" && f.machineID != pin.ID.MachineID {
+		return spec.Problem{
+			Code:    spec.CodeIdentityChanged,
+			Message: fmt.Sprintf("this is not the host that was approved: its machine id was %s and is now %s", pin.ID.MachineID, cmp.Or(f.machineID, "unreadable")),
+			Fix:     fix,
+		}
+	}
+	if err := refuseRancherServer(f.rancherServer()); err != nil {
+		return err
+	}
+	// No CA is no contradiction, nor is an old cluster's file: a half-purged host has lost what showed its own.
+	if len(f.currentCAs) > 0 && !f.currentCAs.Overlap(pin.CAs) && (f.joined || !f.currentCAs.Overlap(pin.Layout.OldCAs)) {
+		return spec.Problem{
+			Code:    spec.CodeWrongCluster,
+			Message: fmt.Sprintf("the host has joined another cluster since the plan was made: its CA is now %.12s", f.currentCAs[0]),
+			Fix:     fix,
+		}
+	}
+	for _, set := range f.settings {
+		if pin.Scope == spec.ScopeHost && !slices.Contains(pin.Layout.Settings, set) {
+			return spec.Problem{
+				Code:    spec.CodeIdentityChanged,
+				Message: fmt.Sprintf("%s's %s has been set to %.200q since the plan was made", set.Distribution, set.Name, set.Value),
+				Fix:     fix,
+			}
+		}
+	}
+	return nil
+}
+
+// rancherServer names the evidence that the host runs the Rancher server, if there is any.
+func (f *scanResult) rancherServer() string {
+	switch evidence := rancherContainer(f.containers); {
+	case evidence != "":
+		return evidence
+	case f.runsRancher:
+		return "a running rancher process"
+	case slices.Contains(f.paths, rancherState):
+		return "the folder " + rancherState
+	}
+	return ""
+}
+
+func rancherContainer(all []docker.Container) string {
+	for _, c := range all {
+		renamedImage := path.Base(c.Program) == "entrypoint.sh" && !c.IsAgent() && !c.IsRKE() &&
+			c.MountsAt("/var/lib/rancher") && c.MountsAt("/var/lib/kubelet") && c.MountsAt("/var/lib/cni") && c.MountsAt("/var/log")
+		if renamedImage || strings.HasSuffix(c.Repository(), "/rancher/rancher") || strings.HasPrefix(c.Name, "k8s_rancher_rancher") {
+			return "the container " + c.Name
+		}
+	}
+	return ""
+}
+
+func refuseRancherServer(evidence string) error {
+	if evidence == "" {
+		return nil
+	}
+	return spec.Problem{
+		Code:    spec.CodeRancherServer,
+		Message: "the host runs the Rancher server, going by " + evidence,
+		Fix:     "check the address; Sundown never purges such a host",
+	}
+}
+
+const fixUseUninstaller = "run its own uninstaller there, or leave the host as it is with --skip purge:NODE"
+
+func unsupported(what, fix string) error {
+	return spec.Problem{Code: spec.CodeHostUnsupported, Message: "the host has " + what, Fix: fix}
+}
+
+func (f *scanResult) kubeletInDocker() bool {
+	return slices.ContainsFunc(f.containers, func(c docker.Container) bool { return c.Service() == "kubelet" && c.Running })
+}
+
+// checkPrograms refuses a host with a Kubernetes that the tables would not stop.
+func (v *decision) checkPrograms() {
+	for _, service := range distro.OpenRCServices {
+		if slices.Contains(v.paths, service) {
+			v.refuse(unsupported("the OpenRC service "+service+", and Sundown can only disable systemd's",
+				"stop it with rc-service, take it out with rc-update, and delete that file; Sundown can then remove the rest"))
+		}
+	}
+	// With no other runtime to explain the host, a Docker that was not asked may hold the whole node.
+	if v.runsDocker && v.docker == nil && !slices.ContainsFunc(v.present, func(d *distro.Distribution) bool { return len(d.Units) > 0 }) {
+		v.refuse(spec.Problem{
+			Code:    spec.CodeDockerAbsent,
+			Message: "a dockerd runs on the host, but there is no socket at " + docker.DefaultSocket,
+			Fix:     "set the node's dockerSocket, for rootless Docker to /run/user/UID/docker.sock; or leave the host as it is with --skip purge:NODE",
+		})
+	}
+	for _, program := range v.programs {
+		known := slices.ContainsFunc(v.present, func(d *distro.Distribution) bool { return v.root() && slices.Contains(d.Programs, program) })
+		if !known && (program != "kubelet" || !v.kubeletInDocker()) {
+			v.refuse(unsupported("a "+program+" process that belongs to none of RKE1, RKE2, K3s and kubeadm", fixUseUninstaller))
+		}
+	}
+}
+
+// checkFolders refuses a host whose folders cannot be told for sure.
+func (v *decision) checkFolders() {
+	v.refuse(v.configErr)
+	for _, set := range v.settings {
+		if flaw := distro.WhyUnsafe(set); flaw != "" {
+			v.refuse(distro.UnsafeFolder(set, flaw))
+		} else if distro.RemovesBelow(set) && len(v.find(set.Value)) > 0 && v.linked(set.Value) {
+			v.refuse(distro.UnsafeFolder(set, "is a symlink, or behind one"))
+		}
+	}
+	if lacking := v.Names("lacks"); len(lacking) > 0 {
+		v.refuse(unsupported("no "+strings.Join(lacking, ", ")+", which scope host needs", "install that, or use scope containers"))
+	}
+}
+
+func rootRequired(user, why string) error {
+	return spec.Problem{
+		Code:    spec.CodeRootRequired,
+		Message: fmt.Sprintf("%s needs root, and user %s cannot run `sudo -n sh`", why, user),
+		Fix: fmt.Sprintf("set ssh.user to an account with passwordless sudo, or on the host add `%s ALL=(root) NOPASSWD: ALL` with visudo, without requiretty",
+			user),
+	}
+}

@@ -1,0 +1,131 @@
+// Package node finds what a cluster left on a host, and removes it.
+//
+// A scan gathers facts, pure functions decide from them what goes and what
+// stays, and only then is anything removed.
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/host/docker"
+	"github.com/sundown/sundown/internal/remote"
+	"github.com/sundown/sundown/spec"
+)
+
+// whatNeedsRoot names what does, if anything.
+func whatNeedsRoot(p facts.Pin) string {
+	for _, d := range distro.All {
+		if len(d.Units) > 0 && slices.Contains(p.Layout.Distributions, d.Name) {
+			return d.Name
+		}
+	}
+	if p.Scope == spec.ScopeHost {
+		return "scope host"
+	}
+	return ""
+}
+
+// Inspect reports what is on a host and proves that it could be purged. It
+// changes nothing there. It always logs in afresh, so that a corrected group
+// membership is seen, and leaves the connection for Purge and Verify.
+func Inspect(ctx context.Context, pool remote.Pool, access facts.Access, scope spec.Scope, sample int) (facts.Host, error) {
+	var host facts.Host
+	err := pool.Fresh(ctx, access, func(ctx context.Context, conn remote.Conn) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		var answers bool
+		var probe errgroup.Group
+		probe.Go(func() (err error) {
+			answers, err = apiAnswers(ctx, conn, apiAddress)
+			return err
+		})
+		v, err := scan(ctx, conn, scanOptions{socket: access.DockerSocket, pin: facts.Pin{Scope: scope}, forDisplay: true, queries: []dockerQuery{listVolumes, checkCanRemove}})
+		if err != nil {
+			return err
+		}
+		err = probe.Wait()
+		for _, address := range v.apiAddresses() {
+			if err == nil && !answers {
+				answers, err = apiAnswers(ctx, conn, address)
+			}
+		}
+		// Only Docker needs forwarding. Without it, a node that runs must be taken for a live one.
+		if fault.Is(err, spec.CodeSSHForwarding) && v.docker == nil {
+			answers, err = slices.ContainsFunc(v.present, v.active), nil
+		}
+		if err != nil {
+			return err
+		}
+		host = v.hostFacts(sample)
+		host.APIAnswers, host.Notes = answers, slices.Clone(conn.Info().Notes)
+		return nil
+	})
+	return host, err
+}
+
+// Verify looks at the pinned host again, and returns what it keeps. If anything
+// that a purge removes is there, the error names it.
+func Verify(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, sample int) (facts.Items, error) {
+	if pin.Scope == spec.ScopeHost {
+		// A firewall lets an open connection go on, so only a new login shows that the host can still be reached.
+		retire := func(_ context.Context, conn remote.Conn) error { conn.Retire(); return nil }
+		if err := pool.Reuse(ctx, access, pin.ID.HostKey, retire); err != nil {
+			return facts.Items{}, err
+		}
+	}
+	var keep facts.Items
+	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
+		v, err := scanPinned(ctx, conn, scanOptions{socket: access.DockerSocket, pin: pin, forDisplay: true, queries: []dockerQuery{listVolumes}})
+		if err != nil {
+			return err
+		}
+		keep = summarise(v.keep, sample)
+		if len(v.remove) > 0 {
+			return spec.Problem{Code: spec.CodeResidue, Message: "back after the purge: " + names(v.remove), Fix: fixComesBack}
+		}
+		return nil
+	})
+	return keep, err
+}
+
+// ExecInRKE runs a command in one of RKE's containers on the pinned host, and
+// returns what it printed, whatever its exit status. It may run twice.
+func ExecInRKE(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, name string, command []string) (stdout, stderr string, err error) {
+	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
+		found, err := scanPinned(ctx, conn, scanOptions{socket: access.DockerSocket, pin: pin})
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(found.containers, func(c docker.Container) bool { return c.Running && c.Name == name && c.Service() == name })
+		if i < 0 {
+			return fmt.Errorf("RKE's container %s is not running", name)
+		}
+		stdout, stderr, err = found.docker.Exec(ctx, found.containers[i].ID, command)
+		return err
+	})
+	return stdout, stderr, err
+}
+
+// RunScript runs a shell script on the pinned host, and returns its exit status.
+func RunScript(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, script string, output io.Writer) (status int, err error) {
+	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
+		answer, err := remote.Query(ctx, conn, remote.Script(systemFunctions, remote.Call{"describe_system", rancherState}))
+		if err != nil {
+			return err
+		}
+		if err := (&scanResult{system: parseSystem(answer)}).checkIdentity(pin); err != nil {
+			return err
+		}
+		status, err = conn.Shell(ctx, script, output)
+		return err
+	})
+	return status, err
+}

@@ -1,0 +1,87 @@
+package host
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/remote"
+	"github.com/sundown/sundown/spec"
+)
+
+// item is one thing on a host.
+type item struct {
+	spec.Item
+	// id is what its source removes it by. Unlike a name, it cannot pass to something else.
+	id   string
+	rank rank
+	// removal is how root removes it. Docker's containers have none.
+	removal remote.Call
+}
+
+func newItem(kind spec.ItemKind, name string, r rank, removal ...string) item {
+	return item{Item: spec.Item{Kind: kind, Name: name}, id: string(kind) + " " + name, rank: r, removal: removal}
+}
+
+func keptItem(kind spec.ItemKind, name, reason string) item {
+	return item{Item: spec.Item{Kind: kind, Name: name, Reason: reason}}
+}
+
+// displayOrder decides what a short sample names: data first, and last what a host has by the hundred.
+var displayOrder = []spec.ItemKind{
+	spec.ItemUnit, spec.ItemProcess, spec.ItemPath, spec.ItemContainer, spec.ItemVolume, spec.ItemFirewall,
+	spec.ItemLink, spec.ItemMount, spec.ItemIPSet, spec.ItemRoute, spec.ItemNamespace, spec.ItemIPVS,
+}
+
+func displayPosition(it spec.Item) int {
+	order := slices.Index(displayOrder, it.Kind)
+	if it.Reason == outOfScope {
+		order += len(displayOrder)
+	}
+	return order
+}
+
+func summarise(items []item, sample int) facts.Items {
+	if len(items) == 0 || sample <= 0 {
+		return facts.Items{Total: len(items)}
+	}
+	all := lists.Map(items, func(it item) spec.Item { return it.Item })
+	slices.SortFunc(all, func(a, b spec.Item) int {
+		return cmp.Or(cmp.Compare(displayPosition(a), displayPosition(b)), cmp.Compare(a.Name, b.Name))
+	})
+	return facts.Items{Total: len(all), Sample: all[:min(sample, len(all))]}
+}
+
+// names lists the first few items for a message.
+func names(items []item) string {
+	return prose.Few(lists.Map(items, func(it item) string { return it.Name }), 3)
+}
+
+// rank orders a purge: each is gone before the next is touched.
+type rank int
+
+const (
+	// Rancher's system agent starts the units, and they the programs.
+	rankSystemAgent rank = iota
+	rankUnits
+	rankPrograms
+
+	// These are Docker's. The agent and the kubelet bring each other back, so they go together.
+	rankKubelet
+	rankPods
+	rankControlPlane
+	rankEtcd
+
+	rankContainerd
+	rankRuntime
+
+	// From here on, only with scope host.
+	rankMounts
+	rankNetwork
+	rankFiles
+	// What shows the host's cluster goes late, and what says where that is goes last.
+	rankIdentity
+	rankConfig
+)

@@ -1,0 +1,134 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sundown/sundown/internal/host/docker"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+const (
+	// dockerTries, with the pauses between them, gives a rank about ten seconds to settle.
+	dockerTries = 11
+	// slowRemoval is how long Docker may take before the operator is told what the purge waits for.
+	slowRemoval = 10 * time.Second
+)
+
+const fixComesBack = "stop whatever starts them (`rke up`, a timer, configuration management), then run the command again"
+
+var errNotTried = errors.New("the purge is stopping")
+
+// containerAPI is the part of a host's Docker that a purge needs.
+type containerAPI interface {
+	Containers(context.Context) ([]docker.Container, error)
+	// Remove returns a spec.Problem if trying again is of no use.
+	Remove(ctx context.Context, id string) error
+}
+
+// dockerRemover is the source of Docker's containers.
+type dockerRemover struct {
+	*counter
+	api containerAPI
+	// lastErr is why the last try failed, if it did.
+	lastErr error
+	// timeouts counts, by a container's id, the removals that timed out.
+	timeouts map[string]int
+}
+
+func (t *counter) purgeDocker(ctx context.Context, e containerAPI, found []item) error {
+	t.countGone(t.unsure, found)
+	return removeByRank(ctx, &dockerRemover{counter: t, api: e, timeouts: map[string]int{}}, found, dockerTries)
+}
+
+func (s *dockerRemover) list(ctx context.Context) ([]item, error) {
+	all, err := s.api.Containers(ctx)
+	if err = cmp.Or(err, refuseRancherServer(rancherContainer(all))); err != nil {
+		return nil, err
+	}
+	found := containersToRemove(all)
+	s.countGone(s.unsure, found)
+	return found, nil
+}
+
+// remove gives up on a container whose removal went unanswered twice. A Docker that is only slow says
+// the second time that the removal is under way; one that is stuck would make each try wait out its timeout.
+func (s *dockerRemover) remove(ctx context.Context, batch []item) error {
+	if stuck := lists.Filter(batch, func(it item) bool { return s.timeouts[it.id] == 2 }); len(stuck) > 0 {
+		s.lastErr = docker.ErrTimeout
+		return s.residueError(stuck)
+	}
+	outcomes := s.removeAll(ctx, batch)
+	var obstacles []error
+	var gone []item
+	for _, it := range batch {
+		switch err := outcomes[it.id]; {
+		case err == nil:
+			gone = append(gone, it)
+		case errors.Is(err, errNotTried):
+		case errors.Is(err, docker.ErrNotFound):
+			delete(s.intended, it.id)
+		case errors.As(err, new(spec.Problem)):
+			obstacles = append(obstacles, err)
+		default:
+			if s.unsure[it.id] = it; errors.Is(err, docker.ErrTimeout) {
+				s.timeouts[it.id]++
+			}
+			obstacles = append(obstacles, err)
+		}
+	}
+	s.record(gone)
+	s.lastErr = cmp.Or(obstacles...)
+	if problem, final := errors.AsType[spec.Problem](errors.Join(obstacles...)); final {
+		return problem
+	}
+	return nil
+}
+
+// removeAll returns each item's outcome, by its id.
+func (s *dockerRemover) removeAll(ctx context.Context, items []item) map[string]error {
+	type outcome struct {
+		id  string
+		err error
+	}
+	ended, slots := make(chan outcome), make(chan struct{}, docker.ParallelRemovals)
+	for _, it := range items {
+		go func() {
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			err := errNotTried
+			if s.stopped() == nil {
+				err = s.api.Remove(ctx, it.id)
+			}
+			ended <- outcome{it.id, err}
+		}()
+	}
+	outcomes := map[string]error{}
+	for len(outcomes) < len(items) {
+		select {
+		case o := <-ended:
+			outcomes[o.id] = o.err
+		case <-time.After(slowRemoval):
+			s.report("waiting for Docker to remove " + names(lists.Filter(items, func(it item) bool {
+				_, done := outcomes[it.id]
+				return !done
+			})))
+		}
+	}
+	return outcomes
+}
+
+func (s *dockerRemover) residueError(found []item) error {
+	if s.lastErr == nil {
+		return spec.Problem{Code: spec.CodeResidue, Message: "containers keep coming back: " + names(found), Fix: fixComesBack}
+	}
+	return spec.Problem{
+		Code:    spec.CodeResidue,
+		Message: fmt.Sprintf("containers are left (%s), because a removal failed: %v", names(found), s.lastErr),
+		Fix:     "if it stays so, run `sudo systemctl restart docker` on the host, or reboot it; then run the command again",
+	}
+}
