@@ -8,6 +8,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/netif"
 )
 
 // machineType says where a resource type keeps a machine's facts. Each is a list of attribute paths.
@@ -101,11 +102,8 @@ func (o *Instance) hosts(addresses, reported string) []string {
 	return hosts
 }
 
-var (
-	virtualInterface = regexp.MustCompile(`^(docker|br-|veth|cni|flannel|cali|tunl|vxlan|cilium|lxc|weave|kube-|nodelocaldns)`)
-	// virtualNetwork holds docker0's address and the usual pod and service networks.
-	virtualNetwork = regexp.MustCompile(`^(172\.17\.0\.1$|10\.(42|43|244)\.)`)
-)
+// virtualNetwork holds docker0's address and the usual pod and service networks.
+var virtualNetwork = regexp.MustCompile(`^(172\.17\.0\.1$|10\.(42|43|244)\.)`)
 
 // reportedHosts leaves out container networks: by interface where the guest names them, else by range.
 func (o *Instance) reportedHosts(path string) []string {
@@ -113,7 +111,7 @@ func (o *Instance) reportedHosts(path string) []string {
 	names := o.Attributes.all("network_interface_names")
 	if byInterface, _ := o.Attributes[path].([]any); len(names) > 0 && len(names) == len(byInterface) {
 		for i, name := range names {
-			if !virtualInterface.MatchString(name) {
+			if !netif.VirtualInGuest(name) {
 				hosts = append(hosts, hostsIn(strings.Join(descend(byInterface[i], nil), ","))...)
 			}
 		}
