@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/sundown/sundown/internal/cli"
+	"github.com/sundown/sundown/internal/supervise"
 )
 
 func main() {
+	supervise.Main()
 	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/sundown/sundown/internal/daemon"
+	"github.com/sundown/sundown/internal/supervise"
 )
 
 func main() {
+	supervise.Main()
 	os.Exit(daemon.Main())
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +16,7 @@ import (
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/internal/secret"
-	"github.com/sundown/sundown/internal/terraform/supervise"
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -44,12 +43,12 @@ type Redactor func(ctx context.Context, output string) string
 // OnWorker runs the hook on this machine, with this process's environment. It dies with this
 // process, and begins only when nothing is left of an earlier attempt.
 func OnWorker(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor) error {
-	order := supervise.Order{Binary: "sh", Mark: supervise.Mark(idVariable + "=" + hookID(h, target)), Caller: os.Getpid()}
+	task := supervise.Task{Binary: "sh", Marker: supervise.Marker(idVariable + "=" + hookID(h, target))}
 	return run(ctx, h, target, redact, func(ctx context.Context, output io.Writer) (int, error) {
-		if err := poll.Forever(ctx, func() (bool, error) { return !order.Mark.Kill(), nil }); err != nil {
+		if err := poll.Forever(ctx, func() (bool, error) { return !task.Marker.Kill(), nil }); err != nil {
 			return 0, err
 		}
-		cmd, err := order.Command(ctx, append(secret.Environ(), environment(target)...), "-c", string(h.Run))
+		cmd, err := task.Command(ctx, append(secret.Environ(), environment(target)...), "-c", string(h.Run))
 		if err != nil {
 			return 0, err
 		}

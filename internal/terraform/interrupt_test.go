@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
@@ -44,6 +45,7 @@ type call struct {
 
 // TestMain lets a test run Destroy in a process that it can kill.
 func TestMain(m *testing.M) {
+	supervise.Main()
 	if text := os.Getenv(callVar); text != "" {
 		var c call
 		if err := json.Unmarshal([]byte(text), &c); err != nil {
@@ -117,6 +119,7 @@ func TestCancellingLetsTerraformUnlockAndEndsItsProvisioners(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		done := f.destroyInBackground(ctx, found, cli.NoProgress)
 		f.awaitStart()
+		require.Len(t, f.privateFolders(), 1)
 
 		cancel()
 

@@ -4,7 +4,11 @@ package e2e_test
 import (
 	"testing"
 
+	"github.com/sundown/sundown/test/lab/fakerke"
 	"github.com/sundown/sundown/test/lab/operator"
 )
 
-func TestMain(m *testing.M) { operator.Main(m) }
+func TestMain(m *testing.M) {
+	fakerke.Main()
+	operator.Main(m)
+}

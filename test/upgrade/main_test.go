@@ -16,10 +16,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/test/lab/fakerke"
 	"github.com/sundown/sundown/test/lab/operator"
 )
 
 func TestMain(m *testing.M) {
+	fakerke.Main()
 	flag.Parse()
 	if *recording != "" {
 		recordMain()

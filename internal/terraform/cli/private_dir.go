@@ -17,7 +17,7 @@ import (
 
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/poll"
-	"github.com/sundown/sundown/internal/terraform/supervise"
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -130,7 +130,7 @@ func removeAbandoned(path string) (running string, err error) {
 	}
 	defer lock.Close()
 	group := groupIn(path)
-	for _, process := range slices.Backward(group.Survivors()) {
+	for _, process := range slices.Backward(group.Processes()) {
 		if !process.IsProvider() {
 			return fmt.Sprintf("%s (process %d), which an earlier run left running", process.Name, process.PID), nil
 		}
@@ -148,7 +148,7 @@ func (p *privateDir) release() error {
 	defer cancel()
 	err := waitUntilClear(ctx, NoProgress, func() (string, error) {
 		group.Kill()
-		if len(group.Survivors()) > 0 {
+		if len(group.Processes()) > 0 {
 			return "Terraform's processes to end", nil
 		}
 		return "", os.RemoveAll(p.path)

@@ -16,8 +16,8 @@ import (
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/state"
-	"github.com/sundown/sundown/internal/terraform/supervise"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -75,7 +75,7 @@ func (r *Runner) checkSaved() error {
 
 // run makes one call of terraform-exec at a site, and turns its failure into a problem.
 func (r *Runner) run(ctx context.Context, at location, verb string, call func(*jsonLog) error) error {
-	order := supervise.Order{Binary: r.binary, Dir: at.dir, Group: groupIn(r.private.path), Grace: GracePeriod, Caller: os.Getpid()}
+	task := supervise.Task{Binary: r.binary, Dir: at.dir, Group: groupIn(r.private.path), Grace: GracePeriod}
 	own := r.environment(at)
 	if verb == "plan" || verb == "refresh" {
 		args, err := r.args.merged(r.forApply)
@@ -84,7 +84,7 @@ func (r *Runner) run(ctx context.Context, at location, verb string, call func(*j
 		}
 		own["TF_CLI_ARGS_"+verb] = args.String()
 	}
-	env, err := order.Env(own, tfexec.ProhibitedEnv(own)...)
+	env, err := task.Env(own, tfexec.ProhibitedEnv(own)...)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"errors"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 )
@@ -23,8 +25,13 @@ const Requirement = `terraform {
 }
 `
 
-// A program that imports this package is the provider when Terraform starts it as one.
-func init() {
+// mainCalled shows that this program can act as the provider.
+var mainCalled bool
+
+// Main must come first in the TestMain of a package that calls Install. In a process that Terraform
+// started as the provider, it serves and exits. In any other, it returns.
+func Main() {
+	mainCalled = true
 	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") == "" || filepath.Base(os.Args[0]) != program {
 		return
 	}
@@ -37,6 +44,9 @@ func init() {
 
 // Install puts the stand-in into a folder for `terraform init -plugin-dir`.
 func Install(plugins string) error {
+	if !mainCalled {
+		return errors.New("call fakerke.Main first in TestMain")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err

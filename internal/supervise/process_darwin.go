@@ -2,8 +2,8 @@ package supervise
 
 import "golang.org/x/sys/unix"
 
-// outliveCaller has nothing to do: macOS cannot tie a process to its parent's life.
-func outliveCaller() error { return nil }
+// surviveCaller has nothing to do: macOS cannot tie a process to its parent's life.
+func surviveCaller() error { return nil }
 
 // environments yields each of this user's processes with its arguments and variables, which end in NUL.
 func environments(yield func(pid int, env []byte) bool) {
@@ -16,7 +16,7 @@ func environments(yield func(pid int, env []byte) bool) {
 	}
 }
 
-func members(group int) []Process {
+func groupMembers(group int) []Process {
 	const zombie = 5
 	var found []Process
 	procs, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group) // none if the group is gone

@@ -7,13 +7,21 @@ import (
 	"strconv"
 	"strings"
 
+	"runtime"
+
 	"golang.org/x/sys/unix"
 )
 
-// outliveCaller takes back the SIGKILL that terraform-exec orders for its caller's death. That
-// order belongs to the main thread, on which init functions run.
-func outliveCaller() error {
-	_ = os.WriteFile("/proc/self/comm", []byte(title), 0) // it works under its old name too
+// The signal for a parent's death is a setting of the main thread, so a supervisor must stay on that thread.
+func init() {
+	if os.Getenv(taskVar) != "" {
+		runtime.LockOSThread()
+	}
+}
+
+// surviveCaller cancels the SIGKILL that terraform-exec asks the kernel to send when its caller dies.
+func surviveCaller() error {
+	_ = os.WriteFile("/proc/self/comm", []byte(processName), 0) // it works under its old name too
 	return unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0)
 }
 
@@ -29,8 +37,8 @@ func environments(yield func(pid int, env []byte) bool) {
 	}
 }
 
-// members leaves out zombies, which nobody may ever collect in a container.
-func members(group int) []Process {
+// groupMembers leaves out zombies, which nobody may ever collect in a container.
+func groupMembers(group int) []Process {
 	var found []Process
 	files, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is well formed
 	for _, file := range files {
