@@ -25,7 +25,7 @@ type HookInput struct {
 	Secrets   secret.Prints   `json:"secrets,omitzero"`
 }
 
-// RunHook runs a command from the spec. One that fails is not repeated unasked.
+// RunHook runs a command from the spec. One that fails is not retried automatically.
 func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
 	return do(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) error {
 		p.waiting("waiting for the hook " + in.Hook.Name)
@@ -39,7 +39,7 @@ func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
 	})
 }
 
-// redact shows nothing that it could not check.
+// redact removes the secrets from the output, and withholds all of it if they are not known.
 func (in HookInput) redact(ctx context.Context, output string) string {
 	secrets := secret.Set{}
 	if in.Terraform != nil && output != "" {

@@ -56,18 +56,18 @@ func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (facts.Items, 
 	})
 }
 
-// RecountHost looks for what a purge was unsure of when it was stopped. A host that is down does not hold it up for long.
+// RecountHost checks a stopped purge's unconfirmed removals. A host that is down does not hold it up for long.
 func (a *Activities) RecountHost(ctx context.Context, in HostInput) (facts.Removals, error) {
 	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Removals, error) {
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
-		// Without a look the doubt stays, and the report says so.
+		// If the scan fails, the removals stay unconfirmed, and the report says so.
 		removals, _ := host.Recount(ctx, a.SSH.Remote(), in.Access, in.Pin, in.Sample, in.Unsure)
 		return removals, nil
 	})
 }
 
-// VerifyHost takes a second look at a purged host, and returns what stays on it.
+// VerifyHost scans a purged host again, and returns what is kept on it.
 func (a *Activities) VerifyHost(ctx context.Context, in HostInput) (facts.Items, error) {
 	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Items, error) {
 		return host.Verify(ctx, a.SSH.Remote(), in.Access, in.Pin, in.Sample)

@@ -17,7 +17,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Guarded is the result of a step that first looked for data that it would lose.
+// Guarded is the result of a step that first checked which data it would lose.
 type Guarded struct {
 	Outcome
 	Losses facts.Losses `json:"losses,omitzero"`
@@ -37,16 +37,16 @@ type ExposedHost struct {
 	Seen *facts.Items `json:"seen,omitempty"`
 }
 
-// checkVolumes looks again, since a volume may have been bound after the approval.
+// checkVolumes lists the volumes again, since a volume may have been bound after the approval.
 func checkVolumes(ctx context.Context, node *kube.LeavingNode, guard plan.VolumeGuard) ([]facts.LocalVolume, error) {
 	if node == nil || guard.NodeStays {
 		return nil, nil
 	}
 	volumes, err := node.LocalVolumes(ctx)
-	return volumes, errors.Join(err, joined(guard.Check(node.Node.Name, volumes)))
+	return volumes, errors.Join(err, joinProblems(guard.Check(node.Node.Name, volumes)))
 }
 
-// checkCleanUp looks at the hosts again, just before the member, or the cluster for the zero Member, is deleted in Rancher.
+// checkCleanUp scans the hosts again, just before Rancher deletes the node or, for the zero Member, the cluster.
 func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, id facts.ClusterID, m facts.Member, guard CleanUpGuard) (map[string][]spec.Item, error) {
 	if client == nil || len(guard.Hosts) == 0 {
 		return nil, nil
@@ -61,7 +61,7 @@ func (a *Activities) checkCleanUp(ctx context.Context, client *rancher.Client, i
 	for i, h := range guard.Hosts {
 		scans.Go(func() error {
 			found[i], errs[i] = a.bystandersOn(ctx, h)
-			errs[i] = errors.Join(errs[i], joined(plan.CheckBystanders(h.Node, found[i], guard.Lose)))
+			errs[i] = errors.Join(errs[i], joinProblems(plan.CheckBystanders(h.Node, found[i], guard.Lose)))
 			return nil
 		})
 	}
@@ -85,6 +85,6 @@ func (a *Activities) bystandersOn(ctx context.Context, h ExposedHost) (facts.Ite
 	return found.Bystanders(), fault.About(h.Node, err)
 }
 
-func joined(problems []spec.Problem) error {
+func joinProblems(problems []spec.Problem) error {
 	return errors.Join(lists.Map(problems, func(p spec.Problem) error { return p })...)
 }

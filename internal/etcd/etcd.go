@@ -1,7 +1,6 @@
-// Package etcd takes one member out of a cluster's etcd, and only if the rest keep their quorum.
-//
-// Start at Leave; quorum.go decides. The members are reached through a Cluster: etcdctl for RKE and
-// the gateway for kubeadm, both over SSH to a peer, and package kube for RKE2 and K3s.
+// Package etcd takes one member out of a cluster's etcd, and only if the rest keep their quorum. Start at Leave;
+// checkRemoval decides. The members are reached through a Cluster: etcdctl for RKE and the JSON gateway for kubeadm, both
+// on a peer's host, and kube.ManagedEtcd for RKE2 and K3s.
 package etcd
 
 import (
@@ -15,11 +14,11 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// electionTimeout outlasts an election, and the five seconds for which etcd wants its
-// members to have been connected before it lets one go.
+// electionTimeout outlasts an election, and the five seconds for which etcd wants its members to have been connected
+// before it allows a removal.
 const electionTimeout = 20 * time.Second
 
-// Cluster is a way to a cluster's etcd.
+// Cluster lists and removes the members of an etcd.
 type Cluster interface {
 	Members(ctx context.Context) ([]facts.EtcdMember, error)
 	// Remove need only begin the removal.
@@ -62,7 +61,7 @@ func Leave(ctx context.Context, c Cluster, node facts.Member, timeout time.Durat
 		return c.Remove(ctx, *member)
 	})
 	if err != nil || member == nil {
-		return "it is no member any more", err
+		return "it is no longer a member", err
 	}
 	err = retry(ctx, timeout, progress, func() error {
 		members, err := c.Members(ctx)
@@ -74,7 +73,7 @@ func Leave(ctx context.Context, c Cluster, node facts.Member, timeout time.Durat
 	return "removed the member " + member.Name, err
 }
 
-// retry tries again for as long as the trouble is etcd's own.
+// retry repeats try while the error is one of etcd's health or quorum, which can pass.
 func retry(ctx context.Context, timeout time.Duration, progress func(string), try func() error) error {
 	var last error
 	_, err := poll.Until(ctx, timeout, func() (bool, error) {
@@ -96,6 +95,6 @@ func failed(message string) spec.Problem {
 	return spec.Problem{
 		Code:    spec.CodeEtcdFailed,
 		Message: message,
-		Fix:     "mend etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip etcd",
+		Fix:     "repair etcd and run again; or take the member out yourself with etcdctl member remove, and pass --skip etcd",
 	}
 }

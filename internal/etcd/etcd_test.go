@@ -54,7 +54,7 @@ func leaveOneByOne(t *testing.T, w *world) {
 		left   []string
 	}{
 		{third, "removed the member", []string{"node1", "node2"}},
-		{third, "no member any more", []string{"node1", "node2"}},
+		{third, "no longer a member", []string{"node1", "node2"}},
 		{second, "removed the member", []string{"node1"}},
 	} {
 		detail, err := leave(step.node, time.Minute)
@@ -70,9 +70,9 @@ func leaveOneByOne(t *testing.T, w *world) {
 	_, err = OnPeers(w.access, w.installer, []Peer{impostor}).Members(ctx)
 	require.ErrorContains(t, err, "cannot use etcd on node1", "a peer is the host that preflight saw")
 
-	humble := w.peers[0]
-	humble.Access.SSH.User = "nodocker"
-	_, err = OnPeers(w.access, w.installer, []Peer{humble}).Members(ctx)
+	unprivileged := w.peers[0]
+	unprivileged.Access.SSH.User = "nodocker"
+	_, err = OnPeers(w.access, w.installer, []Peer{unprivileged}).Members(ctx)
 	assert.ErrorContains(t, err, "nodocker")
 }
 

@@ -24,23 +24,14 @@ const (
 // containerFile is a path inside a container.
 type containerFile struct{ container, path string }
 
-// rkeCAFiles lists where RKE's containers show the cluster's CA, which on the
-// host only root can read. It goes by each mount's own paths, since RKE puts a
-// prefix such as /opt/rke before the host's.
+// rkeCAFiles lists where RKE's containers mount the cluster's CA, which only root can read on the host. It uses each
+// mount's own paths, since RKE may put a prefix such as /opt/rke before the host's.
 func rkeCAFiles(all []docker.Container) []containerFile {
 	own := lists.Filter(all, func(c docker.Container) bool { return (c.IsRKE() || c.IsAgent()) && !c.IsPod() })
-	// An agent mounts the folder without the prefix, where an older cluster's CA
-	// may lie. And to copy a file Docker sets up all of a container's mounts, of
-	// which the kubelet has dozens.
-	slices.SortStableFunc(own, func(a, b docker.Container) int {
-		if a.IsAgent() != b.IsAgent() {
-			if a.IsAgent() {
-				return 1
-			}
-			return -1
-		}
-		return cmp.Compare(len(a.Mounts), len(b.Mounts))
-	})
+	// To copy a file, Docker sets up all of a container's mounts, and the kubelet has dozens.
+	slices.SortStableFunc(own, func(a, b docker.Container) int { return cmp.Compare(len(a.Mounts), len(b.Mounts)) })
+	// An agent comes last: it mounts the folder without the prefix, where an older cluster's CA may be.
+	own = append(lists.Filter(own, func(c docker.Container) bool { return !c.IsAgent() }), lists.Filter(own, docker.Container.IsAgent)...)
 	var files []containerFile
 	for _, c := range own {
 		for _, m := range c.Mounts {
@@ -92,8 +83,8 @@ func readCA(ctx context.Context, d *docker.Client, files []containerFile) (facts
 	return nil, nil
 }
 
-// decideCAs finds the cluster that the host is in. What still runs outweighs an
-// old file. If nothing runs, all the files count.
+// decideCAs finds the host's cluster. The CA of a distribution that is running takes precedence over an old file. If
+// nothing runs, all the files count.
 func (v *decision) decideCAs() {
 	current, all := v.dockerCAs, sorted(slices.Concat(v.dockerCAs, v.fileCAs))
 	for _, d := range v.present {

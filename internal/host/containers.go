@@ -24,7 +24,7 @@ var containerRules = []struct {
 	{rankKubelet, rkeService("kubelet")},
 	{rankKubelet, rancherTool("cattle-node-cleanup", "share-mnt")},
 	{rankPods, docker.Container.IsPod},
-	// The sidekick lends its volume to the others, and can only take it along once they are gone.
+	// The other containers use the sidekick's volume, which can only be removed with it once they are gone.
 	{rankEtcd, rkeService("etcd", "service-sidekick")},
 	{rankControlPlane, docker.Container.IsRKE},
 	{rankControlPlane, rancherTool(
@@ -94,7 +94,7 @@ func keptContainersAndVolumes(all []docker.Container, volumes []string) []item {
 	return items
 }
 
-// listVolumes also measures what is not the cluster's, if there is any.
+// listVolumes also fetches the sizes, if the host has containers or volumes that are not the cluster's.
 func listVolumes(ctx context.Context, f *scanResult) (err error) {
 	if f.volumes, err = f.docker.Volumes(ctx); err == nil && len(f.keptInDocker()) > 0 {
 		f.sizes = f.docker.Sizes(ctx)

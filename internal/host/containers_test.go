@@ -66,7 +66,7 @@ var examples = []struct {
 	{labelled("debug", "io.kubernetes.pod.name", "web"), stays},
 }
 
-func TestOnlyEvidenceCondemnsAContainer(t *testing.T) {
+func TestAContainerIsRemovedOnlyByLabelOrImage(t *testing.T) {
 	for _, example := range examples {
 		got, ok := rankOf(example.Container)
 		if !ok {
@@ -102,7 +102,7 @@ func TestEveryContainerEitherGoesInOrderOrIsKept(t *testing.T) {
 	})
 }
 
-func TestNoNameCondemnsAnUnlabelledContainerOfAnotherMaker(t *testing.T) {
+func TestANameAloneDoesNotGetAContainerRemoved(t *testing.T) {
 	name := rapid.OneOf(rapid.String(), rapid.Map(rapid.IntRange(0, len(examples)-1), func(i int) string { return examples[i].Name }))
 	image := rapid.StringMatching(`(rancher\.example\.com/)?(my-?rancher|example)/(etcd|rke-tools-fork|rancher-agent)(:rancher)?`)
 	forAll(rapid.Custom(func(t *rapid.T) docker.Container { return fromImage(name.Draw(t, "name"), image.Draw(t, "image")) }), func(c docker.Container) {

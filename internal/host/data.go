@@ -1,8 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,10 +15,83 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func (v *decision) keepPath(p, reason string) { v.keptPaths[p] = cmp.Or(v.keptPaths[p], reason) }
+
+// keepData notes the data that stays, although it may lie in one of the trees.
+func (v *decision) keepData(roots []string) {
+	for _, k := range distro.KeptPaths(v.settings) {
+		for _, p := range v.find(k.Path) {
+			v.keepPath(p, k.Reason)
+			for _, actual := range []string{v.Records["path"][p], v.target(p)} {
+				if withinAny(actual, roots) {
+					v.keepPath(actual, k.Reason)
+				}
+			}
+		}
+	}
+	// Without its configuration, a later purge would take such data for the distribution's own files.
+	for _, d := range v.present {
+		for _, set := range v.settings {
+			if set.Distribution == d.Name && set.Variable != distro.SocketVariable && !distro.RemovesBelow(set) && withinAny(set.Value, roots) {
+				for _, file := range v.configsOf(d) {
+					v.keepPath(file, "it says that "+set.Value+" holds data")
+				}
+			}
+		}
+	}
+}
+
+// keepShared notes what in the trees is used by others than the cluster.
+func (v *decision) keepShared(roots []string) {
+	keepInRoots := func(p, reason string) {
+		if withinAny(p, roots) && (len(v.find(p)) > 0 || !v.Has("listed", path.Dir(p))) {
+			v.keepPath(p, reason)
+		}
+	}
+	for _, c := range v.containers {
+		if _, ofCluster := rankOf(c); !ofCluster {
+			for _, m := range c.Mounts {
+				keepInRoots(m.Source, "the container "+c.Name+" mounts it")
+			}
+		}
+	}
+	for _, point := range fstabPoints(v.Records["text"]["/etc/fstab"]) {
+		if !slices.Contains(roots, point) {
+			keepInRoots(point, "/etc/fstab mounts it")
+		}
+	}
+	for _, n := range distro.OtherServices {
+		if len(v.find(n.Markers...)) > 0 || v.runs(n.Program) {
+			for _, p := range n.Paths {
+				keepInRoots(p, "the host has its own "+n.Program)
+			}
+		}
+	}
+	if v.sharedRuntime {
+		for _, p := range v.expand(func(d *distro.Distribution) []string { return d.RuntimePaths }) {
+			keepInRoots(p, "its containerd holds containers that are not pods")
+		}
+	}
+}
+
+// keepUnknown reports what else lies in a folder that the host's configuration names.
+func (v *decision) keepUnknown(roots []string) {
+	known := slices.Concat(roots, slices.Collect(maps.Keys(v.keptPaths)))
+	for _, d := range v.present {
+		for _, dir := range v.settings.Expand(d, distro.DataVariable, distro.KubeletRoot.Variable) {
+			for _, entry := range v.entries(dir) {
+				if !holdsAny(entry, known) && !withinAny(entry, roots) {
+					v.keepPath(entry, "not known to be "+d.Name+"'s")
+				}
+			}
+		}
+	}
+}
+
 // maxBystanders is as many as can be named one by one. A host with more is refused.
 const maxBystanders = 200
 
-// data sorts what a purge leaves by what else could take it.
+// data sorts what a purge keeps by what else could delete it: Terraform, with the machine, or Rancher's node clean-up.
 func (v *decision) data(sample int) *facts.HostData {
 	all, cleanedUp := lists.Filter(v.keep, v.holdsData), v.rancherCleanUp()
 	pruned := lists.Filter(all, cleanedUp)
@@ -37,7 +113,7 @@ func (v *decision) holdsData(it item) bool {
 	case spec.ItemPath:
 		// Docker makes an empty folder of whatever a container is told to mount.
 		empty := v.Has("listed", it.Name) && len(v.entries(it.Name)) == 0
-		return !empty && !v.Has("remote", it.Name) && !slices.Contains([]string{outOfScope, distro.FromPackage, distro.UntilReboot}, it.Reason)
+		return !empty && !v.Has("remote", it.Name) && !slices.Contains([]string{facts.OutOfScope, distro.FromPackage, distro.UntilReboot}, it.Reason)
 	}
 	return false
 }

@@ -9,12 +9,11 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/host/docker"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
-const outOfScope = facts.OutOfScope
-
-// A verdict is what is to become of everything on a host. It follows from the facts alone.
+// A decision says what is removed from a host and what is kept. It is a pure function of the scan.
 type decision struct {
 	*scanResult
 	mounts  mountTable
@@ -51,7 +50,7 @@ func (f *scanResult) decide() *decision {
 	}
 	if i := slices.IndexFunc(v.remove, func(it item) bool { return it.rank >= rankMounts }); i >= 0 {
 		for _, it := range v.remove[i:] {
-			v.keep = append(v.keep, keptItem(it.Kind, it.Name, outOfScope))
+			v.keep = append(v.keep, keptItem(it.Kind, it.Name, facts.OutOfScope))
 		}
 		v.remove = v.remove[:i]
 	}
@@ -60,7 +59,7 @@ func (f *scanResult) decide() *decision {
 
 func (v *decision) refuse(err error) { v.refusal = cmp.Or(v.refusal, err) }
 
-// detectDistributions finds the distributions. One that preflight saw still counts when its signs are gone.
+// detectDistributions also counts one that preflight saw, since a partial purge may have deleted its markers.
 func (v *decision) detectDistributions() {
 	for _, d := range distro.All {
 		var shown bool
@@ -76,6 +75,14 @@ func (v *decision) detectDistributions() {
 			v.present = append(v.present, d)
 		}
 	}
+}
+
+// expand returns the paths that one field of the distributions on this host stands for.
+func (v *decision) expand(field func(*distro.Distribution) []string) (paths []string) {
+	for _, d := range v.present {
+		paths = append(paths, v.settings.Expand(d, field(d)...)...)
+	}
+	return paths
 }
 
 // configsOf returns the files of d that were read.
@@ -120,7 +127,7 @@ func (v *decision) apiAddresses() []string {
 	return addresses
 }
 
-// hostFacts is the verdict as the plan needs it.
+// hostFacts returns the part of the decision that the plan needs.
 func (v *decision) hostFacts(sample int) facts.Host {
 	host := facts.Host{
 		ID:            facts.HostID{HostKey: v.hostKey, MachineID: v.machineID},
@@ -136,11 +143,7 @@ func (v *decision) hostFacts(sample int) facts.Host {
 	for _, d := range v.present {
 		host.Layout.Distributions = append(host.Layout.Distributions, d.Name)
 	}
-	for _, ca := range v.allCAs {
-		if !slices.Contains(v.currentCAs, ca) {
-			host.Layout.OldCAs = append(host.Layout.OldCAs, ca)
-		}
-	}
+	host.Layout.OldCAs = lists.Filter(v.allCAs, func(ca string) bool { return !slices.Contains(v.currentCAs, ca) })
 	for _, ip := range append([]netip.Addr{v.reachedAt}, v.ips...) {
 		if ip.IsGlobalUnicast() && !slices.Contains(host.IPs, ip.String()) {
 			host.IPs = append(host.IPs, ip.String())

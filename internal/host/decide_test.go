@@ -24,27 +24,6 @@ func inventoried(answer remote.Records, paths ...string) *scanResult {
 	return &scanResult{inventory: inventory{answer}, pin: facts.Pin{Scope: spec.ScopeHost}}
 }
 
-func TestFoldersAreReadFromConfigsAsPeopleWriteThem(t *testing.T) {
-	for _, test := range []struct {
-		d                *distro.Distribution
-		file, text, want string
-	}{
-		{distro.K3s, "config.yaml", "\ufeff# data-dir: /old\r\n\"data-dir\": '/data/my k3s/' # moved\r\n", "/data/my k3s"},
-		{distro.K3s, "k3s.service", "ExecStart=/usr/local/bin/k3s \\\n    server \\\n\t'--data-dir' \\\n\t'/data/my k3s' \\\n", "/data/my k3s"},
-		{distro.K3s, "k3s.service", "#--data-dir /old\nExecStart=/usr/local/bin/k3s server -d /data/k3s\n", "/data/k3s"},
-		{distro.K3s, "k3s.service", "ExecStart=/usr/local/bin/k3s agent '--data-dir=/data/my k3s'\n", "/data/my k3s"},
-		{distro.K3s, "k3s.service.env", "K3S_TOKEN='x'\nK3S_DATA_DIR='/data/k3s'\n", "/data/k3s"},
-		{distro.RKE2, "50.yaml", "kubelet-arg:\n  - max-pods=9\n  - root-dir=/data/kubelet\n", "/data/kubelet"},
-		{distro.Kubeadm, "kubelet", `KUBELET_EXTRA_ARGS="--root-dir=/data/kubelet --v=2"`, "/data/kubelet"},
-		{distro.Kubeadm, "etcd.yaml", "spec:\n  containers:\n  - command: [etcd, --data-dir=/data/etcd]\n", "/data/etcd"},
-	} {
-		found, err := distro.ReadSettings(test.d, test.file, test.text)
-		require.NoError(t, err)
-		require.Len(t, found, 1, test.text)
-		assert.Equal(t, test.want, found[0].Value)
-	}
-}
-
 func TestOnlyTheOwnersRulesAreNamed(t *testing.T) {
 	v := inventoried(remote.Records{"rules": {"iptables": `*filter
 :INPUT DROP [0:0]
@@ -88,7 +67,7 @@ func TestAFolderMountedFromElsewhereIsNotEmptied(t *testing.T) {
 	}
 }
 
-func TestWhatRunsOutweighsAnOldClustersFiles(t *testing.T) {
+func TestARunningDistributionsCATakesPrecedence(t *testing.T) {
 	certificate := func(text string) string {
 		return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte(text)}))
 	}

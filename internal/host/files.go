@@ -12,32 +12,32 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// decideFiles takes the trees of the tables apart around what they keep, and finds the mounts in the rest.
+// decideFiles lists the files to delete, leaving out the kept paths, and the mounts to undo first.
 func (v *decision) decideFiles() {
-	roots, aliases := v.roots()
+	roots, symlinks := v.roots()
 	v.keepData(roots)
 	v.keepShared(roots)
 	var trees []string
 	for _, root := range roots {
 		trees = append(trees, v.deletableOfRoot(root)...)
 	}
-	trees = append(trees, aliases...)
+	trees = append(trees, symlinks...)
 
-	var signs, configs []string
+	markers := v.find(v.expand(func(d *distro.Distribution) []string { return d.Markers })...)
+	v.removeIfEmpty = v.expand(func(d *distro.Distribution) []string { return d.RemoveIfEmpty })
+	var configs []string
 	for _, d := range v.present {
-		signs = append(signs, v.find(v.settings.Expand(d, d.Markers...)...)...)
 		configs = append(configs, v.configsOf(d)...)
-		v.removeIfEmpty = append(v.removeIfEmpty, v.settings.Expand(d, d.RemoveIfEmpty...)...)
 	}
-	// A sign outlasts the other files of its rank, and a unit its variables.
+	// Markers are deleted after the other files of their rank, and a unit after its environment file.
 	slices.Reverse(trees)
-	others := lists.Filter(trees, func(tree string) bool { return !holdsAny(tree, signs) })
-	shown := lists.Filter(trees, func(tree string) bool { return holdsAny(tree, signs) })
-	for _, tree := range slices.Concat(others, shown) {
+	others := lists.Filter(trees, func(tree string) bool { return !holdsAny(tree, markers) })
+	withMarkers := lists.Filter(trees, func(tree string) bool { return holdsAny(tree, markers) })
+	for _, tree := range slices.Concat(others, withMarkers) {
 		it := newItem(spec.ItemPath, tree, rankFiles, "unless_mounted", tree, escapeMount(tree), "delete")
 		if holdsAny(tree, configs) {
 			it.rank = rankConfig
-		} else if holdsAny(tree, signs) {
+		} else if holdsAny(tree, markers) {
 			it.rank = rankIdentity
 		}
 		v.remove = append(v.remove, it)
@@ -50,7 +50,7 @@ func (v *decision) decideFiles() {
 }
 
 // roots returns the outermost trees that exist, and the symlinks to the cluster's programs.
-func (v *decision) roots() (roots, aliases []string) {
+func (v *decision) roots() (roots, symlinks []string) {
 	for _, d := range v.present {
 		roots = append(roots, v.find(v.settings.Expand(d, d.Remove...)...)...)
 		for _, unit := range v.unitsOf(d) {
@@ -58,9 +58,9 @@ func (v *decision) roots() (roots, aliases []string) {
 				roots = append(roots, v.find(unitFolder+unit, unitFolder+unit+".env")...)
 			}
 		}
-		for _, alias := range d.Symlinks {
-			if target, ok := v.Records["symlink"][alias]; ok && slices.Contains(d.Programs, path.Base(target)) {
-				aliases = append(aliases, alias)
+		for _, symlink := range d.Symlinks {
+			if target, ok := v.Records["symlink"][symlink]; ok && slices.Contains(d.Programs, path.Base(target)) {
+				symlinks = append(symlinks, symlink)
 			}
 		}
 	}
@@ -74,13 +74,13 @@ func (v *decision) roots() (roots, aliases []string) {
 		}
 	}
 	for _, set := range v.settings {
-		// A folder that was named but never used may have a bin or a data of someone else's.
+		// If the configured data folder was never used, a bin or data folder in it is someone else's.
 		if set.Variable == distro.DataVariable && distro.WhyUnsafe(set) == "" && len(v.find(set.Value+"/agent", set.Value+"/server/tls")) == 0 {
 			roots = slices.DeleteFunc(roots, func(p string) bool { return path.Dir(p) == set.Value })
 		}
 	}
 	all := sorted(roots)
-	return lists.Filter(all, func(p string) bool { return !withinAny(path.Dir(p), all) }), aliases
+	return lists.Filter(all, func(p string) bool { return !withinAny(path.Dir(p), all) }), symlinks
 }
 
 // deletableOfRoot returns what is to be deleted of a root.
@@ -107,20 +107,20 @@ func (v *decision) isOwnLink(p string) bool {
 	return v.Has("symlink", p) && !v.linked(dir) && within(v.Records["symlink"][p], dir+"/data")
 }
 
-// deletableParts returns the largest parts of a tree that hold nothing spared.
+// deletableParts returns the largest parts of a tree that hold no kept path.
 func (v *decision) deletableParts(tree string) []string {
 	if v.keptPaths[tree] != "" {
 		return nil
 	}
-	spared := slices.Sorted(maps.Keys(v.keptPaths))
-	i := slices.IndexFunc(spared, func(p string) bool { return within(p, tree) })
+	kept := slices.Sorted(maps.Keys(v.keptPaths))
+	i := slices.IndexFunc(kept, func(p string) bool { return within(p, tree) })
 	// The check before a delete sees only the mounts below a path, so no path may lie in one.
 	_, mounted := v.mounts.diskAt(tree)
 	switch {
 	case i < 0:
 		return []string{tree}
 	case mounted || !v.Has("listed", tree) || v.linked(tree):
-		v.keepPath(tree, fmt.Sprintf("it holds %s", spared[i]))
+		v.keepPath(tree, fmt.Sprintf("it holds %s", kept[i]))
 		return nil
 	}
 	return v.deletableEntries(tree)

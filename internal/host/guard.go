@@ -15,7 +15,7 @@ import (
 
 const rancherState = "/var/lib/rancher/management-state"
 
-// checkIdentity says why the host may not be touched under this pin, if it may not.
+// checkIdentity fails if this is no longer the host, in the cluster, that preflight pinned.
 func (f *scanResult) checkIdentity(pin facts.Pin) error {
 	const fix = "leave this host out with --skip purge:NODE, or cancel the run and plan again"
 	if pin.ID.MachineID != "" && f.machineID != pin.ID.MachineID {
@@ -28,7 +28,7 @@ func (f *scanResult) checkIdentity(pin facts.Pin) error {
 	if err := refuseRancherServer(f.rancherServer()); err != nil {
 		return err
 	}
-	// No CA is no contradiction, nor is an old cluster's file: a half-purged host has lost what showed its own.
+	// Accept a missing CA, or only that of an older cluster: a partial purge may have deleted the host's own.
 	if len(f.currentCAs) > 0 && !f.currentCAs.Overlap(pin.CAs) && (f.joined || !f.currentCAs.Overlap(pin.Layout.OldCAs)) {
 		return spec.Problem{
 			Code:    spec.CodeWrongCluster,
@@ -101,7 +101,7 @@ func (v *decision) checkPrograms() {
 				"stop it with rc-service, take it out with rc-update, and delete that file; Sundown can then remove the rest"))
 		}
 	}
-	// With no other runtime to explain the host, a Docker that was not asked may hold the whole node.
+	// If no other distribution is installed, the whole node may be running in a Docker that the scan did not reach.
 	if v.runsDocker && v.docker == nil && !slices.ContainsFunc(v.present, func(d *distro.Distribution) bool { return len(d.Units) > 0 }) {
 		v.refuse(spec.Problem{
 			Code:    spec.CodeDockerAbsent,
@@ -112,19 +112,19 @@ func (v *decision) checkPrograms() {
 	for _, program := range v.programs {
 		known := slices.ContainsFunc(v.present, func(d *distro.Distribution) bool { return v.root() && slices.Contains(d.Programs, program) })
 		if !known && (program != "kubelet" || !v.kubeletInDocker()) {
-			v.refuse(unsupported("a "+program+" process that belongs to none of RKE1, RKE2, K3s and kubeadm", fixUseUninstaller))
+			v.refuse(unsupported("a "+program+" process that belongs to none of "+distro.Supported, fixUseUninstaller))
 		}
 	}
 }
 
-// checkFolders refuses a host whose folders cannot be told for sure.
+// checkFolders refuses a host if it is not certain where its distribution keeps its files.
 func (v *decision) checkFolders() {
 	v.refuse(v.configErr)
 	for _, set := range v.settings {
-		if flaw := distro.WhyUnsafe(set); flaw != "" {
-			v.refuse(distro.UnsafeFolder(set, flaw))
+		if why := distro.WhyUnsafe(set); why != "" {
+			v.refuse(unsafeFolder(set, why))
 		} else if distro.RemovesBelow(set) && len(v.find(set.Value)) > 0 && v.linked(set.Value) {
-			v.refuse(distro.UnsafeFolder(set, "is a symlink, or behind one"))
+			v.refuse(unsafeFolder(set, "is a symlink, or behind one"))
 		}
 	}
 	if lacking := v.Names("lacks"); len(lacking) > 0 {
@@ -138,5 +138,13 @@ func rootRequired(user, why string) error {
 		Message: fmt.Sprintf("%s needs root, and user %s cannot run `sudo -n sh`", why, user),
 		Fix: fmt.Sprintf("set ssh.user to an account with passwordless sudo, or on the host add `%s ALL=(root) NOPASSWD: ALL` with visudo, without requiretty",
 			user),
+	}
+}
+
+func unsafeFolder(set facts.Setting, why string) error {
+	return spec.Problem{
+		Code:    spec.CodeUnsafeFolder,
+		Message: fmt.Sprintf("%s's %s %.200q %s", set.Distribution, set.Name, set.Value, why),
+		Fix:     "set it to the folder's real path on the host, or use scope containers and remove the files yourself",
 	}
 }

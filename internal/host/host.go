@@ -1,7 +1,6 @@
-// Package node finds what a cluster left on a host, and removes it.
-//
-// A scan gathers facts, pure functions decide from them what goes and what
-// stays, and only then is anything removed.
+// Package host finds what a cluster left on a host, removes it, and verifies that it is gone. A scan gathers facts
+// (scan.go), pure functions decide what is removed and what is kept (decide.go), and only then is anything removed
+// (purge.go). Package distro has the paths and names to look for.
 package host
 
 import (
@@ -20,7 +19,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// whatNeedsRoot names what does, if anything.
+// whatNeedsRoot names the distribution or scope for which the purge needs root, or returns "".
 func whatNeedsRoot(p facts.Pin) string {
 	for _, d := range distro.All {
 		if len(d.Units) > 0 && slices.Contains(p.Layout.Distributions, d.Name) {
@@ -57,7 +56,7 @@ func Inspect(ctx context.Context, pool remote.Pool, access facts.Access, scope s
 				answers, err = apiAnswers(ctx, conn, address)
 			}
 		}
-		// Only Docker needs forwarding. Without it, a node that runs must be taken for a live one.
+		// Only Docker needs forwarding. Where the API server cannot be probed, assume that a running node's cluster is live.
 		if fault.Is(err, spec.CodeSSHForwarding) && v.docker == nil {
 			answers, err = slices.ContainsFunc(v.present, v.active), nil
 		}

@@ -14,7 +14,7 @@ import (
 // item is one thing on a host.
 type item struct {
 	spec.Item
-	// id is what its source removes it by. Unlike a name, it cannot pass to something else.
+	// id identifies it for removal. Unlike a name, it cannot be reused by something else.
 	id   string
 	rank rank
 	// removal is how root removes it. Docker's containers have none.
@@ -37,7 +37,7 @@ var displayOrder = []spec.ItemKind{
 
 func displayPosition(it spec.Item) int {
 	order := slices.Index(displayOrder, it.Kind)
-	if it.Reason == outOfScope {
+	if it.Reason == facts.OutOfScope {
 		order += len(displayOrder)
 	}
 	return order
@@ -59,11 +59,11 @@ func names(items []item) string {
 	return prose.Few(lists.Map(items, func(it item) string { return it.Name }), 3)
 }
 
-// rank orders a purge: each is gone before the next is touched.
+// rank orders a purge: all items of one rank are gone before the next rank is touched.
 type rank int
 
 const (
-	// Rancher's system agent starts the units, and they the programs.
+	// Rancher's system agent restarts the units, and the units restart the programs.
 	rankSystemAgent rank = iota
 	rankUnits
 	rankPrograms
@@ -81,7 +81,7 @@ const (
 	rankMounts
 	rankNetwork
 	rankFiles
-	// What shows the host's cluster goes late, and what says where that is goes last.
+	// The files that identify the cluster are deleted late, and the configuration that says where they are goes last.
 	rankIdentity
 	rankConfig
 )

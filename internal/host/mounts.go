@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // A mountEntry is a line of /proc/self/mountinfo.
@@ -51,10 +53,7 @@ func fstabPoints(fstab string) []string {
 }
 
 func (t mountTable) parentOf(m mountEntry) mountEntry {
-	if i := slices.IndexFunc(t, func(p mountEntry) bool { return p.id == m.parent }); i >= 0 {
-		return t[i]
-	}
-	return mountEntry{}
+	return lists.Find(t, func(p mountEntry) bool { return p.id == m.parent })
 }
 
 // selfBind reports whether m shows the very folder that it covers.
@@ -82,7 +81,7 @@ func (t mountTable) dedicated(m mountEntry) bool {
 	return !slices.ContainsFunc(t, func(other mountEntry) bool { return other.device == m.device && !within(other.point, m.point) })
 }
 
-// below returns the mounts in the trees, and the self-binds above them that they leave bare, deepest first.
+// below returns the mounts in the trees, deepest first, with the folders' self-binds that hold no other mount.
 func (t mountTable) below(trees, folders []string) mountTable {
 	var found mountTable
 	for _, m := range slices.Backward(t) {

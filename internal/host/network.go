@@ -23,7 +23,7 @@ func (v *decision) reasonToKeep(p *distro.Plugin) string {
 	return ""
 }
 
-// decideNetworkItem has a thing removed by the command, if its name is one of a plugin's.
+// decideNetworkItem lists an item for removal by the command, if a plugin owns it.
 func (v *decision) decideNetworkItem(kind spec.ItemKind, name string, owns func(*distro.Plugin) bool, command ...string) {
 	i := slices.IndexFunc(distro.Plugins, owns)
 	if i < 0 {
@@ -42,7 +42,7 @@ func (v *decision) decideNetwork() {
 		name := path.Base(file)
 		v.decideNetworkItem(spec.ItemNamespace, name, func(p *distro.Plugin) bool { return matches(p.Namespaces, name) }, "ip", "netns", "delete", name)
 	}
-	// Before the link whose addresses show whose they are.
+	// IPVS services go before kube-ipvs0, whose addresses show which of them are kube-proxy's.
 	v.decideIPVS()
 	v.decideRoutes()
 	v.decideLinks()

@@ -45,7 +45,7 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 	return t.result(), err
 }
 
-// Recount looks for what a purge was unsure of, and removes nothing.
+// Recount checks which of an interrupted purge's unconfirmed removals took effect. It removes nothing.
 func Recount(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, sample int, unsure facts.Unsure) (facts.Removals, error) {
 	t := newCounter(sample, Progress{Earlier: unsure}, ctx.Err)
 	err := pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
@@ -59,7 +59,7 @@ func Recount(ctx context.Context, pool remote.Pool, access facts.Access, pin fac
 	return t.result(), err
 }
 
-// A source finds and removes items.
+// A remover lists and removes items, through Docker or as root.
 type remover interface {
 	// list returns what must go, in order of rank.
 	list(context.Context) ([]item, error)
@@ -82,7 +82,7 @@ func removeByRank(ctx context.Context, from remover, found []item, maxTries int)
 			batch := firstBatch(found)
 			r := batch[0].rank
 			if tries[r] == 0 || len(batch) < fewest[r] {
-				tries[r], fewest[r] = 0, len(batch) // a slow host that is getting on is not given up
+				tries[r], fewest[r] = 0, len(batch) // a slow host gets more tries while it makes progress
 			}
 			if tries[r] == maxTries {
 				return from.residueError(found)

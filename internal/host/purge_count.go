@@ -9,32 +9,32 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// A Ledger carries a purge's count from one attempt to the next. Its zero value keeps none.
+// Progress carries a purge's count from one attempt to the next. Its zero value records nothing.
 type Progress struct {
-	// Earlier is what the attempt before this one was unsure of.
+	// Earlier are the removals that the previous attempt began, but could not confirm.
 	Earlier facts.Unsure
 	// Report is told how far the purge has come, and what holds it up, if anything does.
 	Report func(now facts.Removals, waiting string)
-	// Save is Note before a removal. It must not return until a kill can no longer lose what it was told.
+	// Save is called before a removal. It must not return until the count would survive a kill of this process.
 	Save func(now facts.Removals) error
 }
 
-// A tally is what one call of Purge has removed. It outlives a lost connection.
+// A counter counts what one call of Purge has removed. It outlives a lost connection.
 type counter struct {
 	Progress
 	sample int
 	// stopped says why no more removals may begin.
 	stopped func() error
 	removed []item
-	// earlier is what went of Earlier. It is nil until the host was looked at.
+	// earlier are those of Earlier that turned out to be gone. It is nil until the first scan.
 	earlier *facts.Items
-	// intended is what was saved as about to go, and has not been seen to.
+	// intended are the items that were saved as about to be removed, and have not yet been seen gone.
 	intended map[string]item
 	// unsure are Docker's containers whose removal failed or was cut off, and may yet take effect.
 	unsure map[string]item
 	// listed is what the last scan found outside Docker.
 	listed map[string]item
-	// needsListing is set from a removal until the next listing, and unscanned from one by root until the next scan.
+	// needsListing is set from any removal until the next listing, and needsScan from a removal by root until the next scan.
 	needsListing, needsScan bool
 }
 
@@ -42,7 +42,7 @@ func newCounter(sample int, progress Progress, stopped func() error) *counter {
 	return &counter{Progress: progress, sample: sample, stopped: stopped, intended: map[string]item{}, unsure: map[string]item{}}
 }
 
-// countEarlier settles the earlier attempt's doubts by this one's first look.
+// countEarlier checks the previous attempt's unconfirmed removals against this attempt's first scan.
 func (t *counter) countEarlier(found []item) {
 	if t.earlier != nil {
 		return
@@ -109,7 +109,7 @@ func (t *counter) report(waiting string) {
 	}
 }
 
-// result doubts only what was really tried, since nothing more will be.
+// result reports as unconfirmed only the removals that were really begun, since no more will be.
 func (t *counter) result() facts.Removals {
 	if t.earlier == nil {
 		return facts.Removals{}
@@ -122,7 +122,7 @@ func (t *counter) result() facts.Removals {
 	return result
 }
 
-// removals is the count so far, with doubt about some more items than Docker has left open.
+// removals returns the count so far. The unconfirmed items are those in unsure and those in more.
 func (t *counter) removals(more map[string]item) facts.Removals {
 	unconfirmed := maps.Clone(t.unsure)
 	maps.Copy(unconfirmed, more)

@@ -30,7 +30,7 @@ type containerAPI interface {
 	Remove(ctx context.Context, id string) error
 }
 
-// dockerRemover is the source of Docker's containers.
+// dockerRemover removes Docker's containers.
 type dockerRemover struct {
 	*counter
 	api containerAPI

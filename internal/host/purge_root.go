@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sundown/sundown/internal/host/cri"
+	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/remote"
@@ -15,14 +16,14 @@ import (
 )
 
 const (
-	// hostTries, with the pauses between them, gives a rank about five seconds to take effect.
+	// rootTries, with the pauses between them, gives a rank about five seconds to take effect.
 	rootTries = 8
 	// batchTimeout leaves time to delete a large image store.
 	batchTimeout = 30 * time.Minute
 )
 
-// rootRemover is the source of all that root removes. One removal can take other things along, so
-// what counts as removed is what a scan showed and the next one does not.
+// rootRemover removes items with a script run as root. One removal can take other items with it, so an item counts as
+// removed when one scan showed it and the next does not.
 type rootRemover struct {
 	*counter
 	conn     remote.Conn
@@ -45,7 +46,7 @@ func (s *rootRemover) list(context.Context) ([]item, error) {
 	return s.applyScan(v), nil
 }
 
-// applyScan takes in a scan, and returns what it found. Docker's containers count themselves.
+// applyScan counts what is gone since the last scan, and returns what is left. dockerRemover counts Docker's containers.
 func (s *rootRemover) applyScan(v *decision) []item {
 	s.needsScan = false
 	s.countGone(s.unsure, v.remove)
@@ -81,7 +82,7 @@ func (v *decision) removalCalls(batch []item) []remote.Call {
 		calls = append(calls, remote.Call{"ignore_hangup"})
 	}
 	for _, it := range batch {
-		if r >= rankIdentity && holdsAny(it.Name, v.caFiles()) {
+		if r >= rankIdentity && holdsAny(it.Name, v.expand(func(d *distro.Distribution) []string { return d.CAFiles })) {
 			calls = append(calls, remote.Call{"unless_mounted", it.Name, escapeMount(it.Name), "delete_all_but_ca"})
 		}
 	}
@@ -98,14 +99,6 @@ func (v *decision) removalCalls(batch []item) []remote.Call {
 		calls = append(calls, remote.Call{"reload_units"})
 	}
 	return calls
-}
-
-func (v *decision) caFiles() []string {
-	var files []string
-	for _, d := range v.present {
-		files = append(files, v.settings.Expand(d, d.CAFiles...)...)
-	}
-	return files
 }
 
 func (s *rootRemover) residueError(found []item) error {

@@ -163,7 +163,7 @@ func TestARemovalThatHangsIsNamedAndSoonGivenUp(t *testing.T) {
 	assert.Equal(t, 2, reported.Total)
 }
 
-func TestADockerThatIsSlowButGettingOnIsWaitedFor(t *testing.T) {
+func TestADockerThatIsSlowButMakesProgressIsWaitedFor(t *testing.T) {
 	e := &fakeDocker{present: []docker.Container{pod("a"), pod("b"), pod("c")}, hangs: map[string]bool{"a": true, "b": true, "c": true}}
 	e.onRemove = func(string) error { return errors.New("already in progress") }
 	e.onList = func() {

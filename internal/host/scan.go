@@ -19,7 +19,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// scanResult are what one scan of a host found.
+// scanResult is what one scan of a host found.
 type scanResult struct {
 	system
 	inventory
@@ -51,7 +51,7 @@ type dockerQuery func(context.Context, *scanResult) error
 
 func checkCanRemove(ctx context.Context, f *scanResult) error { return f.docker.CheckCanRemove(ctx) }
 
-// A look says how a host is scanned.
+// scanOptions say how a host is scanned.
 type scanOptions struct {
 	socket string
 	pin    facts.Pin
@@ -60,8 +60,7 @@ type scanOptions struct {
 	queries    []dockerQuery
 }
 
-// scan asks the shell and Docker at the same time. With an error it still
-// returns a verdict, if the shell's part of the facts is known.
+// scan queries the shell and Docker at the same time. With an error it still returns a decision, if the shell answered.
 func scan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision, error) {
 	f := &scanResult{
 		hostKey: conn.Info().HostKey, reachedAt: conn.Info().IP, pin: options.pin, settings: options.pin.Layout.Settings,
@@ -78,7 +77,7 @@ func scan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision
 	} else if fault.Is(dockerErr, spec.CodeDockerAbsent) && options.socket == "" {
 		f.docker, dockerErr = nil, nil
 	}
-	// Folders that the host names are not known until it has been asked once. After preflight they are pinned.
+	// The first scan learns of custom folders from the host's configuration, and has to list those too. Later they are pinned.
 	if asked := len(f.settings); f.readSettings() > asked && (f.root() || options.forDisplay) {
 		if err := f.scanShell(ctx, conn, options); err != nil {
 			return nil, err
@@ -86,7 +85,7 @@ func scan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision
 	}
 	v := f.decide()
 	if dockerErr == nil && f.rancherServer() != "" {
-		return v, nil // its embedded K3s must not hide what it is
+		return v, nil // report the Rancher server, and not a problem with its embedded K3s
 	}
 	if rootErr := f.checkRoot(conn.Info().User); dockerErr != nil || rootErr != nil {
 		conn.Retire()
@@ -108,7 +107,7 @@ func (f *scanResult) scanShell(ctx context.Context, conn remote.Conn, options sc
 	return ctx.Err()
 }
 
-// readSettings returns how many are known afterwards.
+// readSettings adds the settings in the host's configuration files, and returns how many are now known.
 func (f *scanResult) readSettings() int {
 	f.settings = f.settings.With(rkePrefixes(f.containers)...)
 	for _, d := range distro.All {
@@ -152,7 +151,7 @@ func (f *scanResult) scanDocker(ctx context.Context, conn remote.Conn, socket st
 	return group.Wait()
 }
 
-// useFallbacks turns to second-best sources for what is still unknown.
+// useFallbacks finds the CA and the host name in other ways, if they are still unknown.
 func (f *scanResult) useFallbacks(ctx context.Context) (err error) {
 	if len(f.dockerCAs) == 0 && len(containersToRemove(f.containers)) > 0 {
 		f.dockerCAs = f.fileCAs
@@ -168,8 +167,8 @@ func (f *scanResult) useFallbacks(ctx context.Context) (err error) {
 	return err
 }
 
-// scanPinned scans a host that must still be the pinned one. Another machine is
-// named as such even if its scan failed, since mending that would be no cure.
+// scanPinned scans a host that must still be the pinned one. If it is another, that is the error, even if the scan failed
+// too.
 func scanPinned(ctx context.Context, conn remote.Conn, options scanOptions) (*decision, error) {
 	v, err := scan(ctx, conn, options)
 	if v == nil {

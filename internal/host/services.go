@@ -101,15 +101,12 @@ func (v *decision) decidePods() {
 
 // decideRuntime stops a containerd that a distribution brought along.
 func (v *decision) decideRuntime() {
-	var own []string
-	for _, d := range v.present {
-		own = append(own, v.settings.Expand(d, d.RuntimePaths...)...)
-	}
+	own := v.expand(func(d *distro.Distribution) []string { return d.RuntimePaths })
 	for _, p := range v.processes() {
 		switch {
 		case p.name != "containerd" || !withinAny(v.Records["program"][p.pid], own):
 		case v.sharedRuntime:
-			v.keep = append(v.keep, keptItem(spec.ItemProcess, p.name, "it holds containers that are no pods"))
+			v.keep = append(v.keep, keptItem(spec.ItemProcess, p.name, "it holds containers that are not pods"))
 		default:
 			v.remove = append(v.remove, p.item(rankRuntime))
 		}

@@ -79,7 +79,7 @@ func apiAnswers(ctx context.Context, conn remote.Conn, address string) (bool, er
 	transport := &http.Transport{
 		DialContext:       conn.Dial,
 		DisableKeepAlives: true,
-		// Nothing is sent or believed, and any server's answer counts.
+		// No secret is sent and the body is ignored, so any server's certificate will do.
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}
 	response, err := transport.RoundTrip(request)

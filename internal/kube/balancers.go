@@ -66,7 +66,7 @@ func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeou
 	return left, spec.Problem{
 		Code:    spec.CodeNotReleased,
 		Message: fmt.Sprintf("%s not released after %s: %s", prose.Count(len(pending), "load balancer"), timeout, few(pending)),
-		Fix:     "see to the controller that owns them and run again, or leave them with --skip balancers",
+		Fix:     "check the controller that owns them and run again, or leave them with --skip balancers",
 	}
 }
 

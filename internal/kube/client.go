@@ -1,25 +1,31 @@
-// Package kube inspects, cordons and drains a Kubernetes cluster, and takes single nodes out of one.
+// Package kube inspects, cordons and drains a Kubernetes cluster, and takes single nodes out of one. Start at
+// Client.Drain; drain_rules.go says what happens to each kind of pod. inspect.go has the preflight checks, and leaving.go
+// the removal of a node from a cluster that stays.
 //
-// Start at Client.Drain; rules.go says what becomes of each kind of pod. inspect.go has what
-// preflight asks, and Leaver what a node needs that leaves a cluster that stays.
-//
-// It calls the eviction API itself. kubectl's drain package evicts by name
-// alone, so it can hit a pod's replacement, and it loses the name of the
-// budget that refuses.
+// It calls the eviction API itself. kubectl's drain package evicts by name alone, so it can hit a pod's replacement, and
+// it loses the name of the budget that refuses.
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/semaphore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
 
 	"github.com/sundown/sundown/internal/facts"
@@ -42,7 +48,7 @@ type Client struct {
 	server   string
 	endpoint facts.Endpoint
 	token    string
-	inFlight semaphore
+	inFlight *semaphore.Weighted
 
 	answerTimeout time.Duration
 	graceMargin   time.Duration
@@ -58,8 +64,8 @@ func New(config *rest.Config) (*Client, error) {
 	config.UserAgent = "sundown"
 	config.Timeout = requestTimeout
 	config.WarningHandler = rest.NoWarnings{}
-	// The default of five requests a second would spend 22 seconds on one full node, and
-	// ten minutes on the cordon of the largest cluster. The slots spare the server instead.
+	// The default of five requests a second would spend 22 seconds on one full node, and ten minutes on the cordon of the
+	// largest cluster. maxInFlight protects the server instead.
 	config.QPS = -1
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -115,4 +121,73 @@ func (c *Client) checkCluster(ctx context.Context, approved string) error {
 		Message: fmt.Sprintf("the API server at %s is not the cluster that was approved: its UID is %s, not %s", c.server, uid, approved),
 		Fix:     "point the kubeconfig back at the approved cluster, or cancel this run and plan again",
 	}
+}
+
+// Kubeconfig reads the one file that cfg names. It never falls back on
+// $KUBECONFIG, ~/.kube/config or a pod's service account, any of which could
+// lead to another cluster.
+func Kubeconfig(cfg spec.Kubernetes) (*rest.Config, error) {
+	file, err := readKubeconfig(cfg.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return useContext(file, cfg.Kubeconfig, cfg.Context)
+}
+
+// InlineKubeconfig is Kubeconfig for the text that was found in cfg.KubeconfigFrom.
+func InlineKubeconfig(cfg spec.Kubernetes, text string) (*rest.Config, error) {
+	file, err := clientcmd.Load([]byte(text))
+	if text == "" || err != nil {
+		return nil, badKubeconfig(cfg.KubeconfigFrom+" holds no valid kubeconfig",
+			"name the cluster's kubeconfig file in kubernetes.kubeconfig instead; if the cluster is gone, use --skip drain")
+	}
+	return useContext(file, cfg.KubeconfigFrom, cfg.Context)
+}
+
+func useContext(file *api.Config, path, context string) (*rest.Config, error) {
+	name := cmp.Or(context, file.CurrentContext)
+	if file.Contexts[name] == nil {
+		return nil, noContext(path, name, slices.Sorted(maps.Keys(file.Contexts)))
+	}
+	// Without overrides, not even $KUBERNETES_MASTER or localhost:8080 stands in for a missing server.
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		err = errors.New("it names no cluster")
+	}
+	if err != nil {
+		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %s", name, path, prose.Brief(err.Error())),
+			"correct the kubeconfig, or download it again")
+	}
+	if config.ExecProvider != nil {
+		config.ExecProvider.StdinUnavailable = true
+		config.ExecProvider.StdinUnavailableMessage = "log in with kubectl first"
+	}
+	return config, nil
+}
+
+func readKubeconfig(path string) (*api.Config, error) {
+	const fix = "set kubernetes.kubeconfig to the cluster's kubeconfig file"
+	file, err := clientcmd.LoadFromFile(path)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, badKubeconfig(fmt.Sprintf("cannot read the kubeconfig %s: %v", path, cause.Err), fix)
+	}
+	if err != nil || clientcmd.ResolveLocalPaths(file) != nil {
+		// The parser's own message can quote the file, credentials included.
+		return nil, badKubeconfig(path+" is not a valid kubeconfig", fix+"; kubectl --kubeconfig FILE config view shows the fault")
+	}
+	return file, nil
+}
+
+func noContext(path, name string, contexts []string) error {
+	switch {
+	case len(contexts) == 0:
+		return badKubeconfig(path+" has no contexts", "set kubernetes.kubeconfig to the cluster's kubeconfig file")
+	case name == "":
+		return badKubeconfig(path+" has no current context", "set kubernetes.context to one of "+few(contexts))
+	}
+	return badKubeconfig(fmt.Sprintf("%s has no context %q", path, name), "set kubernetes.context to one of "+few(contexts))
+}
+
+func badKubeconfig(message, fix string) error {
+	return spec.Problem{Code: spec.CodeKubernetesConfig, Message: message, Fix: fix}
 }

@@ -44,7 +44,7 @@ func (l LeavingNode) AwaitDetached(ctx context.Context) (detail string, err erro
 	return "", spec.Problem{
 		Code:    spec.CodeVolumesAttached,
 		Message: fmt.Sprintf("node %s still has %s attached, which could be deleted with its machine: %s", l.Node.Name, prose.Count(len(left), "volume"), few(left)),
-		Fix: fmt.Sprintf("stop what uses them, or mend their driver, and run again; if the node is off for good, "+
+		Fix: fmt.Sprintf("stop what uses them, or repair their driver, and run again; if the node is off for good, "+
 			"free them with kubectl taint node %s node.kubernetes.io/out-of-service=nodeshutdown:NoExecute; "+
 			"to risk them, pass --skip attachments:%[1]s", l.Node.Name),
 	}

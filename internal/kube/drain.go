@@ -2,12 +2,17 @@ package kube
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
 )
 
 // DrainOptions tune the drain of one node.
@@ -56,7 +61,7 @@ type drain struct {
 	member     facts.Member
 	dead       bool
 	rules      rules
-	// neverDelete drains never delete a pod whose eviction is refused.
+	// neverDelete is set if a pod whose eviction is refused must not be deleted at the deadline.
 	neverDelete bool
 	deadline    time.Time
 	progress    func(string)
@@ -64,7 +69,7 @@ type drain struct {
 	// all has every pod met, in order; known has the same by UID.
 	all   []*trackedPod
 	known map[types.UID]*trackedPod
-	// rounds counts, for each owner, the looks that found a new pod of its.
+	// rounds counts, for each owner, the listings that showed a new pod of that owner.
 	rounds map[string]int
 	// listedAt is when the last fresh list was asked for.
 	listedAt time.Time
@@ -85,7 +90,7 @@ func (d *drain) ensureCordoned(ctx context.Context) (bool, error) {
 	return d.patchNode(ctx, d.member, cordon)
 }
 
-// step looks once, asks the pods that are still there to go, and reports whether none was left.
+// step lists the pods once, evicts those that are still there, and reports whether none was left.
 func (d *drain) step(ctx context.Context) (done bool, err error) {
 	now := time.Now()
 	left, arrivals, err := d.listPods(ctx, now)
@@ -121,4 +126,68 @@ func (d *drain) stuck(left []*trackedPod, now time.Time) bool {
 		}
 	}
 	return now.After(d.deadline)
+}
+
+// waitingFor returns the progress line. Pods whose eviction is refused come first, since an operator can act on those.
+func (d *drain) waitingFor(left []*trackedPod) string {
+	if held := describe(left, (*trackedPod).refused, withRefusal); len(held) > 0 {
+		then := "deleting"
+		if d.neverDelete {
+			then = "giving up"
+		}
+		return fmt.Sprintf("waiting for %s; %s in %s", few(held), then, max(time.Until(d.deadline), 0).Round(time.Second))
+	}
+	return fmt.Sprintf("waiting for %s to end", few(lists.Map(left, (*trackedPod).String)))
+}
+
+func (d *drain) blocked(left []*trackedPod) error {
+	name := d.member.Name
+	if held := describe(left, (*trackedPod).refused, withRefusal); d.neverDelete && len(held) > 0 {
+		return spec.Problem{
+			Code:    spec.CodeDrainBlocked,
+			Message: fmt.Sprintf("%s on node %s may not be evicted: %s", prose.Count(len(held), "pod"), name, few(held)),
+			Fix:     "add a replica on another node, or relax the budget, and run again; or pass --skip drain:" + name + " to lose those pods with the node, and not wait for its volumes",
+		}
+	}
+	return spec.Problem{
+		Code:    spec.CodeDrainBlocked,
+		Message: fmt.Sprintf("%s on node %s will not go: %s", prose.Count(len(left), "pod"), name, few(lists.Map(left, withCause))),
+		Fix:     fmt.Sprintf("clear the cause and run again; or pass --dead %s if the node is off for good, or --skip drain:%s to go on undrained", name, name),
+	}
+}
+
+// detail names the pods that did not simply go.
+func (d *drain) detail() string {
+	var parts []string
+	note := func(format string, pods []string) {
+		if len(pods) > 0 {
+			parts = append(parts, fmt.Sprintf(format, prose.Count(len(pods), "pod"), few(pods)))
+		}
+	}
+	deleted := describe(d.all, func(t *trackedPod) bool { return t.deleted }, withRefusal)
+	if d.dead {
+		note("deleted %s without waiting: %s", deleted)
+	} else {
+		note("deleted %s after the deadline: %s", deleted)
+	}
+	note("abandoned %s on the dead node: %s", describe(d.all, func(t *trackedPod) bool { return t.abandoned }, (*trackedPod).String))
+	note("left to the purge %s that kept coming back: %s", describe(d.all, func(t *trackedPod) bool { return t.recurring }, (*trackedPod).String))
+	return strings.Join(parts, "; ")
+}
+
+// describe returns the text for each of the pods that match.
+func describe(pods []*trackedPod, match func(*trackedPod) bool, text func(*trackedPod) string) []string {
+	return lists.Map(lists.Filter(pods, match), text)
+}
+
+func withRefusal(t *trackedPod) string { return fmt.Sprintf("%s (held by %s)", t, t.refusedBy) }
+
+func withCause(t *trackedPod) string {
+	switch {
+	case t.refused():
+		return fmt.Sprintf("%s (its delete is refused: %s)", t, t.refusedBy)
+	case len(t.finalizers) > 0:
+		return fmt.Sprintf("%s (finalizer %s)", t, few(t.finalizers))
+	}
+	return t.String() + " (its kubelet has not ended it)"
 }

@@ -1,15 +1,27 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
+	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
 )
 
 // each lists page by page, so that a large cluster's pods are never all in memory.
@@ -43,7 +55,7 @@ func (c *Client) deleteByUID(ctx context.Context, kind string, object metav1.Obj
 	return c.problem(ctx, "delete "+kind+" "+strings.TrimPrefix(fullName(object), "/"), err)
 }
 
-// isGone tells the API server's word that an object is gone from the 404 of a proxy that has lost the cluster.
+// isGone tells the API server's own 404 for an object from that of a proxy that has lost the cluster.
 func isGone(err error, name string) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
@@ -51,3 +63,92 @@ func isGone(err error, name string) bool {
 	}
 	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
 }
+
+// maxInFlight is a small part of the 200 writes that an API server takes at once by default.
+// Unlike a rate, this bound lets a quick server go quickly and eases off a slow one.
+const maxInFlight = 32
+
+// semaphores is shared by the whole process, since each node's drain has a Client of its own.
+var semaphores sync.Map
+
+func semaphoreFor(server string) *semaphore.Weighted {
+	shared, _ := semaphores.LoadOrStore(server, semaphore.NewWeighted(maxInFlight))
+	return shared.(*semaphore.Weighted)
+}
+
+// inParallel calls do for each item, within the semaphore's limit. One item's failure does not stop the others, unless
+// many find the server unreachable: each would wait for its own timeout.
+func inParallel[T any](ctx context.Context, s *semaphore.Weighted, items []T, do func(T) error) error {
+	errs := make([]error, len(items))
+	var unanswered atomic.Int32
+	var running sync.WaitGroup
+	for i := 0; i < len(items) && unanswered.Load() < maxInFlight && s.Acquire(ctx, 1) == nil; i++ {
+		running.Go(func() {
+			defer s.Release(1)
+			if errs[i] = do(items[i]); fault.Is(errs[i], spec.CodeKubernetesUnreachable) {
+				unanswered.Add(1)
+			}
+		})
+	}
+	running.Wait()
+	return cmp.Or(ctx.Err(), oneOfEachCode(errs...))
+}
+
+const fixRights = "use credentials with the rights in deploy/rbac.yaml, or go on without a drain: --skip drain"
+
+// problem names the cause of a failed request. action is what was tried, as in "list the nodes".
+func (c *Client) problem(ctx context.Context, action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	code, fix, cause := spec.CodeKubernetesUnreachable, "bring the API server back or, if it is gone for good, pass --skip drain", c.cause(err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case apierrors.IsUnauthorized(err), strings.Contains(cause, "remote error: tls:"):
+		code, fix = spec.CodeKubernetesDenied, "renew the credentials: they have expired, or are for another cluster"
+	case apierrors.IsForbidden(err):
+		code, fix = spec.CodeKubernetesDenied, fixRights
+	case untrusted:
+		code, fix = spec.CodeKubernetesConfig, "check that the kubeconfig's server and certificate-authority belong to this cluster"
+	case strings.HasPrefix(cause, "getting credentials:"):
+		code, fix = spec.CodeKubernetesConfig, "make the kubeconfig's credential plugin work: kubectl --kubeconfig FILE get nodes"
+	case errors.Is(err, context.DeadlineExceeded):
+		cause = "no answer in time"
+	}
+	return spec.Problem{Code: code, Message: fmt.Sprintf("cannot %s at %s: %s", action, c.server, cause), Fix: fix}
+}
+
+// cause is err in a few words. A proxy's error page may echo the request, so the token is taken out.
+func (c *Client) cause(err error) string {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	text := err.Error()
+	if c.token != "" {
+		text = strings.ReplaceAll(text, c.token, "[token]")
+	}
+	return prose.Brief(text)
+}
+
+// oneOfEachCode keeps the first problem of each kind, and the first other error: the rest have the same cause.
+func oneOfEachCode(errs ...error) error {
+	seen := map[spec.Code]bool{}
+	return errors.Join(lists.Filter(errs, func(err error) bool {
+		problem, _ := errors.AsType[spec.Problem](err)
+		if err == nil || seen[problem.Code] {
+			return false
+		}
+		seen[problem.Code] = true
+		return true
+	})...)
+}
+
+// maxNames is how many names a message or a sample has room for.
+const maxNames = 3
+
+func few(names []string) string { return prose.Few(names, maxNames) }
+
+func fullName(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }

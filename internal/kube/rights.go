@@ -60,8 +60,11 @@ func (c *Client) checkRights(ctx context.Context, rights []right) error {
 	allowed := make([]bool, len(rights))
 	var reviews errgroup.Group
 	for i, r := range rights {
-		reviews.Go(func() (err error) {
-			allowed[i], err = c.allows(ctx, r)
+		reviews.Go(func() error {
+			review, err := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+				Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: new(authorizationv1.ResourceAttributes(r))},
+			}, metav1.CreateOptions{})
+			allowed[i] = err == nil && review.Status.Allowed
 			return err
 		})
 	}
@@ -82,14 +85,4 @@ func (c *Client) checkRights(ctx context.Context, rights []right) error {
 		Message: "the Kubernetes credentials may not: " + strings.Join(missing, ", "),
 		Fix:     fixRights,
 	}
-}
-
-func (c *Client) allows(ctx context.Context, r right) (bool, error) {
-	review, err := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: new(authorizationv1.ResourceAttributes(r))},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return false, err
-	}
-	return review.Status.Allowed, nil
 }

@@ -94,7 +94,7 @@ func (c *Client) DeleteVolumes(ctx context.Context, clusterUID string, approved 
 	return d.left, spec.Problem{
 		Code:    spec.CodeNotReleased,
 		Message: fmt.Sprintf("%s not deleted after %s: %s", prose.Count(len(d.pending), "volume"), timeout, few(d.pending)),
-		Fix:     "see to their provisioner and run again, or leave them with --skip reclaim",
+		Fix:     "check their provisioner and run again, or leave them with --skip reclaim",
 	}
 }
 

@@ -57,7 +57,7 @@ type removal struct {
 	id facts.ClusterID
 	// accepted is set when Rancher is known to have begun.
 	accepted bool
-	// left is what the last successful look found.
+	// left is what the last successful check found.
 	left remainder
 }
 
@@ -84,8 +84,7 @@ func (r *removal) step(ctx context.Context) (gone bool, err error) {
 	return false, err
 }
 
-// retryable reports whether looking again may help. While Rancher restarts, what
-// stands in front of it can answer anything.
+// retryable reports whether a retry may help. While Rancher restarts, the proxy in front of it can answer anything.
 func (r *removal) retryable(ctx context.Context, err error) bool {
 	if answer, ok := errors.AsType[*statusError](err); ok {
 		return answer.retryable() || answer.status == http.StatusNotFound
@@ -117,7 +116,7 @@ func (r *removal) timedOut(ctx context.Context, last error) error {
 		message += "; its machines " + few(names) + " are left" + heldBy(lists.Distinct(finalizers...))
 	}
 	if last != nil {
-		message += "; the last look failed: " + r.explain(ctx, last).Error()
+		message += "; the last check failed: " + r.explain(ctx, last).Error()
 	}
 	return spec.Problem{
 		Code:    spec.CodeRancherRemoving,

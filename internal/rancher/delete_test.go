@@ -61,7 +61,7 @@ func TestAnInterruptedDeleteIsPickedUpByItsState(t *testing.T) {
 	})
 }
 
-func TestDeleteRidesOutPassingTrouble(t *testing.T) {
+func TestDeleteRidesOutTransientErrors(t *testing.T) {
 	for name, failure := range map[string]fakerancher.Failure{
 		"503": fakerancher.Unavailable, "429": fakerancher.Throttled, "HTML 502": fakerancher.BadGateway,
 		"HTML 404": fakerancher.NoBackend, "HTML 200": {Status: http.StatusOK, HTML: true},

@@ -94,17 +94,9 @@ func (c *Client) missing(all []records) facts.Missing {
 
 // CheckUnprotected fails if that very cluster has the annotation sundown/protect.
 func (c *Client) CheckUnprotected(ctx context.Context, id facts.ClusterID) error {
-	m, _, err := fetch[management](ctx, c, pathOf(clustersPath, id.ID))
-	found := records{management: m}
-	if err == nil && id.Provisioning != "" {
-		found.provisioning, _, err = fetch[provisioning](ctx, c, pathOf(provisioningPath, id.Provisioning))
-	}
+	found, _, _, err := c.fetchRecords(ctx, id)
 	if err != nil {
 		return c.explain(ctx, err)
-	}
-	// A newer cluster may have taken the provisioning record's name.
-	if p := found.provisioning; p != nil && p.Status.ClusterName != id.ID {
-		found.provisioning = nil
 	}
 	return checkUnprotected(found)
 }

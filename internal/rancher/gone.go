@@ -19,7 +19,7 @@ type remainder struct {
 	machines []machine
 }
 
-// message is Rancher's own word on the removal.
+// message returns Rancher's status message for the removal.
 func (r remainder) message() string {
 	switch {
 	case r.provisioning != nil && r.provisioning.removing() && (r.management == nil || madeByV2(r.id())):
@@ -36,23 +36,11 @@ func (r remainder) message() string {
 // remaining returns what is left of the very cluster that was approved. It returns
 // nothing only when that is proved.
 func (r *removal) remaining(ctx context.Context) (remainder, error) {
-	m, hidden, err := fetch[management](ctx, r.Client, pathOf(clustersPath, r.id.ID))
+	found, hidden, nameReused, err := r.fetchRecords(ctx, r.id)
 	if err != nil {
 		return remainder{}, err
 	}
-	left := remainder{records: records{management: m}}
-	nameReused := false
-	if r.id.Provisioning != "" {
-		p, alsoHidden, err := fetch[provisioning](ctx, r.Client, pathOf(provisioningPath, r.id.Provisioning))
-		if err != nil {
-			return remainder{}, err
-		}
-		// A provisioning record has the cluster's name, which a newer cluster may have taken.
-		hidden, nameReused = hidden || alsoHidden, p != nil && p.Status.ClusterName != r.id.ID
-		if !nameReused {
-			left.provisioning = p
-		}
-	}
+	left := remainder{records: found}
 	if left.exist() {
 		return left, checkIdentity(left.records, r.id)
 	}
@@ -61,6 +49,20 @@ func (r *removal) remaining(ctx context.Context) (remainder, error) {
 	}
 	left.machines, err = r.machines(ctx, r.id)
 	return left, explainListError(err, hidden)
+}
+
+// fetchRecords reads the records of a known cluster. hidden is set if one of them answered 403.
+func (c *Client) fetchRecords(ctx context.Context, id facts.ClusterID) (found records, hidden, nameReused bool, err error) {
+	found.management, hidden, err = fetch[management](ctx, c, pathOf(clustersPath, id.ID))
+	if err != nil || id.Provisioning == "" {
+		return found, hidden, false, err
+	}
+	p, alsoHidden, err := fetch[provisioning](ctx, c, pathOf(provisioningPath, id.Provisioning))
+	// A provisioning record has the cluster's name, which a newer cluster may have taken.
+	if nameReused = p != nil && p.Status.ClusterName != id.ID; !nameReused {
+		found.provisioning = p
+	}
+	return found, hidden || alsoHidden, nameReused, err
 }
 
 func checkIdentity(found records, id facts.ClusterID) error {
@@ -106,9 +108,8 @@ func (r *removal) confirmGone(ctx context.Context, hidden bool) error {
 	return nil
 }
 
-// explainListError forgives the failure of a v1 list when the token's rights
-// went with the cluster. For any other token a 404 there means that Rancher is
-// still loading its types, and says nothing of the cluster.
+// explainListError ignores the failure of a v1 list when the token's rights went with the cluster. For any other token, a
+// 404 there means that Rancher is still loading its types, and says nothing about the cluster.
 func explainListError(err error, hidden bool) error {
 	switch {
 	case hidden && (notFound(err) || forbidden(err)):

@@ -61,7 +61,7 @@ func (c *Client) explainStatus(answer *statusError) spec.Problem {
 	case answer.status == http.StatusForbidden:
 		return denied(fmt.Sprintf("the token in %s lacks a right: %s", c.tokenSource, answer), useOwner)
 	case answer.fromRancher:
-		return denied(fmt.Sprintf("the Rancher server refused: %s", answer), "put right what Rancher names, then run the same command again")
+		return denied(fmt.Sprintf("the Rancher server refused: %s", answer), "fix what Rancher names, then run the same command again")
 	default:
 		return misconfigured(fmt.Sprintf("%s does not answer as a Rancher server: %s", c.server, answer), checkURL)
 	}
@@ -104,7 +104,7 @@ func (c *Client) quote(text string) string {
 	return prose.Brief(strings.ReplaceAll(text, secret, "[redacted]"))
 }
 
-// messageSuffix is the ending that adds Rancher's message, if there is one, to a line of ours.
+// messageSuffix returns ": " and Rancher's message, or "" if there is none.
 func (c *Client) messageSuffix(message string) string {
 	return strings.TrimSuffix(": "+c.quote(message), ": ")
 }

@@ -23,7 +23,7 @@ func ReadSettings(d *Distribution, file, text string) (Settings, error) {
 		return nil, spec.Problem{
 			Code:    spec.CodeUnsafeFolder,
 			Message: fmt.Sprintf("%s is not valid YAML, so there is no telling where %s keeps its data", file, d.Name),
-			Fix:     "mend that file on the host",
+			Fix:     "fix that file on the host",
 		}
 	}
 	var found Settings

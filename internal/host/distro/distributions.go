@@ -1,17 +1,18 @@
+// Package distro is the table of Kubernetes distributions and network plugins: what each leaves on a
+// host, what of that is data, and how its configuration can move it. It does no I/O.
 package distro
 
 import "slices"
 
-// A distribution is one way of putting Kubernetes on a host, and all that it leaves there.
-//
-// A path may begin with the variable of one of its options, and end in a pattern.
+// A Distribution is one way of installing Kubernetes, and all that it leaves on a host. A path may begin with the variable
+// of one of its options, and may end in a glob pattern.
 type Distribution struct {
 	Name string
-	// Markers show that it is there. They are removed late, so that a purge that was cut off can be finished.
+	// Markers are paths that show it is installed. They are removed late, so that an interrupted purge can be resumed.
 	Markers []string
-	// RootHints are what any account can see of it. They make a scan ask for root.
+	// RootHints are paths that any account can see. If one exists, the scan uses sudo.
 	RootHints []string
-	// Units run it. One that is only a pattern's match must also start its program.
+	// Units are its systemd units. One that only matches a pattern counts if it starts the distribution's program.
 	Units []string
 	// StartsOthers is set if it starts other distributions' units, and so has to be stopped before them.
 	StartsOthers bool
@@ -22,17 +23,17 @@ type Distribution struct {
 	Configs []string
 	Options []option
 	CAFiles []string
-	// APIAddress is where a node that is no server reaches the API server, if not at apiAddress.
+	// APIAddress is where a worker node reaches the API server, if not at 127.0.0.1:6443.
 	APIAddress string
 	// ToolDirs are the folders of the programs that it brings along.
 	ToolDirs []string
-	// RuntimePaths is its own containerd, which stays while it holds other people's containers.
+	// RuntimePaths belong to its own containerd. They are kept while that runs containers other than pods.
 	RuntimePaths []string
 
 	Remove []string
 	// Symlinks are removed if they are symlinks to one of its programs.
 	Symlinks []string
-	// RemoveIfEmpty are removed once they are empty.
+	// RemoveIfEmpty are folders that other software may use too.
 	RemoveIfEmpty []string
 	Keep          []KeptPath
 }
@@ -44,8 +45,10 @@ type option struct {
 	Defaults []string
 }
 
+// A KeptPath is data that a purge leaves.
 type KeptPath struct{ Path, Reason string }
 
+// The variables that the scan treats specially.
 const (
 	DataVariable   = "$DATA"
 	PrefixVariable = "$PREFIX"
@@ -60,6 +63,7 @@ const (
 	FromPackage = "a package installed it"
 )
 
+// KubeletRoot is the kubelet's --root-dir.
 var KubeletRoot = option{Variable: "$KUBELET", names: []string{"root-dir"}}
 
 // kubeletFiles are named one by one, since a folder that was chosen by hand may hold other things too.
@@ -68,7 +72,11 @@ var kubeletFiles = []string{
 	"$KUBELET/pki", "$KUBELET/*_state",
 }
 
-var All = []*Distribution{systemAgent, RKE1, RKE2, K3s, Kubeadm, Common}
+// Supported names the distributions in All, for messages.
+const Supported = "RKE1, RKE2, K3s and kubeadm"
+
+// All are the distributions that a scan looks for. A new one needs a row here, and nothing else to be purged.
+var All = []*Distribution{systemAgent, RKE1, rke2, k3s, Kubeadm, Common}
 
 var systemAgent = &Distribution{
 	Name:         "Rancher's system agent",
@@ -84,6 +92,7 @@ var systemAgent = &Distribution{
 	},
 }
 
+// RKE1 runs in Docker, so it has no units.
 var RKE1 = &Distribution{
 	Name:    "RKE1",
 	Markers: []string{"$PREFIX/etc/kubernetes/ssl"},
@@ -100,7 +109,7 @@ var RKE1 = &Distribution{
 	},
 }
 
-var RKE2 = rancherDistribution("rke2", Distribution{
+var rke2 = rancherDistribution("rke2", Distribution{
 	Name:     "RKE2",
 	Units:    []string{"rke2-server.service", "rke2-agent.service"},
 	Programs: []string{"rke2", "kubelet"},
@@ -119,7 +128,7 @@ var RKE2 = rancherDistribution("rke2", Distribution{
 	Keep:          []KeptPath{{"/usr/bin/rke2", FromPackage}},
 })
 
-var K3s = rancherDistribution("k3s", Distribution{
+var k3s = rancherDistribution("k3s", Distribution{
 	Name:      "K3s",
 	Markers:   []string{"/etc/systemd/system/k3s.service", "/etc/systemd/system/k3s-agent.service"},
 	RootHints: []string{"/etc/systemd/system/k3s.service", "/etc/systemd/system/k3s-agent.service"},
@@ -138,7 +147,7 @@ var K3s = rancherDistribution("k3s", Distribution{
 	Keep:       []KeptPath{{"$DATA/storage", "local volumes"}, {"$VOLUMES", "local volumes"}},
 })
 
-// rancherDistribution adds what RKE2 has from K3s.
+// rancherDistribution adds what RKE2 and K3s have in common.
 func rancherDistribution(program string, d Distribution) *Distribution {
 	etc, bin := "/etc/rancher/"+program, "/usr/local/bin/"+program
 	d.Markers = append(d.Markers, etc, "$DATA/agent", "$DATA/data", "$DATA/server/tls")
@@ -164,6 +173,7 @@ func rancherDistribution(program string, d Distribution) *Distribution {
 	return &d
 }
 
+// Kubeadm also stands for the installers that are built on it, such as Kubespray.
 var Kubeadm = &Distribution{
 	Name:      "kubeadm",
 	Markers:   []string{"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt", "/var/lib/kubelet/kubeadm-flags.env"},
@@ -211,18 +221,19 @@ var Common = &Distribution{
 	},
 }
 
-// A neighbour is other software that can use the same paths as a cluster does.
+// A Service is other software that can use the same paths as a cluster does.
 type Service struct {
 	Program string
 	Markers []string
 	Paths   []string
 }
 
+// OtherServices keep their paths on a host that has them.
 var OtherServices = []Service{{
 	Program: "etcd",
 	Markers: []string{"/etc/systemd/system/etcd.service", "/usr/lib/systemd/system/etcd.service"},
 	Paths:   []string{"/var/lib/etcd"},
 }}
 
-// openRC's services would start again at the next boot, as only systemd's are disabled.
+// OpenRCServices are refused: they would start again at the next boot, as only systemd's units are disabled.
 var OpenRCServices = []string{"/etc/init.d/k3s", "/etc/init.d/k3s-agent"}

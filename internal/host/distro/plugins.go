@@ -2,7 +2,7 @@ package distro
 
 import "regexp"
 
-// A plugin is one owner of things in a host's network. Its patterns match whole names.
+// A Plugin is a component that adds links, rules and the like to a host's network. Its patterns match whole names.
 type Plugin struct {
 	Name  string
 	Links *regexp.Regexp
@@ -15,10 +15,11 @@ type Plugin struct {
 	Protocols []string
 	Remove    []string
 	keep      []KeptPath
-	// SharedWith are signs of other software that uses it too. All of it then stays.
+	// SharedWith are paths of other software that uses the plugin too. If one exists, all of the plugin is kept.
 	SharedWith []string
 }
 
+// UntilReboot is the reason for leaving Cilium's BPF files.
 const UntilReboot = "Cilium's BPF programs stay until the host reboots"
 
 // IPVSLink holds the addresses of kube-proxy's IPVS services.
@@ -27,6 +28,7 @@ const IPVSLink = "kube-ipvs0"
 // CalicoRouter would be the owner of Calico's routes, if it ran outside a pod.
 const CalicoRouter = "bird"
 
+// KubeProxy stands for all that Kubernetes itself puts into the network.
 var KubeProxy = &Plugin{
 	Name:      "Kubernetes", // kube-proxy, the kubelet and kube-router
 	Links:     exactly(IPVSLink + `|kube-bridge|kube-dummy-if`),
@@ -37,6 +39,7 @@ var KubeProxy = &Plugin{
 	Remove:    []string{"/var/lib/kube-router"},
 }
 
+// Plugins are all that a purge knows.
 var Plugins = []*Plugin{
 	KubeProxy,
 	{

@@ -1,14 +1,12 @@
 package distro
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/spec"
 )
 
 // Settings are the options that a host has set. An option's defaults count as
@@ -31,6 +29,7 @@ func (s Settings) Expand(d *Distribution, patterns ...string) []string {
 	return paths
 }
 
+// Values returns the defaults and the safe settings of one of d's variables.
 func (s Settings) Values(d *Distribution, variable string) []string {
 	var values []string
 	for _, o := range d.Options {
@@ -46,6 +45,7 @@ func (s Settings) Values(d *Distribution, variable string) []string {
 	return values
 }
 
+// With adds those that are new.
 func (s Settings) With(more ...facts.Setting) Settings {
 	all := slices.Clone(s)
 	for _, set := range more {
@@ -58,7 +58,7 @@ func (s Settings) With(more ...facts.Setting) Settings {
 
 var systemFolder = exactly(`/|/(bin|boot|dev|etc|lib|lib64|proc|sbin|sys)(/.*)?|/home(/[^/]+)?|/usr(/[^/]+)?|/var(/(lib|log|run|tmp|lib/docker|lib/containerd))?|/(media|mnt|opt|root|run|srv|tmp)`)
 
-// WhyUnsafe says why nothing may be done by a setting, if so.
+// WhyUnsafe says why a purge must not act on a setting, or returns "".
 func WhyUnsafe(set facts.Setting) string {
 	switch value := set.Value; {
 	case value == "":
@@ -73,21 +73,14 @@ func WhyUnsafe(set facts.Setting) string {
 	return ""
 }
 
+// RemovesBelow reports whether a purge deletes anything in the folder that a setting names.
 func RemovesBelow(set facts.Setting) bool {
 	return slices.ContainsFunc(All, func(d *Distribution) bool {
 		return d.Name == set.Distribution && slices.ContainsFunc(d.Remove, func(p string) bool { return strings.HasPrefix(p, set.Variable+"/") })
 	})
 }
 
-func UnsafeFolder(set facts.Setting, flaw string) error {
-	return spec.Problem{
-		Code:    spec.CodeUnsafeFolder,
-		Message: fmt.Sprintf("%s's %s %.200q %s", set.Distribution, set.Name, set.Value, flaw),
-		Fix:     "set it to the folder's real path on the host, or use scope containers and remove the files yourself",
-	}
-}
-
-// KeptPaths are kept whether or not their distribution is still there.
+// KeptPaths returns the data of every distribution and plugin, which is kept even where those are no longer installed.
 func KeptPaths(s Settings) []KeptPath {
 	var all []KeptPath
 	for _, d := range All {
@@ -103,6 +96,7 @@ func KeptPaths(s Settings) []KeptPath {
 	return all
 }
 
+// RootHints returns those of every distribution.
 func RootHints() []string {
 	var paths []string
 	for _, d := range All {

@@ -2,16 +2,21 @@
 package docker
 
 import (
+	"archive/tar"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
 	containers "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/client"
+	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
@@ -42,8 +47,8 @@ func Connect(ctx context.Context, conn remote.Conn, socket string) (*Client, err
 	if cached, ok := conn.Cache().Load(socket); ok {
 		return cached.(*Client), nil
 	}
-	// The transport is ours and knows one way only, so no option or variable can
-	// lead the client to the Docker of the machine that Sundown runs on.
+	// This transport can only dial the host's socket, so no option or environment variable can lead the client to the Docker
+	// of the machine that Sundown runs on.
 	transport := &http.Transport{
 		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return conn.Dial(ctx, "unix", socket) },
 		MaxIdleConnsPerHost: ParallelRemovals,
@@ -66,13 +71,14 @@ func Connect(ctx context.Context, conn remote.Conn, socket string) (*Client, err
 	return d, nil
 }
 
-// CloseIdle closes the many channels that removals opened. The login is kept, and would keep their memory too.
+// CloseIdle closes the many channels that removals opened, whose memory the pooled connection would hold on to.
 func (d *Client) CloseIdle() {
 	if d != nil {
 		_ = d.api.Close() // it only closes what is idle, and the client stays usable
 	}
 }
 
+// Hostname returns the host's name, as Docker knows it.
 func (d *Client) Hostname(ctx context.Context) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
 	defer cancel()
@@ -83,8 +89,7 @@ func (d *Client) Hostname(ctx context.Context) (string, error) {
 	return info.Name, nil
 }
 
-// CheckCanRemove removes a container that cannot exist. Only an engine that would
-// have gone ahead says that there is none.
+// CheckCanRemove removes a container that cannot exist. Docker answers "not found" only if removals are allowed.
 func (d *Client) CheckCanRemove(ctx context.Context) error {
 	err := d.delete(ctx, "sundown-probe-"+rand.Text())
 	switch {
@@ -103,6 +108,7 @@ func (d *Client) delete(ctx context.Context, id string) error {
 	return d.api.ContainerRemove(ctx, id, containers.RemoveOptions{Force: true, RemoveVolumes: true})
 }
 
+// Remove force-removes a container. It returns a spec.Problem if a retry cannot help.
 func (d *Client) Remove(ctx context.Context, id string) error {
 	err := d.delete(ctx, id)
 	switch {
@@ -124,4 +130,66 @@ func removalForbidden(err error) error {
 		Message: "Docker lists containers but forbids removing them: " + message(err),
 		Fix:     "allow DELETE /containers in the authorization plugin or socket proxy, or set the node's dockerSocket to the engine's own",
 	}
+}
+
+const maxOutput = 1 << 20
+
+// Exec runs a command in a container. It makes the second request itself, because for that one the library bypasses its
+// HTTP client, and could fall back on the Docker of this machine.
+func (d *Client) Exec(ctx context.Context, id string, command []string) (stdout, stderr string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
+	defer cancel()
+	created, err := d.api.ContainerExecCreate(ctx, id, containers.ExecOptions{Cmd: command, AttachStdout: true, AttachStderr: true})
+	if err != nil {
+		return "", "", errors.New("docker exec failed: " + message(err))
+	}
+	url := fmt.Sprintf("http://docker/v%s/exec/%s/start", d.api.ClientVersion(), created.ID)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader("{}"))
+	if err != nil {
+		return "", "", err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := d.api.HTTPClient().Do(request)
+	if err != nil {
+		return "", "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", "", errors.New("docker exec failed: " + response.Status)
+	}
+	var out, errOut strings.Builder
+	_, err = stdcopy.StdCopy(&out, &errOut, io.LimitReader(response.Body, maxOutput))
+	return out.String(), errOut.String(), err
+}
+
+// ReadCAFile returns a CA file from inside a container, or nothing if Docker answers that it cannot.
+func (d *Client) ReadCAFile(ctx context.Context, id, path string) ([]byte, error) {
+	bundle, err := d.readFile(ctx, id, path)
+	if err != nil && (!isReply(err) || isDenial(err)) {
+		return nil, d.explain(ctx, "read the cluster's CA from a container", err)
+	}
+	return bundle, nil
+}
+
+func (d *Client) readFile(ctx context.Context, id, path string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
+	defer cancel()
+	archive, stat, err := d.api.CopyFromContainer(ctx, id, path)
+	if err == nil && stat.LinkTarget != "" {
+		// A service account's files are links, which Docker reports fully resolved.
+		_ = archive.Close()
+		archive, _, err = d.api.CopyFromContainer(ctx, id, stat.LinkTarget)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer archive.Close()
+	limited := io.LimitReader(archive, maxOutput)
+	// Reading to the end lets the next request use the same channel.
+	defer func() { _, _ = io.Copy(io.Discard, limited) }()
+	entries := tar.NewReader(limited)
+	if _, err := entries.Next(); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(entries)
 }

@@ -57,7 +57,7 @@ func (s *site) finish(pinned facts.Pin) (kept facts.Items) {
 	return kept
 }
 
-func TestAPurgeCutOffAfterEveryStageIsFinishedByANewRun(t *testing.T) {
+func TestAPurgeCutOffAfterEveryRankIsFinishedByANewRun(t *testing.T) {
 	s := newSite(t)
 	s.h.SwapDockerForContainerd()
 	s.h.Install(lab.RKE2, lab.InstallOptions{DataDir: "/data/my rke2"})

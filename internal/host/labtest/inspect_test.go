@@ -190,7 +190,7 @@ func TestKubernetesOutsideDockerNeverPassesAsClean(t *testing.T) {
 	assert.Contains(t, w.refused(w.access(h), spec.CodeRootRequired).Message, "RKE2")
 }
 
-func TestAProcessThatChangesItsNameOrEndsDuringAScanIsNoStranger(t *testing.T) {
+func TestAProcessThatChangesItsNameOrEndsDuringAScanIsNotRefused(t *testing.T) {
 	w := newWorld(t)
 	h := w.Host()
 	// A child of dockerd has that name until it starts its program. These two

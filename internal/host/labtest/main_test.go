@@ -1,4 +1,4 @@
-// Package labtest tests packages node and ssh against the lab's real sshd and
+// Package labtest tests packages host and ssh against the lab's real sshd and
 // dockerd. It stands apart so that their other tests need not wait for a lab.
 package labtest
 

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
@@ -105,4 +108,64 @@ func isReady(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+// cordonAnnotation is the annotation that tells Sundown's cordon from an operator's.
+const cordonAnnotation = "sundown/cordoned"
+
+// Cordon makes the nodes unschedulable. It changes none unless all are the
+// ones that were approved. A Node that is gone needs no cordon.
+func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []facts.Member) error {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
+		return err
+	}
+	return inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
+}
+
+// Uncordon undoes Cordon. A node that someone else had cordoned stays so.
+func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []facts.Member) error {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return err
+	}
+	return inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
+}
+
+// The resourceVersion makes a patch fail unless the Node is still as it was read, UID included.
+const nodePatch = `{"metadata":{"resourceVersion":%q,"annotations":{%q:%s}},"spec":{"unschedulable":%t}}`
+
+func cordon(node *corev1.Node) []byte {
+	if node.Spec.Unschedulable {
+		return nil
+	}
+	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonAnnotation, `"true"`, true)
+}
+
+func uncordon(node *corev1.Node) []byte {
+	if !metav1.HasAnnotation(node.ObjectMeta, cordonAnnotation) {
+		return nil
+	}
+	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonAnnotation, "null", false)
+}
+
+// patchNode applies the patch, if any, that change asks for, and reports whether the Node exists.
+func (c *Client) patchNode(ctx context.Context, member facts.Member, change func(*corev1.Node) []byte) (exists bool, err error) {
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node, err := c.node(ctx, member)
+		if exists = node != nil; !exists || change(node) == nil {
+			return err
+		}
+		_, err = c.api.CoreV1().Nodes().Patch(ctx, member.Name, types.MergePatchType, change(node), metav1.PatchOptions{})
+		switch {
+		case apierrors.IsConflict(err):
+			return err
+		case isGone(err, member.Name):
+			exists = false
+			return nil
+		}
+		return c.problem(ctx, "change node "+member.Name, err)
+	})
+	return exists, err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestDescribeDropsArgumentsAndLinkNames(t *testing.T) {
+func TestNewContainerDropsArgumentsAndLinkNames(t *testing.T) {
 	c := newContainer(containers.Summary{Names: []string{"/agent", "/web/link"}, Command: "run.sh --token secret"})
 	assert.Equal(t, "agent", c.Name)
 	assert.NotContains(t, fmt.Sprintf("%+v", c), "secret")

@@ -17,7 +17,7 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 )
 
-// removeAll asks every pod that has yet to be told to go.
+// removeAll evicts each pod whose removal has not been accepted yet.
 func (d *drain) removeAll(ctx context.Context, pods []*trackedPod, overdue bool) error {
 	due := lists.Filter(pods, func(t *trackedPod) bool { return !t.removalAccepted() && (overdue || !time.Now().Before(t.retryAt)) })
 	return inParallel(ctx, d.inFlight, due, func(t *trackedPod) error { return d.remove(ctx, t, overdue) })

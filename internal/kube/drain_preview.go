@@ -42,8 +42,8 @@ type budget struct {
 	pods     []string
 }
 
-// previewDrain returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up.
-// leavers are the nodes that leave a cluster that stays; none means that the whole cluster goes.
+// previewDrain returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up. leaving
+// are the nodes that leave a cluster that stays; none means that the whole cluster goes.
 func (c *Client) previewDrain(ctx context.Context, leaving []string) ([]spec.PodRule, []string, error) {
 	s := drainPreview{leaving: len(leaving) > 0, rules: rulesFor(len(leaving) > 0), kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
 	err := each(ctx, c.api.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, s.addBudget)

@@ -27,7 +27,7 @@ var unevictableRules = rules{
 	{"DaemonSet", isDaemon, false, "left to the purge: it would be put back at once"},
 }
 
-// infrastructureRules spare what the other pods need while a whole cluster goes.
+// infrastructureRules keep the pods that the others need while a whole cluster is drained.
 var infrastructureRules = rules{
 	{"system", isSystem, false, "left to the purge: other pods need DNS and the network while they end"},
 	{"Rancher agent", isRancherAgent, false, "left to the purge: Rancher reaches the cluster through its agents"},
@@ -64,8 +64,7 @@ var (
 )
 
 func isMirror(pod *corev1.Pod) bool {
-	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	return ok
+	return metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey)
 }
 
 func isDaemon(pod *corev1.Pod) bool {

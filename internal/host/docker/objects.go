@@ -7,12 +7,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/docker/docker/api/types"
 	containers "github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/volume"
 
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/remote"
+	"github.com/sundown/sundown/spec"
 )
 
 // Container is what the decisions need to know of a Docker container.
@@ -26,6 +29,7 @@ type Container struct {
 	Mounts  []Mount
 }
 
+// Mount is a volume or a bind mount of a container.
 type Mount struct {
 	Volume string // empty for a bind mount
 	Source string
@@ -37,18 +41,22 @@ func (c Container) Service() string {
 	return cmp.Or(c.Labels["io.rancher.rke.container.name"], c.Labels["io.cattle.process.name"])
 }
 
+// IsRKE reports whether RKE or Rancher started it as part of the node.
 func (c Container) IsRKE() bool { return c.Service() != "" }
 
+// IsAgent reports whether it is Rancher's node agent.
 func (c Container) IsAgent() bool {
 	return c.Labels["io.cattle.agent"] == "true" || c.Service() == "share-mnt"
 }
 
+// IsPod reports whether a kubelet started it.
 func (c Container) IsPod() bool {
 	kind := c.Labels["io.kubernetes.docker.type"]
 	return kind == "container" || kind == "podsandbox" ||
 		c.Labels["io.kubernetes.pod.name"] != "" && strings.HasPrefix(c.Name, "k8s_")
 }
 
+// MountsAt reports whether something is mounted at that path inside it.
 func (c Container) MountsAt(target string) bool {
 	return slices.ContainsFunc(c.Mounts, func(m Mount) bool { return m.Target == target })
 }
@@ -63,8 +71,8 @@ func (c Container) Repository() string {
 
 var maximumVersion = regexp.MustCompile(`(?i)maximum supported API version is (\d+\.\d+)`)
 
-// FirstContainers steps down to the version that a refusal names: a proxy on the
-// socket can accept less than the engine behind it announces.
+// FirstContainers is Containers for the start of a scan. It falls back to the API version that a refusal names, since a
+// proxy on the socket may accept less than the engine behind it announces.
 func (d *Client) FirstContainers(ctx context.Context) ([]Container, error) {
 	found, err := d.Containers(ctx)
 	if err != nil {
@@ -76,6 +84,7 @@ func (d *Client) FirstContainers(ctx context.Context) ([]Container, error) {
 	return found, err
 }
 
+// Containers lists them all, running or not.
 func (d *Client) Containers(ctx context.Context) ([]Container, error) {
 	limited, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
 	defer cancel()
@@ -86,7 +95,7 @@ func (d *Client) Containers(ctx context.Context) ([]Container, error) {
 	return lists.Map(list, newContainer), nil
 }
 
-// newContainer leaves the container's arguments behind: an agent's hold a token.
+// newContainer drops the container's arguments, since those of Rancher's agent hold a token.
 func newContainer(s containers.Summary) Container {
 	c := Container{ID: s.ID, Name: s.ID, Image: s.Image, Labels: s.Labels}
 	c.Running = s.State == containers.StateRunning || s.State == containers.StateRestarting || s.State == containers.StatePaused
@@ -101,4 +110,51 @@ func newContainer(s containers.Summary) Container {
 		c.Mounts = append(c.Mounts, Mount{Volume: m.Name, Source: m.Source, Target: m.Destination})
 	}
 	return c
+}
+
+// Volume is what the decisions need to know of a volume.
+type Volume struct {
+	// Remote is set when its data is on another machine.
+	Remote bool
+	// Prunable is set for the only kind that Docker prunes: of the local driver, with no options.
+	Prunable bool
+}
+
+// Volumes lists them by name.
+func (d *Client) Volumes(ctx context.Context) (map[string]Volume, error) {
+	limited, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
+	defer cancel()
+	list, err := d.api.VolumeList(limited, volume.ListOptions{})
+	if err != nil {
+		return nil, d.explain(ctx, "list volumes", err)
+	}
+	volumes := map[string]Volume{}
+	for _, v := range list.Volumes {
+		volumes[v.Name] = Volume{
+			Remote:   v.Scope == "global" || slices.Contains([]string{"nfs", "nfs4", "cifs", "ceph"}, v.Options["type"]),
+			Prunable: v.Driver == "local" && len(v.Options) == 0,
+		}
+	}
+	return volumes, nil
+}
+
+// diskUsageTimeout is as long as inventory.sh gives du.
+const diskUsageTimeout = 5 * time.Second
+
+// Sizes returns the bytes in each volume and in each container's own layer, by kind and
+// name. They are only shown, so a Docker that is slow or will not tell is no fault.
+func (d *Client) Sizes(ctx context.Context) map[spec.Item]int64 {
+	ctx, cancel := context.WithTimeout(ctx, diskUsageTimeout)
+	defer cancel()
+	usage, _ := d.api.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.ContainerObject, types.VolumeObject}})
+	sizes := map[spec.Item]int64{}
+	for _, c := range usage.Containers {
+		sizes[spec.Item{Kind: spec.ItemContainer, Name: newContainer(*c).Name}] = c.SizeRw
+	}
+	for _, v := range usage.Volumes {
+		if v.UsageData != nil {
+			sizes[spec.Item{Kind: spec.ItemVolume, Name: v.Name}] = max(v.UsageData.Size, 0)
+		}
+	}
+	return sizes
 }
