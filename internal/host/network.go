@@ -17,8 +17,8 @@ func (v *decision) reasonToKeep(p *distro.Plugin) string {
 	if len(v.present) == 0 {
 		return "nothing else shows that the host was in a cluster"
 	}
-	if signs := v.find(p.SharedWith...); len(signs) > 0 {
-		return "other software uses " + p.Name + " too, going by " + signs[0]
+	if shared := v.find(p.SharedWith...); len(shared) > 0 {
+		return "other software uses " + p.Name + " too, going by " + shared[0]
 	}
 	return ""
 }

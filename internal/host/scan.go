@@ -41,7 +41,7 @@ type scanResult struct {
 	// dockerCAs are those that Docker's containers show.
 	dockerCAs facts.CAs
 
-	// currentCAs are those of the host's cluster. If it is not joined to one, they are allCAs: all that it has files of.
+	// currentCAs are those of the cluster that the host is joined to. If there is none, they are allCAs: those in any of its files.
 	currentCAs, allCAs facts.CAs
 	joined             bool
 }

@@ -44,7 +44,7 @@ func (d *drain) remove(ctx context.Context, t *trackedPod, overdue bool) error {
 	return nil
 }
 
-// deleteOptions leave the grace period to the pod, and spare another pod that has taken its name.
+// deleteOptions leave the grace period to the pod, and cannot hit another pod that has taken its name.
 func (t *trackedPod) deleteOptions() *metav1.DeleteOptions {
 	return metav1.NewPreconditionDeleteOptions(string(t.uid))
 }

@@ -97,7 +97,7 @@ func parse(output string) (Records, error) {
 			records[key][name] = value
 		}
 	}
-	return nil, errors.New("it ended before it had finished")
+	return nil, errors.New("a command on the host ended before it had finished")
 }
 
 // WordAfter returns the word that follows key, if any does.

@@ -37,12 +37,6 @@ type Conn struct {
 	idle  *time.Timer
 }
 
-// User is the account that is logged in.
-func (c *Conn) User() string { return c.hop.user }
-
-// Timeout is how long the host may take to answer.
-func (c *Conn) Timeout() time.Duration { return c.hop.timeout }
-
 // Retire makes the next work on this host log in again. A login keeps the groups
 // and the sshd settings that it began with, so it would never see them mended.
 func (c *Conn) Retire() { c.retired.Store(true) }
