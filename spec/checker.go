@@ -4,42 +4,38 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // checker collects a spec's mistakes, at most one for each key.
 type checker struct {
-	// lines has the line of every key that a file gave. It is nil for a Spec built in Go.
-	lines    map[string]int
-	excused  map[string]bool
+	// lines has the line of every key that a file gave. It is empty for a Spec built in Go.
+	lines map[string]int
+	// silenced has the keys of which no further mistake is reported, in them or below them.
+	silenced map[string]bool
 	mistakes Errors
 }
+
+func newChecker() *checker { return &checker{lines: map[string]int{}, silenced: map[string]bool{}} }
 
 // fail records what is wrong with a key, unless that follows from a mistake
 // already found in it or in the section around it.
 func (c *checker) fail(key, what, fix string) {
 	var line int
 	for k := key; ; k = parent(k) {
-		if c.excused[k] {
+		if c.silenced[k] {
 			return
 		}
 		if line = cmp.Or(line, c.lines[k]); k == "" {
 			break
 		}
 	}
-	c.excuse(key)
+	c.silenced[key] = true
 	c.add(line, key, subject(key)+" "+what, fix)
 }
 
 func (c *checker) add(line int, key, message, fix string) {
 	c.mistakes = append(c.mistakes, Error{Line: line, Key: key, Message: message, Fix: fix})
-}
-
-// excuse silences the checks of a key and of all that is below it.
-func (c *checker) excuse(key string) {
-	if c.excused == nil {
-		c.excused = map[string]bool{}
-	}
-	c.excused[key] = true
 }
 
 // given tells "port: 0" from no port at all.
@@ -52,6 +48,19 @@ func (c *checker) required(key, value, fix string) {
 	if value == "" {
 		c.fail(key, "is missing", fix)
 	}
+}
+
+// oneLine checks that text is one line of valid UTF-8, and reports whether it is.
+func (c *checker) oneLine(key, text string) bool {
+	switch {
+	case strings.ContainsFunc(text, unicode.IsControl):
+		c.fail(key, "holds several lines or a control character", "write it on one line; name a file by its path, and never paste its contents")
+	case strings.ContainsRune(text, unicode.ReplacementChar):
+		c.fail(key, "is not valid UTF-8", "save the file as UTF-8")
+	default:
+		return true
+	}
+	return false
 }
 
 func (c *checker) port(key string, port int) {

@@ -9,93 +9,92 @@ import (
 	"strings"
 
 	"github.com/agext/levenshtein"
-	"github.com/goccy/go-yaml/ast"
+	"go.yaml.in/yaml/v3"
 )
 
 // section fills a struct from a mapping.
-func (d *decoder) section(node ast.Node, into reflect.Value, key string) {
+func (c *checker) section(node *yaml.Node, into reflect.Value, key string) {
 	names := keysOf(into.Type())
-	mapping, ok := node.(*ast.MappingNode)
 	switch {
-	case !ok:
-		d.fail(key, "must be a section of keys and values", fmt.Sprintf(`write "KEY: VALUE" with the keys %s`, strings.Join(names, ", ")))
-	case len(mapping.Values) == 0:
-		d.fail(key, "is empty", fixEmpty)
+	case node.Kind != yaml.MappingNode:
+		c.fail(key, "must be a section of keys and values", fmt.Sprintf(`write "KEY: VALUE" with the keys %s`, strings.Join(names, ", ")))
+	case len(node.Content) == 0:
+		c.fail(key, "is empty", fixEmpty)
 	default:
-		d.entries(mapping, into, key, names)
+		c.entries(node, into, key, names)
 	}
 }
 
 // entries decodes a mapping's own keys and then those that it merges in with
 // "<<". The first to set a key wins.
-func (d *decoder) entries(mapping *ast.MappingNode, into reflect.Value, key string, names []string) {
-	var merged []ast.Node
+func (c *checker) entries(mapping *yaml.Node, into reflect.Value, key string, names []string) {
+	var merged []*yaml.Node
 	seen := map[int]bool{}
-	for _, entry := range mapping.Values {
-		if entry.Key.IsMergeKey() {
-			merged = append(merged, entry.Value)
-			continue
-		}
-		name := d.resolve(entry.Key, key)
+	for entry := range slices.Chunk(mapping.Content, 2) {
+		name, value := c.resolve(entry[0], key), entry[1]
 		if name == nil {
 			return
 		}
-		typed := strings.TrimSpace(name.GetToken().Value)
+		if name.Tag == "!!merge" {
+			merged = append(merged, value)
+			continue
+		}
+		typed := strings.TrimSpace(name.Value)
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, typed) })
 		if i < 0 {
-			d.unknown(key, typed, lineOf(entry.Key), names)
+			c.unknown(key, typed, name.Line, names)
 			continue
 		}
 		path := child(key, names[i])
 		if seen[i] {
-			d.add(lineOf(entry.Key), path, fmt.Sprintf("%s is set twice, first on line %d", path, d.lines[path]), "remove one of the two")
-		} else if !d.given(path) {
-			d.lines[path] = lineOf(entry.Key)
-			d.decode(entry.Value, into.Field(i), path)
+			c.add(name.Line, path, fmt.Sprintf("%s is set twice, first on line %d", path, c.lines[path]), "remove one of the two")
+		} else if !c.given(path) {
+			c.lines[path] = name.Line
+			c.decode(value, into.Field(i), path)
 		}
 		seen[i] = true
 	}
-	d.merge(merged, into, key, names)
+	c.merge(merged, into, key, names)
 }
 
-func (d *decoder) merge(sources []ast.Node, into reflect.Value, key string, names []string) {
+func (c *checker) merge(sources []*yaml.Node, into reflect.Value, key string, names []string) {
 	for _, source := range sources {
-		switch n := d.resolve(source, key).(type) {
-		case nil:
-		case *ast.SequenceNode:
-			d.merge(n.Values, into, key, names)
-		case *ast.MappingNode:
-			d.entries(n, into, key, names)
+		switch n := c.resolve(source, key); {
+		case n == nil:
+		case n.Kind == yaml.SequenceNode:
+			c.merge(n.Content, into, key, names)
+		case n.Kind == yaml.MappingNode:
+			c.entries(n, into, key, names)
 		default:
-			d.fail(key, "merges in something that is not a section", "put an alias of a section after <<")
+			c.fail(key, "merges in something that is not a section", "put an alias of a section after <<")
 		}
 	}
 }
 
 var (
 	secretKey = regexp.MustCompile(`(token|password|passphrase|secret|key)$`)
-	// plainKey is safe to print. "{token:abc}", with no space, is all key.
+	// plainKey is safe to print. "{token:abc}", with no space, is parsed as one key, secret included.
 	plainKey = regexp.MustCompile(`^[\pL$][\pL\d_. -]{0,31}$`)
 )
 
-func (d *decoder) unknown(section, typed string, line int, names []string) {
+func (c *checker) unknown(section, typed string, line int, names []string) {
 	lower := strings.ToLower(typed)
 	key := child(section, typed)
 	if !plainKey.MatchString(typed) {
-		d.add(line, section, "unknown key in "+subject(section), "put a space after the colon; the keys here are "+strings.Join(names, ", "))
+		c.add(line, section, "unknown key in "+subject(section), "put a space after the colon; the keys here are "+strings.Join(names, ", "))
 		return
 	}
 	if secretKey.MatchString(lower) && lower != "hostkey" {
-		d.add(line, key, key+" would hold a secret, and a spec only names secrets", fixSecret(section, lower))
+		c.add(line, key, key+" would hold a secret, and a spec only names secrets", fixSecret(section, lower))
 		return
 	}
 	best, similar := nearest(lower, names)
 	fix := fmt.Sprintf("the nearest valid key is %s; the keys here are %s", best, strings.Join(names, ", "))
 	if similar {
 		fix = fmt.Sprintf("did you mean %s?", best)
-		d.excuse(child(section, best))
+		c.silenced[child(section, best)] = true
 	}
-	d.add(line, key, "unknown key "+key, fix)
+	c.add(line, key, "unknown key "+key, fix)
 }
 
 func fixSecret(section, key string) string {
@@ -110,7 +109,7 @@ func fixSecret(section, key string) string {
 	return "remove it, and name the private key's file in ssh.keyFile, or use the SSH agent"
 }
 
-// nearest returns the name most like typed, and whether it could be a slip for it.
+// nearest returns the name most like typed, and whether it could be a typo of it.
 func nearest(typed string, names []string) (name string, similar bool) {
 	likeness := func(name string) float64 { return levenshtein.Match(typed, strings.ToLower(name), nil) }
 	name = slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })

@@ -2,25 +2,34 @@ package spec
 
 import (
 	"cmp"
+	_ "embed" // for the schema
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+
+	"github.com/sundown/sundown/internal/files"
 )
 
 // Load reads the spec in a YAML or JSON file, as Parse does. Relative paths
 // start at the file's folder.
 func Load(path string) (Spec, error) {
-	data, err := readBounded(path)
+	data, err := files.ReadAtMost(path, maxSize+1)
 	if err != nil {
-		return Spec{}, unreadable{path, err}
+		mistake := Error{File: path, Message: fmt.Sprintf("cannot read the spec: %v", errors.Unwrap(err)), Fix: "name a readable spec with -f FILE"}
+		return Spec{}, unreadable{Errors{mistake}, err}
 	}
 	return Parse(data, path, filepath.Dir(path))
 }
+
+// unreadable is an Errors that also matches its cause, such as fs.ErrNotExist.
+type unreadable struct {
+	Errors
+	cause error
+}
+
+func (u unreadable) Unwrap() []error { return []error{u.Errors, u.cause} }
 
 // Parse reads and validates a spec in YAML or JSON. Errors name it as file, and
 // relative paths start at dir. In the result every path is absolute and
@@ -44,42 +53,31 @@ func parse(data []byte, dir string) (Spec, Errors) {
 		return Spec{}, Errors{*refusal}
 	}
 	var s Spec
-	d := newDecoder(root)
-	d.decode(root, reflect.ValueOf(&s).Elem(), "")
-	if d.budget < 0 {
-		return Spec{}, Errors{{Message: "aliases expand the spec past its limit of 1 MiB", Fix: "move what the nodes share to the top-level ssh section"}}
-	}
-	d.spec(s)
-	d.resolvePaths(&s, dir)
+	c := newChecker()
+	c.lines[""] = 1
+	c.decode(root, reflect.ValueOf(&s).Elem(), "")
+	c.spec(s)
+	c.resolvePaths(&s, dir)
 	if s.Rancher != nil {
 		s.Rancher.Cluster = cmp.Or(s.Rancher.Cluster, s.Name)
 	}
-	return s, d.mistakes
+	return s, c.mistakes
 }
 
-// readBounded reads just enough to tell that a file is too large.
-func readBounded(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, maxSize+1))
+// ResolveNodes checks nodes that were built in Go as Parse checks those of a file, and makes
+// their paths absolute in place. Relative paths start at dir. The error is of type Errors.
+func ResolveNodes(nodes []Node, dir string) error {
+	c := newChecker()
+	c.nodes(nodes, SSH{})
+	c.resolvePaths(&Spec{Nodes: nodes}, dir)
+	return c.mistakes.orNil()
 }
 
-// unreadable is an Errors that also matches its cause, such as fs.ErrNotExist.
-type unreadable struct {
-	path  string
-	cause error
-}
+//go:generate go test -run TestSchemaIsCurrent -update
+//go:embed sundown.schema.json
+var schema string
 
-func (u unreadable) Error() string   { return u.mistakes().Error() }
-func (u unreadable) Unwrap() []error { return []error{u.mistakes(), u.cause} }
-
-func (u unreadable) mistakes() Errors {
-	cause := u.cause
-	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = pathErr.Err
-	}
-	return Errors{{File: u.path, Message: fmt.Sprintf("cannot read the spec: %v", cause), Fix: "name a readable spec with -f FILE"}}
-}
+// Schema returns the JSON Schema of a spec, for editors and linters. It
+// describes the usual spelling; Parse also reads other letter case and quoted
+// numbers, and checks more.
+func Schema() []byte { return []byte(schema) }

@@ -94,6 +94,10 @@ func TestAParsedSpecSurvivesJSON(t *testing.T) {
 	}
 }
 
+func TestEveryEscapeOfJSONIsRead(t *testing.T) {
+	assert.Equal(t, "/a/é🌇", mustParse(t, `{"name": "a", "terraform": {"dir": "\/a\/\u00e9\ud83c\udf07"}}`).Terraform.Dir)
+}
+
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(s string) string {

@@ -65,7 +65,7 @@ func (r resolver) path(key string, path *string) {
 	const fix = "write the full path"
 	var err error
 	switch first, rest, _ := strings.Cut(*path, "/"); {
-	case *path == "":
+	case *path == "", !r.oneLine(key, *path):
 	case strings.Contains(*path, "-----BEGIN"):
 		r.fail(key, "holds a key or certificate instead of a path", "save it in a file, and write that file's path")
 	case strings.HasPrefix(first, "$"):

@@ -1,6 +1,6 @@
 package spec
 
-// Problem is one reason why a run cannot go on, with the way to put it right.
+// Problem is one reason why a run cannot go on, with the way to fix it.
 type Problem struct {
 	// Node is the node concerned, if it is one node's problem.
 	Node string `json:"node"`

@@ -1,19 +1,17 @@
 package spec
 
-import "time"
-
 // Report is the state of a run: what --json prints, the workflow returns and
 // its status query answers. Long lists are capped, and then come with a total.
 type Report struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
-	// Workflow is Teardown, RemoveNode or Apply. A preflight is that of a Teardown.
+	// Workflow is Teardown, RemoveNode or Apply. It is Teardown for `sundown preflight`.
 	Workflow string `json:"workflow,omitempty"`
 	// Plan is a digest of what an approval covers. It is empty until there is a plan.
 	Plan string `json:"plan,omitempty"`
 	// Phases are the steps that the run takes, in order.
 	Phases []Step `json:"phases"`
-	// Skips say, until a plan is approved, where a step will not be taken. Afterwards Steps do.
+	// Skips lists the steps that will be skipped. It is empty after approval, when Steps has them.
 	Skips         []Skip           `json:"skips,omitempty"`
 	SkipsTotal    int              `json:"skipsTotal,omitempty"`
 	Problems      []Problem        `json:"problems"`
@@ -23,9 +21,9 @@ type Report struct {
 	Drain         *DrainReport     `json:"drain,omitempty"`
 	Outside       *OutsideReport   `json:"outside,omitempty"`
 	Terraform     *TerraformReport `json:"terraform,omitempty"`
-	// Hooks are those among the phases.
+	// Hooks describes the hooks that Phases names.
 	Hooks []Hook `json:"hooks,omitempty"`
-	// Steps, if capped, are those of the nodes in trouble or at work, then of those with a skip or a remark.
+	// Steps, if capped, lists first the nodes with a failed or running step, then those with a skip or a detail.
 	Steps      []StepReport `json:"steps"`
 	StepsTotal int          `json:"stepsTotal"`
 	// Tallies sum up all steps, however many Steps lists.
@@ -71,19 +69,19 @@ type NodeReport struct {
 	Address string `json:"address"`
 	// Machines are the Terraform addresses of its machine.
 	Machines []string `json:"machines,omitempty"`
-	// MachineStays says why the machine outlasts the run. It is empty for one that goes.
+	// MachineStays says why the machine outlasts the run. It is empty for one that is destroyed.
 	MachineStays string `json:"machineStays,omitempty"`
 	// Origin is absent for a host that shows no trace of a cluster.
 	Origin *Origin `json:"origin,omitempty"`
 	// Removed is what the purge removed or, before approval, would remove.
 	Removed      []Item `json:"removed"`
 	RemovedTotal int    `json:"removedTotal"`
-	// Unconfirmed counts further items that a purge may have removed: it is at work, or the host was not seen after it was cut off.
+	// Unconfirmed counts further items that a purge may have removed: it is still running, or it was interrupted and the host has not answered since.
 	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Kept is what is still on the host at the end of the run.
 	Kept      []Item `json:"kept"`
 	KeptTotal int    `json:"keptTotal"`
-	// Lost is the data that, by the end of the run, goes with the machine or the node, or in Rancher's clean-up.
+	// Lost is the data that is deleted along with the machine or the node, or by Rancher's clean-up.
 	Lost      []Item `json:"lost"`
 	LostTotal int    `json:"lostTotal"`
 }
@@ -126,7 +124,7 @@ const (
 	ItemIPVS      ItemKind = "ipvs"
 	// ItemPath is a file, or a folder with all that it holds.
 	ItemPath ItemKind = "path"
-	// ItemPersistentVolume is one of Kubernetes' on the node's own disk. Its Bytes are its capacity.
+	// ItemPersistentVolume is a PersistentVolume on the node's own disk. Its Bytes are its capacity.
 	ItemPersistentVolume ItemKind = "persistentVolume"
 	// ItemHost stands for whatever is on a host that was not examined.
 	ItemHost ItemKind = "host"
@@ -162,10 +160,10 @@ type TerraformReport struct {
 	// Changes is all that an apply does, with what it destroys.
 	Changes      []ResourceChange `json:"changes,omitempty"`
 	ChangesTotal int              `json:"changesTotal,omitempty"`
-	// Unmatched are the machines among them that match no node, and so go unpurged.
+	// Unmatched are the machines to destroy that match no node, and so are not purged first.
 	Unmatched      []string `json:"unmatched,omitempty"`
 	UnmatchedTotal int      `json:"unmatchedTotal,omitempty"`
-	// Keep is what Terraform alone would have taken along, and is spared.
+	// Keep is what depends on a target, and is kept although Terraform alone would destroy it.
 	Keep      []string `json:"keep,omitempty"`
 	KeepTotal int      `json:"keepTotal,omitempty"`
 }
@@ -177,60 +175,28 @@ type ResourceChange struct {
 	Action string `json:"action"`
 }
 
-// Skip is a step that will not be taken, on one node or at all.
-type Skip struct {
-	Step   Step   `json:"step"`
-	Node   string `json:"node"`
-	Reason string `json:"reason"`
+// OutsideReport lists what the cluster made outside itself. Terraform does not
+// know these things, and those that are kept go on costing money.
+type OutsideReport struct {
+	LoadBalancers Externals `json:"loadBalancers"`
+	Volumes       Externals `json:"volumes"`
 }
 
-// StepReport is one step, on one node or on the cluster as a whole.
-type StepReport struct {
-	Step    Step    `json:"step"`
-	Node    string  `json:"node"`
-	Outcome Outcome `json:"outcome"`
-	// Detail says why it was skipped, or what it had to do.
-	Detail    string    `json:"detail,omitempty"`
-	StartedAt time.Time `json:"startedAt"`
-	EndedAt   time.Time `json:"endedAt,omitzero"`
-	// Attempts counts how often it was begun, be it by Temporal's retries or by a resume.
-	Attempts int `json:"attempts,omitempty"`
-	// Failures are the attempts that failed or were cut off. If capped, they are the first and the latest.
-	Failures      []Failure `json:"failures,omitempty"`
-	FailuresTotal int       `json:"failuresTotal,omitempty"`
+// Externals are the things of one kind outside the cluster.
+type Externals struct {
+	// Removed is what the run removes or, until then, is to remove.
+	Removed      []External `json:"removed"`
+	RemovedTotal int        `json:"removedTotal"`
+	Kept         []External `json:"kept"`
+	KeptTotal    int        `json:"keptTotal"`
 }
 
-// Failure is how one attempt at a step ended.
-type Failure struct {
-	// Time is when it failed or, if its process died, when that was noticed.
-	Time    time.Time `json:"time"`
-	Code    Code      `json:"code"`
-	Message string    `json:"message"`
-	// Command is what a hook ran in this attempt.
-	Command Command `json:"command,omitempty"`
+// External is a load balancer or a volume.
+type External struct {
+	// Name is the Service's namespace/name, or the PersistentVolume's name.
+	Name string `json:"name"`
+	// Detail is what finds it at the provider: its address, or its driver and id.
+	Detail string `json:"detail"`
+	// Reason says why it is kept.
+	Reason string `json:"reason,omitempty"`
 }
-
-// Tally counts the StepReports of one step by outcome.
-type Tally struct {
-	Step      Step `json:"step"`
-	Running   int  `json:"running"`
-	Done      int  `json:"done"`
-	Failed    int  `json:"failed"`
-	Skipped   int  `json:"skipped"`
-	Cancelled int  `json:"cancelled"`
-	// StartedAt is the first start, and EndedAt the latest end so far.
-	StartedAt time.Time `json:"startedAt"`
-	EndedAt   time.Time `json:"endedAt,omitzero"`
-}
-
-// Outcome is how a step went.
-type Outcome string
-
-// The outcomes.
-const (
-	OutcomeRunning   Outcome = "running"
-	OutcomeDone      Outcome = "done"
-	OutcomeFailed    Outcome = "failed"
-	OutcomeSkipped   Outcome = "skipped"
-	OutcomeCancelled Outcome = "cancelled"
-)

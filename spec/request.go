@@ -13,8 +13,8 @@ type Request struct {
 	Spec json.RawMessage `json:"spec,omitempty"`
 	// Cluster names a spec in the worker's spec folder, instead of Spec.
 	Cluster string `json:"cluster,omitempty"`
-	// File is where Cluster's spec is on the worker, if not in its folder. It takes the same trust as Spec.
-	// Beside Spec, it is the file that Spec was read from. Either way, protect holds although it is set there later.
+	// File is where Cluster's spec is on the worker, if not in its folder. A worker allows it only if it allows Spec.
+	// Together with Spec, it is the file that Spec was read from. Either way, setting protect in that file later stops the run.
 	File string `json:"file,omitempty"`
 	// Nodes are those that RemoveNode removes, by name or address.
 	Nodes []string `json:"nodes,omitempty"`
@@ -22,7 +22,7 @@ type Request struct {
 	Yes bool `json:"yes,omitempty"`
 	// DryRun stops the run before approval.
 	DryRun bool `json:"dryRun,omitempty"`
-	// Skip lists steps to go without, each as STEP, a hook's name, or STEP:NODE.
+	// Skip lists the steps to skip, each as STEP, a hook's name, or STEP:NODE.
 	Skip []string `json:"skip,omitempty"`
 	// Dead lists nodes that will never answer again.
 	Dead []string `json:"dead,omitempty"`

@@ -45,12 +45,12 @@ func (r SweepRequest) Validate() error {
 // SweepReport is the result of one pass.
 type SweepReport struct {
 	Executed bool `json:"executed"`
-	// Clusters are those that have an expiry or cannot be judged, the most urgent first.
+	// Clusters are those that have an expiry or could not be read, the most urgent first.
 	Clusters      []SweptCluster `json:"clusters"`
 	ClustersTotal int            `json:"clustersTotal"`
 }
 
-// SweptCluster is what a sweep made of one cluster.
+// SweptCluster is what a sweep decided for one cluster.
 type SweptCluster struct {
 	Name string `json:"name"`
 	UID  string `json:"uid,omitempty"`
@@ -58,10 +58,10 @@ type SweptCluster struct {
 	Template string  `json:"template,omitempty"`
 	Expires  Time    `json:"expires,omitzero"`
 	Verdict  Verdict `json:"verdict"`
-	// Reason explains the verdict, and Fix says what to do where it is a fault.
+	// Reason explains the verdict, and Fix says what to do if it is an error.
 	Reason string `json:"reason,omitempty"`
 	Fix    string `json:"fix,omitempty"`
-	// Warned is set once the webhook has taken the warning of this expiry, or of this error.
+	// Warned is set once the webhook has accepted the warning of this expiry, or of this error.
 	Warned bool `json:"warned,omitempty"`
 }
 
@@ -70,7 +70,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	// VerdictExpired is a cluster that execute would take.
+	// VerdictExpired is a cluster that a sweep with execute would tear down.
 	VerdictExpired Verdict = "expired"
 	// VerdictStarted is a cluster whose teardown this pass began.
 	VerdictStarted Verdict = "started"
@@ -78,7 +78,7 @@ const (
 	VerdictBusy Verdict = "busy"
 	// VerdictRefused is an expired cluster whose teardown ended before it changed anything.
 	VerdictRefused Verdict = "refused"
-	// VerdictDeferred is an expired cluster beyond the pass's cap.
+	// VerdictDeferred is an expired cluster that waits for the next pass, because this one reached max.
 	VerdictDeferred  Verdict = "deferred"
 	VerdictExpiring  Verdict = "expiring"
 	VerdictUnexpired Verdict = "unexpired"

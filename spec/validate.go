@@ -15,14 +15,14 @@ import (
 // Validate checks everything that can be checked without I/O. The error is of
 // type Errors, and holds every mistake.
 func (s Spec) Validate() error {
-	var c checker
+	c := newChecker()
 	c.spec(s)
 	return c.mistakes.orNil()
 }
 
 // ValidateName checks that a cluster's name is safe as a file name and as a workflow id.
 func ValidateName(name string) error {
-	var c checker
+	c := newChecker()
 	c.name(name)
 	return c.mistakes.orNil()
 }
@@ -55,11 +55,11 @@ func (c *checker) spec(s Spec) {
 
 // combination checks that the sections together make a teardown.
 func (c *checker) combination(s Spec) {
-	if s.Order == OrderDeleteFirst && s.Rancher != nil && s.Kubernetes == nil && !c.excused["kubernetes"] {
+	if s.Order == OrderDeleteFirst && s.Rancher != nil && s.Kubernetes == nil && !c.silenced["kubernetes"] {
 		c.fail("order", "is delete-first, but Rancher's proxy to the cluster is gone after the delete",
 			"add kubernetes.kubeconfig with a direct route to the API server, or use drain-first")
 	}
-	attempted := slices.ContainsFunc([]string{"rancher", "kubernetes", "nodes", "nodesFrom", "terraform"}, func(key string) bool { return c.excused[key] })
+	attempted := slices.ContainsFunc([]string{"rancher", "kubernetes", "nodes", "nodesFrom", "terraform"}, func(key string) bool { return c.silenced[key] })
 	if s.Rancher == nil && s.Kubernetes == nil && len(s.Nodes) == 0 && s.NodesFrom == "" && s.Terraform == nil && !attempted {
 		c.fail("", "names nothing to tear down", "add at least one of "+sections)
 	}
@@ -121,7 +121,7 @@ func isLoopback(host string) bool {
 }
 
 func (c *checker) kubernetes(k Kubernetes) {
-	if k.KubeconfigFrom == "" && !c.excused["kubernetes.kubeconfigFrom"] {
+	if k.KubeconfigFrom == "" && !c.silenced["kubernetes.kubeconfigFrom"] {
 		c.required("kubernetes.kubeconfig", k.Kubeconfig, "name the cluster's kubeconfig file; the ambient one is never used")
 	} else if k.Kubeconfig != "" {
 		c.fail("kubernetes.kubeconfigFrom", "is set as well as kubeconfig", "keep one of the two")

@@ -50,7 +50,7 @@ func (c *checker) hook(key string, h Hook, hasTerraform bool) {
 		c.fail(key+".resource", "is set as well as before", "keep one of the two")
 	case h.On == OnNode:
 		c.fail(key+".on", "is node, but a resource has no node", "remove it, or use before: destroy")
-	case !hasTerraform && !c.excused["terraform"]:
+	case !hasTerraform && !c.silenced["terraform"]:
 		c.fail(key+".resource", "needs a terraform section", "add one, with the dir of the root module")
 	}
 }

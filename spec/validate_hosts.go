@@ -7,7 +7,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"unicode"
 )
 
 func (c *checker) ssh(key string, s SSH) {
@@ -23,7 +22,7 @@ func (c *checker) ssh(key string, s SSH) {
 }
 
 func (c *checker) user(key, user string) {
-	if strings.Contains(user, ":") || strings.ContainsFunc(user, unicode.IsControl) {
+	if c.oneLine(key, user) && strings.Contains(user, ":") {
 		c.fail(key, "is not a user's name", "write the name alone; Sundown logs in with keys, never with a password")
 	}
 }
@@ -46,7 +45,7 @@ func (c *checker) nodes(nodes []Node, defaults SSH) {
 		if n.Name != "" && !hostName.MatchString(n.Name) {
 			c.fail(key+".name", "is not a node's name", `write it as "kubectl get nodes" prints it`)
 		}
-		if n.DockerSocket != "" && !path.IsAbs(n.DockerSocket) {
+		if n.DockerSocket != "" && c.oneLine(key+".dockerSocket", n.DockerSocket) && !path.IsAbs(n.DockerSocket) {
 			c.fail(key+".dockerSocket", "must be an absolute path on the host", "write it without unix:// or ~, such as /var/run/docker.sock")
 		}
 	}
@@ -88,8 +87,8 @@ var (
 	numeric = regexp.MustCompile(`^[\d.]+$`)
 )
 
-// address checks a host's address. Its user and port belong under the prefix login.
-func (c *checker) address(key, address, login string) {
+// address checks a host's address. In the fixes, prefix comes before the keys user and port.
+func (c *checker) address(key, address, prefix string) {
 	const fix = "write one host name, IP address or alias from ~/.ssh/config"
 	c.required(key, address, fix)
 	switch _, err := netip.ParseAddr(address); {
@@ -97,9 +96,9 @@ func (c *checker) address(key, address, login string) {
 	case strings.Contains(address, "://"):
 		c.fail(key, "has a scheme in it", fix)
 	case strings.Contains(address, "@"):
-		c.fail(key, "has a user in it", "write the host alone, and the user in "+login+"user")
+		c.fail(key, "has a user in it", "write the host alone, and the user in "+prefix+"user")
 	case strings.Count(address, ":") == 1, strings.Contains(address, "]:"):
-		c.fail(key, "has a port in it", "write the host alone, and the port in "+login+"port")
+		c.fail(key, "has a port in it", "write the host alone, and the port in "+prefix+"port")
 	case numeric.MatchString(address):
 		c.fail(key, "is not a valid IP address", "write four numbers from 0 to 255, without leading zeros")
 	case !hostName.MatchString(address):

@@ -43,6 +43,9 @@ var mistakes = []struct {
 	{base + "protect:\u00a0true\norder: drain-first", 3, "no-break space", false},
 	{"```yaml\n" + base + "```", 1, "code fence", false},
 	{"{\n  // the cluster\n  \"name\": \"a\"\n}", 2, "comment with #", false},
+	{base + "hooks:\n- name: a\n  before: purge\n  run: ! grep x", 6, "hooks[0].run has a YAML tag", false},
+	{base + "ssh:\n  user: a\n  port: 22\n keyFile: k\nprotect: true", 6, "not valid YAML or JSON", false},
+	{"{\n\"name\": \"a\",\n\"protect\": \"true\"\n\"terraform\": {}\n}", 3, "not valid YAML or JSON", false},
 	{base + "ssh: {<<: 1}", 3, "not a section", false},
 	{base + "ssh: {user: !env USER}", 3, "YAML tag", false},
 

@@ -10,18 +10,29 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ReadText reads a file as UTF-8, whatever byte order mark its editor gave it. The limit is a whole number of MiB, in bytes.
+// Text turns bytes into UTF-8 text, whatever byte order mark an editor gave them. Invalid bytes become U+FFFD.
+func Text(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces what it cannot decode
+	return text
+}
+
+// ReadText reads a file as Text. The limit is a whole number of MiB, in bytes.
 func ReadText(path string, limit int) ([]byte, error) {
+	data, err := ReadAtMost(path, limit+1)
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+	}
+	return Text(data), err
+}
+
+// ReadAtMost reads the first n bytes of a file.
+func ReadAtMost(path string, n int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
-	if len(text) > limit {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
-	}
-	return text, err
+	return io.ReadAll(io.LimitReader(file, int64(n)))
 }
 
 // Exists reports whether there is anything at path that this user can see.

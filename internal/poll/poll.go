@@ -12,13 +12,13 @@ const (
 	longestPause = 2 * time.Second
 )
 
-// Until looks at once, and then less and less often, until look is done or
-// fails. It returns false and no error when a look after the timeout is still not done.
-func Until(ctx context.Context, timeout time.Duration, look func() (done bool, err error)) (bool, error) {
+// Until calls check at once, and then less and less often, until it is done or
+// fails. It returns false and no error if a check after the timeout is still not done.
+func Until(ctx context.Context, timeout time.Duration, check func() (done bool, err error)) (bool, error) {
 	deadline := time.Now().Add(timeout)
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		left := time.Until(deadline)
-		if done, err := look(); done || err != nil || left <= 0 {
+		if done, err := check(); done || err != nil || left <= 0 {
 			return done && err == nil, err
 		}
 		if err := Sleep(ctx, min(pause, left)); err != nil {
@@ -27,9 +27,9 @@ func Until(ctx context.Context, timeout time.Duration, look func() (done bool, e
 	}
 }
 
-// Forever is Until for a wait that only look or ctx can end.
-func Forever(ctx context.Context, look func() (done bool, err error)) error {
-	_, err := Until(ctx, math.MaxInt64, look)
+// Forever is Until for a wait that only check or ctx can end.
+func Forever(ctx context.Context, check func() (done bool, err error)) error {
+	_, err := Until(ctx, math.MaxInt64, check)
 	return err
 }
 

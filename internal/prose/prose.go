@@ -1,4 +1,4 @@
-// Package prose words the lists, counts and quotations in messages, which must stay short whatever the cluster's size.
+// Package prose formats the lists, counts and quotations in messages, which must stay short whatever the cluster's size.
 package prose
 
 import (

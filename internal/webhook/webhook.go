@@ -1,4 +1,4 @@
-// Package webhook words notifications and posts them. The URL is a secret, as
+// Package webhook posts notifications. The URL is a secret, as
 // Slack's is, so no error holds any part of it.
 package webhook
 
@@ -17,10 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/sundown/sundown/internal/report"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/secret"
 )
 
@@ -59,11 +56,7 @@ func FromEnvironment() (*Hook, error) {
 		// The path is left out: it may be the URL, put into the wrong variable.
 		return nil, fmt.Errorf("cannot read the file in %s: %w", FileVariable, errors.Unwrap(err))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the file in %s: %w", FileVariable, err)
-	}
-	return parse(string(text), "the file in "+FileVariable)
+	return parse(string(files.Text(data)), "the file in "+FileVariable)
 }
 
 func parse(text, source string) (*Hook, error) {
@@ -72,17 +65,17 @@ func parse(text, source string) (*Hook, error) {
 		return nil, fmt.Errorf("%s does not hold a URL; put the webhook's whole https address there, and nothing else", source)
 	}
 	secret.Remember(strings.TrimSpace(text))
-	// The secret part may be printed without the host. A short one is a mere word, such as /hook.
+	// The secret part may be printed without the host. A short one is an ordinary word, such as /hook.
 	if len(u.RequestURI()) > 16 {
 		secret.Remember(u.RequestURI())
 	}
 	// A redirect would turn the POST into a GET, and hand the URL on as the referrer.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Hook{url: u.String(), http: &http.Client{Timeout: Timeout, CheckRedirect: stay}}, nil
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Hook{url: u.String(), http: &http.Client{Timeout: Timeout, CheckRedirect: noRedirect}}, nil
 }
 
-// Post sends the message once.
-func (h *Hook) Post(ctx context.Context, message report.Message) error {
+// Post sends the message once, as JSON.
+func (h *Hook) Post(ctx context.Context, message any) error {
 	body, err := json.Marshal(message)
 	if err != nil {
 		return err
@@ -104,7 +97,7 @@ func (h *Hook) Post(ctx context.Context, message report.Message) error {
 	return nil
 }
 
-// cause says what went wrong in words of its own, since net/http's quote the URL.
+// cause says what went wrong without the message of net/http, which quotes the URL.
 func cause(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "its name does not resolve"
