@@ -12,7 +12,6 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/rancher"
-	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -54,7 +53,7 @@ func (r Route) kubeconfig(ctx context.Context) (*rest.Config, error) {
 	if r.Kubernetes.KubeconfigFrom == "" {
 		return kube.Kubeconfig(*r.Kubernetes)
 	}
-	text, err := source.Kubeconfig(ctx, r.Origin)
+	text, err := Sources.Kubeconfig(ctx, r.Origin)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +68,6 @@ func (r Route) absent(ctx context.Context) bool {
 	if _, err := os.Stat(cmp.Or(r.Origin.Path, r.Kubernetes.Kubeconfig)); err != nil || r.Kubernetes.KubeconfigFrom == "" {
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	text, err := source.Kubeconfig(ctx, r.Origin)
+	text, err := Sources.Kubeconfig(ctx, r.Origin)
 	return err == nil && text == ""
 }

@@ -5,11 +5,17 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/source"
+	"github.com/sundown/sundown/internal/terraform"
 )
+
+// Sources reads the sources of nodes and keys. There is one for the process, so that its cache serves every login.
+var Sources = &source.Reader{
+	IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, SurveyFolder: terraform.SurveyFolder, PlanRKE: terraform.PlanRKE,
+}
 
 // ReadSource finds the nodes that nodesFrom stands for.
 func (a *Activities) ReadSource(ctx context.Context, origin facts.Origin) (facts.Finding[facts.Source], error) {
 	return inspect(ctx, "", func(ctx context.Context) (facts.Source, error) {
-		return source.Nodes(ctx, origin)
+		return Sources.Nodes(ctx, origin)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -77,10 +76,10 @@ func planApply(ctx context.Context, config spec.Terraform, names ...facts.Resour
 	}
 	origin := facts.OriginOf(spec.Spec{Terraform: &config}, config.Dir)
 	for _, origin.Resource = range state.PlannedRKEs(saved) {
-		found, nodesErr := source.Planned(saved, origin)
-		seen.Planned, err = append(seen.Planned, found.Nodes...), errors.Join(err, nodesErr)
-		for _, unchecked := range found.Unchecked {
-			seen.Unknown = append(seen.Unknown, cmp.Or(unchecked.Node, "those of "+origin.Resource))
+		nodes, unchecked, nodesErr := Sources.Planned(saved, origin)
+		seen.Planned, err = append(seen.Planned, nodes...), errors.Join(err, nodesErr)
+		for _, problem := range unchecked {
+			seen.Unknown = append(seen.Unknown, cmp.Or(problem.Node, "those of "+origin.Resource))
 		}
 	}
 	return seen, err

@@ -6,8 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/source"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/scaffold"
+	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -37,7 +40,8 @@ It contacts no node, and copies no secret.`,
 					return err
 				}
 			}
-			draft, err := source.Init(cmd.Context(), from, name)
+			drafter := scaffold.Drafter{Sources: activities.Sources, ReadSettings: terraform.ReadSettings, MachinesOf: plan.MachinesOf}
+			draft, err := drafter.Draft(cmd.Context(), from, name)
 			if err != nil {
 				return a.badSource(err)
 			}

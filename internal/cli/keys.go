@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
-	"github.com/sundown/sundown/internal/source"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -30,7 +30,7 @@ func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
 // withSourceNodes lists the nodes of nodesFrom, whose keys may need a passphrase before the run begins.
 func withSourceNodes(ctx context.Context, s spec.Spec) spec.Spec {
 	if s.NodesFrom != "" {
-		found, _ := source.Nodes(ctx, facts.OriginOf(s, s.NodesFrom)) // preflight reports any fault
+		found, _ := activities.Sources.Nodes(ctx, facts.OriginOf(s, s.NodesFrom)) // preflight reports any fault
 		s.Nodes = found.Nodes
 	}
 	return s

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"net"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/login"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -93,23 +92,8 @@ func (o *purgeOptions) spec(hosts []string) (spec.Spec, error) {
 }
 
 func parseLogin(text string) (spec.Bastion, error) {
-	var l spec.Bastion
-	l.Address = text
-	if at := strings.LastIndex(text, "@"); at >= 0 {
-		l.User, l.Address = text[:at], text[at+1:]
-	}
-	if ip, err := netip.ParseAddr(strings.Trim(l.Address, "[]")); err == nil {
-		l.Address = ip.String()
-	} else if strings.Contains(l.Address, ":") {
-		var port string
-		if l.Address, port, err = net.SplitHostPort(l.Address); err == nil {
-			l.Port, err = strconv.Atoi(port)
-		}
-		if err != nil || l.Port < 1 {
-			l.Address = ""
-		}
-	}
-	if l.Address == "" || strings.HasPrefix(text, "@") {
+	l, ok := login.Parse(text)
+	if !ok {
 		return l, fault.BadInput(fmt.Sprintf("%q is not [USER@]HOST[:PORT]", text), "write, say, rke@192.0.2.11, node1:2222 or [2001:db8::1]:2222")
 	}
 	return l, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/daemon"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/ui"
@@ -33,7 +34,7 @@ type app struct {
 
 // Main runs one command line, and returns its exit code.
 func Main(args []string, stdin, stdout, stderr *os.File) int {
-	a := &app{stdin: stdin, stdout: ui.NewOutput(stdout), stderr: stderr, ssh: ssh.NewPool()}
+	a := &app{stdin: stdin, stdout: ui.NewOutput(stdout), stderr: stderr, ssh: ssh.NewPool(activities.Sources.Secret)}
 	defer a.ssh.Close()
 	ctx, root := daemon.SignalContext(), newRoot(a)
 	root.SetArgs(args)

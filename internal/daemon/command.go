@@ -55,7 +55,7 @@ type app struct {
 }
 
 func newRoot(a *app) *cobra.Command {
-	a.options = Options{Activities: activities.Activities{SSH: ssh.NewPool()}, Listen: "127.0.0.1:9464"}
+	a.options = Options{Activities: activities.Activities{SSH: ssh.NewPool(activities.Sources.Secret)}, Listen: "127.0.0.1:9464"}
 	cmd := &cobra.Command{
 		Use:   "sundown-worker",
 		Short: "Run Sundown's workflows on a team's own Temporal",

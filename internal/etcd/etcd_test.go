@@ -86,7 +86,7 @@ type world struct {
 
 func newWorld(t *testing.T, installer facts.Installer, layout lab.EtcdLayout) *world {
 	l := lab.New(t)
-	pool := ssh.NewPool()
+	pool := ssh.NewPool(nil)
 	w := &world{installer: installer, access: Hosts{Pool: pool.Remote(), ExecInRKE: host.ExecInRKE}, hosts: l.Hosts(3)}
 	t.Cleanup(func() { _ = pool.Close() })
 	user := map[facts.Installer]string{facts.ByRKE: "rke", facts.ByKubeadm: "admin"}[installer]

@@ -79,13 +79,13 @@ func (p Plan) otherClusters() []spec.Problem {
 
 // MachinesOf returns the addresses of the nodes' machines, paired as a plan pairs them.
 // A node that could be any of several has none, and preflight says so.
-func MachinesOf(nodes []Node, machines []facts.Machine) (addresses []string) {
-	nodes = slices.Clone(nodes)
+func MachinesOf(listed []spec.Node, members []facts.Member, machines []facts.Machine) []string {
+	nodes := lists.Map(listed, func(n spec.Node) Node {
+		member := lists.Find(members, func(m facts.Member) bool { return m.Name == n.Name })
+		return Node{Name: n.Name, Listed: n, Access: facts.Access{Address: n.Address}, Member: member}
+	})
 	matchMachines(nodes, machines)
-	for _, n := range nodes {
-		addresses = append(addresses, n.Machines...)
-	}
-	return addresses
+	return Machines(nodes)
 }
 
 // Machines returns the Terraform addresses of the nodes' machines.

@@ -131,7 +131,7 @@ var tokenShape = regexp.MustCompile(`^[\w./-]+:[\w.~+/=-]+$`)
 func readToken(cfg spec.Rancher) (token, source string, err error) {
 	if cfg.TokenFile == "" {
 		name := cmp.Or(cfg.TokenEnv, defaultTokenEnv)
-		token, source = strings.TrimPrefix(os.Getenv(name), "\uFEFF"), "$"+name
+		token, source = string(files.Text([]byte(os.Getenv(name)))), "$"+name
 	} else {
 		text, err := files.ReadText(cfg.TokenFile, maxFileSize)
 		if err != nil {

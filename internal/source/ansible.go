@@ -9,9 +9,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
+
+	"github.com/sundown/sundown/internal/files"
 )
 
 const (
@@ -21,7 +26,7 @@ const (
 )
 
 // ansibleEnv makes an inventory that Ansible cannot read a failure instead of an empty list. Scripts
-// are left out, or naming the wrong file would run it.
+// are left out, so that naming the wrong file cannot run it.
 var ansibleEnv = []string{
 	"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true", "ANSIBLE_INVENTORY_ENABLED=auto,yaml,ini,toml",
 	"ANSIBLE_INVENTORY_EXPORT=false", "ANSIBLE_NOCOLOR=true", "ANSIBLE_VERBOSITY=0",
@@ -44,7 +49,7 @@ func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error)
 	limited, cancel := context.WithTimeout(ctx, ansibleTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(limited, ansible, "--inventory", inv[0].path, "--list")
-	stdout, stderr := &bounded{room: maxListing}, &bounded{room: maxText}
+	stdout, stderr := &limitedBuffer{free: maxListing}, &limitedBuffer{free: maxText}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), ansibleEnv...), stdout, stderr
 	// Without a terminal it cannot wait for a vault password.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
@@ -54,8 +59,8 @@ func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error)
 	case errors.Is(err, exec.ErrNotFound):
 		return listing{}, problem("install ansible-core; if the file is no inventory, "+fixPath,
 			"%s is taken for an Ansible inventory, and %s is not on PATH", inv[0].path, ansible)
-	case limited.Err() != nil || stdout.room < 0:
-		return listing{}, problem("name a smaller inventory", "%s took more than %v over %s, or printed more than %d MiB",
+	case limited.Err() != nil || stdout.free < 0:
+		return listing{}, problem("name a smaller inventory", "%s took more than %v to read %s, or printed more than %d MiB",
 			ansible, ansibleTimeout, inv[0].path, maxListing>>20)
 	case err != nil:
 		return listing{}, inv.failure(stderr.text.String())
@@ -71,15 +76,47 @@ func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error)
 	return l, nil
 }
 
-// bounded is a buffer that fails once it is out of room, which ends the program that fills it.
-type bounded struct {
+// limitedBuffer is a buffer that fails once it is full, which ends the program that fills it.
+type limitedBuffer struct {
 	text bytes.Buffer
-	room int
+	free int
 }
 
-func (b *bounded) Write(data []byte) (int, error) {
-	if b.room -= len(data); b.room < 0 {
+func (b *limitedBuffer) Write(data []byte) (int, error) {
+	if b.free -= len(data); b.free < 0 {
 		return 0, io.ErrShortWrite
 	}
 	return b.text.Write(data)
+}
+
+// projectDir is where Ansible is run: the nearest folder with an ansible.cfg, as far up as inventory/NAME/FILE needs.
+func projectDir(inventory string) string {
+	dir := filepath.Dir(inventory)
+	for _, up := range []string{".", "..", "../.."} {
+		if files.Exists(filepath.Join(dir, up, "ansible.cfg")) {
+			return filepath.Join(dir, up)
+		}
+	}
+	return dir
+}
+
+// setting is the default of a host variable, and where that default is set.
+type setting struct{ value, where string }
+
+var sshSetting = regexp.MustCompile(`(?im)^(ssh_(?:common_|extra_)?args)[ \t]*[=:](.*(?:\n[ \t]+[^\s#;].*)*)`)
+
+// readSettings finds the arguments for ssh in ansible.cfg and the environment, which can route every host through a bastion.
+func readSettings(dir string) map[string]setting {
+	settings, path := map[string]setting{}, cmp.Or(os.Getenv("ANSIBLE_CONFIG"), filepath.Join(dir, "ansible.cfg"))
+	text, _ := readText(path, maxText) // the file is optional, and Ansible reports one that it cannot read
+	for _, at := range sshSetting.FindAllSubmatchIndex(text, -1) {
+		value, _, _ := strings.Cut(string(text[at[4]:at[5]]), " ;")
+		settings["ansible_"+strings.ToLower(string(text[at[2]:at[3]]))] = setting{value, fileLine(path, lineAt(text, at[0]))}
+	}
+	for _, name := range sshArgsVars {
+		if value, set := os.LookupEnv(strings.ToUpper(name)); set {
+			settings[name] = setting{value, "$" + strings.ToUpper(name)}
+		}
+	}
+	return settings
 }

@@ -15,13 +15,9 @@ import (
 type inventoryFiles []file
 
 func readInventoryFiles(f file) (inventoryFiles, error) {
-	if bytes.HasPrefix(f.text, []byte("#!")) {
-		return nil, problem("if it is an inventory, save what it lists with `"+ansible+" --inventory FILE --list --yaml`, and name that file",
-			"%s is a script, and Sundown runs none", f.path)
-	}
 	inv := inventoryFiles{f}
 	for _, folder := range []string{"host_vars", "group_vars"} {
-		// What cannot be read here is Ansible's to complain of.
+		// Ansible reports the files that cannot be read here.
 		_ = filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder), func(path string, _ fs.DirEntry, _ error) error {
 			if text, err := readText(path, maxText); err == nil {
 				inv = append(inv, file{path: path, text: text})
@@ -48,29 +44,31 @@ func (inv inventoryFiles) find(host, name string, texts ...string) string {
 				continue
 			}
 			if strings.HasPrefix(line, host+" ") || strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path)) == host {
-				return place(f.path, i+1)
+				return fileLine(f.path, i+1)
 			}
-			found = cmp.Or(found, place(f.path, i+1))
+			found = cmp.Or(found, fileLine(f.path, i+1))
 		}
 	}
 	return cmp.Or(found, inv[0].path)
 }
 
+func (f file) isVault() bool { return bytes.HasPrefix(f.text, []byte("$ANSIBLE_VAULT")) }
+
 // failure repeats nothing of Ansible's own message, which quotes lines that may hold a password.
 func (inv inventoryFiles) failure(stderr string) error {
 	for _, f := range inv {
-		if bytes.HasPrefix(f.text, []byte("$ANSIBLE_VAULT")) && strings.Contains(strings.ToLower(stderr), "decrypt") {
+		if f.isVault() && strings.Contains(strings.ToLower(stderr), "decrypt") {
 			return problem("name the vault's password file in ANSIBLE_VAULT_PASSWORD_FILE", "%s:1: the file is encrypted with Ansible Vault", f.path)
 		}
 	}
-	return problem("`"+ansible+" --inventory FILE --list` shows the fault; if the file is no inventory, "+fixPath,
-		"%s: Ansible cannot read this as an inventory", place(inv[0].path, inv[0].blamed(stderr)))
+	return problem("`"+ansible+" --inventory FILE --list` shows the error; if the file is no inventory, "+fixPath,
+		"%s: Ansible cannot read this as an inventory", fileLine(inv[0].path, inv[0].lineInMessage(stderr)))
 }
 
 var quotedByAnsible = regexp.MustCompile(`got: (.+)`)
 
-// blamed returns the line that Ansible's message numbers or quotes, or 0.
-func (f file) blamed(stderr string) (line int) {
+// lineInMessage returns the line that Ansible's message numbers or quotes, or 0.
+func (f file) lineInMessage(stderr string) (line int) {
 	if at := regexp.MustCompile(regexp.QuoteMeta(f.path)+`:(\d+)`).FindAllStringSubmatch(stderr, -1); at != nil {
 		line, _ = strconv.Atoi(at[len(at)-1][1])
 	} else if quoted := quotedByAnsible.FindStringSubmatch(stderr); quoted != nil && bytes.Count(f.text, []byte(quoted[1])) == 1 {

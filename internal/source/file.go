@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/files"
-	"github.com/sundown/sundown/internal/terraform"
 )
 
 // The limits on a source's size: a state, and any file that people write.
@@ -20,31 +19,16 @@ const (
 	maxText  = 4 << 20
 )
 
-// kind is the format of a source.
-type kind int
-
-const (
-	terraformFolder kind = iota
-	terraformState
-	rkeConfig
-	rkeState
-	inventory
-	kubeconfig
-)
-
 // file is a source whose format is known. A Terraform folder has no text.
 type file struct {
-	path string
-	kind kind
-	text []byte
+	path   string
+	format Format
+	text   []byte
 }
 
 const fixPath = "name a Terraform folder or state, RKE's cluster.yml or .rkestate, or an Ansible inventory"
 
 func open(path string) (file, error) {
-	if terraform.IsRoot(path) {
-		return file{path: path, kind: terraformFolder}, nil
-	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		if path, err = usualFile(path); err != nil {
 			return file{}, err
@@ -57,11 +41,9 @@ func open(path string) (file, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return file{}, problem(fixPath, "%s is empty", path)
 	}
-	f := file{path: path, kind: recognise(path, text), text: text}
-	if f.kind != terraformState && f.kind != rkeState && len(text) > maxText {
-		return file{}, tooLarge(path, maxText)
-	}
-	return f, nil
+	f := file{path: path, text: text}
+	f.format, err = f.detectFormat()
+	return f, err
 }
 
 var usualName = regexp.MustCompile(`^(cluster\.ya?ml|(hosts|inventory)(\.ini|\.ya?ml)?)$`)
@@ -111,36 +93,10 @@ func tooLarge(path string, limit int) error {
 	return problem("check that this is the right file", "%s is larger than its limit of %d MiB", path, limit>>20)
 }
 
-// What tells the formats apart. These also know a file that is cut short or still a template, so that its own reader can say so.
-var (
-	rkeNodes       = regexp.MustCompile(`(?im)(^|\r)\W*address["']?\s*:|^\s*nodes\s*:\s*(#.*\s*)*[-\[]|"nodes"\s*:\s*\[`)
-	kubeconfigKind = regexp.MustCompile(`(?m)\bkind"?\s*:\s*["']?Config\b|^\W*(current-context|contexts)["']?\s*:`)
-	inventoryHosts = regexp.MustCompile(`(?m)^\W*(hosts|children)["']?\s*:\s*(#.*)?\{?\s*$|^\[[\w:-]+\]`)
-	nodesKey       = regexp.MustCompile(`(?im)^nodes\s*:`)
-)
-
-func recognise(path string, text []byte) kind {
-	isJSON := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
-	has := func(key string) bool { return isJSON && bytes.Contains(text, []byte(`"`+key+`"`)) }
-	switch extension := filepath.Ext(path); {
-	case extension == ".tfstate", has("terraform_version"):
-		return terraformState
-	case extension == ".rkestate", has("desiredState"), has("currentState"):
-		return rkeState
-	case len(text) > maxText:
-		return inventory // to be refused
-	case rkeNodes.Match(text) && (nodesKey.Match(text) || !inventoryHosts.Match(text)):
-		return rkeConfig
-	case kubeconfigKind.Match(text):
-		return kubeconfig
-	}
-	return inventory
-}
-
-// jsonFault returns the file's path, with the line where it stops being JSON, if it does.
-func (f file) jsonFault() string {
-	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.text, new(struct{}))); ok {
-		return place(f.path, lineAt(f.text, int(fault.Offset)))
+// jsonErrorPlace returns the file's path, with the line of its JSON syntax error if it has one.
+func (f file) jsonErrorPlace() string {
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.text, new(struct{}))); ok {
+		return fileLine(f.path, lineAt(f.text, int(syntaxErr.Offset)))
 	}
 	return f.path
 }

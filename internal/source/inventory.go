@@ -9,44 +9,46 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/sundown/sundown/spec"
 )
 
 // The groups that hold a cluster's nodes. In Kubespray's, a host's name is also its name in Kubernetes.
 var (
 	kubesprayGroups = []string{"k8s_cluster", "k8s-cluster", "kube_control_plane", "kube-master", "kube_node", "kube-node"}
 	clusterGroups   = append([]string{"k3s_cluster", "rke2_cluster"}, kubesprayGroups...)
-	// companionGroups count only beside one of the others.
-	companionGroups = []string{"etcd", "calico_rr", "calico-rr"}
+	// auxiliaryGroups count only beside one of the others.
+	auxiliaryGroups = []string{"etcd", "calico_rr", "calico-rr"}
 )
 
 const bastionName = "bastion"
 
-func readInventory(ctx context.Context, f file) (*cluster, error) {
+func readInventory(ctx context.Context, f file, dir string) (*Cluster, error) {
 	inv, err := readInventoryFiles(f)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{dir: projectDir(f.path)}
-	l, err := inv.list(ctx, c.dir)
+	l, err := inv.list(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	r := &inventoryReader{listing: l, files: inv, settings: readSettings(c.dir), said: map[string]bool{}}
-	nodes, others := r.divide()
+	r := &inventoryReader{listing: l, files: inv, settings: readSettings(dir), reported: map[string]bool{}}
+	c := &Cluster{}
+	nodes, others := r.splitHosts()
 	named := l.members(kubesprayGroups...)
-	var bastion *login
+	var bastion *sshLogin
 	if names := slices.Sorted(maps.Keys(r.bastions())); len(names) > 0 && len(named) > 0 {
 		bastion = new(r.login(names[0]))
 	}
 	for _, name := range nodes {
-		h := host{where: fmt.Sprintf("the host %q in %s", name, f.path), login: r.login(name), bastion: cmp.Or(r.jump(name), bastion)}
+		h := node{where: fmt.Sprintf("the host %q in %s", name, f.path), sshLogin: r.login(name), bastion: cmp.Or(r.jump(name), bastion)}
 		if named[name] {
 			h.name = strings.ToLower(name)
 		}
-		c.hosts = append(c.hosts, h)
+		c.nodes = append(c.nodes, h)
 	}
 	if len(others) > 0 {
-		c.notes = []string{"in the inventory, yet not taken for nodes: " + few(others)}
+		c.Notes = []string{"in the inventory, but not treated as nodes: " + few(others)}
 	}
 	return c, errors.Join(r.problems...)
 }
@@ -79,15 +81,15 @@ type inventoryReader struct {
 	files    inventoryFiles
 	settings map[string]setting
 	problems []error
-	said     map[string]bool
+	reported map[string]bool
 }
 
-// divide sets apart the hosts that are no nodes.
-func (r *inventoryReader) divide() (nodes, others []string) {
+// splitHosts separates the nodes from the other hosts.
+func (r *inventoryReader) splitHosts() (nodes, others []string) {
 	all, bastions := r.members("all"), r.bastions()
 	chosen := all
 	if len(r.members(clusterGroups...)) > 0 {
-		chosen = r.members(slices.Concat(clusterGroups, companionGroups)...)
+		chosen = r.members(slices.Concat(clusterGroups, auxiliaryGroups)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if chosen[name] && !bastions[name] && r.overSSH(name) {
@@ -104,20 +106,20 @@ func (r *inventoryReader) overSSH(host string) bool {
 	return connection == "" && host != "localhost" || connection == "smart" || strings.Contains(connection, "ssh") || strings.HasSuffix(connection, "paramiko")
 }
 
-// login gives the older ansible_ssh_* names the last word, as Ansible does.
-func (r *inventoryReader) login(host string) login {
-	return login{
-		address: cmp.Or(r.text(host, "ansible_ssh_host", "ansible_host"), host),
-		user:    r.text(host, "ansible_ssh_user", "ansible_user"),
-		port:    r.text(host, "ansible_ssh_port", "ansible_port"),
-		keyFile: r.text(host, "ansible_ssh_private_key_file", "ansible_private_key_file"),
-	}
+// login prefers the older ansible_ssh_* variables, as Ansible does.
+func (r *inventoryReader) login(host string) sshLogin {
+	return sshLogin{Bastion: spec.Bastion{
+		Address: cmp.Or(r.text(host, "ansible_ssh_host", "ansible_host"), host),
+		User:    r.text(host, "ansible_ssh_user", "ansible_user"),
+		Port:    parsePort(r.text(host, "ansible_ssh_port", "ansible_port")),
+		KeyFile: r.text(host, "ansible_ssh_private_key_file", "ansible_private_key_file"),
+	}}
 }
 
 var sshArgsVars = []string{"ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"}
 
 // jump returns the bastion that a host's ssh arguments name.
-func (r *inventoryReader) jump(host string) (bastion *login) {
+func (r *inventoryReader) jump(host string) (bastion *sshLogin) {
 	for _, name := range sshArgsVars {
 		args, where := r.text(host, name), ""
 		if r.vars[host][name] == nil {
@@ -127,7 +129,7 @@ func (r *inventoryReader) jump(host string) (bastion *login) {
 		if err != nil {
 			r.failOnce(name+args, func() error {
 				return problem("move it to ~/.ssh/config, where Sundown reads it too, or write the route as -o ProxyJump=USER@HOST",
-					"%s: %s has %v, which Sundown cannot honour", cmp.Or(where, r.files.find(host, name, "")), name, err)
+					"%s: %s has %v, which Sundown does not support", cmp.Or(where, r.files.find(host, name, "")), name, err)
 			})
 		}
 		bastion = cmp.Or(bastion, found)
@@ -165,9 +167,9 @@ func (r *inventoryReader) text(host string, names ...string) string {
 	return ""
 }
 
-// failOnce records a fault once, however many hosts inherit it.
+// failOnce records a problem once, however many hosts inherit it.
 func (r *inventoryReader) failOnce(key string, describe func() error) {
-	if !r.said[key] && len(r.problems) < maxProblems {
-		r.said[key], r.problems = true, append(r.problems, describe())
+	if !r.reported[key] && len(r.problems) < maxProblems {
+		r.reported[key], r.problems = true, append(r.problems, describe())
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sundown/sundown/spec"
 )
 
 // rkeSocket is RKE's default. RKE needs Docker, and with no socket named a host that lacks it would pass as clean.
@@ -34,7 +36,7 @@ type rkeHost struct {
 	CertPath     value `yaml:"ssh_cert_path" json:"sshCertPath"`
 }
 
-func readRKEConfig(f file) (*cluster, error) {
+func readRKEConfig(f file) (*Cluster, error) {
 	config, err := parseRKEConfig(f.path, f.text)
 	if err != nil {
 		return nil, err
@@ -54,16 +56,16 @@ func parseRKEConfig(name string, text []byte) (config rkeCluster, err error) {
 	return config, nil
 }
 
-type rkeStateHalf struct {
+type rkeStateSection struct {
 	Config       rkeCluster                         `json:"rkeConfig"`
 	Certificates map[string]struct{ Config string } `json:"certificatesBundle"`
 }
 
-// readRKEState takes the nodes of both halves: after a failed `rke up`, either may have been installed.
-func readRKEState(f file) (*cluster, error) {
-	var state struct{ DesiredState, CurrentState rkeStateHalf }
+// readRKEState takes the nodes of both the desired and the current state: after a failed `rke up`, either may have been installed.
+func readRKEState(f file) (*Cluster, error) {
+	var state struct{ DesiredState, CurrentState rkeStateSection }
 	if err := json.Unmarshal(f.text, &state); err != nil {
-		return nil, problem("name the cluster.yml beside it instead", "%s: this is not a whole RKE state", f.jsonFault())
+		return nil, problem("name the cluster.yml beside it instead", "%s: this is not a whole RKE state", f.jsonErrorPlace())
 	}
 	desired, desiredErr := state.DesiredState.Config.cluster(f.path)
 	current, currentErr := state.CurrentState.Config.cluster(f.path)
@@ -71,34 +73,34 @@ func readRKEState(f file) (*cluster, error) {
 		return nil, err
 	}
 	listed := map[string]bool{}
-	for _, h := range desired.hosts {
-		listed[h.address] = true
+	for _, h := range desired.nodes {
+		listed[h.Address] = true
 	}
-	desired.hosts = append(desired.hosts, slices.DeleteFunc(current.hosts, func(h host) bool { return listed[h.address] })...)
-	desired.name = cmp.Or(desired.name, current.name)
+	desired.nodes = append(desired.nodes, slices.DeleteFunc(current.nodes, func(h node) bool { return listed[h.Address] })...)
+	desired.Name = cmp.Or(desired.Name, current.Name)
 	const admin = "kube-admin"
-	desired.kubeconfig = cmp.Or(state.CurrentState.Certificates[admin].Config, state.DesiredState.Certificates[admin].Config)
+	desired.Kubeconfig = cmp.Or(state.CurrentState.Certificates[admin].Config, state.DesiredState.Certificates[admin].Config)
 	return desired, nil
 }
 
-// cluster applies RKE's rules of inheritance, and none of its defaults: those are the spec's to give.
-func (r rkeCluster) cluster(name string) (*cluster, error) {
+// cluster applies RKE's rules of inheritance, and none of its defaults, which the spec supplies.
+func (r rkeCluster) cluster(name string) (*Cluster, error) {
 	if err := r.checkTemplates(name); err != nil {
 		return nil, err
 	}
-	c := &cluster{}
+	c := &Cluster{}
 	if !r.Name.template && r.Name.text != "local" {
-		c.name = r.Name.text
+		c.Name = r.Name.text
 	}
-	var bastion *login
+	var bastion *sshLogin
 	if r.Bastion.Address.text != "" {
 		bastion = new(r.login(r.Bastion))
 	}
 	for i, n := range r.Nodes {
 		socket := cmp.Or(n.DockerSocket.text, rkeSocket)
-		h := host{where: fmt.Sprintf("node %d of %s", i+1, name), login: r.login(n), bastion: bastion, dockerSocket: socket}
+		h := node{where: fmt.Sprintf("node %d of %s", i+1, name), sshLogin: r.login(n), bastion: bastion, dockerSocket: socket}
 		if line := cmp.Or(n.Address.line, n.User.line, n.Hostname.line); line > 0 {
-			h.where = place(name, line)
+			h.where = fileLine(name, line)
 		}
 		if n.Hostname.text != n.Address.text {
 			h.name = strings.ToLower(n.Hostname.text)
@@ -106,27 +108,27 @@ func (r rkeCluster) cluster(name string) (*cluster, error) {
 		if h.unknown = n.unknown(); h.unknown == "" && r.Bastion.unknown() != "" {
 			h.unknown = "bastion's " + r.Bastion.unknown()
 		}
-		c.hosts = append(c.hosts, h)
+		c.nodes = append(c.nodes, h)
 	}
 	return c, nil
 }
 
-func (r rkeCluster) login(h rkeHost) login {
-	l := login{address: h.Address.text, user: h.User.text, port: h.Port.text}
+func (r rkeCluster) login(h rkeHost) sshLogin {
+	l := sshLogin{Bastion: spec.Bastion{Address: h.Address.text, User: h.User.text, Port: parsePort(h.Port.text)}}
 	// With ssh_agent_auth, RKE reads no key: a generated file names one all the same.
 	if slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(r.Agent.text)) {
 		return l
 	}
 	if l.key = h.Key.text; l.key == "" {
-		l.keyFile = cmp.Or(h.KeyPath.text, r.KeyPath.text)
+		l.KeyFile = cmp.Or(h.KeyPath.text, r.KeyPath.text)
 	}
 	if l.cert = h.Cert.text; l.cert == "" {
-		l.certFile = cmp.Or(h.CertPath.text, r.CertPath.text)
+		l.CertFile = cmp.Or(h.CertPath.text, r.CertPath.text)
 	}
 	return l
 }
 
-// unknown passes over keys and their paths, which the provider also plans as unknown when they are not set.
+// unknown names a value that only an apply will tell. It ignores keys and their paths, which the provider also plans as unknown when they are not set.
 func (h rkeHost) unknown() string {
 	switch {
 	case h.Address.unknown:
@@ -160,7 +162,7 @@ func (r rkeCluster) checkTemplates(name string) error {
 	var problems []error
 	for _, f := range fields {
 		if f.template && len(problems) < maxProblems {
-			problems = append(problems, templated(place(name, f.line), f.name))
+			problems = append(problems, templated(fileLine(name, f.line), f.name))
 		}
 	}
 	return errors.Join(problems...)

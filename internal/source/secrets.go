@@ -1,92 +1,76 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
-	"sync"
+	"strconv"
 	"time"
-
-	"golang.org/x/sync/singleflight"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/spec"
 )
 
-// Secret returns the key or certificate that a reference names.
-func Secret(ctx context.Context, ref facts.Inline) (string, error) {
-	held, err := recent.of(ctx, ref.Origin)
-	if err == nil && held[ref.Item] == "" {
-		err = problem("put it back, or cancel the run and list the hosts under nodes with a keyFile",
-			"%s no longer holds %s", ref.Origin.Path, ref.Item)
-	}
-	return held[ref.Item], err
-}
-
-// Kubeconfig returns the one that a source holds, or "" if it holds none: not yet, or no longer.
-func Kubeconfig(ctx context.Context, origin facts.Origin) (string, error) {
-	held, err := recent.of(ctx, origin)
-	if fault.Is(err, spec.CodeNoNodes) {
-		return "", nil
-	}
-	return held[kubeconfigItem], err
-}
+// secrets are the keys, certificates and kubeconfig that are written in one source, by item.
+type secrets map[string]string
 
 const kubeconfigItem = "kubeconfig"
 
-// secrets are the texts that sit in one source, by item.
-type secrets map[string]string
+// item names a login's "key" or "cert". Stored runs hold these names.
+func (l sshLogin) item(what string) string {
+	return fmt.Sprintf("%s/%s@%s", what, l.User, net.JoinHostPort(l.Address, strconv.Itoa(cmp.Or(l.Port, 22))))
+}
 
-func (c *cluster) secrets() secrets {
-	held := secrets{kubeconfigItem: c.kubeconfig}
-	for _, h := range c.hosts {
-		for _, l := range []*login{&h.login, h.bastion} {
-			if l != nil && l.key+l.cert != "" {
-				held[l.item("key")], held[l.item("cert")] = l.key, l.cert
-			}
+// referToSecrets sets the paths to references, where the source holds the key or the certificate itself.
+func (l sshLogin) referToSecrets(origin facts.Origin, keyFile, certFile *string) {
+	if l.key != "" {
+		*keyFile = facts.Inline{Origin: origin, Item: l.item("key")}.String()
+	}
+	if l.cert != "" {
+		*certFile = facts.Inline{Origin: origin, Item: l.item("cert")}.String()
+	}
+}
+
+// Secret returns the key or certificate that a reference names.
+func (r *Reader) Secret(ctx context.Context, ref facts.Inline) (string, error) {
+	found, err := r.secrets(ctx, ref.Origin)
+	if err == nil && found[ref.Item] == "" {
+		err = problem("put it back, or cancel the run and list the hosts under nodes with a keyFile",
+			"%s no longer holds %s", ref.Origin.Path, ref.Item)
+	}
+	return found[ref.Item], err
+}
+
+// Kubeconfig returns the kubeconfig that a source holds, or "" if it holds none: not yet, or no longer.
+func (r *Reader) Kubeconfig(ctx context.Context, origin facts.Origin) (string, error) {
+	found, err := r.secrets(ctx, origin)
+	if fault.Is(err, spec.CodeNoNodes) {
+		return "", nil
+	}
+	return found[kubeconfigItem], err
+}
+
+func (r *Reader) secrets(ctx context.Context, origin facts.Origin) (secrets, error) {
+	key := cacheKey(origin)
+	read := func() (any, error) {
+		c, err := r.Read(ctx, origin)
+		if err != nil {
+			return secrets(nil), err
 		}
+		return r.cacheSecrets(c), nil
 	}
-	return held
-}
-
-// recent spares a thousand logins a thousand pulls of the state. It lives in this process's memory alone.
-var recent memory
-
-const rememberFor = 2 * time.Minute
-
-type memory struct {
-	held    sync.Map // *secrets, by version
-	reading singleflight.Group
-}
-
-// versionOf is equal for two readings that would find the same. A remote state changes unseen, hence rememberFor.
-func versionOf(origin facts.Origin) string {
-	key := facts.Inline{Origin: origin}.String()
-	if info, err := os.Stat(origin.Path); err == nil && !info.IsDir() {
-		return fmt.Sprint(key, info.ModTime(), info.Size())
-	}
-	return key
-}
-
-func (m *memory) keep(origin facts.Origin, c *cluster) secrets {
-	key, held := versionOf(origin), c.secrets()
-	m.held.Store(key, &held)
-	time.AfterFunc(rememberFor, func() { m.held.CompareAndDelete(key, &held) })
-	return held
-}
-
-func (m *memory) of(ctx context.Context, origin facts.Origin) (secrets, error) {
-	key := versionOf(origin)
 	for ctx.Err() == nil {
-		if held, ok := m.held.Load(key); ok {
-			return *held.(*secrets), nil
+		if cached, ok := r.cache.Load(key); ok {
+			return *cached.(*secrets), nil
 		}
 		select {
 		case <-ctx.Done():
-		case result := <-m.reading.DoChan(key, func() (any, error) { return m.load(ctx, origin) }):
-			// The reading may have been another caller's, who has given up.
+		case result := <-r.reading.DoChan(key, read):
+			// Try again if the read was another caller's, who has given up.
 			if !errors.Is(result.Err, context.Canceled) && !errors.Is(result.Err, context.DeadlineExceeded) {
 				return result.Val.(secrets), result.Err
 			}
@@ -95,10 +79,28 @@ func (m *memory) of(ctx context.Context, origin facts.Origin) (secrets, error) {
 	return nil, ctx.Err()
 }
 
-func (m *memory) load(ctx context.Context, origin facts.Origin) (secrets, error) {
-	c, err := read(ctx, origin)
-	if err != nil {
-		return nil, err
+// cacheFor is short because a remote state can change without a change of its cacheKey.
+const cacheFor = 2 * time.Minute
+
+// cacheKey changes when the source's file does.
+func cacheKey(origin facts.Origin) string {
+	key := facts.Inline{Origin: origin}.String()
+	if info, err := os.Stat(origin.Path); err == nil && !info.IsDir() {
+		return fmt.Sprint(key, info.ModTime(), info.Size())
 	}
-	return m.keep(origin, c), nil
+	return key
+}
+
+func (r *Reader) cacheSecrets(c *Cluster) secrets {
+	key, found := cacheKey(c.Origin), secrets{kubeconfigItem: c.Kubeconfig}
+	for _, n := range c.nodes {
+		for _, l := range []*sshLogin{&n.sshLogin, n.bastion} {
+			if l != nil && l.key+l.cert != "" {
+				found[l.item("key")], found[l.item("cert")] = l.key, l.cert
+			}
+		}
+	}
+	r.cache.Store(key, &found)
+	time.AfterFunc(cacheFor, func() { r.cache.CompareAndDelete(key, &found) })
+	return found
 }

@@ -1,109 +1,115 @@
 // Package source reads what operators already have: a Terraform folder or state,
 // RKE's files, an Ansible inventory or a kubeconfig. It contacts no node, and
-// returns a key that sits in a source only as a reference to it.
+// returns a key that is written in a source only as a reference to it.
 //
-// Start at read, which tells the format and has its reader make a cluster. Nodes turns
-// that into a run's nodes, Init into a draft of a spec, and Secret follows a reference.
+// Start at Reader.Read, which detects the format and calls the reader for it.
 package source
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
+
+	tfjson "github.com/hashicorp/terraform-json"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
-// cluster is what a source says, whatever its format.
-type cluster struct {
-	kind  kind
-	path  string
-	name  string
-	hosts []host
-	notes []string
-	// unknown is set when not even the number of nodes is known before an apply.
+// Reader reads sources. Its functions are those of package terraform, which it needs for a Terraform folder.
+type Reader struct {
+	IsRoot, UsesOpenTofu func(dir string) bool
+	SurveyFolder         func(ctx context.Context, cfg spec.Terraform, resource string) (state.Survey, error)
+	PlanRKE              func(ctx context.Context, cfg spec.Terraform, resource string) (*tfjson.Plan, error)
+
+	// cache saves a thousand logins from pulling the state a thousand times. It holds a *secrets for each cacheKey, in memory only.
+	cache   sync.Map
+	reading singleflight.Group
+}
+
+// Cluster is what a source says, whatever its format. It holds secrets.
+type Cluster struct {
+	Origin facts.Origin
+	Format Format
+	// Path is the origin's path or, if that is a folder with a source in it, the path of that file.
+	Path  string
+	Name  string
+	Notes []string
+	// Kubeconfig is the text of the kubeconfig that the source holds or is.
+	Kubeconfig string
+	// Survey is set for a Terraform folder or state.
+	Survey state.Survey
+
+	nodes []node
+	// unknown names the argument that hides even the number of nodes until an apply.
 	unknown string
 	// dir is where the source's relative paths start.
 	dir string
-	// kubeconfig is the text of the one that the source holds or is.
-	kubeconfig string
-	survey     state.Survey
 }
 
-// Nodes reads a source afresh. Beside the nodes that can be checked, it returns a problem for each that cannot.
-func Nodes(ctx context.Context, origin facts.Origin) (facts.Source, error) {
-	c, err := read(ctx, origin)
+// Nodes reads a source anew. Besides the nodes that can be checked, it returns a problem for each that cannot.
+func (r *Reader) Nodes(ctx context.Context, origin facts.Origin) (facts.Source, error) {
+	c, err := r.Read(ctx, origin)
 	if err != nil {
 		return facts.Source{}, err
 	}
-	recent.keep(origin, c)
-	if c.kind == kubeconfig {
-		return facts.Source{}, problem("remove nodesFrom, and name the file in kubernetes.kubeconfig: the API server knows the nodes",
-			"%s is a kubeconfig, which lists no nodes", origin.Path)
-	}
-	found, err := c.resolve(origin)
-	faults := []error{err}
-	for _, p := range found.Unchecked {
-		faults = append(faults, p)
-	}
-	if err = errors.Join(faults...); err == nil && len(found.Nodes) == 0 {
-		err = noNodes(origin)
-	}
-	return facts.Source{Nodes: found.Nodes, Notes: c.notes}, err
+	r.cacheSecrets(c)
+	nodes, err := c.Nodes()
+	return facts.Source{Nodes: nodes, Notes: c.Notes}, err
 }
 
-func noNodes(origin facts.Origin) error {
-	return spec.Problem{Code: spec.CodeNoNodes, Message: origin.Path + " names no node of a cluster",
-		Fix: "check that it is the right one, or list the hosts in the spec, under nodes"}
-}
-
-func read(ctx context.Context, origin facts.Origin) (*cluster, error) {
-	f, err := open(origin.Path)
-	if err != nil {
-		return nil, err
+// Read reads a source of any format.
+func (r *Reader) Read(ctx context.Context, origin facts.Origin) (c *Cluster, err error) {
+	f := file{path: origin.Path, format: TerraformFolder}
+	if !r.IsRoot(origin.Path) {
+		if f, err = open(origin.Path); err != nil {
+			return nil, err
+		}
 	}
-	if origin.Resource != "" && f.kind != terraformFolder && f.kind != terraformState {
+	if origin.Resource != "" && f.format != TerraformFolder && f.format != TerraformState {
 		return nil, problem("remove the # and what follows it", "%s is not Terraform's, so it has no %s", f.path, origin.Resource)
 	}
-	c := &cluster{}
-	switch f.kind {
-	case terraformFolder:
-		c, err = readFolder(ctx, origin)
-	case terraformState:
+	dir := filepath.Dir(f.path)
+	switch f.format {
+	case TerraformFolder:
+		c, err = r.readFolder(ctx, origin)
+		dir = f.path
+	case TerraformState:
 		c, err = readState(f, origin.Resource)
-	case rkeConfig:
+	case RKEConfig:
 		c, err = readRKEConfig(f)
-	case rkeState:
+	case RKEState:
 		c, err = readRKEState(f)
-	case inventory:
-		c, err = readInventory(ctx, f)
-	case kubeconfig:
-		c.kubeconfig = string(f.text)
+	case Inventory:
+		dir = projectDir(f.path)
+		c, err = readInventory(ctx, f, dir)
+	case Kubeconfig:
+		c = &Cluster{Kubeconfig: string(f.text)}
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.kind, c.path, c.dir = f.kind, f.path, cmp.Or(c.dir, filepath.Dir(f.path))
+	c.Origin, c.Format, c.Path, c.dir = origin, f.format, f.path, dir
 	return c, nil
 }
 
-func problem(fix, format string, args ...any) spec.Problem {
-	return spec.Problem{Code: spec.CodeSource, Message: fmt.Sprintf(format, args...), Fix: fix}
+func problem(fix, format string, args ...any) error {
+	return fault.New(spec.CodeSource, fix, format, args...)
 }
 
-// maxProblems is how many of one source's faults are reported.
+// maxProblems is how many of one source's problems are reported.
 const maxProblems = 20
 
 // few lists the first names and counts the rest.
 func few(names []string) string { return prose.Few(names, 8) }
 
-func place(name string, line int) string {
+func fileLine(name string, line int) string {
 	if line == 0 {
 		return name
 	}

@@ -11,8 +11,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/samples"
 )
+
+var reader = &Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, SurveyFolder: terraform.SurveyFolder, PlanRKE: terraform.PlanRKE}
 
 func sample(t *testing.T, name string) string {
 	t.Helper()
@@ -21,28 +25,16 @@ func sample(t *testing.T, name string) string {
 	return string(text)
 }
 
-// saved writes pairs of names and texts into a new folder, and returns the first path.
-func saved(t testing.TB, pairs ...string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for i := 0; i < len(pairs); i += 2 {
-		path := filepath.Join(dir, pairs[i])
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(pairs[i+1]), 0o600))
-	}
-	return filepath.Join(dir, pairs[0])
-}
-
 func nodesOf(t *testing.T, from string) []spec.Node {
 	t.Helper()
-	found, err := Nodes(t.Context(), facts.OriginOf(spec.Spec{}, from))
+	found, err := reader.Nodes(t.Context(), facts.OriginOf(spec.Spec{}, from))
 	require.NoError(t, err)
 	return found.Nodes
 }
 
 func refusal(t *testing.T, from string) string {
 	t.Helper()
-	_, err := Nodes(t.Context(), facts.OriginOf(spec.Spec{}, from))
+	_, err := reader.Nodes(t.Context(), facts.OriginOf(spec.Spec{}, from))
 	var p spec.Problem
 	require.ErrorAs(t, err, &p)
 	assert.NotEmpty(t, p.Fix)
@@ -55,8 +47,8 @@ func secretAt(t *testing.T, reference string) string {
 	t.Helper()
 	ref, ok := facts.ParseInline(reference)
 	require.True(t, ok, reference)
-	recent.held.Delete(versionOf(ref.Origin))
-	text, err := Secret(t.Context(), ref)
+	reader.cache.Clear()
+	text, err := reader.Secret(t.Context(), ref)
 	require.NoError(t, err)
 	return text
 }
@@ -70,7 +62,7 @@ func TestClusterYMLIsReadHoweverItWasSaved(t *testing.T) {
 		"bare port": strings.ReplaceAll(clean, `"2222"`, "2222"), "other case": strings.ReplaceAll(clean, "user:", "User:"),
 		"null": strings.ReplaceAll(clean, `""`, ""), "CR": strings.ReplaceAll(clean, "\n", "\r"), "marker": "---\n" + clean,
 	} {
-		path := saved(t, "prod.yaml", text)
+		path := samples.Save(t, "prod.yaml", text)
 		assert.Equal(t, []spec.Node{
 			{Address: "192.0.2.11", Name: "master-1", DockerSocket: "/var/run/docker.sock",
 				SSH: spec.SSH{User: "rke", Port: 22, KeyFile: filepath.Join(filepath.Dir(path), "keys/master")}},
@@ -85,39 +77,39 @@ func TestWhatClusterYMLDoesNotSayIsLeftToTheSpec(t *testing.T) {
 		"ssh_agent_auth: true\nssh_key_path: ~/.ssh/id_rsa\nnodes:\n  - address: 192.0.2.11\n",
 		"common: &common {address: 192.0.2.11}\nnodes:\n  - <<: *common\n",
 	} {
-		assert.Equal(t, []spec.Node{{Address: "192.0.2.11", DockerSocket: rkeSocket}}, nodesOf(t, saved(t, "cluster.yml", text)))
+		assert.Equal(t, []spec.Node{{Address: "192.0.2.11", DockerSocket: rkeSocket}}, nodesOf(t, samples.Save(t, "cluster.yml", text)))
 	}
 }
 
-func TestAnRKEStateGivesTheNodesOfBothItsHalves(t *testing.T) {
-	path := saved(t, "cluster.rkestate", sample(t, "cluster.rkestate"))
+func TestAnRKEStateGivesTheNodesOfItsDesiredAndCurrentState(t *testing.T) {
+	path := samples.Save(t, "cluster.rkestate", sample(t, "cluster.rkestate"))
 	nodes := nodesOf(t, path)
 	require.Len(t, nodes, 2)
 	assert.Equal(t, "rke", nodes[0].SSH.User)
 	assert.Equal(t, "SECRET-KEY", secretAt(t, nodes[0].SSH.KeyFile))
 	assert.Equal(t, spec.Node{Address: "192.0.2.12", Name: "worker-2", DockerSocket: rkeSocket, SSH: spec.SSH{User: "rke", Port: 22, KeyFile: "/keys/old"}}, nodes[1])
-	text, err := Kubeconfig(t.Context(), facts.Origin{Path: path})
+	text, err := reader.Kubeconfig(t.Context(), facts.Origin{Path: path})
 	require.NoError(t, err)
 	assert.Equal(t, "SECRET-KUBECONFIG", text)
 }
 
-func TestAKeyThatWasMendedOrRemovedIsReadAgain(t *testing.T) {
-	path := saved(t, "cluster.yml", "nodes: [{address: 192.0.2.11, ssh_key: first, ssh_cert: cert}]")
+func TestAKeyThatWasChangedOrRemovedIsReadAgain(t *testing.T) {
+	path := samples.Save(t, "cluster.yml", "nodes: [{address: 192.0.2.11, ssh_key: first, ssh_cert: cert}]")
 	login := nodesOf(t, path)[0].SSH
 	assert.Equal(t, "cert", secretAt(t, login.CertFile))
 	ref, _ := facts.ParseInline(login.KeyFile)
 
 	require.NoError(t, os.WriteFile(path, []byte("nodes: [{address: 192.0.2.11, ssh_key: second}]"), 0o600))
-	text, err := Secret(t.Context(), ref)
+	text, err := reader.Secret(t.Context(), ref)
 	require.NoError(t, err)
 	assert.Equal(t, "second", text)
 
 	require.NoError(t, os.WriteFile(path, []byte("nodes: [{address: 192.0.2.11}]"), 0o600))
-	_, err = Secret(t.Context(), ref)
+	_, err = reader.Secret(t.Context(), ref)
 	assert.ErrorContains(t, err, "no longer holds key/")
 }
 
-func TestFaultsAreNamedWithTheirLine(t *testing.T) {
+func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"nodes:\n- address: {{ ip }}\n":                             "cluster.yml:2: address is a template",
 		"nodes:\n- address: '{{ ip }}'\n":                           "cluster.yml:2: address is a template",
@@ -130,6 +122,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"nodes:\n- address: a\n- user: rke\n":                       "cluster.yml:3: the address is missing",
 		"nodes:\n- address: a\n- address: A\n":                      "cluster.yml:3: the address has the same address and port as",
 		"nodes:\n- address: a\n  ssh_key_path: -----BEGIN SECRET\n": "cluster.yml:2: the keyFile holds a key",
+		"nodes:\n- address: a\n  ssh_key_path: \"a\\nSECRET\"\n":    "cluster.yml:2: the keyFile holds several lines",
 		"nodes:\n- address: a\n  user: [a]\n":                       "line 3: a list or a section",
 		"nodes:\n- address: a\nbastion_host: SECRET\n":              "line 3: cannot unmarshal",
 		"nodes:\n- address: a\n  ssh_key: \"SECRET\n":               "is not valid: line",
@@ -140,7 +133,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"nodes: [" + strings.Repeat("{address: a},", 1001) + "]\n":            "the limit is 1000",
 		"nodes: " + strings.Repeat("[", 50_000) + strings.Repeat("]", 50_000): "max depth",
 	} {
-		assert.Contains(t, refusal(t, saved(t, "cluster.yml", text)), want)
+		assert.Contains(t, refusal(t, samples.Save(t, "cluster.yml", text)), want)
 	}
 }
 
@@ -153,21 +146,56 @@ func aliasBomb() string {
 }
 
 func TestWhatIsNoSourceIsRefusedUnread(t *testing.T) {
-	huge := saved(t, "terraform.tfstate", "")
+	huge := samples.Save(t, "terraform.tfstate", "")
 	require.NoError(t, os.Truncate(huge, maxState+1))
 	for from, want := range map[string]string{
-		huge:                                 "limit of 256 MiB",
-		saved(t, "hosts", "\n"):              "is empty",
-		os.DevNull:                           "not a regular file",
-		t.TempDir():                          "holds no Terraform configuration",
-		filepath.Join(t.TempDir(), "typo"):   "no such file",
-		saved(t, "hosts", "#!/bin/sh\n"):     "is a script",
-		saved(t, "hosts.yml", aliasBomb()):   "once its aliases are expanded",
-		saved(t, "a.tfstate", `{"SECRET`):    "not a whole Terraform state",
-		saved(t, "a.rkestate", `{"SECRET`):   "a.rkestate:1: this is not a whole RKE state",
-		"testdata/kubeconfig.yaml":           "is a kubeconfig",
-		"testdata/cluster.yml#rke_cluster.a": "is not Terraform's",
+		huge:                                    "limit of 256 MiB",
+		samples.Save(t, "hosts", "\n"):          "is empty",
+		os.DevNull:                              "not a regular file",
+		t.TempDir():                             "holds no Terraform configuration",
+		filepath.Join(t.TempDir(), "typo"):      "no such file",
+		samples.Save(t, "hosts", "#!/bin/sh\n"): "is a script",
+		samples.Save(t, "hosts.yml", aliasBomb()): "once its aliases are expanded",
+		samples.Save(t, "a.tfstate", `{"SECRET`):  "not a whole Terraform state",
+		samples.Save(t, "a.rkestate", `{"SECRET`): "a.rkestate:1: this is not a whole RKE state",
+		"testdata/kubeconfig.yaml":                "is a kubeconfig",
+		"testdata/cluster.yml#rke_cluster.a":      "is not Terraform's",
 	} {
 		assert.Contains(t, refusal(t, from), want)
+	}
+}
+
+func TestAnotherToolsFileIsNotTakenForASource(t *testing.T) {
+	for name, text := range map[string]string{
+		"k0sctl.yaml":  "apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: Cluster\nspec:\n  hosts:\n  - role: worker\n    ssh:\n      address: 192.0.2.11\n",
+		"kubeone.yaml": "apiVersion: kubeone.k8c.io/v1beta2\nkind: KubeOneCluster\ncontrolPlane:\n  hosts:\n  - publicAddress: 192.0.2.11\n",
+		"kind.yaml":    "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes:\n- role: worker\n",
+		"values.yaml":  "ingress:\n  hosts:\n  - app.example.com\n",
+		"site.yml":     "---\n- hosts: all\n  tasks: []\n",
+		"outputs.json": `{"address": {"value": "192.0.2.11"}}`,
+		"main.tf":      "resource \"terraform_data\" \"a\" {}\n",
+		"notes.txt":    "The nodes are in the other file.\n",
+	} {
+		assert.Contains(t, refusal(t, samples.Save(t, name, text)), name+" is not a format that Sundown reads")
+	}
+}
+
+func TestAFormatIsToldByStructureAndNotByName(t *testing.T) {
+	for text, want := range map[string]Format{
+		sample(t, "two.tfstate"):                  TerraformState,
+		sample(t, "cluster.rkestate"):             RKEState,
+		sample(t, "cluster.yml"):                  RKEConfig,
+		sample(t, "kubeconfig.yaml"):              Kubeconfig,
+		sample(t, "hosts.ini"):                    Inventory,
+		sample(t, "hosts.yml"):                    Inventory,
+		`{"nodes": [{"address": "a"}]}`:           RKEConfig,
+		"nodes:\n  hosts:\n    a: {address: b}\n": Inventory,
+		"plugin: amazon.aws.aws_ec2\n":            Inventory,
+		"; ranges\nnode[01:03]:2222 a='b: c'\n":   Inventory,
+		"2001:db8::1\r\n":                         Inventory,
+	} {
+		f, err := open(samples.Save(t, "file", text))
+		require.NoError(t, err, text)
+		assert.Equal(t, want, f.format, text)
 	}
 }

@@ -10,25 +10,27 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
-// Planned returns the nodes of the rke_cluster that a plan of origin's folder
-// makes or keeps. It finds nothing in a plan without one.
-func Planned(p *tfjson.Plan, origin facts.Origin) (Found, error) {
-	origin.Planned = true
-	c, err := fromPlan(p, origin)
+// Planned returns the nodes of the rke_cluster that a plan of origin's folder creates or keeps, and a
+// problem for each that cannot be reached before the apply. It finds nothing in a plan without an rke_cluster.
+func (r *Reader) Planned(p *tfjson.Plan, origin facts.Origin) (nodes []spec.Node, unchecked []spec.Problem, err error) {
+	c, err := fromPlan(p, origin.Resource)
 	if err != nil {
-		return Found{}, err
+		return nil, nil, err
 	}
-	recent.keep(origin, c)
-	return c.resolve(origin)
+	origin.Planned = true
+	c.Origin, c.dir = origin, origin.Path
+	r.cacheSecrets(c)
+	nodes, err = c.knownNodes()
+	return nodes, c.unchecked(), err
 }
 
-func fromPlan(p *tfjson.Plan, origin facts.Origin) (*cluster, error) {
-	block, err := state.PlannedRKE(p, origin.Resource)
+func fromPlan(p *tfjson.Plan, resource string) (*Cluster, error) {
+	block, err := state.PlannedRKE(p, resource)
 	if err != nil {
 		return nil, err
 	}
@@ -38,48 +40,44 @@ func fromPlan(p *tfjson.Plan, origin facts.Origin) (*cluster, error) {
 	}
 	for _, name := range []string{"nodes", "cluster_yaml", "nodes_conf", "bastion_host"} {
 		if block.Unknown(name) {
-			c.unknown, c.hosts = name+" in "+block.Address, nil
+			c.unknown, c.nodes = name+" in "+block.Address, nil
 			break
 		}
 	}
-	c.dir = origin.Path
 	return c, nil
 }
 
-func folderOf(origin facts.Origin) spec.Terraform {
+// Folder says how Terraform is run in a source that is a Terraform folder.
+func (r *Reader) Folder(origin facts.Origin) spec.Terraform {
 	cfg := origin.Terraform
 	cfg.Dir = origin.Path
-	if cfg.Binary == "" && terraform.InitialisedByOpenTofu(cfg.Dir) {
+	if cfg.Binary == "" && r.UsesOpenTofu(cfg.Dir) {
 		cfg.Binary = "tofu"
 	}
 	return cfg
 }
 
-func readFolder(ctx context.Context, origin facts.Origin) (*cluster, error) {
+func (r *Reader) readFolder(ctx context.Context, origin facts.Origin) (*Cluster, error) {
 	if origin.Planned {
-		p, err := terraform.PlanRKE(ctx, folderOf(origin), origin.Resource)
+		p, err := r.PlanRKE(ctx, r.Folder(origin), origin.Resource)
 		if err != nil {
 			return nil, err
 		}
 		if p != nil {
-			return fromPlan(p, origin)
+			return fromPlan(p, origin.Resource)
 		}
 	}
-	survey, err := terraform.SurveyFolder(ctx, folderOf(origin), origin.Resource)
+	survey, err := r.SurveyFolder(ctx, r.Folder(origin), origin.Resource)
 	if err != nil {
 		return nil, err
 	}
-	c, err := fromSurvey(survey)
-	if err == nil {
-		c.dir = origin.Path
-	}
-	return c, err
+	return fromSurvey(survey)
 }
 
-func readState(f file, resource string) (*cluster, error) {
+func readState(f file, resource string) (*Cluster, error) {
 	survey, err := state.SurveyState(f.text, resource)
 	if errors.Is(err, state.ErrNotState) {
-		return nil, problem("name the Terraform folder instead, or save its state with `terraform state pull`", "%s: %v", f.jsonFault(), err)
+		return nil, problem("name the Terraform folder instead, or save its state with `terraform state pull`", "%s: %v", f.jsonErrorPlace(), err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -87,8 +85,8 @@ func readState(f file, resource string) (*cluster, error) {
 }
 
 // fromSurvey takes the best list of nodes that the state has.
-func fromSurvey(v state.Survey) (c *cluster, err error) {
-	c = &cluster{}
+func fromSurvey(v state.Survey) (c *Cluster, err error) {
+	c = &Cluster{}
 	switch {
 	case v.RKE.Address != "":
 		// The effective configuration also has the nodes that came from nodes_conf.
@@ -97,23 +95,23 @@ func fromSurvey(v state.Survey) (c *cluster, err error) {
 		}
 	case len(v.Members) > 0:
 		for _, m := range v.Members {
-			c.hosts = append(c.hosts, host{where: "the node " + m.Name, name: m.Name, login: login{address: cmp.Or(m.Addresses...)}})
+			c.nodes = append(c.nodes, node{where: "the node " + m.Name, name: m.Name, sshLogin: loginAt(cmp.Or(m.Addresses...))})
 		}
 	case v.Address != "":
-		c.hosts = machineHosts(v.Joined)
+		c.nodes = lists.Map(v.Joined, machineNode)
 		if len(v.Contested) > 0 {
-			c.notes = []string{"tied to another cluster as well, and so not taken for nodes: " + few(v.Contested)}
+			c.Notes = []string{"dependent on another cluster too, and so not treated as nodes: " + few(v.Contested)}
 		}
 	default:
-		c.hosts = machineHosts(v.Machines)
+		c.nodes = lists.Map(v.Machines, machineNode)
 	}
-	c.survey, c.name = v, cmp.Or(v.Name, c.name)
-	c.kubeconfig = cmp.Or(v.RKE.Text("kube_config_yaml"), v.RancherKubeconfig)
+	c.Survey, c.Name = v, cmp.Or(v.Name, c.Name)
+	c.Kubeconfig = cmp.Or(v.RKE.Text("kube_config_yaml"), v.RancherKubeconfig)
 	return c, nil
 }
 
-// fromRKE lays an rke_cluster's arguments over its YAML, as the provider does.
-func fromRKE(block state.Block, text string) (*cluster, error) {
+// fromRKE lets an rke_cluster's arguments override its YAML, as the provider does.
+func fromRKE(block state.Block, text string) (*Cluster, error) {
 	config, err := parseRKEConfig("the YAML of "+block.Address, []byte(text))
 	if err != nil {
 		return nil, err
@@ -145,13 +143,11 @@ func blockHost(b state.Block) (h rkeHost) {
 	return h
 }
 
-func machineHosts(machines []facts.Machine) []host {
-	var hosts []host
-	for _, m := range machines {
-		hosts = append(hosts, host{where: m.Address, machine: m.Address, login: login{address: bestAddress(m.Addresses)}})
-	}
-	return hosts
+func machineNode(m facts.Machine) node {
+	return node{where: m.Address, resources: []string{m.Address}, sshLogin: loginAt(bestAddress(m.Addresses))}
 }
+
+func loginAt(address string) sshLogin { return sshLogin{Bastion: spec.Bastion{Address: address}} }
 
 // bestAddress is the likeliest to be reachable: public IPv4, then private IPv4, then any.
 func bestAddress(addresses []string) string {

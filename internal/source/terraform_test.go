@@ -3,7 +3,6 @@ package source
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 	"testing"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -12,24 +11,11 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/samples"
 )
 
-// stateOf writes a state from entries of the form "TYPE.NAME DEPENDENCY... {ATTRIBUTES}".
-func stateOf(entries ...string) string {
-	var resources []string
-	for _, entry := range entries {
-		head, attributes, _ := strings.Cut(entry, "{")
-		words := strings.Fields(head)
-		kind, name, _ := strings.Cut(words[0], ".")
-		dependencies, _ := json.Marshal(words[1:])
-		resources = append(resources, fmt.Sprintf(`{"mode": "managed", "type": %q, "name": %q, "instances": [{"dependencies": %s, "attributes": {%s}]}`,
-			kind, name, dependencies, attributes))
-	}
-	return `{"version": 4, "serial": 1, "lineage": "sample", "resources": [` + strings.Join(resources, ",") + "]}"
-}
-
 func TestOneOfTwoClustersMustBeNamed(t *testing.T) {
-	path := saved(t, "two.tfstate", sample(t, "two.tfstate"))
+	path := samples.Save(t, "two.tfstate", sample(t, "two.tfstate"))
 	assert.Equal(t, "Terraform has 2 clusters: module.server.rke_cluster.this, rancher2_cluster_v2.apps", refusal(t, path))
 	assert.Equal(t, "Terraform has no cluster rke_cluster.this", refusal(t, path+"#rke_cluster.this"))
 
@@ -56,12 +42,12 @@ func TestAStateGivesTheBestListThatItHas(t *testing.T) {
 		"192.0.2.3": {`rancher2_cluster.imported {"id": "c-1", "ca_cert": "UEVNLQ=="}`, `rke_cluster.a {"ca_crt": "PEM-", "nodes": [{"address": "192.0.2.3"}]}`},
 		"192.0.2.9": {vm},
 	} {
-		nodes := nodesOf(t, saved(t, "terraform.tfstate", stateOf(entries...)))
+		nodes := nodesOf(t, samples.Save(t, "terraform.tfstate", samples.State(entries...)))
 		require.Len(t, nodes, 1, want)
 		assert.Equal(t, want, nodes[0].Address)
 	}
-	assert.Contains(t, refusal(t, saved(t, "a.tfstate", stateOf(vm, `rancher2_cluster.a {"id": "c-1"}`))), "names no node")
-	assert.Equal(t, "vsphere_virtual_machine.off: the address is missing", refusal(t, saved(t, "a.tfstate", stateOf(`vsphere_virtual_machine.off {"id": "1"}`))))
+	assert.Contains(t, refusal(t, samples.Save(t, "a.tfstate", samples.State(vm, `rancher2_cluster.a {"id": "c-1"}`))), "names no node")
+	assert.Equal(t, "vsphere_virtual_machine.off: the address is missing", refusal(t, samples.Save(t, "a.tfstate", samples.State(`vsphere_virtual_machine.off {"id": "1"}`))))
 }
 
 func TestAPlanSetsApartTheNodesThatAreNotKnownYet(t *testing.T) {
@@ -80,10 +66,10 @@ func TestAPlanSetsApartTheNodesThatAreNotKnownYet(t *testing.T) {
 		var p tfjson.Plan
 		require.NoError(t, json.Unmarshal(fmt.Appendf(nil, `{"format_version": "1.2", "resource_changes": [
 			{"address": "rke_cluster.a", "mode": "managed", "type": "rke_cluster", "change": {"after": %s, "after_unknown": %s}}]}`, c.after, c.unknown), &p))
-		found, err := Planned(&p, facts.Origin{Path: "/infra"})
+		nodes, unchecked, err := reader.Planned(&p, facts.Origin{Path: "/infra"})
 		require.NoError(t, err)
-		assert.Len(t, found.Nodes, c.known, c.after)
-		assert.Len(t, found.Unchecked, c.unchecked, c.after)
+		assert.Len(t, nodes, c.known, c.after)
+		assert.Len(t, unchecked, c.unchecked, c.after)
 	}
 }
 
@@ -98,13 +84,13 @@ func BenchmarkState(b *testing.B) {
 			}
 			entries = append(entries, entry)
 		}
-		state := stateOf(entries...)
-		origin := facts.Origin{Path: saved(b, "terraform.tfstate", state)}
+		state := samples.State(entries...)
+		origin := facts.Origin{Path: samples.Save(b, "terraform.tfstate", state)}
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 			b.SetBytes(int64(len(state)))
 			b.ReportAllocs()
 			for b.Loop() {
-				found, err := Nodes(b.Context(), origin)
+				found, err := reader.Nodes(b.Context(), origin)
 				require.NoError(b, err)
 				require.Len(b, found.Nodes, 200)
 			}

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -39,7 +41,7 @@ func templated(where, what string) error {
 // yamlProblem says why text could not be read, and quotes none of it.
 func yamlProblem(name string, text []byte, err error) error {
 	if at := directive.FindIndex(text); at != nil {
-		return templated(place(name, lineAt(text, at[0])), "the file")
+		return templated(fileLine(name, lineAt(text, at[0])), "the file")
 	}
 	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = errors.New(typeErr.Errors[0])
@@ -62,7 +64,7 @@ func checkShape(name string, root *yaml.Node) error {
 			total = min(total+size(child), maxValues+1)
 		}
 		if n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys {
-			excess = problem("check that this is the right file", "%s: a section has more than %d keys", place(name, n.Line), maxKeys)
+			excess = problem("check that this is the right file", "%s: a section has more than %d keys", fileLine(name, n.Line), maxKeys)
 		}
 		if n.Anchor != "" {
 			sizes[n] = total
@@ -83,4 +85,31 @@ func lowerKeys(n *yaml.Node) {
 		}
 		lowerKeys(child)
 	}
+}
+
+// value is a string, a number or a boolean. RKE writes an unset one as "".
+type value struct {
+	text     string
+	line     int
+	template bool
+	// unknown is set in a Terraform plan, for a value that is known only after the apply.
+	unknown bool
+}
+
+func (v *value) UnmarshalYAML(n *yaml.Node) error {
+	// Unquoted, {{ x }} is a mapping whose key is a mapping.
+	braces := n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
+	if n.Kind != yaml.ScalarNode && !braces {
+		return fmt.Errorf("line %d: a list or a section stands where one value belongs", n.Line)
+	}
+	*v = value{text: strings.TrimSpace(n.Value), line: n.Line, template: braces || template.MatchString(n.Value)}
+	return nil
+}
+
+func (v *value) UnmarshalJSON(raw []byte) error {
+	if json.Unmarshal(raw, &v.text) != nil {
+		v.text = string(raw) // a number or a boolean
+	}
+	v.text = strings.TrimSpace(v.text)
+	return nil
 }

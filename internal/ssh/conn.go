@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/remote"
 )
 
 // Conn is a login on one host.
@@ -18,27 +21,27 @@ type Conn struct {
 	HostKey string
 	// IP is where the address led. It is not valid for a name that a bastion resolved.
 	IP netip.Addr
-	// Notes warn of certificates on the route that are about to lapse.
+	// Notes warn of certificates on the route that are about to expire.
 	Notes []string
 
-	hop    *hop
-	via    *Conn
-	client *ssh.Client
-	life   context.Context
-	end    context.CancelCauseFunc
+	hop      *hop
+	via      *Conn
+	client   *ssh.Client
+	lifetime context.Context
+	end      context.CancelCauseFunc
 
-	reads      atomic.Uint64 // grows whenever the host is heard from
-	asking     atomic.Bool   // a keepalive is under way
+	reads      atomic.Uint64 // counts the reads from the host
+	pinging    atomic.Bool   // a keepalive is under way
 	retired    atomic.Bool
 	handshakes chan struct{} // the logins under way through this host
-	memos      sync.Map
+	cache      sync.Map
 
 	users int // guarded by Pool.mu
 	idle  *time.Timer
 }
 
 // Retire makes the next work on this host log in again. A login keeps the groups
-// and the sshd settings that it began with, so it would never see them mended.
+// and the sshd settings that it began with, so it would never see a fix to them.
 func (c *Conn) Retire() { c.retired.Store(true) }
 
 // Dial connects from the host to a "tcp" address or a "unix" socket.
@@ -58,12 +61,12 @@ func Prohibited(err error) bool {
 	return ok && rejection.Reason == ssh.Prohibited
 }
 
-// do runs work under watch, and blames the connection if that is what failed.
+// do runs work with keepalives, and returns the connection's error if that is what failed.
 func (c *Conn) do(ctx context.Context, work Work) error {
 	defer c.watch()()
 	workCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	defer context.AfterFunc(c.lifetime, cancel)()
 
 	err := work(workCtx, c)
 	if err == nil {
@@ -81,8 +84,37 @@ func (c *Conn) do(ctx context.Context, work Work) error {
 
 // lost says why the connection ended, naming the first hop that failed.
 func (c *Conn) lost() error {
-	if c.via != nil && c.via.life.Err() != nil {
+	if c.via != nil && c.via.lifetime.Err() != nil {
 		return c.via.lost()
 	}
-	return c.hop.dropped(context.Cause(c.life))
+	return c.hop.dropped(context.Cause(c.lifetime))
+}
+
+// Remote returns the pool as the other system packages use it.
+func (p *Pool) Remote() remote.Pool { return remotePool{p} }
+
+type remotePool struct{ pool *Pool }
+
+func (p remotePool) Fresh(ctx context.Context, access facts.Access, work remote.Work) error {
+	return p.pool.Fresh(ctx, access, func(ctx context.Context, c *Conn) error { return work(ctx, remoteConn{c}) })
+}
+
+func (p remotePool) Reuse(ctx context.Context, access facts.Access, hostKey string, work remote.Work) error {
+	return p.pool.Reuse(ctx, access, hostKey, func(ctx context.Context, c *Conn) error { return work(ctx, remoteConn{c}) })
+}
+
+type remoteConn struct{ *Conn }
+
+func (c remoteConn) Info() remote.Info {
+	return remote.Info{User: c.hop.user, HostKey: c.HostKey, IP: c.IP, Timeout: c.hop.timeout, Notes: c.Notes}
+}
+
+func (c remoteConn) Cache() *sync.Map { return &c.cache }
+
+func (c remoteConn) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	socket, err := c.Conn.Dial(ctx, network, address)
+	if Rejected(err) {
+		return nil, remote.RefusedError{Reason: err.Error(), ByPolicy: Prohibited(err)}
+	}
+	return socket, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// lapseWarning is how soon a certificate must lapse to be worth a note.
-const lapseWarning = time.Hour
+// expiryWarning is how soon a certificate must expire to be worth a note.
+const expiryWarning = time.Hour
 
 // credentials are the keys and certificates for one login.
 type credentials struct {
@@ -26,7 +26,7 @@ type credentials struct {
 	tried int
 	// unusable says why other keys and certificates cannot be offered.
 	unusable []spec.Problem
-	// locked are the encrypted key files that are worth asking about.
+	// locked are the encrypted key files that are worth pinging about.
 	locked []string
 	certs  []certificate
 }
@@ -44,7 +44,7 @@ type certificate struct {
 func (c *credentials) add(name string, signer ssh.Signer) {
 	if cert := asCertificate(signer.PublicKey()); cert != nil {
 		name = fmt.Sprintf("the agent's certificate %q", cert.KeyId)
-		if !c.current(certificate{cert, name}) {
+		if !c.checkValidity(certificate{cert, name}) {
 			return
 		}
 	}
@@ -82,8 +82,8 @@ func (c *credentials) addCertificate(file string, named bool) {
 	})
 }
 
-// certify puts each certificate ahead of the plain keys, with the key that it belongs to.
-func (c *credentials) certify() {
+// offerCertificates puts each certificate ahead of the plain keys, with the key that it belongs to.
+func (c *credentials) offerCertificates() {
 	var certified []offer
 	for _, cert := range c.certs {
 		i := slices.IndexFunc(c.offers, func(o offer) bool { return sameKey(o.signer.PublicKey(), cert.Key) })
@@ -93,22 +93,22 @@ func (c *credentials) certify() {
 				Message: cert.name + " belongs to none of the keys",
 				Fix:     "set keyFile to the key that it was issued for",
 			})
-		} else if signer, err := ssh.NewCertSigner(cert.Certificate, c.offers[i].signer); err == nil && c.current(cert) {
+		} else if signer, err := ssh.NewCertSigner(cert.Certificate, c.offers[i].signer); err == nil && c.checkValidity(cert) {
 			certified = append(certified, offer{cert.name, signer})
 		}
 	}
 	c.offers = slices.Concat(certified, c.offers)
 }
 
-// current reports whether a certificate is valid now, and records why if it is not.
-func (c *credentials) current(cert certificate) bool {
+// checkValidity reports whether a certificate is valid now, and records why if it is not.
+func (c *credentials) checkValidity(cert certificate) bool {
 	now := uint64(time.Now().Unix())
 	problem := spec.Problem{Code: spec.CodeSSHKey}
 	switch {
 	case now >= cert.ValidBefore:
-		problem.Message, problem.Fix = cert.name+" expired at "+stamp(cert.ValidBefore), "have the certificate issued again"
-	case now+clockSlack < cert.ValidAfter:
-		problem.Message, problem.Fix = cert.name+" is not valid until "+stamp(cert.ValidAfter), "check this machine's clock"
+		problem.Message, problem.Fix = cert.name+" expired at "+formatTime(cert.ValidBefore), "have the certificate issued again"
+	case now+clockSkew < cert.ValidAfter:
+		problem.Message, problem.Fix = cert.name+" is not valid until "+formatTime(cert.ValidAfter), "check this machine's clock"
 	default:
 		return true
 	}
@@ -116,14 +116,14 @@ func (c *credentials) current(cert certificate) bool {
 	return false
 }
 
-// clockSlack, in seconds, lets the host judge a certificate that was issued just now.
-const clockSlack = 300
+// clockSkew, in seconds, leaves it to the host to check a certificate that was issued just now.
+const clockSkew = 300
 
-func stamp(seconds uint64) string {
+func formatTime(seconds uint64) string {
 	return time.Unix(int64(min(seconds, math.MaxInt64)), 0).UTC().Format(time.RFC3339)
 }
 
-// asCertificate also sees through an agent's keys, which are opaque blobs.
+// asCertificate also works for an agent's keys, which are opaque blobs.
 func asCertificate(key ssh.PublicKey) *ssh.Certificate {
 	parsed, _ := ssh.ParsePublicKey(key.Marshal())
 	cert, _ := parsed.(*ssh.Certificate)
@@ -139,7 +139,7 @@ func (c *credentials) next(server *ssh.ClientAuthContext) (ssh.AuthMethod, error
 	return ssh.PublicKeys(c.offers[c.tried-1].signer), nil
 }
 
-// offered names what a host was shown.
+// offered lists the keys that were offered to a host.
 func (c *credentials) offered() string {
 	if c.tried == 0 {
 		return "any key: it allows no key logins"
@@ -147,15 +147,15 @@ func (c *credentials) offered() string {
 	return prose.Few(lists.Map(c.offers[:c.tried], func(o offer) string { return o.name }), 3)
 }
 
-// lapsing returns a warning if the login used a certificate that lapses soon.
-func (c *credentials) lapsing() string {
+// expiryNote returns a warning if the login used a certificate that expires soon.
+func (c *credentials) expiryNote() string {
 	if c.tried == 0 {
 		return ""
 	}
 	used := c.offers[c.tried-1]
 	cert := asCertificate(used.signer.PublicKey())
-	if cert == nil || cert.ValidBefore > uint64(time.Now().Add(lapseWarning).Unix()) {
+	if cert == nil || cert.ValidBefore > uint64(time.Now().Add(expiryWarning).Unix()) {
 		return ""
 	}
-	return fmt.Sprintf("%s lapses at %s; a run that has to log in again after that will block", used.name, stamp(cert.ValidBefore))
+	return fmt.Sprintf("%s expires at %s; a run that has to log in again after that will block", used.name, formatTime(cert.ValidBefore))
 }

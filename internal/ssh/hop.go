@@ -22,15 +22,15 @@ type hop struct {
 	user    string
 	timeout time.Duration
 	trust   trust
-	// identity is own, with the node's key added on a bastion that names none.
-	identity, own identity
+	// identity has the keys to try. On a bastion that names no key, it has the node's too, and ownIdentity does not.
+	identity, ownIdentity identity
 }
 
 func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.port)) }
 
 // key is equal for hops that can share a connection.
 func (h *hop) key() string {
-	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.own, h.trust)
+	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.ownIdentity, h.trust)
 	if h.via == nil {
 		return own
 	}

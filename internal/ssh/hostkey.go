@@ -15,41 +15,35 @@ import (
 )
 
 func (h *hop) checkHostKey(known records, key ssh.PublicKey) error {
-	err := h.judge(known, key)
+	err := h.verifyHostKey(known, key)
 	if !h.trust.acceptNew || !fault.Is(err, spec.CodeHostKeyUnknown) {
 		return err
 	}
 	if h.trust.files[0] == os.DevNull {
 		return nil
 	}
-	err = h.accept(key)
+	err = h.recordHostKey(key)
 	if _, named := errors.AsType[spec.Problem](err); err != nil && !named {
-		return spec.Problem{
-			Code:    spec.CodeSSHConfig,
-			Message: fmt.Sprintf("cannot record the key of %s: %v", h, err),
-			Fix:     "set ssh.knownHosts to a file that can be written, or to /dev/null to trust keys for this run only",
-		}
+		return fault.New(spec.CodeSSHConfig, "set ssh.knownHosts to a file that can be written, or to /dev/null to trust keys for this run only",
+			"cannot record the key of %s: %v", h, err)
 	}
 	return err
 }
 
-// judge returns nil for a key that the records vouch for.
-func (h *hop) judge(known records, key ssh.PublicKey) error {
+// verifyHostKey returns nil for a key that known_hosts trusts.
+func (h *hop) verifyHostKey(known records, key ssh.PublicKey) error {
 	cert, isCert := key.(*ssh.Certificate)
 	if known.has(revoked, key) || isCert && known.has(revoked, cert.SignatureKey) {
-		return spec.Problem{
-			Code:    spec.CodeHostKeyChanged,
-			Message: fmt.Sprintf("the key of %s, %s, is marked as revoked", h, fingerprint(key)),
-			Fix:     "give the host a new key",
-		}
+		return fault.New(spec.CodeHostKeyChanged, "give the host a new key",
+			"the key of %s, %s, is marked as revoked", h, fingerprint(key))
 	}
-	var certFault string
+	var certProblem string
 	if isCert && cert.CertType == ssh.HostCert && known.has(authority, cert.SignatureKey) {
 		err := new(ssh.CertChecker).CheckCert(h.trust.principal, cert)
 		if err == nil {
 			return nil
 		}
-		certFault = fmt.Sprintf(", and its certificate is not valid (%v)", err)
+		certProblem = fmt.Sprintf(", and its certificate is not valid (%v)", err)
 	}
 	if known.has(plainKey, key) {
 		return nil
@@ -63,16 +57,13 @@ func (h *hop) judge(known records, key ssh.PublicKey) error {
 				prose.ShellWord(h.trust.name), prose.ShellWord(old.file)),
 		}
 	}
-	return spec.Problem{
-		Code:    spec.CodeHostKeyUnknown,
-		Message: fmt.Sprintf("the key of %s, %s %s, is not in %s%s", h, bare(key).Type(), fingerprint(key), h.trust.files[0], certFault),
-		Fix:     "if that is the host's key, pass --accept-new-host-keys or set `ssh.hostKeys: accept-new`",
-	}
+	return fault.New(spec.CodeHostKeyUnknown, "if that is the host's key, pass --accept-new-host-keys or set `ssh.hostKeys: accept-new`",
+		"the key of %s, %s %s, is not in %s%s", h, withoutCertificate(key).Type(), fingerprint(key), h.trust.files[0], certProblem)
 }
 
-// accept appends a new key. It looks again under a lock, since another login,
+// recordHostKey appends a new key. It looks again under a lock, since another login,
 // or another process, may have recorded the host meanwhile.
-func (h *hop) accept(key ssh.PublicKey) error {
+func (h *hop) recordHostKey(key ssh.PublicKey) error {
 	name := h.trust.files[0]
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
@@ -89,14 +80,14 @@ func (h *hop) accept(key ssh.PublicKey) error {
 	if err != nil {
 		return err
 	}
-	if err := h.judge(known, key); !fault.Is(err, spec.CodeHostKeyUnknown) {
+	if err := h.verifyHostKey(known, key); !fault.Is(err, spec.CodeHostKeyUnknown) {
 		return err
 	}
 	text, err := os.ReadFile(name)
 	if err != nil {
 		return err
 	}
-	line := h.trust.name + " " + string(ssh.MarshalAuthorizedKey(bare(key)))
+	line := h.trust.name + " " + string(ssh.MarshalAuthorizedKey(withoutCertificate(key)))
 	if len(text) > 0 && text[len(text)-1] != '\n' {
 		line = "\n" + line
 	}
@@ -104,12 +95,12 @@ func (h *hop) accept(key ssh.PublicKey) error {
 	return err
 }
 
-// bare returns the key inside a certificate, which stays when that is renewed.
-func bare(key ssh.PublicKey) ssh.PublicKey {
+// withoutCertificate returns the key inside a certificate, which stays when that is renewed.
+func withoutCertificate(key ssh.PublicKey) ssh.PublicKey {
 	if cert, ok := key.(*ssh.Certificate); ok {
 		return cert.Key
 	}
 	return key
 }
 
-func fingerprint(key ssh.PublicKey) string { return ssh.FingerprintSHA256(bare(key)) }
+func fingerprint(key ssh.PublicKey) string { return ssh.FingerprintSHA256(withoutCertificate(key)) }

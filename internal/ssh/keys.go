@@ -16,43 +16,43 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-var usualKeyFiles = []string{".ssh/id_ed25519", ".ssh/id_ecdsa", ".ssh/id_rsa"}
+var defaultKeyFiles = []string{".ssh/id_ed25519", ".ssh/id_ecdsa", ".ssh/id_rsa"}
 
 // identity says where the keys for one hop come from.
 type identity struct {
-	keyFiles  []string
-	certFiles []string
-	usual     bool   // also try the usual key files
-	only      bool   // the agent may sign for the key files, and offer no other key
-	agent     string // its socket
+	keyFiles       []string
+	certFiles      []string
+	useDefaults    bool   // also try the default key files
+	identitiesOnly bool   // the agent may sign for the key files, and offer no other key
+	agent          string // its socket
 }
 
 // credentials gathers what can be offered, in order: the named key files, the
-// agent's keys, the usual key files. The agent signs until ctx ends.
+// agent's keys, the default key files. The agent signs until ctx ends.
 func (k *keyring) credentials(ctx context.Context, id identity, texts inline) *credentials {
-	held := sync.OnceValue(func() []ssh.Signer { return agentKeys(ctx, id.agent) })
+	fromAgent := sync.OnceValue(func() []ssh.Signer { return agentKeys(ctx, id.agent) })
 	c := &credentials{texts: texts}
 	for _, file := range id.certFiles {
 		c.addCertificate(file, true)
 	}
 	for _, file := range id.keyFiles {
-		signer, err := k.load(file, texts, held)
+		signer, err := k.load(file, texts, fromAgent)
 		c.addFile(file, signer, err, true)
 	}
-	if !id.only {
-		for _, signer := range held() {
+	if !id.identitiesOnly {
+		for _, signer := range fromAgent() {
 			c.add("the agent's key "+fingerprint(signer.PublicKey()), signer)
 		}
 	}
-	if id.usual {
+	if id.useDefaults {
 		needed := len(c.offers)+len(c.locked) == 0
-		for _, name := range usualKeyFiles {
-			if signer, err := k.load(inHome(name), texts, held); !errors.Is(err, fs.ErrNotExist) {
+		for _, name := range defaultKeyFiles {
+			if signer, err := k.load(inHome(name), texts, fromAgent); !errors.Is(err, fs.ErrNotExist) {
 				c.addFile(inHome(name), signer, err, needed)
 			}
 		}
 	}
-	c.certify()
+	c.offerCertificates()
 	return c
 }
 
@@ -60,7 +60,7 @@ var errLocked = errors.New("the key is encrypted")
 
 // load returns the key in a file. One that cannot be used as it is, being
 // encrypted, on a hardware token or only the public half, may be in the agent.
-func (k *keyring) load(file string, texts inline, held func() []ssh.Signer) (ssh.Signer, error) {
+func (k *keyring) load(file string, texts inline, fromAgent func() []ssh.Signer) (ssh.Signer, error) {
 	k.mu.Lock()
 	signer := k.keys[file]
 	k.mu.Unlock()
@@ -85,8 +85,8 @@ func (k *keyring) load(file string, texts inline, held func() []ssh.Signer) (ssh
 	if public == nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(held(), func(s ssh.Signer) bool { return sameKey(s.PublicKey(), public) }); i >= 0 {
-		return held()[i], nil
+	if i := slices.IndexFunc(fromAgent(), func(s ssh.Signer) bool { return sameKey(s.PublicKey(), public) }); i >= 0 {
+		return fromAgent()[i], nil
 	}
 	return nil, err
 }

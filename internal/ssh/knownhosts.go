@@ -6,11 +6,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -40,19 +42,16 @@ type record struct {
 
 type records []record
 
-// load finds the host's lines. The knownhosts package is not used for this: it
-// misses a line that follows a BOM or is in another letter case, and a missed
-// line would let accept-new take a changed key for a new one.
+// load finds the host's lines. The knownhosts package reads only paths, so it cannot be given decoded text. It
+// also misses lines that ssh finds (in another letter case, or by a wildcard on a port other than 22), which would
+// let accept-new take a changed key for a new one, and it accepts an authority's own key as a host key.
 func (t trust) load() (records, error) {
 	var found records
 	for _, file := range t.files {
 		text, err := readText(file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, spec.Problem{
-				Code:    spec.CodeSSHConfig,
-				Message: "cannot read the known hosts: " + err.Error(),
-				Fix:     "make it a readable text file, or set ssh.knownHosts to one",
-			}
+			return nil, fault.New(spec.CodeSSHConfig, "make it a readable text file, or set ssh.knownHosts to one",
+				"cannot read the known hosts: %v", err)
 		}
 		for i, line := range strings.Split(text, "\n") {
 			r, fields := record{file: file, line: i + 1}, strings.Fields(line)
@@ -62,7 +61,7 @@ func (t trust) load() (records, error) {
 			if len(fields) < 3 || fields[0][0] == '#' || !t.namedBy(fields[0], r.marker) {
 				continue
 			}
-			// Like ssh, pass over a key that cannot be read.
+			// Like ssh, skip a key that cannot be read.
 			if r.key, _, _, _, err = ssh.ParseAuthorizedKey([]byte(fields[1] + " " + fields[2])); err == nil {
 				found = append(found, r)
 			}
@@ -110,4 +109,30 @@ func (rs records) algorithms() []string {
 	}
 	return append(algorithms, ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
 		ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
+}
+
+// OpenSSH's patterns know * and ?, and no character classes.
+var literalBrackets = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `\`, `\\`)
+
+// matchList reports whether name matches one of the patterns, and none that begins with "!".
+func matchList(patterns []string, name string) bool {
+	matched := false
+	for _, pattern := range patterns {
+		if pattern, negated := strings.CutPrefix(pattern, "!"); match(pattern, name) {
+			if negated {
+				return false
+			}
+			matched = true
+		}
+	}
+	return matched
+}
+
+func match(pattern, name string) bool {
+	// Each login goes through all of known_hosts, where nearly every pattern is a plain name.
+	if !strings.ContainsAny(pattern, "*?") {
+		return strings.EqualFold(pattern, name)
+	}
+	ok, _ := path.Match(literalBrackets.Replace(strings.ToLower(pattern)), strings.ToLower(name))
+	return ok
 }

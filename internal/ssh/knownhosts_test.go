@@ -19,7 +19,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-func TestHostKeysAreJudgedByTheRecord(t *testing.T) {
+func TestHostKeysAreCheckedAgainstKnownHosts(t *testing.T) {
 	w := newWorld(t)
 	s := w.server()
 	own, other := " "+publicLine(s.hostKey()), " "+publicLine(signerOf(newKey()).PublicKey())

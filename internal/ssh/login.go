@@ -19,9 +19,9 @@ import (
 const (
 	// maxHandshakes caps the logins under way through one bastion.
 	maxHandshakes = 10
-	// turnLimit is how long a login counts against that cap. Without it, dead
+	// slotLimit is how long a login counts against that cap. Without it, dead
 	// hosts would wait out their timeouts one batch after another.
-	turnLimit = time.Second
+	slotLimit = time.Second
 
 	// A busy sshd drops connections before the login (MaxStartups). These
 	// attempts span about three seconds.
@@ -70,9 +70,9 @@ func (p *Pool) attempt(ctx context.Context, h *hop, hostKey string) (*Conn, erro
 		return nil, ctx.Err()
 	case via.handshakes <- struct{}{}:
 	}
-	endTurn := sync.OnceFunc(func() { <-via.handshakes })
-	defer endTurn()
-	defer time.AfterFunc(turnLimit, endTurn).Stop()
+	freeSlot := sync.OnceFunc(func() { <-via.handshakes })
+	defer freeSlot()
+	defer time.AfterFunc(slotLimit, freeSlot).Stop()
 
 	conn, err := p.connect(ctx, via, h, hostKey)
 	if err != nil && via.Check(ctx) != nil && ctx.Err() == nil {
@@ -82,7 +82,7 @@ func (p *Pool) attempt(ctx context.Context, h *hop, hostKey string) (*Conn, erro
 }
 
 func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (*Conn, error) {
-	texts, err := h.identity.fetchInline(ctx)
+	texts, err := p.fetchInline(ctx, h.identity)
 	if err != nil {
 		return nil, err
 	}
@@ -98,16 +98,16 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	}
 
 	conn := &Conn{hop: h, via: via, handshakes: make(chan struct{}, maxHandshakes)}
-	socket, err := conn.open(ctx, p.life)
+	socket, err := conn.open(ctx, p.lifetime)
 	if err != nil {
 		if Prohibited(err) {
 			via.Retire()
 		}
 		return nil, h.unreachable(ctx, err)
 	}
-	disarm := context.AfterFunc(ctx, func() { conn.end(errSilent) })
+	stopTimeout := context.AfterFunc(ctx, func() { conn.end(errSilent) })
 	err = conn.handshake(socket, keys, known, hostKey)
-	if !disarm() && err == nil {
+	if !stopTimeout() && err == nil {
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -118,7 +118,7 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	return conn, nil
 }
 
-// open makes the connection that the handshake runs over, and ties it to c's life.
+// open makes the connection that the handshake runs over, and ties it to c's lifetime.
 func (c *Conn) open(ctx, parent context.Context) (net.Conn, error) {
 	var socket net.Conn
 	if c.via == nil {
@@ -132,13 +132,13 @@ func (c *Conn) open(ctx, parent context.Context) (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		socket, parent = detach(channel), c.via.life
+		socket, parent = detach(channel), c.via.lifetime
 		c.IP, _ = netip.ParseAddr(c.hop.host)
 		c.Notes = slices.Clone(c.via.Notes)
 	}
-	c.life, c.end = context.WithCancelCause(parent)
-	context.AfterFunc(c.life, func() { _ = socket.Close() })
-	return heardConn{socket, c}, nil
+	c.lifetime, c.end = context.WithCancelCause(parent)
+	context.AfterFunc(c.lifetime, func() { _ = socket.Close() })
+	return countingConn{socket, c}, nil
 }
 
 // detach returns a connection whose Close ends pending reads at once. Those of
@@ -157,14 +157,14 @@ func detach(channel net.Conn) net.Conn {
 
 func (c *Conn) handshake(socket net.Conn, keys *credentials, known records, pinned string) error {
 	h := c.hop
-	// The callback runs again at every rekeying, when the first key is the pin.
+	// The callback runs again at every rekeying, when the key must be the same as the first.
 	checkHost := func(_ string, _ net.Addr, key ssh.PublicKey) error {
 		got := fingerprint(key)
 		switch {
 		case c.HostKey == got:
 			return nil
 		case pinned != "" && pinned != got:
-			return h.replaced(pinned, got)
+			return h.keyNotPinned(pinned, got)
 		}
 		if err := h.checkHostKey(known, key); err != nil {
 			return err
@@ -183,7 +183,7 @@ func (c *Conn) handshake(socket net.Conn, keys *credentials, known records, pinn
 	}
 	c.client = ssh.NewClient(conn, channels, requests)
 	go func() { c.end(c.client.Wait()) }()
-	if note := keys.lapsing(); note != "" {
+	if note := keys.expiryNote(); note != "" {
 		c.Notes = append(c.Notes, note)
 	}
 	return nil

@@ -1,45 +1,52 @@
 // Package ssh logs in to hosts as the ssh command would, and keeps one
-// connection to each, so that a whole run costs a node one login.
+// connection to each, so that a whole run logs in to a node only once.
 package ssh
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/spec"
 )
 
-// idleLimit outlasts the longest usual gap between two steps on a node: the
+// idleLimit is longer than the longest usual gap between two steps on a node: the
 // wait for Rancher to remove the cluster.
 const idleLimit = time.Hour
 
-// keptLimit bounds memory: a connection that has served a purge holds about half a megabyte.
+// maxKeptConns bounds memory: a connection that has served a purge holds about half a megabyte.
 // A larger cluster's nodes log in once for each step.
-const keptLimit = 128
+const maxKeptConns = 128
 
 var errClosed = errors.New("the connection was closed")
 
 // Pool holds the connections to nodes and bastions. It is safe for concurrent use.
 type Pool struct {
-	life     context.Context
-	end      context.CancelCauseFunc
-	maxIdle  time.Duration
-	maxKept  int
-	unlocked keyring
-	bastions singleflight.Group
+	lifetime   context.Context
+	end        context.CancelCauseFunc
+	maxIdle    time.Duration
+	maxKept    int
+	unlocked   keyring
+	readInline InlineReader
+	bastions   singleflight.Group
 
 	mu    sync.Mutex
 	conns map[string]*Conn // by hop.key
 }
 
-// NewPool returns an empty pool.
-func NewPool() *Pool {
-	life, end := context.WithCancelCause(context.Background())
-	return &Pool{life: life, end: end, maxIdle: idleLimit, maxKept: keptLimit, conns: map[string]*Conn{}}
+// InlineReader returns the text of a key or certificate that is written in a source, such as cluster.yml.
+type InlineReader func(context.Context, facts.Inline) (string, error)
+
+// NewPool returns an empty pool. readInline may be nil if no node comes from a source.
+func NewPool(readInline InlineReader) *Pool {
+	lifetime, end := context.WithCancelCause(context.Background())
+	return &Pool{lifetime: lifetime, end: end, readInline: readInline, maxIdle: idleLimit, maxKept: maxKeptConns, conns: map[string]*Conn{}}
 }
 
 // Close ends every connection, also those in use.
@@ -51,7 +58,7 @@ func (p *Pool) Close() error {
 // Work is something done on a host. Its context ends when the connection does.
 type Work func(context.Context, *Conn) error
 
-// Fresh logs in anew, does the work, and keeps the connection for Reuse.
+// Fresh logs in again, does the work, and keeps the connection for Reuse.
 func (p *Pool) Fresh(ctx context.Context, access facts.Access, work Work) error {
 	node, err := route(access)
 	if err != nil {
@@ -61,7 +68,7 @@ func (p *Pool) Fresh(ctx context.Context, access facts.Access, work Work) error 
 }
 
 // Reuse does the work on the host whose key has the given fingerprint, over the
-// kept connection if there is one. Should that prove dead, the work starts
+// kept connection if there is one. If that one is dead, the work starts
 // again on a new one, so it must be safe to repeat.
 func (p *Pool) Reuse(ctx context.Context, access facts.Access, hostKey string, work Work) error {
 	node, err := route(access)
@@ -71,9 +78,9 @@ func (p *Pool) Reuse(ctx context.Context, access facts.Access, hostKey string, w
 	if conn := p.take(node); conn != nil {
 		defer p.leave(conn)
 		if conn.HostKey != hostKey {
-			return node.replaced(hostKey, conn.HostKey)
+			return node.keyNotPinned(hostKey, conn.HostKey)
 		}
-		if err := conn.do(ctx, work); err == nil || ctx.Err() != nil || conn.life.Err() == nil {
+		if err := conn.do(ctx, work); err == nil || ctx.Err() != nil || conn.lifetime.Err() == nil {
 			return err
 		}
 	}
@@ -97,7 +104,7 @@ func (p *Pool) take(h *hop) *Conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	conn := p.conns[h.key()]
-	if conn == nil || conn.life.Err() != nil || conn.retired.Load() {
+	if conn == nil || conn.lifetime.Err() != nil || conn.retired.Load() {
 		return nil
 	}
 	conn.users++
@@ -125,7 +132,7 @@ func (p *Pool) keep(conn *Conn) {
 	if conn.via != nil {
 		conn.via.users++
 	}
-	context.AfterFunc(conn.life, func() { p.forget(conn) })
+	context.AfterFunc(conn.lifetime, func() { p.forget(conn) })
 }
 
 // leave releases a node's connection, and does not keep it if the pool is full.
@@ -169,4 +176,42 @@ func (p *Pool) forget(conn *Conn) {
 	if key := conn.hop.key(); p.conns[key] == conn {
 		delete(p.conns, key)
 	}
+}
+
+// bastion returns the shared connection to a jump host, held for the caller.
+func (p *Pool) bastion(ctx context.Context, h *hop) (*Conn, error) {
+	keys := fmt.Sprint(h.identity.bySource())
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case result := <-p.bastions.DoChan(h.key(), func() (any, error) { return p.share(h, keys) }):
+			login := result.Val.(sharedLogin)
+			if result.Err == nil {
+				p.hold(login.conn)
+				return login.conn, nil
+			}
+			// If the login failed with another node's key, try again with this node's.
+			if login.keys == keys || !fault.Is(result.Err, spec.CodeSSHLogin, spec.CodeSSHKey) {
+				return nil, result.Err
+			}
+		}
+	}
+}
+
+// sharedLogin is a login on a bastion, and the keys that it was tried with.
+type sharedLogin struct {
+	conn *Conn
+	keys string
+}
+
+func (p *Pool) share(h *hop, keys string) (login sharedLogin, err error) {
+	if login = (sharedLogin{p.take(h), keys}); login.conn == nil {
+		// Many nodes wait for this login, so it must outlive the first of them.
+		if login.conn, err = p.login(p.lifetime, h, ""); err != nil {
+			return login, err
+		}
+	}
+	p.release(login.conn)
+	return login, nil
 }

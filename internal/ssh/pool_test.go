@@ -192,9 +192,9 @@ func TestNodesShareOneBastionLoginAndTakeTurns(t *testing.T) {
 	}
 	start, done := time.Now(), make(chan error)
 	go func() { done <- w.loginAll(hosts...) }()
-	// Hosts that hang give up their turn, but no sooner than turnLimit.
+	// Hosts that hang give up their turn, but no sooner than slotLimit.
 	require.Eventually(t, func() bool { return arrived.Load() > maxHandshakes }, time.Minute, time.Millisecond)
-	assert.GreaterOrEqual(t, time.Since(start), turnLimit)
+	assert.GreaterOrEqual(t, time.Since(start), slotLimit)
 	close(proceed)
 	require.NoError(t, <-done)
 	assert.EqualValues(t, 1, bastion.logins.Load())

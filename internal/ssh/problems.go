@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -26,23 +27,14 @@ func (h *hop) unreachable(ctx context.Context, err error) error {
 	netErr, _ := errors.AsType[net.Error](err)
 	switch {
 	case Prohibited(err):
-		return spec.Problem{
-			Code:    spec.CodeSSHForwarding,
-			Message: fmt.Sprintf("%s does not allow forwarding to %s", h.via, h.address()),
-			Fix:     "on the bastion, set `AllowTcpForwarding yes` in /etc/ssh/sshd_config, check PermitOpen and the key's options, and reload sshd",
-		}
+		return fault.New(spec.CodeSSHForwarding, "on the bastion, set `AllowTcpForwarding yes` in /etc/ssh/sshd_config, check PermitOpen and the key's options, and reload sshd",
+			"%s does not allow forwarding to %s", h.via, h.address())
 	case lookup, strings.Contains(relayed, "name"), strings.Contains(relayed, "no such host"):
-		return spec.Problem{
-			Code:    spec.CodeSSHNameNotFound,
-			Message: fmt.Sprintf("cannot find the name of %s", h),
-			Fix:     fmt.Sprintf("check the spelling of %s, or give an IP address", h.host),
-		}
+		return fault.New(spec.CodeSSHNameNotFound, fmt.Sprintf("check the spelling of %s, or give an IP address", h.host),
+			"cannot find the name of %s", h)
 	case errors.Is(err, syscall.ECONNREFUSED), strings.Contains(relayed, "refused"):
-		return spec.Problem{
-			Code:    spec.CodeSSHRefused,
-			Message: fmt.Sprintf("%s refused the connection", h),
-			Fix:     fmt.Sprintf("start sshd there (`sudo systemctl start sshd`), or set %s to the port that it listens on", h.setting("port")),
-		}
+		return fault.New(spec.CodeSSHRefused, fmt.Sprintf("start sshd there (`sudo systemctl start sshd`), or set %s to the port that it listens on", h.setting("port")),
+			"%s refused the connection", h)
 	case ctx.Err() != nil, netErr != nil && netErr.Timeout(), strings.Contains(relayed, "timed out"):
 		return h.timedOut()
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH),
@@ -67,19 +59,13 @@ func (h *hop) handshakeFailed(ctx context.Context, keys *credentials, err error)
 	case strings.Contains(text, "unable to authenticate"), strings.Contains(text, "too many authentication"):
 		return h.loginRefused(keys)
 	case strings.Contains(text, "agent:"):
-		return spec.Problem{
-			Code:    spec.CodeSSHKey,
-			Message: fmt.Sprintf("the SSH agent would not sign the login to %s", h),
-			Fix:     "unlock the agent or confirm its prompt, or set " + h.setting("keyFile"),
-		}
+		return fault.New(spec.CodeSSHKey, "unlock the agent or confirm its prompt, or set "+h.setting("keyFile"),
+			"the SSH agent would not sign the login to %s", h)
 	case keys.tried == 0 && isReset(err):
 		return resetError{h.dropped(err)}
 	}
-	return spec.Problem{
-		Code:    spec.CodeSSHConnection,
-		Message: fmt.Sprintf("the SSH handshake with %s failed: %v", h, errors.Unwrap(err)),
-		Fix:     fmt.Sprintf("check that this port is sshd's; `%s` shows more", h.command("ssh -v")),
-	}
+	return fault.New(spec.CodeSSHConnection, fmt.Sprintf("check that this port is sshd's; `%s` shows more", h.command("ssh -v")),
+		"the SSH handshake with %s failed: %v", h, errors.Unwrap(err))
 }
 
 func isReset(err error) bool {
@@ -103,19 +89,13 @@ func (h *hop) dropped(cause error) error {
 	if errors.Is(cause, errSilent) {
 		return h.timedOut()
 	}
-	return spec.Problem{
-		Code:    spec.CodeSSHConnection,
-		Message: fmt.Sprintf("%s dropped the connection", h),
-		Fix:     "look in sshd's log there; if it is busy, raise MaxStartups in /etc/ssh/sshd_config",
-	}
+	return fault.New(spec.CodeSSHConnection, "look in sshd's log there; if it is busy, raise MaxStartups in /etc/ssh/sshd_config",
+		"%s dropped the connection", h)
 }
 
-func (h *hop) replaced(pinned, got string) error {
-	return spec.Problem{
-		Code:    spec.CodeIdentityChanged,
-		Message: fmt.Sprintf("%s is not the host that was approved: its key was %s and is now %s", h, pinned, got),
-		Fix:     fmt.Sprintf("if the approved host is gone, pass --dead %s; otherwise cancel the run and plan again", prose.ShellWord(h.alias)),
-	}
+func (h *hop) keyNotPinned(pinned, got string) error {
+	return fault.New(spec.CodeIdentityChanged, fmt.Sprintf("if the approved host is gone, pass --dead %s; otherwise cancel the run and plan again", prose.ShellWord(h.alias)),
+		"%s is not the host that was approved: its key was %s and is now %s", h, pinned, got)
 }
 
 func (h *hop) noKey(keys *credentials) error {
@@ -124,14 +104,11 @@ func (h *hop) noKey(keys *credentials) error {
 		problem.Message = fmt.Sprintf("no key for %s: %s", h, problem.Message)
 		return problem
 	}
-	return spec.Problem{
-		Code:    spec.CodeSSHKey,
-		Message: fmt.Sprintf("no key for %s: neither an SSH agent nor ~/.ssh has one", h),
-		Fix:     fmt.Sprintf("set %s, or load a key with `ssh-add FILE`", h.setting("keyFile")),
-	}
+	return fault.New(spec.CodeSSHKey, fmt.Sprintf("set %s, or load a key with `ssh-add FILE`", h.setting("keyFile")),
+		"no key for %s: neither an SSH agent nor ~/.ssh has one", h)
 }
 
-// loginRefused blames a key or certificate that could not be offered, if there
+// loginRefused names a key or certificate that could not be offered, if there
 // is one: it is likelier to be the cause than those that were.
 func (h *hop) loginRefused(keys *credentials) error {
 	problem := spec.Problem{

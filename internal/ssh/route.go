@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"net/url"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/login"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -53,11 +52,11 @@ func resolve(t target, s spec.SSH, depth int) (*hop, error) {
 	if err := h.locate(t, cfg); err != nil {
 		return nil, err
 	}
-	if h.own, err = h.chooseIdentity(t, cfg); err != nil {
+	if h.ownIdentity, err = h.chooseIdentity(t, cfg); err != nil {
 		return nil, err
 	}
-	if h.identity = h.own; h.bastion {
-		h.identity = h.own.borrow(t, s)
+	if h.identity = h.ownIdentity; h.bastion {
+		h.identity = h.ownIdentity.withNodeKey(t, s)
 	}
 	if h.trust, err = h.chooseTrust(s, cfg); err != nil {
 		return nil, err
@@ -95,7 +94,7 @@ func (h *hop) locate(t target, cfg *config) error {
 }
 
 func (h *hop) chooseIdentity(t target, cfg *config) (identity, error) {
-	id := identity{agent: os.Getenv("SSH_AUTH_SOCK"), only: t.KeyFile != "" || cfg.is("identitiesonly")}
+	id := identity{agent: os.Getenv("SSH_AUTH_SOCK"), identitiesOnly: t.KeyFile != "" || cfg.is("identitiesonly")}
 	var err error
 	if id.keyFiles, err = h.paths(cfg, "identityfile", t.KeyFile); err != nil {
 		return id, err
@@ -103,7 +102,7 @@ func (h *hop) chooseIdentity(t target, cfg *config) (identity, error) {
 	if id.certFiles, err = h.paths(cfg, "certificatefile", t.CertFile); err != nil {
 		return id, err
 	}
-	id.usual = t.KeyFile == "" && len(cfg.options["identityfile"]) == 0
+	id.useDefaults = t.KeyFile == "" && len(cfg.options["identityfile"]) == 0
 	if option, ok := cfg.first("identityagent"); ok && option.args[0] != "SSH_AUTH_SOCK" {
 		sockets, err := h.paths(cfg, "identityagent", "")
 		id.agent = cmp.Or(sockets...)
@@ -112,8 +111,8 @@ func (h *hop) chooseIdentity(t target, cfg *config) (identity, error) {
 	return id, nil
 }
 
-// borrow adds the node's key and certificate, where a bastion names none of its own.
-func (id identity) borrow(bastion target, node spec.SSH) identity {
+// withNodeKey adds the node's key and certificate, where a bastion names none of its own.
+func (id identity) withNodeKey(bastion target, node spec.SSH) identity {
 	if bastion.KeyFile == "" && node.KeyFile != "" {
 		id.keyFiles = append(slices.Clone(id.keyFiles), node.KeyFile)
 	}
@@ -164,12 +163,11 @@ func (h *hop) chooseJumps(t target, cfg *config, depth int) ([]target, error) {
 	}
 	var jumps []target
 	for jump := range strings.SplitSeq(list, ",") {
-		u, err := url.Parse("ssh://" + strings.TrimPrefix(jump, "ssh://"))
-		if err != nil || u.Hostname() == "" || len(jumps) == maxJumps {
+		to, ok := login.Parse(jump)
+		if !ok || len(jumps) == maxJumps {
 			return nil, option.problem(fmt.Sprintf("is not a list of up to %d hosts", maxJumps), "write [USER@]HOST[:PORT], with commas between hosts")
 		}
-		port, _ := strconv.Atoi(u.Port()) // digits, or empty for the default
-		jumps = append(jumps, target{Bastion: spec.Bastion{Address: u.Hostname(), User: u.User.Username(), Port: port}})
+		jumps = append(jumps, target{Bastion: to})
 	}
 	return jumps, nil
 }

@@ -38,7 +38,7 @@ func newWorld(t *testing.T) *world {
 	usual := systemConfig
 	t.Cleanup(func() { systemConfig = usual })
 	systemConfig = inHome("etc/ssh_config")
-	w := &world{T: t, pool: NewPool(), key: newKey()}
+	w := &world{T: t, pool: NewPool(nil), key: newKey()}
 	t.Cleanup(func() { _ = w.pool.Close() })
 	w.keyFile = w.writeKey("key", w.key, "")
 	return w
@@ -145,7 +145,7 @@ func (s *server) serve(w *world, conn net.Conn) {
 		if hook := s.beforeLogin.Load(); hook != nil {
 			(*hook)()
 		}
-		if meta.User() != "rke" || !sameKey(bare(key), signerOf(w.key).PublicKey()) {
+		if meta.User() != "rke" || !sameKey(withoutCertificate(key), signerOf(w.key).PublicKey()) {
 			return nil, errors.New("refused")
 		}
 		return nil, nil

@@ -26,16 +26,10 @@ func (c *Conn) Shell(ctx context.Context, script string, output io.Writer) (int,
 	if err := session.Start("sh"); err != nil {
 		return 0, fmt.Errorf("start a shell: %w", err)
 	}
-	ended := make(chan error, 1)
-	go func() {
+	_, err = await(ctx, func() (struct{}, error) {
 		_, _ = io.WriteString(stdin, script) // fails if the shell ends first
-		ended <- session.Wait()
-	}()
-	select {
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	case err = <-ended:
-	}
+		return struct{}{}, session.Wait()
+	})
 	if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
 		return exit.ExitStatus(), nil
 	}
@@ -48,19 +42,8 @@ const maxOutput = 64 << 20
 // Output feeds a script to sh, and returns what it printed, whatever its exit status.
 // An account that may run no command prints nothing, or a notice.
 func (c *Conn) Output(ctx context.Context, script string) (string, error) {
-	var output []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		output, err = c.run(ctx, script)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		return string(output), err
-	}
+	output, err := await(ctx, func() ([]byte, error) { return c.run(ctx, script) })
+	return string(output), err
 }
 
 func (c *Conn) run(ctx context.Context, script string) ([]byte, error) {
@@ -97,4 +80,21 @@ func (c *Conn) run(ctx context.Context, script string) ([]byte, error) {
 		return output, nil
 	}
 	return output, err
+}
+
+// await makes a call that takes no context, and stops waiting for it when ctx ends.
+func await[T any](ctx context.Context, call func() (T, error)) (none T, err error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return none, ctx.Err()
+	case err := <-done:
+		return result, err
+	}
 }

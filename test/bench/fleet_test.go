@@ -100,7 +100,7 @@ func (f *fleet) refill(hosts []*lab.Host) {
 
 // ping measures the round trip that is really obtained, by SSH keepalives.
 func (f *fleet) ping(roundTrip time.Duration) (pings sample) {
-	pool := ssh.NewPool()
+	pool := ssh.NewPool(nil)
 	defer pool.Close()
 	access := facts.Access{Address: f.addresses[roundTrip][0], SSH: spec.SSH{
 		User: "rke", KeyFile: f.lab.KeyFile, KnownHosts: f.lab.KnownHosts, Timeout: spec.Duration(operator.Patience),

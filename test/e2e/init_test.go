@@ -67,7 +67,7 @@ func TestASpecMadeFromATerraformFolderTakesTheClusterDown(t *testing.T) {
 
 	draft := sh.Run("init", "--from", ".").Exits(0)
 	assert.Empty(t, draft.Stderr)
-	assert.Regexp(t, `(?s)- module.nodes\n +- rancher2_cluster.staging\n +# Terraform takes these along.*\n +- terraform_data.dns\n`, draft.Stdout)
+	assert.Regexp(t, `(?s)- module.nodes\n +- rancher2_cluster.staging\n +# Terraform destroys these too.*\n +- terraform_data.dns\n`, draft.Stdout)
 	assert.Zero(t, w.Hosts[0].Logins()+w.Hosts[1].Logins())
 
 	sh.Write("sundown.yaml", draft.Stdout+fmt.Sprintf("ssh: {user: rke, keyFile: %s, knownHosts: %s}\n", w.KeyFile, w.KnownHosts))

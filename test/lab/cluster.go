@@ -1,11 +1,12 @@
 package lab
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/sundown/sundown/spec"
 )
@@ -55,9 +56,24 @@ func (l *Lab) Cluster(n int, options ClusterOptions) *Cluster {
 func (c *Cluster) EditSpec(edit func(*spec.Spec)) {
 	c.t.Helper()
 	edit(&c.Spec)
-	text, err := yaml.MarshalWithOptions(c.Spec, yaml.UseJSONMarshaler(), yaml.IndentSequence(true))
+	// The spec has only JSON tags, and JSON is YAML.
+	data, err := json.Marshal(c.Spec)
 	c.must(err)
-	c.SpecFile = c.WriteFile("sundown.yaml", string(text))
+	var document yaml.Node
+	c.must(yaml.Unmarshal(data, &document))
+	useBlockStyle(&document)
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	c.must(encoder.Encode(&document))
+	c.SpecFile = c.WriteFile("sundown.yaml", text.String())
+}
+
+func useBlockStyle(n *yaml.Node) {
+	n.Style = 0
+	for _, child := range n.Content {
+		useBlockStyle(child)
+	}
 }
 
 func (c *Cluster) describe() spec.Spec {

@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -8,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/spec"
 )
@@ -60,13 +62,13 @@ var (
 
 // splitConfig returns the text in which flags may stand and, of a YAML file, the top-level keys.
 func splitConfig(file, text string) (string, map[string][]string, error) {
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = string(files.Text([]byte(text)))
 	if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" {
 		text = continuation.ReplaceAllString(commentLine.ReplaceAllString(text, ""), " ")
 		return shortDataDir.ReplaceAllString(text, "$1--data-dir"), nil, nil
 	}
-	var document map[string]any
-	if err := yaml.UnmarshalWithOptions([]byte(text), &document, yaml.AllowDuplicateMapKey()); err != nil {
+	var document lastKeyWins
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return "", nil, err
 	}
 	pairs := map[string][]string{}
@@ -85,6 +87,24 @@ func splitConfig(file, text string) (string, map[string][]string, error) {
 		}
 	}
 	return "", pairs, nil
+}
+
+// lastKeyWins is a YAML mapping that may set a key twice, as K3s and RKE2 allow.
+type lastKeyWins map[string]any
+
+func (m *lastKeyWins) UnmarshalYAML(n *yaml.Node) error {
+	if n.Kind != yaml.MappingNode {
+		return errors.New("it is not a mapping of keys to values")
+	}
+	*m = lastKeyWins{}
+	for entry := range slices.Chunk(n.Content, 2) {
+		var value any
+		if err := entry[1].Decode(&value); err != nil {
+			return err
+		}
+		(*m)[entry[0].Value] = value
+	}
+	return nil
 }
 
 // leaves returns the strings of the form NAME=VALUE in a YAML value.

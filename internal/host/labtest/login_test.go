@@ -151,7 +151,7 @@ func TestCertificatesWorkOnBothHopsUntilTheyExpire(t *testing.T) {
 	issue("jump", "admin", "-5m:+1d")
 	assert.Empty(t, w.inspect(access).Notes)
 	issue("jump", "admin", "-5m:+30m")
-	assert.Contains(t, strings.Join(w.inspect(access).Notes, ""), "jump-cert.pub lapses at")
+	assert.Contains(t, strings.Join(w.inspect(access).Notes, ""), "jump-cert.pub expires at")
 	issue("mine", "rke", "-2h:-1h")
 	assert.Regexp(t, "^"+h.Address+".*mine-cert.pub expired at", w.refused(access, spec.CodeSSHKey).Message)
 	issue("jump", "admin", "-2h:-1h")

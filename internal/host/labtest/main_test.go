@@ -41,7 +41,7 @@ func newWorld(t testing.TB) *world {
 
 // restart forgets every connection, as a new process would.
 func (w *world) restart() {
-	pool := ssh.NewPool()
+	pool := ssh.NewPool(nil)
 	w.Cleanup(func() { _ = pool.Close() })
 	w.pool = pool
 }

@@ -7,45 +7,45 @@ import (
 	"time"
 )
 
-// The watch looks ten times per timeout. It gives up one look early, so that a
-// silent bastion is found out before a node behind it takes the blame.
+// A connection is checked ten times per timeout. It is ended one check early, so that
+// the error names a silent bastion, and not a node behind it.
 const (
-	looksPerTimeout = 10
-	maxSilentLooks  = looksPerTimeout - 1
+	checksPerTimeout = 10
+	maxSilentChecks  = checksPerTimeout - 1
 )
 
 var errSilent = errors.New("the host stopped answering")
 
-// watch ends the connection if the host, or a bastion on the way, falls silent
+// watch ends the connection if the host, or a bastion on the way, stops answering
 // before stop is called. A slow command is not silence: sshd still answers keepalives.
 func (c *Conn) watch() (stop func()) {
-	ctx, stop := context.WithCancel(c.life)
+	ctx, stop := context.WithCancel(c.lifetime)
 	for conn := c; conn != nil; conn = conn.via {
 		go conn.endWhenSilent(ctx)
 	}
 	return stop
 }
 
-// endWhenSilent counts looks rather than time, so that a pause of this process
-// is not held against the host.
+// endWhenSilent counts checks rather than time, so that a pause of this process
+// does not look like a silent host.
 func (c *Conn) endWhenSilent(ctx context.Context) {
-	ticker := time.NewTicker(max(c.hop.timeout/looksPerTimeout, time.Millisecond))
+	ticker := time.NewTicker(max(c.hop.timeout/checksPerTimeout, time.Millisecond))
 	defer ticker.Stop()
-	for heard, silent := c.reads.Load(), 0; silent < maxSilentLooks; {
+	for lastReads, silent := c.reads.Load(), 0; silent < maxSilentChecks; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if reads := c.reads.Load(); reads != heard {
-			heard, silent = reads, 0
+		if reads := c.reads.Load(); reads != lastReads {
+			lastReads, silent = reads, 0
 			continue
 		}
 		silent++
-		if c.asking.CompareAndSwap(false, true) {
+		if c.pinging.CompareAndSwap(false, true) {
 			go func() {
 				_ = c.ping()
-				c.asking.Store(false)
+				c.pinging.Store(false)
 			}()
 		}
 	}
@@ -64,23 +64,17 @@ func (c *Conn) ping() error {
 // Check returns nil if the host still answers. It is for use within Work, where
 // the wait is bounded.
 func (c *Conn) Check(ctx context.Context) error {
-	answer := make(chan error, 1)
-	go func() { answer <- c.ping() }()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-answer:
-		return err
-	}
+	_, err := await(ctx, func() (struct{}, error) { return struct{}{}, c.ping() })
+	return err
 }
 
-// heardConn tells its Conn whenever bytes arrive.
-type heardConn struct {
+// countingConn tells its Conn whenever bytes arrive.
+type countingConn struct {
 	net.Conn
 	owner *Conn
 }
 
-func (h heardConn) Read(p []byte) (int, error) {
+func (h countingConn) Read(p []byte) (int, error) {
 	defer h.owner.reads.Add(1)
 	return h.Conn.Read(p)
 }

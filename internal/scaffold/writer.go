@@ -1,4 +1,4 @@
-package source
+package scaffold
 
 import (
 	"fmt"
@@ -17,45 +17,45 @@ type Draft struct {
 	Missing []string
 }
 
-// page writes a Draft. Its keys are dotted paths, of which the last part is written.
-type page struct {
+// writer writes a Draft. Its keys are dotted paths, of which the last part is written.
+type writer struct {
 	Draft
 	// cwd is where the spec is expected to be saved.
 	cwd string
 }
 
-func (p *page) line(key, text, remark string) {
+func (w *writer) line(key, text, remark string) {
 	if remark != "" {
 		text += "  # " + printable(remark)
 	}
-	p.Text += strings.Repeat("  ", strings.Count(key, ".")) + text + "\n"
+	w.Text += strings.Repeat("  ", strings.Count(key, ".")) + text + "\n"
 }
 
 func lastPart(key string) string { return key[strings.LastIndex(key, ".")+1:] }
 
-func (p *page) section(key, remark string) { p.line(key, lastPart(key)+":", remark) }
+func (w *writer) section(key, remark string) { w.line(key, lastPart(key)+":", remark) }
 
-func (p *page) set(key, value, remark string) { p.line(key, lastPart(key)+": "+quote(value), remark) }
+func (w *writer) set(key, value, remark string) { w.line(key, lastPart(key)+": "+quote(value), remark) }
 
-func (p *page) todo(key, what string) {
-	p.Missing = append(p.Missing, key)
-	p.line(key, lastPart(key)+":", "TODO: "+what)
+func (w *writer) todo(key, what string) {
+	w.Missing = append(w.Missing, key)
+	w.line(key, lastPart(key)+":", "TODO: "+what)
 }
 
-func (p *page) items(key string, values []string) {
+func (w *writer) items(key string, values []string) {
 	for _, value := range values {
-		p.line(key+".", "- "+quote(value), "")
+		w.line(key+".", "- "+quote(value), "")
 	}
 }
 
 // comment writes a line of its own, indented as key would be.
-func (p *page) comment(key, format string, args ...any) {
-	p.line(key, "# "+printable(fmt.Sprintf(format, args...)), "")
+func (w *writer) comment(key, format string, args ...any) {
+	w.line(key, "# "+printable(fmt.Sprintf(format, args...)), "")
 }
 
 // path is relative if it leads into the spec's folder or one beside it.
-func (p *page) path(absolute string) string {
-	relative, err := filepath.Rel(p.cwd, absolute)
+func (w *writer) path(absolute string) string {
+	relative, err := filepath.Rel(w.cwd, absolute)
 	switch {
 	case err != nil || strings.HasPrefix(relative, "../.."):
 		return absolute

@@ -3,29 +3,30 @@ package source
 import (
 	"cmp"
 	"errors"
-	"net/url"
 	"regexp"
 	"strings"
 
 	"github.com/google/shlex"
+
+	"github.com/sundown/sundown/internal/login"
 )
 
-// harmless are the ssh options that change neither the route nor the login. Host keys are the spec's to decide.
-var harmless = regexp.MustCompile(`^(control|serveralive|connect|gssapi|forward|stricthostkey|userknownhosts|globalknownhosts|checkhostip|` +
+// ignoredOptions are the ssh options that change neither the route nor the login. The spec decides how host keys are checked.
+var ignoredOptions = regexp.MustCompile(`^(control|serveralive|connect|gssapi|forward|stricthostkey|userknownhosts|globalknownhosts|checkhostip|` +
 	`updatehostkeys|identitiesonly|loglevel|compression|batchmode|tcpkeepalive|preferredauth|passwordauth|kbdinteractive|` +
 	`pubkey|hostkeyalgorithms|kexalgorithms|ciphers|macs|ipqos|requesttty|sendenv|addkeystoagent)`)
 
 // sshArgs is a command line of ssh, as far as it says whom to log in to, and how.
 type sshArgs struct {
-	login
+	sshLogin
 	forwards bool
-	bastion  *login
+	bastion  *sshLogin
 }
 
 // parseJump finds the bastion in arguments for ssh. Its error names the option at fault, and never a value.
-func parseJump(text string) (*login, error) {
+func parseJump(text string) (*sshLogin, error) {
 	args, err := parseSSHArgs(text)
-	if err == nil && (args.login != login{} || args.forwards) {
+	if err == nil && (args.sshLogin != sshLogin{} || args.forwards) {
 		err = errors.New("a login of its own")
 	}
 	return args.bastion, err
@@ -62,11 +63,11 @@ func (a *sshArgs) flag(flag, value string) error {
 	case "-W":
 		a.forwards = value == "%h:%p" || value == "[%h]:%p"
 	case "-i":
-		a.keyFile = value
+		a.KeyFile = value
 	case "-l":
-		a.user = value
+		a.User = value
 	case "-p":
-		a.port = value
+		a.Port = parsePort(value)
 	default:
 		return errors.New("the option " + flag)
 	}
@@ -76,7 +77,7 @@ func (a *sshArgs) flag(flag, value string) error {
 func (a *sshArgs) option(name, value string) (err error) {
 	var proxy sshArgs
 	switch command, viaSSH := strings.CutPrefix(value, "ssh "); {
-	case harmless.MatchString(name), strings.HasPrefix(name, "proxy") && value == "none":
+	case ignoredOptions.MatchString(name), strings.HasPrefix(name, "proxy") && value == "none":
 		return nil
 	case name == "proxyjump":
 		err = proxy.destination(value)
@@ -87,15 +88,15 @@ func (a *sshArgs) option(name, value string) (err error) {
 	default:
 		return errors.New("the option " + name)
 	}
-	a.bastion = &proxy.login
+	a.bastion = &proxy.sshLogin
 	return err
 }
 
 func (a *sshArgs) destination(text string) error {
-	u, err := url.Parse("ssh://" + strings.TrimPrefix(text, "ssh://"))
-	if err != nil || u.Hostname() == "" || a.address != "" || strings.Contains(text, ",") {
+	to, ok := login.Parse(text)
+	if !ok || a.Address != "" || strings.Contains(text, ",") {
 		return errors.New("a route other than through one jump host")
 	}
-	a.address, a.user, a.port = u.Hostname(), cmp.Or(a.user, u.User.Username()), cmp.Or(a.port, u.Port())
+	a.Address, a.User, a.Port = to.Address, cmp.Or(a.User, to.User), cmp.Or(a.Port, to.Port)
 	return nil
 }

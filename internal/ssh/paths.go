@@ -1,10 +1,15 @@
 package ssh
 
 import (
+	"cmp"
 	"os"
+	"os/user"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sundown/sundown/internal/files"
 )
 
 var tokenPattern = regexp.MustCompile(`%.?|\$\{\w+\}|^\$\w+$`)
@@ -50,4 +55,38 @@ func (h *hop) paths(cfg *config, name, given string) ([]string, error) {
 		}
 	}
 	return paths, nil
+}
+
+const maxFileSize = 32 << 20
+
+func readText(name string) (string, error) {
+	text, err := files.ReadText(name, maxFileSize)
+	return string(text), err
+}
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// inHome prefers $HOME. A service may have none, and then the account's is used.
+func inHome(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("HOME"), account().HomeDir, "/"), name)
+}
+
+func expandHome(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return inHome(rest)
+	}
+	return name
+}
+
+func localUser() string { return cmp.Or(account().Username, os.Getenv("USER")) }
+
+// account is empty for a user id that has no entry, as in many containers.
+func account() user.User {
+	if current, err := user.Current(); err == nil {
+		return *current
+	}
+	return user.User{}
 }

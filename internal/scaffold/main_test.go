@@ -1,4 +1,4 @@
-package source
+package scaffold
 
 import (
 	"testing"

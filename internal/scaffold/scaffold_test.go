@@ -1,4 +1,4 @@
-package source
+package scaffold
 
 import (
 	"fmt"
@@ -11,11 +11,51 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/source"
+	"github.com/sundown/sundown/internal/terraform"
+	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/samples"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-// drafted runs Init in dir, and reads back its spec, which must work as it is.
+var drafter = Drafter{
+	Sources:      &source.Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, SurveyFolder: terraform.SurveyFolder, PlanRKE: terraform.PlanRKE},
+	ReadSettings: terraform.ReadSettings,
+	MachinesOf:   plan.MachinesOf,
+}
+
+func sample(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(testdata, name))
+	require.NoError(t, err)
+	return string(text)
+}
+
+// testdata is absolute, since the tests change folder.
+var testdata, _ = filepath.Abs("../source/testdata")
+
+func useTerraform(t *testing.T) {
+	t.Setenv("PATH", filepath.Dir(tools.Need(t, tools.Terraform))+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	t.Setenv("HOME", t.TempDir())
+}
+
+// clusterIn returns what a state says of one cluster, and the addresses of that cluster's machines.
+func clusterIn(t *testing.T, text, resource string) (state.Survey, []string) {
+	t.Helper()
+	c, err := drafter.Sources.Read(t.Context(), facts.Origin{Path: samples.Save(t, "a.tfstate", text), Resource: resource})
+	require.NoError(t, err)
+	return c.Survey, drafter.MachinesOf(c.Listed(), c.Survey.Members, c.Survey.Machines)
+}
+
+func targetsOf(t *testing.T, text, resource string) state.Targets {
+	t.Helper()
+	survey, own := clusterIn(t, text, resource)
+	return survey.Targets(own)
+}
+
+// drafted drafts a spec in dir, and reads back its spec, which must work as it is.
 func drafted(t *testing.T, dir, from string) spec.Spec {
 	t.Helper()
 	draft := draftIn(t, dir, from)
@@ -28,7 +68,7 @@ func drafted(t *testing.T, dir, from string) spec.Spec {
 func draftIn(t *testing.T, dir, from string) Draft {
 	t.Helper()
 	t.Chdir(dir)
-	draft, err := Init(t.Context(), from, "")
+	draft, err := drafter.Draft(t.Context(), from, "")
 	require.NoError(t, err)
 	assert.NotContains(t, draft.Text, "SECRET")
 	return draft
@@ -50,7 +90,7 @@ func gaps(t *testing.T, dir, from string) []string {
 }
 
 func TestInitFindsRKEsKubeconfig(t *testing.T) {
-	dir := filepath.Dir(saved(t, "prod.yml", sample(t, "cluster.yml"), "prod.rkestate", sample(t, "cluster.rkestate")))
+	dir := filepath.Dir(samples.Save(t, "prod.yml", sample(t, "cluster.yml"), "prod.rkestate", sample(t, "cluster.rkestate")))
 	config, state, kubeconfig := filepath.Join(dir, "prod.yml"), filepath.Join(dir, "prod.rkestate"), filepath.Join(dir, "kube_config_prod.yml")
 	assert.Equal(t, spec.Spec{Name: "staging", NodesFrom: config, Kubernetes: &spec.Kubernetes{KubeconfigFrom: state}}, drafted(t, dir, "prod.yml"))
 
@@ -60,7 +100,7 @@ func TestInitFindsRKEsKubeconfig(t *testing.T) {
 
 func TestInitFromAKubeconfigPinsItsContext(t *testing.T) {
 	text := sample(t, "kubeconfig.yaml")
-	path := saved(t, "config", text,
+	path := samples.Save(t, "config", text,
 		"proxied", strings.Replace(text, "https://192.0.2.11:6443", "https://rancher.example.com/k8s/clusters/c-abcde\n    certificate-authority-data: UEVN", 1),
 		"several", strings.NewReplacer("current-context: admin@staging\n", "", "contexts:\n", "contexts:\n- {name: other, context: {cluster: other}}\n").Replace(text))
 	dir := filepath.Dir(path)
@@ -70,12 +110,12 @@ func TestInitFromAKubeconfigPinsItsContext(t *testing.T) {
 }
 
 func TestANameNeverStandsForAnotherClustersContext(t *testing.T) {
-	path := saved(t, "config", strings.Replace(sample(t, "kubeconfig.yaml"), "contexts:\n", "contexts:\n- {name: admin@prod, context: {cluster: prod}}\n", 1))
-	draft, err := Init(t.Context(), path, "prod")
+	path := samples.Save(t, "config", strings.Replace(sample(t, "kubeconfig.yaml"), "contexts:\n", "contexts:\n- {name: admin@prod, context: {cluster: prod}}\n", 1))
+	draft, err := drafter.Draft(t.Context(), path, "prod")
 	require.NoError(t, err)
 	assert.Contains(t, draft.Text, "context: admin@prod ")
 
-	draft, err = Init(t.Context(), path, "production")
+	draft, err = drafter.Draft(t.Context(), path, "production")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"kubernetes.context"}, draft.Missing)
 }
@@ -90,20 +130,16 @@ func TestInitFromRanchersAddressKeepsOnlyTheServerAndTheCluster(t *testing.T) {
 }
 
 func TestInitTargetsOneClusterAndKeepsTheOther(t *testing.T) {
-	dir := filepath.Dir(saved(t, "terraform.tfstate", sample(t, "two.tfstate")))
-	c, err := readState(file{text: []byte(sample(t, "two.tfstate"))}, "rancher2_cluster_v2.apps")
-	require.NoError(t, err)
-	own, others := c.machines()
-	targets := c.survey.Targets(own)
-	assert.Equal(t, []string{"module.server.hcloud_server.vm"}, others)
+	dir := filepath.Dir(samples.Save(t, "terraform.tfstate", sample(t, "two.tfstate")))
+	targets := targetsOf(t, sample(t, "two.tfstate"), "rancher2_cluster_v2.apps")
+	var w writer
+	w.targets(clusterIn(t, sample(t, "two.tfstate"), "rancher2_cluster_v2.apps"))
+	assert.Contains(t, w.Text, "they stay unless you add them: module.server.hcloud_server.vm\n")
 	assert.Equal(t, []string{"module.pool", "rancher2_cluster_v2.apps"}, targets.Own)
 	assert.Equal(t, []string{"aws_eip.second"}, targets.Along)
 	assert.Empty(t, targets.Keep)
 
-	c, err = readState(file{text: []byte(sample(t, "two.tfstate"))}, "module.server.rke_cluster.this")
-	require.NoError(t, err)
-	own, _ = c.machines()
-	targets = c.survey.Targets(own)
+	targets = targetsOf(t, sample(t, "two.tfstate"), "module.server.rke_cluster.this")
 	assert.Equal(t, []string{"module.server"}, targets.Own)
 	assert.Equal(t, []string{"aws_eip.second", "module.pool", "rancher2_cluster_v2.apps"}, targets.Keep)
 	assert.Empty(t, targets.Along)
@@ -127,34 +163,33 @@ func TestInitTargetsNothingOfAnotherCluster(t *testing.T) {
 		state, resource string
 		want            []string
 	}{
-		"the same name": {stateOf(rke, `hcloud_server.own {"id": "1", "name": "worker", "ipv4_address": "10.0.0.1"}`,
+		"the same name": {samples.State(rke, `hcloud_server.own {"id": "1", "name": "worker", "ipv4_address": "10.0.0.1"}`,
 			`hcloud_server.other {"id": "2", "name": "worker", "ipv4_address": "10.0.0.2"}`), "", []string{"hcloud_server.own", "rke_cluster.a"}},
-		"the same address in another network": {stateOf(rke, `hcloud_server.one {"id": "1", "ipv4_address": "10.0.0.1"}`,
+		"the same address in another network": {samples.State(rke, `hcloud_server.one {"id": "1", "ipv4_address": "10.0.0.1"}`,
 			`hcloud_server.two {"id": "2", "ipv4_address": "10.0.0.1"}`), "", []string{"rke_cluster.a"}},
-		"a cluster that was made after it": {stateOf(a, b, `hcloud_server.a rancher2_cluster.a {"id": "1", "ipv4_address": "192.0.2.1"}`,
+		"a cluster that was made after it": {samples.State(a, b, `hcloud_server.a rancher2_cluster.a {"id": "1", "ipv4_address": "192.0.2.1"}`,
 			`hcloud_server.b`+ofBoth+`{"id": "2", "ipv4_address": "192.0.2.2"}`), "rancher2_cluster.a", []string{"hcloud_server.a", "rancher2_cluster.a"}},
-		"a release that mentions both": {stateOf(a, `rancher2_cluster.b {"id": "c-b"}`, `helm_release.mesh`+ofBoth+`{"id": "mesh"}`),
+		"a release that mentions both": {samples.State(a, `rancher2_cluster.b {"id": "c-b"}`, `helm_release.mesh`+ofBoth+`{"id": "mesh"}`),
 			"rancher2_cluster.a", []string{"rancher2_cluster.a"}},
-		"another instance of its module": {strings.Replace(stateOf(), "[]", "["+inModules("1")+","+inModules("2")+"]", 1),
+		"another instance of its module": {strings.Replace(samples.State(), "[]", "["+inModules("1")+","+inModules("2")+"]", 1),
 			"module.c[1].rancher2_cluster.a", []string{"module.c[1]"}},
 	} {
-		found, err := readState(file{text: []byte(c.state)}, c.resource)
-		require.NoError(t, err, name)
-		own, _ := found.machines()
-		targets := found.survey.Targets(own)
+		targets := targetsOf(t, c.state, c.resource)
 		assert.Equal(t, c.want, append(targets.Own, targets.Along...), name)
 	}
 
-	path := saved(t, "a.tfstate", stateOf(a, b, `hcloud_server.b`+ofBoth+`{"id": "2", "ipv4_address": "192.0.2.2"}`))
-	assert.Len(t, nodesOf(t, path+"#rancher2_cluster.b"), 1, "the cluster that it was built on is no rival")
-	found, _ := Nodes(t.Context(), facts.Origin{Path: path, Resource: "rancher2_cluster.a"})
-	assert.Equal(t, facts.Source{Notes: []string{"tied to another cluster as well, and so not taken for nodes: hcloud_server.b"}}, found)
+	path := samples.Save(t, "a.tfstate", samples.State(a, b, `hcloud_server.b`+ofBoth+`{"id": "2", "ipv4_address": "192.0.2.2"}`))
+	found, err := drafter.Sources.Nodes(t.Context(), facts.Origin{Path: path, Resource: "rancher2_cluster.b"})
+	require.NoError(t, err)
+	assert.Len(t, found.Nodes, 1, "the cluster that it was built on does not count as another cluster")
+	found, _ = drafter.Sources.Nodes(t.Context(), facts.Origin{Path: path, Resource: "rancher2_cluster.a"})
+	assert.Equal(t, facts.Source{Notes: []string{"dependent on another cluster too, and so not treated as nodes: hcloud_server.b"}}, found)
 }
 
 func TestInitMarksWhatATerraformFolderLacks(t *testing.T) {
-	onPath(t, tools.Terraform)
-	dir := filepath.Dir(saved(t, "main.tf", `variable "size" {}`, "prod.tfvars", "size = 1", ".terraform/environment", "prod",
-		"terraform.tfstate.d/prod/terraform.tfstate", strings.Replace(stateOf(`terraform_data.vm {"id": "1", "input": {"address": "192.0.2.1"}}`),
+	useTerraform(t)
+	dir := filepath.Dir(samples.Save(t, "main.tf", `variable "size" {}`, "prod.tfvars", "size = 1", ".terraform/environment", "prod",
+		"terraform.tfstate.d/prod/terraform.tfstate", strings.Replace(samples.State(`terraform_data.vm {"id": "1", "input": {"address": "192.0.2.1"}}`),
 			`"instances"`, `"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances"`, 1)))
 	assert.Equal(t, []string{"kubernetes.kubeconfig", "terraform.varFiles", "terraform.targets"}, gaps(t, dir, "."))
 
@@ -168,13 +203,13 @@ func TestInitMarksWhatATerraformFolderLacks(t *testing.T) {
 }
 
 func TestInitTakesNoMachineForANodeWithoutAClusterResource(t *testing.T) {
-	onPath(t, tools.Terraform)
+	useTerraform(t)
 	var machines []string
 	for i, name := range []string{"bastion", "postgres", "worker"} {
 		machines = append(machines, fmt.Sprintf(`terraform_data.%s {"id": "%d", "input": {"address": "192.0.2.1%[2]d"}}`, name, i))
 	}
-	state := strings.ReplaceAll(stateOf(machines...), `"instances"`, `"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances"`)
-	dir := filepath.Dir(saved(t, "main.tf", "", "kubeconfig", "", "terraform.tfstate", state))
+	state := strings.ReplaceAll(samples.State(machines...), `"instances"`, `"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances"`)
+	dir := filepath.Dir(samples.Save(t, "main.tf", "", "kubeconfig", "", "terraform.tfstate", state))
 	assert.Equal(t, []string{"terraform.targets"}, gaps(t, dir, "."))
 
 	chosen, err := spec.Parse([]byte(strings.Replace(draftIn(t, dir, ".").Text, "# - terraform_data.worker", "- terraform_data.worker", 1)), "", dir)
@@ -186,18 +221,15 @@ func TestInitTakesNoMachineForANodeWithoutAClusterResource(t *testing.T) {
 
 func TestInitKeepsADependentThatMayHoldData(t *testing.T) {
 	const onNode = " rancher2_cluster.a hcloud_server.vm "
-	c, err := readState(file{text: []byte(stateOf(`rancher2_cluster.a {"id": "c-a"}`, `hcloud_server.vm rancher2_cluster.a {"id": "1", "ipv4_address": "192.0.2.1"}`,
-		`hcloud_rdns.vm`+onNode+`{"id": "2"}`, `hcloud_volume.orders`+onNode+`{"id": "3"}`, `helm_release.app rancher2_cluster.a {"id": "4"}`))}, "")
-	require.NoError(t, err)
-	own, _ := c.machines()
-	targets := c.survey.Targets(own)
+	targets := targetsOf(t, samples.State(`rancher2_cluster.a {"id": "c-a"}`, `hcloud_server.vm rancher2_cluster.a {"id": "1", "ipv4_address": "192.0.2.1"}`,
+		`hcloud_rdns.vm`+onNode+`{"id": "2"}`, `hcloud_volume.orders`+onNode+`{"id": "3"}`, `helm_release.app rancher2_cluster.a {"id": "4"}`), "")
 	assert.Equal(t, []string{"hcloud_rdns.vm", "helm_release.app"}, targets.Along)
 	assert.Equal(t, []string{"hcloud_volume.orders"}, targets.Keep)
 }
 
 func TestAnyTextStaysOneValueInADraft(t *testing.T) {
 	for _, text := range []string{"true", "null", "007", "1e3", ".inf", "a#b", "a #b", "a: b", "it's", `a["b"]`, `a["it's\n"]`, "*a", "é"} {
-		var p page
+		var p writer
 		p.name("a")
 		p.section("kubernetes", "a\nprotect: true")
 		p.set("kubernetes.kubeconfig", "/k", text)

@@ -1,0 +1,130 @@
+package ssh
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
+)
+
+// keyring holds the keys whose passphrase was given.
+type keyring struct {
+	mu   sync.Mutex
+	keys map[string]ssh.Signer // by file
+}
+
+// Unlock asks once for the passphrase of each encrypted key that these hosts
+// need and the agent does not hold, and keeps the key in memory. An empty
+// answer leaves that key locked. A host's Address may be empty.
+func (p *Pool) Unlock(hosts []facts.Access, ask func(keyFile string) ([]byte, error)) error {
+	asked := map[string]bool{}
+	for _, access := range hosts {
+		node, err := route(access)
+		if err != nil {
+			continue // preflight reports it, together with every other problem
+		}
+		for h := node; h != nil; h = h.via {
+			texts, _ := p.fetchInline(p.lifetime, h.identity) // preflight reports this too
+			ctx, cancel := context.WithTimeout(p.lifetime, h.timeout)
+			locked := p.unlocked.credentials(ctx, h.identity, texts).locked
+			cancel()
+			for _, file := range locked {
+				if asked[file] {
+					continue
+				}
+				asked[file] = true
+				if err := p.unlocked.unlock(file, texts, ask); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (k *keyring) unlock(file string, texts inline, ask func(string) ([]byte, error)) error {
+	passphrase, err := ask(file)
+	if err != nil || len(passphrase) == 0 {
+		return err
+	}
+	text, err := texts.read(file)
+	if err != nil {
+		return unusableKey(file, err)
+	}
+	signer, err := ssh.ParsePrivateKeyWithPassphrase([]byte(text), passphrase)
+	if errors.Is(err, x509.IncorrectPasswordError) {
+		return fault.New(spec.CodeSSHKey, fmt.Sprintf("try again, or load the key with `ssh-add %s`", prose.ShellWord(file)),
+			"wrong passphrase for %s", file)
+	} else if err != nil {
+		return unusableKey(file, err)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.keys == nil {
+		k.keys = map[string]ssh.Signer{}
+	}
+	k.keys[file] = signer
+	return nil
+}
+
+// inline holds, for one login, the keys and certificates that are written in a source instead of in files.
+type inline map[string]string
+
+// fetchInline is called before the hop's timeout starts, since it may have to wait for Terraform.
+func (p *Pool) fetchInline(ctx context.Context, id identity) (inline, error) {
+	texts := inline{}
+	for _, name := range slices.Concat(id.keyFiles, id.certFiles) {
+		if ref, ok := facts.ParseInline(name); ok {
+			text, err := p.readInline(ctx, ref)
+			if err != nil {
+				return nil, err
+			}
+			texts[name] = text
+		}
+	}
+	return texts, nil
+}
+
+// bySource treats all the keys in one source as one key. Each node has its own
+// reference to try on the bastion, and a refused login would otherwise be repeated for each.
+func (id identity) bySource() identity {
+	id.keyFiles, id.certFiles = slices.Clone(id.keyFiles), slices.Clone(id.certFiles)
+	for _, names := range [][]string{id.keyFiles, id.certFiles} {
+		for i, name := range names {
+			if ref, ok := facts.ParseInline(name); ok {
+				names[i] = facts.Inline{Origin: ref.Origin}.String()
+			}
+		}
+	}
+	return id
+}
+
+// read returns the text of a key's or a certificate's file, or of the reference that stands for one.
+func (texts inline) read(name string) (string, error) {
+	if text, ok := texts[name]; ok {
+		return text, nil
+	}
+	if _, ok := facts.ParseInline(name); ok {
+		return "", fs.ErrNotExist // there is no .pub beside a reference
+	}
+	return readText(name)
+}
+
+func (texts inline) publicKey(file string) (ssh.PublicKey, error) {
+	text, err := texts.read(file)
+	if err != nil {
+		return nil, err
+	}
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
+	return key, err
+}
