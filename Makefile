@@ -103,8 +103,9 @@ SEED ?= 1
 chaos:
 	cd test/chaos && go test -timeout 0 -full -lanes 4 -seed $(SEED) -cells '$(CELLS)'
 
+# Where the lab cannot run, or with SIMULATED=1, the demo uses simulated hosts.
 demo: build bin/lab
-	bin/lab demo
+	bin/lab demo $(if $(filter 1,$(SIMULATED)),--simulated)
 
 lab: build bin/lab
 	bin/lab up

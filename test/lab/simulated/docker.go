@@ -30,10 +30,10 @@ func (h *Host) serveDocker(w http.ResponseWriter, r *http.Request) {
 			list = append(list, containers.Summary{ID: id, Names: []string{"/" + c.name}, Labels: c.labels, State: containers.StateRunning})
 		}
 		reply(w, http.StatusOK, list)
+	case r.Method == http.MethodDelete && (h.ReadOnly.Load() || exists && h.Stuck.Load()):
+		reply(w, http.StatusForbidden, types.ErrorResponse{Message: "authorization denied by plugin"})
 	case r.Method != http.MethodDelete || !exists:
 		reply(w, http.StatusNotFound, types.ErrorResponse{Message: "No such container: " + id})
-	case h.Stuck.Load():
-		reply(w, http.StatusForbidden, types.ErrorResponse{Message: "authorization denied by plugin"})
 	default:
 		delete(h.containers, id)
 		w.WriteHeader(http.StatusNoContent)

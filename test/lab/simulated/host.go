@@ -17,6 +17,8 @@ type Host struct {
 	Name, Address string
 	// Stuck makes its Docker forbid the removal of any container that exists.
 	Stuck atomic.Bool
+	// ReadOnly makes its Docker forbid every removal, which preflight notices.
+	ReadOnly atomic.Bool
 	// Logins counts the SSH connections that it has accepted.
 	Logins atomic.Int32
 
@@ -34,24 +36,34 @@ type container struct {
 var podLabels = map[string]string{"io.kubernetes.docker.type": "container"}
 
 // newHost has no kubelet at work, so an evicted pod's container stays for the purge.
-func newHost(i, pods int) *Host {
+func newHost(name string, i, pods int) *Host {
 	h := &Host{
-		Name:       fmt.Sprintf("worker-%04d.eu-west-1.compute.example.com", i),
+		Name:       name,
 		Address:    fmt.Sprintf("127.1.%d.%d", i/250, i%250+1),
 		containers: map[string]container{},
 	}
-	add := func(name string, labels map[string]string) {
-		h.containers[digest(h.Name+name)] = container{name, labels}
-	}
-	add(Bystander, nil)
-	add("kubelet", map[string]string{"io.rancher.rke.container.name": "kubelet"})
+	h.addContainer(Bystander, nil)
+	h.addRKEContainers("kubelet")
 	for j := range pods {
 		pod := fmt.Sprintf("storefront-%.10s-%d-%d", digest(h.Name), i, j)
 		h.pods = append(h.pods, pod)
-		add(fmt.Sprintf("k8s_server_%s_%s_%s_0", pod, namespace, uid(pod)), podLabels)
+		h.addContainer(fmt.Sprintf("k8s_server_%s_%s_%s_0", pod, namespace, uid(pod)), podLabels)
 	}
 	return h
 }
+
+func (h *Host) addContainer(name string, labels map[string]string) {
+	h.containers[digest(h.Name+name)] = container{name, labels}
+}
+
+func (h *Host) addRKEContainers(names ...string) {
+	for _, name := range names {
+		h.addContainer(name, map[string]string{"io.rancher.rke.container.name": name})
+	}
+}
+
+// Cordoned reports whether the API server has the node as unschedulable.
+func (h *Host) Cordoned() bool { return h.node().Spec.Unschedulable }
 
 // Containers returns the names of those that are left, sorted.
 func (h *Host) Containers() []string {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"testing"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,12 +19,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 )
 
 const namespace = "shop"
 
-// serveKubernetes answers what a drain asks, and returns a kubeconfig.
-func (c *Cluster) serveKubernetes(t testing.TB) string {
+// serveKubernetes answers what a drain asks.
+func (c *Cluster) serveKubernetes() {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /api/v1/namespaces/kube-system", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusOK, corev1.Namespace{ObjectMeta: object(Name)})
@@ -42,15 +42,19 @@ func (c *Cluster) serveKubernetes(t testing.TB) string {
 	server := httptest.NewUnstartedServer(mux)
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.StartTLS()
-	t.Cleanup(server.Close)
+	c.t.Cleanup(server.Close)
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	c.api = &rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: ca}}
+}
+
+func (c *Cluster) kubeconfig() string {
 	return fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: c
 clusters: [{name: c, cluster: {server: %q, certificate-authority-data: %s}}]
 users: [{name: c, user: {token: simulated}}]
 contexts: [{name: c, context: {cluster: c, user: c}}]
-`, server.URL, base64.StdEncoding.EncodeToString(ca))
+`, c.api.Host, base64.StdEncoding.EncodeToString(c.api.CAData))
 }
 
 // nothing gives an empty list of any kind, and finds no object.

@@ -9,14 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 )
 
 // listen serves SSH on the port, or on any if that is 0, and returns the port.
-func (h *Host) listen(t testing.TB, port int, hostKey ssh.Signer, authorized ssh.PublicKey) int {
+func (h *Host) listen(t T, port int, hostKey ssh.Signer, authorized ssh.PublicKey) int {
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if !bytes.Equal(key.Marshal(), authorized.Marshal()) {
 			return nil, errors.New("unknown key")

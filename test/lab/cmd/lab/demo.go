@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/fakerancher"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 const (
@@ -22,34 +24,56 @@ const (
 // containers holds the names of containers by the name of their host.
 type containers map[string][]string
 
-func demo() {
+func requireSundown() {
 	if _, err := os.Stat(filepath.Join(binDir(), "sundown")); err != nil {
 		fatalf("lab: the demo needs bin/sundown: run make build at the root of the repository")
 	}
-	s := startStage()
+}
+
+// enterLab returns nil inside the lab, or the reason why the demo cannot use one.
+func enterLab() error {
+	if os.Geteuid() != 0 {
+		return errors.New("it needs root")
+	}
+	for _, tool := range []tools.Tool{tools.Terraform, tools.Etcd, tools.Kubernetes134} {
+		if _, err := tool.Path(); err != nil {
+			return err
+		}
+	}
+	return lab.Enter()
+}
+
+func demo() {
+	requireSundown()
+	if err := enterLab(); err != nil {
+		fmt.Printf("The lab cannot run here: %v.\n", err)
+		simulatedDemo()
+		return
+	}
+	c := startCluster()
 	heading("Before: the hosts' containers, and Terraform's state")
-	s.containers().show()
-	showState(s.Machines.Addresses())
-	s.showRefusal()
-	s.showTeardown()
+	c.containers().show()
+	showState(c.Machines.Addresses())
+	c.showRefusal()
+	c.showTeardown()
 	heading("The demo found everything as it should be")
 }
 
-func (s stage) showRefusal() {
+func (c labCluster) showRefusal() {
 	const node = 1
-	heading("A refusal: the SSH user of " + s.Hosts[node].Name + " may not use Docker")
-	before, state := s.containers(), s.Machines.State()
-	s.EditSpec(func(s *spec.Spec) { s.Nodes[node].SSH.User = "nodocker" })
-	defer s.EditSpec(func(s *spec.Spec) { s.Nodes[node].SSH.User = "" })
+	heading("A refusal: the SSH user of " + c.Hosts[node].Name + " may not use Docker")
+	before, state := c.containers(), c.Machines.State()
+	c.EditSpec(func(edited *spec.Spec) { edited.Nodes[node].SSH.User = "nodocker" })
+	defer c.EditSpec(func(edited *spec.Spec) { edited.Nodes[node].SSH.User = "" })
 
-	s.destroy(exitRefused)
-	check("no node is cordoned", len(s.Kubernetes.Cordoned()) == 0)
-	check("Rancher still has the cluster", s.Rancher.Cluster.State() == fakerancher.Active)
-	check("every container is still there", maps.EqualFunc(before, s.containers(), slices.Equal))
-	check("Terraform's state is the same", maps.Equal(state, s.Machines.State()))
+	destroy(c.run, exitRefused)
+	check("no node is cordoned", len(c.Kubernetes.Cordoned()) == 0)
+	check("Rancher still has the cluster", c.Rancher.Cluster.State() == fakerancher.Active)
+	check("every container is still there", maps.EqualFunc(before, c.containers(), slices.Equal))
+	check("Terraform's state is the same", maps.Equal(state, c.Machines.State()))
 }
 
-func (s stage) showTeardown() {
+func (c labCluster) showTeardown() {
 	heading("The teardown")
 	var (
 		mu       sync.Mutex
@@ -57,47 +81,47 @@ func (s stage) showTeardown() {
 		volumes  []string
 		tooEarly bool
 	)
-	s.Machines.OnDestroy(func(h *lab.Host) {
+	c.Machines.OnDestroy(func(h *lab.Host) {
 		mu.Lock()
 		defer mu.Unlock()
 		after[h.Name] = h.Containers()
 		volumes = append(volumes, h.Volumes()...)
-		tooEarly = tooEarly || s.Rancher.Cluster.Exists()
+		tooEarly = tooEarly || c.Rancher.Cluster.Exists()
 	})
-	s.destroy(0)
+	destroy(c.run, 0)
 
 	mu.Lock()
 	defer mu.Unlock()
 	heading("After: each host's containers just before its machine was destroyed, and Terraform's state")
 	after.show()
-	state := s.Machines.Addresses()
+	state := c.Machines.Addresses()
 	showState(state)
 	fmt.Println()
 	want := containers{}
-	for _, h := range s.Hosts {
+	for _, h := range c.Hosts {
 		want[h.Name] = nil
 	}
-	want[s.bystander.Name] = []string{"etcd"}
+	want[c.bystander.Name] = []string{"etcd"}
 	check("the only container that the purge left was the unrelated one named etcd", maps.EqualFunc(want, after, slices.Equal))
 	check("the only volume left, to be lost with the machine, was its own", slices.Equal(volumes, []string{lab.BystanderVolume}))
 	check("the cluster was gone from Rancher before the first machine went", !tooEarly)
-	check("every host is off", !slices.ContainsFunc(s.Hosts, (*lab.Host).Up))
+	check("every host is off", !slices.ContainsFunc(c.Hosts, (*lab.Host).Up))
 	check("Terraform kept what was not targeted", slices.Equal(state, []string{"terraform_data.bystander", "terraform_data.cluster"}))
 }
 
-func (s stage) destroy(want int) {
+func destroy(run func(command ...string) int, want int) {
 	fmt.Println("$ sundown destroy --yes")
-	code := s.run("sundown", "destroy", "--yes")
+	code := run("sundown", "destroy", "--yes")
 	if code == exitInterrupted {
-		os.Exit(code)
+		exit(code)
 	}
 	fmt.Println()
 	check(fmt.Sprint("sundown exited with ", want), code == want)
 }
 
-func (s stage) containers() containers {
+func (c labCluster) containers() containers {
 	all := containers{}
-	for _, h := range s.Hosts {
+	for _, h := range c.Hosts {
 		all[h.Name] = h.Containers()
 	}
 	return all

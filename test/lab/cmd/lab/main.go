@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
 const usage = `Usage, from the root of the repository:
-  lab tools            unpack the lab's programs
-  lab up               start a three-node cluster, and open a shell beside its spec
-  lab up -- COMMAND    run a command there instead
-  lab demo             take a three-node cluster apart with bin/sundown
+  lab tools               unpack the lab's programs
+  lab up                  start a three-node cluster, and open a shell beside its spec
+  lab up -- COMMAND       run a command there instead
+  lab demo                take a three-node cluster apart with bin/sundown
+  lab demo --simulated    do that on simulated hosts, even where the lab could run
 `
 
 func main() {
@@ -23,14 +25,20 @@ func main() {
 		unpack()
 	case len(args) == 1 && args[0] == "demo":
 		demo()
+	case len(args) == 2 && args[0] == "demo" && args[1] == "--simulated":
+		requireSundown()
+		simulatedDemo()
 	case len(args) == 1 && args[0] == "up":
+		must(lab.Enter())
 		os.Exit(shell())
 	case len(args) > 2 && args[0] == "up" && args[1] == "--":
-		os.Exit(startStage().run(args[2:]...))
+		must(lab.Enter())
+		os.Exit(startCluster().run(args[2:]...))
 	default:
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)
 	}
+	exit(0)
 }
 
 func unpack() {
@@ -56,15 +64,39 @@ func must(err error) {
 
 func fatalf(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, format+"\n", args...)
-	os.Exit(1)
+	exit(1)
 }
 
-// program stands in for a test. It needs no cleanup, since the lab ends with this process.
-type program struct{}
+// cleanups undo the simulation. The lab needs none, since it ends with this process.
+var cleanups []func()
 
-var _ lab.T = program{}
+func exit(code int) {
+	pending := cleanups
+	cleanups = nil // a cleanup that fails comes back here
+	for _, cleanup := range slices.Backward(pending) {
+		cleanup()
+	}
+	os.Exit(code)
+}
 
-func (program) Helper()                           {}
-func (program) Cleanup(func())                    {}
-func (program) Fatalf(format string, args ...any) { fatalf(format, args...) }
-func (program) Skipf(format string, args ...any)  { fatalf(format, args...) }
+// labProgram stands in for a test that uses the lab.
+type labProgram struct{}
+
+func (labProgram) Helper()                           {}
+func (labProgram) Cleanup(func())                    {}
+func (labProgram) Fatalf(format string, args ...any) { fatalf(format, args...) }
+func (labProgram) Skipf(format string, args ...any)  { fatalf(format, args...) }
+
+// simulationProgram stands in for a test that uses the simulated hosts.
+type simulationProgram struct{}
+
+func (simulationProgram) Cleanup(cleanup func())            { cleanups = append(cleanups, cleanup) }
+func (simulationProgram) Errorf(format string, args ...any) { fatalf(format, args...) }
+func (simulationProgram) FailNow()                          { exit(1) }
+
+func (p simulationProgram) TempDir() string {
+	dir, err := os.MkdirTemp("", "sundown-demo")
+	must(err)
+	p.Cleanup(func() { must(os.RemoveAll(dir)) })
+	return dir
+}

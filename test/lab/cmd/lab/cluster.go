@@ -11,37 +11,40 @@ import (
 	"github.com/sundown/sundown/test/lab"
 )
 
-// A stage is the cluster that both up and demo start.
-type stage struct {
+// A labCluster is the cluster that both up and demo start.
+type labCluster struct {
 	*lab.Cluster
 	bystander *lab.Host // also runs a container that is no part of the cluster
 }
 
-func startStage() stage {
-	must(lab.Enter())
+func startCluster() labCluster {
 	fmt.Fprintln(os.Stderr, "Starting three hosts, Kubernetes, a stand-in for Rancher and Terraform's machines...")
-	c := lab.New(program{}).Cluster(3, lab.ClusterOptions{KubernetesOptions: lab.KubernetesOptions{Full: true}})
-	s := stage{Cluster: c, bystander: c.Hosts[2]}
+	cluster := lab.New(labProgram{}).Cluster(3, lab.ClusterOptions{KubernetesOptions: lab.KubernetesOptions{Full: true}})
+	c := labCluster{Cluster: cluster, bystander: cluster.Hosts[2]}
 	c.Kubernetes.Deployment("shop", "web", c.Hosts[1:]...)
 	c.Hosts[1].Leftovers()
-	s.bystander.Bystander()
-	s.writeSSHConfig()
-	return s
+	c.bystander.Bystander()
+	c.writeSSHConfig()
+	return c
 }
 
-func (s stage) writeSSHConfig() {
-	config := fmt.Sprintf("User admin\nIdentityFile %s\nUserKnownHostsFile %s\n", s.KeyFile, s.KnownHosts)
-	for _, h := range s.Hosts {
+func (c labCluster) writeSSHConfig() {
+	config := fmt.Sprintf("User admin\nIdentityFile %s\nUserKnownHostsFile %s\n", c.KeyFile, c.KnownHosts)
+	for _, h := range c.Hosts {
 		config += fmt.Sprintf("Host %s\n  HostName %s\n", h.Name, h.Address)
 	}
-	s.WriteFile("ssh_config", config)
+	c.WriteFile("ssh_config", config)
 }
 
 // run runs a command beside the spec, on this terminal, and returns its exit code.
-func (s stage) run(command ...string) int {
+func (c labCluster) run(command ...string) int {
 	cmd := exec.Command("sh", append([]string{"-c", `PATH=$0:$PATH; exec "$@"`, binDir()}, command...)...)
-	cmd.Dir = s.Dir
-	cmd.Env = slices.Concat(os.Environ(), s.Env, []string{"KUBECONFIG=" + s.Kubernetes.Kubeconfig})
+	cmd.Dir = c.Dir
+	cmd.Env = slices.Concat(os.Environ(), c.Env, []string{"KUBECONFIG=" + c.Kubernetes.Kubeconfig})
+	return runOnTerminal(cmd)
+}
+
+func runOnTerminal(cmd *exec.Cmd) int {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 
 	// The terminal sends Ctrl-C to the command too, which may need the lab while it winds down.
@@ -56,7 +59,7 @@ func (s stage) run(command ...string) int {
 }
 
 func shell() int {
-	s := startStage()
+	c := startCluster()
 	fmt.Fprint(os.Stderr, `
 The cluster is up, and sundown.yaml describes it. Try:
 
@@ -68,5 +71,5 @@ The cluster is up, and sundown.yaml describes it. Try:
 Leave the shell to take the lab down.
 
 `)
-	return s.run("env", "PS1=lab$ ", "bash", "--norc")
+	return c.run("env", "PS1=lab$ ", "bash", "--norc")
 }
