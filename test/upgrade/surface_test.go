@@ -16,11 +16,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/manual"
 	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/workflows"
 )
 
-// surface lists what programs rely on, a promise to a line. Today's must hold every line of every release's.
+// surface lists what programs and stored runs rely on, one name to a line.
 var surface = map[string]func(*testing.T) []string{
 	"surface/commands.txt":   commands,
 	"surface/exit-codes.txt": exitCodes,
@@ -29,15 +30,16 @@ var surface = map[string]func(*testing.T) []string{
 	"surface/go-names.txt":   goNames,
 }
 
-func TestNothingThatWasPromisedHasGone(t *testing.T) {
+func TestAPromisedNameGoesOnlyWithAnUpgradeStep(t *testing.T) {
 	t.Parallel()
+	changelog := manual.Read(t, "../../CHANGELOG.md")
 	for file, describe := range surface {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			kept := describe(t)
+			today := describe(t)
 			for _, r := range releases(t) {
-				gone := slices.DeleteFunc(r.lines(t, file), func(line string) bool { return slices.Contains(kept, line) })
-				assert.Empty(t, gone, "promised by %s", r.name())
+				broken := brokenPromises(r.name(), r.lines(t, file), today, changelog)
+				assert.Empty(t, broken, "promised by %s: see docs/upgrades.md", r.name())
 			}
 		})
 	}

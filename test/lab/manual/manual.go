@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	tables "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 )
 
@@ -22,6 +23,15 @@ type Page struct {
 	Links   []string // of images too
 	Spans   []string // code within a line
 	Blocks  []Block
+	// Removals are the rows of the changelog's tables of removed names. Those names are not among Spans.
+	Removals []Removal
+}
+
+// A Removal is a row of a table with the columns "Removed name" and "Upgrade step".
+type Removal struct {
+	Release string   // the second-level heading above it
+	Names   []string // the code in the first cell
+	Step    string
 }
 
 // A Block is fenced code.
@@ -47,7 +57,7 @@ func Read(t testing.TB, path string) Page {
 	t.Helper()
 	source, err := os.ReadFile(path)
 	require.NoError(t, err)
-	page, heading := Page{Path: path}, ""
+	page, heading, release := Page{Path: path}, "", ""
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
 	require.NoError(t, ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
@@ -57,6 +67,14 @@ func Read(t testing.TB, path string) Page {
 		case *ast.Heading:
 			heading = string(node.Lines().Value(source))
 			page.Anchors = append(page.Anchors, Anchor(heading))
+			if node.Level == 2 {
+				release = heading
+			}
+		case *tables.TableCell:
+			if holdsRemovedNames(node, source) {
+				page.Removals = append(page.Removals, removal(release, node, source))
+				return ast.WalkSkipChildren, nil
+			}
 		case *ast.Link:
 			page.Links = append(page.Links, string(node.Destination))
 		case *ast.Image:
@@ -70,6 +88,25 @@ func Read(t testing.TB, path string) Page {
 	}))
 	return page
 }
+
+func holdsRemovedNames(cell ast.Node, source []byte) bool {
+	row := cell.Parent()
+	header := row.Parent().FirstChild()
+	return row != header && cell == row.FirstChild() &&
+		cellText(header.FirstChild(), source) == "Removed name" && cellText(header.LastChild(), source) == "Upgrade step"
+}
+
+func removal(release string, names ast.Node, source []byte) Removal {
+	r := Removal{Release: release, Step: cellText(names.Parent().LastChild(), source)}
+	for part := names.FirstChild(); part != nil; part = part.NextSibling() {
+		if span, ok := part.(*ast.CodeSpan); ok {
+			r.Names = append(r.Names, spanText(span, source))
+		}
+	}
+	return r
+}
+
+func cellText(cell ast.Node, source []byte) string { return string(cell.Lines().Value(source)) }
 
 func spanText(span *ast.CodeSpan, source []byte) string {
 	var all []byte
