@@ -1,4 +1,4 @@
-# Temporal on PostgreSQL, its web UI and one worker. See docs/deploy.md.
+# Temporal on PostgreSQL, its web UI and one worker. See docs/team.md.
 #
 # Neither Temporal nor its UI asks who is calling, so both are published on
 # loopback only. Every user of this machine can start and approve runs.

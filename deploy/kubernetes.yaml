@@ -1,4 +1,4 @@
-# One worker, for a cluster that Sundown will not be asked to take down. See docs/deploy.md.
+# One worker, for a cluster that Sundown will not be asked to take down. See docs/team.md.
 apiVersion: v1
 kind: Namespace
 metadata:
