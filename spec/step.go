@@ -43,9 +43,10 @@ const (
 	StepUncordon Step = "uncordon"
 )
 
-// IsHook reports whether the step is none of Sundown's own.
+// IsHook reports whether a hook can have this name. The list is closed, so that no valid spec ever
+// becomes invalid: a later step of Sundown's gets a name that no hook can have, such as sundown.rescue.
 func (s Step) IsHook() bool {
-	return !slices.Contains([]Step{
+	return hookName.MatchString(string(s)) && !slices.Contains([]Step{
 		StepPreflight, StepRelease, StepBalancers, StepCordon, StepDrain, StepReclaim, StepAttachments, StepEtcd, StepDelete,
 		StepPurge, StepVerify, StepForget, StepDestroy, StepCreate, StepCheck, StepApply, StepUncordon,
 	}, s)

@@ -1,12 +1,8 @@
 package workflows
 
 import (
-	"fmt"
-	"slices"
-
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
@@ -14,12 +10,7 @@ import (
 
 // Apply is terraform apply behind preflight, with the nodes that the plan takes away retired first.
 func Apply(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
-	return execute(ctx, request, from, runbook{plan.Apply, surveyApply, applyOrder})
-}
-
-// applyOrder has no destroy of its own to do, but keeps that step's place for its hooks.
-func applyOrder(s spec.Spec) []spec.Step {
-	return append(retirementOrder(s), spec.StepCreate, spec.StepCheck, spec.StepApply)
+	return execute(ctx, request, from, plan.Apply, surveyApply)
 }
 
 // surveyApply always asks the cluster, whose nodes show whether this is its state. It may
@@ -38,70 +29,4 @@ func surveyApply(ctx workflow.Context, f *plan.Findings) {
 		func(ctx workflow.Context) { inspectLeaving(ctx, f) },
 		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Planned) },
 	)
-}
-
-// create makes the new machines alone.
-func (r *run) create(ctx workflow.Context) (string, error) {
-	return applied(r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
-		return r.createMachines(ctx, config, job)
-	}))
-}
-
-func (r *run) createMachines(ctx workflow.Context, config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
-	return r.applyChanges(ctx, "Create the new machines", activities.ApplyInput{Terraform: config, Job: job, MachinesOnly: true})
-}
-
-func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.ApplyInput) (facts.TerraformResult, error) {
-	in.Repeated = r.applyCutOff
-	result, err := call[facts.TerraformResult](ctx, summary, act.ApplyChanges, in)
-	r.applyCutOff = err != nil && ctx.Err() != nil
-	switch {
-	case in.MachinesOnly:
-	case err == nil && !result.Stopped():
-		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeDestroyed, "", facts.ChangeDestroying)
-	case r.applyCutOff || failedWith(err, spec.CodeTerraformPartial):
-		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeDestroying, "")
-	}
-	return result, err
-}
-
-// checkDocker reads the planned nodes at each attempt, since a login may be mended in the configuration.
-func (r *run) checkDocker(ctx workflow.Context) (string, error) {
-	now, err := call[facts.Terraform](ctx, "Find the planned nodes", act.ReadPlannedNodes, *r.plan.Spec.Terraform)
-	if err != nil {
-		return "", err
-	}
-	nodes := r.plan.ToCheck(now)
-	r.plan.Planned = nodes
-	found := make([][]spec.Problem, len(nodes))
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
-		n := nodes[i]
-		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.AwaitHostReady, hostInput(n))) {
-			problem.Node = n.Name
-			found[i] = append(found[i], problem)
-		}
-	})
-	if problems := slices.Concat(found...); len(problems) > 0 {
-		return "", failure(problems)
-	}
-	return fmt.Sprintf("%d checked", len(nodes)), ctx.Err()
-}
-
-// apply sends a plan that has grown through the gate again: it may have other machines and nodes by now.
-func (r *run) apply(ctx workflow.Context) (string, error) {
-	return applied(r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
-		if r.plan.Grown {
-			if result, err := r.createMachines(ctx, config, job); err != nil || result.Stopped() {
-				return result, err
-			}
-			if _, err := r.checkDocker(ctx); err != nil {
-				return facts.TerraformResult{}, err
-			}
-		}
-		return r.applyChanges(ctx, "Apply with Terraform", activities.ApplyInput{Terraform: config, Job: job})
-	}))
-}
-
-func applied(result facts.TerraformResult, err error) (string, error) {
-	return fmt.Sprintf("%d applied", result.Applied), err
 }

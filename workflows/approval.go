@@ -20,7 +20,7 @@ const freshFor = 2 * time.Minute
 // agree returns when a plan has passed preflight and is approved. Nothing has
 // been changed until then.
 func (r *run) agree(ctx workflow.Context) error {
-	if r.approved {
+	if r.approved() {
 		return nil
 	}
 	if err := r.confirmExpired(ctx, r.request.Expect); err != nil {
@@ -55,17 +55,17 @@ func (r *run) agree(ctx workflow.Context) error {
 			r.granted, stale = &planned, workflow.Now(ctx).Sub(plannedAt) > freshFor
 		}
 
-		nudges := r.nudges
+		updated := r.updates.watch()
 		s, err := r.lastLook(ctx)
 		switch {
 		case err != nil:
 			return err
-		case nudges != r.nudges:
+		case updated():
 			// New orders call for a new plan.
 		case !reflect.DeepEqual(s, planned.Spec) || stale, planned.Format == 0 && r.format.upgrade(ctx):
 			r.plan.Spec, r.granted = s, &planned
 		default:
-			r.approved, r.granted = true, nil
+			r.state, r.granted = executing, nil
 			r.releaseSweep(ctx)
 			return nil
 		}
@@ -95,7 +95,7 @@ func (r *run) reread(ctx workflow.Context) (spec.Spec, error) {
 	if s.Name != r.plan.Spec.Name {
 		return s, r.rejected(fmt.Sprintf("this is the run of %s, and its spec now describes %s", r.plan.Spec.Name, s.Name))
 	}
-	return s, rejection(plan.CheckRequest(r.book.goal, s, r.request))
+	return s, rejection(plan.CheckRequest(r.plan.Goal, s, r.request))
 }
 
 // approveEditedHooks waits until a person has approved each hook that a resume brought in edited.
@@ -110,9 +110,9 @@ func (r *run) approveEditedHooks(ctx workflow.Context) error {
 
 // amendAfterWait reads the spec again, since the wait may have been long enough for it to be protected or narrowed.
 func (r *run) amendAfterWait(ctx workflow.Context) error {
-	nudges := r.nudges
+	updated := r.updates.watch()
 	s, err := r.reread(ctx)
-	if err = cmp.Or(err, awaitOrders(ctx)); err != nil || nudges != r.nudges {
+	if err = cmp.Or(err, awaitOrders(ctx)); err != nil || updated() {
 		return err
 	}
 	// Orders that were refused meanwhile may have brought protect.
@@ -124,11 +124,11 @@ func (r *run) amendAfterWait(ctx workflow.Context) error {
 // approved or new orders call for another.
 func (r *run) awaitApproval(ctx workflow.Context, changes []spec.Problem) (approved bool, err error) {
 	r.enter(ctx, spec.StatusWaiting, changes)
-	nudges, stints := r.nudges, r.stints
-	err = workflow.Await(ctx, func() bool { return r.status != spec.StatusWaiting || r.outgrown(ctx, stints) })
-	approved = err == nil && nudges == r.nudges && r.status != spec.StatusWaiting
+	updated, earlier := r.updates.watch(), r.history
+	err = workflow.Await(ctx, func() bool { return r.status != spec.StatusWaiting || r.history.outgrown(ctx, earlier) })
+	approved = err == nil && !updated() && r.status != spec.StatusWaiting
 	// Even orders that are refused fill the history. The next one plans again, and asks again.
-	if err == nil && !approved && r.outgrown(ctx, stints) {
+	if err == nil && !approved && r.history.outgrown(ctx, earlier) {
 		r.enter(ctx, spec.StatusRunning, nil)
 		r.interrupt()
 	}

@@ -7,21 +7,20 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
 // abandon ends a run that was cancelled or superseded, and says what it leaves.
 func (r *run) abandon(ctx workflow.Context) {
 	var problems []spec.Problem
-	if r.superseded {
+	if r.state == superseded {
 		problems = append(problems, spec.Problem{Code: spec.CodeIdentityChanged,
 			Message: fmt.Sprintf("this run was for an older cluster called %s, with UID %s", r.plan.Spec.Name, r.plan.UID()),
 			Fix:     "see to what it left behind"})
 	} else if r.clusterSurvives() {
 		problems = r.uncordon(ctx)
 	}
-	if r.approved {
+	if r.approved() {
 		r.plan.Notes = r.leftovers()
 	}
 	r.enter(ctx, spec.StatusCancelled, problems)
@@ -31,7 +30,7 @@ func (r *run) abandon(ctx workflow.Context) {
 func (r *run) clusterSurvives() bool {
 	reachable := r.plan.Spec.Kubernetes != nil || r.plan.Spec.Rancher != nil && !r.plan.Removing
 	begun := r.journal.begun
-	left := r.book.goal != plan.Teardown && (r.mayHaveLeftEtcd() || begun[spec.StepDelete])
+	left := !r.plan.Goal.ClusterGoes() && (r.mayHaveLeftEtcd() || begun[spec.StepDelete])
 	return begun[spec.StepCordon] && reachable && !left && !begun[spec.StepPurge] && !begun[spec.StepDestroy] && !begun[spec.StepApply]
 }
 
@@ -51,10 +50,10 @@ func (r *run) uncordon(ctx workflow.Context) []spec.Problem {
 
 func (r *run) leftovers() []string {
 	unfinished := func(step spec.Step, node string) bool {
-		return r.plan.Includes(step) && r.journal.outcome(step, node) != spec.OutcomeDone
+		return r.plan.Includes(step) && !r.journal.done(step, node)
 	}
 	var notes, hosts []string
-	if r.book.goal == plan.Teardown && unfinished(spec.StepDelete, "") {
+	if r.plan.Goal.ClusterGoes() && unfinished(spec.StepDelete, "") {
 		state := "was not deleted in Rancher"
 		if r.plan.Removing {
 			state = "was deleted in Rancher, which had not finished removing it"

@@ -20,17 +20,20 @@ type Checkpoint = []byte
 // Temporal ends one at 51,200 events, and refuses its 2,001st update.
 var errOutgrown = errors.New("the history is long")
 
-// outgrown reports whether the history is long, and has had more than so many
-// stints added to it. Without that, a run could continue as new for ever.
-func (r *run) outgrown(ctx workflow.Context, stints int) bool {
-	return r.stints > stints && workflow.GetInfo(ctx).GetContinueAsNewSuggested()
+// history counts the preflights, attempts and updates since the run last continued as new.
+// A run that has done none must not do so again, or it could go on like that for ever.
+type history struct{ work int }
+
+// outgrown reports whether the history is long, and has more work in it than it had at that earlier time.
+func (h *history) outgrown(ctx workflow.Context, earlier history) bool {
+	return h.work > earlier.work && workflow.GetInfo(ctx).GetContinueAsNewSuggested()
 }
 
 // handOver returns the error that continues the run as new, or nil if it has to go on as it is.
 func (r *run) handOver(ctx workflow.Context) error {
 	r.outbox.flush(ctx, webhook.Timeout)
 	_ = awaitOrders(ctx) // only cancellation is an error
-	r.stints = 0
+	r.history = history{}
 	info := workflow.GetInfo(ctx)
 	packed := pack(r.save(info.WorkflowExecution.RunID))
 	if len(packed) > maxPacked {
@@ -58,7 +61,7 @@ func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
 	}
 	r.restore(s)
 	r.describe(ctx)
-	if r.approved {
+	if r.approved() {
 		r.releaseSweep(ctx) // the server drops a signal that was sent just before the hand-over
 	}
 	return nil
@@ -88,18 +91,23 @@ type saved struct {
 
 func (r *run) save(runID string) saved {
 	return saved{
-		RunID: runID, Request: r.request, Plan: r.plan, Granted: r.granted, Approved: r.approved,
+		RunID: runID, Request: r.request, Plan: r.plan, Granted: r.granted, Approved: r.approved(),
 		Status: r.status, Problems: r.problems, Current: r.current, Steps: r.journal.entries, Begun: r.journal.begun,
-		Removed: r.removed, Kept: r.kept, ApplyCutOff: r.applyCutOff, Superseded: r.superseded, Muted: r.outbox.muted,
-		Unsure: r.unsure,
+		Removed: r.results.removed, Kept: r.results.kept, ApplyCutOff: r.results.applyInterrupted, Superseded: r.state == superseded, Muted: r.outbox.muted,
+		Unsure: r.results.unsure,
 	}
 }
 
 func (r *run) restore(s saved) {
-	r.request, r.plan, r.granted, r.approved = s.Request, s.Plan, s.Granted, s.Approved
+	r.request, r.plan, r.granted = s.Request, s.Plan, s.Granted
+	if s.Superseded {
+		r.state = superseded
+	} else if s.Approved {
+		r.state = executing
+	}
 	r.status, r.problems, r.current, r.journal = s.Status, s.Problems, s.Current, newJournal(s.Steps, s.Begun)
-	r.removed, r.kept, r.applyCutOff, r.superseded, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Superseded, s.Muted
-	r.unsure = map[string]facts.Unsure{}
-	maps.Copy(r.unsure, s.Unsure)
+	r.results.removed, r.results.kept, r.results.applyInterrupted, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Muted
+	r.results.unsure = map[string]facts.Unsure{}
+	maps.Copy(r.results.unsure, s.Unsure)
 	r.described = stage{s.Status, s.Current}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -129,8 +130,8 @@ func largest() *run {
 	id := func(kind string, i, length int) string {
 		return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, kind, i)))[:length]
 	}
-	r := &run{status: spec.StatusBlocked, approved: true, removed: map[string]facts.Items{}, kept: map[string]facts.Items{}}
-	r.plan = plan.Plan{Goal: plan.Apply, Spec: spec.Spec{Name: "large", Terraform: &spec.Terraform{}}, Phases: applyOrder(spec.Spec{})}
+	r := &run{status: spec.StatusBlocked, state: executing, results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}}}
+	r.plan = plan.Plan{Goal: plan.Apply, Spec: spec.Spec{Name: "large", Terraform: &spec.Terraform{}}, Phases: lists.Map(plan.Steps, func(s plan.Step) spec.Step { return s.Name })}
 	for i := range 10 {
 		r.plan.Phases = append(r.plan.Phases, spec.Step(fmt.Sprint("hook-", i)))
 	}
@@ -156,7 +157,7 @@ func largest() *run {
 				},
 			}},
 		})
-		r.removed[name], r.kept[name] = items("found"), items("other")
+		r.results.removed[name], r.results.kept[name] = items("found"), items("other")
 		r.plan.Terraform.Machines = append(r.plan.Terraform.Machines, facts.Machine{Address: machine, IDs: []string{id("vm", i, 17)}, Addresses: []string{name}})
 		for j := range 5 {
 			r.plan.Terraform.Changes = append(r.plan.Terraform.Changes, facts.Change{Address: fmt.Sprint(machine, j), Action: facts.ActionDelete, Identity: id("id", 5*i+j, 32)})

@@ -44,8 +44,8 @@ func recordDecision(ctx workflow.Context, found plan.Findings) decision {
 
 // removal answers a later run that asks what this one removed.
 func (r *run) removal() (plan.Removal, error) {
-	if !r.approved {
+	if !r.approved() {
 		return plan.Removal{}, nil
 	}
-	return r.plan.Removal(func(step spec.Step, node string) bool { return r.journal.outcome(step, node) == spec.OutcomeDone }), nil
+	return r.plan.Removal(r.journal.done), nil
 }

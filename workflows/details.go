@@ -71,44 +71,16 @@ func (r *run) advice() string {
 	return ""
 }
 
-// titles are those of the steps that are alike in every run.
-var titles = map[spec.Step]string{
-	spec.StepPreflight:   "Check every node and system",
-	spec.StepRelease:     "Destroy what Terraform put into the cluster",
-	spec.StepCordon:      "Cordon the nodes",
-	spec.StepAttachments: "Wait for volumes to detach",
-	spec.StepEtcd:        "Take the nodes out of etcd",
-	spec.StepVerify:      "Verify that nothing is left on the hosts",
-	spec.StepForget:      "Verify that the cluster keeps nothing of the nodes",
-	spec.StepCreate:      "Create the new machines with Terraform",
-	spec.StepCheck:       "Check Docker on the planned nodes",
-	spec.StepApply:       "Apply the plan with Terraform",
-}
-
 // title says what a step does in this run.
-func (r *run) title(step spec.Step) string {
-	p := r.plan
-	if step.IsHook() {
-		return "Run the hook " + plain(string(step))
+func (r *run) title(name spec.Step) string {
+	step, _ := r.plan.Step(name)
+	switch {
+	case name == spec.StepPreflight:
+		return "Check every node and system"
+	case step.Scope == plan.EachNode && !name.IsHook():
+		return step.Title + " " + few(plan.NodeNames(r.plan.On(name)))
 	}
-	switch step {
-	case spec.StepDrain:
-		return "Drain " + nodeNames(p.On(step))
-	case spec.StepDelete:
-		if p.Includes(spec.StepForget) {
-			return "Delete " + nodeNames(p.On(step)) + " from the cluster"
-		}
-		return "Delete the cluster " + plain(p.Cluster.ID) + " in Rancher"
-	case spec.StepPurge:
-		hosts, items := p.On(step), 0
-		for _, n := range hosts {
-			items += n.Scan.Facts.Remove.Total
-		}
-		return fmt.Sprintf("Purge %s (%d to remove)", nodeNames(hosts), items)
-	case spec.StepDestroy:
-		return "Destroy " + few(p.Destroys()) + " with Terraform"
-	}
-	return cmp.Or(titles[step], string(step))
+	return plain(cmp.Or(step.Title, string(name)))
 }
 
 // standing sums up a step over all nodes.
@@ -133,14 +105,6 @@ func (r *run) standing(step spec.Step, tallies []spec.Tally) string {
 		return "to come"
 	}
 	return "not reached"
-}
-
-func nodeNames(nodes []plan.Node) string {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.Name
-	}
-	return few(names)
 }
 
 // few names the first few, and counts the rest.

@@ -75,6 +75,10 @@ func (j *journal) outcome(step spec.Step, node string) spec.Outcome {
 	return ""
 }
 
+func (j *journal) done(step spec.Step, node string) bool {
+	return j.outcome(step, node) == spec.OutcomeDone
+}
+
 // tallies sums up each step that was reached.
 func (j *journal) tallies() []spec.Tally {
 	tallies := []spec.Tally{}

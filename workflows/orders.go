@@ -15,11 +15,11 @@ import (
 
 // retry reads the spec again, and takes new orders.
 func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, error) {
-	defer r.takeTurn(ctx)()
+	defer r.updates.takeTurn(ctx)()
 	if err := r.checkSteerable(); err != nil {
 		return r.status, err
 	}
-	r.stints++
+	r.history.work++
 	whole := isWhole(orders)
 	request := r.under(orders)
 	s, err := r.resolve(ctx, request)
@@ -28,8 +28,8 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	}
 	// Orders that were refused may have brought protect, which the run's own copy of the spec lacks.
 	s.Protect = s.Protect || !whole && len(request.Spec) > 0 && r.plan.Spec.Protect
-	skips, err := plan.ParseSkips(r.book.goal, s, orders.Skip, orders.Dead)
-	if err = cmp.Or(err, plan.CheckRequest(r.book.goal, s, request)); err != nil {
+	skips, err := plan.ParseSkips(r.plan.Goal, s, orders.Skip, orders.Dead)
+	if err = cmp.Or(err, plan.CheckRequest(r.plan.Goal, s, request)); err != nil {
 		return r.status, rejection(err)
 	}
 	newer, err := r.compareTargets(ctx, s, orders)
@@ -38,14 +38,14 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	case !r.status.Open():
 		return r.status, nil
 	case newer && r.status == spec.StatusBlocked:
-		r.superseded = true
+		r.state = superseded
 		return spec.StatusCancelled, nil
 	case newer:
 		return r.status, r.olderCluster()
 	case s.Name != r.plan.Spec.Name:
 		return r.status, r.rejected(fmt.Sprintf("this is the run of %s, not of %s", r.plan.Spec.Name, s.Name))
 	case err != nil:
-	case r.approved:
+	case r.approved():
 		err = r.amend(ctx, s, skips, request.Expect)
 	default:
 		err = r.restart(s, skips, request, whole)
@@ -55,7 +55,7 @@ func (r *run) retry(ctx workflow.Context, orders spec.Request) (spec.Status, err
 	}
 	request.DryRun = r.request.DryRun
 	r.request = request
-	r.nudges++
+	r.updates.count++
 	r.enter(ctx, spec.StatusRunning, nil)
 	return r.status, nil
 }
@@ -69,7 +69,7 @@ func (r *run) under(orders spec.Request) spec.Request {
 		return request
 	}
 	// A schedule's missingOk is not on the command line of whoever resumes its run.
-	orders.MissingOK = orders.MissingOK || r.approved && r.request.MissingOK
+	orders.MissingOK = orders.MissingOK || r.approved() && r.request.MissingOK
 	orders.Expect, orders.Expired = cmp.Or(orders.Expect, r.request.Expect), r.onlyIfExpired()
 	return orders
 }

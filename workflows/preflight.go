@@ -16,20 +16,20 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		if problems := protection(r.plan.Spec); len(problems) > 0 && !r.request.DryRun {
 			return problems, nil
 		}
-		if r.outgrown(ctx, 0) {
+		if r.history.outgrown(ctx, history{}) {
 			return nil, errOutgrown
 		}
-		r.plan, r.journal = plan.Plan{Goal: r.book.goal, Spec: r.plan.Spec, Skips: r.plan.Skips}, newJournal(nil, nil)
+		r.plan, r.journal = plan.Plan{Goal: r.plan.Goal, Spec: r.plan.Spec, Skips: r.plan.Skips}, newJournal(nil, nil)
 		r.journal.begin(ctx, spec.StepPreflight, "")
 
 		attempt := r.interruptible(ctx, spec.StepPreflight)
 		found := plan.Findings{
-			Goal: r.book.goal, Order: r.book.order(r.plan.Spec), Spec: r.plan.Spec, Skips: r.plan.Skips,
+			Goal: r.plan.Goal, Spec: r.plan.Spec, Skips: r.plan.Skips,
 			Named: r.request.Nodes, Live: r.request.Live, Expect: r.request.Expect, MissingOK: r.request.MissingOK, Lose: r.request.Lose,
 		}
 		upgraded := r.format.upgrade(ctx)
 		found.Format1 = !upgraded
-		r.book.survey(attempt, &found)
+		r.inspect(attempt, &found)
 		var d decision
 		switch {
 		// What v0.1.0 found is too little for today's checks.

@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"slices"
-
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -23,8 +21,7 @@ func protection(s spec.Spec) []spec.Problem {
 // checkUnprotected reads protect afresh, wherever it can be set, before a step that changes something.
 func (r *run) checkUnprotected(ctx workflow.Context, step spec.Step) (unprotected bool, _ []spec.Problem) {
 	p := r.plan
-	onlyLooks := slices.Contains([]spec.Step{spec.StepAttachments, spec.StepVerify, spec.StepCheck}, step)
-	if p.Spec.Protect || onlyLooks || !r.format.upgrade(ctx) {
+	if row, _ := p.Step(step); p.Spec.Protect || row.ReadOnly || !r.format.upgrade(ctx) {
 		return !p.Spec.Protect, protection(p.Spec)
 	}
 	in := activities.ProtectionInput{Name: p.Spec.Name, File: r.request.File, Template: r.request.Template}
@@ -35,9 +32,9 @@ func (r *run) checkUnprotected(ctx workflow.Context, step spec.Step) (unprotecte
 	if p.Cluster.ID != "" && !p.Removing {
 		in.Rancher, in.Cluster, in.WithoutRancher = p.Spec.Rancher, p.Cluster, p.Skips.Step(spec.StepDelete)
 	}
-	ctx, nudges := r.interruptible(ctx, step), r.nudges
+	ctx, updated := r.interruptible(ctx, step), r.updates.watch()
 	err := do(ctx, "Check that the cluster is not protected", act.CheckUnprotected, in)
-	if ctx.Err() != nil || nudges != r.nudges {
+	if ctx.Err() != nil || updated() {
 		return false, nil
 	}
 	return err == nil, activities.Problems(err)

@@ -11,17 +11,7 @@ import (
 
 // RemoveNode takes the request's nodes out of a cluster that stays.
 func RemoveNode(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
-	return execute(ctx, request, from, runbook{plan.RemoveNode, surveyRemoval, retirementOrder})
-}
-
-// retirementOrder ends a node's membership while it is still up, and so still counts towards etcd's quorum.
-func retirementOrder(spec.Spec) []spec.Step {
-	return []spec.Step{
-		spec.StepCordon, spec.StepDrain, spec.StepAttachments,
-		spec.StepEtcd, spec.StepDelete,
-		spec.StepPurge, spec.StepVerify, spec.StepForget,
-		spec.StepDestroy,
-	}
+	return execute(ctx, request, from, plan.RemoveNode, surveyRemoval)
 }
 
 func surveyRemoval(ctx workflow.Context, f *plan.Findings) {

@@ -42,7 +42,7 @@ func (r *run) report() spec.Report {
 			report.Hooks = append(report.Hooks, h)
 		}
 	}
-	if !r.approved || r.status == spec.StatusWaiting {
+	if !r.approved() || r.status == spec.StatusWaiting {
 		report.Skips = p.Excused()
 		report.SkipsTotal = len(report.Skips)
 	}
@@ -51,7 +51,7 @@ func (r *run) report() spec.Report {
 
 // planReport is the report with which the run waited for approval, or would have, under the orders that hold now.
 func (r *run) planReport() spec.Report {
-	waiting := &run{book: r.book, request: r.request, format: r.format, plan: *cmp.Or(r.journal.agreed, &r.plan), status: spec.StatusWaiting}
+	waiting := &run{request: r.request, format: r.format, plan: *cmp.Or(r.journal.agreed, &r.plan), status: spec.StatusWaiting}
 	waiting.plan.Spec, waiting.plan.Skips = r.plan.Spec, r.plan.Skips
 	return waiting.report()
 }
@@ -87,7 +87,7 @@ func (r *run) externals(step spec.Step, e facts.Externals) spec.Externals {
 	if r.status == spec.StatusCancelled {
 		reason = cmp.Or(reason, "the run was cancelled")
 	}
-	if reason != "" && r.journal.outcome(step, "") != spec.OutcomeDone {
+	if reason != "" && !r.journal.done(step, "") {
 		if r.journal.begun[step] {
 			reason += ", before it was seen to go"
 		}

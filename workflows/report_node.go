@@ -11,8 +11,8 @@ func (r *run) nodeReports() []spec.NodeReport {
 	reports := []spec.NodeReport{}
 	for i, fate := range r.fates() {
 		n := r.plan.Nodes[i]
-		removed := r.removed[n.Name]
-		if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved {
+		removed := r.results.removed[n.Name]
+		if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved() {
 			removed = n.Scan.Facts.Remove
 		}
 		// Its preflight may not have got as far as Terraform's plan.
@@ -21,7 +21,7 @@ func (r *run) nodeReports() []spec.NodeReport {
 		}
 		reports = append(reports, spec.NodeReport{
 			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: n.Scan.Facts.Origin(),
-			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, Unconfirmed: r.unsure[n.Name].Unconfirmed(),
+			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, Unconfirmed: r.results.unsure[n.Name].Unconfirmed(),
 			Kept: append([]spec.Item{}, fate.Kept.Sample...), KeptTotal: fate.Kept.Total,
 			Lost: capped(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,
 		})
@@ -39,10 +39,10 @@ func (r *run) fates() []plan.Fate {
 }
 
 func (r *run) progress() plan.Progress {
-	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.kept, Left: map[string]bool{}}
+	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.results.kept, Left: map[string]bool{}}
 	for _, n := range r.plan.Nodes {
-		purged := r.removed[n.Name].Total > 0
-		progress.Left[n.Name] = r.plan.Goal != plan.Teardown && n.Member.Name != "" && (n.Attempts.Delete || purged)
+		purged := r.results.removed[n.Name].Total > 0
+		progress.Left[n.Name] = !r.plan.Goal.ClusterGoes() && n.Member.Name != "" && (n.Attempts.Delete || purged)
 	}
 	return progress
 }

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -16,7 +15,7 @@ func (r *run) terraformReport() *spec.TerraformReport {
 		Keep: capped(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
 		Unmatched: capped(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
 	}
-	if p.Goal == plan.Apply {
+	if p.Goal.Runbook().AppliesConfiguration {
 		report.ChangesTotal = len(p.Terraform.Changes)
 		for _, c := range capped(p.Terraform.Changes, maxAddresses) {
 			report.Changes = append(report.Changes, spec.ResourceChange{Address: c.Address, Action: string(c.Action)})

@@ -16,16 +16,16 @@ func (r *run) compareTargets(ctx workflow.Context, s spec.Spec, orders spec.Requ
 	// Whoever expects the run's UID means the old cluster, whatever has its name now.
 	meansTheOld := orders.Expect == r.plan.UID()
 	if !r.format.upgrade(ctx) {
-		return isWhole(orders) && r.approved && !meansTheOld && r.namesNewerClusterFormat1(ctx, s), nil
+		return isWhole(orders) && r.approved() && !meansTheOld && r.namesNewerClusterFormat1(ctx, s), nil
 	}
 	if len(r.plan.Phases) == 0 {
 		return false, nil
 	}
 	now := r.findTargets(ctx, s, isWhole(orders) && (!meansTheOld || orders.Expect == ""))
 	if r.plan.Replaced(s, now) {
-		return r.approved, nil
+		return r.approved(), nil
 	}
-	return false, r.plan.CheckSameCluster(s, now, r.approved)
+	return false, r.plan.CheckSameCluster(s, now, r.approved())
 }
 
 // findTargets looks up each target that s names in another way than the plan does. With
@@ -36,7 +36,7 @@ func (r *run) findTargets(ctx workflow.Context, s spec.Spec, again bool) (now pl
 	pinnedInRancher := p.Cluster.UID != "" && p.SameRancher(s)
 	if pinnedInRancher && again {
 		found, _ := look[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, activities.Route{Rancher: s.Rancher})
-		if now.RancherUID = found.UID; found.Protected && found.UID == p.Cluster.UID && r.approved && !p.Removing {
+		if now.RancherUID = found.UID; found.Protected && found.UID == p.Cluster.UID && r.approved() && !p.Removing {
 			r.interrupt() // the step in flight starts over, with its check of protect
 		}
 	}

@@ -13,45 +13,60 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// run is the state of one workflow run. What must outlast a long history is also in saved.
+// run is one workflow run. What must outlast a continue-as-new is also in saved.
 type run struct {
-	book    runbook
+	// inspect gathers what preflight needs to know. It is the one thing, beside plan.Runbook, that depends on the kind of run.
+	inspect func(workflow.Context, *plan.Findings)
 	request spec.Request
-	// plan holds only the spec and the skips until preflight has decided.
-	plan plan.Plan
-	// granted is an approved plan whose proof must be renewed before the first change.
-	granted  *plan.Plan
-	approved bool
+	state   state
 
+	// plan holds only the goal, the spec and the skips until preflight has decided.
+	plan plan.Plan
+	// granted is an approved plan whose preflight must be repeated before the first change.
+	granted *plan.Plan
+
+	// status and problems are what the report says.
 	status   spec.Status
 	problems []spec.Problem
 	journal  journal
-	// removed and kept are what the purge and the verification found, by node.
-	removed, kept map[string]facts.Items
-	// unsure is what a purge that was cut off may have removed besides.
-	unsure map[string]facts.Unsure
+	results  results
 
-	// ready is set while the run can take an update.
-	ready bool
-	// delegating is set in a run that does not have its cluster's id, and only waits for one that has.
-	delegating bool
-	// nudges counts the retries and skips, each of which ends a wait.
-	nudges int
-	// stints counts the preflights, attempts and orders in this history.
-	stints int
-	// interrupt stops the work in flight, so that it starts again under new orders.
+	// current is the step in flight. interrupt stops it, so that it starts again after a retry or a skip.
+	current   spec.Step
 	interrupt workflow.CancelFunc
-	// current is the step that interrupt would stop.
-	current spec.Step
+
+	updates updates
+	history history
 	// described is the stage that was last logged.
 	described stage
-	// applyCutOff is set when new orders stopped an apply, which must not then start over unseen.
-	applyCutOff bool
-	// superseded is set when the spec has come to mean a newer cluster.
-	superseded bool
+	outbox    outbox
+	format    format
+}
 
-	outbox outbox
-	format format
+// state is how far a run has come. It only moves forward.
+type state int
+
+const (
+	// planning covers preflight and the wait for approval. Nothing has been changed.
+	planning state = iota
+	// delegating is a run that does not have its cluster's workflow id, and only waits for a child that has.
+	delegating
+	// executing takes the steps of an approved plan.
+	executing
+	// superseded is an approved run whose cluster has been replaced by a newer one of the same name.
+	superseded
+)
+
+func (r *run) approved() bool { return r.state >= executing }
+
+// results are what steps leave for their next attempt and for the report.
+type results struct {
+	// removed and kept are what the purge and the verification found, by node.
+	removed, kept map[string]facts.Items
+	// unsure is what an interrupted purge may have removed besides.
+	unsure map[string]facts.Unsure
+	// applyInterrupted is set when an update stopped an apply, which must not then start over unseen.
+	applyInterrupted bool
 }
 
 // errEnded stops a run that has nothing more to do, and has set its own status.
@@ -59,16 +74,18 @@ var errEnded = errors.New("the run has ended")
 
 // execute runs a runbook. However that ends, the workflow completes with a
 // report; only bad input fails it.
-func execute(ctx workflow.Context, request spec.Request, from Checkpoint, book runbook) (spec.Report, error) {
+func execute(ctx workflow.Context, request spec.Request, from Checkpoint, goal plan.Goal, inspect func(workflow.Context, *plan.Findings)) (spec.Report, error) {
 	r := &run{
-		book: book, request: request, status: spec.StatusRunning, interrupt: func() {}, journal: newJournal(nil, nil),
-		removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{},
+		inspect: inspect, request: request, plan: plan.Plan{Goal: goal}, status: spec.StatusRunning, interrupt: func() {},
+		journal: newJournal(nil, nil), updates: updates{lock: workflow.NewMutex(ctx)},
+		results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{}},
 	}
 	if err := r.setup(ctx, from); err != nil {
 		r.announceBadInput(ctx, err)
 		return spec.Report{}, err
 	}
-	if r.delegating = !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name); r.delegating {
+	if !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
+		r.state = delegating
 		return r.delegate(ctx)
 	}
 	for {
@@ -97,6 +114,7 @@ func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
 
 // setup listens before it reads the spec: a command that was killed just then comes back with an update.
 func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
+	r.updates.lock.TryLock(ctx) // nothing else runs yet
 	err := errors.Join(
 		workflow.SetQueryHandler(ctx, QueryStatus, func() (spec.Report, error) { return r.report(), nil }),
 		workflow.SetQueryHandler(ctx, QueryPlan, func() (spec.Report, error) { return r.planReport(), nil }),
@@ -111,12 +129,13 @@ func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 	if err == nil && len(from) == 0 {
 		err = r.readRequest(ctx)
 	}
-	r.ready = err == nil
+	if err == nil {
+		r.updates.lock.Unlock()
+	}
 	return err
 }
 
 func (r *run) readRequest(ctx workflow.Context) (err error) {
-	r.plan.Goal = r.book.goal
 	// A schedule that takes whichever cluster has the name must expect there to be none.
 	if _, scheduled := scheduledFor(ctx); scheduled && r.request.Expect == "" {
 		r.request.MissingOK = true
@@ -124,10 +143,10 @@ func (r *run) readRequest(ctx workflow.Context) (err error) {
 	if r.plan.Spec, err = r.resolve(ctx, r.request); err != nil {
 		return err
 	}
-	if err := plan.CheckRequest(r.book.goal, r.plan.Spec, r.request); err != nil {
+	if err := plan.CheckRequest(r.plan.Goal, r.plan.Spec, r.request); err != nil {
 		return rejection(err)
 	}
-	r.plan.Skips, err = plan.ParseSkips(r.book.goal, r.plan.Spec, r.request.Skip, r.request.Dead)
+	r.plan.Skips, err = plan.ParseSkips(r.plan.Goal, r.plan.Spec, r.request.Skip, r.request.Dead)
 	return rejection(err)
 }
 

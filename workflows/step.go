@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -12,24 +13,62 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// task takes a step on one node, and returns a line for the report.
-type task func(workflow.Context, plan.Node) (detail string, err error)
+// task takes a step on one node, or on the zero Node for a step that is taken once. It returns a line for the report.
+type task func(*run, workflow.Context, plan.Node) (detail string, err error)
+
+// tasks has the code of each row in plan.Steps. Each step_*.go file adds its own.
+var tasks = map[spec.Step]task{}
 
 // errSuperseded ends a blocked run whose cluster has been replaced by another of its name.
 var errSuperseded = errors.New("a newer cluster has this name")
 
-// onNodes takes a step on every node.
-func (r *run) onNodes(ctx workflow.Context, step spec.Step, t task) error {
-	return r.step(ctx, step, func() []plan.Node { return r.plan.Nodes }, t)
+// carryOut changes nothing before the plan is approved. Then each step ends on all nodes,
+// with its effect seen, before the next begins. Called again, it passes over what is done.
+func (r *run) carryOut(ctx workflow.Context) error {
+	if err := r.agree(ctx); err != nil {
+		return err
+	}
+	for _, name := range r.plan.Phases {
+		if r.format.upgrade(ctx) {
+			r.plan = r.plan.RestoreNodes()
+		}
+		if err := r.take(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// onCluster takes a step once.
-func (r *run) onCluster(ctx workflow.Context, step spec.Step, t func(workflow.Context) (string, error)) error {
-	return r.step(ctx, step, wholeCluster, func(ctx workflow.Context, _ plan.Node) (string, error) { return t(ctx) })
+// take takes one step on whatever its scope says.
+func (r *run) take(ctx workflow.Context, name spec.Step) error {
+	step, known := r.plan.Step(name)
+	t := tasks[name]
+	switch {
+	case !known:
+		t = func(*run, workflow.Context, plan.Node) (string, error) {
+			return "", rejection(spec.Problem{Code: spec.CodeUnexpected, Message: fmt.Sprintf("this worker does not know the step %q", name),
+				Fix: "upgrade it to the release that made the plan, then run the same command again"})
+		}
+	case name.IsHook():
+		t = (*run).hook
+	}
+	switch {
+	// A resource's hook that has run may since have left the spec, which alone told its scope.
+	case step.Scope == plan.Once || r.journal.outcome(name, "") != "":
+		return r.step(ctx, name, func() []plan.Node { return []plan.Node{{}} }, t)
+	case step.Scope == plan.EachNode:
+		return r.step(ctx, name, func() []plan.Node { return r.plan.Nodes }, t)
+	}
+	for i, n := range inLeavingOrder(r.plan.Nodes) {
+		if !n.Member.Etcd {
+			continue
+		}
+		if err := r.step(ctx, name, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] }, t); err != nil {
+			return err
+		}
+	}
+	return nil
 }
-
-// wholeCluster is the zero Node alone.
-func wholeCluster() []plan.Node { return []plan.Node{{}} }
 
 // step returns once the task is done or skipped on every node. Trouble blocks
 // the run until someone retries, skips or cancels; a retry reruns only what
@@ -46,7 +85,7 @@ func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Nod
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case r.outgrown(ctx, 0):
+		case r.history.outgrown(ctx, history{}):
 			return errOutgrown
 		}
 		cleared, problems := r.clear(ctx, step)
@@ -98,7 +137,7 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		name := nodes[i].Name
 		ctx = r.begin(ctx, step, name)
-		detail, err := t(ctx, nodes[i])
+		detail, err := t(r, ctx, nodes[i])
 		recorderOf(ctx).failed(ctx, err)
 		switch {
 		case err == nil:
@@ -127,18 +166,18 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 func (r *run) interruptible(ctx workflow.Context, step spec.Step) workflow.Context {
 	ctx, r.interrupt = workflow.WithCancel(ctx)
 	r.current = step
-	r.stints++
+	r.history.work++
 	r.enter(ctx, spec.StatusRunning, nil)
 	return ctx
 }
 
 // whileBlocked holds a blocked run, with all that it has learnt, until someone steers it.
 func (r *run) whileBlocked(ctx workflow.Context) error {
-	steered := func() bool { return r.status != spec.StatusBlocked || r.superseded }
+	steered := func() bool { return r.status != spec.StatusBlocked || r.state == superseded }
 	// The news that it is blocked would end with this history.
-	err := workflow.Await(ctx, func() bool { return steered() || r.outgrown(ctx, 0) && r.outbox.empty() })
+	err := workflow.Await(ctx, func() bool { return steered() || r.history.outgrown(ctx, history{}) && r.outbox.empty() })
 	switch {
-	case r.superseded:
+	case r.state == superseded:
 		return errSuperseded
 	case steered():
 		return nil

@@ -25,7 +25,7 @@ func readSource(ctx workflow.Context, f *plan.Findings) {
 
 // inspectCluster asks for the rights of a whole teardown only. Those for single nodes are inspectLeaving's.
 func inspectCluster(ctx workflow.Context, f *plan.Findings) {
-	takes := func(step spec.Step) bool { return f.Goal == plan.Teardown && !f.Skips.Step(step) }
+	takes := func(step spec.Step) bool { return f.Goal.ClusterGoes() && !f.Skips.Step(step) }
 	if f.Spec.Rancher != nil {
 		f.Rancher = inspect[facts.Rancher](ctx, "Check Rancher", act.InspectRancher,
 			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: takes(spec.StepDelete)})
@@ -39,7 +39,7 @@ func inspectCluster(ctx workflow.Context, f *plan.Findings) {
 
 // inspectOutside adds, to what is known of a cluster that is to go, what it made outside itself.
 func inspectOutside(ctx workflow.Context, f *plan.Findings) {
-	if f.Goal != plan.Teardown || f.Kubernetes.Facts.UID == "" {
+	if !f.Goal.ClusterGoes() || f.Kubernetes.Facts.UID == "" {
 		return
 	}
 	found := inspect[facts.Outside](ctx, "List load balancers and volumes", act.InspectOutside, activities.InspectOutsideInput{
@@ -69,8 +69,8 @@ func inspectLeaving(ctx workflow.Context, f *plan.Findings) {
 			in.Nodes = append(in.Nodes, leaveInput(draft, n))
 		}
 	}
-	// Local volumes go with their node whatever is skipped. v0.1.0 did not ask then, and its facts have no endpoint.
-	forVolumes := f.Kubernetes.Facts.UID != "" && f.Kubernetes.Facts.Endpoint != facts.Endpoint{}
+	// Local volumes go with their node whatever is skipped.
+	forVolumes := f.Kubernetes.Facts.UID != "" && !f.Format1
 	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete || forVolumes) {
 		f.Leaving = inspect[facts.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
 	}

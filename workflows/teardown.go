@@ -12,27 +12,13 @@ import (
 
 // Teardown takes a whole cluster apart.
 func Teardown(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
-	return execute(ctx, request, from, runbook{plan.Teardown, surveyCluster, teardownOrder})
+	return execute(ctx, request, from, plan.Teardown, surveyCluster)
 }
 
 // Preflight checks that a teardown could finish, and changes nothing.
 func Preflight(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
 	request.DryRun = true
-	return execute(ctx, request, from, runbook{plan.Teardown, surveyGate, teardownOrder})
-}
-
-func teardownOrder(s spec.Spec) []spec.Step {
-	if s.Order == spec.OrderDeleteFirst {
-		return []spec.Step{
-			spec.StepRelease, spec.StepBalancers, spec.StepDelete, spec.StepCordon, spec.StepDrain, spec.StepReclaim,
-			spec.StepPurge, spec.StepVerify, spec.StepDestroy,
-		}
-	}
-	// The drain comes before the delete, since Rancher's proxy dies with the cluster.
-	return []spec.Step{
-		spec.StepRelease, spec.StepBalancers, spec.StepCordon, spec.StepDrain, spec.StepReclaim, spec.StepDelete,
-		spec.StepPurge, spec.StepVerify, spec.StepDestroy,
-	}
+	return execute(ctx, request, from, plan.Teardown, surveyGate)
 }
 
 // surveyCluster looks at everything at once, as far as one look does not need another's answer.

@@ -12,6 +12,27 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// updates handles one update at a time, and tells those who wait that a retry or a skip has come.
+type updates struct {
+	// lock is also held until the run has read its spec.
+	lock workflow.Mutex
+	// count is that of the retries and skips that were accepted.
+	count int
+}
+
+// takeTurn waits for the updates before this one. Each reads the request, waits, and writes it back, and could undo another's change.
+func (u *updates) takeTurn(ctx workflow.Context) (end func()) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	_ = u.lock.Lock(ctx) // only cancellation is an error
+	return u.lock.Unlock
+}
+
+// watch returns a function that reports whether a retry or a skip has been accepted since.
+func (u *updates) watch() (updated func() bool) {
+	before := u.count
+	return func() bool { return u.count != before }
+}
+
 // listen lets people steer the run. Each update answers with the run's status.
 func (r *run) listen(ctx workflow.Context) error {
 	return errors.Join(
@@ -26,22 +47,13 @@ func (r *run) listen(ctx workflow.Context) error {
 	)
 }
 
-// takeTurn holds an update until the run knows its spec and has dealt with the updates
-// before it. Each reads the request, waits, and writes it back, and would undo another's change.
-func (r *run) takeTurn(ctx workflow.Context) (end func()) {
-	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	_ = workflow.Await(ctx, func() bool { return r.ready }) // only cancellation is an error
-	r.ready = false
-	return func() { r.ready = true }
-}
-
 // awaitOrders waits until every update that has arrived is dealt with.
 func awaitOrders(ctx workflow.Context) error {
 	return workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
 }
 
 func (r *run) checkSteerable() error {
-	if r.delegating {
+	if r.state == delegating {
 		return r.rejected("this run only waits for the workflow " + ID(r.plan.Spec.Name) + ": steer that one")
 	}
 	return nil
@@ -49,7 +61,7 @@ func (r *run) checkSteerable() error {
 
 func (r *run) checkApproval(approval spec.Approval) error {
 	switch {
-	case r.delegating:
+	case r.state == delegating:
 		return r.checkSteerable()
 	case r.status != spec.StatusWaiting:
 		return r.rejected(fmt.Sprintf("the run is %s, and not waiting for approval", r.status))
@@ -60,10 +72,10 @@ func (r *run) checkApproval(approval spec.Approval) error {
 }
 
 func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status, error) {
-	nudges := r.nudges
-	defer r.takeTurn(ctx)()
+	updated := r.updates.watch()
+	defer r.updates.takeTurn(ctx)()
 	// The digest is left to the validator, which is not replayed: a later release may work it out differently.
-	if r.status != spec.StatusWaiting || nudges != r.nudges {
+	if r.status != spec.StatusWaiting || updated() {
 		return r.status, r.rejected("the plan was withdrawn or approved just before this approval")
 	}
 	if len(approval.Spec) > 0 && len(r.request.Spec) > 0 {

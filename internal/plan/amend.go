@@ -47,7 +47,7 @@ func (p Plan) amend(s spec.Spec, more Skips, nodes []Node, err error) (Plan, err
 	amended.Spec, amended.Skips, amended.Nodes = s, p.Skips.With(more), nodes
 	amended.Peers, amended.Planned = withLogin(p.Peers, s), withLogin(p.Planned, s)
 	amended = amended.Within(p)
-	if p.Goal == Apply && s.Terraform == nil {
+	if p.Goal.Runbook().AppliesConfiguration && s.Terraform == nil {
 		err = errors.New("the terraform section is gone")
 	}
 	if err = errors.Join(err, amended.checkDropped(), checkSameSource(p.Source, s), sameHooks(p.Spec, s), sameTargets(p.Spec, s)); err != nil {
@@ -138,7 +138,7 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 		n := &nodes[i]
 		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
 		// A node that the cluster added to the list was never in the spec, and so cannot leave it.
-		n.Dropped = !discovers && (n.Listed.Address != "" || (discovered || n.Dropped) && p.Goal == Teardown)
+		n.Dropped = !discovers && (n.Listed.Address != "" || (discovered || n.Dropped) && p.Goal.ClusterGoes())
 	}
 	byAddress := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address} })
 	for _, listed := range Listed(s) {
@@ -153,17 +153,17 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 			}
 		}
 		switch {
-		case len(found) == 1 && (p.Goal == Teardown || p.Nodes[found[0]].isEntry(listed, s)):
+		case len(found) == 1 && (p.Goal.ClusterGoes() || p.Nodes[found[0]].isEntry(listed, s)):
 			n := &nodes[found[0]]
 			n.Access, n.Listed, n.Dropped = listed.Access, listed.Listed, false
 		// Where only some nodes go, the list has the others too.
-		case p.Goal == Teardown:
+		case p.Goal.ClusterGoes():
 			return nil, fmt.Errorf("the node %s is new", listed.Name)
 		}
 	}
 	// The command still names it, so passing over it would end in a "done" that is not true.
 	for _, n := range nodes {
-		if p.Goal == RemoveNode && n.Dropped && !skips.On(spec.StepPurge, n) {
+		if p.Goal.Runbook().NamesNodes && n.Dropped && !skips.On(spec.StepPurge, n) {
 			return nil, fmt.Errorf("the node %s is being removed, and left the spec", n.Name)
 		}
 	}

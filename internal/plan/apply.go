@@ -58,7 +58,7 @@ func (f Findings) checkUnmatched(p Plan) []spec.Problem {
 	}
 	var problems []spec.Problem
 	for _, n := range f.staying {
-		if n.Member.Name == "" || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
+		if !n.isMember() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
 			continue
 		}
 		suspects := unmatched
@@ -118,4 +118,11 @@ func (p Plan) ToCheck(now facts.Terraform) []Node {
 // hasMachineFor is false for a node that matches no lasting machine while new ones are to come.
 func hasMachineFor(t facts.Terraform, n Node) bool {
 	return len(t.NewMachines) == 0 || len(n.Machines) > 0 && !slices.Contains(t.NewMachines, n.Machines[0])
+}
+
+func (f Findings) missingForApply(p Plan) []facts.Missing {
+	if p.Terraform.Lineage == "" && len(f.ownMembers()) > 0 {
+		return f.emptyState("the cluster exists, and yet %s is empty, so that everything would be created anew")
+	}
+	return f.foreignState(f.ownMembers())
 }

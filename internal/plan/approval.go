@@ -22,7 +22,7 @@ type grant struct {
 func (p Plan) grants() []grant {
 	var grants []grant
 	takes := func(step spec.Step) bool { return p.takes(step, Node{}) }
-	if takes(spec.StepDelete) && p.Goal == Teardown {
+	if takes(spec.StepDelete) && p.Goal.ClusterGoes() {
 		grants = append(grants, grant{"delete the cluster " + p.Cluster.ID, p.Cluster.UID})
 	} else if takes(spec.StepDelete) {
 		for _, n := range p.On(spec.StepDelete) {
@@ -34,7 +34,7 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{"run the hook " + h.Name, fmt.Sprintf("%q %q %q %q %t", h.Run, h.Dir, h.Before, h.Resource, h.RunsOnNode())})
 		}
 	}
-	if p.Format > 0 && p.Spec.Order == spec.OrderDeleteFirst && p.Goal == Teardown {
+	if p.Format > 0 && p.deletesFirst() {
 		grants = append(grants, grant{what: "delete the cluster before the drain"})
 	}
 	if takes(spec.StepBalancers) {

@@ -59,7 +59,7 @@ func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: code, Message: message, Fix: fix})
 		}
 		// Clusters restored from one snapshot share a CA, so the node must be known too.
-		proven := host.CAs.Overlap(cas) && n.Member.Name != ""
+		proven := host.CAs.Overlap(cas) && n.isMember()
 		switch {
 		case host.RancherServer != "":
 			refuse(spec.CodeRancherServer, "this host runs the Rancher server: "+host.RancherServer,

@@ -20,7 +20,7 @@ func (f *Findings) Choose() {
 	matchHolders(f.Terraform.Facts, f.roster)
 	loses := removesMachineOf(f.Terraform.Facts)
 	leaves := func(n Node) bool {
-		return slices.ContainsFunc(f.Named, n.Called) || f.Goal == Apply && loses(n.Machines)
+		return slices.ContainsFunc(f.Named, n.Called) || f.Goal.Runbook().AppliesConfiguration && loses(n.Machines)
 	}
 	f.Nodes = lists.Filter(f.roster, leaves)
 	f.staying = lists.Filter(f.roster, func(n Node) bool { return !leaves(n) })
@@ -29,7 +29,7 @@ func (f *Findings) Choose() {
 		peers := lists.Filter(f.staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })
 		f.Peers = peers[:min(len(peers), enough)]
 	}
-	if f.Goal == Apply {
+	if f.Goal.Runbook().AppliesConfiguration {
 		f.Planned = f.plannedNow(f.staying)
 	}
 }

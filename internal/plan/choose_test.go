@@ -26,7 +26,7 @@ func chosen(f Findings) (leaving []string, problems string) {
 		f.Nodes[i].Scan.Facts = facts.Host{ID: facts.HostID{HostKey: "key"}, CAs: ours, APIAnswers: true}
 	}
 	p, found := Decide(f)
-	return nodeNames(p.Nodes), codes(found)
+	return NodeNames(p.Nodes), codes(found)
 }
 
 func TestAMachineOfAnUnknownTypeCountsOnceItsNodeNamesIt(t *testing.T) {

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
@@ -19,42 +18,9 @@ func Decide(f Findings) (Plan, []spec.Problem) {
 		return p, problems
 	}
 	p.Notes = append(p.Notes, p.idleHooks()...)
-	problems = slices.Concat(problems, f.checkOrder(p), f.checkOutcome(&p))
+	problems = slices.Concat(problems, f.checkOrder(p), f.checkNotFound(&p), p.checkNeeded(), f.checkLosses(&p))
 	problems = f.requireEvidence(&p, problems)
 	return p, problems
-}
-
-func (f Findings) decide() (Plan, []spec.Problem) {
-	switch {
-	case f.Oversized():
-		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},
-			[]spec.Problem{facts.TooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), facts.MaxNodes))}
-	case f.Goal == RemoveNode:
-		return f.decideRemoval()
-	case f.Goal == Apply:
-		return f.decideApply()
-	case f.Gate:
-		return f.gate()
-	}
-	nodes, memberProblems := f.matchMembers()
-	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
-	p := f.Draft()
-	p.Nodes = nodes
-	p.Unmatched = p.unmatched()
-	if f.allGone(p) {
-		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.silentHosts())
-		// The names in --dead and --skip went with the cluster, and the same command must still succeed.
-		return p, nil
-	}
-	p.Phases = f.phases(p)
-	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(p))
-
-	hosts := p.On(spec.StepPurge)
-	return p, slices.Concat(
-		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
-		f.Terraform.Problems, machineProblems, p.otherClusters(),
-	)
 }
 
 // rancherProblems leaves out Rancher's own faults when no step needs Rancher.
@@ -76,7 +42,7 @@ func (p Plan) NeedsRancher() bool {
 
 func (f Findings) kubernetesProblems() []spec.Problem {
 	// Taking a node out of the cluster needs Kubernetes, too.
-	if f.Skips.Step(spec.StepDrain) && (f.Goal == Teardown || f.Skips.Step(spec.StepDelete)) {
+	if f.Skips.Step(spec.StepDrain) && (f.Goal.ClusterGoes() || f.Skips.Step(spec.StepDelete)) {
 		return nil
 	}
 	problems := slices.Clone(f.Kubernetes.Problems)
@@ -86,29 +52,6 @@ func (f Findings) kubernetesProblems() []spec.Problem {
 		}
 	}
 	return problems
-}
-
-// checkOrder refuses to drain through Rancher's proxy after the delete, which closes it.
-func (f Findings) checkOrder(p Plan) []spec.Problem {
-	both := p.Includes(spec.StepDelete) && p.Includes(spec.StepDrain) && !f.Skips.Step(spec.StepDelete) && !f.Skips.Step(spec.StepDrain)
-	if f.Goal != Teardown || f.Spec.Order != spec.OrderDeleteFirst || !both || !strings.Contains(p.Endpoint.Server, "/k8s/clusters/") {
-		return nil
-	}
-	return []spec.Problem{{Code: spec.CodeKubernetesConfig,
-		Message: "the kubeconfig goes through Rancher's proxy, which the delete closes, and `order: delete-first` drains after that",
-		Fix:     "name a kubeconfig or a context that reaches the API server itself, or take order out of the spec"}}
-}
-
-func (f Findings) checkFound(nodes []Node) []spec.Problem {
-	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
-	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.blind() || f.Skips.Step(spec.StepPurge) {
-		return nil
-	}
-	fix := "list the hosts under nodes; if there are none, use --skip purge"
-	if f.Draft().UID() == "" {
-		fix = "check the cluster's name; if it is right, list the hosts under nodes"
-	}
-	return []spec.Problem{{Code: spec.CodeNoNodes, Message: "no node of the cluster was found, so no host could be purged", Fix: fix}}
 }
 
 func scanProblems(nodes []Node) []spec.Problem {
@@ -143,7 +86,23 @@ func (f Findings) ownNotes(p Plan) []string {
 	}
 	bare := lists.Filter(p.Nodes, func(n Node) bool { return n.Member.UID != "" && n.Scanned() && n.Scan.Facts.Remove.Total == 0 })
 	if len(bare) > 0 {
-		notes = append(notes, "these nodes are in the cluster, yet their hosts run nothing of it; check their addresses: "+few(nodeNames(bare)))
+		notes = append(notes, "these nodes are in the cluster, yet their hosts run nothing of it; check their addresses: "+few(NodeNames(bare)))
 	}
 	return notes
+}
+
+func (f Findings) decide() (Plan, []spec.Problem) {
+	if f.Oversized() {
+		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},
+			[]spec.Problem{facts.TooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), facts.MaxNodes))}
+	}
+	return f.Goal.Runbook().decide(f)
+}
+
+// Oversized reports whether the cluster has too many nodes. No host of it need be looked at.
+func (f Findings) Oversized() bool { return f.size() > facts.MaxNodes }
+
+func (f Findings) size() int {
+	return max(len(f.Nodes), len(f.roster), len(f.Rancher.Facts.Members), len(f.Kubernetes.Facts.Members),
+		len(f.Terraform.Facts.Planned)+len(f.Terraform.Facts.Unknown))
 }

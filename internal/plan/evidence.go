@@ -49,15 +49,7 @@ func (f Findings) missing(p Plan) []facts.Missing {
 		// A gate comes before the first apply.
 		return (!f.Gate || m.Kind != facts.MissingState) && len(destroyed.Under(m.Name)) == 0
 	})
-	switch {
-	case f.Gate:
-		return inTerraform
-	case f.Goal == RemoveNode:
-		return slices.Concat(inTerraform, f.missingMachines(p), f.missingHosts(p))
-	case f.Goal == Apply:
-		return slices.Concat(inTerraform, f.missingMachines(p))
-	}
-	return slices.Concat(f.missingCluster(p), inTerraform, f.missingMachines(p), f.missingHookNodes(p))
+	return slices.Concat(f.Goal.Runbook().missing(f, p), inTerraform)
 }
 
 // missingCluster is about the cluster in Rancher and, where only Rancher knew them, its hosts.
@@ -82,21 +74,6 @@ func (f Findings) shownGone(p Plan) bool {
 	return p.KubernetesUID == "" && (len(p.Nodes) > 0 || emptied) && p.hostsGone(emptied)
 }
 
-// missingHosts finds the nodes to remove of which there is no trace anywhere, as there is none of a mistyped address.
-func (f Findings) missingHosts(p Plan) []facts.Missing {
-	if len(p.Phases) > 0 {
-		return nil
-	}
-	traceless := lists.Filter(p.Nodes, func(n Node) bool {
-		named := len(n.Listed.Resources) > 0 && p.Terraform.Lineage != "" && len(p.Terraform.Missing) == 0
-		return !n.clean() && !named && !f.removedNode(p, n.Access.Address)
-	})
-	return lists.Map(traceless, func(n Node) facts.Missing {
-		return facts.Missing{Kind: facts.MissingHosts, Name: n.Name, Fix: "check its address in the spec",
-			Message: fmt.Sprintf("%s does not answer, is no node of the cluster, and has no machine in Terraform's state", n.Name)}
-	})
-}
-
 // missingHookNodes finds the hooks that are for the nodes of a teardown that has none.
 func (f Findings) missingHookNodes(p Plan) []facts.Missing {
 	if _, deleted := f.deletion(p); deleted || len(p.Nodes) > 0 || len(p.Phases) == 0 || f.blind() {
@@ -107,20 +84,4 @@ func (f Findings) missingHookNodes(p Plan) []facts.Missing {
 		return facts.Missing{Kind: facts.MissingHosts, Name: h.Name, LooksLikeTypo: true, Fix: "list the hosts under nodes, or give the hook `on: worker`",
 			Message: fmt.Sprintf("the hook %s runs on each node, and there are no nodes", h.Name)}
 	})
-}
-
-// withoutGoneNodes lets remove-node name a node that an earlier run removed or, with missingOk, any that is not there.
-func (f Findings) withoutGoneNodes() (_ Findings, notChecked []string) {
-	for _, name := range f.Named {
-		unknown := lists.Filter(checkNames([]string{name}, f.roster), hasCode(spec.CodeNodeUnknown))
-		removed := f.removedNode(f.Draft(), name)
-		if len(unknown) == 0 || !removed && !f.MissingOK {
-			continue
-		}
-		f.choiceProblems = lists.Filter(f.choiceProblems, func(p spec.Problem) bool { return p != unknown[0] })
-		if !removed {
-			notChecked = append(notChecked, unknown[0].Message)
-		}
-	}
-	return f, notChecked
 }

@@ -117,7 +117,7 @@ func (p Plan) lostVolumes(run Progress) []facts.LocalVolume {
 
 // leaves reports whether a cluster that stays can no longer run pods on the node.
 func (p Plan) leaves(n Node) bool {
-	return p.Goal != Teardown && n.Member.Name != "" && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
+	return !p.Goal.ClusterGoes() && n.isMember() && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
 }
 
 // WithoutLost takes the volumes that go with their machines out of those that are kept.

@@ -47,7 +47,7 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))
 	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
 	return func(n Node) machineFate {
-		owned := n.Member.Owned && p.Goal == Teardown
+		owned := n.Member.Owned && p.Goal.ClusterGoes()
 		switch {
 		case owned && deletes:
 			return machineFate{goes: true, why: "goes with the machine, which Rancher deletes"}
@@ -84,7 +84,7 @@ func (p Plan) whyTerraformSpares(n Node) string {
 		return "no machine in Terraform's state matches the node"
 	case len(address.NewIndex(n.Machines).Under(t.Keep...)) > 0:
 		return "terraform.keep covers it"
-	case p.Goal == Teardown && !t.All:
+	case p.Goal.ClusterGoes() && !t.All:
 		return "it is not among terraform.targets"
 	}
 	return "Terraform's plan does not remove it"
@@ -93,7 +93,7 @@ func (p Plan) whyTerraformSpares(n Node) string {
 // cleanedUp reports whether Rancher runs its clean-up on the node's host by the end of the run.
 func (p Plan) cleanedUp(n Node, cancelled bool) bool {
 	deleted := p.takes(spec.StepDelete, n)
-	if p.Goal == Teardown {
+	if p.Goal.ClusterGoes() {
 		deleted = p.takes(spec.StepDelete, Node{})
 	}
 	return n.Member.IsRKE1Custom() && !n.Member.NoCleanUp && !p.Skips.Dead(n) && (p.Removing || n.Attempts.Delete || deleted && !cancelled)

@@ -15,8 +15,6 @@ import (
 // spec does not name has a zero Finding.
 type Findings struct {
 	Goal Goal
-	// Order is the runbook's steps.
-	Order []spec.Step
 	// Named are the nodes to remove, as they were typed.
 	Named  []string
 	Spec   spec.Spec

@@ -11,7 +11,6 @@ import (
 
 var (
 	ours, theirs = facts.CAs{"ours"}, facts.CAs{"theirs"}
-	teardown     = []spec.Step{spec.StepRelease, spec.StepCordon, spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepVerify, spec.StepDestroy}
 )
 
 func ip(i int) string { return fmt.Sprintf("192.0.2.%d", i) }
@@ -19,7 +18,7 @@ func vm(i int) string { return fmt.Sprintf("module.nodes.aws_instance.vm[%d]", i
 
 // healthy is a cluster of the nodes n0, n1 and so on, of which preflight finds nothing to say.
 func healthy(nodes int) Findings {
-	f := Findings{Goal: Teardown, Order: teardown, Spec: spec.Spec{
+	f := Findings{Goal: Teardown, Spec: spec.Spec{
 		Name:      "staging",
 		Rancher:   &spec.Rancher{URL: "https://rancher.example.com", Cluster: "staging"},
 		Terraform: &spec.Terraform{Dir: "/infra", Targets: []string{"module.nodes"}},

@@ -61,7 +61,7 @@ func (p Plan) silentHosts() []string {
 	if len(silent) == 0 {
 		return nil
 	}
-	return []string{"not checked, since they do not answer and Terraform no longer has their machines: " + few(nodeNames(silent))}
+	return []string{"not checked, since they do not answer and Terraform no longer has their machines: " + few(NodeNames(silent))}
 }
 
 func only(problems []spec.Problem, codes ...spec.Code) bool {

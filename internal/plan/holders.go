@@ -49,7 +49,7 @@ func (f Findings) checkHolders() []spec.Problem {
 	is, has := holdersWith(f.Terraform.Facts, holderIDs), holdersWith(f.Terraform.Facts, holderValues)
 	var problems []spec.Problem
 	for _, n := range f.staying {
-		if n.Member.Name == "" && f.AsksKubernetes() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
+		if !n.isMember() && f.AsksKubernetes() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
 			continue
 		}
 		suspects := has(slices.Concat(n.addresses(), n.machineID()))

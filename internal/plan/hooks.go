@@ -23,6 +23,30 @@ func hookNamed(s spec.Spec, name string) (spec.Hook, bool) {
 	return s.Hooks[i], true
 }
 
+// hookStep is the row that a hook would have in the table of steps.
+func hookStep(h spec.Hook) Step {
+	step := Step{Name: spec.Step(h.Name), Title: "Run the hook " + h.Name, Activity: "RunHook", Skippable: true}
+	if h.Resource == "" {
+		step.Scope = EachNode
+	}
+	return step
+}
+
+// Step returns the row of a built-in step or a hook. It reports false for a name that is neither.
+func (p Plan) Step(name spec.Step) (Step, bool) {
+	if step, ok := p.Goal.Step(name); ok || !name.IsHook() {
+		return step, ok
+	}
+	// A hook may have left the spec since the approval, and is then skipped.
+	h, _ := p.Hook(name)
+	h.Name = string(name)
+	step := hookStep(h)
+	if len(p.Nodes) == 0 {
+		step.Scope = Once
+	}
+	return step, true
+}
+
 // Hooked returns the changes that a resource's hook runs for.
 func (p Plan) Hooked(h spec.Hook) []facts.Change {
 	pattern, err := address.Parse(h.Resource)
@@ -48,12 +72,12 @@ func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
 func (p Plan) moment(h spec.Hook) spec.Step {
 	hooked := p.Hooked(h)
 	switch {
-	case p.Goal == Teardown && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
+	case p.Goal.ClusterGoes() && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
 		return spec.StepRelease
 	case len(hooked) > 0:
 		return spec.StepDestroy
 	// A spec with no nodes has one thing to run a hook for: the cluster itself.
-	case len(p.Nodes) == 0 && (h.RunsOnNode() || p.Goal != Teardown):
+	case len(p.Nodes) == 0 && (h.RunsOnNode() || !p.Goal.ClusterGoes()):
 		return ""
 	case h.Before == spec.BeforeDrain:
 		return spec.StepCordon

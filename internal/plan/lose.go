@@ -93,7 +93,7 @@ func (p Plan) ExposedToCleanUp(nodes []Node) []Node {
 // checkLosses refuses a loss that hits something that stays, unless the request names it.
 func (f Findings) checkLosses(p *Plan) []spec.Problem {
 	defer p.trimBystanders(f.Lose)
-	if f.Goal != Teardown {
+	if !f.Goal.ClusterGoes() {
 		p.Outside.Local = f.Leaving.Facts.Volumes
 	}
 	// Without Terraform's plan it is not known which machines stay. A cluster that is being removed is past saving.
@@ -101,7 +101,7 @@ func (f Findings) checkLosses(p *Plan) []spec.Problem {
 		return nil
 	}
 	var problems []spec.Problem
-	if f.Goal != Teardown {
+	if !f.Goal.ClusterGoes() {
 		problems = p.CheckVolumes(p.Outside.Local, f.Lose)
 	}
 	for _, n := range p.ExposedToCleanUp(p.Nodes) {
@@ -130,7 +130,7 @@ func (p *Plan) trimBystanders(lose []string) {
 
 // checkLoseNames finds typos. Once the nodes have left their cluster, the names may have gone with them.
 func (f Findings) checkLoseNames(p Plan) []spec.Problem {
-	members := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
+	members := slices.ContainsFunc(p.Nodes, Node.isMember)
 	blind := len(scanProblems(p.Nodes))+len(f.Leaving.Problems)+len(f.Kubernetes.Problems) > 0
 	if len(f.Lose) == 0 || !members || blind || f.MissingOK {
 		return nil
@@ -152,6 +152,6 @@ func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 			})
 		}
 		return spec.Problem{Code: spec.CodeNotFound, Fix: fix,
-			Message: fmt.Sprintf("--lose %s matches no volume, claim, container or folder on %s", prose.ShellWord(name), few(nodeNames(p.Nodes)))}
+			Message: fmt.Sprintf("--lose %s matches no volume, claim, container or folder on %s", prose.ShellWord(name), few(NodeNames(p.Nodes)))}
 	})
 }

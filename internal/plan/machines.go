@@ -53,7 +53,9 @@ func (p Plan) Finds() []string {
 	return lists.Map(lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return p.destroys(c) && c.Status != facts.ChangeNotFound }), facts.AddressOfChange)
 }
 
-func (p Plan) destroys(c facts.Change) bool { return p.Goal != Apply || c.Action.Removes() }
+func (p Plan) destroys(c facts.Change) bool {
+	return !p.Goal.Runbook().AppliesConfiguration || c.Action.Removes()
+}
 
 // unmatched returns the machines to be destroyed that belong to no node.
 func (p Plan) unmatched() []string {

@@ -32,10 +32,13 @@ func (n Node) Called(name string) bool {
 	return strings.EqualFold(name, n.Name) || strings.EqualFold(name, n.Access.Address) || name == n.Access.Endpoint()
 }
 
+func (n Node) isMember() bool { return n.Member.Name != "" }
+
 // Scanned reports whether the host was reached and looked at.
 func (n Node) Scanned() bool { return n.Scan.Facts.ID != facts.HostID{} }
 
-func nodeNames(nodes []Node) []string {
+// NodeNames returns their names.
+func NodeNames(nodes []Node) []string {
 	return lists.Map(nodes, func(n Node) string { return n.Name })
 }
 

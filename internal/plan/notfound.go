@@ -39,7 +39,7 @@ const fixView = "check the region, account, project and credentials that the pro
 
 // Accept returns the reasons not to drop the objects from the state. With none, the plan says what was taken on trust.
 func (p *Plan) Accept(a Absence) []spec.Problem {
-	rancherAgrees := p.Goal == Teardown && p.Spec.Rancher != nil && (p.Removing || p.Cluster.ID == "")
+	rancherAgrees := p.Goal.ClusterGoes() && p.Spec.Rancher != nil && (p.Removing || p.Cluster.ID == "")
 	changes := lists.Filter(a.Changes, func(c facts.Change) bool {
 		return !c.InCluster && (!rancherAgrees || facts.ProviderOf(c.Address) != "rancher2")
 	})

@@ -9,16 +9,6 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Goal is what a run is for. It has the name of its workflow.
-type Goal string
-
-// The goals.
-const (
-	Teardown   Goal = "Teardown"
-	RemoveNode Goal = "RemoveNode"
-	Apply      Goal = "Apply"
-)
-
 // Plan is what a run will remove, pinned by identity. Once it is approved, Amend can narrow
 // it or replace the means of access, and only Adding widens it, for another approval.
 type Plan struct {
@@ -73,27 +63,20 @@ func (p Plan) On(step spec.Step) []Node {
 
 // Excuse says why the step is not taken on the node, or returns "" if it is.
 // The zero Node stands for the cluster as a whole.
-func (p Plan) Excuse(step spec.Step, n Node) string {
-	own, step := step, owner(step)
+func (p Plan) Excuse(name spec.Step, n Node) string {
+	step, _ := p.Goal.Step(name)
+	parent, _ := p.Goal.Step(parentOf(name))
 	switch {
-	case p.Skips.On(own, n):
+	case p.Skips.On(name, n):
 		return "skipped on request"
-	case n.Dropped, p.lacksSection(step), own == spec.StepReclaim && !p.Spec.Drain.DeleteVolumes:
+	case n.Dropped, step.inSpec != nil && !step.inSpec(p.Spec), parent.inSpec != nil && !parent.inSpec(p.Spec):
 		return leftTheSpec
-	case step.IsHook():
-		return p.hookExcuse(step, n)
-	case n.Name == "":
+	case step.Name == "" && name.IsHook():
+		return p.hookExcuse(name, n)
+	case n.Name == "" || parent.skipsNode == nil:
 		return ""
-	case step == spec.StepDrain && n.Member.UID == "", step == spec.StepDelete && n.Member.Name == "":
-		return "not a node of the cluster"
-	case step == spec.StepPurge && p.Skips.Dead(n):
-		return "declared dead: not purged"
-	case step == spec.StepCheck && p.Skips.Dead(n):
-		return "declared dead"
-	case step == spec.StepPurge && n.Member.Owned:
-		return "Rancher owns its machine, and deletes it with the cluster"
 	}
-	return ""
+	return parent.skipsNode(p, n)
 }
 
 const leftTheSpec = "no longer in the spec"
@@ -104,7 +87,7 @@ func (p Plan) Excused() []spec.Skip {
 	for _, step := range p.Phases {
 		// A step that goes along with another is not listed again.
 		excuse := func(n Node) string {
-			if owner(step) != step && p.Excuse(owner(step), n) != "" {
+			if parentOf(step) != step && p.Excuse(parentOf(step), n) != "" {
 				return ""
 			}
 			return p.Excuse(step, n)
@@ -123,14 +106,4 @@ func (p Plan) Excused() []spec.Skip {
 		}
 	}
 	return skips
-}
-
-func (p Plan) lacksSection(step spec.Step) bool {
-	switch {
-	case step == spec.StepDelete && p.Goal == Teardown:
-		return p.Spec.Rancher == nil
-	case step == spec.StepDelete, step == spec.StepDrain:
-		return p.Spec.Kubernetes == nil && p.Spec.Rancher == nil
-	}
-	return step == spec.StepDestroy && p.Spec.Terraform == nil
 }

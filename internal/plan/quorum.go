@@ -42,7 +42,7 @@ func (f Findings) checkSpare(leaving []Node, inSteps string) []spec.Problem {
 			"mend or remove the etcd nodes that are not ready first")
 	}
 	// A cluster of servers alone runs its pods on them, and was dealt with above.
-	if _, gone, left := count(func(m facts.Member) bool { return !m.Etcd && !m.ControlPlane }); gone > 1 && left == 0 && f.Goal == Apply {
+	if _, gone, left := count(func(m facts.Member) bool { return !m.Etcd && !m.ControlPlane }); gone > 1 && left == 0 && f.Goal.Runbook().AppliesConfiguration {
 		return refuse(fmt.Sprintf("all %d workers would go at once, and leave their pods nowhere to run", gone), inSteps)
 	}
 	return nil

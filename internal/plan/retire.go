@@ -4,44 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
-
-// decideRemoval plans taking the named nodes out of a cluster that stays.
-func (f Findings) decideRemoval() (Plan, []spec.Problem) {
-	p := f.Draft()
-	problems := slices.Concat(f.choiceProblems, f.Terraform.Problems, f.checkStaying(p))
-	known := slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Member.Name != "" })
-	if len(problems) == 0 && !known && len(p.Terraform.Changes) == 0 && p.hostsGone(len(p.Terraform.Machines) > 0) {
-		p.Notes = p.silentHosts()
-		return p, nil
-	}
-	for _, n := range p.Nodes {
-		if f.Spec.Terraform != nil && len(f.Terraform.Problems) == 0 && len(n.Machines) == 0 && !f.Skips.Step(spec.StepDestroy) {
-			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformTargets,
-				Message: "no machine in Terraform's state matches this node",
-				Fix:     fixNoMachine})
-		}
-	}
-	problems = slices.Concat(problems, f.checkOthersMachines(p), f.retire(&p, "remove them one at a time"))
-	return p, problems
-}
-
-// checkOthersMachines is needed since Terraform's state alone does not tell every machine from a mere dependent.
-func (f Findings) checkOthersMachines(p Plan) []spec.Problem {
-	var problems []spec.Problem
-	destroyed := address.NewIndex(p.Destroys())
-	for _, n := range f.staying {
-		if taken := destroyed.Under(n.Machines...); len(taken) > 0 {
-			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeTerraformOverreach,
-				Message: "this node is to stay, and yet Terraform would destroy its " + few(taken),
-				Fix:     "correct the nodes' resources in the spec, or add that to terraform.keep"})
-		}
-	}
-	return problems
-}
 
 // checkStaying has the checks of a cluster that is to lose nodes and go on.
 func (f Findings) checkStaying(p Plan) []spec.Problem {
@@ -66,7 +31,7 @@ func (f Findings) checkStaying(p Plan) []spec.Problem {
 // retire completes a plan in which nodes leave, and checks those nodes.
 func (f Findings) retire(p *Plan, inSteps string) []spec.Problem {
 	p.Pods, p.Unmatched = f.Leaving.Facts.Pods, p.unmatched()
-	p.Phases = f.phases(*p)
+	p.Phases = f.steps(*p)
 	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Leaving.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(*p))
 	for _, problem := range scanProblems(f.Peers) {
 		p.Notes = append(p.Notes, fmt.Sprintf("etcd cannot be reached through %s: %s", problem.Node, problem.Message))

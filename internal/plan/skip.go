@@ -39,26 +39,11 @@ func (s Skips) On(step spec.Step, n Node) bool {
 // Dead reports whether the node was declared dead.
 func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.DeadNodes, n.Called) }
 
-func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == owner(step) }
-
-// owner is the step along with which a step is skipped.
-func owner(step spec.Step) spec.Step {
-	switch step {
-	case spec.StepBalancers, spec.StepCordon, spec.StepReclaim, spec.StepAttachments:
-		return spec.StepDrain
-	case spec.StepEtcd, spec.StepForget:
-		return spec.StepDelete
-	case spec.StepVerify:
-		return spec.StepPurge
-	case spec.StepRelease:
-		return spec.StepDestroy
-	}
-	return step
-}
+func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == parentOf(step) }
 
 // Affect reports whether s, which grew from earlier, changes how the step is taken.
 func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 	added := s.Steps[len(earlier.Steps):]
-	perNode := owner(step) != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply
+	perNode := !slices.ContainsFunc(Steps, func(row Step) bool { return row.Name == step && row.runsTerraform() })
 	return perNode && len(s.DeadNodes) > len(earlier.DeadNodes) || slices.ContainsFunc(added, func(s Skip) bool { return s.covers(step) })
 }

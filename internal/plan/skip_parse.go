@@ -26,47 +26,31 @@ func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
 	return skips, nil
 }
 
-var skippable = []spec.Step{
-	spec.StepDrain, spec.StepDelete, spec.StepPurge, spec.StepDestroy,
-	spec.StepBalancers, spec.StepReclaim, spec.StepAttachments, spec.StepEtcd,
-}
-
 // Skippable returns the steps, hooks aside, that a run with this goal can go without.
 func Skippable(goal Goal) []spec.Step {
-	return lists.Filter(skippable, func(step spec.Step) bool {
-		_, err := parseSkip(goal, spec.Spec{}, string(step))
-		return err == nil
-	})
+	steps := lists.Filter(Steps, func(step Step) bool { return step.Skippable && slices.Contains(step.Runs, goal) })
+	return lists.Map(steps, func(step Step) spec.Step { return step.Name })
 }
 
 func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 	name, node, perNode := strings.Cut(text, ":")
-	step := spec.Step(strings.ToLower(name))
-	hook, isHook := hookNamed(s, name)
-	if isHook {
-		step = spec.Step(hook.Name)
+	step, _ := goal.Step(spec.Step(strings.ToLower(name)))
+	if hook, isHook := hookNamed(s, name); isHook {
+		step = hookStep(hook)
 	}
 	var err error
 	switch {
-	case !isHook && !slices.Contains(skippable, step):
-		err = fault.BadInput(fmt.Sprintf("%q is not a step that can be skipped", name),
-			"skip drain, delete, purge or destroy; their parts balancers, reclaim (the deletion of volumes), attachments or etcd; or a hook of the spec by its name")
-	// Passing over these would leave someone believing that they had spared something.
-	case goal == Teardown && (step == spec.StepAttachments || step == spec.StepEtcd):
-		err = fault.BadInput(name+" is a step only for a node that leaves a cluster that stays", "leave it out; to keep a teardown from deleting volumes, skip reclaim")
-	case goal != Teardown && (step == spec.StepBalancers || step == spec.StepReclaim):
-		err = fault.BadInput(name+" is a step only in the teardown of a whole cluster", "leave it out")
-	case step == spec.StepDestroy && goal == Apply:
-		err = fault.BadInput("an apply destroys what its plan says, and cannot skip that", "change the configuration instead")
-	case perNode && step == spec.StepDestroy:
-		err = fault.BadInput("destroy is not done node by node", "write --skip destroy; to spare one machine, add it to terraform.keep")
-	case perNode && (step == spec.StepDelete && goal == Teardown || step == spec.StepBalancers || step == spec.StepReclaim || hook.Resource != ""):
-		err = fault.BadInput(name+" is not done node by node", "write --skip "+name)
+	// Accepting a step of another command would leave someone believing that they had spared something.
+	case !step.Skippable:
+		err = fault.BadInput(fmt.Sprintf("%q is not a step that this command can skip", name),
+			fmt.Sprintf("leave it out, or skip a hook by its name, or one of: %s", few(lists.Map(Skippable(goal), func(s spec.Step) string { return string(s) }))))
+	case perNode && step.Scope == Once:
+		err = fault.BadInput(name+" is not done node by node", "write --skip "+name+"; to spare one machine, add it to terraform.keep")
 	// An empty shell variable must not turn one node's skip into everyone's.
 	case perNode && node == "":
 		err = fault.BadInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
 	}
-	return Skip{step, node}, err
+	return Skip{step.Name, node}, err
 }
 
 // Check refuses a name that is new to the plan and does not mean exactly one of
@@ -101,10 +85,10 @@ func checkNames(names []string, nodes []Node) []spec.Problem {
 		case len(called) == 0:
 			problems = append(problems, spec.Problem{Code: spec.CodeNodeUnknown,
 				Message: fmt.Sprintf("no node is called %q", name),
-				Fix:     "name one of: " + few(nodeNames(nodes))})
+				Fix:     "name one of: " + few(NodeNames(nodes))})
 		case len(called) > 1:
 			problems = append(problems, spec.Problem{Code: spec.CodeAmbiguous,
-				Message: fmt.Sprintf("%q could be any of %s", name, few(nodeNames(called))),
+				Message: fmt.Sprintf("%q could be any of %s", name, few(NodeNames(called))),
 				Fix:     "use the node's name"})
 		}
 	}

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
@@ -12,33 +11,36 @@ import (
 
 const fixNoMachine = "check terraform.dir and terraform.workspace; if they are right, name each node's machine in the spec, under its resources"
 
-// missingMachines finds a state that is not this cluster's, as that of another folder or workspace is.
-func (f Findings) missingMachines(p Plan) []facts.Missing {
-	t, nodes := p.Terraform, p.Nodes
-	if !f.TriesTerraform() || len(f.Terraform.Problems)+len(t.Missing) > 0 {
+// readState reports whether preflight read a state, and found every name in it.
+func (f Findings) readState() bool {
+	return f.TriesTerraform() && len(f.Terraform.Problems)+len(f.Terraform.Facts.Missing) == 0
+}
+
+func (f Findings) stateName() string {
+	return fmt.Sprintf("the state of %s (workspace %s)", f.Spec.Terraform.Dir, f.Terraform.Facts.Workspace)
+}
+
+// emptyState is the refusal of a state that lacks a cluster which lives. The format has a place for the state's name.
+func (f Findings) emptyState(format string) []facts.Missing {
+	if !f.readState() {
 		return nil
 	}
-	if f.Goal != Teardown {
-		nodes = lists.Filter(f.roster, func(n Node) bool { return n.Member.Name != "" })
-	}
-	nodes = lists.Filter(nodes, func(n Node) bool { return !n.Member.Owned })
-	state := fmt.Sprintf("the state of %s, workspace %s,", f.Spec.Terraform.Dir, t.Workspace)
-	lives := p.KubernetesUID != "" || slices.ContainsFunc(nodes, func(n Node) bool {
-		return n.Scan.Facts.APIAnswers || t.TargetsMachines && n.Scan.Facts.Remove.Total > 0
-	})
-	empty := facts.Missing{Kind: facts.MissingMachines, Fix: "check terraform.dir, terraform.workspace and the backend"}
-	switch others := outside(t.MachineAddresses(), Machines(nodes)); {
-	case f.Goal == Teardown && len(t.Changes) == 0 && lives && len(f.destroyedEarlier(p)) == 0:
-		empty.Message = "the cluster is still there, and yet " + state + " holds nothing of what is to be destroyed"
-	case f.Goal == Apply && t.Lineage == "" && len(nodes) > 0:
-		empty.Message = "the cluster exists, and yet " + state + " is empty, so that everything would be created anew"
-	case len(others) > 0 && (f.Goal != Teardown || len(p.Unmatched) > 0) && knowsNone(t, nodes):
-		return []facts.Missing{{Kind: facts.MissingMachines, LooksLikeTypo: true, Fix: fixNoMachine,
-			Message: fmt.Sprintf("no machine in %s has the address or name of a node; it has %s", strings.TrimSuffix(state, ","), few(others))}}
-	default:
+	return []facts.Missing{{Kind: facts.MissingMachines, Message: fmt.Sprintf(format, f.stateName()), Fix: "check terraform.dir, terraform.workspace and the backend"}}
+}
+
+// foreignState finds a state that has only other machines than these nodes', as that of another folder or workspace has.
+func (f Findings) foreignState(nodes []Node) []facts.Missing {
+	others := outside(f.Terraform.Facts.MachineAddresses(), Machines(nodes))
+	if !f.readState() || len(others) == 0 || !knowsNone(f.Terraform.Facts, nodes) {
 		return nil
 	}
-	return []facts.Missing{empty}
+	return []facts.Missing{{Kind: facts.MissingMachines, LooksLikeTypo: true, Fix: fixNoMachine,
+		Message: fmt.Sprintf("no machine in %s has the address or name of a node; it has %s", f.stateName(), few(others))}}
+}
+
+// ownMembers returns the nodes of a cluster that stays, less those whose machines are Rancher's.
+func (f Findings) ownMembers() []Node {
+	return lists.Filter(f.roster, func(n Node) bool { return n.isMember() && !n.Member.Owned })
 }
 
 // knowsNone reports whether some node has no machine, and nothing in the state itself points to any node.

@@ -5,10 +5,17 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
 )
 
+func init() {
+	tasks[spec.StepBalancers] = (*run).releaseBalancers
+	tasks[spec.StepReclaim] = (*run).deleteVolumes
+}
+
 // releaseBalancers comes before the cordon, while the controller that made them still has a node to run on.
-func (r *run) releaseBalancers(ctx workflow.Context) (string, error) {
+func (r *run) releaseBalancers(ctx workflow.Context, _ plan.Node) (string, error) {
 	left, err := call[facts.Externals](ctx, "Release the load balancers", act.ReleaseBalancers, r.outsideInput(nil))
 	if err == nil {
 		r.plan.Outside.Balancers = r.plan.Outside.Balancers.Leaving(left)
@@ -17,7 +24,7 @@ func (r *run) releaseBalancers(ctx workflow.Context) (string, error) {
 }
 
 // deleteVolumes comes after the drain, which frees the claims and spares the storage drivers.
-func (r *run) deleteVolumes(ctx workflow.Context) (string, error) {
+func (r *run) deleteVolumes(ctx workflow.Context, _ plan.Node) (string, error) {
 	left, err := call[facts.Externals](ctx, "Delete the volumes", act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
 	if err == nil {
 		r.plan.Outside.Volumes = r.plan.Outside.Volumes.Leaving(left)

@@ -11,31 +11,36 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func init() {
+	tasks[spec.StepPurge] = (*run).purge
+	tasks[spec.StepVerify] = (*run).verify
+}
+
 func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	in := purgeInput(r.plan, n)
-	in.Unsure = r.unsure[n.Name]
+	in.Unsure = r.results.unsure[n.Name]
 	removed, last, err := callWithProgress[facts.Items](ctx, "Purge "+n.Name, act.PurgeHost, in)
 	if err == nil {
 		last.Removals = facts.Removals{Removed: removed, Unsure: &facts.Unsure{}}
 	}
 	r.count(n, last.Removals)
 	// A purge that was cancelled may have no next attempt to settle its doubts.
-	if in.Unsure = r.unsure[n.Name]; ctx.Err() != nil && in.Unsure.Unconfirmed() > 0 {
+	if in.Unsure = r.results.unsure[n.Name]; ctx.Err() != nil && in.Unsure.Unconfirmed() > 0 {
 		lasting, _ := workflow.NewDisconnectedContext(ctx)
 		settled, _ := call[facts.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // else the doubts stay
 		r.count(n, settled)
 	}
-	return fmt.Sprintf("%d removed", r.removed[n.Name].Total), err
+	return fmt.Sprintf("%d removed", r.results.removed[n.Name].Total), err
 }
 
 func (r *run) count(n plan.Node, more facts.Removals) {
-	r.removed[n.Name] = r.removed[n.Name].Plus(more.Removed, itemsPerNode(len(r.plan.Nodes)))
+	r.results.removed[n.Name] = r.results.removed[n.Name].Plus(more.Removed, itemsPerNode(len(r.plan.Nodes)))
 	switch {
 	case more.Unsure == nil:
 	case len(more.Unsure.Keys) == 0:
-		delete(r.unsure, n.Name)
+		delete(r.results.unsure, n.Name)
 	default:
-		r.unsure[n.Name] = *more.Unsure
+		r.results.unsure[n.Name] = *more.Unsure
 	}
 }
 
@@ -58,7 +63,7 @@ func (r *run) verify(ctx workflow.Context, n plan.Node) (string, error) {
 func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
 	kept, err := call[facts.Items](ctx, "Verify "+n.Name, act.VerifyHost, purgeInput(r.plan, n))
 	if err == nil {
-		r.kept[n.Name] = kept
+		r.results.kept[n.Name] = kept
 	}
 	return err
 }

@@ -10,6 +10,12 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func init() {
+	tasks[spec.StepAttachments] = (*run).detach
+	tasks[spec.StepEtcd] = (*run).leaveEtcd
+	tasks[spec.StepForget] = (*run).forget
+}
+
 // detach waits for the node's volumes, which a cloud may delete along with a machine that still holds them.
 func (r *run) detach(ctx workflow.Context, n plan.Node) (string, error) {
 	return guarded(ctx, r, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, r.leaving(n))
@@ -28,38 +34,20 @@ func inLeavingOrder(nodes []plan.Node) []plan.Node {
 	return append(down, up...)
 }
 
-// leaveEtcd takes one member at a time.
-func (r *run) leaveEtcd(ctx workflow.Context) error {
-	for i, n := range inLeavingOrder(r.plan.Nodes) {
-		if !n.Member.Etcd {
-			continue
-		}
-		err := r.step(ctx, spec.StepEtcd, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] },
-			func(ctx workflow.Context, n plan.Node) (string, error) {
-				detail, err := guarded(ctx, r, "Take "+n.Name+" out of etcd", act.LeaveEtcd, r.leaving(n, n))
-				if n.Member.RancherID != "" {
-					r.recordDelete(ctx, n, err)
-				}
-				return detail, err
-			})
-		if err != nil {
-			return err
-		}
+// leaveEtcd takes the node's member out. Where Rancher manages the node, that is done by deleting it there.
+func (r *run) leaveEtcd(ctx workflow.Context, n plan.Node) (string, error) {
+	detail, err := guarded(ctx, r, "Take "+n.Name+" out of etcd", act.LeaveEtcd, r.leaving(n, n))
+	if n.Member.RancherID != "" {
+		r.recordDelete(ctx, n, err)
 	}
-	return nil
+	return detail, err
 }
 
 // mayHaveLeftEtcd is false for a run that is blocked because its first member was not let go.
 func (r *run) mayHaveLeftEtcd() bool {
 	refused := len(r.problems) > 0 && r.problems[0].Code == spec.CodeQuorum
-	done := slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.outcome(spec.StepEtcd, n.Name) == spec.OutcomeDone })
+	done := slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.done(spec.StepEtcd, n.Name) })
 	return done || r.journal.begun[spec.StepEtcd] && !refused
-}
-
-func (r *run) deleteNode(ctx workflow.Context, n plan.Node) (string, error) {
-	detail, err := guarded(ctx, r, "Delete the node "+n.Name, act.DeleteNode, r.leaving(n, n))
-	r.recordDelete(ctx, n, err)
-	return detail, err
 }
 
 // forget comes after the purge, since a kubelet that still ran could register its Node again.

@@ -9,8 +9,13 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func init() {
+	tasks[spec.StepCordon] = (*run).cordon
+	tasks[spec.StepDrain] = (*run).drain
+}
+
 // cordon closes every node before any is drained, or pods would hop from one to the next.
-func (r *run) cordon(ctx workflow.Context) (string, error) {
+func (r *run) cordon(ctx workflow.Context, _ plan.Node) (string, error) {
 	return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.On(spec.StepDrain)))
 }
 
@@ -21,7 +26,7 @@ func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
 		Node:    facts.Member{Name: n.Member.Name, UID: n.Member.UID},
 		Timeout: r.plan.Spec.Drain.Timeout,
 		Dead:    r.plan.Skips.Dead(n),
-		Leaving: r.book.goal != plan.Teardown,
+		Leaving: !r.plan.Goal.ClusterGoes(),
 	}
 	return guarded(ctx, r, "Drain "+n.Name, act.DrainNode, func() activities.DrainInput {
 		if in.Leaving {

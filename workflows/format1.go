@@ -3,10 +3,14 @@ package workflows
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -42,4 +46,27 @@ func (r *run) namesNewerClusterFormat1(ctx workflow.Context, s spec.Spec) bool {
 	}
 	now, err := look[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
 	return err == nil && now.UID != "" && now.UID != r.plan.UID()
+}
+
+// catchUpBeforeTerraform makes up for two things that v0.1.0 left out of a run that it planned: the look for local
+// volumes, and the fingerprints of the state's secrets. This is the last moment at which both can be had.
+func (r *run) catchUpBeforeTerraform(ctx workflow.Context) error {
+	p := r.plan
+	if p.Format > 0 || !r.format.upgrade(ctx) {
+		return nil
+	}
+	nodes := lists.Filter(p.Nodes, func(n plan.Node) bool { return n.Member.UID != "" && !p.Skips.On(spec.StepDelete, n) })
+	if !p.Goal.ClusterGoes() && len(nodes) > 0 && !r.journal.done(spec.StepCreate, "") {
+		found := inspect[facts.Leaving](ctx, "Look for local volumes", act.InspectLeaving, activities.InspectLeavingInput{
+			Nodes: lists.Map(nodes, func(n plan.Node) activities.LeaveInput { return leaveInput(p, n) }),
+		})
+		if problems := slices.Concat(found.Problems, r.plan.CheckVolumes(found.Facts.Volumes, r.request.Lose)); len(problems) > 0 {
+			return failure(problems)
+		}
+		r.plan.Losing(facts.Losses{Volumes: found.Facts.Volumes})
+	}
+	if p.Terraform.Secrets.Salt == "" {
+		r.plan.Terraform.Secrets = inspect[facts.Terraform](ctx, "Read the state", act.ListMachines, *p.Spec.Terraform).Facts.Secrets
+	}
+	return nil
 }

@@ -11,27 +11,20 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// hook runs the hook that has the step's name. It is looked up at each attempt, since a retry may mend it.
-func (r *run) hook(ctx workflow.Context, step spec.Step) error {
-	run := func(ctx workflow.Context, n plan.Node) (string, error) {
-		h, _ := r.plan.Hook(step)
-		if h.Resource == "" {
-			return "", r.runHook(ctx, h, n, "")
-		}
-		changes := r.plan.Hooked(h)
-		nodes := r.plan.NodesOn(changes)
-		for _, change := range changes {
-			if err := r.runHook(ctx, h, nodes[change.Address], change.Address); err != nil {
-				return "", err
-			}
-		}
-		return "", nil
+// hook runs the hook that has the current step's name. It is looked up at each attempt, since a resume may correct it.
+func (r *run) hook(ctx workflow.Context, n plan.Node) (string, error) {
+	h, _ := r.plan.Hook(r.current)
+	if h.Resource == "" {
+		return "", r.runHook(ctx, h, n, "")
 	}
-	// A resource's hook that has run may since have left the spec.
-	if h, _ := r.plan.Hook(step); h.Resource == "" && len(r.plan.Nodes) > 0 && r.journal.outcome(step, "") == "" {
-		return r.onNodes(ctx, step, run)
+	changes := r.plan.Hooked(h)
+	nodes := r.plan.NodesOn(changes)
+	for _, change := range changes {
+		if err := r.runHook(ctx, h, nodes[change.Address], change.Address); err != nil {
+			return "", err
+		}
 	}
-	return r.step(ctx, step, wholeCluster, run)
+	return "", nil
 }
 
 func (r *run) runHook(ctx workflow.Context, h spec.Hook, n plan.Node, resource string) error {

@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// teardownOrder puts the delete before the cordon if the spec asks for that.
+func teardownOrder(s spec.Spec) []Step {
+	steps := lists.Filter(Steps, func(step Step) bool { return slices.Contains(step.Runs, Teardown) })
+	if s.Order != spec.OrderDeleteFirst {
+		return steps
+	}
+	at := func(name spec.Step) int {
+		return slices.IndexFunc(steps, func(step Step) bool { return step.Name == name })
+	}
+	cordon, remove := at(spec.StepCordon), at(spec.StepDelete)
+	return slices.Concat(steps[:cordon], steps[remove:remove+1], steps[cordon:remove], steps[remove+1:])
+}
+
+// decideTeardown plans taking the whole cluster apart.
+func (f Findings) decideTeardown() (Plan, []spec.Problem) {
+	if f.Gate {
+		return f.gate()
+	}
+	nodes, memberProblems := f.matchMembers()
+	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
+	p := f.Draft()
+	p.Nodes = nodes
+	p.Unmatched = p.unmatched()
+	if f.allGone(p) {
+		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.silentHosts())
+		// The names in --dead and --skip went with the cluster, and the same command must still succeed.
+		return p, nil
+	}
+	p.Phases = f.steps(p)
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(p))
+
+	hosts := p.On(spec.StepPurge)
+	return p, slices.Concat(
+		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
+		f.checkFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
+		f.Terraform.Problems, machineProblems, p.otherClusters(),
+	)
+}
+
+// gate decides whether an apply may go ahead on these hosts. The cluster may not
+// exist yet, or be live and about to gain and lose nodes; no host may be silent.
+func (f Findings) gate() (Plan, []spec.Problem) {
+	f.Gate, f.Live = false, true
+	if f.Kubernetes.Facts.Absent {
+		f.Spec.Kubernetes, f.Kubernetes = nil, facts.Finding[facts.Kubernetes]{}
+	}
+	p, problems := f.decide()
+	if len(p.Phases) == 0 {
+		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
+		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.On(spec.StepPurge)))
+	}
+	return p, lists.Filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
+}
+
+func (f Findings) checkFound(nodes []Node) []spec.Problem {
+	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
+	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.blind() || f.Skips.Step(spec.StepPurge) {
+		return nil
+	}
+	fix := "list the hosts under nodes; if there are none, use --skip purge"
+	if f.Draft().UID() == "" {
+		fix = "check the cluster's name; if it is right, list the hosts under nodes"
+	}
+	return []spec.Problem{{Code: spec.CodeNoNodes, Message: "no node of the cluster was found, so no host could be purged", Fix: fix}}
+}
+
+// checkOrder refuses to drain through Rancher's proxy after the delete, which closes it.
+func (f Findings) checkOrder(p Plan) []spec.Problem {
+	both := p.Includes(spec.StepDelete) && p.Includes(spec.StepDrain) && !f.Skips.Step(spec.StepDelete) && !f.Skips.Step(spec.StepDrain)
+	if !p.deletesFirst() || !both || !strings.Contains(p.Endpoint.Server, "/k8s/clusters/") {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodeKubernetesConfig,
+		Message: "the kubeconfig goes through Rancher's proxy, which the delete closes, and `order: delete-first` drains after that",
+		Fix:     "name a kubeconfig or a context that reaches the API server itself, or take order out of the spec"}}
+}
+
+func (f Findings) missingForTeardown(p Plan) []facts.Missing {
+	if f.Gate {
+		return nil
+	}
+	own := lists.Filter(p.Nodes, func(n Node) bool { return !n.Member.Owned })
+	lives := p.KubernetesUID != "" || slices.ContainsFunc(own, func(n Node) bool {
+		return n.Scan.Facts.APIAnswers || p.Terraform.TargetsMachines && n.Scan.Facts.Remove.Total > 0
+	})
+	var state []facts.Missing
+	if len(p.Terraform.Changes) == 0 && lives && len(f.destroyedEarlier(p)) == 0 {
+		state = f.emptyState("the cluster is still there, and yet %s holds nothing of what is to be destroyed")
+	} else if len(p.Unmatched) > 0 {
+		state = f.foreignState(own)
+	}
+	return slices.Concat(f.missingCluster(p), state, f.missingHookNodes(p))
+}
+
+func (p Plan) deletesFirst() bool {
+	return p.Goal.ClusterGoes() && p.Spec.Order == spec.OrderDeleteFirst
+}

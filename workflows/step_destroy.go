@@ -1,0 +1,61 @@
+package workflows
+
+import (
+	"fmt"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/spec"
+)
+
+func init() {
+	tasks[spec.StepRelease] = (*run).release
+	tasks[spec.StepDestroy] = (*run).destroy
+}
+
+// release destroys what lives inside the cluster, while Terraform can still reach it.
+func (r *run) release(ctx workflow.Context, _ plan.Node) (string, error) {
+	return r.destroyApproved(ctx, "Destroy what Terraform put into the cluster", true)
+}
+
+// destroy comes last: a machine goes only when every host is verified or excused.
+func (r *run) destroy(ctx workflow.Context, _ plan.Node) (string, error) {
+	return r.destroyApproved(ctx, "Destroy with Terraform", false)
+}
+
+func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnly bool) (string, error) {
+	result, err := r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
+		job.InClusterOnly, job.ClusterDeleted = inClusterOnly, r.plan.Removing
+		if r.plan.Goal.Runbook().NamesNodes {
+			job.Machines = plan.Machines(r.plan.Nodes)
+		}
+		result, last, err := callWithProgress[facts.TerraformResult](ctx, summary, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
+		if err != nil {
+			result.Statuses = last.Statuses
+		}
+		r.noteStatuses(job, result.Statuses, err)
+		return result, err
+	})
+	released := r.journal.done(spec.StepRelease, "")
+	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && (!c.InCluster || !released) })
+	// A result from v0.1.0 has only its count.
+	return fmt.Sprintf("%d destroyed", max(len(ours), result.Destroyed)), err
+}
+
+// noteStatuses keeps what all the attempts of one call did, for the report and for the next call.
+func (r *run) noteStatuses(job facts.TerraformJob, statuses facts.Statuses, err error) {
+	changes := slices.Clone(job.Approved[:len(statuses)])
+	for i, status := range statuses {
+		changes[i].Status = status
+	}
+	r.plan.Terraform = r.plan.Terraform.Marking(changes)
+	// What outlasted every attempt was not destroyed. Whoever mends that may well give the provider another account.
+	if failedWith(err, spec.CodeTerraformFailed) {
+		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeFound, facts.ChangeDestroying)
+	}
+}
