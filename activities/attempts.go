@@ -4,52 +4,34 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
-// MaxFailures is how many failures of one step are kept.
-const MaxFailures = 20
-
-// Failures counts the attempts that failed or were cut off, and has the first and the latest of them.
-type Failures struct {
-	Total  int            `json:"total"`
-	Sample []spec.Failure `json:"sample,omitempty"`
-}
-
-// Plus adds later failures, and keeps at most so many.
-func (f Failures) Plus(later Failures, most int) Failures {
-	all := slices.Concat(f.Sample, later.Sample)
-	if over := len(all) - most; over > 0 {
-		all = slices.Delete(all, most/2, most/2+over)
-	}
-	return Failures{Total: f.Total + later.Total, Sample: all}
-}
-
 // Failed is one attempt that ended with err.
-func Failed(err error, at time.Time) Failures {
+func Failed(err error, at time.Time) facts.Failures {
 	problem := Problems(err)[0]
 	return oneFailure(problem.Code, problem.Message, at)
 }
 
-func oneFailure(code spec.Code, message string, at time.Time) Failures {
+func oneFailure(code spec.Code, message string, at time.Time) facts.Failures {
 	const longest = 600
 	// A command's last words say the most, and the message's first ones which command it was.
 	if text := []rune(message); len(text) > longest {
 		message = fmt.Sprintf("%s … %s", string(text[:longest/2]), string(text[len(text)-longest/2:]))
 	}
-	return Failures{Total: 1, Sample: []spec.Failure{{Time: at.UTC(), Code: code, Message: message}}}
+	return facts.Failures{Total: 1, Sample: []spec.Failure{{Time: at.UTC(), Code: code, Message: message}}}
 }
 
-// before adds the attempts ahead of this one that left no word of how they ended.
-func (f Failures) before(attempt int32, noticed time.Time) Failures {
+// withUnreported adds the attempts ahead of this one that ended without reporting, as a killed one does.
+func withUnreported(f facts.Failures, attempt int32, noticed time.Time) facts.Failures {
 	for f.Total < int(attempt)-1 {
-		f = f.Plus(oneFailure(spec.CodeInterrupted, "the process that was running this ended, or stopped answering", noticed), MaxFailures)
+		f = f.Plus(oneFailure(spec.CodeInterrupted, "the process that was running this ended, or stopped answering", noticed), facts.MaxFailures)
 	}
 	return f
 }
@@ -59,7 +41,7 @@ func resumed(ctx context.Context) (p Progress) {
 	info := activity.GetInfo(ctx)
 	// A first attempt has none.
 	_ = activity.GetHeartbeatDetails(ctx, &p)
-	p.Waiting, p.Failures = "", p.Failures.before(info.Attempt, info.StartedTime)
+	p.Waiting, p.Failures = "", withUnreported(p.Failures, info.Attempt, info.StartedTime)
 	return p
 }
 
@@ -67,7 +49,7 @@ func resumed(ctx context.Context) (p Progress) {
 const failuresKey = "failedAttempts"
 
 // FailuresBefore returns the failed attempts that an activity's result tells of.
-func FailuresBefore(result json.RawMessage) (failures Failures) {
+func FailuresBefore(result json.RawMessage) (failures facts.Failures) {
 	var keys map[string]json.RawMessage
 	// Most results tell of none.
 	_ = json.Unmarshal(result, &keys)

@@ -63,7 +63,7 @@ func Problems(err error) []spec.Problem {
 	return []spec.Problem{fault.Unexpected(err.Error())}
 }
 
-// ProgressOf returns how far an activity had come when it failed, was cancelled or fell silent, if the error tells.
+// ProgressOf returns how far an activity had come when it failed, was cancelled or timed out, if the error tells.
 func ProgressOf(err error) (progress Progress, told bool) {
 	var details json.RawMessage
 	// An error without details leaves them empty.

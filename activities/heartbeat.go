@@ -18,7 +18,7 @@ type Progress struct {
 	// Waiting says what the activity is waiting for.
 	Waiting string `json:"waiting,omitempty"`
 	// Failures and a purge's Removals carry over to the next attempt, and reach the workflow however the activity ends.
-	Failures Failures `json:"failures,omitzero"`
+	Failures facts.Failures `json:"failures,omitzero"`
 	facts.Removals
 	// Statuses are those of a Terraform destroy, and carry over likewise.
 	Statuses facts.Statuses `json:"statuses,omitempty"`

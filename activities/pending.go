@@ -21,7 +21,7 @@ func PendingOf(info *workflowpb.PendingActivityInfo) Pending {
 	p := Pending{Idle: info.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED}
 	// An activity that has not beaten yet has nothing to say.
 	_ = converter.GetDefaultDataConverter().FromPayloads(info.GetHeartbeatDetails(), &p.Progress)
-	p.Failures = p.Failures.before(info.GetAttempt(), info.GetLastAttemptCompleteTime().AsTime())
+	p.Failures = withUnreported(p.Failures, info.GetAttempt(), info.GetLastAttemptCompleteTime().AsTime())
 	return p
 }
 

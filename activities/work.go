@@ -28,7 +28,7 @@ func work[T any](ctx context.Context, node string, body func(context.Context, *p
 	close(done)
 	beating.Wait()
 	if err = classify(bodyCtx, err, p.read()); err != nil && !temporal.IsCanceledError(err) {
-		p.progress.Failures = p.progress.Failures.Plus(Failed(err, time.Now()), MaxFailures)
+		p.progress.Failures = p.progress.Failures.Plus(Failed(err, time.Now()), facts.MaxFailures)
 		p.send(lasting)
 	}
 	return result, err

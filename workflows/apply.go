@@ -10,12 +10,12 @@ import (
 
 // Apply is terraform apply behind preflight, with the nodes that the plan takes away retired first.
 func Apply(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
-	return execute(ctx, request, from, plan.Apply, surveyApply)
+	return execute(ctx, request, from, plan.Apply, inspectForApply)
 }
 
-// surveyApply always asks the cluster, whose nodes show whether this is its state. It may
+// inspectForApply always asks the cluster, whose nodes show whether this is its state. It may
 // not exist yet, so what is wrong with it counts only if a node can be affected.
-func surveyApply(ctx workflow.Context, f *plan.Findings) {
+func inspectForApply(ctx workflow.Context, f *plan.Findings) {
 	f.Terraform = inspect[facts.Terraform](ctx, "Make a plan", act.InspectApply, inspectTerraformInput(f.Spec))
 	if len(f.Terraform.Problems) > 0 {
 		return
@@ -24,8 +24,8 @@ func surveyApply(ctx workflow.Context, f *plan.Findings) {
 	if !f.Format1 || plan.RemovesMachines(f.Terraform.Facts, f.Spec) {
 		inspectCluster(ctx, f)
 	}
-	f.Choose()
-	together(ctx,
+	f.ChooseLeavingNodes()
+	inParallel(ctx,
 		func(ctx workflow.Context) { inspectLeaving(ctx, f) },
 		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Planned) },
 	)

@@ -13,13 +13,13 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// freshFor is how long preflight's proof counts. An approval that comes later
+// preflightValidFor is how long a preflight's result stays valid. An approval that comes later
 // starts with another preflight, so that a run does not begin what it cannot finish.
-const freshFor = 2 * time.Minute
+const preflightValidFor = 2 * time.Minute
 
-// agree returns when a plan has passed preflight and is approved. Nothing has
+// planAndApprove returns when a plan has passed preflight and is approved. Nothing has
 // been changed until then.
-func (r *run) agree(ctx workflow.Context) error {
+func (r *run) planAndApprove(ctx workflow.Context) error {
 	if r.approved() {
 		return nil
 	}
@@ -35,13 +35,13 @@ func (r *run) agree(ctx workflow.Context) error {
 			return r.end(ctx, spec.StatusRefused, problems...)
 		case r.request.DryRun:
 			return r.end(ctx, spec.StatusPlanned)
-		case len(r.plan.Phases) == 0:
+		case len(r.plan.Steps) == 0:
 			return r.end(ctx, spec.StatusDone)
 		}
 
 		var changes []spec.Problem
 		if r.granted != nil {
-			changes = r.plan.Beyond(*r.granted)
+			changes = r.plan.Unapproved(*r.granted)
 		}
 		planned, plannedAt, stale := r.plan, workflow.Now(ctx), false
 		if len(changes) > 0 || r.granted == nil && !r.request.Yes {
@@ -52,16 +52,16 @@ func (r *run) agree(ctx workflow.Context) error {
 			if !approved {
 				continue
 			}
-			r.granted, stale = &planned, workflow.Now(ctx).Sub(plannedAt) > freshFor
+			r.granted, stale = &planned, workflow.Now(ctx).Sub(plannedAt) > preflightValidFor
 		}
 
 		updated := r.updates.watch()
-		s, err := r.lastLook(ctx)
+		s, err := r.recheckSpec(ctx)
 		switch {
 		case err != nil:
 			return err
 		case updated():
-			// New orders call for a new plan.
+			// A retry or a skip has come, so plan again.
 		case !reflect.DeepEqual(s, planned.Spec) || stale, planned.Format == 0 && r.format.upgrade(ctx):
 			r.plan.Spec, r.granted = s, &planned
 		default:
@@ -72,23 +72,23 @@ func (r *run) agree(ctx workflow.Context) error {
 	}
 }
 
-// lastLook comes just before the first change, and returns the spec as it is
+// recheckSpec comes just before the first change, and returns the spec as it is
 // now: protect may have been set meanwhile, or the expiry moved.
-func (r *run) lastLook(ctx workflow.Context) (spec.Spec, error) {
-	s, err := r.reread(ctx)
+func (r *run) recheckSpec(ctx workflow.Context) (spec.Spec, error) {
+	s, err := r.rereadSpec(ctx)
 	if err != nil {
 		return s, r.end(ctx, spec.StatusRefused, activities.Problems(err)...)
 	}
 	if err := r.confirmExpired(ctx, r.plan.UID()); err != nil {
 		return s, err
 	}
-	// New orders may withdraw the approval.
-	return s, awaitOrders(ctx)
+	// A retry that is being handled may withdraw the approval.
+	return s, awaitUpdates(ctx)
 }
 
-// reread reads the run's spec again: its file may have been edited, or an approval may have brought another.
-func (r *run) reread(ctx workflow.Context) (spec.Spec, error) {
-	s, err := r.resolve(ctx, r.request)
+// rereadSpec reads the run's spec again: its file may have been edited, or an approval may have brought another.
+func (r *run) rereadSpec(ctx workflow.Context) (spec.Spec, error) {
+	s, err := r.readSpec(ctx, r.request)
 	if err != nil {
 		return s, err
 	}
@@ -111,25 +111,25 @@ func (r *run) approveEditedHooks(ctx workflow.Context) error {
 // amendAfterWait reads the spec again, since the wait may have been long enough for it to be protected or narrowed.
 func (r *run) amendAfterWait(ctx workflow.Context) error {
 	updated := r.updates.watch()
-	s, err := r.reread(ctx)
-	if err = cmp.Or(err, awaitOrders(ctx)); err != nil || updated() {
+	s, err := r.rereadSpec(ctx)
+	if err = cmp.Or(err, awaitUpdates(ctx)); err != nil || updated() {
 		return err
 	}
-	// Orders that were refused meanwhile may have brought protect.
+	// An update that was refused meanwhile may have set protect.
 	s.Protect = s.Protect || r.plan.Spec.Protect
 	return r.amend(ctx, s, plan.Skips{}, "")
 }
 
 // awaitApproval shows the plan, with what has changed in it, until it is
-// approved or new orders call for another.
+// approved, or a retry or a skip calls for another.
 func (r *run) awaitApproval(ctx workflow.Context, changes []spec.Problem) (approved bool, err error) {
-	r.enter(ctx, spec.StatusWaiting, changes)
+	r.setStatus(ctx, spec.StatusWaiting, changes)
 	updated, earlier := r.updates.watch(), r.history
-	err = workflow.Await(ctx, func() bool { return r.status != spec.StatusWaiting || r.history.outgrown(ctx, earlier) })
+	err = workflow.Await(ctx, func() bool { return r.status != spec.StatusWaiting || r.history.tooLong(ctx, earlier) })
 	approved = err == nil && !updated() && r.status != spec.StatusWaiting
-	// Even orders that are refused fill the history. The next one plans again, and asks again.
-	if err == nil && !approved && r.history.outgrown(ctx, earlier) {
-		r.enter(ctx, spec.StatusRunning, nil)
+	// Even refused updates fill the history. After continue-as-new the run plans again, and asks again.
+	if err == nil && !approved && r.history.tooLong(ctx, earlier) {
+		r.setStatus(ctx, spec.StatusRunning, nil)
 		r.interrupt()
 	}
 	return approved, err

@@ -21,7 +21,7 @@ import (
 type recorder struct {
 	run *run
 	journalKey
-	// command is that of a hook as the task began. New orders may replace it before the task has ended.
+	// command is that of a hook as the task began. A resume may replace it before the task has ended.
 	command spec.Command
 }
 
@@ -29,8 +29,8 @@ type recorderKey struct{}
 
 // begin records that a step begins on a node, and returns the context in which to take it.
 func (r *run) begin(ctx workflow.Context, step spec.Step, node string) workflow.Context {
-	if r.journal.agreed == nil {
-		r.journal.agreed = new(r.plan)
+	if r.journal.approvedPlan == nil {
+		r.journal.approvedPlan = new(r.plan)
 	}
 	r.journal.begin(ctx, step, node)
 	h, _ := r.plan.Hook(step)
@@ -80,7 +80,7 @@ func (rec *recorder) await(ctx workflow.Context, activity, input any) (_ workflo
 	workflow.NewSelector(ctx).AddFuture(future, func(workflow.Future) {}).AddReceive(ctx.Done(), func(workflow.ReceiveChannel, bool) {}).Select(ctx)
 	if !future.IsReady() {
 		// Stopping matters more than the count.
-		last, _ = look[activities.Pending](held, "Read the progress of the step", act.ReadPending, activities.PendingInput{ID: options.ActivityID})
+		last, _ = callLocal[activities.Pending](held, "Read the progress of the step", act.ReadPending, activities.PendingInput{ID: options.ActivityID})
 		cancel()
 	}
 	return future, last
@@ -98,14 +98,14 @@ func addRetries(e *spec.StepReport, p activities.Pending, command spec.Command, 
 }
 
 // addFailures keeps fewer of each step the more nodes there are.
-func addFailures(e *spec.StepReport, more activities.Failures, command spec.Command, nodes int) {
+func addFailures(e *spec.StepReport, more facts.Failures, command spec.Command, nodes int) {
 	const failuresInReport, fewest = 1000, 2
 	more.Sample = lists.Map(more.Sample, func(f spec.Failure) spec.Failure {
 		f.Command = command
 		return f
 	})
-	most := min(max(failuresInReport/max(nodes, 1), fewest), activities.MaxFailures)
-	all := activities.Failures{Total: e.FailuresTotal, Sample: e.Failures}.Plus(more, most)
+	most := min(max(failuresInReport/max(nodes, 1), fewest), facts.MaxFailures)
+	all := facts.Failures{Total: e.FailuresTotal, Sample: e.Failures}.Plus(more, most)
 	e.Failures, e.FailuresTotal = all.Sample, all.Total
 }
 

@@ -26,7 +26,7 @@ func TestFailuresAndDoubtsOutlastAHistory(t *testing.T) {
 	w.answers["PurgeHost"] = func(_ context.Context, call asked) (any, error) {
 		if call.nth == 1 {
 			progress := activities.Progress{
-				Failures: activities.Failures{Total: 1, Sample: []spec.Failure{{Code: spec.CodeInterrupted}}},
+				Failures: facts.Failures{Total: 1, Sample: []spec.Failure{{Code: spec.CodeInterrupted}}},
 				Removals: facts.Removals{Removed: facts.Items{Total: 3}, Unsure: &unsure},
 			}
 			return nil, temporal.NewNonRetryableApplicationError("", "", nil, []spec.Problem{{Code: spec.CodeSSHLogin}}, progress)

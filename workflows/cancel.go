@@ -10,20 +10,20 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// abandon ends a run that was cancelled or superseded, and says what it leaves.
-func (r *run) abandon(ctx workflow.Context) {
+// endCancelled ends a run that was cancelled or superseded, and says what it leaves.
+func (r *run) endCancelled(ctx workflow.Context) {
 	var problems []spec.Problem
 	if r.state == superseded {
 		problems = append(problems, spec.Problem{Code: spec.CodeIdentityChanged,
 			Message: fmt.Sprintf("this run was for an older cluster called %s, with UID %s", r.plan.Spec.Name, r.plan.UID()),
-			Fix:     "see to what it left behind"})
+			Fix:     "clean up what it left behind"})
 	} else if r.clusterSurvives() {
 		problems = r.uncordon(ctx)
 	}
 	if r.approved() {
 		r.plan.Notes = r.leftovers()
 	}
-	r.enter(ctx, spec.StatusCancelled, problems)
+	r.setStatus(ctx, spec.StatusCancelled, problems)
 }
 
 // clusterSurvives reports whether nodes were cordoned in a cluster that can still be reached and used.
@@ -35,7 +35,7 @@ func (r *run) clusterSurvives() bool {
 }
 
 func (r *run) uncordon(ctx workflow.Context) []spec.Problem {
-	r.enter(ctx, spec.StatusRunning, nil)
+	r.setStatus(ctx, spec.StatusRunning, nil)
 	ctx = r.begin(ctx, spec.StepUncordon, "")
 	if err := do(ctx, "Uncordon the nodes", act.UncordonNodes, r.cordonInput(r.plan.Nodes)); err != nil {
 		recorderOf(ctx).failed(ctx, err)

@@ -16,23 +16,23 @@ import (
 // with an empty history. Callers leave it out.
 type Checkpoint = []byte
 
-// errOutgrown unwinds a run, with nothing in flight, whose history has grown long.
+// errHistoryTooLong unwinds a run, with nothing in flight, whose history has grown long.
 // Temporal ends one at 51,200 events, and refuses its 2,001st update.
-var errOutgrown = errors.New("the history is long")
+var errHistoryTooLong = errors.New("the history is long")
 
 // history counts the preflights, attempts and updates since the run last continued as new.
 // A run that has done none must not do so again, or it could go on like that for ever.
-type history struct{ work int }
+type history struct{ workSinceContinueAsNew int }
 
-// outgrown reports whether the history is long, and has more work in it than it had at that earlier time.
-func (h *history) outgrown(ctx workflow.Context, earlier history) bool {
-	return h.work > earlier.work && workflow.GetInfo(ctx).GetContinueAsNewSuggested()
+// tooLong reports whether the history is long, and has more work in it than it had at that earlier time.
+func (h *history) tooLong(ctx workflow.Context, earlier history) bool {
+	return h.workSinceContinueAsNew > earlier.workSinceContinueAsNew && workflow.GetInfo(ctx).GetContinueAsNewSuggested()
 }
 
-// handOver returns the error that continues the run as new, or nil if it has to go on as it is.
-func (r *run) handOver(ctx workflow.Context) error {
+// continueAsNew returns the error that continues the run as new, or nil if it has to go on as it is.
+func (r *run) continueAsNew(ctx workflow.Context) error {
 	r.outbox.flush(ctx, webhook.Timeout)
-	_ = awaitOrders(ctx) // only cancellation is an error
+	_ = awaitUpdates(ctx) // only cancellation is an error
 	r.history = history{}
 	info := workflow.GetInfo(ctx)
 	packed := pack(r.save(info.WorkflowExecution.RunID))
@@ -40,15 +40,15 @@ func (r *run) handOver(ctx workflow.Context) error {
 		workflow.GetLogger(ctx).Warn("the run knows too much to continue as new, and its history keeps growing", "bytes", len(packed))
 		return nil
 	}
-	// A cancellation would not carry over.
+	// A cancellation would be lost at continue-as-new.
 	if errors.Is(ctx.Err(), workflow.ErrCanceled) {
 		return nil
 	}
 	return workflow.NewContinueAsNewError(ctx, info.WorkflowType.Name, spec.Request{}, packed)
 }
 
-// takeOver goes on where handOver stopped.
-func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
+// continueFrom goes on where continueAsNew stopped.
+func (r *run) continueFrom(ctx workflow.Context, from Checkpoint) error {
 	// Only the server knows a run's id beforehand, so no caller can pass off a plan as approved.
 	forged := rejection(spec.Problem{Code: spec.CodeBadInput, Message: "a workflow takes one input", Fix: "leave out the second"})
 	previous := workflow.GetInfo(ctx).ContinuedExecutionRunID
@@ -62,7 +62,7 @@ func (r *run) takeOver(ctx workflow.Context, from Checkpoint) error {
 	r.restore(s)
 	r.describe(ctx)
 	if r.approved() {
-		r.releaseSweep(ctx) // the server drops a signal that was sent just before the hand-over
+		r.releaseSweep(ctx) // the server drops a signal that was sent just before continue-as-new
 	}
 	return nil
 }
@@ -109,5 +109,5 @@ func (r *run) restore(s saved) {
 	r.results.removed, r.results.kept, r.results.applyInterrupted, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Muted
 	r.results.unsure = map[string]facts.Unsure{}
 	maps.Copy(r.results.unsure, s.Unsure)
-	r.described = stage{s.Status, s.Current}
+	r.described = position{s.Status, s.Current}
 }

@@ -41,12 +41,12 @@ func TestARunThatContinuesAtEveryStepDoesAndReportsTheSame(t *testing.T) {
 				report.Tallies = nil
 				return w, report
 			}
-			whole, want := outcome(false)
+			fullInput, want := outcome(false)
 			pieces, got := outcome(true)
 			require.Equal(t, spec.StatusDone, want.Status, want.Problems)
 			assert.Equal(t, want, got)
-			assert.Equal(t, whole.acts(), pieces.acts())
-			assert.Len(t, pieces.calls, len(whole.calls))
+			assert.Equal(t, fullInput.acts(), pieces.acts())
+			assert.Len(t, pieces.calls, len(fullInput.calls))
 			assert.Equal(t, len(got.Phases)+1, pieces.histories)
 		})
 	}
@@ -108,13 +108,13 @@ func TestACancellationDuringTheHandOverIsNotLost(t *testing.T) {
 	w.env.ExecuteWorkflow(func(ctx workflow.Context) error {
 		ctx, cancel := workflow.WithCancel(ctx)
 		cancel()
-		return new(run).handOver(ctx)
+		return new(run).continueAsNew(ctx)
 	})
 	assert.NoError(t, w.env.GetWorkflowError())
 }
 
 func TestACallerCannotPassOffACheckpoint(t *testing.T) {
-	forged := saved{RunID: "guess", Approved: true, Plan: plan.Plan{Spec: spec.Spec{Name: "staging"}, Phases: []spec.Step{spec.StepPurge}, Nodes: []plan.Node{{Name: "n0"}}}}
+	forged := saved{RunID: "guess", Approved: true, Plan: plan.Plan{Spec: spec.Spec{Name: "staging"}, Steps: []spec.Step{spec.StepPurge}, Nodes: []plan.Node{{Name: "n0"}}}}
 	// A cron schedule or a retry policy gives a caller's input to a run that has a predecessor.
 	for _, predecessor := range []string{"", "earlier"} {
 		w := newWorld(t, 1)
@@ -131,9 +131,9 @@ func largest() *run {
 		return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, kind, i)))[:length]
 	}
 	r := &run{status: spec.StatusBlocked, state: executing, results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}}}
-	r.plan = plan.Plan{Goal: plan.Apply, Spec: spec.Spec{Name: "large", Terraform: &spec.Terraform{}}, Phases: lists.Map(plan.Steps, func(s plan.Step) spec.Step { return s.Name })}
+	r.plan = plan.Plan{Goal: plan.Apply, Spec: spec.Spec{Name: "large", Terraform: &spec.Terraform{}}, Steps: lists.Map(plan.Steps, func(s plan.Step) spec.Step { return s.Name })}
 	for i := range 10 {
-		r.plan.Phases = append(r.plan.Phases, spec.Step(fmt.Sprint("hook-", i)))
+		r.plan.Steps = append(r.plan.Steps, spec.Step(fmt.Sprint("hook-", i)))
 	}
 	var steps []spec.StepReport
 	for i := range facts.MaxNodes {
@@ -167,7 +167,7 @@ func largest() *run {
 		r.plan.Outside.VolumeUIDs = append(r.plan.Outside.VolumeUIDs, id("volume", i, 32))
 	}
 	r.request.Spec, _ = json.Marshal(r.plan.Spec)
-	for k, step := range r.plan.Phases {
+	for k, step := range r.plan.Steps {
 		for i, n := range r.plan.Nodes {
 			at := time.Unix(1800000000, int64(k*1000+i)*1_234_567_891)
 			steps = append(steps, spec.StepReport{Step: step, Node: n.Name, Outcome: spec.OutcomeDone, StartedAt: at, EndedAt: at.Add(987_654_321)})

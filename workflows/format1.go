@@ -44,7 +44,7 @@ func (r *run) namesNewerClusterFormat1(ctx workflow.Context, s spec.Spec) bool {
 	} else if r.plan.KubernetesUID == "" || s.Kubernetes == nil || !reflect.DeepEqual(s.Kubernetes, r.plan.Spec.Kubernetes) {
 		return false
 	}
-	now, err := look[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
+	now, err := callLocal[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)
 	return err == nil && now.UID != "" && now.UID != r.plan.UID()
 }
 
@@ -63,7 +63,7 @@ func (r *run) catchUpBeforeTerraform(ctx workflow.Context) error {
 		if problems := slices.Concat(found.Problems, r.plan.CheckVolumes(found.Facts.Volumes, r.request.Lose)); len(problems) > 0 {
 			return failure(problems)
 		}
-		r.plan.Losing(facts.Losses{Volumes: found.Facts.Volumes})
+		r.plan.RecordLosses(facts.Losses{Volumes: found.Facts.Volumes})
 	}
 	if p.Terraform.Secrets.Salt == "" {
 		r.plan.Terraform.Secrets = inspect[facts.Terraform](ctx, "Read the state", act.ListMachines, *p.Spec.Terraform).Facts.Secrets

@@ -17,8 +17,8 @@ type journal struct {
 	begun   map[spec.Step]bool
 	// calls numbers the steps' activities in this history.
 	calls int
-	// agreed is the plan as it was before this history's first step, since steps write what they find into it.
-	agreed *plan.Plan
+	// approvedPlan is the plan as it was before this history's first step, since steps write what they find into it.
+	approvedPlan *plan.Plan
 }
 
 type journalKey struct {

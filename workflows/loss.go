@@ -11,13 +11,13 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// guarded calls an activity that refuses to lose data which the request does not name, and records
+// callWithLossCheck calls an activity that refuses to lose data which the request does not name, and records
 // what it did lose. An attempt that was already on its way has not heard of a later --lose.
-func guarded[In any](ctx workflow.Context, r *run, summary string, activity any, input func() In) (string, error) {
+func callWithLossCheck[In any](ctx workflow.Context, r *run, summary string, activity any, input func() In) (string, error) {
 	for {
 		lose := r.request.Lose
 		result, err := call[activities.Guarded](ctx, summary, activity, input())
-		r.plan.Losing(result.Losses)
+		r.plan.RecordLosses(result.Losses)
 		if !failedWith(err, spec.CodeDataLoss) || slices.Equal(lose, r.request.Lose) {
 			return result.Detail, err
 		}
@@ -30,7 +30,7 @@ func failedWith(err error, codes ...spec.Code) bool {
 
 func (r *run) cleanUpGuard(nodes ...plan.Node) activities.CleanUpGuard {
 	return activities.CleanUpGuard{Lose: r.request.Lose, Hosts: lists.Map(r.plan.ExposedToCleanUp(nodes), func(n plan.Node) activities.ExposedHost {
-		if r.plan.Excuse(spec.StepPurge, n) != "" {
+		if r.plan.SkipReason(spec.StepPurge, n) != "" {
 			return activities.ExposedHost{Node: n.Name, Seen: new(n.Scan.Facts.Bystanders())}
 		}
 		return activities.ExposedHost{Node: n.Name, Access: n.Access}

@@ -50,7 +50,7 @@ func TestARemovalOfTheFirstReleaseLooksForVolumesBeforeItsDestroy(t *testing.T) 
 	require.NoError(t, err)
 	w.state.Changes = w.state.Changes[1:]
 	stored := saved{RunID: "earlier", Request: request, Approved: true, Status: spec.StatusRunning, Muted: true, Plan: plan.Plan{
-		Goal: plan.RemoveNode, Spec: resolved.Spec, KubernetesUID: "kube-1", Terraform: w.state, Phases: []spec.Step{spec.StepDestroy},
+		Goal: plan.RemoveNode, Spec: resolved.Spec, KubernetesUID: "kube-1", Terraform: w.state, Steps: []spec.Step{spec.StepDestroy},
 		Nodes: []plan.Node{{Name: "n1", Member: w.members[1], Machines: []string{vm(1)}}},
 	}}
 	w.env.SetContinuedExecutionRunID(stored.RunID)

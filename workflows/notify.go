@@ -28,9 +28,9 @@ func (o *outbox) post(ctx workflow.Context, message report.Message) workflow.Fut
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             plain("Notify: " + cmp.Or(message.Name, message.Workflow) + " is " + message.Event),
+		Summary:             escapeMarkdown("Notify: " + cmp.Or(message.Name, message.Workflow) + " is " + message.Event),
 		StartToCloseTimeout: 2 * webhook.Timeout,
-		// News that waited while an embedded server was off is no longer true.
+		// A notification that waited while an embedded server was off is out of date.
 		ScheduleToCloseTimeout: 2 * time.Minute,
 		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
 	})
@@ -48,15 +48,15 @@ func (o *outbox) empty() bool {
 }
 
 // flush waits a little for what is still on its way.
-func (o *outbox) flush(ctx workflow.Context, patience time.Duration) {
+func (o *outbox) flush(ctx workflow.Context, timeout time.Duration) {
 	if !o.empty() {
 		ctx, _ = workflow.NewDisconnectedContext(ctx)
-		_, _ = workflow.AwaitWithTimeout(ctx, patience, o.empty) // only cancellation is an error
+		_, _ = workflow.AwaitWithTimeout(ctx, timeout, o.empty) // only cancellation is an error
 	}
 }
 
-// announce tells whoever should know of a run's new status.
-func (r *run) announce(ctx workflow.Context, state spec.Report) {
+// notify sends the notification of a run's new status.
+func (r *run) notify(ctx workflow.Context, state spec.Report) {
 	if r.request.DryRun || repeatsRefusal(ctx, state) {
 		return
 	}
@@ -67,17 +67,17 @@ func (r *run) announce(ctx workflow.Context, state spec.Report) {
 	if state.Status.Open() {
 		return
 	}
-	patience := LastWord
-	// Of a scheduled or swept run the message is all that anyone sees.
+	timeout := LastWord
+	// Nobody follows a scheduled or swept run, so its notification is worth a longer wait.
 	if _, scheduled := scheduledFor(ctx); scheduled || workflow.GetInfo(ctx).ParentWorkflowExecution != nil {
-		patience = webhook.Timeout
+		timeout = webhook.Timeout
 	}
-	r.outbox.flush(ctx, patience)
+	r.outbox.flush(ctx, timeout)
 }
 
-// announceBadInput speaks for a scheduled run, whose failure no caller would see.
-func (r *run) announceBadInput(ctx workflow.Context, err error) {
+// notifyBadInput sends a notification for a scheduled run, whose failure no caller would see.
+func (r *run) notifyBadInput(ctx workflow.Context, err error) {
 	if _, scheduled := scheduledFor(ctx); scheduled {
-		r.announce(ctx, Refusal(r.request.Cluster, activities.Problems(err)[0]))
+		r.notify(ctx, Refusal(r.request.Cluster, activities.Problems(err)[0]))
 	}
 }

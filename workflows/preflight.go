@@ -10,14 +10,14 @@ import (
 )
 
 // preflight checks every node and system, makes the plan, and returns every
-// reason not to carry it out. New orders start it over.
+// reason not to carry it out. A retry or a skip starts it over.
 func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 	for ctx.Err() == nil {
 		if problems := protection(r.plan.Spec); len(problems) > 0 && !r.request.DryRun {
 			return problems, nil
 		}
-		if r.history.outgrown(ctx, history{}) {
-			return nil, errOutgrown
+		if r.history.tooLong(ctx, history{}) {
+			return nil, errHistoryTooLong
 		}
 		r.plan, r.journal = plan.Plan{Goal: r.plan.Goal, Spec: r.plan.Spec, Skips: r.plan.Skips}, newJournal(nil, nil)
 		r.journal.begin(ctx, spec.StepPreflight, "")
@@ -64,7 +64,7 @@ func (r *run) recordPreflight(ctx workflow.Context, problems []spec.Problem) {
 	for _, p := range problems {
 		failed[p.Node] = true
 	}
-	for _, n := range slices.Concat(r.plan.On(spec.StepPurge), r.plan.Planned) {
+	for _, n := range slices.Concat(r.plan.NodesFor(spec.StepPurge), r.plan.Planned) {
 		if failed[n.Name] || n.Scanned() {
 			r.journal.entry(ctx, spec.StepPreflight, n.Name).StartedAt = started
 			r.journal.end(ctx, spec.StepPreflight, n.Name, outcome(failed[n.Name]), "")

@@ -44,7 +44,7 @@ func NewWorker(c client.Client, a *activities.Activities, options worker.Options
 
 // Register registers the workflows, with a worker or a replayer.
 func Register(w worker.WorkflowRegistry) {
-	w.RegisterDynamicWorkflow(unknown, workflow.DynamicRegisterOptions{})
+	w.RegisterDynamicWorkflow(unknownWorkflow, workflow.DynamicRegisterOptions{})
 	w.RegisterWorkflow(Teardown)
 	w.RegisterWorkflow(Preflight)
 	w.RegisterWorkflow(RemoveNode)
@@ -52,9 +52,9 @@ func Register(w worker.WorkflowRegistry) {
 	w.RegisterWorkflow(Sweep)
 }
 
-// unknown fails a workflow whose type is misspelt. It would otherwise stay open
+// unknownWorkflow fails a workflow whose type is misspelt. It would otherwise stay open
 // for ever, and might hold a cluster's id.
-func unknown(ctx workflow.Context, _ converter.EncodedValues) error {
+func unknownWorkflow(ctx workflow.Context, _ converter.EncodedValues) error {
 	return rejection(spec.Problem{Code: spec.CodeBadInput,
 		Message: fmt.Sprintf("there is no workflow type %q", workflow.GetInfo(ctx).WorkflowType.Name),
 		Fix:     "write Preflight, Teardown, RemoveNode, Apply or Sweep"})

@@ -11,11 +11,11 @@ import (
 
 // RemoveNode takes the request's nodes out of a cluster that stays.
 func RemoveNode(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
-	return execute(ctx, request, from, plan.RemoveNode, surveyRemoval)
+	return execute(ctx, request, from, plan.RemoveNode, inspectForRemoval)
 }
 
-func surveyRemoval(ctx workflow.Context, f *plan.Findings) {
-	together(ctx,
+func inspectForRemoval(ctx workflow.Context, f *plan.Findings) {
+	inParallel(ctx,
 		func(ctx workflow.Context) { readSource(ctx, f) },
 		func(ctx workflow.Context) { inspectCluster(ctx, f) },
 		func(ctx workflow.Context) {
@@ -24,8 +24,8 @@ func surveyRemoval(ctx workflow.Context, f *plan.Findings) {
 			}
 		},
 	)
-	f.Choose()
-	together(ctx,
+	f.ChooseLeavingNodes()
+	inParallel(ctx,
 		func(ctx workflow.Context) { inspectLeaving(ctx, f) },
 		func(ctx workflow.Context) {
 			if machines := plan.Machines(f.Nodes); f.TriesTerraform() && len(machines) > 0 && len(f.Terraform.Problems) == 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -16,74 +17,74 @@ const (
 
 func (r *run) report() spec.Report {
 	p := r.plan
-	report := bareReport(p.Spec.Name, r.status, r.problems...)
-	report.Workflow = string(p.Goal)
-	report.Phases = append(report.Phases, p.Phases...)
-	report.Steps, report.StepsTotal = append(report.Steps, r.journal.entries...), len(r.journal.entries)
-	report.Tallies = r.journal.tallies()
-	report.Notes, report.NotesTotal = append(report.Notes, p.Notes...), len(p.Notes)
-	report.NotChecked = p.NotChecked
-	if len(p.Phases) > 0 && r.status != spec.StatusRefused {
-		report.Plan = p.Digest()
+	rep := emptyReport(p.Spec.Name, r.status, r.problems...)
+	rep.Workflow = string(p.Goal)
+	rep.Phases = append(rep.Phases, p.Steps...)
+	rep.Steps, rep.StepsTotal = append(rep.Steps, r.journal.entries...), len(r.journal.entries)
+	rep.Tallies = r.journal.tallies()
+	rep.Notes, rep.NotesTotal = append(rep.Notes, p.Notes...), len(p.Notes)
+	rep.NotChecked = p.NotChecked
+	if len(p.Steps) > 0 && r.status != spec.StatusRefused {
+		rep.Plan = p.Digest()
 	}
 	if p.UID() != "" {
-		report.Cluster = &spec.ClusterReport{ID: p.Cluster.ID, UID: p.UID()}
+		rep.Cluster = &spec.ClusterReport{ID: p.Cluster.ID, UID: p.UID()}
 	}
-	report.Nodes = r.nodeReports()
+	rep.Nodes = r.nodeReports()
 	if len(p.Pods) > 0 {
-		report.Drain = &spec.DrainReport{Pods: p.Pods}
+		rep.Drain = &spec.DrainReport{Pods: p.Pods}
 	}
-	report.Outside = r.outsideReport()
+	rep.Outside = r.outsideReport()
 	if p.Spec.Terraform != nil {
-		report.Terraform = r.terraformReport()
+		rep.Terraform = r.terraformReport()
 	}
-	for _, step := range p.Phases {
+	for _, step := range p.Steps {
 		if h, ok := p.Hook(step); ok {
-			report.Hooks = append(report.Hooks, h)
+			rep.Hooks = append(rep.Hooks, h)
 		}
 	}
 	if !r.approved() || r.status == spec.StatusWaiting {
-		report.Skips = p.Excused()
-		report.SkipsTotal = len(report.Skips)
+		rep.Skips = p.Skipped()
+		rep.SkipsTotal = len(rep.Skips)
 	}
-	return fitted(report)
+	return report.Fit(rep)
 }
 
-// planReport is the report with which the run waited for approval, or would have, under the orders that hold now.
+// planReport is the report with which the run waited for approval, or would have, with the spec and the skips that it has now.
 func (r *run) planReport() spec.Report {
-	waiting := &run{request: r.request, format: r.format, plan: *cmp.Or(r.journal.agreed, &r.plan), status: spec.StatusWaiting}
+	waiting := &run{request: r.request, format: r.format, plan: *cmp.Or(r.journal.approvedPlan, &r.plan), status: spec.StatusWaiting}
 	waiting.plan.Spec, waiting.plan.Skips = r.plan.Spec, r.plan.Skips
 	return waiting.report()
 }
 
 // Refusal is the report of a run that did not start.
 func Refusal(name string, problem spec.Problem) spec.Report {
-	return bareReport(name, spec.StatusRefused, problem)
+	return emptyReport(name, spec.StatusRefused, problem)
 }
 
-// bareReport has every list, so that JSON shows [] and a script can loop over it.
-func bareReport(name string, status spec.Status, problems ...spec.Problem) spec.Report {
+// emptyReport has every list, so that JSON shows [] and a script can loop over it.
+func emptyReport(name string, status spec.Status, problems ...spec.Problem) spec.Report {
 	return spec.Report{
-		Name: name, Status: status, Problems: varied(problems, maxProblems), ProblemsTotal: len(problems),
+		Name: name, Status: status, Problems: report.LimitProblems(problems, maxProblems), ProblemsTotal: len(problems),
 		Phases: []spec.Step{}, Nodes: []spec.NodeReport{}, Steps: []spec.StepReport{}, Tallies: []spec.Tally{}, Notes: []string{},
 	}
 }
 
 // outsideReport is nil for a cluster that made nothing outside itself.
 func (r *run) outsideReport() *spec.OutsideReport {
-	report := &spec.OutsideReport{
+	rep := &spec.OutsideReport{
 		LoadBalancers: r.externals(spec.StepBalancers, r.plan.Outside.Balancers),
 		Volumes:       r.plan.WithoutLost(r.externals(spec.StepReclaim, r.plan.Outside.Volumes), r.progress()),
 	}
-	if b, v := report.LoadBalancers, report.Volumes; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal == 0 {
+	if b, v := rep.LoadBalancers, rep.Volumes; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal == 0 {
 		return nil
 	}
-	return report
+	return rep
 }
 
 // externals counts as kept whatever a step that will not finish was to remove.
 func (r *run) externals(step spec.Step, e facts.Externals) spec.Externals {
-	reason := r.plan.Excuse(step, plan.Node{})
+	reason := r.plan.SkipReason(step, plan.Node{})
 	if r.status == spec.StatusCancelled {
 		reason = cmp.Or(reason, "the run was cancelled")
 	}
@@ -95,4 +96,23 @@ func (r *run) externals(step spec.Step, e facts.Externals) spec.Externals {
 	}
 	e.Removed, e.Kept = append([]spec.External{}, e.Removed...), append([]spec.External{}, e.Kept...)
 	return spec.Externals(e)
+}
+
+func (r *run) terraformReport() *spec.TerraformReport {
+	p := r.plan
+	destroys, destroyed, notFound := p.DestroysFound(), p.Terraform.Having(facts.ChangeDestroyed), p.Terraform.Absent()
+	rep := &spec.TerraformReport{
+		Destroy: report.First(destroys, maxAddresses), DestroyTotal: len(destroys),
+		Destroyed: report.First(destroyed, maxAddresses), DestroyedTotal: len(destroyed),
+		NotFound: report.First(notFound, maxAddresses), NotFoundTotal: len(notFound),
+		Keep: report.First(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
+		Unmatched: report.First(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
+	}
+	if p.Goal.Runbook().AppliesConfiguration {
+		rep.ChangesTotal = len(p.Terraform.Changes)
+		for _, c := range report.First(p.Terraform.Changes, maxAddresses) {
+			rep.Changes = append(rep.Changes, spec.ResourceChange{Address: c.Address, Action: string(c.Action)})
+		}
+	}
+	return rep
 }

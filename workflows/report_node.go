@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -23,7 +24,7 @@ func (r *run) nodeReports() []spec.NodeReport {
 			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: n.Scan.Facts.Origin(),
 			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, Unconfirmed: r.results.unsure[n.Name].Unconfirmed(),
 			Kept: append([]spec.Item{}, fate.Kept.Sample...), KeptTotal: fate.Kept.Total,
-			Lost: capped(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,
+			Lost: report.First(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,
 		})
 	}
 	return reports
@@ -33,7 +34,7 @@ func (r *run) fates() []plan.Fate {
 	p := r.plan
 	// A run that v0.1.0 ended keeps its result: what the purge left, as if nothing followed.
 	if !r.format.upgraded && !r.status.Open() {
-		p.Phases = nil
+		p.Steps = nil
 	}
 	return p.Fates(r.progress())
 }

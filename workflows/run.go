@@ -38,7 +38,7 @@ type run struct {
 	updates updates
 	history history
 	// described is the stage that was last logged.
-	described stage
+	described position
 	outbox    outbox
 	format    format
 }
@@ -81,7 +81,7 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, goal p
 		results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{}},
 	}
 	if err := r.setup(ctx, from); err != nil {
-		r.announceBadInput(ctx, err)
+		r.notifyBadInput(ctx, err)
 		return spec.Report{}, err
 	}
 	if !r.request.DryRun && workflow.GetInfo(ctx).WorkflowExecution.ID != ID(r.plan.Spec.Name) {
@@ -89,26 +89,26 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, goal p
 		return r.delegate(ctx)
 	}
 	for {
-		if err := r.carryOut(ctx); !errors.Is(err, errOutgrown) {
-			return r.conclude(ctx, err)
+		if err := r.runSteps(ctx); !errors.Is(err, errHistoryTooLong) {
+			return r.finish(ctx, err)
 		}
-		if next := r.handOver(ctx); next != nil {
+		if next := r.continueAsNew(ctx); next != nil {
 			return spec.Report{}, next
 		}
 	}
 }
 
-// conclude gives the run its last status, given why its runbook stopped.
-func (r *run) conclude(ctx workflow.Context, err error) (spec.Report, error) {
+// finish gives the run its last status, given why its runbook stopped.
+func (r *run) finish(ctx workflow.Context, err error) (spec.Report, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	r.format.upgrade(ctx)
 	switch {
 	case err == nil:
-		r.enter(ctx, spec.StatusDone, nil)
+		r.setStatus(ctx, spec.StatusDone, nil)
 	case !errors.Is(err, errEnded):
-		r.abandon(ctx)
+		r.endCancelled(ctx)
 	}
-	err = awaitOrders(ctx)
+	err = awaitUpdates(ctx)
 	return r.report(), err
 }
 
@@ -121,10 +121,10 @@ func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 		workflow.SetQueryHandler(ctx, activities.QueryRemoval, r.removal),
 	)
 	if err == nil && len(from) > 0 {
-		err = r.takeOver(ctx, from)
+		err = r.continueFrom(ctx, from)
 	}
 	if err == nil {
-		err = r.listen(ctx)
+		err = r.handleUpdates(ctx)
 	}
 	if err == nil && len(from) == 0 {
 		err = r.readRequest(ctx)
@@ -140,7 +140,7 @@ func (r *run) readRequest(ctx workflow.Context) (err error) {
 	if _, scheduled := scheduledFor(ctx); scheduled && r.request.Expect == "" {
 		r.request.MissingOK = true
 	}
-	if r.plan.Spec, err = r.resolve(ctx, r.request); err != nil {
+	if r.plan.Spec, err = r.readSpec(ctx, r.request); err != nil {
 		return err
 	}
 	if err := plan.CheckRequest(r.plan.Goal, r.plan.Spec, r.request); err != nil {
@@ -150,10 +150,10 @@ func (r *run) readRequest(ctx workflow.Context) (err error) {
 	return rejection(err)
 }
 
-// resolve reads the request's spec. A cancellation waits for it: without a name there is no report.
-func (r *run) resolve(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
+// readSpec reads the request's spec. A cancellation waits for it: without a name there is no report.
+func (r *run) readSpec(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	resolved, err := look[activities.Resolved](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, File: request.File, Template: request.Template})
+	resolved, err := callLocal[activities.Resolved](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, File: request.File, Template: request.Template})
 	if err != nil {
 		return spec.Spec{}, rejection(activities.Problems(err)[0])
 	}
@@ -171,18 +171,18 @@ func rejection(err error) error {
 	return temporal.NewNonRetryableApplicationError(message, string(problem.Code), nil, []spec.Problem{problem})
 }
 
-// enter changes the run's status.
-func (r *run) enter(ctx workflow.Context, status spec.Status, problems []spec.Problem) {
-	news := status != r.status && status != spec.StatusRunning
+// setStatus changes the run's status.
+func (r *run) setStatus(ctx workflow.Context, status spec.Status, problems []spec.Problem) {
+	changed := status != r.status && status != spec.StatusRunning
 	r.status, r.problems = status, problems
 	r.describe(ctx)
-	if news {
-		r.announce(ctx, r.report())
+	if changed {
+		r.notify(ctx, r.report())
 	}
 }
 
 // end enters a final status, and returns the error that stops the runbook.
 func (r *run) end(ctx workflow.Context, status spec.Status, problems ...spec.Problem) error {
-	r.enter(ctx, status, problems)
+	r.setStatus(ctx, status, problems)
 	return errEnded
 }

@@ -22,25 +22,25 @@ var tasks = map[spec.Step]task{}
 // errSuperseded ends a blocked run whose cluster has been replaced by another of its name.
 var errSuperseded = errors.New("a newer cluster has this name")
 
-// carryOut changes nothing before the plan is approved. Then each step ends on all nodes,
+// runSteps changes nothing before the plan is approved. Then each step ends on all nodes,
 // with its effect seen, before the next begins. Called again, it passes over what is done.
-func (r *run) carryOut(ctx workflow.Context) error {
-	if err := r.agree(ctx); err != nil {
+func (r *run) runSteps(ctx workflow.Context) error {
+	if err := r.planAndApprove(ctx); err != nil {
 		return err
 	}
-	for _, name := range r.plan.Phases {
+	for _, name := range r.plan.Steps {
 		if r.format.upgrade(ctx) {
 			r.plan = r.plan.RestoreNodes()
 		}
-		if err := r.take(ctx, name); err != nil {
+		if err := r.runStep(ctx, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// take takes one step on whatever its scope says.
-func (r *run) take(ctx workflow.Context, name spec.Step) error {
+// runStep takes one step on whatever its scope says.
+func (r *run) runStep(ctx workflow.Context, name spec.Step) error {
 	step, known := r.plan.Step(name)
 	t := tasks[name]
 	switch {
@@ -53,56 +53,56 @@ func (r *run) take(ctx workflow.Context, name spec.Step) error {
 		t = (*run).hook
 	}
 	switch {
-	// A resource's hook that has run may since have left the spec, which alone told its scope.
+	// A resource's hook that has run may since have left the spec, and only the spec showed that it runs once.
 	case step.Scope == plan.Once || r.journal.outcome(name, "") != "":
-		return r.step(ctx, name, func() []plan.Node { return []plan.Node{{}} }, t)
+		return r.repeatUntilDone(ctx, name, func() []plan.Node { return []plan.Node{{}} }, t)
 	case step.Scope == plan.EachNode:
-		return r.step(ctx, name, func() []plan.Node { return r.plan.Nodes }, t)
+		return r.repeatUntilDone(ctx, name, func() []plan.Node { return r.plan.Nodes }, t)
 	}
 	for i, n := range inLeavingOrder(r.plan.Nodes) {
 		if !n.Member.Etcd {
 			continue
 		}
-		if err := r.step(ctx, name, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] }, t); err != nil {
+		if err := r.repeatUntilDone(ctx, name, func() []plan.Node { return inLeavingOrder(r.plan.Nodes)[i : i+1] }, t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// step returns once the task is done or skipped on every node. Trouble blocks
+// repeatUntilDone returns once the task is done or skipped on every node. A failure blocks
 // the run until someone retries, skips or cancels; a retry reruns only what
 // failed. The nodes are asked for each time, since a retry may amend them.
-func (r *run) step(ctx workflow.Context, step spec.Step, nodes func() []plan.Node, t task) error {
+func (r *run) repeatUntilDone(ctx workflow.Context, step spec.Step, nodes func() []plan.Node, t task) error {
 	for {
-		if err := r.whileBlocked(ctx); err != nil {
+		if err := r.awaitUnblocked(ctx); err != nil {
 			return err
 		}
-		pending := r.pending(ctx, step, nodes())
+		pending := r.pendingNodes(ctx, step, nodes())
 		switch {
 		// A cancellation that comes too late to stop the last step does not undo it.
 		case len(pending) == 0:
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case r.history.outgrown(ctx, history{}):
-			return errOutgrown
+		case r.history.tooLong(ctx, history{}):
+			return errHistoryTooLong
 		}
-		cleared, problems := r.clear(ctx, step)
+		cleared, problems := r.mayAttempt(ctx, step)
 		if cleared {
 			problems = r.attempt(ctx, step, pending, t)
 		} else if r.protectedFromTheStart(problems) {
 			return r.end(ctx, spec.StatusRefused, problems...)
 		}
 		if len(problems) > 0 {
-			r.enter(ctx, spec.StatusBlocked, problems)
+			r.setStatus(ctx, spec.StatusBlocked, problems)
 		}
 	}
 }
 
-// clear reports whether the step may be attempted as the plan now has it. If not, and there
+// mayAttempt reports whether the step may be attempted as the plan now has it. If not, and there
 // are no problems, the plan has changed meanwhile and the step must be looked at again.
-func (r *run) clear(ctx workflow.Context, step spec.Step) (cleared bool, problems []spec.Problem) {
+func (r *run) mayAttempt(ctx workflow.Context, step spec.Step) (cleared bool, problems []spec.Problem) {
 	if len(r.plan.EditedHooks()) > 0 && !r.plan.Spec.Protect {
 		if err := r.approveEditedHooks(ctx); ctx.Err() == nil {
 			problems = activities.Problems(rejection(err))
@@ -112,15 +112,15 @@ func (r *run) clear(ctx workflow.Context, step spec.Step) (cleared bool, problem
 	return r.checkUnprotected(ctx, step)
 }
 
-// pending returns the nodes that still need the step, and records why others do not.
-func (r *run) pending(ctx workflow.Context, step spec.Step, nodes []plan.Node) []plan.Node {
+// pendingNodes returns the nodes that still need the step, and records why others do not.
+func (r *run) pendingNodes(ctx workflow.Context, step spec.Step, nodes []plan.Node) []plan.Node {
 	var pending []plan.Node
 	for _, n := range nodes {
 		if outcome := r.journal.outcome(step, n.Name); outcome == spec.OutcomeDone || outcome == spec.OutcomeSkipped {
 			continue
 		}
-		if excuse := r.plan.Excuse(step, n); excuse != "" {
-			r.journal.end(ctx, step, n.Name, spec.OutcomeSkipped, excuse)
+		if reason := r.plan.SkipReason(step, n); reason != "" {
+			r.journal.end(ctx, step, n.Name, spec.OutcomeSkipped, reason)
 			continue
 		}
 		pending = append(pending, n)
@@ -129,12 +129,12 @@ func (r *run) pending(ctx workflow.Context, step spec.Step, nodes []plan.Node) [
 }
 
 // attempt runs the task on each node. It returns no problems when it was
-// interrupted, since they arose under orders that no longer hold.
+// interrupted, since they arose under a spec or skips that no longer hold.
 func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t task) []spec.Problem {
 	ctx = r.interruptible(ctx, step)
-	r.plan.Beginning(step)
+	r.plan.RecordAttempt(step)
 	problems := make([][]spec.Problem, len(nodes))
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+	forEach(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		name := nodes[i].Name
 		ctx = r.begin(ctx, step, name)
 		detail, err := t(r, ctx, nodes[i])
@@ -162,25 +162,25 @@ func (r *run) attempt(ctx workflow.Context, step spec.Step, nodes []plan.Node, t
 	return slices.Concat(problems...)
 }
 
-// interruptible starts a stretch of work that new orders may cut short.
+// interruptible starts a piece of work that a retry or a skip may cancel.
 func (r *run) interruptible(ctx workflow.Context, step spec.Step) workflow.Context {
 	ctx, r.interrupt = workflow.WithCancel(ctx)
 	r.current = step
-	r.history.work++
-	r.enter(ctx, spec.StatusRunning, nil)
+	r.history.workSinceContinueAsNew++
+	r.setStatus(ctx, spec.StatusRunning, nil)
 	return ctx
 }
 
-// whileBlocked holds a blocked run, with all that it has learnt, until someone steers it.
-func (r *run) whileBlocked(ctx workflow.Context) error {
-	steered := func() bool { return r.status != spec.StatusBlocked || r.state == superseded }
-	// The news that it is blocked would end with this history.
-	err := workflow.Await(ctx, func() bool { return steered() || r.history.outgrown(ctx, history{}) && r.outbox.empty() })
+// awaitUnblocked holds a blocked run, with all its state, until someone retries, skips or cancels.
+func (r *run) awaitUnblocked(ctx workflow.Context) error {
+	unblocked := func() bool { return r.status != spec.StatusBlocked || r.state == superseded }
+	// Send the blocked notification before continue-as-new.
+	err := workflow.Await(ctx, func() bool { return unblocked() || r.history.tooLong(ctx, history{}) && r.outbox.empty() })
 	switch {
 	case r.state == superseded:
 		return errSuperseded
-	case steered():
+	case unblocked():
 		return nil
 	}
-	return cmp.Or(err, errOutgrown)
+	return cmp.Or(err, errHistoryTooLong)
 }

@@ -43,7 +43,7 @@ func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.A
 	return result, err
 }
 
-// checkDocker reads the planned nodes at each attempt, since a login may be mended in the configuration.
+// checkDocker reads the planned nodes at each attempt, since a login may be corrected in the configuration.
 func (r *run) checkDocker(ctx workflow.Context, _ plan.Node) (string, error) {
 	now, err := call[facts.Terraform](ctx, "Find the planned nodes", act.ReadPlannedNodes, *r.plan.Spec.Terraform)
 	if err != nil {
@@ -52,7 +52,7 @@ func (r *run) checkDocker(ctx workflow.Context, _ plan.Node) (string, error) {
 	nodes := r.plan.ToCheck(now)
 	r.plan.Planned = nodes
 	found := make([][]spec.Problem, len(nodes))
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+	forEach(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		n := nodes[i]
 		for _, problem := range activities.Problems(do(ctx, "Check Docker on "+n.Name, act.AwaitHostReady, hostInput(n))) {
 			problem.Node = n.Name

@@ -22,7 +22,7 @@ func (r *run) delete(ctx workflow.Context, n plan.Node) (string, error) {
 func (r *run) deleteCluster(ctx workflow.Context) (string, error) {
 	in := activities.DeleteInput{Rancher: *r.plan.Spec.Rancher, Cluster: r.plan.Cluster}
 	if !r.plan.Removing {
-		_, err := guarded(ctx, r, "Delete "+in.Cluster.ID+" in Rancher", act.DeleteCluster, func() activities.DeleteInput {
+		_, err := callWithLossCheck(ctx, r, "Delete "+in.Cluster.ID+" in Rancher", act.DeleteCluster, func() activities.DeleteInput {
 			return activities.DeleteInput{Rancher: in.Rancher, Cluster: in.Cluster, CleanUp: r.cleanUpGuard(r.plan.Nodes...)}
 		})
 		if r.recordDelete(ctx, plan.Node{}, err); err != nil {
@@ -34,7 +34,7 @@ func (r *run) deleteCluster(ctx workflow.Context) (string, error) {
 }
 
 func (r *run) deleteNode(ctx workflow.Context, n plan.Node) (string, error) {
-	detail, err := guarded(ctx, r, "Delete the node "+n.Name, act.DeleteNode, r.leaving(n, n))
+	detail, err := callWithLossCheck(ctx, r, "Delete the node "+n.Name, act.DeleteNode, r.leaveInputFor(n, n))
 	r.recordDelete(ctx, n, err)
 	return detail, err
 }

@@ -23,7 +23,7 @@ func (r *run) release(ctx workflow.Context, _ plan.Node) (string, error) {
 	return r.destroyApproved(ctx, "Destroy what Terraform put into the cluster", true)
 }
 
-// destroy comes last: a machine goes only when every host is verified or excused.
+// destroy comes last: a machine goes only when every host is verified or skipped.
 func (r *run) destroy(ctx workflow.Context, _ plan.Node) (string, error) {
 	return r.destroyApproved(ctx, "Destroy with Terraform", false)
 }
@@ -54,7 +54,7 @@ func (r *run) noteStatuses(job facts.TerraformJob, statuses facts.Statuses, err 
 		changes[i].Status = status
 	}
 	r.plan.Terraform = r.plan.Terraform.Marking(changes)
-	// What outlasted every attempt was not destroyed. Whoever mends that may well give the provider another account.
+	// What outlasted every attempt was not destroyed. Whoever fixes that may well give the provider another account.
 	if failedWith(err, spec.CodeTerraformFailed) {
 		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeFound, facts.ChangeDestroying)
 	}

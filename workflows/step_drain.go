@@ -16,7 +16,7 @@ func init() {
 
 // cordon closes every node before any is drained, or pods would hop from one to the next.
 func (r *run) cordon(ctx workflow.Context, _ plan.Node) (string, error) {
-	return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.On(spec.StepDrain)))
+	return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.NodesFor(spec.StepDrain)))
 }
 
 func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
@@ -28,7 +28,7 @@ func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
 		Dead:    r.plan.Skips.Dead(n),
 		Leaving: !r.plan.Goal.ClusterGoes(),
 	}
-	return guarded(ctx, r, "Drain "+n.Name, act.DrainNode, func() activities.DrainInput {
+	return callWithLossCheck(ctx, r, "Drain "+n.Name, act.DrainNode, func() activities.DrainInput {
 		if in.Leaving {
 			in.Volumes = r.plan.VolumeGuard(n, r.request.Lose)
 		}

@@ -17,8 +17,8 @@ func (r *run) hook(ctx workflow.Context, n plan.Node) (string, error) {
 	if h.Resource == "" {
 		return "", r.runHook(ctx, h, n, "")
 	}
-	changes := r.plan.Hooked(h)
-	nodes := r.plan.NodesOn(changes)
+	changes := r.plan.HookChanges(h)
+	nodes := r.plan.NodesByResource(changes)
 	for _, change := range changes {
 		if err := r.runHook(ctx, h, nodes[change.Address], change.Address); err != nil {
 			return "", err

@@ -18,10 +18,10 @@ func init() {
 
 // detach waits for the node's volumes, which a cloud may delete along with a machine that still holds them.
 func (r *run) detach(ctx workflow.Context, n plan.Node) (string, error) {
-	return guarded(ctx, r, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, r.leaving(n))
+	return callWithLossCheck(ctx, r, "Wait for the volumes of "+n.Name, act.AwaitVolumesDetached, r.leaveInputFor(n))
 }
 
-// inLeavingOrder puts first the nodes that are down: each of them only weighs on etcd's quorum.
+// inLeavingOrder puts first the nodes that are down: each of them raises etcd's quorum and gives it no vote.
 func inLeavingOrder(nodes []plan.Node) []plan.Node {
 	var down, up []plan.Node
 	for _, n := range nodes {
@@ -36,14 +36,14 @@ func inLeavingOrder(nodes []plan.Node) []plan.Node {
 
 // leaveEtcd takes the node's member out. Where Rancher manages the node, that is done by deleting it there.
 func (r *run) leaveEtcd(ctx workflow.Context, n plan.Node) (string, error) {
-	detail, err := guarded(ctx, r, "Take "+n.Name+" out of etcd", act.LeaveEtcd, r.leaving(n, n))
+	detail, err := callWithLossCheck(ctx, r, "Take "+n.Name+" out of etcd", act.LeaveEtcd, r.leaveInputFor(n, n))
 	if n.Member.RancherID != "" {
 		r.recordDelete(ctx, n, err)
 	}
 	return detail, err
 }
 
-// mayHaveLeftEtcd is false for a run that is blocked because its first member was not let go.
+// mayHaveLeftEtcd is false for a run that is blocked because removing its first member would lose the quorum.
 func (r *run) mayHaveLeftEtcd() bool {
 	refused := len(r.problems) > 0 && r.problems[0].Code == spec.CodeQuorum
 	done := slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.done(spec.StepEtcd, n.Name) })
@@ -52,11 +52,11 @@ func (r *run) mayHaveLeftEtcd() bool {
 
 // forget comes after the purge, since a kubelet that still ran could register its Node again.
 func (r *run) forget(ctx workflow.Context, n plan.Node) (string, error) {
-	return guarded(ctx, r, "Check that "+n.Name+" stays gone", act.ForgetNode, r.leaving(n))
+	return callWithLossCheck(ctx, r, "Check that "+n.Name+" stays gone", act.ForgetNode, r.leaveInputFor(n))
 }
 
-// leaving makes the input of a step that n takes, and that may delete those nodes in Rancher.
-func (r *run) leaving(n plan.Node, deleted ...plan.Node) func() activities.LeaveInput {
+// leaveInputFor makes the input of a step that n takes, and that may delete those nodes in Rancher.
+func (r *run) leaveInputFor(n plan.Node, deleted ...plan.Node) func() activities.LeaveInput {
 	return func() activities.LeaveInput {
 		in := leaveInput(r.plan, n)
 		in.Volumes, in.CleanUp = r.plan.VolumeGuard(n, r.request.Lose), r.cleanUpGuard(deleted...)

@@ -23,17 +23,17 @@ func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	if err == nil {
 		last.Removals = facts.Removals{Removed: removed, Unsure: &facts.Unsure{}}
 	}
-	r.count(n, last.Removals)
-	// A purge that was cancelled may have no next attempt to settle its doubts.
+	r.countRemovals(n, last.Removals)
+	// A purge that was cancelled may have no next attempt to find out what it removed.
 	if in.Unsure = r.results.unsure[n.Name]; ctx.Err() != nil && in.Unsure.Unconfirmed() > 0 {
 		lasting, _ := workflow.NewDisconnectedContext(ctx)
-		settled, _ := call[facts.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // else the doubts stay
-		r.count(n, settled)
+		settled, _ := call[facts.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // on an error the items stay unconfirmed
+		r.countRemovals(n, settled)
 	}
 	return fmt.Sprintf("%d removed", r.results.removed[n.Name].Total), err
 }
 
-func (r *run) count(n plan.Node, more facts.Removals) {
+func (r *run) countRemovals(n plan.Node, more facts.Removals) {
 	r.results.removed[n.Name] = r.results.removed[n.Name].Plus(more.Removed, itemsPerNode(len(r.plan.Nodes)))
 	switch {
 	case more.Unsure == nil:

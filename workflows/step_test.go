@@ -48,7 +48,7 @@ func TestEachStepCallsTheActivityOfItsRow(t *testing.T) {
 func TestAnUnknownStepBlocksTheRun(t *testing.T) {
 	w := newWorld(t, 1)
 	later := saved{RunID: "earlier", Approved: true, Muted: true, Status: spec.StatusRunning,
-		Plan: plan.Plan{Goal: plan.Teardown, Format: 2, Spec: w.spec, Phases: []spec.Step{"sundown.rescue", spec.StepDestroy}}}
+		Plan: plan.Plan{Goal: plan.Teardown, Format: 2, Spec: w.spec, Steps: []spec.Step{"sundown.rescue", spec.StepDestroy}}}
 	w.at(time.Minute, spec.StatusBlocked, func(report spec.Report) {
 		assert.Contains(t, report.Problems[0].Message, `does not know the step "sundown.rescue"`)
 		w.cancel(report)

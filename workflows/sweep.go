@@ -16,14 +16,14 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// preflightPatience is how long a sweep waits to hear whether a teardown was refused.
-const preflightPatience = 10 * time.Minute
+// preflightTimeout is how long a sweep waits to hear whether a teardown was refused.
+const preflightTimeout = 10 * time.Minute
 
 // Sweep makes one pass over the clusters that have an expiry. The teardowns
 // that it starts are runs of their own, and outlive it.
 func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, error) {
 	// A failure, unlike a report, leaves the next pass the record of who has been warned.
-	if late := missed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
+	if late := checkNotMissed(ctx, "wait for the next pass, or run `sundown sweep --execute`"); late != nil {
 		return spec.SweepReport{}, failSweep(ctx, request, late[0])
 	}
 	selection, err := call[activities.Selection](ctx, "Find the expired clusters", act.SelectExpired,
@@ -40,8 +40,8 @@ func Sweep(ctx workflow.Context, request spec.SweepRequest) (spec.SweepReport, e
 	left := expired[min(most, len(expired)):]
 	if request.Execute {
 		last, troubled := lastPass(ctx), withVerdict(report, spec.VerdictExpiring, spec.VerdictError)
-		together(ctx,
-			func(ctx workflow.Context) { left = takeUpTo(ctx, most, expired, last) },
+		inParallel(ctx,
+			func(ctx workflow.Context) { left = startTeardowns(ctx, most, expired, last) },
 			func(ctx workflow.Context) { warn(ctx, outbox{muted: !selection.Notifies}, troubled, last) },
 		)
 	}
@@ -61,9 +61,9 @@ func withVerdict(report spec.SweepReport, verdicts ...spec.Verdict) []*spec.Swep
 	return clusters
 }
 
-// takeUpTo begins at most so many teardowns, and returns the clusters that it
+// startTeardowns begins at most so many teardowns, and returns the clusters that it
 // did not come to. One that is refused, or has a run already, passes its place on.
-func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster, last pass) []*spec.SweptCluster {
+func startTeardowns(ctx workflow.Context, most int, queue []*spec.SweptCluster, last pass) []*spec.SweptCluster {
 	settled := map[string]bool{}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		signals := workflow.GetSignalChannel(ctx, signalSettled)
@@ -71,11 +71,11 @@ func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster, last p
 			settled[name] = true
 		}
 	})
-	each(ctx, min(most, len(queue)), func(ctx workflow.Context, _ int) {
+	forEach(ctx, min(most, len(queue)), func(ctx workflow.Context, _ int) {
 		for len(queue) > 0 && ctx.Err() == nil {
 			c := queue[0]
 			queue = queue[1:]
-			if take(ctx, c, last, func() bool { return settled[c.Name] }); c.Verdict == spec.VerdictStarted {
+			if startTeardown(ctx, c, last, func() bool { return settled[c.Name] }); c.Verdict == spec.VerdictStarted {
 				return
 			}
 		}
@@ -83,14 +83,14 @@ func takeUpTo(ctx workflow.Context, most int, queue []*spec.SweptCluster, last p
 	return queue
 }
 
-// take starts a cluster's teardown, and records how its preflight went.
-func take(ctx workflow.Context, c *spec.SweptCluster, last pass, settled func() bool) {
+// startTeardown starts a cluster's teardown, and records how its preflight went.
+func startTeardown(ctx workflow.Context, c *spec.SweptCluster, last pass, settled func() bool) {
 	// Neither the sweep's end nor its cancellation may stop a teardown half-way.
 	detached, _ := workflow.NewDisconnectedContext(ctx)
 	detached = workflow.WithChildOptions(detached, workflow.ChildWorkflowOptions{
 		WorkflowID:        ID(c.Name),
 		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
-		StaticSummary:     plain("Tear down " + c.Name + ", which has expired"),
+		StaticSummary:     escapeMarkdown("Tear down " + c.Name + ", which has expired"),
 		Memo:              map[string]any{memoRefused: last.of(*c, spec.VerdictRefused).Reason},
 	})
 	child := workflow.ExecuteChildWorkflow(detached, string(plan.Teardown),
@@ -102,7 +102,7 @@ func take(ctx workflow.Context, c *spec.SweptCluster, last pass, settled func() 
 	}
 	c.Verdict = spec.VerdictStarted
 	if err == nil {
-		_, _ = workflow.AwaitWithTimeout(ctx, preflightPatience, func() bool { return settled() || child.IsReady() })
+		_, _ = workflow.AwaitWithTimeout(ctx, preflightTimeout, func() bool { return settled() || child.IsReady() })
 		if settled() || !child.IsReady() {
 			return
 		}

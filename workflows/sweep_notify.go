@@ -15,7 +15,7 @@ import (
 )
 
 // pass is what an earlier sweep made of the clusters. A schedule hands every
-// pass the report of the last, so that each piece of news is told once.
+// pass the report of the last, so that each notification is sent once.
 type pass []spec.SweptCluster
 
 func lastPass(ctx workflow.Context) pass {
@@ -65,11 +65,11 @@ func failSweep(ctx workflow.Context, request spec.SweepRequest, problem spec.Pro
 // memoRefused gives a swept run the reason for which the last pass's run was refused.
 const memoRefused = "refused"
 
-// repeatsRefusal reports whether a swept run has nothing new to tell.
-func repeatsRefusal(ctx workflow.Context, report spec.Report) bool {
+// repeatsRefusal reports whether a swept run was refused for the same reason as in the last pass.
+func repeatsRefusal(ctx workflow.Context, rep spec.Report) bool {
 	var before string
 	err := converter.GetDefaultDataConverter().FromPayload(workflow.GetInfo(ctx).Memo.GetFields()[memoRefused], &before)
-	return err == nil && report.Status == spec.StatusRefused && len(report.Problems) > 0 && reasonOf(report.Problems[0]) == before
+	return err == nil && rep.Status == spec.StatusRefused && len(rep.Problems) > 0 && reasonOf(rep.Problems[0]) == before
 }
 
 func reasonOf(p spec.Problem) string { return strings.TrimPrefix(p.Node+": "+p.Message, ": ") }

@@ -77,8 +77,8 @@ func TestATeardownWhoseSignalIsLostStillCountsTowardsTheMost(t *testing.T) {
 		return spec.Report{Status: spec.StatusDone, Tallies: []spec.Tally{{Step: spec.StepPreflight}, {Step: spec.StepPurge}}}, nil
 	}, workflow.RegisterOptions{Name: "Teardown"})
 	w.env.ExecuteWorkflow(Sweep, spec.SweepRequest{Execute: true, Max: 1})
-	var report spec.SweepReport
-	require.NoError(t, w.env.GetWorkflowResult(&report))
-	assert.Equal(t, spec.VerdictStarted, report.Clusters[0].Verdict)
-	assert.Equal(t, spec.VerdictDeferred, report.Clusters[1].Verdict)
+	var rep spec.SweepReport
+	require.NoError(t, w.env.GetWorkflowResult(&rep))
+	assert.Equal(t, spec.VerdictStarted, rep.Clusters[0].Verdict)
+	assert.Equal(t, spec.VerdictDeferred, rep.Clusters[1].Verdict)
 }

@@ -12,21 +12,21 @@ import (
 
 // Teardown takes a whole cluster apart.
 func Teardown(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
-	return execute(ctx, request, from, plan.Teardown, surveyCluster)
+	return execute(ctx, request, from, plan.Teardown, inspectForTeardown)
 }
 
 // Preflight checks that a teardown could finish, and changes nothing.
 func Preflight(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
 	request.DryRun = true
-	return execute(ctx, request, from, plan.Teardown, surveyGate)
+	return execute(ctx, request, from, plan.Teardown, inspectForPreflight)
 }
 
-// surveyCluster looks at everything at once, as far as one look does not need another's answer.
-func surveyCluster(ctx workflow.Context, f *plan.Findings) {
+// inspectForTeardown looks at everything at once, except where one check needs another's result.
+func inspectForTeardown(ctx workflow.Context, f *plan.Findings) {
 	readSource(ctx, f)
 	f.Nodes = f.Listed()
 	listed := len(f.Nodes) > 0
-	together(ctx,
+	inParallel(ctx,
 		func(ctx workflow.Context) {
 			inspectCluster(ctx, f)
 			if !listed {
@@ -47,8 +47,8 @@ func surveyCluster(ctx workflow.Context, f *plan.Findings) {
 	)
 }
 
-// surveyGate is a teardown's survey. With nodesFrom it is also a gate before an apply.
-func surveyGate(ctx workflow.Context, f *plan.Findings) {
+// inspectForPreflight checks what a teardown would. With nodesFrom it is also a gate before an apply.
+func inspectForPreflight(ctx workflow.Context, f *plan.Findings) {
 	f.Gate = f.Spec.NodesFrom != ""
-	surveyCluster(ctx, f)
+	inspectForTeardown(ctx, f)
 }

@@ -34,7 +34,7 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, fa
 		case len(result.NotFound) > 0:
 			err = r.acceptNotFound(ctx, result)
 		default:
-			err = rejection(r.extend(ctx, result))
+			err = rejection(r.approveMoreChanges(ctx, result))
 		}
 		if err != nil {
 			return result, err
@@ -43,17 +43,17 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, fa
 	return facts.TerraformResult{}, ctx.Err()
 }
 
-// extend adds what was found to the plan if a person approves it. New orders end the wait too, and add nothing.
-func (r *run) extend(ctx workflow.Context, found facts.TerraformResult) (err error) {
+// approveMoreChanges adds what was found to the plan if a person approves it. A retry or a skip ends the wait too, and adds nothing.
+func (r *run) approveMoreChanges(ctx workflow.Context, found facts.TerraformResult) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	granted := r.plan
-	if r.plan, err = r.plan.Adding(found.Unapproved); err != nil {
+	if r.plan, err = r.plan.WithChanges(found.Unapproved); err != nil {
 		return err
 	}
 	r.plan.Terraform.Configuration = cmp.Or(found.Reconfigured, granted.Terraform.Configuration)
-	if approved, err := r.awaitApproval(ctx, r.plan.Beyond(granted)); !approved {
+	if approved, err := r.awaitApproval(ctx, r.plan.Unapproved(granted)); !approved {
 		r.plan = r.plan.Within(granted)
 		return err
 	}
@@ -65,7 +65,7 @@ func (r *run) extend(ctx workflow.Context, found facts.TerraformResult) (err err
 func (r *run) acceptNotFound(ctx workflow.Context, result facts.TerraformResult) error {
 	nodes := r.plan.WithMachineAmong(result.NotFound)
 	up := map[string]bool{}
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
+	forEach(ctx, len(nodes), func(ctx workflow.Context, i int) {
 		if n := nodes[i]; n.Scanned() {
 			now := inspect[facts.Host](ctx, "Check whether "+n.Name+" is still up", act.InspectHost, hostInput(n))
 			up[n.Name] = now.Facts.ID.HostKey == n.Scan.Facts.ID.HostKey // another machine may have its address by now
@@ -74,7 +74,7 @@ func (r *run) acceptNotFound(ctx workflow.Context, result facts.TerraformResult)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if problems := r.plan.Accept(plan.Absence{
+	if problems := r.plan.AcceptAbsence(plan.Absence{
 		Changes: result.NotFound, Seeing: result.Seeing, MissingOK: r.request.MissingOK,
 		Nodes: nodes, Answers: func(n plan.Node) bool { return up[n.Name] },
 	}); len(problems) > 0 {
@@ -99,7 +99,7 @@ func inspectTerraformInput(s spec.Spec) activities.InspectTerraformInput {
 	return activities.InspectTerraformInput{Terraform: *s.Terraform, Names: terraformNames(s.Hooks, plan.Listed(s))}
 }
 
-// terraformNames returns the addresses that hooks and nodes give, any of which may be a slip.
+// terraformNames returns the addresses that hooks and nodes give, any of which may be a typo.
 func terraformNames(hooks []spec.Hook, nodes []plan.Node) []facts.ResourceName {
 	var names []facts.ResourceName
 	for _, h := range hooks {

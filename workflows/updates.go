@@ -20,8 +20,8 @@ type updates struct {
 	count int
 }
 
-// takeTurn waits for the updates before this one. Each reads the request, waits, and writes it back, and could undo another's change.
-func (u *updates) takeTurn(ctx workflow.Context) (end func()) {
+// acquire waits for the updates before this one. Each reads the request, waits, and writes it back, and could undo another's change.
+func (u *updates) acquire(ctx workflow.Context) (end func()) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	_ = u.lock.Lock(ctx) // only cancellation is an error
 	return u.lock.Unlock
@@ -33,13 +33,13 @@ func (u *updates) watch() (updated func() bool) {
 	return func() bool { return u.count != before }
 }
 
-// listen lets people steer the run. Each update answers with the run's status.
-func (r *run) listen(ctx workflow.Context) error {
+// handleUpdates registers the approve, skip and retry updates. Each update answers with the run's status.
+func (r *run) handleUpdates(ctx workflow.Context) error {
 	return errors.Join(
 		workflow.SetUpdateHandlerWithOptions(ctx, UpdateApprove, r.approve,
 			workflow.UpdateHandlerOptions{Validator: r.checkApproval, Description: "Approve the plan that the run is waiting with"}),
 		// Of the updates that have waited for a worker, the SDK runs those of the last handler
-		// first. A skip must come after a whole command, which would replace it.
+		// first. A skip must come after a whole request, which would replace it.
 		workflow.SetUpdateHandlerWithOptions(ctx, UpdateSkip, r.retry,
 			workflow.UpdateHandlerOptions{Validator: r.checkSkip, Description: "Go on without a step or a dead node"}),
 		workflow.SetUpdateHandlerWithOptions(ctx, UpdateRetry, r.retry,
@@ -47,14 +47,14 @@ func (r *run) listen(ctx workflow.Context) error {
 	)
 }
 
-// awaitOrders waits until every update that has arrived is dealt with.
-func awaitOrders(ctx workflow.Context) error {
+// awaitUpdates waits until every update that has arrived is dealt with.
+func awaitUpdates(ctx workflow.Context) error {
 	return workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
 }
 
-func (r *run) checkSteerable() error {
+func (r *run) checkAcceptsUpdates() error {
 	if r.state == delegating {
-		return r.rejected("this run only waits for the workflow " + ID(r.plan.Spec.Name) + ": steer that one")
+		return r.rejected("this run only waits for the workflow " + ID(r.plan.Spec.Name) + ": send the update to that one")
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (r *run) checkSteerable() error {
 func (r *run) checkApproval(approval spec.Approval) error {
 	switch {
 	case r.state == delegating:
-		return r.checkSteerable()
+		return r.checkAcceptsUpdates()
 	case r.status != spec.StatusWaiting:
 		return r.rejected(fmt.Sprintf("the run is %s, and not waiting for approval", r.status))
 	case approval.Plan != "" && approval.Plan != r.plan.Digest():
@@ -73,7 +73,7 @@ func (r *run) checkApproval(approval spec.Approval) error {
 
 func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status, error) {
 	updated := r.updates.watch()
-	defer r.updates.takeTurn(ctx)()
+	defer r.updates.acquire(ctx)()
 	// The digest is left to the validator, which is not replayed: a later release may work it out differently.
 	if r.status != spec.StatusWaiting || updated() {
 		return r.status, r.rejected("the plan was withdrawn or approved just before this approval")
@@ -81,27 +81,27 @@ func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status
 	if len(approval.Spec) > 0 && len(r.request.Spec) > 0 {
 		r.request.Spec = approval.Spec
 	}
-	r.enter(ctx, spec.StatusRunning, nil)
+	r.setStatus(ctx, spec.StatusRunning, nil)
 	return r.status, nil
 }
 
-func (r *run) checkSkip(orders spec.Request) error {
-	if len(orders.Skip)+len(orders.Dead) == 0 {
+func (r *run) checkSkip(update spec.Request) error {
+	if len(update.Skip)+len(update.Dead) == 0 {
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "there is nothing to skip",
 			Fix: `write, say, {"skip": ["drain:worker-1"]} or {"dead": ["worker-1"]}`})
 	}
-	return r.checkRetry(orders)
+	return r.checkRetry(update)
 }
 
-func (r *run) checkRetry(orders spec.Request) error {
-	if orders.DryRun {
+func (r *run) checkRetry(update spec.Request) error {
+	if update.DryRun {
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "a run that has started cannot become a dry run", Fix: "cancel it instead"})
 	}
-	if err := r.checkConditions(orders); err != nil {
+	if err := r.checkConditions(update); err != nil {
 		return err
 	}
-	sameNodes := slices.Equal(slices.Sorted(slices.Values(orders.Nodes)), slices.Sorted(slices.Values(r.request.Nodes)))
-	if !sameNodes && (len(orders.Nodes) > 0 || isWhole(orders)) {
+	sameNodes := slices.Equal(slices.Sorted(slices.Values(update.Nodes)), slices.Sorted(slices.Values(r.request.Nodes)))
+	if !sameNodes && (len(update.Nodes) > 0 || isFullInput(update)) {
 		return r.rejected(fmt.Sprintf("the unfinished run is for other nodes: %s", strings.Join(r.request.Nodes, ", ")))
 	}
 	return nil
@@ -112,15 +112,15 @@ func (r *run) rejected(message string) error {
 		Fix: fmt.Sprintf("see `sundown status %s`", cmp.Or(r.plan.Spec.Name, "NAME"))})
 }
 
-// checkConditions refuses orders whose conditions would go unchecked.
-func (r *run) checkConditions(orders spec.Request) error {
+// checkConditions refuses an update whose conditions would go unchecked.
+func (r *run) checkConditions(update spec.Request) error {
 	switch {
 	// Only a run's start makes sure that the template may reach this cluster.
-	case orders.Template != "" && orders.Template != r.request.Template:
+	case update.Template != "" && update.Template != r.request.Template:
 		return r.rejected("the unfinished run does not come from that template")
-	case orders.Expired && !r.onlyIfExpired():
+	case update.Expired && !r.onlyIfExpired():
 		return r.rejected("the unfinished run does not depend on an expiry")
-	case !isWhole(orders) && (orders.Expect != "" || orders.File != ""):
+	case !isFullInput(update) && (update.Expect != "" || update.File != ""):
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "expect and file count only beside cluster or spec", Fix: "send the whole input again"})
 	}
 	return nil

@@ -1,5 +1,5 @@
 // Package expiry decides which clusters a sweep takes. It does no I/O, and
-// serves alike the report, the real pass and a teardown's last look.
+// serves the report, the real pass and a teardown's check before its first change.
 package expiry
 
 import (

@@ -53,7 +53,7 @@ type change struct {
 	edit func(*folder)
 }
 
-// check also makes sure that a teardown's last look agrees with the selection.
+// check also makes sure that a teardown's check before its first change agrees with the selection.
 func check(t *testing.T, start func() *folder, template string, changes map[string]change) {
 	for name, c := range changes {
 		t.Run(template+" "+name, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Finding is the result of one preflight check: what it learnt, and what is wrong.
+// Finding is the result of one preflight check: what it found, and what is wrong.
 type Finding[T any] struct {
 	Facts    T              `json:"facts"`
 	Problems []spec.Problem `json:"problems,omitempty"`

@@ -1,6 +1,6 @@
 package facts
 
-// HookContext are what a hook is told. They reach it as variables, and never as shell text.
+// HookContext is what a hook is told. It reaches the hook as variables, and never as shell text.
 type HookContext struct {
 	Cluster  string `json:"cluster"`
 	Node     string `json:"node,omitempty"`

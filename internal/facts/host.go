@@ -52,7 +52,7 @@ type Host struct {
 	Keep          Items  `json:"keep,omitzero"`
 	// Data is nil for a host that v0.1.0 scanned.
 	Data *HostData `json:"data,omitempty"`
-	// Notes warn of SSH certificates that lapse within the hour.
+	// Notes warn of SSH certificates that expire within the hour.
 	Notes []string `json:"notes,omitempty"`
 }
 

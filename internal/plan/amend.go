@@ -77,16 +77,16 @@ func sameTargets(was, now spec.Spec) error {
 	case now.Terraform.All && !was.Terraform.All:
 		return errors.New("terraform.all is new")
 	}
-	if added := outside(now.Terraform.Targets, was.Terraform.Targets); len(added) > 0 && !was.Terraform.All {
+	if added := notCoveredBy(now.Terraform.Targets, was.Terraform.Targets); len(added) > 0 && !was.Terraform.All {
 		return errors.New("new in terraform.targets: " + few(added))
 	}
-	if exposed := outside(was.Terraform.Keep, now.Terraform.Keep); len(exposed) > 0 {
+	if exposed := notCoveredBy(was.Terraform.Keep, now.Terraform.Keep); len(exposed) > 0 {
 		return errors.New("gone from terraform.keep: " + few(exposed))
 	}
 	return nil
 }
 
-// sameHooks lets a hook be mended or removed. A new one, or one at another moment, would never run.
+// sameHooks lets a hook be edited or removed. A new one, or one at another moment, would never run.
 func sameHooks(was, now spec.Spec) error {
 	for _, h := range now.Hooks {
 		old, _ := hookNamed(was, h.Name)
@@ -97,7 +97,7 @@ func sameHooks(was, now spec.Spec) error {
 	return nil
 }
 
-// sameHookOrder refuses to swap two hooks of one moment, since the phases keep the approved order.
+// sameHookOrder refuses to swap two hooks of one moment, since the steps keep the approved order.
 func sameHookOrder(was, now spec.Spec) error {
 	last := map[spec.Moment]int{}
 	for _, h := range now.Hooks {
@@ -123,10 +123,6 @@ func withLogin(nodes []Node, s spec.Spec) []Node {
 		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
 	}
 	return nodes
-}
-
-func outside(addresses, patterns []string) []string {
-	return without(addresses, address.NewIndex(addresses).Under(patterns...))
 }
 
 // amendNodes gives each node its access from s, and drops those that s no longer has.
@@ -173,7 +169,7 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 // isEntry tells the node's own entry in s from that of a node which stays, and shares its address.
 func (n Node) isEntry(entry Node, s spec.Spec) bool {
 	if entry.Listed.Name != "" {
-		return n.Called(entry.Listed.Name)
+		return n.HasName(entry.Listed.Name)
 	}
 	shared := len(lists.Filter(s.Nodes, func(other spec.Node) bool { return other.Address == entry.Listed.Address })) > 1
 	return entry.Access.Endpoint() == n.Access.Endpoint() || !shared && n.Listed.Address != ""

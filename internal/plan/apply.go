@@ -14,15 +14,15 @@ func (f Findings) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))
 	if RemovesMachines(f.Terraform.Facts, f.Spec) || len(p.Nodes) > 0 {
-		problems = slices.Concat(problems, f.checkStaying(p), f.choiceProblems, f.checkUnmatched(p))
+		problems = slices.Concat(problems, f.checkRemainingCluster(p), f.choiceProblems, f.checkUnmatched(p))
 	}
-	problems = append(problems, f.checkHolders()...)
+	problems = append(problems, f.checkUnknownMachines()...)
 	if unknown := p.Terraform.Unknown; len(unknown) > 0 && len(p.Terraform.NewMachines) == 0 {
 		problems = append(problems, spec.Problem{Code: spec.CodeTerraformPlan,
 			Message: "these nodes have no address yet, and the plan creates no machine that Sundown knows: " + few(unknown),
 			Fix:     "create their machines first, with `terraform apply -target`"})
 	}
-	problems = append(problems, f.retire(&p,
+	problems = append(problems, f.planLeaving(&p,
 		"go in steps: change one node at a time, or take each out with `sundown remove-node NODE` and apply in between")...)
 	return p, problems
 }
@@ -30,7 +30,7 @@ func (f Findings) decideApply() (Plan, []spec.Problem) {
 // RemovesMachines reports whether the changes remove what is, or may well be, a node's machine.
 func RemovesMachines(t facts.Terraform, s spec.Spec) bool {
 	loses := losesMachineTo(t, t.Removed())
-	return slices.ContainsFunc(t.MachineAddresses(), among(t.Removed())) || slices.ContainsFunc(t.Changes, func(c facts.Change) bool { return c.Addressed }) ||
+	return slices.ContainsFunc(t.MachineAddresses(), memberOf(t.Removed())) || slices.ContainsFunc(t.Changes, func(c facts.Change) bool { return c.Addressed }) ||
 		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
 }
 
@@ -45,14 +45,14 @@ func losesMachineTo(t facts.Terraform, addresses []string) func(resources []stri
 	removed, machines := address.NewIndex(addresses), address.NewIndex(t.MachineAddresses())
 	return func(resources []string) bool {
 		going, known := removed.Under(resources...), machines.Under(resources...)
-		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, among(going)))
+		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, memberOf(going)))
 	}
 }
 
 // checkUnmatched refuses to remove a machine that is no node's while it could be that of a node
 // that stays: one that matches no machine, or whose resources are out of date, as after a move.
 func (f Findings) checkUnmatched(p Plan) []spec.Problem {
-	unmatched := lists.Filter(p.unmatched(), among(p.Terraform.Removed()))
+	unmatched := lists.Filter(p.unmatched(), memberOf(p.Terraform.Removed()))
 	if len(unmatched) == 0 {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (f Findings) checkUnmatched(p Plan) []spec.Problem {
 		}
 		suspects := unmatched
 		if len(n.Machines) > 0 {
-			suspects = lists.Filter(unmatched, among(machinesAt(p.Terraform, n)))
+			suspects = lists.Filter(unmatched, memberOf(machinesAt(p.Terraform, n)))
 		}
 		if len(suspects) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
@@ -77,7 +77,7 @@ func (f Findings) checkUnmatched(p Plan) []spec.Problem {
 // machinesAt returns the machines that have one of the node's addresses.
 func machinesAt(t facts.Terraform, n Node) []string {
 	return lists.Map(lists.Filter(t.Machines, func(m facts.Machine) bool {
-		return slices.ContainsFunc(m.Addresses, func(a string) bool { return n.Called(a) || slices.Contains(n.Member.Addresses, a) })
+		return slices.ContainsFunc(m.Addresses, func(a string) bool { return n.HasName(a) || slices.Contains(n.Member.Addresses, a) })
 	}), facts.AddressOfMachine)
 }
 
@@ -109,9 +109,9 @@ func (p Plan) ToCheck(now facts.Terraform) []Node {
 	// The spec may still list a node whose machine this run deletes.
 	created := address.NewIndex(p.Terraform.NewMachines)
 	deleted := lists.Filter(p.Nodes, func(n Node) bool { return len(now.Planned) == 0 && len(created.Under(n.Machines...)) == 0 })
-	gone := among(lists.Map(deleted, func(n Node) string { return n.Access.Endpoint() }))
+	gone := memberOf(lists.Map(deleted, func(n Node) string { return n.Access.Endpoint() }))
 	return lists.Filter(nodes, func(n Node) bool {
-		return !gone(n.Access.Endpoint()) && p.Excuse(spec.StepCheck, n) == "" && hasMachineFor(now, n)
+		return !gone(n.Access.Endpoint()) && p.SkipReason(spec.StepCheck, n) == "" && hasMachineFor(now, n)
 	})
 }
 

@@ -31,15 +31,15 @@ func TestTheCheckLeavesOutNodesThatHaveNoMachineAnyMoreOrYet(t *testing.T) {
 
 func TestAnEditedReplacementNeedsAnotherApprovalButNoOtherRetirement(t *testing.T) {
 	replacement := facts.Change{Address: "vm.a", Action: "delete-create", Identity: "old", Revision: "1"}
-	p := Plan{Goal: Apply, Phases: []spec.Step{spec.StepApply},
+	p := Plan{Goal: Apply, Steps: []spec.Step{spec.StepApply},
 		Terraform: facts.Terraform{Machines: []facts.Machine{{Address: "vm.a"}}, Changes: []facts.Change{replacement}}}
 
 	replacement.Revision = "2"
-	edited, err := p.Adding([]facts.Change{replacement})
+	edited, err := p.WithChanges([]facts.Change{replacement})
 	require.NoError(t, err)
-	assert.NotEmpty(t, edited.Beyond(p))
+	assert.NotEmpty(t, edited.Unapproved(p))
 
 	replacement.Identity = "someone else's"
-	_, err = p.Adding([]facts.Change{replacement})
+	_, err = p.WithChanges([]facts.Change{replacement})
 	assert.ErrorContains(t, err, "has not prepared")
 }

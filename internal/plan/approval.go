@@ -25,11 +25,11 @@ func (p Plan) grants() []grant {
 	if takes(spec.StepDelete) && p.Goal.ClusterGoes() {
 		grants = append(grants, grant{"delete the cluster " + p.Cluster.ID, p.Cluster.UID})
 	} else if takes(spec.StepDelete) {
-		for _, n := range p.On(spec.StepDelete) {
+		for _, n := range p.NodesFor(spec.StepDelete) {
 			grants = append(grants, grant{"delete the node " + n.Name, strings.Join([]string{p.UID(), n.Member.UID, n.Member.RancherID}, " ")})
 		}
 	}
-	for _, step := range lists.Filter(p.Phases, spec.Step.IsHook) {
+	for _, step := range lists.Filter(p.Steps, spec.Step.IsHook) {
 		if h, _ := p.Hook(step); takes(step) {
 			grants = append(grants, grant{"run the hook " + h.Name, fmt.Sprintf("%q %q %q %q %t", h.Run, h.Dir, h.Before, h.Resource, h.RunsOnNode())})
 		}
@@ -46,11 +46,11 @@ func (p Plan) grants() []grant {
 		}
 	}
 	if takes(spec.StepDrain) {
-		for _, n := range p.On(spec.StepDrain) {
+		for _, n := range p.NodesFor(spec.StepDrain) {
 			grants = append(grants, grant{"drain " + n.Name, p.KubernetesUID + " " + n.Member.UID})
 		}
 	}
-	for _, n := range p.On(spec.StepPurge) {
+	for _, n := range p.NodesFor(spec.StepPurge) {
 		grants = append(grants, grant{"purge " + n.Name, fmt.Sprint(n.Scan.Facts.ID)})
 		if p.Spec.Purge.Scope == spec.ScopeHost {
 			grants = append(grants, grant{"remove the files and network of " + n.Name, fmt.Sprint(n.Scan.Facts.ID, n.Scan.Facts.Layout.Settings)})
@@ -79,8 +79,8 @@ func (p Plan) Digest() string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// Beyond returns a problem that lists what the plan does and approved does not allow, if anything.
-func (p Plan) Beyond(approved Plan) []spec.Problem {
+// Unapproved returns a problem that lists what the plan does and approved does not allow, if anything.
+func (p Plan) Unapproved(approved Plan) []spec.Problem {
 	if approved.Terraform.Configuration == "" {
 		p.Terraform.Configuration = "" // there is nothing to compare it with
 	}
@@ -89,7 +89,7 @@ func (p Plan) Beyond(approved Plan) []spec.Problem {
 		allowed[g] = true
 	}
 	extra := lists.Map(lists.Filter(p.grants(), func(g grant) bool { return !allowed[g] }), func(g grant) string { return g.what })
-	if p.Format > 0 && !slices.Equal(lists.Filter(p.Phases, approved.Includes), lists.Filter(approved.Phases, p.Includes)) {
+	if p.Format > 0 && !slices.Equal(lists.Filter(p.Steps, approved.Includes), lists.Filter(approved.Steps, p.Includes)) {
 		extra = append(extra, "the order of the steps")
 	}
 	return p.changed(extra)
@@ -104,16 +104,16 @@ func (p Plan) changed(what []string) []spec.Problem {
 		Fix:     fmt.Sprintf("read it again, then run `sundown approve %[1]s` or `sundown cancel %[1]s`", p.Spec.Name)}}
 }
 
-// Adding returns the plan with more Terraform changes, which need an approval of
+// WithChanges returns the plan with more Terraform changes, which need an approval of
 // their own. It is too late for one that a hook or a node's retirement has to precede.
-func (p Plan) Adding(changes []facts.Change) (Plan, error) {
+func (p Plan) WithChanges(changes []facts.Change) (Plan, error) {
 	late := p
 	late.Terraform.Changes = lists.Filter(changes, func(c facts.Change) bool {
 		return !slices.ContainsFunc(p.Terraform.Changes, func(prepared facts.Change) bool {
 			return prepared.Action.Removes() && prepared.Address == c.Address && prepared.Identity == c.Identity
 		})
 	})
-	hooked := slices.ContainsFunc(p.Spec.Hooks, func(h spec.Hook) bool { return len(late.Hooked(h)) > 0 })
+	hooked := slices.ContainsFunc(p.Spec.Hooks, func(h spec.Hook) bool { return len(late.HookChanges(h)) > 0 })
 	if hooked || RemovesMachines(late.Terraform, p.Spec) {
 		return p, spec.Problem{Code: spec.CodePlanChanged,
 			Message: "Terraform's plan now removes a machine, or a resource with a hook, that this run has not prepared: " + few(late.Destroys()),

@@ -31,7 +31,7 @@ func TestAnApprovalCoversIdentitiesAndNotContainers(t *testing.T) {
 		"run the hook h":         func(f *Findings) { f.Spec.Hooks = []spec.Hook{{Name: "h", Before: spec.BeforePurge}} },
 	} {
 		p := planOf(t, edit)
-		if beyond := p.Beyond(approved); what == "" {
+		if beyond := p.Unapproved(approved); what == "" {
 			assert.Empty(t, beyond)
 			assert.Equal(t, approved.Digest(), p.Digest())
 		} else if assert.Len(t, beyond, 1, what) {
@@ -40,8 +40,8 @@ func TestAnApprovalCoversIdentitiesAndNotContainers(t *testing.T) {
 		}
 	}
 	narrower := planOf(t, func(f *Findings) { skipping(f, "purge:n0", "destroy") })
-	assert.Empty(t, narrower.Beyond(approved))
-	assert.NotEmpty(t, approved.Beyond(narrower))
+	assert.Empty(t, narrower.Unapproved(approved))
+	assert.NotEmpty(t, approved.Unapproved(narrower))
 }
 
 func TestARetryMayNarrowButNotWiden(t *testing.T) {
@@ -71,7 +71,7 @@ func TestARetryMayNarrowButNotWiden(t *testing.T) {
 			continue
 		}
 		require.NoError(t, err)
-		assert.Empty(t, amended.Beyond(approved))
+		assert.Empty(t, amended.Unapproved(approved))
 		assert.Equal(t, s.SSH.KeyFile, amended.Nodes[0].Access.SSH.KeyFile)
 	}
 }
@@ -82,7 +82,7 @@ func TestAChangeThatNeededPreparingCannotBeAddedLate(t *testing.T) {
 		f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[:1]
 	})
 	for address, allowed := range map[string]bool{"aws_eip.a": true, vm(1): false, "null_resource.agent[0]": false} {
-		grown, err := p.Adding([]facts.Change{{Address: address, Action: "delete"}})
+		grown, err := p.WithChanges([]facts.Change{{Address: address, Action: "delete"}})
 		assert.Equal(t, allowed, err == nil, address)
 		assert.Equal(t, allowed, slices.Contains(grown.Destroys(), address), address)
 	}

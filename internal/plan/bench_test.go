@@ -35,15 +35,15 @@ func BenchmarkDecide(b *testing.B) {
 				for b.Loop() {
 					f := f
 					if goal != Teardown {
-						f.Choose()
+						f.ChooseLeavingNodes()
 					}
 					p, problems := Decide(f)
 					require.Empty(b, problems)
 					require.Len(b, p.Nodes, leaving)
 					amended, err := p.Amend(p.Spec, Skips{}, nothingFinished)
 					require.NoError(b, err)
-					require.Empty(b, amended.Beyond(p))
-					require.Empty(b, amended.Excused())
+					require.Empty(b, amended.Unapproved(p))
+					require.Empty(b, amended.Skipped())
 				}
 			})
 		}

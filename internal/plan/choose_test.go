@@ -21,7 +21,7 @@ func deleting(goal Goal, addresses ...string) Findings {
 
 // chosen returns the nodes that leave, and the problems.
 func chosen(f Findings) (leaving []string, problems string) {
-	f.Choose()
+	f.ChooseLeavingNodes()
 	for i := range f.Nodes {
 		f.Nodes[i].Scan.Facts = facts.Host{ID: facts.HostID{HostKey: "key"}, CAs: ours, APIAnswers: true}
 	}
@@ -39,7 +39,7 @@ func TestAMachineOfAnUnknownTypeCountsOnceItsNodeNamesIt(t *testing.T) {
 	assert.Equal(t, []string{"n1"}, leaving)
 	assert.Empty(t, problems)
 
-	_, err := Plan{Goal: Apply, Spec: f.Spec}.Adding(f.Terraform.Facts.Changes)
+	_, err := Plan{Goal: Apply, Spec: f.Spec}.WithChanges(f.Terraform.Facts.Changes)
 	assert.ErrorContains(t, err, "has not prepared")
 }
 

@@ -12,13 +12,13 @@ import (
 
 func TestAnApprovalCoversTerraformsConfigurationIfItRecordedOne(t *testing.T) {
 	from := func(configuration string) Plan {
-		return Plan{Goal: Teardown, Phases: []spec.Step{spec.StepDestroy}, Spec: spec.Spec{Terraform: &spec.Terraform{All: true}},
+		return Plan{Goal: Teardown, Steps: []spec.Step{spec.StepDestroy}, Spec: spec.Spec{Terraform: &spec.Terraform{All: true}},
 			Terraform: facts.Terraform{Configuration: configuration, Changes: []facts.Change{{Address: "vm.a", Action: facts.ActionDelete}}}}
 	}
-	assert.Empty(t, from("one").Beyond(from("one")))
-	assert.Empty(t, from("one").Beyond(from("")))
+	assert.Empty(t, from("one").Unapproved(from("one")))
+	assert.Empty(t, from("one").Unapproved(from("")))
 	assert.NotEqual(t, from("one").Digest(), from("two").Digest())
-	problems := from("two").Beyond(from("one"))
+	problems := from("two").Unapproved(from("one"))
 	require.Len(t, problems, 1)
 	assert.Contains(t, problems[0].Message, "Terraform's configuration")
 }

@@ -14,7 +14,7 @@ func Decide(f Findings) (Plan, []spec.Problem) {
 	f, notChecked := f.withoutGoneNodes()
 	p, problems := f.decide()
 	p.Format, p.NotChecked = 2, notChecked
-	if f.Oversized() {
+	if f.TooManyNodes() {
 		return p, problems
 	}
 	p.Notes = append(p.Notes, p.idleHooks()...)
@@ -65,8 +65,8 @@ func scanProblems(nodes []Node) []spec.Problem {
 	return problems
 }
 
-// ownNotes are what no one system could have said.
-func (f Findings) ownNotes(p Plan) []string {
+// generalNotes are what no one system could have said.
+func (f Findings) generalNotes(p Plan) []string {
 	var notes []string
 	for _, n := range p.Nodes {
 		for _, note := range n.Scan.Facts.Notes {
@@ -79,7 +79,7 @@ func (f Findings) ownNotes(p Plan) []string {
 	if f.Rancher.Facts.Removing && !f.AsksKubernetes() {
 		notes = append(notes, "Rancher is already removing the cluster, which closes its proxy: there is no drain")
 	}
-	if !f.blind() {
+	if !f.clusterCheckFailed() {
 		for _, problem := range slices.Concat(f.Rancher.Problems, f.Kubernetes.Problems) {
 			notes = append(notes, "not needed, since its step is skipped: "+problem.Message)
 		}
@@ -92,17 +92,17 @@ func (f Findings) ownNotes(p Plan) []string {
 }
 
 func (f Findings) decide() (Plan, []spec.Problem) {
-	if f.Oversized() {
+	if f.TooManyNodes() {
 		return Plan{Goal: f.Goal, Spec: f.Spec, Skips: f.Skips},
 			[]spec.Problem{facts.TooLarge(fmt.Sprintf("the cluster has %d nodes, and Sundown takes on at most %d", f.size(), facts.MaxNodes))}
 	}
 	return f.Goal.Runbook().decide(f)
 }
 
-// Oversized reports whether the cluster has too many nodes. No host of it need be looked at.
-func (f Findings) Oversized() bool { return f.size() > facts.MaxNodes }
+// TooManyNodes reports whether the cluster has too many nodes. No host of it need be looked at.
+func (f Findings) TooManyNodes() bool { return f.size() > facts.MaxNodes }
 
 func (f Findings) size() int {
-	return max(len(f.Nodes), len(f.roster), len(f.Rancher.Facts.Members), len(f.Kubernetes.Facts.Members),
+	return max(len(f.Nodes), len(f.allNodes), len(f.Rancher.Facts.Members), len(f.Kubernetes.Facts.Members),
 		len(f.Terraform.Facts.Planned)+len(f.Terraform.Facts.Unknown))
 }

@@ -98,7 +98,7 @@ func TestSilenceCountsAsAbsenceOnlyWhenAllElseAgrees(t *testing.T) {
 			c.edit(&f)
 			p, problems := Decide(f)
 			assert.Equal(t, c.gone, len(problems) == 0, codes(problems))
-			assert.Equal(t, c.gone, len(p.Phases) == 0)
+			assert.Equal(t, c.gone, len(p.Steps) == 0)
 		})
 	}
 }
@@ -112,7 +112,7 @@ func TestHooksTakeTheirPlacesAmongThePhases(t *testing.T) {
 	}
 	p, problems := Decide(f)
 	require.Empty(t, problems)
-	assert.Equal(t, []spec.Step{"app", "release", "first", "cordon", "drain", "delete", "middle", "purge", "verify", "last", "vm", "destroy"}, p.Phases)
+	assert.Equal(t, []spec.Step{"app", "release", "first", "cordon", "drain", "delete", "middle", "purge", "verify", "last", "vm", "destroy"}, p.Steps)
 }
 
 func TestAMachineWithoutANodeIsSetApart(t *testing.T) {

@@ -76,7 +76,7 @@ func (f Findings) shownGone(p Plan) bool {
 
 // missingHookNodes finds the hooks that are for the nodes of a teardown that has none.
 func (f Findings) missingHookNodes(p Plan) []facts.Missing {
-	if _, deleted := f.deletion(p); deleted || len(p.Nodes) > 0 || len(p.Phases) == 0 || f.blind() {
+	if _, deleted := f.deletion(p); deleted || len(p.Nodes) > 0 || len(p.Steps) == 0 || f.clusterCheckFailed() {
 		return nil
 	}
 	idle := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool { return h.RunsOnNode() && !f.Skips.Step(spec.Step(h.Name)) })

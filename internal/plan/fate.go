@@ -6,6 +6,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -61,7 +62,7 @@ func (p Plan) hostFate(n Node, machine machineFate, run Progress) Fate {
 		seen = n.Scan.Facts.Keep
 	}
 	switch {
-	case len(p.Phases) == 0:
+	case len(p.Steps) == 0:
 		return Fate{Kept: seen}
 	case machine.goes && !n.Scanned():
 		return Fate{Lost: unexamined(n, "all that it holds "+machine.why)}
@@ -108,7 +109,7 @@ func (p Plan) lostVolumes(run Progress) []facts.LocalVolume {
 		goes[n.KubernetesName()] = machineOf(n).goes || run.Left[n.Name] || !run.Cancelled && p.leaves(n)
 	}
 	reclaims := p.Spec.Drain.DeleteVolumes && p.takes(spec.StepReclaim, Node{})
-	spared := among(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
+	spared := memberOf(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
 	return lists.Filter(p.Outside.Local, func(v facts.LocalVolume) bool {
 		deleted := reclaims && v.Reclaimable && !spared(v.Name)
 		return !deleted && !slices.ContainsFunc(v.Nodes, func(node string) bool { return !goes[node] })
@@ -148,4 +149,11 @@ func (p Plan) lossGrants() []grant {
 		}
 	}
 	return grants
+}
+
+func volumeItem(v facts.LocalVolume, why string) spec.Item {
+	if v.Claim != "" {
+		why = fmt.Sprintf("of the claim %s: %s", v.Claim, why)
+	}
+	return spec.Item{Kind: spec.ItemPersistentVolume, Name: prose.FewOf([]string{v.Name}, 1+v.More, 1), Bytes: v.Bytes, Reason: why}
 }

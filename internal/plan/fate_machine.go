@@ -16,8 +16,8 @@ type Attempts struct {
 	Destroy bool `json:"destroy,omitempty"`
 }
 
-// Beginning records which machines a step puts at stake, since the plan may be narrowed after it has failed half-way.
-func (p *Plan) Beginning(step spec.Step) {
+// RecordAttempt records which machines a step puts at stake, since the plan may be narrowed after it has failed half-way.
+func (p *Plan) RecordAttempt(step spec.Step) {
 	if step != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply {
 		return
 	}
@@ -39,7 +39,9 @@ type machineFate struct {
 
 func (m machineFate) surelyGoes() bool { return m.goes && !m.unsure }
 
-func (p Plan) takes(step spec.Step, n Node) bool { return p.Includes(step) && p.Excuse(step, n) == "" }
+func (p Plan) takes(step spec.Step, n Node) bool {
+	return p.Includes(step) && p.SkipReason(step, n) == ""
+}
 
 // machineFates returns a function, since the indexes behind it are worth making only once.
 func (p Plan) machineFates(cancelled bool) func(Node) machineFate {

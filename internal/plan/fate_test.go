@@ -45,14 +45,14 @@ func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
 		Kind: spec.ItemPath, Name: snapshots.Name, Bytes: 4096, Reason: "etcd snapshots: goes with the machine, which Terraform destroys",
 	})}}, fate)
 
-	spare := func(f *Findings) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
+	quorumProblems := func(f *Findings) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
 	for why, edit := range map[string]func(*Findings){
 		"the spec has no terraform section": func(f *Findings) { f.Spec.Terraform, f.Terraform.Facts = nil, facts.Terraform{} },
 		"the destroy is skipped":            func(f *Findings) { skipping(f, "destroy") },
-		"it is not among terraform.targets": spare,
-		"terraform.keep covers it":          func(f *Findings) { spare(f); f.Spec.Terraform.Keep = []string{vm(0)} },
+		"it is not among terraform.targets": quorumProblems,
+		"terraform.keep covers it":          func(f *Findings) { quorumProblems(f); f.Spec.Terraform.Keep = []string{vm(0)} },
 		"no machine in Terraform's state matches the node": func(f *Findings) {
-			spare(f)
+			quorumProblems(f)
 			f.Terraform.Facts.Machines = f.Terraform.Facts.Machines[1:]
 		},
 	} {
@@ -85,7 +85,7 @@ func TestNothingIsCalledKeptOnceTerraformHasBegunOnItsMachine(t *testing.T) {
 		assert.Equal(t, itemsOf(snapshots, residue), fate.Kept)
 		assert.Zero(t, fate.Lost)
 	}
-	p.Beginning(spec.StepDestroy)
+	p.RecordAttempt(spec.StepDestroy)
 	for _, fate := range fates() {
 		assert.Zero(t, fate.Kept)
 		assert.Contains(t, fate.Lost.Sample[0].Reason, "may have gone")
@@ -96,13 +96,13 @@ func TestNewDataNeedsANewApproval(t *testing.T) {
 	approved := accepted(t, holding(snapshots))
 	grown := snapshots
 	grown.Bytes *= 2
-	assert.Empty(t, accepted(t, holding(grown)).Beyond(approved))
-	assert.Empty(t, accepted(t, holding()).Beyond(approved))
-	assert.Contains(t, accepted(t, holding(snapshots, archive)).Beyond(approved)[0].Message, "lose the volume archive on n0")
+	assert.Empty(t, accepted(t, holding(grown)).Unapproved(approved))
+	assert.Empty(t, accepted(t, holding()).Unapproved(approved))
+	assert.Contains(t, accepted(t, holding(snapshots, archive)).Unapproved(approved)[0].Message, "lose the volume archive on n0")
 
 	unlisted := holding(snapshots)
 	unlisted.Nodes[0].Scan.Facts.Data.All.Rest = "another digest"
-	assert.Contains(t, accepted(t, unlisted).Beyond(approved)[0].Message, "lose more data on n0")
+	assert.Contains(t, accepted(t, unlisted).Unapproved(approved)[0].Message, "lose more data on n0")
 	assert.Equal(t, accepted(t, healthy(2)).Digest(), accepted(t, holding()).Digest())
 }
 

@@ -40,8 +40,8 @@ type Findings struct {
 	Nodes, Peers, Planned []Node
 
 	// These are all the nodes that Choose chose from, those that it left, and what it found wrong.
-	roster, staying []Node
-	choiceProblems  []spec.Problem
+	allNodes, staying []Node
+	choiceProblems    []spec.Problem
 }
 
 // Draft is the plan as far as the facts go, before anything is decided.

@@ -47,8 +47,8 @@ func (p Plan) Step(name spec.Step) (Step, bool) {
 	return step, true
 }
 
-// Hooked returns the changes that a resource's hook runs for.
-func (p Plan) Hooked(h spec.Hook) []facts.Change {
+// HookChanges returns the changes that a resource's hook runs for.
+func (p Plan) HookChanges(h spec.Hook) []facts.Change {
 	pattern, err := address.Parse(h.Resource)
 	if err != nil {
 		return nil
@@ -70,7 +70,7 @@ func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
 
 // moment is the step that a hook precedes, or "" if it has nothing to run for.
 func (p Plan) moment(h spec.Hook) spec.Step {
-	hooked := p.Hooked(h)
+	hooked := p.HookChanges(h)
 	switch {
 	case p.Goal.ClusterGoes() && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
 		return spec.StepRelease
@@ -88,7 +88,7 @@ func (p Plan) moment(h spec.Hook) spec.Step {
 // idleHooks names the hooks that will not run, since their resources stay.
 func (p Plan) idleHooks() []string {
 	idle := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool {
-		return h.Resource != "" && len(p.Phases) > 0 && !p.Includes(spec.Step(h.Name))
+		return h.Resource != "" && len(p.Steps) > 0 && !p.Includes(spec.Step(h.Name))
 	})
 	return lists.Map(idle, func(h spec.Hook) string {
 		return fmt.Sprintf("the hook %s does not run: this plan deletes nothing under %s", h.Name, h.Resource)
@@ -100,13 +100,13 @@ func (p Plan) EditedHooks() []spec.Problem {
 	edited := lists.Filter(p.ApprovedHooks, func(was spec.Hook) bool {
 		step := spec.Step(was.Name)
 		now, _ := p.Hook(step)
-		return p.Includes(step) && p.Excuse(step, Node{}) == "" && (now.Run != was.Run || now.Dir != was.Dir)
+		return p.Includes(step) && p.SkipReason(step, Node{}) == "" && (now.Run != was.Run || now.Dir != was.Dir)
 	})
 	return p.changed(lists.Map(edited, func(h spec.Hook) string { return "run the hook " + h.Name }))
 }
 
-// NodesOn returns, by address, the nodes whose machines the changes are to.
-func (p Plan) NodesOn(changes []facts.Change) map[string]Node {
+// NodesByResource returns, by address, the nodes whose machines the changes are to.
+func (p Plan) NodesByResource(changes []facts.Change) map[string]Node {
 	changed, nodes := address.NewIndex(lists.Map(changes, facts.AddressOfChange)), map[string]Node{}
 	for _, n := range slices.Backward(p.Nodes) {
 		for _, resource := range changed.Under(n.Machines...) {
@@ -116,18 +116,18 @@ func (p Plan) NodesOn(changes []facts.Change) map[string]Node {
 	return nodes
 }
 
-// hookExcuse says why a hook cannot run for the node.
-func (p Plan) hookExcuse(step spec.Step, n Node) string {
+// hookSkipReason says why a hook cannot run for the node.
+func (p Plan) hookSkipReason(step spec.Step, n Node) string {
 	h, known := p.Hook(step)
 	switch {
-	case !known, h.Resource != "" && len(p.Hooked(h)) == 0:
-		return leftTheSpec
+	case !known, h.Resource != "" && len(p.HookChanges(h)) == 0:
+		return noLongerInSpec
 	case h.Resource != "":
-		return p.Excuse(spec.StepDestroy, Node{})
+		return p.SkipReason(spec.StepDestroy, Node{})
 	case h.RunsOnNode() && n.Name != "" && p.Skips.Dead(n):
 		return "declared dead"
 	case h.RunsOnNode() && n.Name != "" && !n.Scanned():
-		return "the host is not contacted: " + cmp.Or(p.Excuse(spec.StepPurge, n), "it was not checked")
+		return "the host is not contacted: " + cmp.Or(p.SkipReason(spec.StepPurge, n), "it was not checked")
 	}
 	return ""
 }
@@ -136,7 +136,7 @@ func (p Plan) hookExcuse(step spec.Step, n Node) string {
 func (p Plan) checkHooks() []spec.Problem {
 	var problems []spec.Problem
 	for _, h := range lists.Filter(p.Spec.Hooks, spec.Hook.RunsOnNode) {
-		for _, n := range p.On(spec.Step(h.Name)) {
+		for _, n := range p.NodesFor(spec.Step(h.Name)) {
 			if n.Scan.Facts.Hostname == "" {
 				problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeHookFailed,
 					Message: "the SSH user may run no command, and the hook " + h.Name + " needs to",

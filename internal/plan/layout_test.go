@@ -18,9 +18,9 @@ func TestAnApprovalCoversTheScopeAndTheFolders(t *testing.T) {
 		return p
 	}
 	containers, host := scoped(""), scoped(spec.ScopeHost)
-	assert.Empty(t, containers.Beyond(host))
-	assert.NotEmpty(t, host.Beyond(containers))
-	assert.NotEmpty(t, scoped(spec.ScopeHost, facts.Setting{Value: "/data/k3s"}).Beyond(host))
+	assert.Empty(t, containers.Unapproved(host))
+	assert.NotEmpty(t, host.Unapproved(containers))
+	assert.NotEmpty(t, scoped(spec.ScopeHost, facts.Setting{Value: "/data/k3s"}).Unapproved(host))
 
 	_, err := host.Amend(containers.Spec, Skips{}, nothingFinished)
 	require.NoError(t, err)

@@ -23,7 +23,7 @@ func (p Plan) Sparing(addresses []string) Plan {
 	if len(addresses) == 0 {
 		return p
 	}
-	spared := among(addresses)
+	spared := memberOf(addresses)
 	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return !spared(c.Address) })
 	p.Terraform.Kept = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Terraform.Kept, addresses))))
 	p.Unmatched = p.unmatched()

@@ -50,7 +50,7 @@ func TestAnApprovalDoesNotCoverAMachineThatHasLostItsNode(t *testing.T) {
 		noCluster(f)
 		f.Spec.Nodes, f.Nodes = f.Spec.Nodes[:1], f.Nodes[:1]
 	})
-	beyond := fewer.Beyond(planOf(t, noCluster))
+	beyond := fewer.Unapproved(planOf(t, noCluster))
 	require.Len(t, beyond, 1)
 	assert.Contains(t, beyond[0].Message, vm(1)+" without a purge")
 }
@@ -61,5 +61,5 @@ func TestTheSameSkipsAreAcceptedOnceAllIsGone(t *testing.T) {
 	skipping(&f, "purge:n0")
 	p, problems := Decide(f)
 	assert.Empty(t, problems)
-	assert.Empty(t, p.Phases)
+	assert.Empty(t, p.Steps)
 }

@@ -27,8 +27,8 @@ type Node struct {
 	Dropped bool `json:"dropped,omitzero"`
 }
 
-// Called reports whether name, as an operator typed it, means this node.
-func (n Node) Called(name string) bool {
+// HasName reports whether name, as an operator typed it, means this node.
+func (n Node) HasName(name string) bool {
 	return strings.EqualFold(name, n.Name) || strings.EqualFold(name, n.Access.Address) || name == n.Access.Endpoint()
 }
 
@@ -50,4 +50,9 @@ func Listed(s spec.Spec) []Node {
 		nodes = append(nodes, Node{Name: cmp.Or(entry.Name, access.Endpoint()), Access: access, Listed: entry})
 	}
 	return nodes
+}
+
+// KubernetesName is the name by which a volume would know the node, even if its Node has been deleted.
+func (n Node) KubernetesName() string {
+	return cmp.Or(n.Member.Name, n.Listed.Name, strings.ToLower(n.Scan.Facts.Hostname))
 }

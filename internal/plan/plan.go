@@ -39,9 +39,9 @@ type Plan struct {
 	// Unmatched are the machines to be destroyed that belong to no node.
 	Unmatched []string `json:"unmatched,omitzero"`
 
-	// Phases is empty when nothing is left to do.
-	Phases []spec.Step `json:"phases,omitzero"`
-	Notes  []string    `json:"notes,omitzero"`
+	// Steps is empty when nothing is left to do.
+	Steps []spec.Step `json:"phases,omitzero"`
+	Notes []string    `json:"notes,omitzero"`
 	// ApprovedHooks is set while an edited hook awaits approval, and holds the hooks as they were.
 	ApprovedHooks []spec.Hook `json:"approvedHooks,omitzero"`
 	// Unproven is set when something that is missing could be explained by an earlier run.
@@ -54,45 +54,45 @@ type Plan struct {
 func (p Plan) UID() string { return cmp.Or(p.Cluster.UID, p.KubernetesUID) }
 
 // Includes reports whether the step has anything to work on.
-func (p Plan) Includes(step spec.Step) bool { return slices.Contains(p.Phases, step) }
+func (p Plan) Includes(step spec.Step) bool { return slices.Contains(p.Steps, step) }
 
-// On returns the nodes on which a step is taken.
-func (p Plan) On(step spec.Step) []Node {
-	return lists.Filter(p.Nodes, func(n Node) bool { return p.Excuse(step, n) == "" })
+// NodesFor returns the nodes on which a step is taken.
+func (p Plan) NodesFor(step spec.Step) []Node {
+	return lists.Filter(p.Nodes, func(n Node) bool { return p.SkipReason(step, n) == "" })
 }
 
-// Excuse says why the step is not taken on the node, or returns "" if it is.
-// The zero Node stands for the cluster as a whole.
-func (p Plan) Excuse(name spec.Step, n Node) string {
+// SkipReason says why the step is not taken on the node, or returns "" if it is.
+// The zero Node means the cluster as a whole.
+func (p Plan) SkipReason(name spec.Step, n Node) string {
 	step, _ := p.Goal.Step(name)
 	parent, _ := p.Goal.Step(parentOf(name))
 	switch {
 	case p.Skips.On(name, n):
 		return "skipped on request"
 	case n.Dropped, step.inSpec != nil && !step.inSpec(p.Spec), parent.inSpec != nil && !parent.inSpec(p.Spec):
-		return leftTheSpec
+		return noLongerInSpec
 	case step.Name == "" && name.IsHook():
-		return p.hookExcuse(name, n)
+		return p.hookSkipReason(name, n)
 	case n.Name == "" || parent.skipsNode == nil:
 		return ""
 	}
 	return parent.skipsNode(p, n)
 }
 
-const leftTheSpec = "no longer in the spec"
+const noLongerInSpec = "no longer in the spec"
 
-// Excused lists where a step will not be taken, and why.
-func (p Plan) Excused() []spec.Skip {
+// Skipped lists where a step will not be taken, and why.
+func (p Plan) Skipped() []spec.Skip {
 	var skips []spec.Skip
-	for _, step := range p.Phases {
+	for _, step := range p.Steps {
 		// A step that goes along with another is not listed again.
-		excuse := func(n Node) string {
-			if parentOf(step) != step && p.Excuse(parentOf(step), n) != "" {
+		reasonFor := func(n Node) string {
+			if parentOf(step) != step && p.SkipReason(parentOf(step), n) != "" {
 				return ""
 			}
-			return p.Excuse(step, n)
+			return p.SkipReason(step, n)
 		}
-		if reason := excuse(Node{}); reason != "" {
+		if reason := reasonFor(Node{}); reason != "" {
 			skips = append(skips, spec.Skip{Step: step, Reason: reason})
 			continue
 		}
@@ -100,7 +100,7 @@ func (p Plan) Excused() []spec.Skip {
 			continue // it is not run node by node
 		}
 		for _, n := range p.Nodes {
-			if reason := excuse(n); reason != "" {
+			if reason := reasonFor(n); reason != "" {
 				skips = append(skips, spec.Skip{Step: step, Node: n.Name, Reason: reason})
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// checkSpare refuses to take away nodes that the cluster cannot do without.
-// inSteps tells the operator how to take fewer at once.
-func (f Findings) checkSpare(leaving []Node, inSteps string) []spec.Problem {
+// checkQuorum refuses to take away nodes that the cluster cannot do without.
+// oneAtATime is the advice on how to remove fewer at once.
+func (f Findings) checkQuorum(leaving []Node, oneAtATime string) []spec.Problem {
 	members := f.Kubernetes.Facts.Members
 	going := func(m facts.Member) bool {
 		return slices.ContainsFunc(leaving, func(n Node) bool { return n.Member.Name == m.Name })
@@ -25,7 +25,7 @@ func (f Findings) checkSpare(leaving []Node, inSteps string) []spec.Problem {
 	refuse := func(message, fix string) []spec.Problem {
 		return []spec.Problem{{Code: spec.CodeQuorum, Message: message, Fix: fix}}
 	}
-	const addFirst = "add or mend such a node first; to take the whole cluster down, use `sundown destroy`"
+	const addFirst = "add or repair such a node first; to take the whole cluster down, use `sundown destroy`"
 
 	if _, gone, left := count(func(m facts.Member) bool { return m.ControlPlane }); gone > 0 && left == 0 {
 		return refuse("no working control-plane node would be left", addFirst)
@@ -36,14 +36,14 @@ func (f Findings) checkSpare(leaving []Node, inSteps string) []spec.Problem {
 		return refuse("no working etcd node would be left", addFirst)
 	// Several members leave one at a time, but nothing says that each of them lasts until its turn.
 	case gone > 1 && left < majority(all):
-		return refuse(fmt.Sprintf("%d of the %d etcd nodes would go at once, and the %d working ones that stay are no majority", gone, all, left), inSteps)
+		return refuse(fmt.Sprintf("%d of the %d etcd nodes would go at once, and the %d working ones that stay are no majority", gone, all, left), oneAtATime)
 	case left < majority(all-gone), len(lists.Filter(members, func(m facts.Member) bool { return m.Etcd && up(m) })) < majority(all):
 		return refuse(fmt.Sprintf("etcd would have no quorum: only %d of the %d members that stay are working", left, all-gone),
-			"mend or remove the etcd nodes that are not ready first")
+			"repair or remove the etcd nodes that are not ready first")
 	}
 	// A cluster of servers alone runs its pods on them, and was dealt with above.
 	if _, gone, left := count(func(m facts.Member) bool { return !m.Etcd && !m.ControlPlane }); gone > 1 && left == 0 && f.Goal.Runbook().AppliesConfiguration {
-		return refuse(fmt.Sprintf("all %d workers would go at once, and leave their pods nowhere to run", gone), inSteps)
+		return refuse(fmt.Sprintf("all %d workers would go at once, and leave their pods nowhere to run", gone), oneAtATime)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func TestTheClusterKeepsWhatItCannotDoWithout(t *testing.T) {
 				leaving = append(leaving, f.nodeFor(*m))
 			}
 		}
-		if problems := f.checkSpare(leaving, "go in steps"); c.want == "" {
+		if problems := f.checkQuorum(leaving, "go in steps"); c.want == "" {
 			assert.Empty(t, problems, c.nodes)
 		} else if assert.Len(t, problems, 1, c.nodes) {
 			assert.Contains(t, problems[0].Message, c.want, c.nodes)

@@ -110,7 +110,7 @@ func (f Findings) removedNode(p Plan, name string) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		return slices.ContainsFunc(r.Nodes, func(removed RemovedNode) bool {
 			n := removed.node()
-			return n.Called(name) && (removed.Gone || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
+			return n.HasName(name) && (removed.Gone || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
 		})
 	})
 }

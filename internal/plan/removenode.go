@@ -13,10 +13,10 @@ import (
 // decideRemoval plans taking the named nodes out of a cluster that stays.
 func (f Findings) decideRemoval() (Plan, []spec.Problem) {
 	p := f.Draft()
-	problems := slices.Concat(f.choiceProblems, f.Terraform.Problems, f.checkStaying(p))
+	problems := slices.Concat(f.choiceProblems, f.Terraform.Problems, f.checkRemainingCluster(p))
 	known := slices.ContainsFunc(p.Nodes, Node.isMember)
 	if len(problems) == 0 && !known && len(p.Terraform.Changes) == 0 && p.hostsGone(len(p.Terraform.Machines) > 0) {
-		p.Notes = p.silentHosts()
+		p.Notes = p.unreachableHostsNote()
 		return p, nil
 	}
 	for _, n := range p.Nodes {
@@ -26,7 +26,7 @@ func (f Findings) decideRemoval() (Plan, []spec.Problem) {
 				Fix:     fixNoMachine})
 		}
 	}
-	problems = slices.Concat(problems, f.checkOthersMachines(p), f.retire(&p, "remove them one at a time"))
+	problems = slices.Concat(problems, f.checkOthersMachines(p), f.planLeaving(&p, "remove them one at a time"))
 	return p, problems
 }
 
@@ -50,7 +50,7 @@ func (f Findings) missingForRemoval(p Plan) []facts.Missing {
 
 // missingHosts finds the nodes to remove of which there is no trace anywhere, as there is none of a mistyped address.
 func (f Findings) missingHosts(p Plan) []facts.Missing {
-	if len(p.Phases) > 0 {
+	if len(p.Steps) > 0 {
 		return nil
 	}
 	traceless := lists.Filter(p.Nodes, func(n Node) bool {
@@ -66,7 +66,7 @@ func (f Findings) missingHosts(p Plan) []facts.Missing {
 // withoutGoneNodes lets remove-node name a node that an earlier run removed or, with missingOk, any that is not there.
 func (f Findings) withoutGoneNodes() (_ Findings, notChecked []string) {
 	for _, name := range f.Named {
-		unknown := lists.Filter(checkNames([]string{name}, f.roster), hasCode(spec.CodeNodeUnknown))
+		unknown := lists.Filter(checkNames([]string{name}, f.allNodes), hasCode(spec.CodeNodeUnknown))
 		removed := f.removedNode(f.Draft(), name)
 		if len(unknown) == 0 || !removed && !f.MissingOK {
 			continue

@@ -51,15 +51,15 @@ func tableOrder(spec.Spec) []Step { return Steps }
 
 // CheckRequest refuses a request that cannot mean what its sender meant.
 func CheckRequest(goal Goal, s spec.Spec, request spec.Request) error {
-	switch book := goal.Runbook(); {
-	case book.NamesNodes && (len(request.Nodes) == 0 || slices.Contains(request.Nodes, "")):
+	switch runbook := goal.Runbook(); {
+	case runbook.NamesNodes && (len(request.Nodes) == 0 || slices.Contains(request.Nodes, "")):
 		return fault.BadInput("no node is named", `name the nodes to remove, as in {"nodes": ["worker-2"]}`)
 	// Going ahead would take the whole cluster from someone who meant a node.
-	case !book.NamesNodes && len(request.Nodes) > 0:
+	case !runbook.NamesNodes && len(request.Nodes) > 0:
 		return fault.BadInput(string(goal)+" takes no nodes", "to remove single nodes, use RemoveNode")
 	case !goal.ClusterGoes() && (request.Template != "" || request.Expired):
 		return fault.BadInput("only a Teardown depends on an expiry", "leave out template and expired")
-	case book.AppliesConfiguration && s.Terraform == nil:
+	case runbook.AppliesConfiguration && s.Terraform == nil:
 		return fault.BadInput("the spec has no terraform section", "add one, with the dir of the root module")
 	}
 	return nil

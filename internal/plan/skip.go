@@ -32,12 +32,12 @@ func (s Skips) Step(step spec.Step) bool {
 // On reports whether the step is skipped on that node.
 func (s Skips) On(step spec.Step, n Node) bool {
 	return s.Step(step) || slices.ContainsFunc(s.Steps, func(s Skip) bool {
-		return s.covers(step) && s.Node != "" && n.Called(s.Node)
+		return s.covers(step) && s.Node != "" && n.HasName(s.Node)
 	})
 }
 
 // Dead reports whether the node was declared dead.
-func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.DeadNodes, n.Called) }
+func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.DeadNodes, n.HasName) }
 
 func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == parentOf(step) }
 

@@ -57,7 +57,7 @@ func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 // its nodes, if those are known yet.
 func (s Skips) Check(p Plan) error {
 	added := lists.Filter(s.nodes(), func(name string) bool { return !slices.Contains(p.Skips.nodes(), name) })
-	if problems := checkNames(added, slices.Concat(p.Nodes, p.strangers(p.Nodes))); len(problems) > 0 && len(p.Phases) > 0 {
+	if problems := checkNames(added, slices.Concat(p.Nodes, p.plannedNodesBesides(p.Nodes))); len(problems) > 0 && len(p.Steps) > 0 {
 		return problems[0]
 	}
 	return nil
@@ -80,7 +80,7 @@ func (s Skips) nodes() []string {
 func checkNames(names []string, nodes []Node) []spec.Problem {
 	var problems []spec.Problem
 	for _, name := range names {
-		called := lists.Filter(nodes, func(n Node) bool { return n.Called(name) })
+		called := lists.Filter(nodes, func(n Node) bool { return n.HasName(name) })
 		switch {
 		case len(called) == 0:
 			problems = append(problems, spec.Problem{Code: spec.CodeNodeUnknown,

@@ -35,7 +35,7 @@ func (f Findings) sourceProblems() []spec.Problem {
 	return lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes || len(f.Nodes) == 0 })
 }
 
-// hostProblems warns that a change to the spec's ssh section mends no login that the source gives.
+// hostProblems warns that a change to the spec's ssh section does not change a login that the source gives.
 func (f Findings) hostProblems(hosts []Node) []spec.Problem {
 	var problems []spec.Problem
 	for _, n := range hosts {
@@ -52,5 +52,5 @@ func (f Findings) hostProblems(hosts []Node) []spec.Problem {
 
 // sourceGone reports whether the source agrees that nothing is left: it was read, or is a state that has been emptied.
 func (f Findings) sourceGone() bool {
-	return len(f.Source.Problems) == 0 || f.Terraform.Facts.Lineage != "" && only(f.Source.Problems, spec.CodeNoNodes)
+	return len(f.Source.Problems) == 0 || f.Terraform.Facts.Lineage != "" && onlyCodes(f.Source.Problems, spec.CodeNoNodes)
 }

@@ -45,7 +45,7 @@ func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 	for code, f := range map[spec.Code]plan.Findings{spec.CodeSSHTimeout: silent, spec.CodeNoNodes: empty} {
 		p, problems := plan.Decide(f)
 		assert.Empty(t, problems)
-		assert.Empty(t, p.Phases)
+		assert.Empty(t, p.Steps)
 		f.Gate = true
 		_, problems = plan.Decide(f)
 		require.Len(t, problems, 1)

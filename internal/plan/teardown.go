@@ -25,47 +25,47 @@ func teardownOrder(s spec.Spec) []Step {
 // decideTeardown plans taking the whole cluster apart.
 func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 	if f.Gate {
-		return f.gate()
+		return f.decideGate()
 	}
 	nodes, memberProblems := f.matchMembers()
 	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
 	p := f.Draft()
 	p.Nodes = nodes
 	p.Unmatched = p.unmatched()
-	if f.allGone(p) {
-		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.silentHosts())
+	if f.nothingLeft(p) {
+		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.unreachableHostsNote())
 		// The names in --dead and --skip went with the cluster, and the same command must still succeed.
 		return p, nil
 	}
-	p.Phases = f.steps(p)
-	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(p))
+	p.Steps = f.steps(p)
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.generalNotes(p))
 
-	hosts := p.On(spec.StepPurge)
+	hosts := p.NodesFor(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
+		f.checkNodesFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
 		f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
 }
 
-// gate decides whether an apply may go ahead on these hosts. The cluster may not
-// exist yet, or be live and about to gain and lose nodes; no host may be silent.
-func (f Findings) gate() (Plan, []spec.Problem) {
+// decideGate decides whether an apply may go ahead on these hosts. The cluster may not
+// exist yet, or be live and about to gain and lose nodes; every host must answer.
+func (f Findings) decideGate() (Plan, []spec.Problem) {
 	f.Gate, f.Live = false, true
 	if f.Kubernetes.Facts.Absent {
 		f.Spec.Kubernetes, f.Kubernetes = nil, facts.Finding[facts.Kubernetes]{}
 	}
 	p, problems := f.decide()
-	if len(p.Phases) == 0 {
-		p.Phases, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
-		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.On(spec.StepPurge)))
+	if len(p.Steps) == 0 {
+		p.Steps, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
+		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.NodesFor(spec.StepPurge)))
 	}
 	return p, lists.Filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
 }
 
-func (f Findings) checkFound(nodes []Node) []spec.Problem {
+func (f Findings) checkNodesFound(nodes []Node) []spec.Problem {
 	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
-	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.blind() || f.Skips.Step(spec.StepPurge) {
+	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.clusterCheckFailed() || f.Skips.Step(spec.StepPurge) {
 		return nil
 	}
 	fix := "list the hosts under nodes; if there are none, use --skip purge"

@@ -30,7 +30,7 @@ func (f Findings) emptyState(format string) []facts.Missing {
 
 // foreignState finds a state that has only other machines than these nodes', as that of another folder or workspace has.
 func (f Findings) foreignState(nodes []Node) []facts.Missing {
-	others := outside(f.Terraform.Facts.MachineAddresses(), Machines(nodes))
+	others := notCoveredBy(f.Terraform.Facts.MachineAddresses(), Machines(nodes))
 	if !f.readState() || len(others) == 0 || !knowsNone(f.Terraform.Facts, nodes) {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (f Findings) foreignState(nodes []Node) []facts.Missing {
 
 // ownMembers returns the nodes of a cluster that stays, less those whose machines are Rancher's.
 func (f Findings) ownMembers() []Node {
-	return lists.Filter(f.roster, func(n Node) bool { return n.isMember() && !n.Member.Owned })
+	return lists.Filter(f.allNodes, func(n Node) bool { return n.isMember() && !n.Member.Owned })
 }
 
 // knowsNone reports whether some node has no machine, and nothing in the state itself points to any node.
@@ -53,7 +53,7 @@ func knowsNone(t facts.Terraform, nodes []Node) bool {
 	ambiguous := len(matchMachines(unnamed, t.Machines)) > 0
 	planned := slices.ContainsFunc(t.Planned, func(entry spec.Node) bool {
 		return slices.ContainsFunc(nodes, func(n Node) bool {
-			return n.Called(entry.Address) || slices.Contains(n.Member.Addresses, entry.Address)
+			return n.HasName(entry.Address) || slices.Contains(n.Member.Addresses, entry.Address)
 		})
 	})
 	return !ambiguous && !planned && len(Machines(unnamed)) == 0 && slices.ContainsFunc(nodes, func(n Node) bool { return len(n.Machines) == 0 })

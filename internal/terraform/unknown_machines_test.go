@@ -29,9 +29,9 @@ resource "terraform_data" "bystander" { input = "192.0.2.8" }`)
 	require.Len(t, inspected.Holders, 1)
 	assert.ElementsMatch(t, lists.Map([]string{"192.0.2.7", "2001:db8::7", "box.example.com", "i-0abc"}, facts.DigestOf), inspected.Holders[0].Holds)
 	assert.NotRegexp(t, `192\.0|example|i-0abc|hush`, fmt.Sprint(inspected))
-	_, err := plan.Plan{Goal: plan.Apply}.Adding(inspected.Changes[:1])
+	_, err := plan.Plan{Goal: plan.Apply}.WithChanges(inspected.Changes[:1])
 	assert.ErrorContains(t, err, "has not prepared: terraform_data.box")
-	_, err = plan.Plan{Goal: plan.Apply}.Adding(inspected.Changes[1:])
+	_, err = plan.Plan{Goal: plan.Apply}.WithChanges(inspected.Changes[1:])
 	assert.NoError(t, err)
 }
 

@@ -9,7 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -87,7 +87,7 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 func urgency(cells map[spec.Step]spec.Outcome) int {
 	most := 0
 	for _, outcome := range cells {
-		most = max(most, plan.Urgency(outcome))
+		most = max(most, report.Urgency(outcome))
 	}
 	return most
 }

@@ -11,11 +11,12 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/spec"
 )
 
-// stage is where a run is, as far as its log tells.
-type stage struct {
+// position is where a run is, as far as its log tells.
+type position struct {
 	status spec.Status
 	step   spec.Step
 }
@@ -24,7 +25,7 @@ type stage struct {
 // Temporal's web UI and, if that has changed, in the log and the metrics.
 func (r *run) describe(ctx workflow.Context) {
 	workflow.SetCurrentDetails(ctx, r.details())
-	now := stage{r.status, r.current}
+	now := position{r.status, r.current}
 	if now == r.described {
 		return
 	}
@@ -34,7 +35,7 @@ func (r *run) describe(ctx workflow.Context) {
 	r.described = now
 	log := workflow.GetLogger(ctx)
 	log.Info("the run is "+string(now.status), "cluster", r.plan.Spec.Name, "step", now.step)
-	for _, p := range capped(r.problems, problemsShown) {
+	for _, p := range report.First(r.problems, problemsShown) {
 		log.Warn(p.Message, "cluster", r.plan.Spec.Name, "node", p.Node, "code", p.Code)
 	}
 }
@@ -45,18 +46,18 @@ const problemsShown = 10
 // details is the runbook in Markdown, which also has to read well as it is, in `temporal workflow metadata`.
 func (r *run) details() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "**%s** is **%s**.%s\n\n", plain(r.plan.Spec.Name), r.status, r.advice())
+	fmt.Fprintf(&b, "**%s** is **%s**.%s\n\n", escapeMarkdown(r.plan.Spec.Name), r.status, r.advice())
 	// A run that only waits for another has no steps of its own.
 	if tallies := r.journal.tallies(); len(tallies) > 0 {
-		for i, step := range append([]spec.Step{spec.StepPreflight}, r.plan.Phases...) {
-			fmt.Fprintf(&b, "%d. %s: %s\n", i+1, r.title(step), r.standing(step, tallies))
+		for i, step := range append([]spec.Step{spec.StepPreflight}, r.plan.Steps...) {
+			fmt.Fprintf(&b, "%d. %s: %s\n", i+1, r.title(step), r.stepStatus(step, tallies))
 		}
 	}
-	for _, p := range capped(r.problems, problemsShown) {
-		fmt.Fprintf(&b, "\n**%s**: %s. Fix: %s\n", plain(strings.TrimSpace(p.Node+" "+string(p.Code))), plain(p.Message), plain(p.Fix))
+	for _, p := range report.First(r.problems, problemsShown) {
+		fmt.Fprintf(&b, "\n**%s**: %s. Fix: %s\n", escapeMarkdown(strings.TrimSpace(p.Node+" "+string(p.Code))), escapeMarkdown(p.Message), escapeMarkdown(p.Fix))
 	}
-	for _, note := range capped(r.plan.Notes, problemsShown) {
-		fmt.Fprintf(&b, "\nNote: %s\n", plain(note))
+	for _, note := range report.First(r.plan.Notes, problemsShown) {
+		fmt.Fprintf(&b, "\nNote: %s\n", escapeMarkdown(note))
 	}
 	return b.String()
 }
@@ -78,13 +79,13 @@ func (r *run) title(name spec.Step) string {
 	case name == spec.StepPreflight:
 		return "Check every node and system"
 	case step.Scope == plan.EachNode && !name.IsHook():
-		return step.Title + " " + few(plan.NodeNames(r.plan.On(name)))
+		return step.Title + " " + few(plan.NodeNames(r.plan.NodesFor(name)))
 	}
-	return plain(cmp.Or(step.Title, string(name)))
+	return escapeMarkdown(cmp.Or(step.Title, string(name)))
 }
 
-// standing sums up a step over all nodes.
-func (r *run) standing(step spec.Step, tallies []spec.Tally) string {
+// stepStatus sums up a step over all nodes.
+func (r *run) stepStatus(step spec.Step, tallies []spec.Tally) string {
 	t := lists.Find(tallies, func(t spec.Tally) bool { return t.Step == step })
 	switch {
 	case r.status == spec.StatusRunning && step == r.current && t.Done > 0 && step != spec.StepPreflight:
@@ -99,7 +100,7 @@ func (r *run) standing(step spec.Step, tallies []spec.Tally) string {
 		return fmt.Sprintf("done, %d skipped", t.Skipped)
 	case t.Done > 0:
 		return "done"
-	case t.Skipped > 0 || r.plan.Excuse(step, plan.Node{}) != "":
+	case t.Skipped > 0 || r.plan.SkipReason(step, plan.Node{}) != "":
 		return "skipped"
 	case r.status.Open() || r.status == spec.StatusPlanned:
 		return "to come"
@@ -108,10 +109,10 @@ func (r *run) standing(step spec.Step, tallies []spec.Tally) string {
 }
 
 // few names the first few, and counts the rest.
-func few(names []string) string { return cmp.Or(plain(prose.Few(names, 4)), "nothing") }
+func few(names []string) string { return cmp.Or(escapeMarkdown(prose.Few(names, 4)), "nothing") }
 
-// plain makes text safe in the web UI, which renders Markdown, and short enough for a summary.
-func plain(text string) string {
+// escapeMarkdown makes text safe in the web UI, which renders Markdown, and short enough for a summary.
+func escapeMarkdown(text string) string {
 	const most = 300
 	var b strings.Builder
 	for _, c := range text {

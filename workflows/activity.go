@@ -25,7 +25,7 @@ func callWithProgress[T any](ctx workflow.Context, summary string, activity, inp
 		return result, last, ctx.Err()
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary: plain(summary),
+		Summary: escapeMarkdown(summary),
 		// Activities keep their own deadlines; this is only the backstop that Temporal requires.
 		StartToCloseTimeout: 7 * 24 * time.Hour,
 		// Long enough that a stalled machine does not lose healthy activities.
@@ -52,11 +52,11 @@ func do(ctx workflow.Context, summary string, activity, input any) error {
 	return err
 }
 
-// look runs a quick, harmless activity inside the workflow's own worker. A
+// callLocal runs a quick, harmless activity inside the workflow's own worker. A
 // resumed run can thus read its spec again before any pending step may go on.
-func look[T any](ctx workflow.Context, summary string, activity, input any) (T, error) {
+func callLocal[T any](ctx workflow.Context, summary string, activity, input any) (T, error) {
 	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		Summary:             plain(summary),
+		Summary:             escapeMarkdown(summary),
 		StartToCloseTimeout: time.Minute,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
@@ -69,8 +69,8 @@ func look[T any](ctx workflow.Context, summary string, activity, input any) (T, 
 // a task after a restart outlasts its timeout, again and again.
 const maxInFlight = 50
 
-// each calls body for 0 to n-1, several at a time, until ctx is cancelled.
-func each(ctx workflow.Context, n int, body func(ctx workflow.Context, i int)) {
+// forEach calls body for 0 to n-1, several at a time, until ctx is cancelled.
+func forEach(ctx workflow.Context, n int, body func(ctx workflow.Context, i int)) {
 	next := 0
 	group := workflow.NewWaitGroup(ctx)
 	for range min(n, maxInFlight) {
@@ -84,7 +84,7 @@ func each(ctx workflow.Context, n int, body func(ctx workflow.Context, i int)) {
 	group.Wait(ctx)
 }
 
-// together runs the bodies at once, and waits for them all.
-func together(ctx workflow.Context, bodies ...func(workflow.Context)) {
-	each(ctx, len(bodies), func(ctx workflow.Context, i int) { bodies[i](ctx) })
+// inParallel runs the bodies at once, and waits for them all.
+func inParallel(ctx workflow.Context, bodies ...func(workflow.Context)) {
+	forEach(ctx, len(bodies), func(ctx workflow.Context, i int) { bodies[i](ctx) })
 }

@@ -19,12 +19,12 @@ func (f Findings) checkCluster(uid string) []spec.Problem {
 			Message: "this cluster runs the Rancher server",
 			Fix:     "check the kubeconfig and its context; Sundown never removes Rancher itself"})
 	}
-	if f.Spec.Kubernetes != nil && (kube.CAs.Contradict(rancher.CAs) || strangers(kube.Members, rancher.Members)) {
+	if f.Spec.Kubernetes != nil && (kube.CAs.Contradict(rancher.CAs) || noMemberInCommon(kube.Members, rancher.Members)) {
 		problems = append(problems, spec.Problem{Code: spec.CodeMixedClusters,
 			Message: fmt.Sprintf("the kubeconfig leads to another cluster than Rancher's %s", rancher.Cluster.ID),
 			Fix:     "check kubernetes.kubeconfig, kubernetes.context and rancher.cluster"})
 	}
-	if f.Expect != "" && f.Expect != uid && f.Expect != kube.UID && !f.blind() {
+	if f.Expect != "" && f.Expect != uid && f.Expect != kube.UID && !f.clusterCheckFailed() {
 		found := "it has " + uid
 		if uid == "" {
 			found = "no such cluster was found"
@@ -36,14 +36,16 @@ func (f Findings) checkCluster(uid string) []spec.Problem {
 	return problems
 }
 
-// strangers reports whether two lists of members have no node in common.
-func strangers(a, b []facts.Member) bool {
+// noMemberInCommon reports whether two lists of members have no node in common.
+func noMemberInCommon(a, b []facts.Member) bool {
 	x := newIndex(a, func(m facts.Member) []string { return []string{m.Name} })
 	return len(a) > 0 && len(b) > 0 && len(x.find(lists.Map(b, func(m facts.Member) string { return m.Name }))) == 0
 }
 
-// blind reports whether a system that could have vouched for the hosts failed its own check.
-func (f Findings) blind() bool { return len(f.rancherProblems())+len(f.kubernetesProblems()) > 0 }
+// clusterCheckFailed reports whether a system that could have shown which cluster the hosts belong to failed its own check.
+func (f Findings) clusterCheckFailed() bool {
+	return len(f.rancherProblems())+len(f.kubernetesProblems()) > 0
+}
 
 // checkHosts makes sure that every host belongs to this cluster, or to none.
 func (f Findings) checkHosts(nodes []Node) []spec.Problem {
@@ -73,7 +75,7 @@ func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 		case len(cas) == 0 && host.CAs.Contradict(first.Scan.Facts.CAs):
 			refuse(spec.CodeMixedClusters, fmt.Sprintf("this host and %s belong to different clusters: their CAs differ", first.Name),
 				"check the addresses, and purge one cluster's hosts at a time")
-		case host.APIAnswers && !proven && !f.Live && !f.blind():
+		case host.APIAnswers && !proven && !f.Live && !f.clusterCheckFailed():
 			refuse(spec.CodeClusterLive, fmt.Sprintf("%s is part of a cluster whose API server still answers, and nothing shows that it is the one to remove", n.Access.Address),
 				f.fixLive())
 		}

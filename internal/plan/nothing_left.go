@@ -8,10 +8,10 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// allGone reports whether nothing is left to do. After a teardown the API server
-// and the hosts no longer answer, which is otherwise a refusal. Silence counts
-// as absence only when every system that does answer agrees.
-func (f Findings) allGone(p Plan) bool {
+// nothingLeft reports whether nothing is left to do. After a teardown the API server
+// and the hosts no longer answer, which is otherwise a refusal. A system that does
+// not answer counts as gone only when every system that does answer agrees.
+func (f Findings) nothingLeft(p Plan) bool {
 	if p.Cluster.ID != "" || p.KubernetesUID != "" || len(p.Terraform.Changes) > 0 || !f.sourceGone() ||
 		len(f.Rancher.Problems)+len(f.Terraform.Problems) > 0 || f.Skips.Step(spec.StepDestroy) && f.Spec.Terraform != nil {
 		return false
@@ -20,7 +20,7 @@ func (f Findings) allGone(p Plan) bool {
 	if f.Spec.Kubernetes != nil {
 		hostsAgree := len(p.Nodes) > 0 || destroyed || len(f.Source.Problems) > 0
 		removed := f.Kubernetes.Facts.Absent && f.Spec.NodesFrom != "" // RKE takes the kubeconfig with it
-		unreachable := only(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable)
+		unreachable := onlyCodes(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable)
 		onRecord := (unreachable || f.Kubernetes.Facts.Absent) && f.tornDown(p)
 		if !onRecord && (!hostsAgree || !removed && !unreachable) {
 			return false
@@ -35,10 +35,10 @@ func machinesDestroyed(t facts.Terraform) bool {
 	return t.Lineage != "" && t.TargetsMachines && len(t.Missing) == 0
 }
 
-// hostsGone reports whether every host is clean or, if Terraform has had their machines, silent and without one.
+// hostsGone reports whether every host is clean or, if their machines were destroyed, unreachable and without one.
 func (p Plan) hostsGone(destroyed bool) bool {
 	return !slices.ContainsFunc(p.Nodes, func(n Node) bool {
-		return !n.clean() && (!destroyed || !n.silent() || p.holdsMachineOf(n))
+		return !n.clean() && (!destroyed || !n.unreachable() || p.holdsMachineOf(n))
 	})
 }
 
@@ -51,19 +51,19 @@ func (n Node) clean() bool {
 	return n.Scanned() && len(n.Scan.Problems) == 0 && host.Remove.Total == 0 && !host.APIAnswers && host.RancherServer == ""
 }
 
-// silent reports whether the host was not heard from: it did not answer, or was not asked.
-func (n Node) silent() bool {
-	return !n.Scanned() && only(n.Scan.Problems, spec.CodeSSHNameNotFound, spec.CodeSSHRefused, spec.CodeSSHTimeout, spec.CodeSSHConnection)
+// unreachable reports whether the host was not heard from: it did not answer, or was not asked.
+func (n Node) unreachable() bool {
+	return !n.Scanned() && onlyCodes(n.Scan.Problems, spec.CodeSSHNameNotFound, spec.CodeSSHRefused, spec.CodeSSHTimeout, spec.CodeSSHConnection)
 }
 
-func (p Plan) silentHosts() []string {
-	silent := lists.Filter(p.Nodes, Node.silent)
+func (p Plan) unreachableHostsNote() []string {
+	silent := lists.Filter(p.Nodes, Node.unreachable)
 	if len(silent) == 0 {
 		return nil
 	}
 	return []string{"not checked, since they do not answer and Terraform no longer has their machines: " + few(NodeNames(silent))}
 }
 
-func only(problems []spec.Problem, codes ...spec.Code) bool {
+func onlyCodes(problems []spec.Problem, codes ...spec.Code) bool {
 	return !slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(codes, p.Code) })
 }

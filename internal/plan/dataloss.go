@@ -97,7 +97,7 @@ func (f Findings) checkLosses(p *Plan) []spec.Problem {
 		p.Outside.Local = f.Leaving.Facts.Volumes
 	}
 	// Without Terraform's plan it is not known which machines stay. A cluster that is being removed is past saving.
-	if f.Gate || len(p.Phases) == 0 || len(f.Terraform.Problems) > 0 || p.Removing {
+	if f.Gate || len(p.Steps) == 0 || len(f.Terraform.Problems) > 0 || p.Removing {
 		return nil
 	}
 	var problems []spec.Problem
@@ -131,8 +131,8 @@ func (p *Plan) trimBystanders(lose []string) {
 // checkLoseNames finds typos. Once the nodes have left their cluster, the names may have gone with them.
 func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 	members := slices.ContainsFunc(p.Nodes, Node.isMember)
-	blind := len(scanProblems(p.Nodes))+len(f.Leaving.Problems)+len(f.Kubernetes.Problems) > 0
-	if len(f.Lose) == 0 || !members || blind || f.MissingOK {
+	incomplete := len(scanProblems(p.Nodes))+len(f.Leaving.Problems)+len(f.Kubernetes.Problems) > 0
+	if len(f.Lose) == 0 || !members || incomplete || f.MissingOK {
 		return nil
 	}
 	var known []string
@@ -154,4 +154,23 @@ func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 		return spec.Problem{Code: spec.CodeNotFound, Fix: fix,
 			Message: fmt.Sprintf("--lose %s matches no volume, claim, container or folder on %s", prose.ShellWord(name), few(NodeNames(p.Nodes)))}
 	})
+}
+
+// RecordLosses records losses, of which preflight may not have known.
+func (p *Plan) RecordLosses(found facts.Losses) {
+	for _, v := range found.Volumes {
+		if !slices.ContainsFunc(p.Outside.Local, func(known facts.LocalVolume) bool { return known.Name == v.Name }) {
+			p.Outside.Local = append(p.Outside.Local, v)
+		}
+	}
+	for i := range p.Nodes {
+		n := &p.Nodes[i]
+		if pruned := found.Pruned[n.Name]; len(pruned) > 0 {
+			data := n.Scan.Facts.SortedData()
+			late := lists.Filter(pruned, func(it spec.Item) bool { return !data.Pruned.Has(it) && !data.Bystanders.Has(it) })
+			data.Pruned.Items = facts.Items{Total: data.Pruned.Total + len(late), Sample: slices.Concat(late, data.Pruned.Sample)}
+			data.Unpruned = data.Unpruned.Without(facts.Items{Sample: pruned})
+			n.Scan.Facts.Data, n.Member.NoCleanUp = &data, false
+		}
+	}
 }

@@ -15,16 +15,16 @@ import (
 // person may start it under any id, and there must still be one run per cluster.
 func (r *run) delegate(ctx workflow.Context) (spec.Report, error) {
 	name := r.plan.Spec.Name
-	if late := missed(ctx, "if the cluster is still to go, run `sundown destroy` or schedule it again"); late != nil {
-		r.enter(ctx, spec.StatusRefused, late)
+	if late := checkNotMissed(ctx, "if the cluster is still to go, run `sundown destroy` or schedule it again"); late != nil {
+		r.setStatus(ctx, spec.StatusRefused, late)
 		return r.report(), nil
 	}
-	r.plan.Notes = []string{fmt.Sprintf("this run only waits for the workflow %s: query and steer that one", ID(name))}
+	r.plan.Notes = []string{fmt.Sprintf("this run only waits for the workflow %s: send queries and updates to that one", ID(name))}
 	r.describe(ctx)
 	report, err := runChild(ctx, workflow.GetInfo(ctx).WorkflowType.Name, name, r.request)
-	// A child that ran has spoken for itself.
+	// A child that ran has sent its own notifications.
 	if len(report.Problems) > 0 && report.Problems[0].Code == spec.CodeRunInProgress {
-		r.announce(ctx, report)
+		r.notify(ctx, report)
 	}
 	return report, err
 }
@@ -45,7 +45,7 @@ func runChild(ctx workflow.Context, workflowType, name string, request spec.Requ
 			Fix:     fmt.Sprintf("follow it with `sundown status %[1]s`, or end it with `sundown cancel %[1]s`", name)}), nil
 	}
 	if temporal.IsCanceledError(err) {
-		return bareReport(name, spec.StatusCancelled), nil
+		return emptyReport(name, spec.StatusCancelled), nil
 	}
 	return report, err
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// checkStaying has the checks of a cluster that is to lose nodes and go on.
-func (f Findings) checkStaying(p Plan) []spec.Problem {
+// checkRemainingCluster has the checks of a cluster that is to lose nodes and go on.
+func (f Findings) checkRemainingCluster(p Plan) []spec.Problem {
 	problems := slices.Concat(f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
 		lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes }))
 	switch {
@@ -28,27 +28,27 @@ func (f Findings) checkStaying(p Plan) []spec.Problem {
 	return problems
 }
 
-// retire completes a plan in which nodes leave, and checks those nodes.
-func (f Findings) retire(p *Plan, inSteps string) []spec.Problem {
+// planLeaving completes a plan in which nodes leave, and checks those nodes.
+func (f Findings) planLeaving(p *Plan, oneAtATime string) []spec.Problem {
 	p.Pods, p.Unmatched = f.Leaving.Facts.Pods, p.unmatched()
-	p.Phases = f.steps(*p)
-	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Leaving.Facts.Notes, f.Terraform.Facts.Notes, f.ownNotes(*p))
+	p.Steps = f.steps(*p)
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Leaving.Facts.Notes, f.Terraform.Facts.Notes, f.generalNotes(*p))
 	for _, problem := range scanProblems(f.Peers) {
 		p.Notes = append(p.Notes, fmt.Sprintf("etcd cannot be reached through %s: %s", problem.Node, problem.Message))
 	}
-	hosts := p.On(spec.StepPurge)
+	hosts := p.NodesFor(spec.StepPurge)
 	// When the nodes' roles already rule the removal out, etcd could only say so again.
-	spare := f.checkSpare(p.Nodes, inSteps)
+	quorumProblems := f.checkQuorum(p.Nodes, oneAtATime)
 	leaving := lists.Filter(f.Leaving.Problems, func(p spec.Problem) bool {
-		return len(spare) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
+		return len(quorumProblems) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
 	})
-	return slices.Concat(spare, f.Skips.check(slices.Concat(f.roster, p.strangers(f.roster))),
+	return slices.Concat(quorumProblems, f.Skips.check(slices.Concat(f.allNodes, p.plannedNodesBesides(f.allNodes))),
 		scanProblems(hosts), f.checkHosts(hosts), p.checkHooks(), leaving)
 }
 
-// strangers are the nodes of the planned cluster that are none of these.
-func (p Plan) strangers(nodes []Node) []Node {
+// plannedNodesBesides are the nodes of the planned cluster that are none of these.
+func (p Plan) plannedNodesBesides(nodes []Node) []Node {
 	return lists.Filter(p.Planned, func(planned Node) bool {
-		return !slices.ContainsFunc(nodes, func(n Node) bool { return n.Called(planned.Access.Address) })
+		return !slices.ContainsFunc(nodes, func(n Node) bool { return n.HasName(planned.Access.Address) })
 	})
 }

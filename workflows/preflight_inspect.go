@@ -56,7 +56,7 @@ func inspectOutside(ctx workflow.Context, f *plan.Findings) {
 
 // inspectLeaving checks the hosts that leave, and then that the cluster will let them go.
 func inspectLeaving(ctx workflow.Context, f *plan.Findings) {
-	together(ctx,
+	inParallel(ctx,
 		func(ctx workflow.Context) { inspectNodes(ctx, f) },
 		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Peers) },
 	)
@@ -71,10 +71,10 @@ func inspectLeaving(ctx workflow.Context, f *plan.Findings) {
 	}
 	// Local volumes go with their node whatever is skipped.
 	forVolumes := f.Kubernetes.Facts.UID != "" && !f.Format1
-	if len(in.Nodes) > 0 && !f.Oversized() && (in.ToDrain || in.ToDelete || forVolumes) {
+	if len(in.Nodes) > 0 && !f.TooManyNodes() && (in.ToDrain || in.ToDelete || forVolumes) {
 		f.Leaving = inspect[facts.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
 	}
-	if forVolumes && !f.Oversized() {
+	if forVolumes && !f.TooManyNodes() {
 		inspectFormerNodes(ctx, f, draft)
 	}
 }
@@ -98,8 +98,8 @@ func inspectFormerNodes(ctx workflow.Context, f *plan.Findings, draft plan.Plan)
 // inspectNodes scans the hosts that are to be purged.
 func inspectNodes(ctx workflow.Context, f *plan.Findings) {
 	draft := f.Draft()
-	each(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
-		if n := &f.Nodes[i]; !f.Oversized() && draft.Excuse(spec.StepPurge, *n) == "" {
+	forEach(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
+		if n := &f.Nodes[i]; !f.TooManyNodes() && draft.SkipReason(spec.StepPurge, *n) == "" {
 			n.Scan = inspect[facts.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
 		}
 	})
@@ -107,8 +107,8 @@ func inspectNodes(ctx workflow.Context, f *plan.Findings) {
 
 // inspectStaying scans hosts that are only looked at.
 func inspectStaying(ctx workflow.Context, f *plan.Findings, nodes []plan.Node) {
-	each(ctx, len(nodes), func(ctx workflow.Context, i int) {
-		if n := &nodes[i]; !f.Oversized() {
+	forEach(ctx, len(nodes), func(ctx workflow.Context, i int) {
+		if n := &nodes[i]; !f.TooManyNodes() {
 			n.Scan = inspect[facts.Host](ctx, "Check "+n.Name, act.InspectHost, hostInput(*n))
 		}
 	})

@@ -11,7 +11,7 @@ import (
 
 // machineID is the end of the node's provider id, unless that is only its name, as K3s has it.
 func (n Node) machineID() []string {
-	if id := path.Base(n.Member.ProviderID); n.Member.ProviderID != "" && !n.Called(id) {
+	if id := path.Base(n.Member.ProviderID); n.Member.ProviderID != "" && !n.HasName(id) {
 		return []string{id}
 	}
 	return nil
@@ -37,15 +37,15 @@ func holderValues(h facts.Holder) []string { return h.Holds }
 func matchHolders(t facts.Terraform, nodes []Node) {
 	is, has := holdersWith(t, holderIDs), holdersWith(t, holderValues)
 	for i, n := range nodes {
-		if found := lists.Filter(is(n.machineID()), among(has(n.addresses()))); len(n.Machines) == 0 && len(found) == 1 {
+		if found := lists.Filter(is(n.machineID()), memberOf(has(n.addresses()))); len(n.Machines) == 0 && len(found) == 1 {
 			nodes[i].Machines = found
 		}
 	}
 }
 
-// checkHolders refuses to take away what could be the machine of a node that stays.
+// checkUnknownMachines refuses to take away what could be the machine of a node that stays.
 // Where the node's machine is known, whatever else holds its address only refers to it.
-func (f Findings) checkHolders() []spec.Problem {
+func (f Findings) checkUnknownMachines() []spec.Problem {
 	is, has := holdersWith(f.Terraform.Facts, holderIDs), holdersWith(f.Terraform.Facts, holderValues)
 	var problems []spec.Problem
 	for _, n := range f.staying {
@@ -54,7 +54,7 @@ func (f Findings) checkHolders() []spec.Problem {
 		}
 		suspects := has(slices.Concat(n.addresses(), n.machineID()))
 		if len(n.Machines) > 0 {
-			suspects = lists.Filter(is(n.machineID()), among(has(n.addresses())))
+			suspects = lists.Filter(is(n.machineID()), memberOf(has(n.addresses())))
 		}
 		if len(suspects) > 0 {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,

@@ -28,17 +28,17 @@ type Absence struct {
 func (f Findings) checkNotFound(p *Plan) []spec.Problem {
 	t := p.Terraform
 	absent := lists.Filter(t.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeNotFound && c.Deposed == "" })
-	return p.Accept(Absence{
+	return p.AcceptAbsence(Absence{
 		Changes: append(absent, lists.Map(t.NotFound, func(address string) facts.Change { return facts.Change{Address: address} })...),
 		Seeing:  t.Seeing, ClusterAnswers: p.UID() != "", MissingOK: f.MissingOK,
 		Nodes: p.Nodes, Answers: func(n Node) bool { return n.Scanned() || n.Member.Ready },
 	})
 }
 
-const fixView = "check the region, account, project and credentials that the provider has in this folder and shell"
+const fixProviderView = "check the region, account, project and credentials that the provider has in this folder and shell"
 
-// Accept returns the reasons not to drop the objects from the state. With none, the plan says what was taken on trust.
-func (p *Plan) Accept(a Absence) []spec.Problem {
+// AcceptAbsence returns the reasons not to drop the objects from the state. With none, the plan says what was taken on trust.
+func (p *Plan) AcceptAbsence(a Absence) []spec.Problem {
 	rancherAgrees := p.Goal.ClusterGoes() && p.Spec.Rancher != nil && (p.Removing || p.Cluster.ID == "")
 	changes := lists.Filter(a.Changes, func(c facts.Change) bool {
 		return !c.InCluster && (!rancherAgrees || facts.ProviderOf(c.Address) != "rancher2")
@@ -54,27 +54,27 @@ func (p *Plan) Accept(a Absence) []spec.Problem {
 			explained = append(explained, own...)
 		case len(own) > 0 && a.Answers(n):
 			explained = append(explained, own...)
-			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeNotFound, Fix: fixView,
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeNotFound, Fix: fixProviderView,
 				Message: "Terraform's provider cannot find " + few(own) + ", and yet this node's host is up"})
 		default:
 			hosts = append(hosts, own...)
 		}
 	}
 	clusters := lists.Map(p.Terraform.Clusters, func(c facts.ClusterResource) string { return c.Address })
-	if alive := lists.Filter(absent, among(clusters)); a.ClusterAnswers && len(alive) > 0 {
+	if alive := lists.Filter(absent, memberOf(clusters)); a.ClusterAnswers && len(alive) > 0 {
 		explained = append(explained, alive...)
-		problems = append(problems, spec.Problem{Code: spec.CodeNotFound, Fix: fixView,
+		problems = append(problems, spec.Problem{Code: spec.CodeNotFound, Fix: fixProviderView,
 			Message: "Terraform's provider cannot find " + few(alive) + ", and yet the cluster is there"})
 	}
 
-	vital, blind := among(slices.Concat(hosts, clusters, p.Terraform.MachineAddresses())), unseenProviders(p.Terraform, a.Seeing)
+	vital, incomplete := memberOf(slices.Concat(hosts, clusters, p.Terraform.MachineAddresses())), unseenProviders(p.Terraform, a.Seeing)
 	unproven := without(lists.Map(lists.Filter(changes, func(c facts.Change) bool {
-		return c.Status != facts.ChangeDestroying && c.Deposed == "" && (vital(c.Address) || blind(c.Address))
+		return c.Status != facts.ChangeDestroying && c.Deposed == "" && (vital(c.Address) || incomplete(c.Address))
 	}), facts.AddressOfChange), explained)
 	switch {
 	case len(unproven) == 0:
 	case len(problems) > 0, !a.MissingOK:
-		fix := fixView
+		fix := fixProviderView
 		if len(problems) == 0 {
 			fix += "; only if you have seen for yourself that it is all gone, use --missing-ok"
 		}
@@ -103,7 +103,7 @@ func machinesAmong(t facts.Terraform, addresses []string) func(Node) []string {
 // WithMachineAmong returns the nodes whose machines are among the changes.
 func (p Plan) WithMachineAmong(changes []facts.Change) []Node {
 	machinesOf := machinesAmong(p.Terraform, lists.Map(changes, facts.AddressOfChange))
-	return lists.Filter(slices.Concat(p.Nodes, p.strangers(p.Nodes)), func(n Node) bool { return len(machinesOf(n)) > 0 })
+	return lists.Filter(slices.Concat(p.Nodes, p.plannedNodesBesides(p.Nodes)), func(n Node) bool { return len(machinesOf(n)) > 0 })
 }
 
 // unseenProviders tells the resources whose provider finds nothing at all, and any of which could be a machine of
