@@ -32,7 +32,7 @@ func (r *run) report() spec.Report {
 	}
 	rep.Nodes = r.nodeReports()
 	if len(p.Pods) > 0 {
-		rep.Drain = &spec.DrainReport{Pods: p.Pods}
+		rep.Drain = &spec.DrainReport{Pods: p.PodRules()}
 	}
 	rep.Outside = r.outsideReport()
 	if p.Spec.Terraform != nil {

@@ -17,8 +17,9 @@ func Decide(f Findings) (Plan, []spec.Problem) {
 	if f.TooManyNodes() {
 		return p, problems
 	}
-	p.Notes = append(p.Notes, p.idleHooks()...)
+	p.Notes = slices.Concat(p.Notes, p.idleHooks(), f.stateNotes(p))
 	problems = slices.Concat(problems, f.checkOrder(p), f.checkNotFound(&p), p.checkNeeded(), f.checkLosses(&p))
+	f.explainDestroyedHosts(p, problems)
 	problems = f.requireEvidence(&p, problems)
 	return p, problems
 }
@@ -45,13 +46,14 @@ func (f Findings) kubernetesProblems() []spec.Problem {
 	if f.Skips.Step(spec.StepDrain) && (f.Goal.ClusterGoes() || f.Skips.Step(spec.StepDelete)) {
 		return nil
 	}
-	problems := slices.Clone(f.Kubernetes.Problems)
-	for i, p := range problems {
-		if p.Code == spec.CodeKubernetesUnreachable && f.Spec.Kubernetes != nil && slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Scan.Facts.APIAnswers }) {
-			problems[i].Fix = "the hosts do reach their API server, so check kubernetes.kubeconfig, kubernetes.context and the route from here"
+	// Only hosts that cannot reach their API server either show that it is down, and that the kubeconfig is not simply wrong.
+	down := slices.ContainsFunc(f.Nodes, Node.Scanned) && !slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Scan.Facts.APIAnswers })
+	return lists.Map(f.Kubernetes.Problems, func(p spec.Problem) spec.Problem {
+		if p.Code == spec.CodeKubernetesUnreachable && f.Spec.Kubernetes != nil && !down {
+			p.Fix = "check kubernetes.kubeconfig, kubernetes.context, the route from here, and that the API server is up"
 		}
-	}
-	return problems
+		return p
+	})
 }
 
 func scanProblems(nodes []Node) []spec.Problem {

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/facts"
@@ -14,7 +15,8 @@ import (
 // refusals come first, since the other problems may only follow from a wrong name.
 func (f Findings) requireEvidence(p *Plan, problems []spec.Problem) []spec.Problem {
 	missing := f.missing(*p)
-	p.Unproven = len(missing) > 0 || slices.ContainsFunc(problems, hasCode(spec.CodeNodeUnknown, spec.CodeKubernetesUnreachable, spec.CodeKubernetesConfig))
+	p.Unproven = len(missing) > 0 || slices.ContainsFunc(problems, isUnreachable) ||
+		slices.ContainsFunc(problems, hasCode(spec.CodeNodeUnknown, spec.CodeKubernetesUnreachable, spec.CodeKubernetesConfig))
 	if f.MissingOK {
 		p.NotChecked, missing = slices.Concat(lists.Map(missing, func(m facts.Missing) string { return m.Message }), p.NotChecked), nil
 	}
@@ -22,9 +24,15 @@ func (f Findings) requireEvidence(p *Plan, problems []spec.Problem) []spec.Probl
 	if len(causes) == 0 {
 		return problems
 	}
-	return slices.Concat(causes, slices.DeleteFunc(problems, func(p spec.Problem) bool {
+	others := slices.DeleteFunc(problems, func(p spec.Problem) bool {
 		return hasCode(spec.CodeNotFound, spec.CodeClusterLive, spec.CodeNoNodes)(p) || p.Fix == fixNoMachine
-	}))
+	})
+	return append(causes, lists.Map(others, func(p spec.Problem) spec.Problem {
+		if strings.Contains(p.Fix, "--skip") {
+			p.Fix = "first correct what was not found, from which this may follow"
+		}
+		return p
+	})...)
 }
 
 func hasCode(codes ...spec.Code) func(spec.Problem) bool {

@@ -53,7 +53,21 @@ func (n Node) clean() bool {
 
 // unreachable reports whether the host was not heard from: it did not answer, or was not asked.
 func (n Node) unreachable() bool {
-	return !n.Scanned() && onlyCodes(n.Scan.Problems, spec.CodeSSHNameNotFound, spec.CodeSSHRefused, spec.CodeSSHTimeout, spec.CodeSSHConnection)
+	return !n.Scanned() && len(lists.Filter(n.Scan.Problems, isUnreachable)) == len(n.Scan.Problems)
+}
+
+var isUnreachable = hasCode(spec.CodeSSHNameNotFound, spec.CodeSSHRefused, spec.CodeSSHTimeout, spec.CodeSSHConnection)
+
+// stateNotes say, for a run that has nothing to do, which state it read and what that still holds of the targets.
+func (f Findings) stateNotes(p Plan) []string {
+	if len(p.Steps) > 0 || !f.readState() {
+		return nil
+	}
+	notes := []string{"Sundown read " + f.stateName()}
+	if needed := p.Terraform.Needed; len(needed) > 0 {
+		notes = append(notes, "these stay, since something that is kept depends on them; to destroy one, name it in terraform.targets: "+few(needed))
+	}
+	return notes
 }
 
 func (p Plan) unreachableHostsNote() []string {

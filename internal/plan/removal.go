@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
@@ -27,14 +28,17 @@ type Removal struct {
 	// Destroyed are the addresses that it took out of the Terraform state with that Lineage.
 	Lineage   string   `json:"lineage,omitempty"`
 	Destroyed []string `json:"destroyed,omitempty"`
+	// Known are the addresses of the machines and clusters that the state had then, or that the run created.
+	Known []string `json:"known,omitempty"`
 }
 
 // RemovedNode is one of a Removal's nodes.
 type RemovedNode struct {
 	Name    string `json:"name"`
 	Address string `json:"address"`
-	// Gone is set when its host was seen to be clean, or its machine went.
-	Gone bool `json:"gone,omitempty"`
+	// Gone is set when its host was seen to be clean, or its machine went. Destroyed says that Terraform took it.
+	Gone      bool `json:"gone,omitempty"`
+	Destroyed bool `json:"destroyed,omitempty"`
 }
 
 func (n RemovedNode) node() Node { return Node{Name: n.Name, Access: facts.Access{Address: n.Address}} }
@@ -48,13 +52,15 @@ func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
 	if p.Spec.Kubernetes != nil {
 		r.Kubernetes = *p.Spec.Kubernetes
 	}
+	r.Destroyed, r.Known = p.Terraform.Having(facts.ChangeDestroyed), slices.Concat(machinesAndClusters(p.Terraform), p.Terraform.NewMachines)
 	if done(spec.StepDestroy, "") || done(spec.StepApply, "") {
 		r.Destroyed = p.Destroys()
 	}
 	destroyed := address.NewIndex(r.Destroyed)
 	for _, n := range p.Nodes {
-		gone := done(spec.StepVerify, n.Name) || r.Deleted && n.Member.Owned || len(destroyed.Under(n.Machines...)) > 0
-		r.Nodes, r.CAs = append(r.Nodes, RemovedNode{Name: n.Name, Address: n.Access.Address, Gone: gone}), union(r.CAs, n.Scan.Facts.CAs)
+		removed := RemovedNode{Name: n.Name, Address: n.Access.Address, Destroyed: len(destroyed.Under(n.Machines...)) > 0}
+		removed.Gone = removed.Destroyed || done(spec.StepVerify, n.Name) || r.Deleted && n.Member.Owned
+		r.Nodes, r.CAs = append(r.Nodes, removed), union(r.CAs, n.Scan.Facts.CAs)
 	}
 	return r
 }
@@ -115,13 +121,43 @@ func (f Findings) removedNode(p Plan, name string) bool {
 	})
 }
 
-// destroyedEarlier returns what earlier runs destroyed in this Terraform state.
+// destroyedEarlier returns what earlier runs destroyed in this Terraform state. A run counts only while the
+// state has no machine or cluster that is new since, which could be the same thing under another address.
 func (f Findings) destroyedEarlier(p Plan) []string {
 	var destroyed []string
 	for _, r := range f.removals(p) {
-		if r.Lineage != "" && r.Lineage == p.Terraform.Lineage {
+		if r.Lineage != "" && r.Lineage == p.Terraform.Lineage && len(without(machinesAndClusters(p.Terraform), r.Known)) == 0 {
 			destroyed = append(destroyed, r.Destroyed...)
 		}
 	}
 	return destroyed
+}
+
+func machinesAndClusters(t facts.Terraform) []string {
+	return append(t.MachineAddresses(), lists.Map(t.Clusters, func(c facts.ClusterResource) string { return c.Address })...)
+}
+
+// explainDestroyedHosts corrects the advice for a host that does not answer because an earlier run destroyed its machine.
+func (f Findings) explainDestroyedHosts(p Plan, problems []spec.Problem) {
+	destroyed := map[string]bool{}
+	for _, r := range f.removals(p) {
+		for _, n := range r.Nodes {
+			destroyed[n.Address] = destroyed[n.Address] || n.Destroyed
+		}
+	}
+	for _, n := range slices.Concat(p.Nodes, p.Planned) {
+		// With a machine in the state again, it is a new host that is down.
+		if !destroyed[n.Access.Address] || !n.unreachable() || n.Listed.Address == "" || p.holdsMachineOf(n) {
+			continue
+		}
+		fix := "remove it from " + f.Spec.NodesFrom
+		if at := slices.IndexFunc(f.Spec.Nodes, func(entry spec.Node) bool { return entry.Address == n.Listed.Address }); at >= 0 {
+			fix = fmt.Sprintf("remove nodes[%d], the entry with `address: %s`, from the spec", at, n.Listed.Address)
+		}
+		for i, problem := range problems {
+			if problem.Node == n.Name && isUnreachable(problem) {
+				problems[i].Message, problems[i].Fix = "this host does not answer, since an earlier run of Sundown destroyed its machine", fix
+			}
+		}
+	}
 }
