@@ -53,11 +53,11 @@ func parse(data []byte, dir string) (Spec, Errors) {
 		return Spec{}, Errors{*refusal}
 	}
 	var s Spec
-	c := newChecker()
+	c := newChecker(dir)
 	c.lines[""] = 1
 	c.decode(root, reflect.ValueOf(&s).Elem(), "")
 	c.spec(s)
-	c.resolvePaths(&s, dir)
+	c.resolvePaths(&s)
 	if s.Rancher != nil {
 		s.Rancher.Cluster = cmp.Or(s.Rancher.Cluster, s.Name)
 	}
@@ -67,9 +67,9 @@ func parse(data []byte, dir string) (Spec, Errors) {
 // ResolveNodes checks nodes that were built in Go as Parse checks those of a file, and makes
 // their paths absolute in place. Relative paths start at dir. The error is of type Errors.
 func ResolveNodes(nodes []Node, dir string) error {
-	c := newChecker()
+	c := newChecker(dir)
 	c.nodes(nodes, SSH{})
-	c.resolvePaths(&Spec{Nodes: nodes}, dir)
+	c.resolvePaths(&Spec{Nodes: nodes})
 	return c.mistakes.orNil()
 }
 

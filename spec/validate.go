@@ -15,14 +15,14 @@ import (
 // Validate checks everything that can be checked without I/O. The error is of
 // type Errors, and holds every mistake.
 func (s Spec) Validate() error {
-	c := newChecker()
+	c := newChecker("")
 	c.spec(s)
 	return c.mistakes.orNil()
 }
 
 // ValidateName checks that a cluster's name is safe as a file name and as a workflow id.
 func ValidateName(name string) error {
-	c := newChecker()
+	c := newChecker("")
 	c.name(name)
 	return c.mistakes.orNil()
 }

@@ -41,6 +41,8 @@ var mistakes = []struct {
 	{base + "ssh: *login", 3, "anchor that is not defined", false},
 	{base + "ssh: &a {<<: *a}", 3, "anchor that is not defined", false},
 	{base + "protect:\u00a0true\norder: drain-first", 3, "no-break space", false},
+	{"name:\u00a0a\nterraform: {dir: .}", 1, "no-break space", false},
+	{"// the cluster\n{\n  \"name\": \"a\"\n}", 1, "comment with #", false},
 	{"```yaml\n" + base + "```", 1, "code fence", false},
 	{"{\n  // the cluster\n  \"name\": \"a\"\n}", 2, "comment with #", false},
 	{base + "hooks:\n- name: a\n  before: purge\n  run: ! grep x", 6, "hooks[0].run has a YAML tag", false},

@@ -84,10 +84,14 @@ func syntaxError(lines []string, err error) *Error {
 		_, partial := parseDocuments(strings.Join(lines[:i+1], ""))
 		return partial != nil && partial.Error() == err.Error()
 	})
+	// Pasted text can read as the start of a longer value, and then the parser fails a line or two later.
+	for n := max(line-2, 1); n <= line; n++ {
+		if pasted := checkPasted(n, lines[n-1]); pasted != nil {
+			return pasted
+		}
+	}
 	cause := parserPrefix.ReplaceAllString(err.Error(), "")
-	switch pasted := checkPasted(line, lines[line-1]); {
-	case pasted != nil:
-		return pasted
+	switch {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		return undefinedAnchor(line)
 	case strings.HasPrefix(cause, "exceeded max depth"):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -31,11 +32,7 @@ func Problems(err error) []spec.Problem {
 		return nil
 	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		var problems []spec.Problem
-		for _, part := range joined.Unwrap() {
-			problems = append(problems, Problems(part)...)
-		}
-		return problems
+		return slices.Concat(lists.Map(joined.Unwrap(), Problems)...)
 	}
 	if problem, ok := errors.AsType[spec.Problem](err); ok {
 		return []spec.Problem{problem}

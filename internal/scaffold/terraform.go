@@ -78,10 +78,7 @@ func (w *writer) terraform(folder spec.Terraform, settings state.Settings) {
 	if settings.Workspace != "" {
 		w.set("terraform.workspace", settings.Workspace, "")
 	}
-	var files []string
-	for _, name := range settings.VarFiles {
-		files = append(files, w.path(filepath.Join(folder.Dir, name)))
-	}
+	files := lists.Map(settings.VarFiles, func(name string) string { return w.path(filepath.Join(folder.Dir, name)) })
 	switch {
 	case len(settings.Unset) > 0:
 		w.todo("terraform.varFiles", "a list of the files that set "+few(settings.Unset)+candidates(files)+"; if you use TF_VAR_*, remove this line")

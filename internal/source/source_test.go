@@ -126,6 +126,8 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"nodes:\n- address: a\n  user: [a]\n":                       "line 3: a list or a section",
 		"nodes:\n- address: a\nbastion_host: SECRET\n":              "line 3: cannot unmarshal",
 		"nodes:\n- address: a\n  ssh_key: \"SECRET\n":               "is not valid: line",
+		"```yaml\nnodes: [{address: a}]\n```\n":                     "cluster.yml:1: there is a Markdown code fence",
+		"cluster_name:\u00a0a\nnodes: [{address: a}]\n":             "cluster.yml:1: there is a Markdown code fence or a no-break space",
 		"nodes: []\n": "names no node",
 		"nodes:\n- address: a\n" + strings.Repeat("#", maxText):               "limit of 4 MiB",
 		"nodes: [{address: a}]\nx: {" + strings.Repeat("a: 1,", 6000) + "}\n": "more than 5000 keys",
@@ -182,17 +184,18 @@ func TestAnotherToolsFileIsNotTakenForASource(t *testing.T) {
 
 func TestAFormatIsToldByStructureAndNotByName(t *testing.T) {
 	for text, want := range map[string]Format{
-		sample(t, "two.tfstate"):                  TerraformState,
-		sample(t, "cluster.rkestate"):             RKEState,
-		sample(t, "cluster.yml"):                  RKEConfig,
-		sample(t, "kubeconfig.yaml"):              Kubeconfig,
-		sample(t, "hosts.ini"):                    Inventory,
-		sample(t, "hosts.yml"):                    Inventory,
-		`{"nodes": [{"address": "a"}]}`:           RKEConfig,
-		"nodes:\n  hosts:\n    a: {address: b}\n": Inventory,
-		"plugin: amazon.aws.aws_ec2\n":            Inventory,
-		"; ranges\nnode[01:03]:2222 a='b: c'\n":   Inventory,
-		"2001:db8::1\r\n":                         Inventory,
+		sample(t, "two.tfstate"):                     TerraformState,
+		sample(t, "cluster.rkestate"):                RKEState,
+		sample(t, "cluster.yml"):                     RKEConfig,
+		sample(t, "kubeconfig.yaml"):                 Kubeconfig,
+		sample(t, "hosts.ini"):                       Inventory,
+		sample(t, "hosts.yml"):                       Inventory,
+		`{"nodes": [{"address": "a"}]}`:              RKEConfig,
+		"nodes:\n  hosts:\n    a: {address: b}\n":    Inventory,
+		"plugin: amazon.aws.aws_ec2\n":               Inventory,
+		"; ranges\nnode[01:03]:2222 a='b: c'\n":      Inventory,
+		"all:\n  children:\n    a: {hosts: {b: }}\n": Inventory,
+		"2001:db8::1\r\n":                            Inventory,
 	} {
 		f, err := open(samples.Save(t, "file", text))
 		require.NoError(t, err, text)

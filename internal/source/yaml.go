@@ -29,6 +29,8 @@ var (
 	// directive matches a line that only a template engine can read.
 	directive = regexp.MustCompile(`(?m)^[ \t-]*(\{%|%\{|<%|\{\{|\$\{)|:[ \t]+\{\{.*\}\}[^\s#]`)
 	template  = regexp.MustCompile(`\{\{|\{%|\$\{|%\{|<%|^\$[A-Za-z_]`)
+	// pasted matches a Markdown code fence, and a no-break space after a key.
+	pasted = regexp.MustCompile("(?m)^```|:\u00a0")
 	// quotedValue matches where the parser's message quotes the file.
 	quotedValue = regexp.MustCompile("(?s) ?`.*`| into source\\.\\w+| into \\[\\]source\\.\\w+")
 )
@@ -42,6 +44,10 @@ func templated(where, what string) error {
 func yamlProblem(name string, text []byte, err error) error {
 	if at := directive.FindIndex(text); at != nil {
 		return templated(fileLine(name, lineAt(text, at[0])), "the file")
+	}
+	if at := pasted.FindIndex(text); at != nil {
+		return problem("remove a code fence, and type an ordinary space after each colon",
+			"%s: there is a Markdown code fence or a no-break space here", fileLine(name, lineAt(text, at[0])))
 	}
 	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = errors.New(typeErr.Errors[0])

@@ -44,21 +44,21 @@ type Conn struct {
 // and the sshd settings that it began with, so it would never see a fix to them.
 func (c *Conn) Retire() { c.retired.Store(true) }
 
+// Info describes the login.
+func (c *Conn) Info() remote.Info {
+	return remote.Info{User: c.hop.user, HostKey: c.HostKey, IP: c.IP, Timeout: c.hop.timeout, Notes: c.Notes}
+}
+
+// Cache holds values for as long as the connection lasts.
+func (c *Conn) Cache() *sync.Map { return &c.cache }
+
 // Dial connects from the host to a "tcp" address or a "unix" socket.
 func (c *Conn) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	return c.client.DialContext(ctx, network, address)
-}
-
-// Rejected reports whether err is sshd's refusal of a Dial.
-func Rejected(err error) bool {
-	_, ok := errors.AsType[*ssh.OpenChannelError](err)
-	return ok
-}
-
-// Prohibited reports whether sshd gave its own policy as the reason for refusing a Dial.
-func Prohibited(err error) bool {
-	rejection, ok := errors.AsType[*ssh.OpenChannelError](err)
-	return ok && rejection.Reason == ssh.Prohibited
+	socket, err := c.client.DialContext(ctx, network, address)
+	if rejection, ok := errors.AsType[*ssh.OpenChannelError](err); ok {
+		return nil, remote.RefusedError{Reason: err.Error(), ByPolicy: rejection.Reason == ssh.Prohibited}
+	}
+	return socket, err
 }
 
 // do runs work with keepalives, and returns the connection's error if that is what failed.
@@ -96,25 +96,9 @@ func (p *Pool) Remote() remote.Pool { return remotePool{p} }
 type remotePool struct{ pool *Pool }
 
 func (p remotePool) Fresh(ctx context.Context, access facts.Access, work remote.Work) error {
-	return p.pool.Fresh(ctx, access, func(ctx context.Context, c *Conn) error { return work(ctx, remoteConn{c}) })
+	return p.pool.Fresh(ctx, access, func(ctx context.Context, c *Conn) error { return work(ctx, c) })
 }
 
 func (p remotePool) Reuse(ctx context.Context, access facts.Access, hostKey string, work remote.Work) error {
-	return p.pool.Reuse(ctx, access, hostKey, func(ctx context.Context, c *Conn) error { return work(ctx, remoteConn{c}) })
-}
-
-type remoteConn struct{ *Conn }
-
-func (c remoteConn) Info() remote.Info {
-	return remote.Info{User: c.hop.user, HostKey: c.HostKey, IP: c.IP, Timeout: c.hop.timeout, Notes: c.Notes}
-}
-
-func (c remoteConn) Cache() *sync.Map { return &c.cache }
-
-func (c remoteConn) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	socket, err := c.Conn.Dial(ctx, network, address)
-	if Rejected(err) {
-		return nil, remote.RefusedError{Reason: err.Error(), ByPolicy: Prohibited(err)}
-	}
-	return socket, err
+	return p.pool.Reuse(ctx, access, hostKey, func(ctx context.Context, c *Conn) error { return work(ctx, c) })
 }

@@ -75,11 +75,11 @@ func (c *credentials) addCertificate(file string, named bool) {
 		c.certs = append(c.certs, certificate{cert, "the certificate " + file})
 		return
 	}
-	c.unusable = append(c.unusable, spec.Problem{
-		Code:    spec.CodeSSHKey,
-		Message: file + " is not a readable SSH certificate",
-		Fix:     "set certFile to the -cert.pub file that was issued for the key",
-	})
+	c.cannotUse(file+" is not a readable SSH certificate", "set certFile to the -cert.pub file that was issued for the key")
+}
+
+func (c *credentials) cannotUse(message, fix string) {
+	c.unusable = append(c.unusable, spec.Problem{Code: spec.CodeSSHKey, Message: message, Fix: fix})
 }
 
 // offerCertificates puts each certificate ahead of the plain keys, with the key that it belongs to.
@@ -88,11 +88,7 @@ func (c *credentials) offerCertificates() {
 	for _, cert := range c.certs {
 		i := slices.IndexFunc(c.offers, func(o offer) bool { return sameKey(o.signer.PublicKey(), cert.Key) })
 		if i < 0 {
-			c.unusable = append(c.unusable, spec.Problem{
-				Code:    spec.CodeSSHKey,
-				Message: cert.name + " belongs to none of the keys",
-				Fix:     "set keyFile to the key that it was issued for",
-			})
+			c.cannotUse(cert.name+" belongs to none of the keys", "set keyFile to the key that it was issued for")
 		} else if signer, err := ssh.NewCertSigner(cert.Certificate, c.offers[i].signer); err == nil && c.checkValidity(cert) {
 			certified = append(certified, offer{cert.name, signer})
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 
@@ -16,12 +15,6 @@ import (
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
-
-// keyring holds the keys whose passphrase was given.
-type keyring struct {
-	mu   sync.Mutex
-	keys map[string]ssh.Signer // by file
-}
 
 // Unlock asks once for the passphrase of each encrypted key that these hosts
 // need and the agent does not hold, and keeps the key in memory. An empty
@@ -36,14 +29,14 @@ func (p *Pool) Unlock(hosts []facts.Access, ask func(keyFile string) ([]byte, er
 		for h := node; h != nil; h = h.via {
 			texts, _ := p.fetchInline(p.lifetime, h.identity) // preflight reports this too
 			ctx, cancel := context.WithTimeout(p.lifetime, h.timeout)
-			locked := p.unlocked.credentials(ctx, h.identity, texts).locked
+			locked := p.credentials(ctx, h.identity, texts).locked
 			cancel()
 			for _, file := range locked {
 				if asked[file] {
 					continue
 				}
 				asked[file] = true
-				if err := p.unlocked.unlock(file, texts, ask); err != nil {
+				if err := p.unlockKey(file, texts, ask); err != nil {
 					return err
 				}
 			}
@@ -52,7 +45,7 @@ func (p *Pool) Unlock(hosts []facts.Access, ask func(keyFile string) ([]byte, er
 	return nil
 }
 
-func (k *keyring) unlock(file string, texts inline, ask func(string) ([]byte, error)) error {
+func (p *Pool) unlockKey(file string, texts inline, ask func(string) ([]byte, error)) error {
 	passphrase, err := ask(file)
 	if err != nil || len(passphrase) == 0 {
 		return err
@@ -68,12 +61,7 @@ func (k *keyring) unlock(file string, texts inline, ask func(string) ([]byte, er
 	} else if err != nil {
 		return unusableKey(file, err)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.keys == nil {
-		k.keys = map[string]ssh.Signer{}
-	}
-	k.keys[file] = signer
+	p.unlocked.Store(file, signer)
 	return nil
 }
 

@@ -29,14 +29,14 @@ type identity struct {
 
 // credentials gathers what can be offered, in order: the named key files, the
 // agent's keys, the default key files. The agent signs until ctx ends.
-func (k *keyring) credentials(ctx context.Context, id identity, texts inline) *credentials {
+func (p *Pool) credentials(ctx context.Context, id identity, texts inline) *credentials {
 	fromAgent := sync.OnceValue(func() []ssh.Signer { return agentKeys(ctx, id.agent) })
 	c := &credentials{texts: texts}
 	for _, file := range id.certFiles {
 		c.addCertificate(file, true)
 	}
 	for _, file := range id.keyFiles {
-		signer, err := k.load(file, texts, fromAgent)
+		signer, err := p.loadKey(file, texts, fromAgent)
 		c.addFile(file, signer, err, true)
 	}
 	if !id.identitiesOnly {
@@ -47,7 +47,7 @@ func (k *keyring) credentials(ctx context.Context, id identity, texts inline) *c
 	if id.useDefaults {
 		needed := len(c.offers)+len(c.locked) == 0
 		for _, name := range defaultKeyFiles {
-			if signer, err := k.load(inHome(name), texts, fromAgent); !errors.Is(err, fs.ErrNotExist) {
+			if signer, err := p.loadKey(inHome(name), texts, fromAgent); !errors.Is(err, fs.ErrNotExist) {
 				c.addFile(inHome(name), signer, err, needed)
 			}
 		}
@@ -58,17 +58,15 @@ func (k *keyring) credentials(ctx context.Context, id identity, texts inline) *c
 
 var errLocked = errors.New("the key is encrypted")
 
-// load returns the key in a file. One that cannot be used as it is, being
+// loadKey returns the key in a file. One that cannot be used as it is, being
 // encrypted, on a hardware token or only the public half, may be in the agent.
-func (k *keyring) load(file string, texts inline, fromAgent func() []ssh.Signer) (ssh.Signer, error) {
-	k.mu.Lock()
-	signer := k.keys[file]
-	k.mu.Unlock()
-	if signer != nil {
-		return signer, nil
+func (p *Pool) loadKey(file string, texts inline, fromAgent func() []ssh.Signer) (ssh.Signer, error) {
+	if signer, ok := p.unlocked.Load(file); ok {
+		return signer.(ssh.Signer), nil
 	}
 	text, err := texts.read(file)
 	if err == nil {
+		var signer ssh.Signer
 		if signer, err = ssh.ParsePrivateKey([]byte(text)); err == nil {
 			return signer, nil
 		}

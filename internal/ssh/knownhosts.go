@@ -116,16 +116,9 @@ var literalBrackets = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `\`, `\\`)
 
 // matchList reports whether name matches one of the patterns, and none that begins with "!".
 func matchList(patterns []string, name string) bool {
-	matched := false
-	for _, pattern := range patterns {
-		if pattern, negated := strings.CutPrefix(pattern, "!"); match(pattern, name) {
-			if negated {
-				return false
-			}
-			matched = true
-		}
-	}
-	return matched
+	matches := func(pattern string) bool { return match(pattern, name) }
+	excludes := func(pattern string) bool { return strings.HasPrefix(pattern, "!") && matches(pattern[1:]) }
+	return slices.ContainsFunc(patterns, matches) && !slices.ContainsFunc(patterns, excludes)
 }
 
 func match(pattern, name string) bool {

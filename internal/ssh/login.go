@@ -14,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/remote"
 )
 
 const (
@@ -88,7 +89,7 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
-	keys := p.unlocked.credentials(ctx, h.identity, texts)
+	keys := p.credentials(ctx, h.identity, texts)
 	if len(keys.offers) == 0 {
 		return nil, h.noKey(keys)
 	}
@@ -100,7 +101,7 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	conn := &Conn{hop: h, via: via, handshakes: make(chan struct{}, maxHandshakes)}
 	socket, err := conn.open(ctx, p.lifetime)
 	if err != nil {
-		if Prohibited(err) {
+		if remote.Prohibited(err) {
 			via.Retire()
 		}
 		return nil, h.unreachable(ctx, err)

@@ -32,7 +32,7 @@ type Pool struct {
 	end        context.CancelCauseFunc
 	maxIdle    time.Duration
 	maxKept    int
-	unlocked   keyring
+	unlocked   sync.Map // the ssh.Signer of each key file whose passphrase was given
 	readInline InlineReader
 	bastions   singleflight.Group
 
@@ -205,6 +205,7 @@ type sharedLogin struct {
 	keys string
 }
 
+// share logs in to a bastion, unless there is a connection to it already.
 func (p *Pool) share(h *hop, keys string) (login sharedLogin, err error) {
 	if login = (sharedLogin{p.take(h), keys}); login.conn == nil {
 		// Many nodes wait for this login, so it must outlive the first of them.

@@ -9,24 +9,21 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/crypto/ssh"
-
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
 
 // unreachable explains a failure to open a connection to h.
 func (h *hop) unreachable(ctx context.Context, err error) error {
 	// A bastion reports its own connect error, as text.
-	var relayed string
-	if rejection, ok := errors.AsType[*ssh.OpenChannelError](err); ok {
-		relayed = strings.ToLower(rejection.Message)
-	}
+	refusal, _ := errors.AsType[remote.RefusedError](err)
+	relayed := strings.ToLower(refusal.Reason)
 	_, lookup := errors.AsType[*net.DNSError](err)
 	netErr, _ := errors.AsType[net.Error](err)
 	switch {
-	case Prohibited(err):
+	case remote.Prohibited(err):
 		return fault.New(spec.CodeSSHForwarding, "on the bastion, set `AllowTcpForwarding yes` in /etc/ssh/sshd_config, check PermitOpen and the key's options, and reload sshd",
 			"%s does not allow forwarding to %s", h.via, h.address())
 	case lookup, strings.Contains(relayed, "name"), strings.Contains(relayed, "no such host"):

@@ -48,7 +48,7 @@ func (c *Conn) Output(ctx context.Context, script string) (string, error) {
 
 func (c *Conn) run(ctx context.Context, script string) ([]byte, error) {
 	session, err := c.client.NewSession()
-	if Rejected(err) {
+	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("open a session: %w", err)

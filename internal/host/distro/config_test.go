@@ -13,6 +13,7 @@ func TestFoldersAreReadFromConfigsAsPeopleWriteThem(t *testing.T) {
 		file, text, want string
 	}{
 		{k3s, "config.yaml", "\ufeff# data-dir: /old\r\n\"data-dir\": '/data/my k3s/' # moved\r\n", "/data/my k3s"},
+		{k3s, "config.yaml", "data-dir: /old\ndata-dir: /data/k3s\n", "/data/k3s"},
 		{k3s, "k3s.service", "ExecStart=/usr/local/bin/k3s \\\n    server \\\n\t'--data-dir' \\\n\t'/data/my k3s' \\\n", "/data/my k3s"},
 		{k3s, "k3s.service", "#--data-dir /old\nExecStart=/usr/local/bin/k3s server -d /data/k3s\n", "/data/k3s"},
 		{k3s, "k3s.service", "ExecStart=/usr/local/bin/k3s agent '--data-dir=/data/my k3s'\n", "/data/my k3s"},
