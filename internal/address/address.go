@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +14,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // maxLength is far above any real address. It bounds the parser's work.
@@ -155,13 +156,36 @@ func (a Address) Type() string {
 	return name
 }
 
+// Level is one module or resource on the path to an address.
+type Level struct {
+	// All is its address without its own key, and Instance is with that key, if it has one.
+	All, Instance Address
+	Key           string
+}
+
+// Levels returns the modules around a, outermost first, and then its resource.
+func (a Address) Levels() []Level {
+	var levels []Level
+	for i, m := range a.Modules {
+		levels = append(levels, Level{Address{Modules: append(a.Modules[:i:i], Step{Name: m.Name})}, Address{Modules: a.Modules[:i+1]}, m.Key})
+	}
+	if a.Resource.Name != "" {
+		levels = append(levels, Level{Address{a.Modules, Step{Name: a.Resource.Name}}, a, a.Resource.Key})
+	}
+	return levels
+}
+
+// Enclosing returns every address that covers a, from the widest to a itself.
+func (a Address) Enclosing() []string {
+	var all []string
+	for _, level := range a.Levels() {
+		all = append(all, level.All.String(), level.Instance.String())
+	}
+	return all
+}
+
 // Keys returns the instance keys in the address, outermost first.
 func (a Address) Keys() []string {
-	var keys []string
-	for _, s := range append(slices.Clone(a.Modules), a.Resource) {
-		if s.Key != "" {
-			keys = append(keys, s.Key)
-		}
-	}
-	return keys
+	keys := lists.Map(a.Modules, func(m Step) string { return m.Key })
+	return lists.Filter(append(keys, a.Resource.Key), func(key string) bool { return key != "" })
 }

@@ -1,6 +1,10 @@
 package address
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/lists"
+)
 
 // Covers reports whether b is a, or lies inside it. As with -target, only the last step stands for
 // all of its instances: module.m covers module.m[0].x.y, but module.m.x.y does not.
@@ -17,11 +21,9 @@ func (s Step) covers(t Step) bool { return s.Name == t.Name && (s.Key == "" || s
 
 // Covered reports whether any of the patterns covers addr. What does not parse covers nothing.
 func Covered(patterns []string, addr string) bool {
-	b, err := Parse(addr)
-	return err == nil && slices.ContainsFunc(patterns, func(pattern string) bool {
-		a, err := Parse(pattern)
-		return err == nil && a.Covers(b)
-	})
+	targets, _ := ParseAll(patterns...)
+	a, err := Parse(addr)
+	return err == nil && Scope{Targets: targets}.Covers(a)
 }
 
 // Scope is the rule by which terraform.all, terraform.targets and terraform.keep choose what is destroyed.
@@ -59,4 +61,34 @@ func narrowest(patterns []Address, a Address) (best Address, found bool) {
 		}
 	}
 	return best, found
+}
+
+// Index finds the addresses of a list that patterns cover. It parses each address once,
+// where asking Covered about every node and resource of a large cluster takes a minute.
+type Index struct {
+	addresses []string
+	byPattern map[string][]int
+}
+
+// NewIndex leaves out what does not parse.
+func NewIndex(addresses []string) Index {
+	x := Index{addresses, map[string][]int{}}
+	for i, text := range addresses {
+		a, _ := Parse(text)
+		for _, pattern := range a.Enclosing() {
+			x.byPattern[pattern] = append(x.byPattern[pattern], i)
+		}
+	}
+	return x
+}
+
+// Under returns the addresses that any of the patterns covers, in the list's order.
+func (x Index) Under(patterns ...string) []string {
+	var at []int
+	parsed, _ := ParseAll(patterns...)
+	for _, pattern := range parsed {
+		at = append(at, x.byPattern[pattern.String()]...)
+	}
+	slices.Sort(at)
+	return lists.Map(slices.Compact(at), func(i int) string { return x.addresses[i] })
 }

@@ -30,7 +30,7 @@ func (p Plan) Sparing(addresses []string) Plan {
 	return p
 }
 
-// asksFor tells the changes that a terraform section names, itself or through their owner.
+// asksFor returns a test of whether a terraform section targets a change, directly or through its owner.
 func (p Plan) asksFor(t *spec.Terraform) func(facts.Change) bool {
 	if t == nil || p.Goal == Apply {
 		return func(facts.Change) bool { return t != nil }

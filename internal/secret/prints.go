@@ -28,7 +28,7 @@ const (
 	maxPrints = 8192
 	// hashed is how much of a long secret is looked for, which bounds the work for each byte of text.
 	hashed = 32
-	// guessable secrets are shorter than this. They get 16 bits, which too many guesses fit to confirm one.
+	// guessable secrets are shorter than this. Their prints keep only 16 bits, so a match cannot confirm a guess.
 	guessable = 16
 )
 

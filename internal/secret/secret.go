@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sundown/sundown/internal/prose"
 )
@@ -23,8 +24,8 @@ const Redacted = "(redacted)"
 
 var (
 	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|webhook|kube_?config_?(yaml|raw)|kube_config|(^|_)(key|pass|auth)$|(api|private|access)_?key|user_?data|conn_str`)
-	// harmless are the keys that only refer to a secret, or stand beside one.
-	harmless = regexp.MustCompile(`(?i)^(id|cluster_id|name)$|_(path|file|name)$`)
+	// notSecret matches the keys that only refer to a secret, or stand beside one.
+	notSecret = regexp.MustCompile(`(?i)^(id|cluster_id|name)$|_(path|file|name)$`)
 	// secretShape catches secrets that we never saw. Each group is what stays of one.
 	secretShape = regexp.MustCompile(`(?i)(--(?:token|password)[= ])\S+|(/v3/import/)[\w-]+|(bearer )\S+|(\b\w*(?:token|password|secret)\w*=)\S+|` +
 		`(://)[^/\s@]*:[^/\s@]*(@)|\b(?:token-|kubeconfig-)[\w-]+:\w+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`)
@@ -56,7 +57,7 @@ func (s Set) AddNamed(keys []string, value string) {
 
 // Named reports whether the keys that lead to a value sound secret.
 func Named(keys ...string) bool {
-	return len(keys) > 0 && !harmless.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString)
+	return len(keys) > 0 && !notSecret.MatchString(keys[len(keys)-1]) && slices.ContainsFunc(keys, secretName.MatchString)
 }
 
 // AddEnvironment learns the secrets among this process's variables, and Sundown's own.
@@ -81,4 +82,41 @@ func (s Set) Redact(text string) string {
 		pairs = append(pairs, secret, Redacted)
 	}
 	return secretShape.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1$2$3$4$5"+Redacted+"$6")
+}
+
+const temporalCredential = `TEMPORAL_(API_KEY|TLS_CLIENT_KEY_DATA|CODEC_AUTH|GRPC_META_.+)`
+
+var (
+	// credential matches the variables whose values let their holder start and approve runs.
+	credential = regexp.MustCompile(`^` + temporalCredential + `$`)
+	// own matches those that are for Sundown alone.
+	own = regexp.MustCompile(`^(` + temporalCredential + `|SUNDOWN_WEBHOOK_URL)$`)
+	// remembered holds the secrets that are not in the environment. Like the environment, it is global.
+	remembered sync.Map
+)
+
+// Remember has AddEnvironment learn a secret that the environment does not hold, or no longer.
+func Remember(secret string) { remembered.Store(secret, true) }
+
+// WithholdCredentials takes Temporal's credentials out of the environment, which a kubeconfig's plugins would inherit.
+// Temporal's configuration must have been read.
+func WithholdCredentials() error {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); credential.MatchString(name) {
+			Remember(value)
+			if err := os.Unsetenv(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Environ is the environment for Terraform or a hook. It lacks Sundown's own secrets, even in a
+// command that starts no worker and so has not taken them out.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return own.MatchString(name)
+	})
 }

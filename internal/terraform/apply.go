@@ -21,7 +21,7 @@ import (
 // The plan that it returns beside the facts holds secrets, and is nil if none could be made.
 func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.ResourceName) (found facts.Terraform, saved *tfjson.Plan, err error) {
 	found, err = withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
-		p, err := planApply(tf, ctx)
+		p, err := planApply(ctx, tf)
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.Resour
 	return found, saved, err
 }
 
-// Pass is how far one call of Apply may go.
+// Pass limits what one call of Apply may do.
 type Pass struct {
 	// MachinesOnly limits it to the new machines and what they need. A machine that needs a change to
 	// a cluster resource is left for later.
@@ -50,17 +50,17 @@ type Pass struct {
 	Repeated bool
 }
 
-// Apply plans afresh, and applies that plan if the job covers it. It returns only when Terraform has ended.
+// Apply makes a new plan, and applies it if the job approves all of it. It returns only when Terraform has ended.
 func Apply(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, pass Pass, progress func(string)) (facts.TerraformResult, error) {
 	// A plan that fails is not retried, or the next attempt could not be told from one after a crash.
 	tf, err := cli.New(cfg, spec.CodeTerraformPlan, progress)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return withJobState(tf, ctx, job, func(st *state.State) (facts.TerraformResult, error) { return apply(tf, ctx, st, job, pass) })
+	return withJobState(ctx, tf, job, func(st *state.State) (facts.TerraformResult, error) { return apply(ctx, tf, st, job, pass) })
 }
 
-func apply(tf *cli.Runner, ctx context.Context, st *state.State, job facts.TerraformJob, pass Pass) (facts.TerraformResult, error) {
+func apply(ctx context.Context, tf *cli.Runner, st *state.State, job facts.TerraformJob, pass Pass) (facts.TerraformResult, error) {
 	if !createdByJob(job, st) {
 		if err := st.CheckLineage(job.Lineage); err != nil {
 			return facts.TerraformResult{}, err
@@ -71,7 +71,7 @@ func apply(tf *cli.Runner, ctx context.Context, st *state.State, job facts.Terra
 		return facts.TerraformResult{}, fault.New(spec.CodeTerraformPartial, fixPartial(tf),
 			"an earlier apply was cut off, and may have begun to create %s", few(pending))
 	}
-	p, err := planApply(tf, ctx, triggeredReplacements(job, st, tf.Config)...)
+	p, err := planApply(ctx, tf, triggeredReplacements(job, st, tf.Config)...)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
@@ -81,24 +81,24 @@ func apply(tf *cli.Runner, ctx context.Context, st *state.State, job facts.Terra
 	// The whole plan is checked first, so that no machine is made for a plan that could not go on.
 	unapproved, err := unapprovedChanges(tf, p, st, job)
 	if err == nil && len(unapproved) == 0 && pass.MachinesOnly {
-		if p, err = planNewMachines(tf, ctx, p); err == nil {
+		if p, err = planNewMachines(ctx, tf, p); err == nil {
 			unapproved, err = unapprovedChanges(tf, p, st, job)
 		}
 	}
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	needsApproval := facts.TerraformResult{Unapproved: unapproved}
+	result := facts.TerraformResult{Unapproved: unapproved}
 	if len(p.changes()) > 0 {
-		needsApproval.Reconfigured = changedDigest(tf, job.Configuration)
+		result.Reconfigured = changedDigest(tf, job.Configuration)
 	}
-	if needsApproval.NeedsApproval() {
-		return needsApproval, nil
+	if result.NeedsApproval() {
+		return result, nil
 	}
-	return applyChanges(tf, ctx, p)
+	return applyChanges(ctx, tf, p)
 }
 
-// unconfirmedNotFound returns those of the objects that the run has yet to take for gone.
+// unconfirmedNotFound returns those of the instances whose absence the run has not accepted yet.
 func unconfirmedNotFound(j facts.TerraformJob, notFound []*state.Instance, pass Pass) []facts.Change {
 	var changes []facts.Change
 	approved := state.ApprovedByKey(j)
@@ -123,9 +123,9 @@ func unapprovedChanges(tf *cli.Runner, p *applyPlan, st *state.State, job facts.
 }
 
 // planNewMachines narrows the whole plan to its new machines.
-func planNewMachines(tf *cli.Runner, ctx context.Context, whole *applyPlan) (*applyPlan, error) {
+func planNewMachines(ctx context.Context, tf *cli.Runner, whole *applyPlan) (*applyPlan, error) {
 	made := whole.where(plannedChange.createsMachine)
-	p, err := planTargets(tf, ctx, whole, made)
+	p, err := planTargets(ctx, tf, whole, made)
 	if err != nil || !slices.ContainsFunc(p.instances, plannedChange.changesCluster) {
 		return p, err
 	}
@@ -133,18 +133,18 @@ func planNewMachines(tf *cli.Runner, ctx context.Context, whole *applyPlan) (*ap
 	var free []*state.Instance
 	for _, block := range lists.Distinct(lists.Map(made, func(o *state.Instance) string { return o.Block })...) {
 		siblings := lists.Filter(made, func(o *state.Instance) bool { return o.Block == block })
-		if p, err = planTargets(tf, ctx, whole, siblings); err != nil {
+		if p, err = planTargets(ctx, tf, whole, siblings); err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(p.instances, plannedChange.changesCluster) {
 			free = append(free, siblings...)
 		}
 	}
-	return planTargets(tf, ctx, whole, free)
+	return planTargets(ctx, tf, whole, free)
 }
 
-// planTargets plans for the machines, and for every move, without which Terraform takes no target.
-func planTargets(tf *cli.Runner, ctx context.Context, whole *applyPlan, machines []*state.Instance) (*applyPlan, error) {
+// planTargets plans for the machines. It targets every pending move too, or Terraform would refuse the targets.
+func planTargets(ctx context.Context, tf *cli.Runner, whole *applyPlan, machines []*state.Instance) (*applyPlan, error) {
 	if len(machines) == 0 {
 		return &applyPlan{}, nil
 	}
@@ -161,12 +161,12 @@ func planTargets(tf *cli.Runner, ctx context.Context, whole *applyPlan, machines
 			opts = append(opts, tfexec.Replace(e.Address))
 		}
 	}
-	return planApply(tf, ctx, opts...)
+	return planApply(ctx, tf, opts...)
 }
 
 // applyChanges applies the saved plan. What Terraform was creating when it was cut off, or when a call
 // to the provider timed out, may exist without a record, and would be made twice.
-func applyChanges(tf *cli.Runner, ctx context.Context, p *applyPlan) (facts.TerraformResult, error) {
+func applyChanges(ctx context.Context, tf *cli.Runner, p *applyPlan) (facts.TerraformResult, error) {
 	changes := p.changes()
 	if len(changes) == 0 {
 		return facts.TerraformResult{}, nil
@@ -174,7 +174,7 @@ func applyChanges(tf *cli.Runner, ctx context.Context, p *applyPlan) (facts.Terr
 	creating := state.Addresses(p.where(func(e plannedChange) bool { return e.action.Creates() }))
 	err := tf.Apply(ctx)
 	if failed, ok := errors.AsType[spec.Problem](err); ok && failed.Code == spec.CodeTerraformFailed && len(creating) > 0 {
-		err = fault.New(spec.CodeTerraformPartial, "put that right; "+fixPartial(tf), "%s; the plan was to create %s", failed.Message, few(creating))
+		err = fault.New(spec.CodeTerraformPartial, "fix that; "+fixPartial(tf), "%s; the plan was to create %s", failed.Message, few(creating))
 	}
 	if err != nil {
 		return facts.TerraformResult{}, err

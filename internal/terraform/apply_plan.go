@@ -14,17 +14,17 @@ import (
 	"github.com/sundown/sundown/internal/terraform/state"
 )
 
-// applyPlan is a saved plan of an ordinary apply.
+// applyPlan is a saved plan of `terraform apply`.
 type applyPlan struct {
 	saved *tfjson.Plan
-	// instances are all the managed objects in the plan, changed or not.
+	// instances are all the managed instances in the plan, changed or not.
 	instances []plannedChange
 	// outputs are the names of those that change.
 	outputs  []string
 	revision string
 }
 
-// plannedChange is one object in a plan. Its attributes are the refreshed ones, and nil if it is yet to be created.
+// plannedChange is one instance in a plan. Its attributes are the refreshed ones, and nil if it is yet to be created.
 type plannedChange struct {
 	*state.Instance
 	// action is empty if nothing happens to it.
@@ -35,8 +35,8 @@ type plannedChange struct {
 	triggered bool
 }
 
-// planApply makes and reads an ordinary plan.
-func planApply(tf *cli.Runner, ctx context.Context, opts ...tfexec.PlanOption) (*applyPlan, error) {
+// planApply makes and reads the plan of `terraform apply`.
+func planApply(ctx context.Context, tf *cli.Runner, opts ...tfexec.PlanOption) (*applyPlan, error) {
 	saved, err := tf.PlanApply(ctx, opts...)
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func newPlannedChange(rc *tfjson.ResourceChange) (e plannedChange, err error) {
 	return e, nil
 }
 
-// createsMachine reports whether the entry creates or replaces a machine, whose address may be unknown yet.
+// createsMachine reports whether a machine is created or replaced. Its address may not be known yet.
 func (e plannedChange) createsMachine() bool {
 	input, _ := e.unknown["input"].(map[string]any)
 	made := state.Instance{Type: e.Type, Attributes: e.after}
@@ -105,7 +105,7 @@ func (p *applyPlan) where(match func(plannedChange) bool) []*state.Instance {
 	return found
 }
 
-// found returns the objects that exist already, as the refresh found them.
+// found returns the instances that exist already, as the refresh found them.
 func (p *applyPlan) found() []*state.Instance {
 	return p.where(func(e plannedChange) bool { return e.Attributes != nil })
 }
@@ -120,7 +120,7 @@ func (p *applyPlan) notFound(st *state.State) []*state.Instance {
 	return lists.Filter(st.Instances, func(o *state.Instance) bool { return !found[o.Key] && o.Deposed == "" })
 }
 
-// changes are sorted by address.
+// changes returns every change in the plan, sorted by address.
 func (p *applyPlan) changes() []facts.Change {
 	var list []facts.Change
 	for _, e := range p.instances {
@@ -143,13 +143,13 @@ func (p *applyPlan) changes() []facts.Change {
 	return sortChanges(list)
 }
 
-// declared leaves out what the plan only deletes or forgets.
+// declared returns the instances that the configuration still declares.
 func (p *applyPlan) declared() []*state.Instance {
 	return p.where(func(e plannedChange) bool { return e.after != nil })
 }
 
-// removedOrNotFound returns what the plan removes or has lost, less what cannot be a machine whatever its type:
-// a file that this checkout lacks, and what is made from an RKE cluster, which needs its machines first.
+// removedOrNotFound returns what the plan deletes or did not find. It leaves out what cannot be a machine: a local file that
+// this checkout lacks, and whatever depends on an RKE cluster, since that needs its machines first.
 func (p *applyPlan) removedOrNotFound(st *state.State) []*state.Instance {
 	lost := lists.Filter(p.notFound(st), func(o *state.Instance) bool { return facts.ProviderOf(o.Address) != "local" })
 	rkes := lists.Filter(st.Instances, func(o *state.Instance) bool { return o.Type == state.RKEType })

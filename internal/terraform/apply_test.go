@@ -171,7 +171,7 @@ func TestAnApplyThatCreatesIsNeverRepeatedUnasked(t *testing.T) {
 	f := written(t, tools.OpenTofu, `
 resource "terraform_data" "vm" {
   input = { password = "swordfish-9" }
-  provisioner "local-exec" { command = "echo ${self.input.password}; test -e mended" }
+  provisioner "local-exec" { command = "echo ${self.input.password}; test -e fixed" }
 }`)
 	found := f.propose()
 
@@ -185,7 +185,7 @@ resource "terraform_data" "vm" {
 	assert.Contains(t, f.applyFailure(found, Pass{Repeated: true}, spec.CodeTerraformPartial).Message, "terraform_data.vm", "it is half made")
 
 	// What the failure left is tainted, and nobody has approved its deletion.
-	f.write("mended", "")
+	f.write("fixed", "")
 	found.Changes = f.apply(found, Pass{}).Unapproved
 	assert.Equal(t, []string{"delete-create vm"}, verbs(found.Changes))
 	f.apply(found, Pass{})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
@@ -16,7 +15,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// checkScope has the checks that hold at every stage of a teardown.
+// checkScope runs the checks that every inspection and every destroy must pass.
 func checkScope(tf *cli.Runner, sel state.Selection) error {
 	err := checkKeep(sel.Scope, sel.State, tf.Config)
 	if sel.Scope.All {
@@ -25,7 +24,7 @@ func checkScope(tf *cli.Runner, sel state.Selection) error {
 	return err
 }
 
-// checkKeep refuses what could destroy something that was meant to stay, such as a slip in a key.
+// checkKeep refuses a spec that could destroy something that was meant to stay, as a typo in an instance key could.
 func checkKeep(s state.Scope, st *state.State, c *config.Config) error {
 	for _, target := range s.Targets {
 		if !s.ByMachine && s.Outline.Forgets(target) && st.Contains(target) {
@@ -35,23 +34,20 @@ func checkKeep(s state.Scope, st *state.State, c *config.Config) error {
 	}
 	for _, kept := range s.Keep {
 		block := kept.Block()
+		fix := func() string { return "correct terraform.keep" + nearestAddressHint(kept, st.Instances, c) }
 		switch {
 		case st.Contains(kept):
 		case !c.Declares(kept):
-			return keepMatchesNothing("keep", kept, "nothing in the state or the configuration", st, c)
+			return fault.New(spec.CodeTerraformTargets, fix(), "%s in terraform.keep matches nothing in the state or the configuration", kept)
 		case slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return block.Covers(o.Addr.Block()) && s.Includes(o.Addr) }):
-			return keepMatchesNothing("keep", kept, "no instance in the state", st, c)
+			return fault.New(spec.CodeTerraformTargets, fix(), "%s in terraform.keep matches no instance in the state", kept)
 		}
 	}
 	return nil
 }
 
-func keepMatchesNothing(list string, a address.Address, where string, st *state.State, c *config.Config) error {
-	return fault.New(spec.CodeTerraformTargets, "correct terraform."+list+nearestAddressHint(a, st.Instances, c), "%s in terraform.%s matches %s", a, list, where)
-}
-
-// checkSameMachine refuses a machine whose id went to another before we first looked: the state still
-// has the old name or UUID, and the refresh brought the new one.
+// checkSameMachine refuses a machine whose id was given to another one before preflight: the state has the old name or UUID,
+// and the refresh found the new one.
 func checkSameMachine(tf *cli.Runner, recorded, fresh *state.Instance) error {
 	if recorded == nil || !recorded.IsMachine() {
 		return nil
@@ -68,15 +64,15 @@ func checkSameMachine(tf *cli.Runner, recorded, fresh *state.Instance) error {
 	return nil
 }
 
-func checkDestroyPlan(tf *cli.Runner, t *destroyPlan) error {
+func checkDestroyPlan(tf *cli.Runner, p *destroyPlan) error {
 	var overreach error
-	if along := resourcesIfMany(t.unselected); len(along) > 0 {
+	if along := resourcesIfMany(p.unselected); len(along) > 0 {
 		overreach = fault.New(spec.CodeTerraformOverreach,
-			"add each to terraform.targets to destroy it too, or to terraform.keep to spare it",
+			"add each to terraform.targets to destroy it too, or to terraform.keep to keep it",
 			"Terraform would also destroy what depends on the targets: %s", few(along))
 	}
-	for _, o := range t.planned {
-		if err := checkSameMachine(tf, t.State.ByKey[o.Key], o); err != nil {
+	for _, o := range p.planned {
+		if err := checkSameMachine(tf, p.State.ByKey[o.Key], o); err != nil {
 			return errors.Join(overreach, err)
 		}
 	}
@@ -84,14 +80,14 @@ func checkDestroyPlan(tf *cli.Runner, t *destroyPlan) error {
 }
 
 // resourcesIfMany names whole resources when a message has no room for each instance.
-func resourcesIfMany(objects []*state.Instance) []string {
-	if len(objects) <= maxNames {
-		return state.Addresses(objects)
+func resourcesIfMany(instances []*state.Instance) []string {
+	if len(instances) <= maxNames {
+		return state.Addresses(instances)
 	}
-	return lists.Distinct(lists.Map(objects, (*state.Instance).Resource)...)
+	return lists.Distinct(lists.Map(instances, (*state.Instance).Resource)...)
 }
 
-// checkApplyPlan has the checks that hold whatever was approved.
+// checkApplyPlan runs the checks that an apply must pass, whatever was approved.
 func checkApplyPlan(tf *cli.Runner, p *applyPlan, st *state.State) error {
 	var problems []error
 	if n := len(p.changes()); n > maxChanges {

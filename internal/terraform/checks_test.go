@@ -73,7 +73,7 @@ func TestALongOverreachIsListedByResource(t *testing.T) {
 
 func TestMoreChangesThanAnApprovalHoldsAreRefused(t *testing.T) {
 	sel := selectionOf(t, stateOf(t, tfstate.Cloud(maxChanges/8)...), spec.Terraform{All: true})
-	_, err := planDestroy(new(cli.Runner), t.Context(), sel, nil)
+	_, err := planDestroy(t.Context(), new(cli.Runner), sel, nil)
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformTargets).Message, "5003")
 }
 

@@ -3,6 +3,8 @@ package terraform
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
@@ -12,7 +14,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Destroy destroys what both cfg and the job cover. It can be repeated, and returns only when Terraform has ended.
+// Destroy destroys what both the spec and the job cover. It can be repeated, and returns only when Terraform has ended.
 func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, checkpoint Checkpoint, progress func(string)) (facts.TerraformResult, error) {
 	sc, scopeErr := state.ParseScope(cfg)
 	if len(job.Machines) > 0 {
@@ -22,61 +24,170 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, ch
 	if err := errors.Join(scopeErr, err); err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return withJobState(tf, ctx, job, func(st *state.State) (facts.TerraformResult, error) {
+	return withJobState(ctx, tf, job, func(st *state.State) (facts.TerraformResult, error) {
 		if err := st.CheckLineage(job.Lineage); err != nil {
 			return facts.TerraformResult{}, err
 		}
 		sc.Outline = tf.Outline()
 		sel := state.SelectApproved(job, sc, st)
-		a := newStatusTracker(job, checkpoint)
-		a.markRemoved(st)
-		a.Note(a.statuses())
-		result, err := destroy(tf, ctx, sel, job, a)
-		a.Note(a.statuses())
+		tracker := newStatusTracker(job, checkpoint)
+		tracker.markRemoved(st)
+		tracker.Note(tracker.statuses())
+		result, err := destroy(ctx, tf, sel, job, tracker)
+		tracker.Note(tracker.statuses())
 		result.Spared = state.NoLongerSelected(job, sel)
 		return result, err
 	})
 }
 
-func destroy(tf *cli.Runner, ctx context.Context, sel state.Selection, job facts.TerraformJob, a statusTracker) (facts.TerraformResult, error) {
+func destroy(ctx context.Context, tf *cli.Runner, sel state.Selection, job facts.TerraformJob, tracker statusTracker) (facts.TerraformResult, error) {
 	if err := checkScope(tf, sel); err != nil || len(sel.ToDestroy()) == 0 {
 		return facts.TerraformResult{}, err
 	}
 	targets := sel.TargetsUnlessAll()
-	t, err := planDestroy(tf, ctx, sel, targets)
+	p, err := planDestroy(ctx, tf, sel, targets)
 	if targets == nil && fault.Is(err, spec.CodeTerraformFailed) {
-		// Perhaps it was over something that only reads from the cluster, which is gone by now.
-		t, err = planDestroy(tf, ctx, sel, sel.Targets())
+		// The plan may have failed on a data source in the cluster, which is gone by now. Targets leave those out.
+		p, err = planDestroy(ctx, tf, sel, sel.Targets())
 	}
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	unapproved, err := compareWithApproved(job, t.changes(t.planned))
+	unapproved, err := compareWithApproved(job, p.changes(p.planned))
 	if needsApproval := (facts.TerraformResult{Unapproved: unapproved, Reconfigured: changedDigest(tf, job.Configuration)}); err != nil || needsApproval.NeedsApproval() {
 		return needsApproval, err
 	}
-	notFound, unapproved := a.markNotFound(t, job.ClusterDeleted)
+	notFound, unapproved := tracker.markNotFound(p, job.ClusterDeleted)
 	if len(unapproved) > 0 {
 		return facts.TerraformResult{Unapproved: unapproved}, nil
 	}
 	if len(notFound) > 0 {
-		return facts.TerraformResult{NotFound: notFound, Seeing: providersOf(t.planned)}, nil
+		return facts.TerraformResult{NotFound: notFound, Seeing: providersOf(p.planned)}, nil
 	}
-	if err := applyDestroyPlan(tf, ctx, t, a); err != nil {
+	if err := applyDestroyPlan(ctx, tf, p, tracker); err != nil {
 		return facts.TerraformResult{}, err
 	}
-	return verifyDestroyed(tf, ctx, t, a)
+	return verifyDestroyed(ctx, tf, p, tracker)
 }
 
-func verifyDestroyed(tf *cli.Runner, ctx context.Context, t *destroyPlan, a statusTracker) (facts.TerraformResult, error) {
+func verifyDestroyed(ctx context.Context, tf *cli.Runner, p *destroyPlan, tracker statusTracker) (facts.TerraformResult, error) {
 	st, err := tf.Pull(ctx)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
-	a.markRemoved(st)
-	if left := lists.Filter(t.removed(), func(o *state.Instance) bool { return st.ByKey[o.Key] != nil }); len(left) > 0 {
+	tracker.markRemoved(st)
+	if left := lists.Filter(p.removed(), func(o *state.Instance) bool { return st.ByKey[o.Key] != nil }); len(left) > 0 {
 		return facts.TerraformResult{}, fault.New(spec.CodeTerraformFailed, "make sure that nobody else is applying, then run the same command again",
 			"Terraform reported success, but the state still holds %s", few(state.Addresses(left)))
 	}
-	return facts.TerraformResult{Destroyed: len(t.planned)}, nil
+	return facts.TerraformResult{Destroyed: len(p.planned)}, nil
+}
+
+// Checkpoint carries the status of each approved change from one attempt of Destroy to the next. Only
+// that tells what an earlier attempt destroyed from what the provider no longer finds.
+type Checkpoint struct {
+	// Repeated is set from the second attempt on, and Earlier is what the attempts before recorded.
+	Repeated bool
+	Earlier  facts.Statuses
+	// Note records the statuses. Save does too, and returns only once they would survive a crash.
+	Note func(facts.Statuses)
+	Save func(facts.Statuses) error
+}
+
+// statusTracker follows the status of each approved change during one attempt.
+type statusTracker struct {
+	Checkpoint
+	changes []facts.Change
+	byKey   map[state.Key]*facts.Change
+}
+
+func newStatusTracker(j facts.TerraformJob, checkpoint Checkpoint) statusTracker {
+	tracker := statusTracker{Checkpoint: checkpoint, changes: slices.Clone(j.Approved), byKey: map[state.Key]*facts.Change{}}
+	for i := range tracker.changes {
+		c := &tracker.changes[i]
+		tracker.byKey[state.KeyOf(*c)] = c
+		if i < len(tracker.Earlier) {
+			c.Status = tracker.Earlier[i]
+		} else if tracker.Repeated && c.Status == "" {
+			c.Status = facts.ChangeDestroying
+		}
+	}
+	return tracker
+}
+
+func (tracker statusTracker) statuses() facts.Statuses {
+	return lists.Map(tracker.changes, func(c facts.Change) facts.ChangeStatus { return c.Status })
+}
+
+func (tracker statusTracker) set(status facts.ChangeStatus, instances ...*state.Instance) {
+	for _, o := range instances {
+		if c := tracker.byKey[o.Key]; c != nil {
+			c.Status = status
+		}
+	}
+}
+
+// markRemoved marks what has left the state. If no attempt had begun to destroy it, someone else did.
+func (tracker statusTracker) markRemoved(st *state.State) {
+	for k, c := range tracker.byKey {
+		switch {
+		case st.ByKey[k] != nil, c.Status.Settled():
+		case c.Status == facts.ChangeFound:
+			c.Status = facts.ChangeNotFound
+		default:
+			c.Status = facts.ChangeDestroyed
+		}
+	}
+}
+
+// markNotFound marks what the provider no longer finds because the cluster is gone. It returns the rest of what was not
+// found, for the workflow to decide on, and separately what was never approved.
+func (tracker statusTracker) markNotFound(p *destroyPlan, clusterDeleted bool) (notFound, unapproved []facts.Change) {
+	tracker.set(facts.ChangeFound, p.planned...)
+	for _, o := range p.notFound {
+		switch c := tracker.byKey[o.Key]; {
+		case c == nil:
+			unapproved = append(unapproved, p.changes([]*state.Instance{o})...)
+		case c.Status.Settled():
+		case o.InCluster(), clusterDeleted && o.InRancher():
+			c.Status = c.Status.Absent()
+		default:
+			notFound = append(notFound, *c)
+		}
+	}
+	return notFound, unapproved
+}
+
+// applyDestroyPlan applies the plan, and records the status of each instance even if that fails.
+func applyDestroyPlan(ctx context.Context, tf *cli.Runner, p *destroyPlan, tracker statusTracker) (err error) {
+	tracker.set(facts.ChangeDestroying, p.planned...)
+	if err := tracker.Save(tracker.statuses()); err != nil {
+		tracker.set(facts.ChangeFound, p.planned...)
+		return err
+	}
+	last := map[string]string{}
+	tf.OnApply = func(event, address string) { last[address] = event }
+	if p.stateCopy != nil {
+		err = p.stateCopy.Apply(ctx, p.Selection)
+	} else {
+		err = tf.Apply(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if st, pullErr := tf.Pull(ctx); pullErr == nil { // if not, the next attempt marks them
+		tracker.markRemoved(st)
+	}
+	for _, o := range p.planned {
+		switch {
+		case tracker.byKey[o.Key] == nil, tracker.byKey[o.Key].Status.Settled():
+		case last[o.Address] == "":
+			tracker.set(facts.ChangeFound, o)
+		case last[o.Address] == "apply_complete" && o.Deposed == "":
+			tracker.set(facts.ChangeDestroyed, o) // although the state could not record it
+		}
+	}
+	return err
 }

@@ -3,117 +3,120 @@ package terraform
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/config"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
 
-// destroyPlan is a saved destroy plan, sorted by how it fits a selection.
+// destroyPlan is a saved destroy plan, compared with what was selected.
 type destroyPlan struct {
 	state.Selection
-	// planned are the selected objects that the plan acts on, as the refresh found them.
+	// planned are the selected instances that the plan acts on, as the refresh found them.
 	planned []*state.Instance
 	actions map[state.Key]facts.Action
-	// notFound are the selected objects that the refresh did not find.
+	// notFound are the selected instances that the refresh did not find.
 	notFound []*state.Instance
 	// unselected is the rest of what the plan acts on.
 	unselected []*state.Instance
-	// stateCopy is set when the plan was made on a copy of the state, to spare something.
+	// stateCopy is set when the plan was made on a copy of the state, to keep some dependents.
 	stateCopy *cli.StateCopy
 }
 
-// planDestroy makes and reads the destroy plan for a selection. Targets are as for destroying.
-func planDestroy(tf *cli.Runner, ctx context.Context, sel state.Selection, targets []string) (*destroyPlan, error) {
-	t := &destroyPlan{Selection: sel, actions: map[state.Key]facts.Action{}}
+// planDestroy makes and checks the destroy plan for a selection. With no targets the plan is for the whole state.
+func planDestroy(ctx context.Context, tf *cli.Runner, sel state.Selection, targets []string) (*destroyPlan, error) {
+	p := &destroyPlan{Selection: sel, actions: map[state.Key]facts.Action{}}
 	toDestroy, keptDependents := sel.ToDestroy(), sel.KeptDependents()
 	if len(toDestroy) > maxChanges {
-		return t, fault.New(spec.CodeTerraformTargets, "destroy them in several runs, with narrower terraform.targets",
+		return p, fault.New(spec.CodeTerraformTargets, "destroy them in several runs, with narrower terraform.targets",
 			"%d resources would be destroyed, and one run takes at most %d", len(toDestroy), maxChanges)
 	}
 	var saved *tfjson.Plan
 	var err error
 	switch {
 	case len(toDestroy) == 0:
-		return t, tf.Probe(ctx)
+		return p, tf.Probe(ctx)
 	case len(keptDependents) == 0:
 		saved, err = tf.PlanDestroy(ctx, targets)
 	default:
-		t.stateCopy = tf.NewStateCopy()
-		saved, err = t.stateCopy.Plan(ctx, sel, keptDependents)
+		p.stateCopy = tf.NewStateCopy()
+		saved, err = p.stateCopy.Plan(ctx, sel, keptDependents)
 	}
 	if err != nil {
-		return t, err
+		return p, err
 	}
-	if err := t.classify(saved.ResourceChanges); err != nil {
-		return t, err
+	if err := p.classify(saved.ResourceChanges); err != nil {
+		return p, err
 	}
-	return t, checkDestroyPlan(tf, t)
+	return p, checkDestroyPlan(tf, p)
 }
 
-// classify sorts the plan's changes into planned, gone and overreach.
-func (t *destroyPlan) classify(changes []*tfjson.ResourceChange) error {
+// classify sorts the plan's changes into planned, notFound and unselected.
+func (p *destroyPlan) classify(changes []*tfjson.ResourceChange) error {
 	found := map[state.Key]bool{}
 	for _, rc := range changes {
 		if rc.Mode == tfjson.DataResourceMode || rc.Change.Actions.NoOp() {
 			continue
 		}
-		before, _ := rc.Change.Before.(map[string]any)
-		o, err := state.NewInstance(rc.Address, rc.DeposedKey, rc.Type, before)
+		e, err := newPlannedChange(rc)
 		if err != nil {
 			return err
 		}
-		found[o.Key], found[state.Key{Address: rc.PreviousAddress, Deposed: rc.DeposedKey}] = true, true
-		t.actions[o.Key] = actionOf(rc.Change.Actions)
-		if t.Destroys(o) {
-			t.planned = append(t.planned, o)
+		o := e.Instance
+		found[e.Key], found[e.stateKey], p.actions[e.Key] = true, true, e.action
+		if p.Destroys(o) {
+			p.planned = append(p.planned, o)
 		} else {
-			t.unselected = append(t.unselected, o)
+			p.unselected = append(p.unselected, o)
 		}
 	}
-	t.notFound = lists.Filter(t.ToDestroy(), func(o *state.Instance) bool { return !found[o.Key] })
+	p.notFound = lists.Filter(p.ToDestroy(), func(o *state.Instance) bool { return !found[o.Key] })
 	return nil
 }
 
 // removed is everything that will leave the state.
-func (t *destroyPlan) removed() []*state.Instance { return slices.Concat(t.planned, t.notFound) }
+func (p *destroyPlan) removed() []*state.Instance { return slices.Concat(p.planned, p.notFound) }
 
-// changes are sorted by address. An object that is gone is listed as deleted, since its record is.
-func (t *destroyPlan) changes(objects []*state.Instance) []facts.Change {
+// changes returns the instances' changes, sorted by address. One that was not found counts as deleted from the state.
+func (p *destroyPlan) changes(instances []*state.Instance) []facts.Change {
 	var list []facts.Change
-	for _, o := range objects {
+	for _, o := range instances {
 		list = append(list, facts.Change{
-			Address: o.Address, Deposed: o.Deposed, Action: cmp.Or(t.actions[o.Key], facts.ActionDelete),
-			Identity: o.Identity(), InCluster: o.InCluster(), Owner: t.Owners[o.Key], Status: facts.ChangeFound,
+			Address: o.Address, Deposed: o.Deposed, Action: cmp.Or(p.actions[o.Key], facts.ActionDelete),
+			Identity: o.Identity(), InCluster: o.InCluster(), Owner: p.Owners[o.Key], Status: facts.ChangeFound,
 		})
 	}
 	return sortChanges(list)
 }
 
 // allChanges returns the changes to everything that will leave the state, with what was not found marked so.
-func (t *destroyPlan) allChanges() []facts.Change {
-	gone := t.changes(t.notFound)
+func (p *destroyPlan) allChanges() []facts.Change {
+	gone := p.changes(p.notFound)
 	for i := range gone {
 		gone[i].Status = facts.ChangeNotFound
 	}
-	return sortChanges(append(gone, t.changes(t.planned)...))
+	return sortChanges(append(gone, p.changes(p.planned)...))
 }
 
-func providersOf(objects []*state.Instance) []string {
-	return lists.Distinct(lists.Map(objects, func(o *state.Instance) string { return facts.ProviderOf(o.Address) })...)
+func providersOf(instances []*state.Instance) []string {
+	return lists.Distinct(lists.Map(instances, func(o *state.Instance) string { return facts.ProviderOf(o.Address) })...)
 }
 
-// refreshed returns the state's objects, each as fresh as the plan knows it.
-func (t *destroyPlan) refreshed() []*state.Instance {
-	fresh := state.KeySet(t.planned)
-	return append(lists.Filter(t.State.Instances, func(o *state.Instance) bool { return !fresh[o.Key] }), t.planned...)
+// refreshed returns the state's instances, with the refreshed attributes of those in the plan.
+func (p *destroyPlan) refreshed() []*state.Instance {
+	fresh := state.KeySet(p.planned)
+	return append(lists.Filter(p.State.Instances, func(o *state.Instance) bool { return !fresh[o.Key] }), p.planned...)
 }
 
 // actionOf joins the two verbs of a replacement.
@@ -126,4 +129,65 @@ func sortChanges(list []facts.Change) []facts.Change {
 		return cmp.Or(strings.Compare(a.Address, b.Address), strings.Compare(a.Deposed, b.Deposed))
 	})
 	return list
+}
+
+// notes are what an operator should know before approving.
+func (p *destroyPlan) notes(c *config.Config) []string {
+	var notes []string
+	note := func(format string, names []string) {
+		if len(names) > 0 {
+			notes = append(notes, fmt.Sprintf(format, few(names)))
+		}
+	}
+	leaving := p.removed()
+	staying := lists.Filter(p.State.Instances, func(o *state.Instance) bool { return !p.Destroys(o) })
+	unmatched := lists.Filter(p.Scope.Targets, func(target address.Address) bool { return !p.State.Contains(target) })
+	note("nothing in the state matches %s, so there is nothing to destroy for it", lists.Map(unmatched, address.Address.String))
+	note("deleting a cluster in Rancher also removes what Rancher keeps for it; if it takes these, Terraform will drop them from the state: %s",
+		state.Addresses(lists.Filter(leaving, (*state.Instance).InRancher)))
+	note("deleting a cluster in Rancher also removes what Rancher keeps for it; if it takes these, which are not targets, the next apply creates them again: %s",
+		state.Addresses(lists.Filter(staying, (*state.Instance).InRancher)))
+	note("these live inside a cluster and are not to be destroyed; if their cluster goes, Terraform can no longer refresh them: %s",
+		state.Addresses(lists.Filter(staying, (*state.Instance).InCluster)))
+	note("what is to be destroyed depends on data sources that may fail once the cluster is gone, which would block the last step: %s",
+		state.Addresses(p.clusterDataSources()))
+	if len(staying) > 0 {
+		note("the configuration still declares %s; unless you remove them, the next apply brings them back; until then, outputs may be stale",
+			state.Addresses(lists.Filter(leaving, func(o *state.Instance) bool { return c.Declares(o.Addr) })))
+	}
+	note("kept although they depend on what is destroyed, so the next apply may update or replace them: %s", state.Addresses(p.KeptDependents()))
+	note("kept because something that stays depends on them; one goes only when terraform.targets names it: %s", state.Addresses(p.KeptDependencies()))
+	note("kept because a removed block says not to destroy them: %s", state.Addresses(p.Forgotten()))
+	if gap, last := countGap(leaving, staying); gap != "" {
+		notes = append(notes, fmt.Sprintf("do not lower count afterwards: that would create %s again and destroy the live %s; "+
+			"first renumber with `state mv` or moved blocks, or change to for_each", gap, last))
+	}
+	return notes
+}
+
+func (p *destroyPlan) clusterDataSources() []*state.Instance {
+	later := lists.Filter(p.ToDestroy(), func(o *state.Instance) bool { return !o.InCluster() })
+	return lists.Filter(p.State.DataSources, func(source *state.Instance) bool {
+		return (source.InCluster() || source.InRancher()) &&
+			slices.ContainsFunc(later, func(o *state.Instance) bool { return slices.Contains(o.Dependencies, source.Block) })
+	})
+}
+
+// countGap finds a counted instance that goes while a higher one stays: a machine, if there is one.
+func countGap(leaving, staying []*state.Instance) (gap, last string) {
+	highest := map[string]int{}
+	for _, o := range staying {
+		for _, level := range o.Addr.Levels() {
+			n, _ := strconv.Atoi(level.Key) // 0 for any key but a count index
+			highest[level.All.String()] = max(highest[level.All.String()], n)
+		}
+	}
+	for _, o := range slices.Concat(lists.Filter(leaving, (*state.Instance).IsMachine), leaving) {
+		for _, level := range o.Addr.Levels() {
+			if n, err := strconv.Atoi(level.Key); err == nil && highest[level.All.String()] > n {
+				return level.Instance.String(), fmt.Sprintf("%s[%d]", level.All, highest[level.All.String()])
+			}
+		}
+	}
+	return "", ""
 }

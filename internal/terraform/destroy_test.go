@@ -34,7 +34,7 @@ func TestDestroyTakesTheTargetsAndCanBeRepeated(t *testing.T) {
 	})
 }
 
-func TestAnotherObjectOrStateThanTheApprovedIsRefused(t *testing.T) {
+func TestAnotherResourceOrStateThanTheApprovedIsRefused(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.OpenTofu, clusterAndVMs)
 	before, found, original := f.ids(), f.inspect(), f.read("terraform.tfstate")
@@ -81,7 +81,7 @@ func TestANarrowedSpecDestroysOnlyWhatBothCover(t *testing.T) {
 	f.lost(before, vms[1])
 }
 
-func TestAFailedApplyTellsNoSecretAndTheRetryFinishes(t *testing.T) {
+func TestAFailedApplyRevealsNoSecretAndTheRetryFinishes(t *testing.T) {
 	t.Setenv("CLOUD_API_TOKEN", "hush-environment")
 	t.Setenv("TF_VAR_from_env", `["hush-variable"]`)
 	f := written(t, tools.Terraform, `
@@ -94,7 +94,7 @@ resource "terraform_data" "cluster" {
   input = { registration_token = "hush-unflagged", other = sensitive("hush-marked") }
   provisioner "local-exec" {
     when    = destroy
-    command = "test -e mended || { cat leak; echo $CLOUD_API_TOKEN the reason; exit 1; }"
+    command = "test -e fixed || { cat leak; echo $CLOUD_API_TOKEN the reason; exit 1; }"
   }
   LOGGED
 }
@@ -112,7 +112,7 @@ resource "terraform_data" "vm" {
 	assert.Regexp(t, `terraform_data.cluster.*\(redacted\) the reason`, p.Message)
 	assert.NotContains(t, p.Message, "hush")
 	f.lost(before, data("vm")...)
-	f.write("mended", "")
+	f.write("fixed", "")
 	assert.Equal(t, facts.TerraformResult{Destroyed: 1}, f.destroy(inspected))
 	f.lost(before, data("vm", "cluster")...)
 }

@@ -64,7 +64,7 @@ func folderThatReads(t *testing.T) *folder {
 func (f *folder) configuration() string {
 	tf, err := cli.New(f.cfg, spec.CodeTerraformPlan, cli.NoProgress)
 	require.NoError(f, err)
-	return tf.ConfigDigest()
+	return tf.Digest(tf.Config)
 }
 
 func TestTheConfigurationIsWhatTerraformReadsAndNothingElse(t *testing.T) {
@@ -110,7 +110,7 @@ output "o" { value = [fileexists("inventory.ini"), fileset("conf", "*.yaml")] }`
 	assert.NotEqual(t, was, f.configuration())
 }
 
-func TestAnEditAfterThePlanHoldsADestroyAndAnApply(t *testing.T) {
+func TestAnEditAfterThePlanStopsADestroyAndAnApply(t *testing.T) {
 	t.Parallel()
 	f := written(t, tools.Terraform, clusterAndVMs+`resource "terraform_data" "agent" { input = file("boot.sh") }`)
 	f.write("boot.sh", "one")

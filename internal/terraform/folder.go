@@ -12,7 +12,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// SurveyFolder is SurveyState for the state of a root module, in whatever backend.
+// SurveyFolder reads one cluster from the state of a root module, in whatever backend.
 func SurveyFolder(ctx context.Context, cfg spec.Terraform, resource string) (v state.Survey, err error) {
 	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
 	if err != nil {
@@ -48,7 +48,7 @@ func ReadSettings(cfg spec.Terraform) (state.Settings, error) {
 	return tf.Settings(), nil
 }
 
-// Secrets returns those of a root module's variables and state, as far as they can be read.
+// Secrets returns the secrets in a root module's variables and state, as far as they can be read.
 func Secrets(ctx context.Context, cfg spec.Terraform) (secret.Set, error) {
 	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
 	if err != nil {

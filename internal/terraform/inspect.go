@@ -15,8 +15,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it got to.
-// The targets and the other names that match nothing are among the facts, and are no error.
+// Inspect says what Destroy would do, and changes nothing. With an error, it returns the facts that it had found by then.
+// The targets and the other names that match nothing are among the facts, and are not an error.
 func Inspect(ctx context.Context, cfg spec.Terraform, others ...facts.ResourceName) (facts.Terraform, error) {
 	sc, err := state.ParseScope(cfg)
 	targets := lists.Map(cfg.Targets, func(target string) facts.ResourceName { return facts.ResourceName{Address: target} })
@@ -36,7 +36,7 @@ func InspectMachines(ctx context.Context, cfg spec.Terraform, machines []string,
 	})
 	found, err := inspectScope(ctx, cfg, sc, err, slices.Concat(others, targets))
 	if kept := lists.Filter(machines, func(m string) bool { return address.Covered(cfg.Keep, m) }); len(kept) > 0 {
-		found.Notes = append(found.Notes, "terraform.keep spares "+few(kept)+", which will stay")
+		found.Notes = append(found.Notes, "terraform.keep covers "+few(kept)+", which will stay")
 	}
 	return found, err
 }
@@ -49,11 +49,11 @@ func inspectScope(ctx context.Context, cfg spec.Terraform, sc state.Scope, scope
 	}
 	return withExistingState(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
 		sc.Outline = tf.Outline()
-		return inspectSelection(tf, ctx, state.Select(sc, st), names, found)
+		return inspectSelection(ctx, tf, state.Select(sc, st), names, found)
 	})
 }
 
-// withExistingState is examine for a state that should be there. If it or its workspace is not, the facts say so.
+// withExistingState is withFacts for a state that should exist. A missing state or workspace is reported in the facts.
 func withExistingState(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *state.State, *facts.Terraform) error) (facts.Terraform, error) {
 	found, err := withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
 		found.Missing = tf.MissingState(ctx, st)
@@ -65,7 +65,7 @@ func withExistingState(ctx context.Context, cfg spec.Terraform, body func(*cli.R
 	return found, err
 }
 
-// withFacts holds the module while body adds to the facts that its state gives.
+// withFacts reads the state, and lets body add to the facts that it gives.
 func withFacts(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *state.State, *facts.Terraform) error) (found facts.Terraform, err error) {
 	tf, err := cli.New(cfg, spec.CodeTerraformPlan, cli.NoProgress)
 	if err != nil {
@@ -78,7 +78,7 @@ func withFacts(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *
 		}
 		err := body(tf, st, &found)
 		if found.Secrets = state.Fingerprints(st); len(found.Changes) > 0 {
-			found.Configuration = tf.ConfigDigest()
+			found.Configuration = tf.Digest(tf.Config)
 		}
 		return err
 	})
@@ -89,7 +89,7 @@ func withFacts(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *
 // maxChanges keeps an approval inside one payload.
 const maxChanges = 5000
 
-// limitSize refuses facts that could not be handed over: long addresses, or a state with very many machines, can make them so.
+// limitSize refuses facts that are too large for a Temporal payload, as long addresses or very many machines can make them.
 func limitSize(found facts.Terraform) (facts.Terraform, error) {
 	payload, err := json.Marshal(found)
 	if len(payload) <= facts.MaxPayload {
@@ -97,21 +97,21 @@ func limitSize(found facts.Terraform) (facts.Terraform, error) {
 	}
 	return facts.Terraform{Lineage: found.Lineage, Serial: found.Serial, Workspace: found.Workspace},
 		fault.New(spec.CodeTerraformPlan, "take it in several smaller runs, or move other machines to a state of their own",
-			"the plan's %d changes, %d spared resources and %d machines take %d KiB to list, and one run holds at most %d KiB",
+			"the plan's %d changes, %d kept resources and %d machines take %d KiB to list, and one run holds at most %d KiB",
 			len(found.Changes), len(found.Kept), len(found.Machines), len(payload)>>10, facts.MaxPayload>>10)
 }
 
-func inspectSelection(tf *cli.Runner, ctx context.Context, sel state.Selection, names []facts.ResourceName, found *facts.Terraform) error {
-	t, err := planDestroy(tf, ctx, sel, sel.TargetsUnlessAll())
-	found.Changes, found.Seeing = t.allChanges(), providersOf(t.planned)
+func inspectSelection(ctx context.Context, tf *cli.Runner, sel state.Selection, names []facts.ResourceName, found *facts.Terraform) error {
+	p, err := planDestroy(ctx, tf, sel, sel.TargetsUnlessAll())
+	found.Changes, found.Seeing = p.allChanges(), providersOf(p.planned)
 	found.Kept, found.Needed = sel.KeptAddresses(), sel.NeededAddresses()
-	found.Machines = state.Machines(t.refreshed(), sel.State.DataSources)
-	found.Notes = t.notes(tf.Config)
+	found.Machines = state.Machines(p.refreshed(), sel.State.DataSources)
+	found.Notes = p.notes(tf.Config)
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}
-	checkNames(tf, ctx, sel.Scope, sel.State, names, found)
-	// A trial that failed lists no changes, which must not pass for machines that are gone.
+	checkNames(ctx, tf, sel.Scope, sel.State, names, found)
+	// A failed plan lists no changes, which must not be read as machines that are already gone.
 	found.TargetsMachines = found.TargetsMachines && err == nil
 	return errors.Join(checkScope(tf, sel), err)
 }

@@ -47,7 +47,7 @@ func TestATypoInKeepOrAScopeThatNamesNothingIsRefused(t *testing.T) {
 	assert.Len(t, found.Machines, 3)
 }
 
-func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
+func TestEachErrorInTheFolderHasACauseAndAFix(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		f := applied(t, tool, clusterAndVMs)
 		for _, c := range []struct {
@@ -58,7 +58,7 @@ func TestEachFaultOfTheFolderHasACauseAndAFix(t *testing.T) {
 			{statebackend.New(t).Block(), spec.CodeTerraformConfig, "initialization required", " init`"},
 			{`module "m" { source = "./m" }`, spec.CodeTerraformConfig, "not installed", " init`"},
 			{`variable "region" {}`, spec.CodeTerraformConfig, `"region"`, "TF_VAR_"},
-			{`resource "terraform_data" {`, spec.CodeTerraformPlan, "x_override.tf", "put that right"},
+			{`resource "terraform_data" {`, spec.CodeTerraformPlan, "x_override.tf", "fix that"},
 			{"resource \"terraform_data\" \"vm\" {\n lifecycle { prevent_destroy = true }\n}", spec.CodeTerraformPlan, "terraform_data.vm[", "terraform.keep"},
 		} {
 			name := "extra.tf"

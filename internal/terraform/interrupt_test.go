@@ -149,7 +149,7 @@ func TestAProgramThatIgnoresItsOneInterruptIsKilledWithItsGroup(t *testing.T) {
 	assert.False(t, slices.ContainsFunc(f.pids("pids"), runs))
 }
 
-func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
+func TestTwoRunsOnOneFolderRunOneAfterTheOther(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, held)
 	before, found := f.ids(), f.inspect("terraform_data.vm")
@@ -165,7 +165,7 @@ func TestTwoRunsOnOneFolderTakeTurns(t *testing.T) {
 	f.lost(before, "terraform_data.vm")
 }
 
-func TestWhenItsCallerIsKilledTerraformStopsInGoodOrder(t *testing.T) {
+func TestWhenItsCallerIsKilledTerraformStopsCleanly(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		f := applied(t, tool, held+statebackend.New(t).Block())
 		before, found := f.ids(), f.inspect("terraform_data.vm")

@@ -14,8 +14,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// withJobState holds the module, in the job's workspace, while body works on its state.
-func withJobState(tf *cli.Runner, ctx context.Context, job facts.TerraformJob, body func(*state.State) (facts.TerraformResult, error)) (result facts.TerraformResult, err error) {
+// withJobState calls body with the state, unless that is in another workspace or older than the job's.
+func withJobState(ctx context.Context, tf *cli.Runner, job facts.TerraformJob, body func(*state.State) (facts.TerraformResult, error)) (result facts.TerraformResult, err error) {
 	if tf.Workspace != job.Workspace {
 		return result, fault.New(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
 			"the Terraform workspace is %q, but %q was approved", tf.Workspace, job.Workspace)
@@ -41,7 +41,7 @@ func checkSerial(j facts.TerraformJob, st *state.State) error {
 		"this Terraform state is older than the one that the run has seen: its serial is %d, not %d", st.Serial, j.Serial)
 }
 
-// createdByJob reports whether the state can be the one that this job's own first apply brought into being.
+// createdByJob reports whether the job's own first apply may have created this state.
 func createdByJob(j facts.TerraformJob, st *state.State) bool {
 	approved := state.ApprovedByKey(j)
 	return j.Lineage == "" && !slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return approved[o.Key].Action == "" })
@@ -70,7 +70,7 @@ func triggeredReplacements(j facts.TerraformJob, st *state.State, c *config.Conf
 	return opts
 }
 
-// compareWithApproved returns the changes that the job lacks, or refuses those that would hit another object.
+// compareWithApproved returns the changes that the job lacks, or refuses those that would hit another instance.
 func compareWithApproved(j facts.TerraformJob, changes []facts.Change) (unapproved []facts.Change, err error) {
 	approved := state.ApprovedByKey(j)
 	var swapped []string
@@ -108,7 +108,7 @@ func covers(was, now facts.Change) bool {
 
 // changedDigest returns the configuration's digest if that is not the approved one, and else "".
 func changedDigest(tf *cli.Runner, approved string) string {
-	if now := tf.ConfigDigest(); approved != "" && now != approved {
+	if now := tf.Digest(tf.Config.Reload()); approved != "" && now != approved {
 		return now
 	}
 	return ""

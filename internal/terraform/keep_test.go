@@ -67,7 +67,7 @@ func TestAnIndexedTargetTakesItsOwnResourcesAndNoOthers(t *testing.T) {
 	})
 }
 
-func TestTheNotesForetellWhatLoweringCountWouldDo(t *testing.T) {
+func TestTheNotesSayWhatLoweringCountWouldDo(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, clusterAndVMs)
 	found := f.inspect(vms[1])
@@ -101,7 +101,7 @@ resource "terraform_data" "sync" {
 	})
 }
 
-func TestSparingWorksInAWorkspaceWithVariableFilesAndModulesOutsideTheFolder(t *testing.T) {
+func TestKeepingWorksInAWorkspaceWithVariableFilesAndModulesOutsideTheFolder(t *testing.T) {
 	onBoth(t, func(t *testing.T, tool tools.Tool) {
 		f := written(t, tool, `
 variable "nodes" { type = map(string) }
@@ -148,7 +148,7 @@ func TestAnOwnResourceStillGoesAfterItsOwnerHas(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.OpenTofu, strings.Replace(threeNodes, "LOGGED", `provisioner "local-exec" {
     when    = destroy
-    command = "test -e mended"
+    command = "test -e fixed"
   }
   LOGGED`, 1))
 	before, found := f.ids(), f.inspect(vms[1])
@@ -156,7 +156,7 @@ func TestAnOwnResourceStillGoesAfterItsOwnerHas(t *testing.T) {
 	assert.Contains(t, f.failure(found, spec.CodeTerraformFailed).Message, "terraform_data.port[1]")
 	f.lost(before, data("vm[1]", "dns[1]")...)
 
-	f.write("mended", "")
+	f.write("fixed", "")
 	f.destroy(found)
 	f.lost(before, data("vm[1]", "dns[1]", "port[1]")...)
 }

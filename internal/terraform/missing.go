@@ -18,7 +18,7 @@ import (
 	"github.com/sundown/sundown/internal/terraform/state"
 )
 
-// placeInSpec is the name's place in the spec.
+// placeInSpec says which part of the spec gives the name.
 func placeInSpec(n facts.ResourceName) string {
 	switch {
 	case n.Hook != "":
@@ -29,7 +29,7 @@ func placeInSpec(n facts.ResourceName) string {
 	return "terraform.targets"
 }
 
-// absentName is a name that covers nothing in the state: it was destroyed earlier, or it is a slip.
+// absentName is an address in the spec that matches nothing in the state: it was destroyed earlier, or it is a typo.
 type absentName struct {
 	facts.ResourceName
 	addr address.Address
@@ -49,7 +49,7 @@ func absentNames(s *state.State, names []facts.ResourceName) []absentName {
 }
 
 // checkNames finds the names that match nothing, and whether the scope covers a machine that exists or once did.
-func checkNames(tf *cli.Runner, ctx context.Context, sc state.Scope, st *state.State, names []facts.ResourceName, found *facts.Terraform) {
+func checkNames(ctx context.Context, tf *cli.Runner, sc state.Scope, st *state.State, names []facts.ResourceName, found *facts.Terraform) {
 	absent := absentNames(st, names)
 	if st.NeverWritten() { // that is the cause, unless a name is wrong too
 		absent = lists.Filter(absent, func(n absentName) bool { return !tf.Config.Declares(n.addr) })
@@ -58,7 +58,7 @@ func checkNames(tf *cli.Runner, ctx context.Context, sc state.Scope, st *state.S
 	if len(found.Changes) == 0 {
 		asked = append(asked, tf.Config.MachinesIn(sc)...)
 	}
-	declared, err := declaredInstances(tf, ctx, st, asked)
+	declared, err := declaredInstances(ctx, tf, st, asked)
 	found.Missing = append(found.Missing, describeMissing(tf, absent, st, declared, err)...)
 
 	undeclaredMachines := lists.Filter(st.Instances, func(o *state.Instance) bool {
@@ -83,7 +83,8 @@ func checkNames(tf *cli.Runner, ctx context.Context, sc state.Scope, st *state.S
 // maxMissing keeps the facts small when a whole list of nodes is stale.
 const maxMissing = 100
 
-// describeMissing returns the absent names that cover none of the declared instances. With unknown, those may not be all.
+// describeMissing reports the absent names that match no declared instance either. If unknown is set, it is why the list of
+// declared instances may be incomplete.
 func describeMissing(tf *cli.Runner, absent []absentName, st *state.State, declared []*state.Instance, unknown error) []facts.Missing {
 	var missing []facts.Missing
 	for _, n := range absent {
@@ -95,7 +96,7 @@ func describeMissing(tf *cli.Runner, absent []absentName, st *state.State, decla
 			unsure := plausible && unknown != nil
 			cause := fmt.Sprintf("matches nothing in %s, nor in its configuration", tf.DescribeState())
 			if unsure {
-				cause = fmt.Sprintf("matches nothing in %s, and whether its configuration declares it could not be told: %s",
+				cause = fmt.Sprintf("matches nothing in %s, and Sundown could not tell whether its configuration declares it: %s",
 					tf.DescribeState(), fault.Problems(unknown)[0].Message)
 			}
 			one := n.asMissing(nearestAddressHint(n.addr, slices.Concat(st.Instances, declared), tf.Config), cause)
@@ -136,7 +137,7 @@ func nearestAddressHint(a address.Address, known []*state.Instance, c *config.Co
 // declaredInstances returns resource instances that the configuration declares: at least one under each
 // address that has any. Only Terraform can work out a count or a for_each, so those take a plan.
 // If that fails, as it may once the cluster is gone, the rest is returned with the error.
-func declaredInstances(tf *cli.Runner, ctx context.Context, st *state.State, asked []address.Address) ([]*state.Instance, error) {
+func declaredInstances(ctx context.Context, tf *cli.Runner, st *state.State, asked []address.Address) ([]*state.Instance, error) {
 	found := tf.Config.SingleInstances()
 	var targets []string
 	for _, a := range asked {
@@ -151,7 +152,7 @@ func declaredInstances(tf *cli.Runner, ctx context.Context, st *state.State, ask
 	for _, target := range lists.Distinct(targets...) {
 		opts = append(opts, tfexec.Target(target))
 	}
-	p, err := planApply(tf, ctx, opts...)
+	p, err := planApply(ctx, tf, opts...)
 	if err != nil {
 		return found, err
 	}

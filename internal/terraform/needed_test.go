@@ -28,14 +28,14 @@ func TestARetryTakesWhatWasNeededOnlyByWayOfAMachineThatHasGone(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.OpenTofu, resource("network", `provisioner "local-exec" {
     when    = destroy
-    command = "test -e mended"
+    command = "test -e fixed"
   }`)+resource("vm", `input = { address = "192.0.2.1", network = terraform_data.network.id }`)+resource("dns", "input = terraform_data.vm.output.address"))
 	f.cfg.Keep = data("dns")
 	before, found := f.ids(), f.inspect()
 	f.failure(found, spec.CodeTerraformFailed)
 	f.lost(before, "terraform_data.vm")
 
-	f.write("mended", "")
+	f.write("fixed", "")
 	f.destroy(found)
 	f.lost(before, data("vm", "network")...)
 }

@@ -28,7 +28,7 @@ func eachHolding(name, referent string) string {
 
 var twoVMs = resource("vm", "count = 2", `input = { address = "192.0.2.1${count.index}" }`)
 
-func TestWhatMayHoldDataStaysAndSoDoesWhatHangsOnIt(t *testing.T) {
+func TestWhatMayHoldDataStaysAndSoDoesWhatDependsOnIt(t *testing.T) {
 	t.Parallel()
 	config := twoVMs + eachHolding("dns", "vm") + eachHolding("monitor", "DataVolume")
 	names := []string{"DataVolume", "OS_Disk", "attached_volume", "attachments_bucket"}
@@ -91,7 +91,7 @@ func TestWhatTheNodesSharedDoesNotGoWithTheLast(t *testing.T) {
 	})
 }
 
-func TestAnOlderApprovalDoesNotTakeWhatIsNowSpared(t *testing.T) {
+func TestAnOlderApprovalDoesNotTakeWhatIsNowKept(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ targets, keep, goes, spared []string }{
 		"with a node": {targets: vms[1:2], goes: data("vm[1]", "dns[1]"), spared: data("DataVolume[1]", "monitor[1]")},

@@ -105,7 +105,7 @@ func TestAClusterThatRancherHasDeletedLeavesTheState(t *testing.T) {
 	}
 }
 
-func TestARefreshThatFailsOrFindsAnotherObjectStopsTheRun(t *testing.T) {
+func TestARefreshThatFailsOrFindsAnotherResourceStopsTheRun(t *testing.T) {
 	t.Parallel()
 	f, server, cluster := withRancher(t)
 	before, found := f.ids(), f.inspect()

@@ -34,7 +34,7 @@ resource "terraform_data" "lb" { input = [terraform_data.a.output.address, terra
 	require.NoError(t, err)
 	assert.Equal(t, data("b", "dns"), changed(inspected.Changes))
 	assert.Equal(t, data("lb", "monitor"), inspected.Kept)
-	assert.Contains(t, inspected.Notes, "terraform.keep spares terraform_data.a, which will stay")
+	assert.Contains(t, inspected.Notes, "terraform.keep covers terraform_data.a, which will stay")
 
 	job := jobFor(inspected)
 	job.Machines = data("a", "b")

@@ -62,7 +62,7 @@ func TestAnOptionThatCannotBeHonouredIsRefusedByName(t *testing.T) {
 	for option, named := range map[string]string{
 		"-target terraform_data.vm": "-target", "-refresh=false": "-refresh=false", "--state=other.tfstate": "-state",
 		"-lock=0": "-lock=false", "-replace=terraform_data.vm": "-replace", "-unheard-of": "-unheard-of",
-		"-var hunter2": "-var", "-parallelism=none": "-parallelism", "-var a=b hunter2": "no option", "-var 'a=hunter2": "split",
+		"-var hunter2": "-var", "-parallelism=none": "-parallelism", "-var a=b hunter2": "not an option", "-var 'a=hunter2": "split",
 	} {
 		for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_destroy"} {
 			t.Setenv(name, option)

@@ -80,7 +80,7 @@ func TestAnInstanceIsNotShownToBeGoneWhileItsCountOrItsNameIsInDoubt(t *testing.
 	f.replace("main.tf", "count = 3", "count = length(terraform_data.cluster.id)")
 	unknown := f.inspect(data("cluster", "vm[0]")...)
 	require.Equal(t, []string{"target " + vms[0]}, missingNames(unknown))
-	assert.Contains(t, unknown.Missing[0].Message, "could not be told")
+	assert.Contains(t, unknown.Missing[0].Message, "could not tell whether")
 	assert.False(t, unknown.TargetsMachines)
 }
 
@@ -124,7 +124,7 @@ func TestAStateOrWorkspaceThatIsNotThereIsMissingAndIsNotCreated(t *testing.T) {
 	})
 }
 
-func TestASlipInAHooksOrANodesResourceIsMissingForEveryCommand(t *testing.T) {
+func TestATypoInAHooksOrANodesResourceIsMissingForEveryCommand(t *testing.T) {
 	t.Parallel()
 	f := applied(t, tools.Terraform, clusterAndVMs)
 	f.run("destroy", "-auto-approve", "-target="+vms[2])

@@ -23,7 +23,7 @@ type cliArgs struct {
 	lockTimeout string
 }
 
-// shellArgs are those of the commands that Sundown's own stand for. Other commands' change no plan.
+// shellArgs are the options that the environment sets for the commands that can change a plan.
 type shellArgs struct{ all, plan, apply, destroy cliArgs }
 
 func readShellArgs() (s shellArgs, err error) {
@@ -33,13 +33,13 @@ func readShellArgs() (s shellArgs, err error) {
 }
 
 var (
-	// displayOptions options change only how Terraform talks to a terminal, which it never has here.
+	// displayOptions change only how Terraform talks to a terminal, which it never has here.
 	displayOptions = []string{"no-color", "input", "auto-approve", "compact-warnings", "json", "detailed-exitcode",
 		"concise", "consolidate-warnings", "consolidate-errors", "deprecation"}
 	valueOptions = []string{"var", "var-file", "parallelism", "lock-timeout"}
 )
 
-// read quotes no value in its errors, since one may be a secret.
+// read parses one variable. Its errors quote no value, since one may be a secret.
 func (a *cliArgs) read(name string) error {
 	a.name = name
 	fix := "correct " + name + " where Sundown runs"
@@ -49,7 +49,7 @@ func (a *cliArgs) read(name string) error {
 	}
 	for ; len(words) > 0; words = words[1:] {
 		if !strings.HasPrefix(words[0], "-") {
-			return misconfigured(fix, "%s holds a word that is no option", name)
+			return misconfigured(fix, "%s holds a word that is not an option", name)
 		}
 		flag, value, joined := strings.Cut(strings.TrimPrefix(words[0][1:], "-"), "=")
 		if !joined && len(words) > 1 && slices.Contains(valueOptions, flag) {
@@ -97,11 +97,11 @@ func refuseOption(name, option string) error {
 	return misconfigured(fix, "%s holds -%s, which Sundown cannot honour: it makes its own plans, of the backend's state, locked and refreshed", name, option)
 }
 
-// merged returns the options of an ordinary plan, or of a destroy plan. People reach either by
-// several commands, so those that set variables must agree on them.
-func (s shellArgs) merged(ordinary bool) (cliArgs, error) {
+// merged returns the options of an apply plan, or of a destroy plan. Several commands can make each, so those that set
+// variables must agree on them.
+func (s shellArgs) merged(forApply bool) (cliArgs, error) {
 	commands := []cliArgs{s.destroy, s.apply, s.plan}
-	if ordinary {
+	if forApply {
 		commands = commands[1:]
 	}
 	merged := cliArgs{parallelism: s.all.parallelism, lockTimeout: s.all.lockTimeout}
@@ -125,7 +125,7 @@ func (s shellArgs) variables() []config.VariableOption {
 	return slices.Concat(s.destroy.variables, s.apply.variables, s.plan.variables, s.all.variables)
 }
 
-// String spells the options for the environment, where they keep their order and stay out of the process list.
+// String formats the options for the environment, where they keep their order and stay out of the process list.
 func (a cliArgs) String() string {
 	words := lists.Map(a.variables, config.VariableOption.String)
 	if a.parallelism > 0 {

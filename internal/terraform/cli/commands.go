@@ -14,6 +14,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// Pull reads the state from the backend.
 func (r *Runner) Pull(ctx context.Context) (*state.State, error) {
 	var raw string
 	err := r.run(ctx, r.home, "state pull", func(*jsonLog) (err error) {
@@ -39,20 +40,19 @@ func (r *Runner) planFile() string { return filepath.Join(r.private.path, "saved
 
 const defaultParallelism = 10
 
-func (r *Runner) runPlan(ctx context.Context, at location, opts []tfexec.PlanOption) error {
+func (r *Runner) runPlan(ctx context.Context, at location, opts []tfexec.PlanOption) (err error) {
 	for _, file := range r.section.VarFiles {
 		opts = append(opts, tfexec.VarFile(file))
 	}
-	args, err := r.args.merged(r.forApply)
-	if err != nil {
+	if r.planArgs, err = r.args.merged(r.forApply); err != nil {
 		return err
 	}
-	parallelism := cmp.Or(args.parallelism, defaultParallelism)
+	parallelism := cmp.Or(r.planArgs.parallelism, defaultParallelism)
 	if parallelism == defaultParallelism && r.mayRunRemotely() {
-		// A workspace with remote runs refuses any other number before it queues a run, and so gives itself away.
+		// A workspace with remote runs refuses any other number before it queues a run, which is how Sundown detects it.
 		parallelism--
 	}
-	opts = append(opts, tfexec.Parallelism(parallelism), tfexec.LockTimeout(args.lockTimeout))
+	opts = append(opts, tfexec.Parallelism(parallelism), tfexec.LockTimeout(r.planArgs.lockTimeout))
 	return r.run(ctx, at, "plan", func(out *jsonLog) error {
 		_, err := r.exec.PlanJSON(ctx, out, opts...)
 		return err
@@ -98,8 +98,8 @@ func (r *Runner) PlanApply(ctx context.Context, opts ...tfexec.PlanOption) (*tfj
 	return r.savePlan(ctx, r.home, opts)
 }
 
-// Probe plans nothing against the real backend. That shows a held lock, a missing variable or a
-// pending move where no other plan would.
+// Probe makes an empty plan against the real backend. That reveals a held lock, a missing variable or a pending move when no
+// other plan is made there.
 func (r *Runner) Probe(ctx context.Context) error {
 	return r.runPlan(ctx, r.home, destroyOptions([]string{"sundown_nothing.at_all"}, false))
 }
@@ -110,15 +110,11 @@ func (r *Runner) Apply(ctx context.Context) error {
 	return r.applyWith(ctx, r.home.data)
 }
 
-// applyWith takes the backend from a data folder. Provisioners always run in the user's own folder.
+// applyWith applies with the backend that a data folder names. Provisioners always run in the user's own folder.
 func (r *Runner) applyWith(ctx context.Context, data string) error {
-	args, err := r.args.merged(r.forApply)
-	if err != nil {
-		return err
-	}
-	err = r.run(ctx, location{dir: r.home.dir, data: data}, "apply", func(out *jsonLog) error {
+	err := r.run(ctx, location{dir: r.home.dir, data: data}, "apply", func(out *jsonLog) error {
 		return r.exec.ApplyJSON(ctx, out, tfexec.DirOrPlan(r.planFile()),
-			tfexec.Parallelism(cmp.Or(args.parallelism, defaultParallelism)), tfexec.LockTimeout(args.lockTimeout))
+			tfexec.Parallelism(cmp.Or(r.planArgs.parallelism, defaultParallelism)), tfexec.LockTimeout(r.planArgs.lockTimeout))
 	})
 	if unsaved := r.checkSaved(); unsaved != nil {
 		return errors.Join(unsaved, ctx.Err())

@@ -36,7 +36,7 @@ var (
 	notInitialised = regexp.MustCompile(`(?i)initialization required|(terraform|tofu)\s+init|module not installed|inconsistent dependency lock file`)
 )
 
-// diagnose names the cause of a failed command, and the way on.
+// diagnose turns a failed command into a problem with its cause and its fix.
 func (r *Runner) diagnose(verb string, diagnostics []diagnostic, err error) error {
 	causes := lists.Map(diagnostics, diagnostic.String)
 	if len(causes) == 0 {
@@ -51,7 +51,8 @@ func (r *Runner) diagnose(verb string, diagnostics []diagnostic, err error) erro
 		return r.locked(text)
 	}
 	if r.mayRunRemotely() && remoteRun.MatchString(text) {
-		return r.refuseRemoteRuns()
+		return misconfigured("set the workspace's execution mode to Local, and give Terraform its variables and credentials where Sundown runs",
+			"the workspace of %s has remote runs, whose variables and credentials Sundown cannot see or check against the approval", r.section.Dir)
 	}
 	code, fix := r.codeAndFix(verb, text)
 	return fault.New(code, fix, "%s failed: %s", r.program()+" "+verb, r.summarise(causes))
@@ -63,7 +64,7 @@ func (r *Runner) codeAndFix(verb, text string) (spec.Code, string) {
 	case says("No value for required variable"):
 		return spec.CodeTerraformConfig, "set it in a file listed in terraform.varFiles, or as TF_VAR_<name> where Sundown runs"
 	case says("prevent_destroy") && !r.forApply:
-		return spec.CodeTerraformPlan, "if it is to stay, add the resource to terraform.keep, which spares what it needs too, but stops " +
+		return spec.CodeTerraformPlan, "if it is to stay, add the resource to terraform.keep, which also keeps what it depends on, but stops " +
 			"neither a node's purge nor Rancher's delete; if it is to go, remove its prevent_destroy"
 	case says("Moved resource instances excluded by targeting"):
 		return spec.CodeTerraformPlan, r.fixMoves()
@@ -74,19 +75,19 @@ func (r *Runner) codeAndFix(verb, text string) (spec.Code, string) {
 	case verb == "version":
 		return spec.CodeTerraformConfig, "set terraform.binary to a working Terraform 1.0 or later, or OpenTofu"
 	case verb == "plan" && r.forApply:
-		return r.failure, fmt.Sprintf("put that right; `%s` shows all of it", r.CommandLine("plan"))
+		return r.failure, fmt.Sprintf("fix that; `%s` shows all of it", r.CommandLine("plan"))
 	case verb == "plan" || verb == "refresh":
-		return r.failure, fmt.Sprintf("put that right; `%s` shows all of it; if a resource cannot be read because it no longer exists, forget it with `%s`",
+		return r.failure, fmt.Sprintf("fix that; `%s` shows all of it; if a resource cannot be read because it no longer exists, forget it with `%s`",
 			r.CommandLine("plan -destroy"), r.CommandLine("state rm ADDRESS"))
 	}
-	return r.failure, "put that right, then run the same command again"
+	return r.failure, "fix that, then run the same command again"
 }
 
 func (r *Runner) fixMoves() string {
 	return fmt.Sprintf("record the pending moves in the state with `%s`", r.CommandLine("apply -refresh-only"))
 }
 
-// summarise redacts before it cuts, so that no half of a secret is left.
+// summarise shortens the causes. It redacts them first, so that no part of a secret is left.
 func (r *Runner) summarise(causes []string) string {
 	const shown, half = 3, 250
 	var parts []string
@@ -124,26 +125,21 @@ func lockField(text, name string) string {
 }
 
 func (r *Runner) locked(text string) error {
-	id, referrer := lockID(text), "a holder that Terraform does not name"
+	id, holder := lockID(text), "a holder that Terraform does not name"
 	if lockField(text, "ID") == id {
-		referrer = fmt.Sprintf("%s since %s", lockField(text, "Who"), lockField(text, "Created"))
+		holder = fmt.Sprintf("%s since %s", lockField(text, "Who"), lockField(text, "Created"))
 	}
 	return fault.New(spec.CodeTerraformLocked,
 		fmt.Sprintf("wait for the holder to finish; if you are sure that it has died, run `%s`", r.CommandLine("force-unlock "+prose.ShellWord(id))),
-		"the Terraform state is locked by %s (lock id %s)", referrer, id)
+		"the Terraform state is locked by %s (lock id %s)", holder, id)
 }
 
 func misconfigured(fix, format string, args ...any) error {
 	return fault.New(spec.CodeTerraformConfig, fix, format, args...)
 }
 
-// remoteRun matches what those backends say, only in a workspace with remote runs, to a plan of ours.
+// remoteRun matches the errors that only a workspace with remote runs gives for a plan of ours.
 var remoteRun = regexp.MustCompile(`Custom parallelism values are currently not supported|` +
 	`Saved plans not allowed for workspaces with a VCS connection|Insufficient rights to generate a plan`)
-
-func (r *Runner) refuseRemoteRuns() error {
-	return misconfigured("set the workspace's execution mode to Local, and give Terraform its variables and credentials where Sundown runs",
-		"the workspace of %s has remote runs, whose variables and credentials Sundown can neither see nor hold to an approval", r.section.Dir)
-}
 
 func few(names []string) string { return prose.Few(names, 8) }

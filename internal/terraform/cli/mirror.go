@@ -16,7 +16,10 @@ import (
 	"github.com/sundown/sundown/internal/terraform/config"
 )
 
-// initMirror makes a root module of links to the user's, whose backend is the copy of the state.
+// overrideFile sorts after the user's own override files, and the last one wins.
+const overrideFile = "~sundown_override.tf"
+
+// initMirror makes a root module of symbolic links to the user's files, with the copy of the state as its backend.
 func (c *StateCopy) initMirror(ctx context.Context) error {
 	if err := c.buildMirror(); err != nil {
 		return fmt.Errorf("mirror %s: %w", c.section.Dir, err)
@@ -32,8 +35,12 @@ func (c *StateCopy) initMirror(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if b := c.mirror.backend(); b.Type != "local" || b.Config.Path != c.file() {
+		return misconfigured("rename the override file that sets a backend, so that it sorts before "+overrideFile,
+			"cannot point Terraform at a copy of the state")
+	}
 	// Init may have tidied the lock file, and a plan applies only where that is the same.
-	return errors.Join(copyFile(c.home.dir, c.mirror.dir, config.LockFile), c.checkBackend())
+	return copyFile(c.home.dir, c.mirror.dir, config.LockFile)
 }
 
 func (c *StateCopy) buildMirror() error {
@@ -52,14 +59,14 @@ func (c *StateCopy) buildMirror() error {
 		link(modules, mirrored, func(name string) bool { return name == "modules.json" }),
 		copyFile(modules, mirrored, "modules.json"),
 		copyFile(c.home.dir, c.mirror.dir, config.LockFile),
-		os.WriteFile(filepath.Join(c.mirror.dir, config.OverrideFile), []byte(backend), 0o600),
+		os.WriteFile(filepath.Join(c.mirror.dir, overrideFile), []byte(backend), 0o600),
 	)
 }
 
-// writtenByTerraform are the names that must not be links. Through one, init would empty the real
-// state or repoint the user's backend.
+// writtenByTerraform matches the files that must not be links, or init would empty the real state or change the user's
+// backend.
 func writtenByTerraform(name string) bool {
-	return name == ".terraform" || name == config.LockFile || name == config.OverrideFile ||
+	return name == ".terraform" || name == config.LockFile || name == overrideFile ||
 		strings.HasPrefix(name, "terraform.tfstate") || strings.HasPrefix(name, ".terraform.tfstate")
 }
 
@@ -90,13 +97,4 @@ func copyFile(from, to, name string) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(to, name), raw, 0o600)
-}
-
-// checkBackend makes sure that what follows writes to the copy.
-func (c *StateCopy) checkBackend() error {
-	if kind, path := c.mirror.backend(); kind != "local" || path != c.file() {
-		return misconfigured("rename the override file that sets a backend, so that it sorts before "+config.OverrideFile,
-			"cannot point Terraform at a copy of the state")
-	}
-	return nil
 }

@@ -21,60 +21,55 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// privateDir is one call's hold on a root module: nothing else of ours runs there, and plans and
-// copies of state go into a folder that only this user can enter.
+// privateDir is a folder for one call's plans and copies of the state, which only this user can read. It also holds the lock
+// that keeps other calls out of the root module.
 type privateDir struct {
 	path  string
 	locks []*flock.Flock
 }
 
-// Access is claim, claimSoon or visit.
-type Access func(ctx context.Context, dir string, progress func(string)) (*privateDir, error)
+// Access says how a call shares the root module with other calls.
+type Access int
 
-// Exclusive waits until dir is free of other calls and of whatever a killed one left running.
-func Exclusive(ctx context.Context, dir string, progress func(string)) (*privateDir, error) {
+const (
+	// Exclusive waits for other calls to end, and for whatever a killed one left running.
+	Exclusive Access = iota
+	// ExclusiveOrFail waits only 30 seconds. It is for an inspection, which cannot report that it is waiting.
+	ExclusiveOrFail
+	// ReadOnly is for a call that only reads the state, and so need not wait for a plan to end.
+	ReadOnly
+)
+
+func newPrivateDir(ctx context.Context, dir string, access Access, progress func(string)) (*privateDir, error) {
 	base, err := privateBase()
 	if err != nil {
 		return nil, err
 	}
-	lock := folderLock(dir)
+	waiting := ctx
+	if access == ExclusiveOrFail {
+		var cancel context.CancelFunc
+		waiting, cancel = context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+	}
+	lock, prefix := folderLock(dir), fmt.Sprintf("%.8x-", sha256.Sum256([]byte(dir)))
 	p := &privateDir{locks: []*flock.Flock{lock}}
-	err = waitUntilClear(ctx, progress, func() (string, error) {
+	err = waitUntilClear(waiting, progress, func() (string, error) {
+		if access == ReadOnly {
+			return p.create(base, "read-"+prefix)
+		}
 		if free, err := lock.TryLock(); !free {
 			return "another run in " + dir, err
 		}
-		return p.create(base, privatePrefix(dir))
+		return p.create(base, prefix)
 	})
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = fault.New(spec.CodeTerraformLocked, "try again when it has ended", "gave up %v", err)
+	}
 	if err != nil {
 		return nil, errors.Join(err, p.unlock())
 	}
 	return p, nil
 }
-
-// ExclusiveOrFail is claim for an inspection, which cannot say that it is waiting.
-func ExclusiveOrFail(ctx context.Context, dir string, progress func(string)) (*privateDir, error) {
-	const patience = 30 * time.Second
-	limited, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	p, err := Exclusive(limited, dir, progress)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, fault.New(spec.CodeTerraformLocked, "try again when it has ended", "gave up %v", err)
-	}
-	return p, err
-}
-
-// ReadOnly is claim for a call that only reads the state, and so need not wait for a plan to end.
-func ReadOnly(ctx context.Context, dir string, progress func(string)) (*privateDir, error) {
-	base, err := privateBase()
-	if err != nil {
-		return nil, err
-	}
-	p := &privateDir{}
-	return p, waitUntilClear(ctx, progress, func() (string, error) { return p.create(base, "visit-"+privatePrefix(dir)) })
-}
-
-// privatePrefix begins the name of each private folder that is made for dir.
-func privatePrefix(dir string) string { return fmt.Sprintf("%.8x-", sha256.Sum256([]byte(dir))) }
 
 // folderLock locks a folder itself, which leaves no file in it.
 func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
@@ -97,9 +92,9 @@ func privateBase() (string, error) {
 	return base, nil
 }
 
-// create clears away what crashes left, then makes the folder, or else says what is in the way.
+// create removes the folders that crashes left, and then makes a new one or says what it must wait for.
 func (p *privateDir) create(base, prefix string) (obstacle string, err error) {
-	guard := folderLock(base) // or a new folder could be swept before it is locked
+	guard := folderLock(base) // or a new folder could pass for abandoned before it is locked
 	if err := guard.Lock(); err != nil {
 		return "", err
 	}
@@ -141,7 +136,7 @@ func removeAbandoned(path string) (running string, err error) {
 
 func groupIn(path string) supervise.Group { return supervise.Group(filepath.Join(path, "group")) }
 
-// release ends what still runs and removes the folder. If that fails, the next call sweeps it.
+// release kills what still runs and removes the folder. If that fails, the next call removes it.
 func (p *privateDir) release() error {
 	group := groupIn(p.path)
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
@@ -177,5 +172,3 @@ func waitUntilClear(ctx context.Context, progress func(string), look func() (obs
 	}
 	return err
 }
-
-func NoProgress(string) {}

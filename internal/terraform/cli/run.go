@@ -21,45 +21,37 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Open opens the module in a private folder, which acquire makes, and gives its state to body.
-func (r *Runner) Open(ctx context.Context, acquire Access, body func(*state.State) error) (err error) {
-	if r.private, err = acquire(ctx, r.home.dir, r.Progress); err != nil {
+// Open makes the private folder, checks the program and the workspace, and calls body with the state.
+// Commands can be run only from body.
+func (r *Runner) Open(ctx context.Context, access Access, body func(*state.State) error) (err error) {
+	self, err := os.Executable() // terraform-exec starts this program, as Terraform's supervisor
+	if err != nil {
+		return err
+	}
+	if r.exec, err = tfexec.NewTerraform(r.home.dir, self); err != nil {
+		return err
+	}
+	// The supervisor enforces the grace period. This limit is only in case the supervisor hangs.
+	if err := r.exec.SetWaitDelay(2 * GracePeriod); err != nil {
+		return err
+	}
+	if r.private, err = newPrivateDir(ctx, r.home.dir, access, r.Progress); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.private.release()) }()
-	st, err := r.start(ctx)
+	if err := r.checkSaved(); err != nil {
+		return err
+	}
+	for _, check := range []func(context.Context) error{r.checkProgram, r.checkVersion, r.checkWorkspace} {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	st, err := r.Pull(ctx)
 	if err != nil {
 		return err
 	}
 	return body(st)
-}
-
-// start checks the program and the workspace, and reads the state.
-func (r *Runner) start(ctx context.Context) (*state.State, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	if r.exec, err = tfexec.NewTerraform(r.home.dir, self); err != nil {
-		return nil, err
-	}
-	// The supervisor keeps the time. This is only in case it hangs.
-	if err := r.exec.SetWaitDelay(2 * GracePeriod); err != nil {
-		return nil, err
-	}
-	if err := r.checkSaved(); err != nil {
-		return nil, err
-	}
-	if err := r.checkProgram(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.checkVersion(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.checkWorkspace(ctx); err != nil {
-		return nil, err
-	}
-	return r.Pull(ctx)
 }
 
 // checkSaved refuses to go on while the backend's state is known to be out of date.
@@ -73,16 +65,12 @@ func (r *Runner) checkSaved() error {
 		"Terraform could not save its state, and left the only current copy in %s", file)
 }
 
-// run makes one call of terraform-exec at a site, and turns its failure into a problem.
+// run makes one call of terraform-exec under the supervisor, and turns its failure into a problem.
 func (r *Runner) run(ctx context.Context, at location, verb string, call func(*jsonLog) error) error {
 	task := supervise.Task{Binary: r.binary, Dir: at.dir, Group: groupIn(r.private.path), Grace: GracePeriod}
 	own := r.environment(at)
 	if verb == "plan" || verb == "refresh" {
-		args, err := r.args.merged(r.forApply)
-		if err != nil {
-			return err
-		}
-		own["TF_CLI_ARGS_"+verb] = args.String()
+		own["TF_CLI_ARGS_"+verb] = r.planArgs.String()
 	}
 	env, err := task.Env(own, tfexec.ProhibitedEnv(own)...)
 	if err != nil {
@@ -91,7 +79,7 @@ func (r *Runner) run(ctx context.Context, at location, verb string, call func(*j
 	if err := r.exec.SetEnv(env); err != nil {
 		return err
 	}
-	out := &jsonLog{progress: r.Progress, watch: r.OnApply}
+	out := &jsonLog{runner: r}
 	err = call(out)
 	r.exec.SetStdout(io.Discard) // or the next command's plan or state would go to out
 	switch {
@@ -127,9 +115,8 @@ func (r *Runner) environment(at location) map[string]string {
 
 // jsonLog reads Terraform's JSON log, of which terraform-exec writes one line at a time.
 type jsonLog struct {
-	progress func(string)
-	watch    func(event, address string)
-	errors   []diagnostic
+	runner *Runner
+	errors []diagnostic
 }
 
 func (o *jsonLog) Write(line []byte) (int, error) {
@@ -138,15 +125,15 @@ func (o *jsonLog) Write(line []byte) (int, error) {
 		Diagnostic diagnostic
 		Hook       struct{ Resource struct{ Addr string } }
 	}
-	_ = json.Unmarshal(line, &entry) // any other line is a wrapper's chatter
-	if o.watch != nil && strings.HasPrefix(entry.Type, "apply_") {
-		o.watch(entry.Type, entry.Hook.Resource.Addr)
+	_ = json.Unmarshal(line, &entry) // any other line comes from a wrapper script
+	if o.runner.OnApply != nil && strings.HasPrefix(entry.Type, "apply_") {
+		o.runner.OnApply(entry.Type, entry.Hook.Resource.Addr)
 	}
 	switch {
 	case entry.Diagnostic.Severity == "error":
 		o.errors = append(o.errors, entry.Diagnostic)
 	case entry.Type == "apply_start" || entry.Type == "apply_progress":
-		o.progress("waiting for Terraform: " + entry.Hook.Resource.Addr)
+		o.runner.Progress("waiting for Terraform: " + entry.Hook.Resource.Addr)
 	}
 	return len(line), nil
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// StateCopy destroys objects and spares their dependents, which Terraform has no option for.
-// Terraform works on a copy of the state in which the spared depend on nothing. The real state then
-// loses only what the copy has lost, so wherever this is cut off it still records all that lives.
+// StateCopy destroys instances and keeps their dependents, which Terraform has no option for. Terraform works on a copy of
+// the state in which the kept instances depend on nothing. The real state then loses only what the copy has lost, so it
+// still records everything that exists, wherever this is interrupted.
 type StateCopy struct {
 	*Runner
 	mirror location
@@ -26,6 +26,7 @@ type StateCopy struct {
 	workspaces string
 }
 
+// NewStateCopy returns an empty copy in the private folder.
 func (r *Runner) NewStateCopy() *StateCopy {
 	dir := filepath.Join(r.private.path, "mirror", r.home.dir)
 	return &StateCopy{
@@ -51,7 +52,7 @@ func (c *StateCopy) load() (*state.State, error) {
 	return st, err
 }
 
-// store also makes the backup's file, which Terraform would let everyone read.
+// store writes the copy. It also creates the backup file, which Terraform would make readable by everyone.
 func (c *StateCopy) store(raw []byte) error {
 	if err := os.MkdirAll(filepath.Dir(c.file()), 0o700); err != nil {
 		return err
@@ -59,7 +60,7 @@ func (c *StateCopy) store(raw []byte) error {
 	return errors.Join(os.WriteFile(c.file(), raw, 0o600), os.WriteFile(c.file()+".backup", nil, 0o600))
 }
 
-// Plan refreshes in a step of its own, because a refresh puts the dependencies back.
+// Plan saves the destroy plan. It refreshes in a separate command first, because a refresh restores the dependencies.
 func (c *StateCopy) Plan(ctx context.Context, sel state.Selection, keptDependents []*state.Instance) (*tfjson.Plan, error) {
 	if err := c.Probe(ctx); err != nil {
 		return nil, err
@@ -99,14 +100,14 @@ func (c *StateCopy) refresh(ctx context.Context, sel state.Selection) (*state.St
 	if err != nil {
 		return nil, err
 	}
-	// An object that moved is missing from its old address, and would pass for gone.
+	// An instance that moved is missing from its old address, and would look destroyed.
 	if moved := lists.Filter(fresh.Instances, func(o *state.Instance) bool { return sel.State.ByKey[o.Key] == nil }); len(moved) > 0 {
-		return nil, fault.New(spec.CodeTerraformPlan, c.fixMoves(), "the state has yet to record the move to %s", few(state.Addresses(moved)))
+		return nil, fault.New(spec.CodeTerraformPlan, c.fixMoves(), "the state has not yet recorded the move to %s", few(state.Addresses(moved)))
 	}
 	return fresh, nil
 }
 
-// Apply records what went even if the rest failed or was cancelled.
+// Apply applies the plan, and records in the real state what was destroyed, even after a failure or a cancellation.
 func (c *StateCopy) Apply(ctx context.Context, sel state.Selection) error {
 	// Terraform finds a stale plan only by the copy, which nobody else writes.
 	now, err := c.Pull(ctx)
@@ -139,7 +140,7 @@ func (c *StateCopy) recordDestroyed(ctx context.Context, sel state.Selection) er
 	return err
 }
 
-// removeFromState drops objects from the real state, but none that someone has replaced meanwhile.
+// removeFromState drops instances from the real state, but none that someone has replaced meanwhile.
 func (c *StateCopy) removeFromState(ctx context.Context, lineage string, gone []*state.Instance) error {
 	now, err := c.Pull(ctx)
 	if err != nil {

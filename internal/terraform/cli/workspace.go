@@ -32,26 +32,20 @@ func (r *Runner) findWorkspace() error {
 
 // DescribeState says where the state was looked for.
 func (r *Runner) DescribeState() string {
-	return fmt.Sprintf("the state of %s (workspace %s, %s backend)", r.section.Dir, r.Workspace, r.backend())
+	return fmt.Sprintf("the state of %s (workspace %s, %s backend)", r.section.Dir, r.Workspace, r.home.backend().Type)
 }
 
-// backend returns the type of the backend that init recorded, and its path if it is a local one.
-// The other settings are left unread, since they may be secret.
-func (at location) backend() (kind, path string) {
-	var record struct {
-		Backend struct {
-			Type   string
-			Config struct{ Path string }
-		}
-	}
+// backend is what init recorded of a backend. Its other settings are left unread, since they may be secret.
+type backend struct {
+	Type   string
+	Config struct{ Path string }
+}
+
+func (at location) backend() backend {
+	record := struct{ Backend backend }{backend{Type: "local"}}
 	raw, _ := os.ReadFile(filepath.Join(at.data, "terraform.tfstate")) // absent with no backend block
 	_ = json.Unmarshal(raw, &record)
-	return cmp.Or(record.Backend.Type, "local"), record.Backend.Config.Path
-}
-
-func (r *Runner) backend() string {
-	kind, _ := r.home.backend()
-	return kind
+	return record.Backend
 }
 
 func (r *Runner) workspaces(ctx context.Context) (names []string, err error) {
@@ -63,14 +57,14 @@ func (r *Runner) workspaces(ctx context.Context) (names []string, err error) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "variable." }), err
 }
 
-// NoWorkspaceError is a refusal, except where the facts can list it.
+// NoWorkspaceError means that the backend lacks the workspace. An inspection reports that in its facts.
 type NoWorkspaceError struct{ facts.Missing }
 
 func (e NoWorkspaceError) Error() string { return e.Message }
 
 func (e NoWorkspaceError) Unwrap() error { return fault.New(spec.CodeNotFound, e.Fix, "%s", e.Message) }
 
-// checkWorkspace goes before any other use of the backend, which would create a missing workspace.
+// checkWorkspace must come before any other use of the backend, which would create a missing workspace.
 func (r *Runner) checkWorkspace(ctx context.Context) error {
 	if r.Workspace == defaultWorkspace {
 		return nil
@@ -80,11 +74,11 @@ func (r *Runner) checkWorkspace(ctx context.Context) error {
 		return err
 	}
 	return NoWorkspaceError{facts.Missing{Kind: facts.MissingWorkspace, Name: r.Workspace, LooksLikeTypo: true,
-		Message: fmt.Sprintf("the %s backend of %s has no workspace %q, only %s", r.backend(), r.section.Dir, r.Workspace, few(names)),
+		Message: fmt.Sprintf("the %s backend of %s has no workspace %q, only %s", r.home.backend().Type, r.section.Dir, r.Workspace, few(names)),
 		Fix:     "correct terraform.workspace; the nearest is " + prose.Nearest(r.Workspace, names)}}
 }
 
-// MissingState lists a state that was never written, which shows nothing to be gone.
+// MissingState reports a state that was never written, since that is no proof that anything is gone.
 func (r *Runner) MissingState(ctx context.Context, st *state.State) []facts.Missing {
 	if !st.NeverWritten() {
 		return nil

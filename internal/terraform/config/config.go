@@ -1,7 +1,11 @@
+// Package config reads from Terraform's configuration files what its commands do not report: the declared
+// blocks, the variables' values, and a digest of everything that a plan is made from.
 package config
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,13 +14,17 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclparse"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
 )
 
-// Config reads the little that Terraform's output does not tell: what is declared, and which
-// variables are secret. It passes over faults, which Terraform reports better.
+// Config is a root module and the modules that it calls. It ignores errors in them, which Terraform reports better.
 type Config struct {
 	root, dataDir, workspace string
 	parser                   *hclparse.Parser
@@ -27,6 +35,7 @@ type Config struct {
 	machines []address.Address
 }
 
+// Load reads the root module in dir. Its data folder says where init installed the other modules.
 func Load(dir, dataDir, workspace string) *Config {
 	c := &Config{root: dir, dataDir: dataDir, workspace: workspace, parser: hclparse.NewParser(), moduleDirs: map[string]string{}, declared: map[string]repetition{}}
 	var manifest struct{ Modules []struct{ Key, Dir string } }
@@ -38,6 +47,9 @@ func Load(dir, dataDir, workspace string) *Config {
 	c.declare(dir, "", "")
 	return c
 }
+
+// Reload reads the files again.
+func (c *Config) Reload() *Config { return Load(c.root, c.dataDir, c.workspace) }
 
 var configName = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
 
@@ -96,9 +108,92 @@ func argument(block *hcl.Block, name string) *hcl.Attribute {
 	return content.Attributes[name]
 }
 
+// Resolve returns path, taken from dir if it is relative.
 func Resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
+}
+
+// LockFile is the name of the dependency lock file.
+const LockFile = ".terraform.lock.hcl"
+
+var (
+	tofuName       = regexp.MustCompile(`^([^.].*)\.tofu(\.json)?$`)
+	terragruntName = regexp.MustCompile(`^(terragrunt(\.stack)?\.hcl(\.json)?|\.terragrunt-cache)$`)
+)
+
+// RootDir returns the real path of the root module that terraform.dir names. It refuses a Terragrunt
+// folder, whose inputs and state Terraform alone would not find.
+func RootDir(named string) (string, error) {
+	const fix = "set terraform.dir to the folder in which you run Terraform"
+	dir, err := filepath.EvalSymlinks(named)
+	switch terragrunt := filesIn(dir, terragruntName); {
+	case err != nil:
+		return "", fault.New(spec.CodeTerraformConfig, fix, "cannot open terraform.dir: %v", err)
+	case len(terragrunt) > 0:
+		return "", fault.New(spec.CodeTerraformConfig,
+			"leave this folder out of the spec, and run terragrunt yourself afterwards; for its nodes, name a file saved with `terragrunt state pull`",
+			"%s is a Terragrunt folder (it holds %s), and Sundown cannot run Terragrunt", dir, filepath.Base(terragrunt[0]))
+	case len(configFiles(dir)) == 0:
+		return "", fault.New(spec.CodeTerraformConfig, fix, "%s holds no Terraform configuration", named)
+	}
+	return dir, nil
+}
+
+// IsRoot reports whether a folder holds a Terraform configuration, or Terragrunt's.
+func IsRoot(dir string) bool { return len(configFiles(dir))+len(filesIn(dir, terragruntName)) > 0 }
+
+// InitialisedByOpenTofu reports whether OpenTofu wrote the folder's lock file, which Terraform then cannot use.
+func InitialisedByOpenTofu(dir string) bool {
+	lock, _ := os.ReadFile(filepath.Join(dir, LockFile)) // absent with no providers
+	return bytes.Contains(lock, []byte(`"tofu init"`))
+}
+
+// TofuFile returns a file of the configuration that only OpenTofu reads, or "" if there is none.
+func (c *Config) TofuFile() string {
+	for _, dir := range append([]string{c.root}, slices.Sorted(maps.Values(c.moduleDirs))...) {
+		for _, file := range filesIn(dir, tofuName) {
+			// A published module may be written for both programs, with a .tf file beside each .tofu file.
+			twin := filepath.Join(dir, tofuName.ReplaceAllString(filepath.Base(file), "$1.tf$2"))
+			if !strings.HasPrefix(dir, filepath.Join(c.dataDir, "modules")) || !files.Exists(twin) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
+var atRoot = &hcl.EvalContext{Variables: map[string]cty.Value{
+	"path": cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal("."), "root": cty.StringVal(".")}),
+}}
+
+// RancherProvider returns the rancher2 provider's settings. With several providers it returns none, since any may be the
+// cluster's.
+func (c *Config) RancherProvider() (url, caFile string) {
+	found := slices.DeleteFunc(c.blocks(c.root, "provider"), func(b *hcl.Block) bool { return b.Labels[0] != "rancher2" })
+	if len(found) != 1 {
+		return "", ""
+	}
+	if a := argument(found[0], "api_url"); a != nil {
+		url = state.ScalarText(literal(a.Expr))
+	}
+	if a := argument(found[0], "ca_certs"); a != nil {
+		caFile = fileArgument(a.Expr)
+	}
+	return url, caFile
+}
+
+// fileArgument returns PATH from file(PATH), and "" for any other expression.
+func fileArgument(expr hcl.Expression) string {
+	call, diags := hcl.ExprCall(expr)
+	if diags.HasErrors() || call.Name != "file" || len(call.Arguments) != 1 {
+		return ""
+	}
+	path, diags := call.Arguments[0].Value(atRoot)
+	if diags.HasErrors() || path.Type() != cty.String || path.IsNull() {
+		return ""
+	}
+	return path.AsString()
 }

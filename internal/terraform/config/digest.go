@@ -5,19 +5,24 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/terraform/state"
 )
 
-// Digest is a digest of all that Terraform reads from disk and from the shell: the modules'
-// code, the variables' values, and the files that the code names. It holds no path, so it is the same
-// in any copy of the folder. Secrets are left out, for the reasons that revision gives.
+// Digest hashes all that Terraform reads from disk and from the shell: the modules' code, the variables' values, and the
+// files that the code names. It includes no path, so it is the same in any copy of the folder. Secrets are left out, for the
+// reasons given at Revision.
 func (c *Config) Digest(options []VariableOption) string {
 	var code bytes.Buffer
 	given := c.writeVariables(&code, options)
@@ -59,8 +64,8 @@ func (c *Config) writeVariables(to *bytes.Buffer, options []VariableOption) map[
 
 var fileName = regexp.MustCompile(`[\pL\pN_.@+-]+`)
 
-// writeFiles adds the files that are read to the code. A path that could be anything is taken to be
-// one that is named somewhere, or else a log in the folder would count.
+// writeFiles appends the digests of the files that the code reads. Where a path could be anything, only the files whose
+// names appear somewhere count, or a log in the folder would change the digest.
 func (c *Config) writeFiles(code *bytes.Buffer, t fileUses) {
 	excluded, maybeWritten := c.excludedFiles(t)
 	named, done := map[string]bool{}, map[string]bool{}
@@ -125,4 +130,45 @@ func readFile(path string) (head, sum []byte) {
 	head, _ = io.ReadAll(io.TeeReader(io.LimitReader(file, 1<<20), hash))
 	_, _ = io.Copy(hash, file)
 	return head, hash.Sum(nil)
+}
+
+// Revision is a digest of what a plan was made from: the modules' code and the variables' values.
+//
+// The planned values themselves would not do. Some are unknown until an earlier step has run, and
+// others, such as a time or a fresh token, differ in every plan, so no approval could ever cover them.
+// Secret variables are left out: they may be renewed during a run, and a digest could give a weak one away.
+func (c *Config) Revision(saved *tfjson.Plan) string {
+	digest := sha256.New()
+	dirs := append(slices.Collect(maps.Values(c.moduleDirs)), c.root)
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
+		for _, file := range configFiles(dir) {
+			_, _ = fmt.Fprintf(digest, "%q", c.tokens(file)) // a hash takes any write
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(saved.Variables)) {
+		if declared := saved.Config.RootModule.Variables[name]; declared != nil && !declared.Sensitive && !secret.Named(name) {
+			_, _ = fmt.Fprintf(digest, "%q %q", name, saved.Variables[name].Value)
+		}
+	}
+	return fmt.Sprintf("%.6x", digest.Sum(nil))
+}
+
+// tokens returns a file without its comments and layout.
+func (c *Config) tokens(path string) [][]byte {
+	c.body(path)
+	file := c.parser.Files()[path]
+	if file == nil {
+		return nil
+	}
+	if _, native := file.Body.(*hclsyntax.Body); !native {
+		return [][]byte{file.Bytes}
+	}
+	var words [][]byte
+	tokens, _ := hclsyntax.LexConfig(file.Bytes, path, hcl.InitialPos)
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
+			words = append(words, token.Bytes)
+		}
+	}
+	return words
 }

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,7 +27,7 @@ type fileUses struct {
 
 type fileRead struct {
 	pattern string
-	// secret is set where the place of the read says that it is of a secret, and login where that is a credential.
+	// secret is set if the argument that reads the file suggests a secret, and login if it is a credential.
 	secret, login bool
 }
 
@@ -79,7 +81,8 @@ func (t *fileUses) addBody(e pathEvaluator, body hcl.Body, place []string) {
 	}
 }
 
-// isSecretName leaves out user data, which is redacted for what it may hold, but is code.
+// isSecretName reports whether an argument's name suggests a secret. User data is redacted in messages, but counts as code
+// here.
 func isSecretName(name string) bool {
 	return secret.Named(name) && !strings.Contains(strings.ReplaceAll(name, "_", ""), "userdata")
 }
@@ -133,4 +136,74 @@ func (t *fileUses) addReads(how fileRead, patterns []string) {
 	for _, how.pattern = range patterns {
 		t.reads = append(t.reads, how)
 	}
+}
+
+var (
+	// wildcard matches unknownPart and the wildcards of fileset.
+	wildcard = regexp.MustCompile(`\x00+|\*\*/?|[*?]|\{[^}]*\}|\[[^\]]*\]`)
+	// terraformOutput matches the names of what Terraform writes.
+	terraformOutput = regexp.MustCompile(`\.tfstate|tfplan|\.plan$|^crash\.log$|^\.terraform|^\.git$`)
+	onlyDots        = regexp.MustCompile(`^[./\x00]*$`)
+)
+
+// isVague reports whether a pattern could match any file in a module's folder or above it.
+func (c *Config) isVague(pattern string) bool {
+	before, after, unknown := strings.Cut(pattern, unknownPart)
+	return unknown && onlyDots.MatchString(after) && (onlyDots.MatchString(before) || IsRoot(Resolve(c.root, before)))
+}
+
+// glob returns the files that a pattern could match, except those that Terraform writes.
+func (c *Config) glob(pattern string) (found []string) {
+	if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
+		home, _ := os.UserHomeDir() // without one, Terraform fails too
+		pattern = filepath.Join(home, rest)
+	}
+	take := func(file string) {
+		info, err := os.Stat(file)
+		relative, _ := filepath.Rel(c.root, file) // both are absolute
+		own := slices.ContainsFunc(strings.Split(relative, "/"), terraformOutput.MatchString) ||
+			strings.HasPrefix(file, c.dataDir+"/") || file == Resolve(c.root, os.Getenv("TF_LOG_PATH"))
+		if err == nil && info.Mode().IsRegular() && !own {
+			found = append(found, file)
+		}
+	}
+	at := wildcard.FindStringIndex(pattern)
+	if at == nil {
+		take(Resolve(c.root, pattern))
+		return found
+	}
+	fixed := pattern[:strings.LastIndex(pattern[:at[0]], "/")+1]
+	dir, rest := Resolve(c.root, fixed), filepath.Clean(pattern[len(fixed):])
+	// An unknown part may hold slashes, but that is no reason to search the whole machine.
+	deep := strings.Contains(rest, "**") || strings.Contains(rest, unknownPart) && !filepath.IsAbs(fixed)
+	fits := globRegexp(rest)
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".": // what cannot be listed, Terraform cannot list
+		case entry.IsDir() && (terraformOutput.MatchString(entry.Name()) || !deep && strings.Count(path, "/") >= strings.Count(rest, "/")):
+			return fs.SkipDir
+		case fits.MatchString("./"+path) && !configName.MatchString(entry.Name()) && !varFile.MatchString(path):
+			take(filepath.Join(dir, path)) // code and variables count by their meaning
+		}
+		return nil
+	})
+	return found
+}
+
+// globRegexp matches a path that begins with "./". It may match more than the pattern does.
+func globRegexp(pattern string) *regexp.Regexp {
+	pattern = strings.ToValidUTF8(pattern, "?")
+	wildcards, text := wildcard.FindAllString(pattern, -1), ""
+	for i, between := range wildcard.Split(pattern, -1) {
+		switch text += regexp.QuoteMeta(between); {
+		case i == len(wildcards):
+		case strings.HasPrefix(wildcards[i], "**") || strings.ContainsAny(wildcards[i], unknownPart+"/"):
+			text += ".*"
+		case strings.HasPrefix(wildcards[i], "{") && !strings.ContainsAny(wildcards[i], "*?["):
+			text += "(" + strings.ReplaceAll(regexp.QuoteMeta(strings.Trim(wildcards[i], "{}")), ",", "|") + ")"
+		default:
+			text += "[^/]*"
+		}
+	}
+	return regexp.MustCompile(`^(\./)?` + text + `$`)
 }

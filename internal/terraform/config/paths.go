@@ -16,8 +16,8 @@ import (
 // unknownPart stands in a path for a part that only Terraform can work out.
 const unknownPart = "\x00"
 
-// pathEvaluator works out which paths an expression could give. It need not be exact: it takes both
-// arms of a condition and every member of a collection, since a path too many costs only a question.
+// pathEvaluator works out which paths an expression could give. It takes both results of a condition and every member of a
+// collection, since a path too many costs at most another approval.
 type pathEvaluator struct {
 	config *Config
 	// given are the values of the root's variables.
@@ -129,7 +129,7 @@ func product(separator string, parts [][]string) []string {
 }
 
 var (
-	// passThroughFunctions functions return their arguments, or members of them.
+	// passThroughFunctions return their arguments, or members of them.
 	passThroughFunctions = strings.Fields("abspath pathexpand sensitive nonsensitive tostring toset tolist tomap try coalesce lookup " +
 		"element one merge concat flatten distinct compact sort keys values")
 	formatVerb = regexp.MustCompile(`%[^a-z%]*[a-z]`)

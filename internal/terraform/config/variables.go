@@ -29,6 +29,7 @@ var (
 	autoVarFile    = regexp.MustCompile(`\.auto\.tfvars(\.json)?$`)
 )
 
+// AsVarFile returns the option that names a variable file.
 func AsVarFile(path string) VariableOption { return VariableOption{Flag: "var-file", Value: path} }
 
 // variableValues returns the values that each root variable is given, in Terraform's order: the last one wins.
@@ -67,6 +68,7 @@ func (c *Config) variableValues(options []VariableOption) map[string][][]any {
 	return given
 }
 
+// UnsetVariables returns the required variables that nothing gives a value.
 func (c *Config) UnsetVariables(options []VariableOption) []string {
 	given := c.variableValues(options)
 	var unset []string
@@ -88,12 +90,8 @@ func (c *Config) AddSecrets(s state.Secrets, options []VariableOption) {
 }
 
 func isSensitive(variable *hcl.Block) bool {
-	return isSet(variable, "sensitive") || isSet(variable, "ephemeral")
-}
-
-func isSet(block *hcl.Block, name string) bool {
-	flag := argument(block, name)
-	return flag != nil && literal(flag.Expr) != false
+	flags := []*hcl.Attribute{argument(variable, "sensitive"), argument(variable, "ephemeral")}
+	return slices.ContainsFunc(flags, func(flag *hcl.Attribute) bool { return flag != nil && literal(flag.Expr) != false })
 }
 
 // literal returns a constant as JSON would decode it, and nil for any other expression.

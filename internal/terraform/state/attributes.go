@@ -2,7 +2,9 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -20,37 +22,20 @@ func DecodeJSON(raw []byte, into any) error {
 func (a Attributes) all(paths ...string) []string {
 	var found []string
 	for _, path := range paths {
-		found = append(found, descend(map[string]any(a), strings.Split(path, "."))...)
+		wanted := strings.Split(path, ".")
+		Walk(a[wanted[0]], nil, func(keys []string, text string) {
+			if slices.Equal(keys, wanted[1:]) {
+				found = append(found, text)
+			}
+		})
 	}
 	return found
 }
 
-func (a Attributes) First(paths ...string) string {
-	if found := a.all(paths...); len(found) > 0 {
-		return found[0]
-	}
-	return ""
-}
+// First returns the first text or number at the paths, or "" if there is none.
+func (a Attributes) First(paths ...string) string { return cmp.Or(a.all(paths...)...) }
 
-func descend(value any, path []string) []string {
-	var found []string
-	switch value := value.(type) {
-	case []any:
-		for _, element := range value {
-			found = append(found, descend(element, path)...)
-		}
-	case map[string]any:
-		if len(path) > 0 {
-			return descend(value[path[0]], path[1:])
-		}
-	default:
-		if text := ScalarText(value); text != "" && len(path) == 0 {
-			return []string{text}
-		}
-	}
-	return found
-}
-
+// ScalarText returns a decoded string or number as text, and "" for anything else.
 func ScalarText(value any) string {
 	switch value := value.(type) {
 	case string:
@@ -60,6 +45,8 @@ func ScalarText(value any) string {
 	}
 	return ""
 }
+
+func (a Attributes) walk(visit func(keys []string, text string)) { Walk(map[string]any(a), nil, visit) }
 
 // Walk visits every text and number inside value, with the keys that lead to it.
 func Walk(value any, keys []string, visit func(keys []string, text string)) {
@@ -87,4 +74,37 @@ func (a Attributes) unwrapDynamic() {
 			a[name] = pair["value"]
 		}
 	}
+}
+
+// Block is a resource in a state or a plan, or a block inside one. It holds secrets.
+type Block struct {
+	// Address is that of the resource. It is empty in the zero Block.
+	Address string
+	values  Attributes
+	// unknown marks what a plan leaves for the apply to find out.
+	unknown Attributes
+}
+
+// Text returns a text or a number, or "" for one that is unset or unknown.
+func (b Block) Text(name string) string { return ScalarText(b.values[name]) }
+
+// Flag reports whether an attribute is true.
+func (b Block) Flag(name string) bool { return b.values[name] == true }
+
+// Unknown reports whether only an apply will tell an attribute's value.
+func (b Block) Unknown(name string) bool { return b.unknown[name] == true }
+
+// Blocks returns the nested blocks of a name.
+func (b Block) Blocks(name string) []Block {
+	values, _ := b.values[name].([]any)
+	marks, _ := b.unknown[name].([]any)
+	blocks := make([]Block, len(values))
+	for i, value := range values {
+		blocks[i].Address = b.Address
+		blocks[i].values, _ = value.(map[string]any)
+		if i < len(marks) {
+			blocks[i].unknown, _ = marks[i].(map[string]any)
+		}
+	}
+	return blocks
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
@@ -15,6 +17,7 @@ import (
 )
 
 const (
+	// RKEType is the resource type of the RKE provider's cluster.
 	RKEType  = "rke_cluster"
 	syncType = "rancher2_cluster_sync"
 )
@@ -30,30 +33,34 @@ var clusterTypes = map[string]struct{ rancherID, ca string }{
 	"google_container_cluster":        {ca: "master_auth.cluster_ca_certificate"},
 }
 
+// IsCluster reports whether o is a Kubernetes cluster.
 func (o *Instance) IsCluster() bool {
 	_, ok := clusterTypes[o.Type]
 	return ok && o.Deposed == ""
 }
 
+// InClusterName matches the resources that live inside a cluster. Tests replace it.
 var InClusterName = regexp.MustCompile(`^(data\.)?(kubernetes|helm|kubectl)_`)
 
+// InCluster reports whether o lives inside a Kubernetes cluster.
 func (o *Instance) InCluster() bool { return InClusterName.MatchString(o.Addr.Resource.Name) }
 
-// InRancher reports whether Rancher removes the object along with a cluster.
+// InRancher reports whether Rancher removes the instance along with a cluster.
 func (o *Instance) InRancher() bool {
 	return strings.HasPrefix(o.Type, "rancher2_") && (o.IsCluster() || o.Attributes.First("cluster_id", "project_id") != "")
 }
 
-func Clusters(objects []*Instance) []facts.ClusterResource {
+// Clusters lists the clusters among the instances, sorted by address.
+func Clusters(instances []*Instance) []facts.ClusterResource {
 	var list []facts.ClusterResource
-	for _, o := range lists.Filter(objects, (*Instance).IsCluster) {
+	for _, o := range lists.Filter(instances, (*Instance).IsCluster) {
 		list = append(list, facts.ClusterResource{Address: o.Address, RancherID: o.rancherID()})
 	}
 	slices.SortFunc(list, func(a, b facts.ClusterResource) int { return strings.Compare(a.Address, b.Address) })
 	return list
 }
 
-// clusterCA is a cluster's CA in one spelling, or "" if its resource does not tell.
+// clusterCA returns a cluster's CA in a normal form, or "" if its resource has none.
 func (o *Instance) clusterCA() string {
 	ca := o.Attributes.First(clusterTypes[o.Type].ca)
 	if pem, err := base64.StdEncoding.DecodeString(ca); err == nil {
@@ -62,9 +69,9 @@ func (o *Instance) clusterCA() string {
 	return prose.OneLine(ca)
 }
 
-// CheckOneCluster counts a cluster and its import into Rancher as one, by their CA.
-func CheckOneCluster(objects []*Instance) error {
-	found, seen := lists.Filter(objects, (*Instance).IsCluster), map[string]bool{}
+// CheckOneCluster refuses more than one cluster. A cluster and its import into Rancher have the same CA, and count as one.
+func CheckOneCluster(instances []*Instance) error {
+	found, seen := lists.Filter(instances, (*Instance).IsCluster), map[string]bool{}
 	for _, o := range found {
 		seen[cmp.Or(o.clusterCA(), o.Address)] = true
 	}
@@ -82,8 +89,7 @@ func (o *Instance) rancherID() string {
 	return o.Attributes.First(clusterTypes[o.Type].rancherID)
 }
 
-// clusterGroups puts together the resources that stand for one cluster: an
-// rke_cluster, its import into Rancher, and what waits for it there.
+// clusterGroups groups the resources that stand for one cluster: an rke_cluster, its import into Rancher, and its sync.
 func (s *State) clusterGroups() [][]*Instance {
 	var groups [][]*Instance
 	at := map[string]int{}
@@ -127,4 +133,28 @@ func chooseCluster[T any](clusters []T, resource string, addressesOf func(T) []s
 			"Terraform has %d clusters: %s", len(names), few(names))
 	}
 	return none, nil
+}
+
+// PlannedRKEs returns the address of each rke_cluster that a plan makes or keeps.
+func PlannedRKEs(saved *tfjson.Plan) []string {
+	return lists.Map(plannedRKEs(saved), func(b Block) string { return b.Address })
+}
+
+// PlannedRKE returns the rke_cluster that a plan makes or keeps, or the zero
+// Block. Where there are several, resource must name one.
+func PlannedRKE(saved *tfjson.Plan, resource string) (Block, error) {
+	return chooseCluster(plannedRKEs(saved), resource, func(b Block) []string { return []string{b.Address} })
+}
+
+func plannedRKEs(saved *tfjson.Plan) []Block {
+	var found []Block
+	for _, rc := range saved.ResourceChanges {
+		if rc.Type == RKEType && rc.Mode == tfjson.ManagedResourceMode && rc.Change != nil && rc.Change.After != nil {
+			b := Block{Address: rc.Address}
+			b.values, _ = rc.Change.After.(map[string]any)
+			b.unknown, _ = rc.Change.AfterUnknown.(map[string]any)
+			found = append(found, b)
+		}
+	}
+	return found
 }

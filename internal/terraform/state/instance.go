@@ -9,15 +9,16 @@ import (
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 )
 
-// Key tells an object from every other in a state or a plan.
+// Key identifies an instance in a state or a plan.
 type Key struct{ Address, Deposed string }
 
 // KeyOf returns the key of the instance that a change acts on.
 func KeyOf(c facts.Change) Key { return Key{c.Address, c.Deposed} }
 
-// Instance is one resource instance, or what a replacement left of one.
+// Instance is one resource instance, or a deposed object that a replacement left behind.
 type Instance struct {
 	Key
 	Addr       address.Address
@@ -31,6 +32,7 @@ type Instance struct {
 	Tainted bool
 }
 
+// NewInstance fails if text is not an address.
 func NewInstance(text, deposed, kind string, attrs Attributes) (*Instance, error) {
 	addr, err := address.Parse(text)
 	return &Instance{Key: Key{addr.String(), deposed}, Addr: addr, Block: addr.Block().String(), Type: kind, Attributes: attrs}, err
@@ -42,7 +44,7 @@ func TypeOf(text string) string {
 	return a.Type()
 }
 
-// Resource is the address of the object and its siblings in one module instance.
+// Resource returns o's address without its own instance key.
 func (o *Instance) Resource() string {
 	return address.Address{Modules: o.Addr.Modules, Resource: address.Step{Name: o.Addr.Resource.Name}}.String()
 }
@@ -57,25 +59,26 @@ func (o *Instance) dependsOn(other *Instance) bool {
 	return !sameModule || slices.Equal(o.Addr.Modules, other.Addr.Modules)
 }
 
-// Addresses are sorted, and each comes once.
-func Addresses(objects []*Instance) []string {
-	list := lists.Map(objects, func(o *Instance) string { return o.Address })
+// Addresses returns the instances' addresses, sorted and without duplicates.
+func Addresses(instances []*Instance) []string {
+	list := lists.Map(instances, func(o *Instance) string { return o.Address })
 	slices.Sort(list)
 	return slices.Compact(list)
 }
 
-func KeySet(objects []*Instance) map[Key]bool {
+// KeySet returns the instances' keys.
+func KeySet(instances []*Instance) map[Key]bool {
 	keys := map[Key]bool{}
-	for _, o := range objects {
+	for _, o := range instances {
 		keys[o.Key] = true
 	}
 	return keys
 }
 
-// dependentsByBlock lists, for each block, the objects that depend on it.
-func dependentsByBlock(objects []*Instance) map[string][]*Instance {
+// dependentsByBlock lists, for each block, the instances that depend on it.
+func dependentsByBlock(instances []*Instance) map[string][]*Instance {
 	users := map[string][]*Instance{}
-	for _, o := range objects {
+	for _, o := range instances {
 		for _, block := range o.Dependencies {
 			users[block] = append(users[block], o)
 		}
@@ -83,9 +86,9 @@ func dependentsByBlock(objects []*Instance) map[string][]*Instance {
 	return users
 }
 
-// Dependents returns the objects that depend on any of the roots, however indirectly.
-func Dependents(objects, roots []*Instance) map[*Instance]bool {
-	users, found := dependentsByBlock(objects), map[*Instance]bool{}
+// Dependents returns the instances that depend on any of the roots, however indirectly.
+func Dependents(instances, roots []*Instance) map[*Instance]bool {
+	users, found := dependentsByBlock(instances), map[*Instance]bool{}
 	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
 		users[next.Block] = slices.DeleteFunc(users[next.Block], func(o *Instance) bool {
@@ -110,7 +113,7 @@ func (o *Instance) id() string {
 	return id
 }
 
-// NamePaths lead to what tells the object from another that was given its id.
+// NamePaths returns the attributes that tell o from another resource that was given its id.
 func (o *Instance) NamePaths() []string {
 	t, machine := machineTypes[o.Type]
 	switch {
@@ -122,7 +125,20 @@ func (o *Instance) NamePaths() []string {
 	return nil // the id is never reused, and the name may be a mere tag
 }
 
+// Identity is a digest that tells o from another resource at the same address, even one that was given its id.
 func (o *Instance) Identity() string {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", o.Type, o.id(), o.Attributes.all(o.NamePaths()...)))
 	return fmt.Sprintf("%.12x", digest)
 }
+
+// ApprovedByKey indexes a job's approved changes.
+func ApprovedByKey(j facts.TerraformJob) map[Key]facts.Change {
+	approved := map[Key]facts.Change{}
+	for _, c := range j.Approved {
+		approved[KeyOf(c)] = c
+	}
+	return approved
+}
+
+// few lists the first names and counts the rest.
+func few(names []string) string { return prose.Few(names, 8) }

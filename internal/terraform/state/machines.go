@@ -11,17 +11,18 @@ import (
 	"github.com/sundown/sundown/internal/netif"
 )
 
-// machineType says where a resource type keeps a machine's facts. Each is a list of attribute paths.
+// machineType says in which attributes a resource type keeps a machine's name and addresses. Spaces separate the paths.
 type machineType struct {
 	name string
-	// uuid is what is never given to a second machine, where the id may be.
+	// uuid is set where the platform reuses ids, and is an attribute that it never reuses.
 	uuid string
 	// addresses are those that the platform gave the machine.
 	addresses string
-	// reported are those that the guest tells of, on any interface.
+	// reported are those that the guest agent reports, on any interface.
 	reported string
 }
 
+// machineTypes are the resource types that are machines. A new type needs only a row here.
 var machineTypes = map[string]machineType{
 	"aws_instance":                   {name: "tags.Name", addresses: "public_ip private_ip ipv6_addresses public_dns private_dns"},
 	"azurerm_linux_virtual_machine":  {name: "name", uuid: "virtual_machine_id", addresses: "public_ip_address public_ip_addresses private_ip_address private_ip_addresses"},
@@ -58,14 +59,15 @@ func IsMachineType(resourceType string) bool {
 	return known
 }
 
+// IsMachine reports whether o is of a type in machineTypes. A terraform_data needs an address in its input.
 func (o *Instance) IsMachine() bool {
 	return IsMachineType(o.Type) && (o.Type != "terraform_data" || o.Attributes.First("input.address") != "")
 }
 
-// Machines lists the machines among objects, with the addresses that their companions give them.
-func Machines(objects, sources []*Instance) []facts.Machine {
+// Machines lists the machines among the instances, with the addresses that other resources give them.
+func Machines(instances, sources []*Instance) []facts.Machine {
 	given := map[string][]string{}
-	for _, o := range slices.Concat(objects, sources) {
+	for _, o := range slices.Concat(instances, sources) {
 		if t, ok := addressTypes[o.Type]; ok {
 			for _, link := range o.Attributes.all(strings.Fields(t.link)...) {
 				given[link] = append(given[link], o.hosts(t.addresses, t.reported)...)
@@ -73,7 +75,7 @@ func Machines(objects, sources []*Instance) []facts.Machine {
 		}
 	}
 	var list []facts.Machine
-	for _, o := range objects {
+	for _, o := range instances {
 		if !o.IsMachine() || o.Deposed != "" {
 			continue
 		}
@@ -112,7 +114,7 @@ func (o *Instance) reportedHosts(path string) []string {
 	if byInterface, _ := o.Attributes[path].([]any); len(names) > 0 && len(names) == len(byInterface) {
 		for i, name := range names {
 			if !netif.VirtualInGuest(name) {
-				hosts = append(hosts, hostsIn(strings.Join(descend(byInterface[i], nil), ","))...)
+				Walk(byInterface[i], nil, func(_ []string, text string) { hosts = append(hosts, hostsIn(text)...) })
 			}
 		}
 		return hosts

@@ -9,25 +9,25 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 )
 
-// referrers returns the objects that depend on held, and have its id or address.
+// referrers returns the instances that depend on referent and have its id or address.
 func (w *ownership) referrers(referent *Instance) []*Instance {
-	holders, known := w.referrersOf[referent]
+	referrers, known := w.referrersOf[referent]
 	if !known {
-		holders = lists.Filter(w.dependents[referent.Block], func(o *Instance) bool { return w.refersTo(o, referent) })
-		w.referrersOf[referent] = holders
+		referrers = lists.Filter(w.dependents[referent.Block], func(o *Instance) bool { return w.refersTo(o, referent) })
+		w.referrersOf[referent] = referrers
 	}
-	return holders
+	return referrers
 }
 
 func (w *ownership) referents(referrer *Instance) []*Instance {
-	referent, known := w.referentsOf[referrer]
+	referents, known := w.referentsOf[referrer]
 	if !known {
 		for _, block := range referrer.Dependencies {
-			referent = append(referent, lists.Filter(w.byBlock[block], func(o *Instance) bool { return w.refersTo(referrer, o) })...)
+			referents = append(referents, lists.Filter(w.byBlock[block], func(o *Instance) bool { return w.refersTo(referrer, o) })...)
 		}
-		w.referentsOf[referrer] = referent
+		w.referentsOf[referrer] = referents
 	}
-	return referent
+	return referents
 }
 
 func (w *ownership) refersTo(referrer, referent *Instance) bool {
@@ -38,7 +38,7 @@ func (w *ownership) refersTo(referrer, referent *Instance) bool {
 func (o *Instance) ids() []string { return o.Attributes.all("id", "arn", "self_link") }
 
 func (o *Instance) mentions(ids []string) (found bool) {
-	Walk(map[string]any(o.Attributes), nil, func(keys []string, text string) {
+	o.Attributes.walk(func(keys []string, text string) {
 		found = found || slices.ContainsFunc(ids, func(id string) bool { return mentions(keys[len(keys)-1], text, id) })
 	})
 	return found
@@ -49,8 +49,8 @@ var (
 	ambiguousID  = regexp.MustCompile(`^(\d+|[\w-]{1,7})$`)
 )
 
-// mentions reports whether text has mark as a word of its own: 192.0.2.1 is not in 192.0.2.10.
-// A number or a short word could be there by chance, so it counts only as the whole of a reference.
+// mentions reports whether text has id as a whole word: 192.0.2.1 is not in 192.0.2.10. A number or a short word could be
+// there by chance, so it counts only as the whole value of a key such as server_id.
 func mentions(key, text, id string) bool {
 	if !strings.Contains(text, id) {
 		return false
@@ -61,8 +61,8 @@ func mentions(key, text, id string) bool {
 	return regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(id) + `($|[^\w.:-]|[.:]($|\W)|:\d+($|[^\w:]))`).MatchString(text)
 }
 
-// refersToRemovedNode reports whether o has, beside a mark of the family, one like it that is nobody's:
-// that of a node which has gone since o was last applied.
+// refersToRemovedNode reports whether o lists, beside an id of the group, a similar id that nothing in the state has. That
+// is a node which was removed since o was last applied.
 func (w *ownership) refersToRemovedNode(o *Instance, group []*Instance) bool {
 	ours := map[string]bool{}
 	for _, member := range group {
@@ -70,13 +70,13 @@ func (w *ownership) refersToRemovedNode(o *Instance, group []*Instance) bool {
 			ours[id] = true
 		}
 	}
-	// Addresses are alike anywhere. Ids are alike at one path, if they are as long.
+	// Any two IP addresses are similar. Two ids are similar if they have the same path and length.
 	type likeness struct {
 		path   string
 		length int
 	}
 	alike := map[likeness][]string{}
-	Walk(map[string]any(o.Attributes), nil, func(keys []string, text string) {
+	o.Attributes.walk(func(keys []string, text string) {
 		for _, found := range word.FindAllString(text, -1) {
 			like := likeness{strings.Join(keys, "."), len(found)}
 			if ip := ipIn(found); ip != "" {

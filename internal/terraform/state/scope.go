@@ -11,7 +11,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Scope is what the spec asks for.
+// Scope is what the spec asks to destroy.
 type Scope struct {
 	address.Scope
 	// ByMachine is set when each target is one node's machine.
@@ -20,6 +20,7 @@ type Scope struct {
 	Outline Outline
 }
 
+// ParseScope reads the spec's all, targets and keep.
 func ParseScope(cfg spec.Terraform) (Scope, error) {
 	if cfg.All == (len(cfg.Targets) > 0) {
 		return Scope{}, fault.New(spec.CodeTerraformTargets,
@@ -41,10 +42,10 @@ func parseAll(list string, texts []string) ([]address.Address, error) {
 
 // mustStay reports whether a is to stay, by terraform.keep or by a removed block.
 func (s Scope) mustStay(a address.Address) bool {
-	return s.Scope.Keeps(a) || s.Outline.Forgets(a)
+	return s.Keeps(a) || s.Outline.Forgets(a)
 }
 
-// Includes reports whether the spec itself asks for a to go.
+// Includes reports whether the spec itself asks to destroy a.
 func (s Scope) Includes(a address.Address) bool { return s.Covers(a) && !s.mustStay(a) }
 
 // includesBroadly reports whether a is asked for only because `all` or a module covers it.
@@ -59,14 +60,14 @@ func (s Scope) targetsInstance(a address.Address) bool {
 	return targeted && (s.ByMachine || len(target.Keys()) > 0) && !s.mustStay(a)
 }
 
-// ParseMachineScope lets keep win however broad it is, since it was written without these targets in view.
+// ParseMachineScope takes the machines in place of the spec's targets.
 func ParseMachineScope(cfg spec.Terraform, machines []string) (Scope, error) {
 	targets, targetsErr := parseAll("targets", machines)
 	keep, keepErr := parseAll("keep", cfg.Keep)
 	return Scope{Scope: address.MachineScope(targets, keep), ByMachine: true}, errors.Join(targetsErr, keepErr)
 }
 
-// Outline is what the configuration says of a block, and a state does not. The zero value knows of none.
+// Outline is what the configuration says about each block and a state does not record. The zero value knows no block.
 type Outline struct {
 	// References are those in each block, outside its count or for_each.
 	References map[string][]Reference
@@ -84,21 +85,18 @@ type Reference struct {
 	ConstantKey bool
 }
 
+// Forgets reports whether a removed block says not to destroy a.
 func (l Outline) Forgets(a address.Address) bool {
 	return slices.ContainsFunc(l.Forgotten, func(block address.Address) bool { return block.Covers(a.Block()) })
 }
 
 // instanceKeys returns the keys that tell a from its siblings, unquoted, and the address that ends in the last of them.
 func (l Outline) instanceKeys(a address.Address) (keys []string, keyed address.Address) {
-	note := func(at address.Address, key string) {
-		if key != "" && !l.Optional[at.Block().String()] {
-			keys, keyed = append(keys, strings.Trim(key, `"`)), at
+	for _, level := range a.Levels() {
+		if level.Key != "" && !l.Optional[level.All.Block().String()] {
+			keys, keyed = append(keys, strings.Trim(level.Key, `"`)), level.Instance
 		}
 	}
-	for i, m := range a.Modules {
-		note(address.Address{Modules: a.Modules[:i+1]}, m.Key)
-	}
-	note(a, a.Resource.Key)
 	return keys, keyed
 }
 

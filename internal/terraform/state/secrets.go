@@ -24,20 +24,21 @@ func (s Secrets) addAll(value any) {
 // addNamed learns what lies under a key that sounds secret.
 func (s Secrets) addNamed(value any) { Walk(value, nil, s.AddNamed) }
 
+// AddState learns the secrets in a state.
 func (s Secrets) AddState(st *State) {
 	for name, output := range st.outputs {
 		s.AddValue(name, output.Value, output.Sensitive)
 	}
 	for _, o := range slices.Concat(st.Instances, st.DataSources) {
-		s.addNamed(map[string]any(o.Attributes))
+		o.Attributes.walk(s.AddNamed)
 		for _, path := range o.sensitive {
 			s.addAll(valueAt(map[string]any(o.Attributes), path))
 		}
 	}
 }
 
-// Fingerprints makes what finds the state's secrets once a destroy has dropped them from it. Those that
-// it drops first come first: the outputs, and what lives in the cluster.
+// Fingerprints can find the state's secrets after a destroy has removed them from it. Their number is limited, so what a
+// destroy removes first comes first: the outputs, and what lives in the cluster.
 func Fingerprints(st *State) secret.Prints {
 	outputs, inCluster := Secrets{secret.Set{}}, Secrets{secret.Set{}}
 	outputs.AddState(&State{outputs: st.outputs})
@@ -48,6 +49,7 @@ func Fingerprints(st *State) secret.Prints {
 	return secret.PrintsOf(st.Lineage, outputs.Set, inCluster.Set, all.Set)
 }
 
+// AddValue learns those in a variable or an output.
 func (s Secrets) AddValue(name string, value any, sensitive bool) {
 	s.addNamed(map[string]any{name: value})
 	if sensitive {
@@ -74,6 +76,7 @@ func valueAt(value any, path []pathStep) any {
 	return value
 }
 
+// AddPlan learns the secrets in a plan.
 func (s Secrets) AddPlan(p *tfjson.Plan) {
 	for _, rc := range p.ResourceChanges {
 		s.addNamed(rc.Change.Before)

@@ -8,22 +8,23 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 )
 
-// Selection divides a state into what goes, what is spared, and the rest. If Terraform would take
-// any of the rest along, that is refused.
+// Selection divides a state into what is destroyed, what is kept although Terraform would destroy it, and the rest. A plan
+// that would destroy any of the rest is refused.
 type Selection struct {
 	Scope Scope
 	State *State
-	// Owners has the objects that go because they belong to an indexed target.
+	// Owners has the instances that are destroyed because they belong to an indexed target.
 	Owners map[Key]string
-	// needed has the objects that `all` or a module covers, and that something which stays depends on.
+	// needed has the instances that `all` or a module covers, and that something which stays depends on.
 	needed map[Key]bool
-	// inClusterOnly puts off whatever does not live inside the cluster.
+	// inClusterOnly leaves whatever lives outside the cluster for a later step.
 	inClusterOnly bool
 }
 
+// Select applies a scope to a state.
 func Select(sc Scope, st *State) Selection {
 	sel := Selection{Scope: sc, State: st, Owners: owners(sc, st)}
-	sel.needed = sel.findNeeded(nil)
+	sel.needed = sel.findNeeded(facts.TerraformJob{})
 	return sel
 }
 
@@ -31,13 +32,15 @@ func (s Selection) selects(o *Instance) bool {
 	return s.Owners[o.Key] != "" || s.Scope.Includes(o.Addr) && !s.keepsAsDependency(o)
 }
 
+// Destroys reports whether this call is to destroy o.
 func (s Selection) Destroys(o *Instance) bool {
 	return s.selects(o) && (o.InCluster() || !s.inClusterOnly)
 }
 
+// ToDestroy returns what this call is to destroy.
 func (s Selection) ToDestroy() []*Instance { return lists.Filter(s.State.Instances, s.Destroys) }
 
-// KeptDependents returns the objects that Terraform would take along, and that are to stay.
+// KeptDependents returns the instances that are to stay although they depend on what is destroyed.
 func (s Selection) KeptDependents() []*Instance {
 	wholeBlocks := lists.Filter(s.State.Instances, func(o *Instance) bool {
 		return s.Scope.Includes(o.Addr) && s.selects(o) && !s.Scope.targetsInstance(o.Addr)
@@ -54,14 +57,14 @@ func (s Selection) KeptAddresses() []string {
 	return Addresses(slices.Concat(s.KeptDependents(), s.KeptDependencies(), s.Forgotten()))
 }
 
-// Forgotten returns what the targets cover, and a removed block spares.
+// Forgotten returns what the targets cover but a removed block says not to destroy.
 func (s Selection) Forgotten() []*Instance {
 	return lists.Filter(s.State.Instances, func(o *Instance) bool {
 		return s.Scope.Covers(o.Addr) && s.Scope.Outline.Forgets(o.Addr)
 	})
 }
 
-// Targets aims at just what the state holds. The spec's own targets would have Terraform read data
+// Targets returns -target addresses for just what the state holds. The spec's own targets would make Terraform read data
 // sources and plan resources that need the cluster, which may be gone.
 func (s Selection) Targets() []string {
 	partial := map[string]bool{}
@@ -79,7 +82,7 @@ func (s Selection) Targets() []string {
 	return lists.Distinct(targets...)
 }
 
-// TargetsUnlessAll is targets, or none when everything goes: only then does Terraform clear the outputs too.
+// TargetsUnlessAll is Targets, or none if everything is destroyed: only then does Terraform clear the outputs too.
 func (s Selection) TargetsUnlessAll() []string {
 	if s.Scope.All && len(s.ToDestroy()) == len(s.State.Instances) {
 		return nil
@@ -87,8 +90,8 @@ func (s Selection) TargetsUnlessAll() []string {
 	return s.Targets()
 }
 
-// SelectApproved judges the approved changes afresh, since an approval may be older than today's rules.
-// Where a partial apply has taken the evidence of what belongs to a node, the approval stands in for it.
+// SelectApproved selects again among the approved changes, since an approval may be older than today's rules. Where a
+// partial destroy has removed the evidence of what belongs to a node, it trusts the approval.
 func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
 	sel := Selection{Scope: sc, State: st, Owners: map[Key]string{}, inClusterOnly: j.InClusterOnly}
 	started := map[string]bool{}
@@ -108,11 +111,11 @@ func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
 			sel.Owners[k] = c.Owner
 		}
 	}
-	sel.needed = sel.findNeeded(&j)
+	sel.needed = sel.findNeeded(j)
 	return sel
 }
 
-// destroyedMachines returns the approved changes that have taken a machine, or a cluster, out of the state.
+// destroyedMachines returns the approved changes of the machines and clusters that have left the state.
 func destroyedMachines(j facts.TerraformJob, st *State) []facts.Change {
 	return lists.Filter(j.Approved, func(c facts.Change) bool {
 		_, cluster := clusterTypes[TypeOf(c.Address)]
@@ -126,10 +129,72 @@ func NoLongerSelected(j facts.TerraformJob, sel Selection) []string {
 	return Addresses(lists.Filter(sel.State.Instances, func(o *Instance) bool { return approved[o.Key].Action != "" && !sel.selects(o) }))
 }
 
-func ApprovedByKey(j facts.TerraformJob) map[Key]facts.Change {
-	approved := map[Key]facts.Change{}
-	for _, c := range j.Approved {
-		approved[KeyOf(c)] = c
+// findNeeded finds what only `all` or a module covers and something that stays depends on. Job is empty before the approval.
+func (s Selection) findNeeded(job facts.TerraformJob) map[Key]bool {
+	needed, broad := map[Key]bool{}, map[string][]*Instance{}
+	for _, o := range lists.Filter(s.State.Instances, func(o *Instance) bool { return s.Scope.includesBroadly(o.Addr) }) {
+		broad[o.Block] = append(broad[o.Block], o)
 	}
-	return approved
+	if len(broad) == 0 {
+		return needed
+	}
+	clusters := lists.Filter(s.State.Instances, func(o *Instance) bool { return o.IsCluster() && s.selects(o) })
+	throughMachine := s.throughMachine(job)
+	for queue := lists.Filter(s.State.Instances, func(o *Instance) bool { return !s.selects(o) }); len(queue) > 0; queue = queue[1:] {
+		user := queue[0]
+		kept := s.Scope.mustStay(user.Addr) || needed[user.Key]
+		for _, block := range user.Dependencies {
+			for _, o := range broad[block] {
+				switch {
+				case needed[o.Key], !user.dependsOn(o), o.goesWithCluster(clusters):
+				case !kept && !s.Scope.targetsInstance(o.Addr):
+					// The user is neither targeted nor kept, so the plan is refused until the spec says which.
+				case (!kept || user.holdsNoData(user.Addr)) && throughMachine(user, o) && !user.mentions(o.ids()):
+					// A state records indirect dependencies too. A DNS record needs a machine's address, not its disk.
+				default:
+					if needed[o.Key] = true; !o.IsMachine() {
+						queue = append(queue, o)
+					}
+				}
+			}
+		}
+	}
+	return needed
+}
+
+// goesWithCluster reports whether o is a cluster, or cannot outlive one of the clusters.
+func (o *Instance) goesWithCluster(clusters []*Instance) bool {
+	return o.IsCluster() || o.Type == syncType || (o.InCluster() || o.InRancher()) && slices.ContainsFunc(clusters, o.dependsOn)
+}
+
+// throughMachine returns a test of whether user may depend on used only by way of a machine or a cluster
+// that is destroyed too. One that the job has destroyed already may have depended on anything approved.
+func (s Selection) throughMachine(job facts.TerraformJob) func(user, used *Instance) bool {
+	dependencies, destroyed, approved := map[string][]string{}, map[string]bool{}, ApprovedByKey(job)
+	for _, o := range lists.Filter(s.State.Instances, func(o *Instance) bool { return (o.IsMachine() || o.IsCluster()) && s.selects(o) }) {
+		dependencies[o.Block] = o.Dependencies
+	}
+	for _, c := range destroyedMachines(job, s.State) {
+		if a, err := address.Parse(c.Address); err == nil {
+			destroyed[a.Block().String()] = true
+		}
+	}
+	return func(user, used *Instance) bool {
+		return slices.ContainsFunc(user.Dependencies, func(block string) bool {
+			return slices.Contains(dependencies[block], used.Block) || destroyed[block] && approved[used.Key].Address != ""
+		})
+	}
+}
+
+// keepsAsDependency reports whether o stays because it is needed. A machine does not: preflight checks that it is a node's.
+func (s Selection) keepsAsDependency(o *Instance) bool { return s.needed[o.Key] && !o.IsMachine() }
+
+// KeptDependencies returns the instances that stay because something that stays depends on them.
+func (s Selection) KeptDependencies() []*Instance {
+	return lists.Filter(s.State.Instances, s.keepsAsDependency)
+}
+
+// NeededAddresses returns the addresses of KeptDependencies, and of the machines that are needed likewise.
+func (s Selection) NeededAddresses() []string {
+	return Addresses(lists.Filter(s.State.Instances, func(o *Instance) bool { return s.needed[o.Key] }))
 }

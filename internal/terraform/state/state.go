@@ -1,13 +1,16 @@
+// Package state models a Terraform state: its machines and clusters, which resources belong to which
+// machine, and what a spec selects for a destroy. It runs no program and reads no file.
 package state
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -16,7 +19,7 @@ type State struct {
 	Raw     []byte
 	Lineage string
 	Serial  uint64
-	// Instances are the managed ones; sources are what data sources last read.
+	// Instances are the managed resources, and DataSources hold what was last read.
 	Instances, DataSources []*Instance
 	ByKey                  map[Key]*Instance
 	outputs                map[string]stateOutput
@@ -51,6 +54,7 @@ type stateInstance struct {
 	Sensitive    [][]pathStep `json:"sensitive_attributes"`
 }
 
+// Parse reads a state file. An empty one gives a state that was never written.
 func Parse(raw []byte) (*State, error) {
 	s := &State{Raw: raw, ByKey: map[Key]*Instance{}}
 	if len(bytes.TrimSpace(raw)) == 0 {
@@ -110,19 +114,6 @@ func (s *State) Contains(pattern address.Address) bool {
 	return slices.ContainsFunc(s.Instances, covered) || slices.ContainsFunc(s.DataSources, covered)
 }
 
-// Settings is what a root module's files say of how it is run.
-type Settings struct {
-	// Workspace is empty for the default one.
-	Workspace string
-	// Unset are the required variables that nothing gives a value, and VarFiles the files that might.
-	Unset, VarFiles []string
-	// RancherURL and RancherCAFile are set where the rancher2 provider has them written out.
-	RancherURL, RancherCAFile string
-}
-
-// few lists the first names and counts the rest.
-func few(names []string) string { return prose.Few(names, 8) }
-
 // CheckLineage refuses a state other than the approved one.
 func (s *State) CheckLineage(approved string) error {
 	if s.Lineage == approved {
@@ -134,3 +125,69 @@ func (s *State) CheckLineage(approved string) error {
 
 // FixChanged is the fix for a state or a resource that is not the approved one.
 const FixChanged = "find out why; to go on with what is there now, cancel this run and start a new one"
+
+// fields is a JSON object that is written back as it was read, whatever Terraform adds to the format.
+type fields map[string]json.RawMessage
+
+// Without returns the next version of the state file, which lacks the instances.
+func (s *State) Without(instances []*Instance) ([]byte, error) {
+	return s.rewrite(KeySet(instances), nil)
+}
+
+// WithoutDependencies returns the next version of the state file, in which the instances depend on nothing.
+func (s *State) WithoutDependencies(instances []*Instance) ([]byte, error) {
+	return s.rewrite(nil, KeySet(instances))
+}
+
+func (s *State) rewrite(drop, detach map[Key]bool) ([]byte, error) {
+	var (
+		typed stateFile
+		whole fields
+		parts struct{ Resources []fields }
+	)
+	for _, into := range []any{&typed, &whole, &parts} {
+		if err := DecodeJSON(s.Raw, into); err != nil {
+			return nil, err
+		}
+	}
+	resources := []fields{}
+	for i, resource := range parts.Resources {
+		left, err := rewriteInstances(typed.Resources[i], resource, drop, detach)
+		if err != nil {
+			return nil, err
+		}
+		if left > 0 {
+			resources = append(resources, resource)
+		}
+	}
+	whole["serial"] = fmt.Append(nil, s.Serial+1)
+	if err := whole.set("resources", resources); err != nil {
+		return nil, err
+	}
+	return json.Marshal(whole)
+}
+
+func rewriteInstances(typed stateResource, resource fields, drop, detach map[Key]bool) (left int, err error) {
+	var instances, kept []fields
+	if err := DecodeJSON(resource["instances"], &instances); err != nil {
+		return 0, err
+	}
+	for i, instance := range typed.Instances {
+		o, err := NewInstance(typed.address(instance), instance.Deposed, typed.Type, nil)
+		if err != nil {
+			return 0, err
+		}
+		if detach[o.Key] {
+			delete(instances[i], "dependencies")
+		}
+		if !drop[o.Key] {
+			kept = append(kept, instances[i])
+		}
+	}
+	return len(kept), resource.set("instances", kept)
+}
+
+func (f fields) set(name string, list []fields) (err error) {
+	f[name], err = json.Marshal(list)
+	return err
+}

@@ -52,14 +52,14 @@ func TestARecordOrAPoolMemberIsNeverTakenForAMachine(t *testing.T) {
 func TestNamesThatSuggestData(t *testing.T) {
 	node, err := address.Parse(`module.db_nodes["db1"].hcloud_server.vm`)
 	require.NoError(t, err)
-	for text, harmless := range map[string]bool{
+	for text, dataless := range map[string]bool{
 		"terraform_data.webserver": true, "aws_volume_attachment.this": true, "null_resource.revolve": true,
 		`module.db_nodes["db1"].aws_eip.this`: true, `aws_route53_record.node["db1"]`: true,
 		"terraform_data.mainDB": false, "terraform_data.DBMain": false, "terraform_data.vol2": false, "null_resource.OSDISK": false,
 		"module.Backups.terraform_data.this": false, `terraform_data.extra["etcd-disk"]`: false,
 		"aws_ami_from_instance.this": false, "never_heard_of.this": false,
 	} {
-		assert.Equal(t, harmless, stateOf(t, text+" {}").Instances[0].holdsNoData(node), text)
+		assert.Equal(t, dataless, stateOf(t, text+" {}").Instances[0].holdsNoData(node), text)
 	}
 }
 

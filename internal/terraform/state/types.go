@@ -1,11 +1,15 @@
 package state
 
 import (
+	"net/netip"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 )
 
 // networkTypes give a machine its place on a network: ports, addresses, and what ties them to it.
@@ -47,7 +51,7 @@ var datalessTypes = slices.Concat(networkTypes, recordTypes, attachmentTypes, co
 
 func (o *Instance) isNetworkAttachment() bool { return slices.Contains(networkTypes, o.Type) }
 
-// holdsNoData reports whether o is known to hold no data. What its address shares with node's is no sign of any.
+// holdsNoData reports whether o is known to hold no data. The parts of its address that it shares with node's are ignored.
 func (o *Instance) holdsNoData(node address.Address) bool {
 	return slices.Contains(datalessTypes, o.Type) && !o.IsMachine() && !o.namedForData(node)
 }
@@ -60,7 +64,7 @@ var (
 	wordStart = regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
 )
 
-// namedForData looks at the resource's name, and at the modules and keys that node does not have too.
+// namedForData reports whether o's name suggests data, or one of the modules and keys that it does not share with node.
 func (o *Instance) namedForData(node address.Address) bool {
 	_, name, _ := strings.Cut(o.Addr.Resource.Name, ".")
 	names := []string{name}
@@ -72,4 +76,64 @@ func (o *Instance) namedForData(node address.Address) bool {
 	names = append(names, slices.DeleteFunc(o.Addr.Keys(), func(key string) bool { return slices.Contains(node.Keys(), key) })...)
 	text := strings.Join(names, " ")
 	return dataAnywhere.MatchString(text) || dataWord.MatchString(wordStart.ReplaceAllString(text, "$1$3 $2$4"))
+}
+
+// neverMachine matches the types that can only refer to a machine, whoever their provider is.
+var neverMachine = regexp.MustCompile(`^(random|tls|time)_|_(record|record_?set|rrset|rdns|member|attachment|association|rule|firewall|security_group)(_v\d+)?$`)
+
+// MayBeMachine reports whether o could be a machine of a type that is not in the table.
+func (o *Instance) MayBeMachine() bool {
+	refers := slices.Contains(datalessTypes, o.Type) && !slices.Contains(configurationTypes, o.Type) || neverMachine.MatchString(o.Type)
+	return !refers && !o.IsMachine() && !o.IsCluster() && !o.InCluster() && o.Deposed == ""
+}
+
+var (
+	ipLike = regexp.MustCompile(`\d+(\.\d+){3}(/\d+)?|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:]+(/\d+)?`)
+	// nameLike is a DNS name or a provider id. Any other text could be a password, unless its key says otherwise.
+	nameLike = regexp.MustCompile(`^([a-z0-9-]+(\.[a-z0-9-]+)+\.?|[a-z0-9-]+://[\w./-]+)$`)
+	nameKey  = regexp.MustCompile(`(?i)(^|_)(id|uuid|name|label|host|hostname|address)$`)
+)
+
+// IPs returns the hosts' addresses anywhere in o's attributes. A network's is none.
+func (o *Instance) IPs() []string {
+	var found []string
+	o.Attributes.walk(func(_ []string, text string) {
+		for _, match := range ipLike.FindAllString(text, -1) {
+			if p, err := netip.ParsePrefix(match); err == nil && !p.IsSingleIP() && p == p.Masked() {
+				continue
+			}
+			match, _, _ = strings.Cut(match, "/")
+			if ip, err := netip.ParseAddr(match); err == nil && ip.IsGlobalUnicast() {
+				found = append(found, match)
+			}
+		}
+	})
+	return found
+}
+
+// names returns what could be a host's name, or the end of a provider id.
+func (o *Instance) names() []string {
+	var found []string
+	o.Attributes.walk(func(keys []string, text string) {
+		generated := slices.Equal(keys, []string{"id"}) && slices.Contains(configurationTypes, o.Type)
+		if !generated && (nameLike.MatchString(text) || nameKey.MatchString(keys[len(keys)-1])) {
+			found = append(found, path.Base(text))
+		}
+	})
+	return found
+}
+
+// PossibleMachines lists the instances that could be machines of an unknown type, with digests of their addresses, names and
+// ids.
+func PossibleMachines(instances []*Instance) []facts.Holder {
+	digests := func(texts []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(lists.Map(texts, facts.DigestOf))))
+	}
+	var list []facts.Holder
+	for _, o := range lists.Filter(instances, (*Instance).MayBeMachine) {
+		if values := slices.Concat(o.IPs(), o.names()); len(values) > 0 {
+			list = append(list, facts.Holder{Address: o.Address, IDs: digests(lists.Map(o.Attributes.all("id", "uuid"), path.Base)), Holds: digests(values)})
+		}
+	}
+	return list
 }
