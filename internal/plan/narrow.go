@@ -18,13 +18,13 @@ func (p Plan) Within(approved Plan) Plan {
 	return p
 }
 
-// Sparing returns the plan with these addresses kept, and no longer among its Terraform changes.
-func (p Plan) Sparing(addresses []string) Plan {
+// Keeping returns the plan with these addresses kept, and no longer among its Terraform changes.
+func (p Plan) Keeping(addresses []string) Plan {
 	if len(addresses) == 0 {
 		return p
 	}
-	spared := memberOf(addresses)
-	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return !spared(c.Address) })
+	kept := memberOf(addresses)
+	p.Terraform.Changes = lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return !kept(c.Address) })
 	p.Terraform.Kept = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Terraform.Kept, addresses))))
 	p.Unmatched = p.unmatched()
 	return p

@@ -48,7 +48,7 @@ resource "terraform_data" "pool" {
 	assert.Regexp(t, `"plan".*"-lock-timeout=5s".*"-parallelism=1"`, f.read("../log"))
 	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "TF_CLI_ARGS_destroy and TF_CLI_ARGS_apply")
 
-	// Sparing the pool takes a refresh, which needs the variables too.
+	// Keeping the pool takes a refresh, which needs the variables too.
 	t.Setenv("TF_CLI_ARGS_destroy", "-auto-approve")
 	inspected = f.inspect("terraform_data.port[2]")
 	f.destroy(inspected)
