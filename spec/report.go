@@ -76,6 +76,8 @@ type NodeReport struct {
 	// Removed is what the purge removed or, before approval, would remove.
 	Removed      []Item `json:"removed"`
 	RemovedTotal int    `json:"removedTotal"`
+	// RemovedKinds counts those items by kind, where Removed is capped. It is absent in a run of more than 200 nodes.
+	RemovedKinds map[ItemKind]int `json:"removedKinds,omitempty"`
 	// Unconfirmed counts further items that a purge may have removed: it is still running, or it was interrupted and the host has not answered since.
 	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Kept is what is still on the host at the end of the run.
@@ -94,6 +96,8 @@ type Origin struct {
 	OldCAs []string `json:"oldCAs,omitempty"`
 	// Server is the host and port that the node was joined to.
 	Server string `json:"server,omitempty"`
+	// Confirmed is set when Rancher or Kubernetes lists the node, and has the host's CA as the cluster's.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // Item is one thing on a host.

@@ -122,8 +122,8 @@ func WithPending(report spec.Report, pending []*workflowpb.PendingActivityInfo) 
 		}
 		if i := slices.IndexFunc(report.Nodes, func(n spec.NodeReport) bool { return n.Name == p.Node }); i >= 0 {
 			n := &report.Nodes[i]
-			removed := facts.Items{Total: n.RemovedTotal, Sample: n.Removed}.Plus(p.Removed, itemsPerNode(len(report.Nodes)))
-			n.Removed, n.RemovedTotal = append([]spec.Item{}, removed.Sample...), removed.Total
+			removed := facts.Items{Total: n.RemovedTotal, Sample: n.Removed, Kinds: n.RemovedKinds}.Plus(p.Removed, itemsPerNode(len(report.Nodes)))
+			n.Removed, n.RemovedTotal, n.RemovedKinds = append([]spec.Item{}, removed.Sample...), removed.Total, removed.Kinds
 			if p.Unsure != nil {
 				n.Unconfirmed = p.Unsure.Unconfirmed()
 			}

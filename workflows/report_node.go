@@ -20,9 +20,14 @@ func (r *run) nodeReports() []spec.NodeReport {
 		if r.status == spec.StatusRefused {
 			fate.MachineStays = ""
 		}
+		origin := n.Scan.Facts.Origin()
+		if origin != nil {
+			// Clusters restored from one snapshot share a CA, so the node must be listed too.
+			origin.Confirmed = n.Scan.Facts.CAs.Overlap(r.plan.CAs) && n.Member.Name != ""
+		}
 		reports = append(reports, spec.NodeReport{
-			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: n.Scan.Facts.Origin(),
-			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, Unconfirmed: r.results.unsure[n.Name].Unconfirmed(),
+			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: origin,
+			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, RemovedKinds: removed.Kinds, Unconfirmed: r.results.unsure[n.Name].Unconfirmed(),
 			Kept: append([]spec.Item{}, fate.Kept.Sample...), KeptTotal: fate.Kept.Total,
 			Lost: report.First(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,
 		})

@@ -1,4 +1,4 @@
-// Package calendar reads when a schedule is to fire, and foresees those times
+// Package calendar reads when a schedule is to fire, and computes those times
 // so that they can be shown before the schedule exists.
 package calendar
 
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	"go.temporal.io/sdk/client"
 
 	"github.com/sundown/sundown/spec"
 )
@@ -49,10 +50,10 @@ func Every(text string) (Calendar, error) {
 	}
 	var interval spec.Duration
 	if interval.UnmarshalText([]byte(text)) != nil {
-		return Calendar{}, mistake("this is neither days with a time and a zone, nor cron, nor a length of time")
+		return Calendar{}, badCalendar("this is neither days with a time and a zone, nor cron, nor a length of time")
 	}
 	if d := time.Duration(interval); d <= 0 || d%time.Second != 0 {
-		return Calendar{}, mistake("an interval is a whole number of seconds, more than zero")
+		return Calendar{}, badCalendar("an interval is a whole number of seconds, more than zero")
 	}
 	return Calendar{Interval: time.Duration(interval)}, nil
 }
@@ -67,7 +68,7 @@ func fromWords(days, clock, zone string) (Calendar, error) {
 			return fromCron(fmt.Sprintf("%d %d * * %s", t.Minute(), t.Hour(), weekdays), zone)
 		}
 	}
-	return Calendar{}, mistake("no day has the time " + clock)
+	return Calendar{}, badCalendar("no day has the time " + clock)
 }
 
 var (
@@ -89,7 +90,7 @@ func parseDays(text string) (string, error) {
 		}
 		first, last := weekday(from), weekday(to)
 		if first < 0 || last < 0 {
-			return "", mistake(fmt.Sprintf("%q is not a day of the week", word))
+			return "", badCalendar(fmt.Sprintf("%q is not a day of the week", word))
 		}
 		for i := range (last-first+7)%7 + 1 {
 			list = append(list, fmt.Sprint((first+i)%7))
@@ -118,22 +119,22 @@ func fromCron(line, zoneName string) (Calendar, error) {
 	}
 	fields := strings.Fields(line)
 	if fields[2] != "*" && fields[4] != "*" {
-		return Calendar{}, mistake("a day of the month with a day of the week is ambiguous: cron fires on either, and Temporal on both")
+		return Calendar{}, badCalendar("a day of the month with a day of the week is ambiguous: cron fires on either, and Temporal on both")
 	}
 	if strings.Contains(fields[4], "-7/") {
-		return Calendar{}, mistake("a range of days with a step cannot end in 7")
+		return Calendar{}, badCalendar("a range of days with a step cannot end in 7")
 	}
 	fields[4] = sundayAsSeven.Replace(fields[4])
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	rule, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
-		return Calendar{}, mistake(fmt.Sprintf("not a line of cron: %v", err))
+		return Calendar{}, badCalendar(fmt.Sprintf("not a line of cron: %v", err))
 	}
 	rule.Location = zone
 	return Calendar{rule: rule}, nil
 }
 
-func mistake(message string) error { return spec.Error{Message: message, Fix: fixEvery} }
+func badCalendar(message string) error { return spec.Error{Message: message, Fix: fixEvery} }
 
 // Zone is that in which the calendar was written.
 func (c Calendar) Zone() *time.Location {
@@ -164,23 +165,36 @@ func (c Calendar) after(t time.Time) time.Time {
 	return time.Time{}
 }
 
-// Rule lists the values that each field of a matching time may have.
-type Rule struct {
-	Minutes, Hours, Days, Months, Weekdays []int
+// Spec is the calendar in Temporal's terms.
+func (c Calendar) Spec() client.ScheduleSpec {
+	s := client.ScheduleSpec{TimeZoneName: c.Zone().String()}
+	only := func(value int) []client.ScheduleRange { return []client.ScheduleRange{{Start: value, End: value}} }
+	switch t, r := c.Once, c.rule; {
+	case c.Interval > 0:
+		s.Intervals = []client.ScheduleIntervalSpec{{Every: c.Interval}}
+	case r == nil:
+		s.Calendars = []client.ScheduleCalendarSpec{{
+			Year: only(t.Year()), Month: only(int(t.Month())), DayOfMonth: only(t.Day()),
+			Hour: only(t.Hour()), Minute: only(t.Minute()), Second: only(t.Second()),
+		}}
+	default:
+		s.Calendars = []client.ScheduleCalendarSpec{{
+			Month: ranges(r.Month), DayOfMonth: ranges(r.Dom), DayOfWeek: ranges(r.Dow), Hour: ranges(r.Hour), Minute: ranges(r.Minute),
+		}}
+	}
+	return s
 }
 
-// Rule returns the rule of a calendar that is neither Once nor an Interval.
-func (c Calendar) Rule() Rule {
-	r := c.rule
-	return Rule{members(r.Minute), members(r.Hour), members(r.Dom), members(r.Month), members(r.Dow)}
-}
-
-func members(set uint64) []int {
-	var values []int
+// ranges reads one of cron's bit sets. It joins neighbouring values, which keeps `temporal schedule describe` readable.
+func ranges(set uint64) (joined []client.ScheduleRange) {
 	for v := range 60 {
-		if set&(1<<v) != 0 {
-			values = append(values, v)
+		switch last := len(joined) - 1; {
+		case set&(1<<v) == 0:
+		case last >= 0 && joined[last].End == v-1:
+			joined[last].End = v
+		default:
+			joined = append(joined, client.ScheduleRange{Start: v, End: v})
 		}
 	}
-	return values
+	return joined
 }

@@ -2,135 +2,128 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"reflect"
-	"time"
+	"slices"
 
-	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
-	"github.com/sundown/sundown/workflows"
 )
 
-// follower shows one run's progress, and gets it its approval.
+// follower shows one run's progress and asks for its approval. It is a runs.Observer.
 type follower struct {
 	*app
 	job      job
-	run      handle
+	session  *runs.Session
+	handle   runs.Handle
 	progress ui.Progress
-	// unasked is the digest of the one plan that this command approves without a prompt.
-	unasked string
-	// ending is set once this command has cancelled the run.
-	ending bool
-	// planShown is set once this command has printed a plan.
-	planShown bool
+	// preapproved is the digest of the one plan that this command approves without a prompt.
+	preapproved string
+	// cancelled is set once this command has cancelled the run, and planShown once it has printed a plan.
+	cancelled, planShown bool
 }
 
 func (a *app) newFollower(j job) *follower {
 	return &follower{app: a, job: j, progress: ui.NewProgress(a.stderr)}
 }
 
-// errEnded is the cause with which a run's end stops the watching of it.
-var errEnded = errors.New("the run has ended")
-
-// follow returns the run's report once it has ended, or needs more than this command can give.
-func (f *follower) follow(ctx context.Context, s *session) (spec.Report, error) {
-	f.attach(s, f.run)
-	if err := s.work(); err != nil {
-		return spec.Report{}, err
-	}
+func (f *follower) follow(ctx context.Context, s *runs.Session) (spec.Report, error) {
+	f.session = s
 	defer f.progress.Pause()
-
-	watching, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	var final spec.Report
-	var failure error
-	go func() {
-		final, failure = s.result(watching, f.run)
-		stop(errEnded)
-	}()
-
-	report, err := f.watch(watching, s)
-	if err == nil {
-		s.letNotify(ctx, f.run)
-	}
-	if err != nil && errors.Is(context.Cause(watching), errEnded) {
-		if report, err = final, failure; err == nil {
-			f.show(ctx, s, ui.Snapshot{Report: report})
-		}
-	}
-	return report, err
+	return s.Follow(ctx, f.handle, f)
 }
 
-func (f *follower) watch(ctx context.Context, s *session) (spec.Report, error) {
-	var shown ui.Snapshot
-	for changed := time.Now(); ; {
-		began := time.Now()
-		snapshot, err := s.snapshot(ctx, f.run)
-		took := time.Since(began)
-		switch {
-		case errors.Is(err, errNoWorker):
-			snapshot = ui.Snapshot{Waits: []ui.Wait{{Text: "waiting for a worker: none is listening"}}}
-			f.progress.Update(snapshot)
-		case errors.Is(err, errNoServer) || s.lostServer(ctx, err):
-			snapshot = ui.Snapshot{Waits: []ui.Wait{{Text: "waiting for Temporal: it does not answer"}}}
-			f.progress.Update(snapshot)
-		case err != nil:
-			// A run that failed cannot be asked, and its failure says more than this error.
-			_ = poll.Sleep(ctx, time.Second)
-			return spec.Report{}, err
-		default:
-			// The run's end must not cut the plan off.
-			f.show(context.WithoutCancel(ctx), s, snapshot)
-			if goesOn, err := f.attend(ctx, s, snapshot.Report); !goesOn || err != nil {
-				return snapshot.Report, err
-			}
+// Show shows the run's progress. With --yes, the plan comes between preflight and the first change.
+func (f *follower) Show(ctx context.Context, now runs.Snapshot) {
+	f.lastShown = now.Report
+	begun := slices.ContainsFunc(now.Tallies, func(t spec.Tally) bool { return t.Step != spec.StepPreflight })
+	if f.job.Request.Yes && !f.planShown && begun && now.Status != spec.StatusWaiting {
+		preflight := runs.Snapshot{Report: now.Report}
+		preflight.Phases, preflight.Tallies = nil, now.Tallies[:1]
+		f.progress.Update(preflight)
+		// If the query fails, it is tried again with the next snapshot.
+		if approved, err := f.session.ApprovedPlan(ctx, f.handle); err == nil {
+			f.showPlan(approved)
 		}
-		if !reflect.DeepEqual(snapshot, shown) {
-			shown, changed = snapshot, time.Now()
-		}
-		if err := f.linger(ctx, shown, pauseAfter(took, time.Since(changed))); err != nil {
-			return spec.Report{}, err
-		}
+	}
+	f.progress.Update(now)
+}
+
+// Redraw keeps the spinner turning, except below a prompt, where the table would appear a second time.
+func (f *follower) Redraw(now runs.Snapshot) {
+	if now.Status != spec.StatusWaiting {
+		f.progress.Update(now)
 	}
 }
 
-// frame is how often the progress is drawn, and the shortest pause between two questions to a run.
-const frame = 100 * time.Millisecond
-
-// pauseAfter keeps a run from being slowed down by being watched. It is asked less often the
-// longer an answer takes, and the longer the answer has been the same.
-func pauseAfter(asking, unchanged time.Duration) time.Duration {
-	return max(frame, min(10*asking, 2*time.Second), min(unchanged/8, time.Second))
+// Respond gets a waiting run its answer, and stops following a blocked one.
+func (f *follower) Respond(ctx context.Context, report spec.Report) (bool, error) {
+	if f.cancelled || report.Status != spec.StatusWaiting {
+		return f.cancelled || report.Status != spec.StatusBlocked, nil
+	}
+	return f.seekApproval(ctx, report)
 }
 
-// linger keeps the spinner turning through a pause.
-func (f *follower) linger(ctx context.Context, shown ui.Snapshot, pause time.Duration) error {
-	for ; pause >= 2*frame; pause -= frame {
-		if err := poll.Sleep(ctx, frame); err != nil {
+func (f *follower) showPlan(report spec.Report) {
+	f.progress.Pause()
+	f.say("")
+	f.printer.Plan(f.stderr, report)
+	f.planShown = true
+}
+
+var errAnsweredElsewhere = errors.New("someone else has approved, cancelled or replaced the plan")
+
+// seekApproval shows a waiting run's plan, and reports whether the run got an answer.
+func (f *follower) seekApproval(ctx context.Context, report spec.Report) (bool, error) {
+	f.showPlan(report)
+	if f.preapproved != "" && f.preapproved == report.Plan {
+		f.preapproved = ""
+		return true, f.approve(ctx, report)
+	}
+	// A run takes its own --yes without waiting. If it waits all the same, its plan
+	// has grown or another command has replaced it, and that needs a person.
+	if f.job.Request.Yes || !ui.IsTerminal(f.stdin) {
+		return false, nil
+	}
+	approved, err := f.confirm(ctx, "This cannot be undone.", f.job.phrase, func() error {
+		now, err := f.session.Report(ctx, f.handle)
+		if err == nil && (now.Status != spec.StatusWaiting || now.Plan != report.Plan) {
+			return errAnsweredElsewhere
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, errAnsweredElsewhere):
+		return true, nil
+	case err != nil:
+		return false, err
+	case approved:
+		return true, f.approve(ctx, report)
+	}
+	f.cancelled = true
+	return true, f.session.Cancel(ctx, f.handle)
+}
+
+// approve approves the very plan that was shown, less what has been taken out of its spec meanwhile.
+func (f *follower) approve(ctx context.Context, shown spec.Report) error {
+	approval := spec.Approval{Plan: shown.Plan}
+	if f.job.SpecFile != "" {
+		now, err := loadSpec(f.job.SpecFile)
+		if err != nil {
 			return err
 		}
-		// Below a prompt, the table would be drawn a second time.
-		if shown.Status != spec.StatusWaiting {
-			f.progress.Update(shown)
+		if f.job.acceptNewKeys {
+			now.SSH.HostKeys = spec.HostKeysAcceptNew
+		}
+		if approval.Spec, err = json.Marshal(now); err != nil {
+			return err
 		}
 	}
-	return poll.Sleep(ctx, pause)
-}
-
-// attend gives the run what it needs, and reports whether it will go on.
-func (f *follower) attend(ctx context.Context, s *session, report spec.Report) (bool, error) {
-	if f.ending || report.Status != spec.StatusWaiting {
-		return f.ending || report.Status != spec.StatusBlocked, nil
+	err := f.session.Approve(ctx, f.handle, approval)
+	if _, rejected := runs.AsProblem(err); rejected {
+		// Someone else was quicker, or the plan has changed. The next snapshot shows which.
+		return nil
 	}
-	return f.seekApproval(ctx, s, report)
-}
-
-func (s *session) snapshot(ctx context.Context, h handle) (ui.Snapshot, error) {
-	report, err := s.report(ctx, h)
-	if err != nil {
-		return ui.Snapshot{}, err
-	}
-	pending, err := s.pending(ctx, h)
-	return ui.Snapshot{Report: workflows.WithPending(report, pending), Waits: waitsOf(pending)}, err
+	return err
 }

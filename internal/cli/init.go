@@ -9,6 +9,7 @@ import (
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/internal/scaffold"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/internal/ui"
@@ -42,8 +43,13 @@ It contacts no node, and copies no secret.`,
 			}
 			drafter := scaffold.Drafter{Sources: activities.Sources, ReadSettings: terraform.ReadSettings, MachinesOf: plan.MachinesOf}
 			draft, err := drafter.Draft(cmd.Context(), from, name)
-			if err != nil {
-				return a.badSource(err)
+			if _, badSource := runs.AsProblem(err); badSource {
+				for _, problem := range fault.Problems(err) {
+					ui.Problem(a.stderr, problem)
+				}
+				return exitUsage
+			} else if err != nil {
+				return err
 			}
 			if len(draft.Missing) > 0 {
 				a.say("Fill in what is marked TODO: %s.", strings.Join(draft.Missing, ", "))
@@ -57,13 +63,15 @@ It contacts no node, and copies no secret.`,
 	return cmd
 }
 
-// badSource shows every fault of a source, as bad usage.
-func (a *app) badSource(err error) error {
-	if _, named := asProblem(err); !named {
-		return err
+func newSchema(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the spec's JSON Schema, for editors",
+		Example: `  sundown schema > sundown.schema.json`,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := a.stdout.Write(spec.Schema())
+			return err
+		},
 	}
-	for _, problem := range fault.Problems(err) {
-		ui.Problem(a.stderr, problem)
-	}
-	return exitUsage
 }

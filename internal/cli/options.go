@@ -1,12 +1,21 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -18,6 +27,17 @@ type runOptions struct {
 	request       spec.Request
 	file          string
 	acceptNewKeys bool
+	// name is the optional argument, which must be the spec's name.
+	name string
+}
+
+// setArgs takes the nodes of remove-node, or the name that the other commands may be given.
+func (o *runOptions) setArgs(args []string) {
+	if o.goal == plan.RemoveNode {
+		o.request.Nodes = args
+	} else if len(args) > 0 {
+		o.name = args[0]
+	}
 }
 
 func (o *runOptions) addSpecFlags(cmd *cobra.Command) {
@@ -54,4 +74,76 @@ func (o *runOptions) addHostFlags(cmd *cobra.Command) {
 func (o *runOptions) addApprovalFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&o.request.Yes, "yes", "y", false, "approve the plan without asking")
 	cmd.Flags().BoolVar(&o.request.DryRun, "dry-run", false, "stop before approval, and show the plan")
+}
+
+// job is the run that the flags ask for.
+type job struct {
+	runs.Job
+	// spec is zero when only the worker has it.
+	spec spec.Spec
+	// acceptNewKeys is the flag that overrides the spec's file.
+	acceptNewKeys bool
+	phrase        phrase
+}
+
+// load reads the spec and checks the flags. It contacts nothing.
+func (o *runOptions) load() (job, error) {
+	if name := o.request.Cluster; name != "" {
+		if o.name != "" && o.name != name {
+			return job{}, fault.BadInput(fmt.Sprintf("the command names both %s and --cluster %s", o.name, name), "leave one of them out")
+		}
+		return namedJob(o.goal, name, o.request), spec.ValidateName(name)
+	}
+	const nameTheSpec = "name its spec with -f FILE, or one in a shared worker's folder with --cluster NAME"
+	s, err := loadSpec(o.file)
+	switch _, missing := os.Stat(o.file); {
+	case o.name != "" && missing != nil:
+		return job{}, fault.BadInput(fmt.Sprintf("there is no spec for %s at %s", o.name, o.file), nameTheSpec)
+	case err != nil:
+		return job{}, err
+	case o.name != "" && o.name != s.Name:
+		return job{}, fault.BadInput(fmt.Sprintf("%s is the spec of %s, not of %s", o.file, s.Name, o.name), "check the name; or "+nameTheSpec)
+	}
+	j, err := o.job(s)
+	if err != nil {
+		return j, err
+	}
+	j.SpecFile, err = filepath.Abs(o.file)
+	j.Request.File = j.SpecFile
+	return j, err
+}
+
+func loadSpec(file string) (spec.Spec, error) {
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return spec.Spec{}, fault.BadInput("there is no spec at "+file, "write one with `sundown init --from SOURCE`, or name yours with -f FILE")
+	}
+	return spec.Load(file)
+}
+
+func (o *runOptions) job(s spec.Spec) (job, error) {
+	_, err := plan.ParseSkips(o.goal, s, o.request.Skip, o.request.Dead)
+	if err = cmp.Or(err, plan.CheckRequest(o.goal, s, o.request)); err != nil {
+		return job{}, err
+	}
+	if o.acceptNewKeys {
+		s.SSH.HostKeys = spec.HostKeysAcceptNew
+	}
+	j := namedJob(o.goal, s.Name, o.request)
+	j.spec, j.acceptNewKeys = s, o.acceptNewKeys
+	j.Request.Spec, err = json.Marshal(s)
+	return j, err
+}
+
+func namedJob(goal plan.Goal, name string, request spec.Request) job {
+	return job{Job: runs.Job{Workflow: string(goal), Name: name, Request: request}, phrase: phrase{name, "the cluster's name"}}
+}
+
+// checkSpec validates a spec that was made of flags, and resolves its paths against the working folder.
+func checkSpec(s spec.Spec) (spec.Spec, error) {
+	data, err := json.Marshal(s)
+	dir, dirErr := os.Getwd()
+	if err = errors.Join(err, dirErr); err != nil {
+		return s, err
+	}
+	return spec.Parse(data, "", dir)
 }

@@ -1,97 +1,95 @@
 package cli
 
 import (
+	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/sundown/sundown/internal/ui"
-	"github.com/sundown/sundown/spec"
-	"github.com/sundown/sundown/workflows"
+	"golang.org/x/term"
+
+	"github.com/sundown/sundown/internal/fault"
 )
 
-// show shows a run's progress. With --yes, the plan comes between preflight and the first change.
-func (f *follower) show(ctx context.Context, s *session, now ui.Snapshot) {
-	begun := slices.ContainsFunc(now.Tallies, func(t spec.Tally) bool { return t.Step != spec.StepPreflight })
-	if f.job.request.Yes && !f.planShown && begun && now.Status != spec.StatusWaiting {
-		checked := ui.Snapshot{Report: now.Report}
-		checked.Phases, checked.Tallies = nil, now.Tallies[:1]
-		f.progress.Update(checked)
-		// After a failure, the next look asks again.
-		if approved, err := s.query(ctx, f.run, workflows.QueryPlan); err == nil {
-			f.showPlan(approved)
-		}
-	}
-	f.progress.Update(now)
+// phrase is the text that a person types to approve, with what that text is.
+type phrase struct{ text, meaning string }
+
+func noTerminal(fix string) error {
+	return fault.BadInput("there is no terminal on which to ask for approval", fix)
 }
 
-func (f *follower) showPlan(report spec.Report) {
-	f.progress.Pause()
-	f.say("")
-	ui.Plan(f.stderr, report)
-	f.planShown = true
-}
-
-// seekApproval shows a waiting run's plan, and reports whether the run got an answer.
-func (f *follower) seekApproval(ctx context.Context, s *session, report spec.Report) (bool, error) {
-	f.showPlan(report)
-
-	// A run takes its own --yes without waiting. If it waits all the same, its plan
-	// has grown or another command has replaced it, and that needs a person.
-	if f.unasked != "" && f.unasked == report.Plan {
-		f.unasked = ""
-		return true, f.approve(ctx, s, report)
-	}
-	if f.job.request.Yes || !ui.IsTerminal(f.stdin) {
-		return false, nil
-	}
-
-	f.discardTyped()
-	fmt.Fprintf(f.stderr, "This cannot be undone. To go ahead, type %s, %s: ", f.job.phraseIs, f.job.phrase)
+// confirm asks until the phrase is typed, or the person declines with "no", an empty line or the end of input.
+// While it waits it calls check, whose error withdraws the question.
+func (a *app) confirm(ctx context.Context, warning string, want phrase, check func() error) (bool, error) {
+	a.discardTyped()
+	fmt.Fprintf(a.stderr, "%s To go ahead, type %s, %s: ", warning, want.meaning, want.text)
+	defer a.say("")
 	for {
 		select {
-		case answer := <-f.typed():
-			f.say("")
-			if strings.TrimSpace(answer) == f.job.phrase {
-				return true, f.approve(ctx, s, report)
+		case typed := <-a.typed():
+			answer := strings.TrimSpace(typed)
+			if answer == want.text || slices.Contains([]string{"", "n", "no"}, strings.ToLower(answer)) {
+				return answer == want.text, nil
 			}
-			f.ending = true
-			return true, s.cancel(ctx, f.run)
+			fmt.Fprintf(a.stderr, "%q is not %s. Type %s to go ahead, or no to decline: ", answer, want.meaning, want.text)
 		case <-time.After(500 * time.Millisecond):
-			// Someone else may approve or cancel meanwhile.
-			if now, err := s.report(ctx, f.run); err != nil || now.Status != spec.StatusWaiting || now.Plan != report.Plan {
-				f.say("")
-				return true, err
+			if err := check(); err != nil {
+				return false, err
 			}
 		case <-ctx.Done():
-			f.say("")
 			return false, ctx.Err()
 		}
 	}
 }
 
-// approve approves the very plan that was shown, less what its spec has withdrawn meanwhile.
-func (f *follower) approve(ctx context.Context, s *session, shown spec.Report) error {
-	approval := spec.Approval{Plan: shown.Plan}
-	if f.job.file != "" {
-		now, err := loadSpec(f.job.file)
-		if err != nil {
-			return err
-		}
-		if f.job.acceptNewKeys {
-			now.SSH.HostKeys = spec.HostKeysAcceptNew
-		}
-		if approval.Spec, err = json.Marshal(now); err != nil {
-			return err
+// typed returns the lines typed at the terminal, and is closed at its end. There
+// is one reader for all prompts, since a read cannot be cancelled.
+func (a *app) typed() <-chan string {
+	if a.answers == nil {
+		answers := make(chan string)
+		a.answers = answers
+		go func() {
+			defer close(answers)
+			for lines := bufio.NewScanner(a.stdin); lines.Scan(); {
+				answers <- lines.Text()
+			}
+		}()
+	}
+	return a.answers
+}
+
+// discardTyped drops what was typed since the last prompt: it was no answer to this plan.
+func (a *app) discardTyped() {
+	for open := a.answers != nil; open; {
+		select {
+		case _, open = <-a.answers:
+		case <-time.After(20 * time.Millisecond):
+			return
 		}
 	}
-	_, err := update(ctx, s, f.run, workflows.UpdateApprove, approval)
-	if _, overtaken := asProblem(err); overtaken {
-		// Someone else was quicker, or the plan has changed. The next look shows which.
-		return nil
+}
+
+// readSecret reads a line unechoed, and turns the echo on again at Ctrl-C.
+func (a *app) readSecret(ctx context.Context) ([]byte, error) {
+	fd := int(a.stdin.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	var secret []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		secret, err = term.ReadPassword(fd)
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		return secret, err
+	case <-ctx.Done():
+		_ = term.Restore(fd, state) // the interruption is the error to report
+		return nil, ctx.Err()
+	}
 }

@@ -19,7 +19,7 @@ func TestYesDoesNotApproveThePlanOfAnotherCommand(t *testing.T) {
 	f := (&app{stderr: screen}).newFollower(namedJob(plan.Teardown, "staging", spec.Request{Yes: true}))
 
 	// There is no session, through which an approval would have to go.
-	answered, err := f.seekApproval(t.Context(), nil, spec.Report{Name: "staging", Status: spec.StatusWaiting, Plan: "theirs"})
+	answered, err := f.seekApproval(t.Context(), spec.Report{Name: "staging", Status: spec.StatusWaiting, Plan: "theirs"})
 	require.NoError(t, err)
 	assert.False(t, answered)
 }

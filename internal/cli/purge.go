@@ -51,8 +51,8 @@ A host whose API server still answers is refused, unless --live is given.`,
 			if err != nil {
 				return err
 			}
-			j.phrase, j.phraseIs = strconv.Itoa(len(s.Nodes)), "the number of hosts"
-			return a.perform(cmd.Context(), j)
+			j.phrase = phrase{strconv.Itoa(len(s.Nodes)), "the number of hosts"}
+			return a.runAndShow(cmd.Context(), j)
 		},
 	}
 	flags := cmd.Flags()

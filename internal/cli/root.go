@@ -1,45 +1,57 @@
-// Package cli holds the commands of sundown, one to a file. They reach Temporal through package runs.
+// Package cli holds the commands of sundown. They reach Temporal through package runs.
 package cli
 
 import (
+	"fmt"
 	"os"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/daemon"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/internal/version"
+	"github.com/sundown/sundown/spec"
 )
 
 // app is what all commands share.
 type app struct {
 	stdin, stderr *os.File
-	stdout        *ui.Output
-	ssh           *ssh.Pool
+	stdout        *daemon.Output
+	args          []string
 
+	runs    runs.Client
+	printer ui.Printer
 	json    bool
-	profile string
 
 	// parsed tells a command's own errors from cobra's, which are all bad usage.
-	parsed   bool
-	announce sync.Once
-	// attached is set once the command has started a run or turned to one.
-	attached bool
+	parsed bool
+	// lastShown is the latest report of the run that is being followed.
+	lastShown spec.Report
 	// answers are the lines typed at the terminal, once something has asked for one.
 	answers <-chan string
 }
 
 // Main runs one command line, and returns its exit code.
 func Main(args []string, stdin, stdout, stderr *os.File) int {
-	a := &app{stdin: stdin, stdout: ui.NewOutput(stdout), stderr: stderr, ssh: ssh.NewPool(activities.Sources.Secret)}
-	defer a.ssh.Close()
+	a := &app{stdin: stdin, stdout: daemon.NewOutput(stdout), stderr: stderr, args: args}
+	a.runs = runs.Client{
+		SSH: ssh.NewPool(activities.Sources.Secret), Say: a.say,
+		OnStop:           func() { a.say("%s", ui.Stopping(a.lastShown)) },
+		OnEarlierFailure: func(report spec.Report) { a.printer.Outcome(stderr, report) },
+	}
+	defer a.runs.SSH.Close()
 	ctx, root := daemon.SignalContext(), newRoot(a)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
-	return a.exit(ctx, root.ExecuteContext(ctx))
+	return int(a.exit(ctx, root.ExecuteContext(ctx)))
+}
+
+// say tells the person something, apart from the command's output.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stderr, ui.Text(fmt.Sprintf(format, args...)))
 }
 
 func newRoot(a *app) *cobra.Command {
@@ -60,34 +72,28 @@ Exit codes:
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		// Cobra would check the flag groups only after this, and its errors must all come before parsed is set.
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := cmd.ValidateFlagGroups()
+			a.parsed, a.runs.ReportInterruption = err == nil, a.json
+			return err
+		},
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON on stdout")
-	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use the server in the temporal CLI's profile `NAME`, instead of the embedded one")
+	root.PersistentFlags().BoolVar(&a.printer.Verbose, "verbose", false, "name each container, mount and path, instead of counting them by kind")
+	root.PersistentFlags().StringVar(&a.runs.Profile, "profile", "", "use the server in the temporal CLI's profile `NAME`, instead of the embedded one")
 
-	a.group(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a), newRemoveNode(a), newApply(a))
-	a.group(root, "Look at runs and steer them:", newStatus(a), newApprove(a), newCancel(a))
-	a.group(root, "Run it for a team:", newServe(a), newEnv(a), newSchedule(a), newSweep(a))
-	a.group(root, "Write specs:", newInit(a), newSchema(a))
+	addGroup(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a), newRemoveNode(a), newApply(a))
+	addGroup(root, "Look at runs, approve or cancel them:", newStatus(a), newApprove(a), newCancel(a))
+	addGroup(root, "Run it for a team:", newServe(a), newEnv(a), newSchedule(a), newSweep(a))
+	addGroup(root, "Write specs:", newInit(a), newSchema(a))
 	return root
 }
 
-func (a *app) group(root *cobra.Command, title string, commands ...*cobra.Command) {
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, command := range commands {
 		command.GroupID = title
-		a.markParsed(command)
-		root.AddCommand(command)
 	}
-}
-
-func (a *app) markParsed(command *cobra.Command) {
-	if run := command.RunE; run != nil {
-		command.RunE = func(cmd *cobra.Command, args []string) error {
-			a.parsed = true
-			return run(cmd, args)
-		}
-	}
-	for _, sub := range command.Commands() {
-		a.markParsed(sub)
-	}
+	root.AddCommand(commands...)
 }

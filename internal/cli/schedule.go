@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
+
+	"github.com/sundown/sundown/internal/ui"
 )
 
 func newSchedule(a *app) *cobra.Command {
@@ -21,11 +20,45 @@ func newSchedule(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) withSchedules(ctx context.Context, use func(context.Context, client.ScheduleClient) error) error {
-	if embedded, err := a.embedded(); err != nil {
-		return err
-	} else if embedded {
-		return needsServer("a schedule")
+func newScheduleList(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the schedules, with their next runs",
+		Example: `  sundown schedule list`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			all, err := a.runs.Schedules(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return printJSON(a, all)
+			}
+			ui.Schedules(a.stdout, all)
+			return nil
+		},
 	}
-	return a.withSession(ctx, "", func(ctx context.Context, s *session) error { return use(ctx, s.client.ScheduleClient()) })
+}
+
+func newScheduleDelete(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "delete ID",
+		Short:   "Delete a schedule; a run that it has started goes on",
+		Example: `  sundown schedule delete staging`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			deleted, err := a.runs.DeleteSchedule(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			a.say("Deleted the schedule %s.", deleted.ID)
+			if !deleted.Last.IsZero() {
+				a.say("A run that it has started goes on: see `sundown status --all`.")
+			}
+			if a.json {
+				return printJSON(a, deleted)
+			}
+			return nil
+		},
+	}
 }

@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
 
 	"github.com/sundown/sundown/internal/calendar"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/workflows"
@@ -24,7 +22,7 @@ type scheduleOptions struct {
 	runOptions
 	id, at, every   string
 	unpinned, sweep bool
-	pass            spec.SweepRequest
+	sweepRequest    spec.SweepRequest
 }
 
 func newScheduleCreate(a *app) *cobra.Command {
@@ -50,7 +48,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 	}
 	o.addSpecFlags(cmd)
 	o.addApprovalFlags(cmd)
-	addSweepFlags(cmd, &o.pass)
+	addSweepFlags(cmd, &o.sweepRequest)
 	flags := cmd.Flags()
 	flags.StringVar(&o.at, "at", "", "run once, at this `TIME` with its zone")
 	flags.StringVar(&o.every, "every", "", "run on this `CALENDAR`: days, time and zone; cron and zone; or an interval")
@@ -67,134 +65,117 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 	return cmd
 }
 
-// proposal is a schedule that awaits approval.
-type proposal struct {
-	ui.Schedule
-	calendar calendar.Calendar
-	// input is a spec.Request or a spec.SweepRequest.
-	input any
-}
-
 func (a *app) createSchedule(ctx context.Context, o *scheduleOptions) error {
 	p, err := o.propose()
-	if err != nil {
+	if err = cmp.Or(err, a.runs.RequireServer("a schedule")); err != nil {
 		return err
 	}
-	return a.withSchedules(ctx, func(ctx context.Context, schedules client.ScheduleClient) error {
-		if !o.request.Yes && !o.request.DryRun && !ui.IsTerminal(a.stdin) {
-			return fault.BadInput("there is no terminal on which to ask for approval", "add --yes to approve the schedule unseen, or --dry-run to see it")
-		}
-		rehearse := a.rehearseTeardown
-		if o.sweep {
-			rehearse = a.rehearseSweep
-		}
-		if err := rehearse(ctx, o, &p); err != nil {
+	if !o.request.Yes && !o.request.DryRun && !ui.IsTerminal(a.stdin) {
+		return noTerminal("add --yes to approve the schedule unseen, or --dry-run to see it")
+	}
+	preview := a.previewTeardown
+	if o.sweep {
+		preview = a.previewSweep
+	}
+	if err := preview(ctx, o, &p); err != nil {
+		return err
+	}
+	if err := p.SetNext(time.Now()); err != nil {
+		return err
+	}
+	ui.Proposal(a.stderr, p.Schedule, workflows.CatchUp)
+	if !o.request.DryRun {
+		if err := a.confirmAndCreate(ctx, p, o.request.Yes); err != nil {
 			return err
 		}
-		p.Next = p.calendar.Next(time.Now(), shownRuns)
-		ui.Proposal(a.stderr, p.Schedule, workflows.CatchUp)
-		if !o.request.DryRun {
-			if err := a.establish(ctx, schedules, p, o.request.Yes); err != nil {
-				return err
-			}
-		}
-		if a.json {
-			return printJSON(a, p.Schedule)
-		}
-		return nil
-	})
+	}
+	if a.json {
+		return printJSON(a, p.Schedule)
+	}
+	return nil
 }
 
 // propose checks the flags. It contacts nothing.
-func (o *scheduleOptions) propose() (p proposal, err error) {
+func (o *scheduleOptions) propose() (p runs.Proposal, err error) {
 	flag, parse := "--every", calendar.Every
 	if o.at != "" {
 		flag, parse = "--at", calendar.At
 	}
 	p.ID, p.When = o.id, cmp.Or(o.at, o.every)
-	p.calendar, err = parse(p.When)
-	if mistake, ok := errors.AsType[spec.Error](err); ok {
-		return p, fault.BadInput(flag+": "+mistake.Message, mistake.Fix)
+	p.Calendar, err = parse(p.When)
+	if bad, ok := errors.AsType[spec.Error](err); ok {
+		return p, fault.BadInput(flag+": "+bad.Message, bad.Fix)
 	}
-	if err := o.pass.Validate(); err != nil {
+	switch err := o.sweepRequest.Validate(); {
+	case err != nil:
 		return p, fault.BadInput(err.Error(), "")
-	}
-	switch {
 	case o.id != "" && spec.ValidateName(o.id) != nil:
 		return p, fault.BadInput("--id is not a valid name", "use letters, digits, dots, hyphens and underscores")
 	case o.acceptNewKeys:
 		return p, fault.BadInput("a schedule reads the spec as it is written", "set ssh.hostKeys: accept-new there")
 	}
-	return p, p.checkAhead(time.Now())
+	err = p.SetNext(time.Now())
+	return p, err
 }
 
-func (p proposal) checkAhead(now time.Time) error {
-	if len(p.calendar.Next(now, 1)) == 0 {
-		return fault.BadInput(fmt.Sprintf("%q has passed, or never comes", p.When), "name a time in the future")
-	}
-	return nil
-}
-
-// rehearseTeardown has the worker plan the very run that is to be scheduled, and pins the cluster that it finds.
-func (a *app) rehearseTeardown(ctx context.Context, o *scheduleOptions, p *proposal) error {
+// previewTeardown has the worker plan the very run that is to be scheduled, and pins the cluster that it finds.
+func (a *app) previewTeardown(ctx context.Context, o *scheduleOptions, p *runs.Proposal) error {
 	j, err := o.load()
 	if err != nil {
 		return err
 	}
-	j.request.Spec, j.request.Cluster, j.request.File, j.request.DryRun = nil, j.name, j.file, true
-	j.request.MissingOK = j.request.MissingOK || o.unpinned
-	report, err := a.launch(ctx, j)
-	if _, rejected := asProblem(err); rejected && j.file != "" {
-		a.say("The worker must read %s itself at every run. If it cannot, put the spec in its folder and use --cluster.", j.file)
+	j.Request.Spec, j.Request.Cluster, j.Request.File, j.Request.DryRun = nil, j.Name, j.SpecFile, true
+	j.Request.MissingOK = j.Request.MissingOK || o.unpinned
+	report, err := a.run(ctx, j)
+	if _, rejected := runs.AsProblem(err); rejected && j.SpecFile != "" {
+		a.say("The worker must read %s itself at every run. If it cannot, put the spec in its folder and use --cluster.", j.SpecFile)
 	}
 	if err != nil || report.Status != spec.StatusPlanned {
-		return a.conclude(ctx, j.name, report, err)
+		return a.showOutcome(ctx, j.Name, report, err)
 	}
 	if !o.unpinned {
 		if report.Cluster == nil {
-			return a.conclude(ctx, j.name, report, spec.Problem{Code: spec.CodeIdentityChanged,
+			return a.showOutcome(ctx, j.Name, report, spec.Problem{Code: spec.CodeIdentityChanged,
 				Message: "there is no cluster to pin the schedule to: neither Rancher nor a kubeconfig shows one",
 				Fix:     "add --unpinned to take whatever the spec describes at the time"})
 		}
 		p.UID = report.Cluster.UID
 	}
 	a.say("")
-	ui.Plan(a.stderr, report)
-	j.request.Expect, j.request.DryRun, j.request.Yes = p.UID, false, true
-	p.ID, p.Workflow, p.Name, p.input = cmp.Or(p.ID, j.name), j.workflow, j.name, j.request
+	a.printer.Plan(a.stderr, report)
+	j.Request.Expect, j.Request.DryRun, j.Request.Yes = p.UID, false, true
+	p.ID, p.Workflow, p.Name, p.Input = cmp.Or(p.ID, j.Name), j.Workflow, j.Name, j.Request
 	return nil
 }
 
-// rehearseSweep shows what a pass would take now.
-func (a *app) rehearseSweep(ctx context.Context, o *scheduleOptions, p *proposal) error {
-	report, err := a.sweep(ctx, o.pass, "")
+// previewSweep shows what a sweep would tear down now.
+func (a *app) previewSweep(ctx context.Context, o *scheduleOptions, p *runs.Proposal) error {
+	report, err := a.runs.Sweep(ctx, o.sweepRequest, "")
 	if err != nil {
 		return err
 	}
 	ui.Sweep(a.stderr, report)
 	a.say("")
-	pass := o.pass
-	pass.Execute = true
-	p.ID, p.Workflow, p.Max, p.input = cmp.Or(p.ID, "sweep"), workflowSweep, pass.Max, pass
+	request := o.sweepRequest
+	request.Execute = true
+	p.ID, p.Workflow, p.Max, p.Input = cmp.Or(p.ID, "sweep"), runs.WorkflowSweep, request.Max, request
 	return nil
 }
 
-// establish makes the schedule, once it is approved.
-func (a *app) establish(ctx context.Context, schedules client.ScheduleClient, p proposal, approved bool) error {
-	if !approved {
-		phrase := cmp.Or(p.Name, "sweep")
-		fmt.Fprintf(a.stderr, "Nobody will be asked again. To go ahead, type %s: ", phrase)
-		select {
-		case answer := <-a.typed():
-			if strings.TrimSpace(answer) != phrase {
-				a.say("Declined. Nothing was scheduled.")
-				return exitCancelled
-			}
-		case <-ctx.Done():
-			return ctx.Err()
+func (a *app) confirmAndCreate(ctx context.Context, p runs.Proposal, yes bool) error {
+	if !yes {
+		want := phrase{p.Name, "the cluster's name"}
+		if p.Name == "" {
+			want = phrase{"sweep", "the command's name"}
+		}
+		if approved, err := a.confirm(ctx, "Nobody will be asked again.", want, ctx.Err); err != nil {
+			return err
+		} else if !approved {
+			a.say("Declined. Nothing was scheduled.")
+			return exitCancelled
 		}
 	}
-	if err := p.register(ctx, schedules); err != nil {
+	if err := a.runs.CreateSchedule(ctx, p); err != nil {
 		return err
 	}
 	a.say("Scheduled. Call it off with `sundown schedule delete %s`.", p.ID)

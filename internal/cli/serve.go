@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"maps"
+	"os"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,12 +18,13 @@ import (
 	"github.com/sundown/sundown/internal/daemon"
 	"github.com/sundown/sundown/internal/engine"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/workflows"
 )
 
 func newServe(a *app) *cobra.Command {
 	// Only the owner can connect, and the owner has a shell already.
-	options := &daemon.Options{Activities: activities.Activities{SSH: a.ssh, AllowInline: true}}
+	options := &daemon.Options{Activities: activities.Activities{SSH: a.runs.SSH, AllowInline: true}}
 	var port uint16
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -45,14 +49,11 @@ environment and credentials, not those of the command that starts them.`,
 	return cmd
 }
 
-// serverDir holds the database of `sundown serve`, for all its clusters.
-func serverDir() (string, error) {
-	home, err := engine.Home()
-	return filepath.Join(home, "server"), err
-}
+// serverFolder holds the database of `sundown serve`, for all its clusters.
+const serverFolder = "server"
 
 func serve(ctx context.Context, d *daemon.Daemon, port int) (err error) {
-	dir, err := serverDir()
+	dir, err := engine.Home(serverFolder)
 	if err != nil {
 		return err
 	}
@@ -71,9 +72,82 @@ func serve(ctx context.Context, d *daemon.Daemon, port int) (err error) {
 		d.Log.Warn("some runs will go on only when their steps have timed out", "error", err)
 	}
 	d.Log.Info("Temporal is serving; `sundown env` prints the variables that point a shell at it", "address", address, "state", dir)
-	err = e.While(ctx, func(ctx context.Context) error { return cmp.Or(d.Run(ctx, e.Client), ctx.Err()) })
+	err = e.UnlessDiskFills(ctx, func(ctx context.Context) error { return cmp.Or(d.Run(ctx, e.Client), ctx.Err()) })
 	if errors.Is(err, context.Canceled) {
 		return nil // it was asked to stop
 	}
+	return err
+}
+
+func newEnv(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "env",
+		Short: "Print the variables that point sundown and temporal at `sundown serve`",
+		Long: `Env prints the TEMPORAL_* variables for a POSIX shell. With them, sundown and the
+temporal CLI use the server of a running sundown serve. They stay valid when it
+restarts on the same port.`,
+		Example: `  eval "$(sundown env)"
+  sundown env --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			endpoint, err := serveEndpoint(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.printEnv(variables(endpoint))
+		},
+	}
+}
+
+// serveEndpoint says how to reach the running `sundown serve`, and fails if there is none.
+func serveEndpoint(ctx context.Context) (engine.Endpoint, error) {
+	dir, err := engine.Home(serverFolder)
+	if err != nil {
+		return engine.Endpoint{}, err
+	}
+	e, err := engine.Open(ctx, engine.Options{Dir: dir, AttachOnly: true})
+	if errors.Is(err, engine.ErrNotHeld) {
+		err = fmt.Errorf("nothing is serving from %s\nStart `sundown serve` first, as this user and with the same SUNDOWN_HOME", dir)
+	}
+	if err != nil {
+		return engine.Endpoint{}, err
+	}
+	return e.Endpoint(), e.Close()
+}
+
+func variables(e engine.Endpoint) map[string]string {
+	return map[string]string{
+		"TEMPORAL_ADDRESS":                 e.Address,
+		"TEMPORAL_NAMESPACE":               engine.Namespace,
+		"TEMPORAL_TLS":                     "true",
+		"TEMPORAL_TLS_SERVER_NAME":         e.ServerName,
+		"TEMPORAL_TLS_SERVER_CA_CERT_PATH": e.CAFile,
+		"TEMPORAL_TLS_CLIENT_CERT_PATH":    e.CertFile,
+		"TEMPORAL_TLS_CLIENT_KEY_PATH":     e.KeyFile,
+		// A profile would add another server's keys, and --profile would seem to choose that server.
+		"TEMPORAL_CONFIG_FILE": os.DevNull,
+	}
+}
+
+// conflictingVariables are meant for another server, and would break the connection to ours.
+var conflictingVariables = []string{
+	"TEMPORAL_PROFILE", "TEMPORAL_API_KEY", "TEMPORAL_CODEC_ENDPOINT", "TEMPORAL_CLIENT_AUTHORITY", "TEMPORAL_TLS_DISABLE_HOST_VERIFICATION",
+	"TEMPORAL_TLS_SERVER_CA_CERT_DATA", "TEMPORAL_TLS_CLIENT_CERT_DATA", "TEMPORAL_TLS_CLIENT_KEY_DATA",
+}
+
+func (a *app) printEnv(variables map[string]string) error {
+	if a.json {
+		return printJSON(a, variables)
+	}
+	var script strings.Builder
+	for _, name := range conflictingVariables {
+		if _, set := os.LookupEnv(name); set {
+			fmt.Fprintf(&script, "unset %s\n", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		fmt.Fprintf(&script, "export %s=%s\n", name, prose.ShellWord(variables[name]))
+	}
+	_, err := a.stdout.WriteString(script.String())
 	return err
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -27,6 +30,9 @@ the run's own status is, and 1 if a run's database is damaged or cannot be read.
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeName,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.runs.Embedded() {
+				a.hintAtServe(cmd.Context())
+			}
 			_, noSpec := os.Stat(file)
 			switch {
 			case len(args) == 1 && all:
@@ -50,32 +56,33 @@ the run's own status is, and 1 if a run's database is damaged or cannot be read.
 }
 
 func (a *app) status(ctx context.Context, name string) error {
-	snapshot, err := a.look(ctx, name)
+	snapshot, run, err := a.inspect(ctx, name)
 	if err != nil {
 		return err
 	}
 	if a.json {
 		return printJSON(a, snapshot.Report)
 	}
-	ui.Status(a.stdout, snapshot)
+	a.printer.ResumeCommand = resumeCommand(run, snapshot.Report)
+	a.printer.Status(a.stdout, snapshot)
 	return nil
 }
 
 func (a *app) statusOfAll(ctx context.Context) error {
-	names, err := a.names(ctx)
+	names, err := a.runs.Names(ctx)
 	if err != nil {
 		return err
 	}
 	reports := []spec.Report{}
-	var snapshots []ui.Snapshot
+	var snapshots []runs.Snapshot
 	var failures error
 	for _, name := range names {
-		snapshot, err := a.look(ctx, name)
+		snapshot, _, err := a.inspect(ctx, name)
 		switch {
 		case err == nil:
 			reports, snapshots = append(reports, snapshot.Report), append(snapshots, snapshot)
-		case !errors.Is(err, errNoRun):
-			a.say("%s: %v", name, problemOr(err))
+		case !errors.Is(err, runs.ErrNoRun):
+			a.say("%s: %v", name, unwrapProblem(err))
 			failures = exitUnexpected
 		}
 	}
@@ -90,17 +97,48 @@ func (a *app) statusOfAll(ctx context.Context) error {
 	return failures
 }
 
-// look starts no activity worker, and so resumes nothing.
-func (a *app) look(ctx context.Context, name string) (snapshot ui.Snapshot, err error) {
-	err = a.withRun(ctx, name, func(ctx context.Context, s *session, run found) (err error) {
-		if !run.open {
-			snapshot.Report, err = s.result(ctx, run.handle)
-			return err
-		}
-		if snapshot, err = s.snapshot(ctx, run.handle); s.holder() {
-			snapshot.Waits, snapshot.Paused = nil, true
-		}
+func (a *app) inspect(ctx context.Context, name string) (snapshot runs.Snapshot, latest runs.Run, err error) {
+	err = a.runs.WithLatest(ctx, name, func(ctx context.Context, s *runs.Session, run runs.Run) (err error) {
+		latest = run
+		snapshot, err = s.Inspect(ctx, run)
 		return err
 	})
-	return snapshot, err
+	return snapshot, latest, err
+}
+
+// resumeCommand is the command that started a run. One that was started by a schedule, a sweep,
+// the temporal CLI or an earlier release has none on record, and gets the nearest that its report allows.
+func resumeCommand(run runs.Run, report spec.Report) string {
+	if run.Command != "" {
+		return run.Command
+	}
+	words := []string{"sundown", ui.CommandOf(report)}
+	if words[1] == "remove-node" {
+		words = append(words, lists.Map(report.Nodes, func(n spec.NodeReport) string { return n.Name })...)
+	}
+	switch {
+	case words[1] == "purge":
+		return "sundown purge HOST...  # with the hosts and flags that started the run"
+	case run.SpecFile != "":
+		return shellText(append(words, "-f", run.SpecFile)...) + "  # and any other flags that started the run"
+	}
+	return shellText(append(words, "--cluster", report.Name)...) + "  # or -f FILE, and any other flags that started the run"
+}
+
+// hintAtServe is for someone who looks at the embedded server while their runs are on `sundown serve`.
+func (a *app) hintAtServe(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if _, err := serveEndpoint(ctx); err == nil {
+		a.say("`sundown serve` is running, and its runs are not shown here. To see them, first run: eval \"$(sundown env)\"")
+	}
+}
+
+// completeName offers only the embedded server's runs, since completion must not wait for a server.
+func completeName(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	names, err := runs.EmbeddedNames()
+	if err != nil || len(args) > 0 {
+		names = nil
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

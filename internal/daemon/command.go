@@ -5,32 +5,25 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 
+	"os/signal"
+	"syscall"
+
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/ssh"
-	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/internal/version"
 )
 
 const exitFailed, exitUsage = 1, 2
 
-// SignalContext ends at the first signal to stop, so that Terraform can save its state. A second signal ends the process.
-func SignalContext() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx
-}
-
 // Main runs sundown-worker, and returns its exit code.
 func Main() int {
-	var a app
-	ctx, root, stdout := SignalContext(), newRoot(&a), ui.NewOutput(os.Stdout)
+	var a command
+	ctx, root, stdout := SignalContext(), newRoot(&a), NewOutput(os.Stdout)
 	root.SetOut(stdout)
 	switch err := root.ExecuteContext(ctx); {
 	case stdout.Err() != nil:
@@ -46,15 +39,15 @@ func Main() int {
 	return exitFailed
 }
 
-// app is the command's state.
-type app struct {
+// command is the state of sundown-worker.
+type command struct {
 	options Options
 	profile string
-	// daemon is nil until the flags have passed, and so tells bad usage from a failure.
+	// daemon is nil until the flags have been checked, and so tells bad usage from a failure.
 	daemon *Daemon
 }
 
-func newRoot(a *app) *cobra.Command {
+func newRoot(a *command) *cobra.Command {
 	a.options = Options{Activities: activities.Activities{SSH: ssh.NewPool(activities.Sources.Secret)}, Listen: "127.0.0.1:9464"}
 	cmd := &cobra.Command{
 		Use:   "sundown-worker",
@@ -74,7 +67,7 @@ Temporal as the temporal CLI does: by the TEMPORAL_* variables, then its config 
 	return cmd
 }
 
-func (a *app) run(ctx context.Context) error {
+func (a *command) run(ctx context.Context) error {
 	connection, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: a.profile})
 	if err != nil {
 		return fmt.Errorf("check --profile and the TEMPORAL_* variables: %w", err)
@@ -91,3 +84,37 @@ func (a *app) run(ctx context.Context) error {
 	a.daemon.Log.Info("connected to Temporal", "address", address, "namespace", cmp.Or(connection.Namespace, client.DefaultNamespace))
 	return a.daemon.Run(ctx, c)
 }
+
+// SignalContext ends at the first signal to stop, so that Terraform can save its state. A second signal ends the process.
+func SignalContext() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
+
+// Output is a command's stdout. It remembers a write that failed, so that the command can finish its work and then report it.
+type Output struct {
+	*os.File
+	err error
+}
+
+// NewOutput wraps stdout. From then on a closed pipe, on stderr too, no longer kills the process.
+func NewOutput(stdout *os.File) *Output {
+	// Unlike signal.Ignore, this is not passed on to Terraform and the hooks.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return &Output{File: stdout}
+}
+
+func (o *Output) Write(data []byte) (int, error) {
+	n, err := o.File.Write(data)
+	if err != nil {
+		o.err = fmt.Errorf("the output could not be written: %w", err)
+	}
+	return n, err
+}
+
+// Err is nil if all that was written has arrived.
+func (o *Output) Err() error { return o.err }
+
+// WriteString takes the place of the file's own, which would bypass Write.
+func (o *Output) WriteString(text string) (int, error) { return o.Write([]byte(text)) }

@@ -29,9 +29,9 @@ func parts(t *testing.T) (*database, ports, *tls.Config) {
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	ports, err := freePorts(bounded(t), 0)
 	require.NoError(t, err)
-	identity, err := ensureIdentity(inMemory)
+	tlsConfig, err := ensureTLS(inMemory)
 	require.NoError(t, err)
-	return db, ports, identity
+	return db, ports, tlsConfig
 }
 
 func checkHealth(t *testing.T, address string, creds credentials.TransportCredentials) codes.Code {
@@ -44,22 +44,22 @@ func checkHealth(t *testing.T, address string, creds credentials.TransportCreden
 }
 
 func TestEveryPortAdmitsOnlyTheEnginesCertificate(t *testing.T) {
-	db, ports, identity := parts(t)
-	server, err := startServer(db, ports, identity, newJournal(inMemory), true)
+	db, ports, tlsConfig := parts(t)
+	server, err := startServer(db, ports, tlsConfig, newServerLog(inMemory), true)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, server.Stop()) }()
 
 	// Both clients trust the server, so any refusal is the server's.
-	other, err := ensureIdentity(inMemory)
+	other, err := ensureTLS(inMemory)
 	require.NoError(t, err)
-	anonymous, foreign := identity.Clone(), identity.Clone()
+	anonymous, foreign := tlsConfig.Clone(), tlsConfig.Clone()
 	anonymous.Certificates = nil
 	foreign.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &other.Certificates[0], nil }
 
 	require.Len(t, ports, 4)
 	for service, port := range ports {
 		address := loopbackAddress(port)
-		require.Equal(t, codes.OK, checkHealth(t, address, credentials.NewTLS(identity)), service)
+		require.Equal(t, codes.OK, checkHealth(t, address, credentials.NewTLS(tlsConfig)), service)
 		require.Equal(t, codes.Unavailable, checkHealth(t, address, insecure.NewCredentials()), "%s, plaintext", service)
 		require.Equal(t, codes.Unavailable, checkHealth(t, address, credentials.NewTLS(anonymous)), "%s, no certificate", service)
 		require.Equal(t, codes.Unavailable, checkHealth(t, address, credentials.NewTLS(foreign)), "%s, another CA", service)
@@ -130,10 +130,10 @@ func TestPortInUseIsAnError(t *testing.T) {
 
 func TestPortTakenAtTheLastMomentIsAnError(t *testing.T) {
 	for _, service := range []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService} {
-		db, ports, identity := parts(t)
+		db, ports, tlsConfig := parts(t)
 		taken, err := net.Listen("tcp", loopbackAddress(ports[service]))
 		require.NoError(t, err)
-		_, err = startServer(db, ports, identity, newJournal(inMemory), false)
+		_, err = startServer(db, ports, tlsConfig, newServerLog(inMemory), false)
 		require.ErrorContains(t, err, "address already in use", service)
 		require.NoError(t, taken.Close())
 	}

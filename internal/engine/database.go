@@ -101,18 +101,18 @@ func createFile(ctx context.Context, path string) error {
 		}
 	}
 	// SQLite would make the file 0644. Its other files copy this one's mode.
-	draft := path + ".new"
-	if err := os.WriteFile(draft, nil, fileMode); err != nil {
+	temporary := path + ".new"
+	if err := os.WriteFile(temporary, nil, fileMode); err != nil {
 		return err
 	}
-	conn, err := sql.Open(driver, "file:"+uriPath(draft)+"?_pragma=journal_mode=memory")
+	conn, err := sql.Open(driver, "file:"+uriPath(temporary)+"?_pragma=journal_mode=memory")
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(createSchema(ctx, conn, uuid.NewString()), conn.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	return os.Rename(temporary, path)
 }
 
 func (db *database) ensureNamespace() error {

@@ -1,8 +1,8 @@
 // Package engine runs the real Temporal server inside this process, on SQLite.
 //
 // An engine lives in one private folder. The process that holds the folder's
-// lock runs the server; any other attaches to it as a client. Every port is on
-// loopback and demands the certificate kept in that folder.
+// lock (the holder) runs the server; any other attaches to it as a client. Every
+// port is on loopback and demands the certificate kept in that folder.
 package engine
 
 import (
@@ -56,9 +56,9 @@ type Engine struct {
 	Client client.Client
 
 	dir     folder
-	log     *journal
+	log     *serverLog
 	address string
-	holder  holder           // who was attached to
+	holder  holder           // the process that this one attached to
 	conn    *grpc.ClientConn // for the services that Client does not expose
 	gone    chan struct{}
 
@@ -75,11 +75,11 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if o.AttachOnly && !Exists(o.Dir) {
 		return nil, ErrNotHeld
 	}
-	dir, err := claimFolder(o.Dir)
+	dir, err := openFolder(o.Dir)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{dir: dir, log: newJournal(dir)}
+	e := &Engine{dir: dir, log: newServerLog(dir)}
 	e.onClose(e.log.Close)
 	if dir == inMemory {
 		err = e.serve(ctx, o)
@@ -88,7 +88,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	}
 	if err != nil && !errors.Is(err, ErrNotHeld) {
 		// SQLite has several ways to report a full disk, and one of them reads like damage.
-		err = cmp.Or(dir.checkRoom(), err)
+		err = cmp.Or(dir.checkDiskSpace(), err)
 	}
 	if err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -100,7 +100,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 func (e *Engine) Holder() bool { return e.gone == nil }
 
 // HeldBy describes the process whose server this engine attached to.
-func (e *Engine) HeldBy() string { return e.holder.held(e.dir).process() }
+func (e *Engine) HeldBy() string { return e.holder.process() }
 
 // Gone is closed once the holder has died or begun to shut down, or this engine
 // is closed. The caller should then Close, and may Open again. It is nil in the holder.
@@ -130,7 +130,7 @@ func (e *Engine) onClose(cleanup func() error) { e.cleanups = append(e.cleanups,
 
 // serve starts the server and connects to it.
 func (e *Engine) serve(ctx context.Context, o Options) error {
-	identity, err := ensureIdentity(e.dir)
+	tlsConfig, err := ensureTLS(e.dir)
 	if err != nil {
 		return fmt.Errorf("create the engine's certificates: %w", err)
 	}
@@ -143,26 +143,26 @@ func (e *Engine) serve(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	server, err := startServer(db, ports, identity, e.log, o.Lasting)
+	server, err := startServer(db, ports, tlsConfig, e.log, o.Lasting)
 	if err != nil {
 		return fmt.Errorf("start the embedded Temporal server: %w", err)
 	}
 	e.onClose(server.Stop)
 
 	e.address = ports.frontend()
-	if e.conn, err = dial(e.address, identity); err != nil {
+	if e.conn, err = dial(e.address, tlsConfig); err != nil {
 		return err
 	}
 	e.onClose(e.conn.Close)
-	if err := e.connect(ctx, o.Client, identity); err != nil {
+	if err := e.connect(ctx, o.Client, tlsConfig); err != nil {
 		return fmt.Errorf("connect to the embedded Temporal server: %w", err)
 	}
 	return nil
 }
 
 // connect sets Client.
-func (e *Engine) connect(ctx context.Context, o client.Options, identity *tls.Config) error {
-	o.HostPort, o.Namespace, o.ConnectionOptions.TLS = e.address, Namespace, identity
+func (e *Engine) connect(ctx context.Context, o client.Options, tlsConfig *tls.Config) error {
+	o.HostPort, o.Namespace, o.ConnectionOptions.TLS = e.address, Namespace, tlsConfig
 	// On loopback, compressing saves nothing and costs both ends.
 	o.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	o.PayloadLimits.PayloadSizeWarning = maxPayload
@@ -178,10 +178,10 @@ func (e *Engine) connect(ctx context.Context, o client.Options, identity *tls.Co
 	return nil
 }
 
-func dial(address string, identity *tls.Config) (*grpc.ClientConn, error) {
+func dial(address string, tlsConfig *tls.Config) (*grpc.ClientConn, error) {
 	// A run's mutable state, which Recover reads, can pass gRPC's default of 4 MiB.
 	const maxReply = 128 << 20
 	return grpc.NewClient(address,
-		grpc.WithTransportCredentials(credentials.NewTLS(identity)),
+		grpc.WithTransportCredentials(credentials.NewTLS(tlsConfig)),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)))
 }

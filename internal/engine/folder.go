@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,21 +28,22 @@ const (
 	fileMode   = 0o600
 )
 
-// Home returns the folder under which engines keep their state: SUNDOWN_HOME,
+// Home returns the folder under which engines keep their state, or a path in it: SUNDOWN_HOME,
 // else $XDG_STATE_HOME/sundown, else ~/.local/state/sundown. It creates nothing.
-func Home() (string, error) {
+func Home(elements ...string) (string, error) {
+	path := filepath.Join(elements...)
 	if home := os.Getenv("SUNDOWN_HOME"); home != "" {
-		return filepath.Abs(home)
+		return filepath.Abs(filepath.Join(home, path))
 	}
 	// The XDG specification has a relative path ignored.
 	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "sundown"), nil
+		return filepath.Join(state, "sundown", path), nil
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return "", fmt.Errorf("nowhere to keep state: %w; set SUNDOWN_HOME to a folder", err)
 	}
-	return filepath.Join(home, ".local", "state", "sundown"), nil
+	return filepath.Join(home, ".local", "state", "sundown", path), nil
 }
 
 // Exists reports whether dir holds a finished database, or may: one that is damaged or
@@ -54,9 +56,9 @@ func Exists(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
-// claimFolder creates dir if need be and makes sure that only this user can
+// openFolder creates dir if need be and makes sure that only this user can
 // enter it: whoever can read the key in it can start and approve workflows.
-func claimFolder(dir string) (folder, error) {
+func openFolder(dir string) (folder, error) {
 	if folder(dir) == inMemory {
 		return inMemory, nil
 	}
@@ -91,11 +93,46 @@ func makePrivate(dir string, uid int) error {
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
 // write replaces a file in one step. Only the lock's holder writes, so the
-// draft can have a fixed name, and one left by a kill is reused.
+// temporary file can have a fixed name, and one left by a kill is reused.
 func (f folder) write(name string, data []byte) error {
-	draft := f.path(name + ".new")
-	if err := os.WriteFile(draft, data, fileMode); err != nil {
+	temporary := f.path(name + ".new")
+	if err := os.WriteFile(temporary, data, fileMode); err != nil {
 		return err
 	}
-	return os.Rename(draft, f.path(name))
+	return os.Rename(temporary, f.path(name))
+}
+
+// DiskFullError reports that nothing more can be written to an engine's folder.
+type DiskFullError struct{ Dir string }
+
+func (e *DiskFullError) Error() string {
+	return fmt.Sprintf("the disk that holds %q is full: free some space and run the same command again; no record of a run is lost", e.Dir)
+}
+
+// UnlessDiskFills calls use, and ends it with a *DiskFullError if the disk fills up.
+// The server itself would try each write again for ever, and in silence.
+func (e *Engine) UnlessDiskFills(ctx context.Context, use func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(e.log.diskFull, cancel)()
+	err := use(ctx)
+	if full := context.Cause(e.log.diskFull); err != nil && full != nil {
+		return full
+	}
+	return err
+}
+
+// checkDiskSpace returns a *DiskFullError if a small file does not fit. Unlike a count
+// of free blocks, trying also sees a quota, and the blocks that are kept for root.
+func (f folder) checkDiskSpace() error {
+	const size = 256 << 10
+	if f == inMemory {
+		return nil
+	}
+	trial := f.path(fmt.Sprint("trial-", os.Getpid()))
+	defer os.Remove(trial)
+	if err := os.WriteFile(trial, make([]byte, size), fileMode); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return &DiskFullError{string(f)}
+	}
+	return nil
 }

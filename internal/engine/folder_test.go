@@ -174,11 +174,11 @@ func TestEngineInMemoryLeavesNothingAfterAKill(t *testing.T) {
 
 func TestLogIsBounded(t *testing.T) {
 	dir := folder(t.TempDir())
-	journal := newJournal(dir)
+	log := newServerLog(dir)
 	for range 40 {
-		journal.logger.Warn(strings.Repeat("x", maxLogSize/10))
+		log.logger.Warn(strings.Repeat("x", maxLogSize/10))
 	}
-	journal.logger.Warn("the last word")
+	log.logger.Warn("the last word")
 
 	entries, err := os.ReadDir(string(dir))
 	require.NoError(t, err)

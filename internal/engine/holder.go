@@ -18,8 +18,8 @@ import (
 const (
 	// How long a holder may stay silent. Starting and stopping take longer
 	// than answering, above all on a busy machine.
-	servingPatience  = 4 * time.Second
-	startingPatience = 15 * time.Second
+	servingTimeout  = 4 * time.Second
+	startingTimeout = 15 * time.Second
 
 	lockPollInterval = 20 * time.Millisecond
 )
@@ -29,10 +29,9 @@ var ErrNotHeld = errors.New("no process holds the state folder")
 
 // HeldError reports that another process holds a folder's lock and does not answer.
 type HeldError struct {
-	Dir     string
-	PID     int // 0 if the holder has not said who it is
-	Command string
-	Since   time.Time
+	Dir string
+	// holder is zero if the process has not said who it is.
+	holder
 }
 
 func (e *HeldError) Error() string {
@@ -43,8 +42,8 @@ func (e *HeldError) Error() string {
 		e.Dir, e.process(), e.PID)
 }
 
-func (e *HeldError) process() string {
-	return fmt.Sprintf("process %d (%q, since %s)", e.PID, e.Command, e.Since.Local().Format(time.DateTime))
+func (h holder) process() string {
+	return fmt.Sprintf("process %d (%q, since %s)", h.PID, h.Command, time.Unix(0, h.Since).Format(time.DateTime))
 }
 
 // holder is what the lock's holder tells other processes. It outlives a killed
@@ -74,15 +73,11 @@ func readHolder(dir folder) holder {
 	return h
 }
 
-func (h holder) held(dir folder) *HeldError {
-	return &HeldError{Dir: string(dir), PID: h.PID, Command: h.Command, Since: time.Unix(0, h.Since)}
-}
-
-func (h holder) patience() time.Duration {
+func (h holder) answerTimeout() time.Duration {
 	if h.Address == "" {
-		return startingPatience
+		return startingTimeout
 	}
-	return servingPatience
+	return servingTimeout
 }
 
 // holdOrAttach tries the lock and the holder's server in turn until one works.
@@ -106,11 +101,11 @@ func (e *Engine) holdOrAttach(ctx context.Context, o Options) error {
 			return e.hold(ctx, o)
 		}
 		if h := readHolder(e.dir); h != known || deadline.IsZero() {
-			known, deadline = h, time.Now().Add(h.patience())
+			known, deadline = h, time.Now().Add(h.answerTimeout())
 		}
 		if time.Now().After(deadline) {
 			e.log.logger.Warn("The lock's holder does not answer", tag.Error(cause))
-			return known.held(e.dir)
+			return &HeldError{string(e.dir), known}
 		}
 		if known.Address != "" {
 			if cause = e.attach(ctx, o, known.Address, deadline); cause == nil {
@@ -132,8 +127,8 @@ func (e *Engine) hold(ctx context.Context, o Options) error {
 	if err := e.serve(ctx, o); err != nil {
 		return err
 	}
-	// Withdrawing the address gives the shutdown the longer patience. It is a
-	// courtesy, and no reason for Close to fail.
+	// Withdrawing the address gives the shutdown the longer timeout. That is
+	// optional, and no reason for Close to fail.
 	e.onClose(func() error { _ = starting.publish(e.dir); return nil })
 	serving := starting
 	serving.Address = e.address
@@ -144,18 +139,18 @@ func (e *Engine) hold(ctx context.Context, o Options) error {
 func (e *Engine) attach(ctx context.Context, o Options, address string, deadline time.Time) error {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	identity, err := loadIdentity(e.dir)
+	tlsConfig, err := loadTLS(e.dir)
 	if err != nil {
 		return err
 	}
-	conn, err := dial(address, identity)
+	conn, err := dial(address, tlsConfig)
 	if err != nil {
 		return err
 	}
 	e.address = address
 	gone, err := watch(ctx, conn)
 	if err == nil {
-		err = e.connect(ctx, o.Client, identity)
+		err = e.connect(ctx, o.Client, tlsConfig)
 	}
 	if err != nil {
 		_ = conn.Close() // watch may have closed it already
@@ -169,7 +164,7 @@ func (e *Engine) attach(ctx context.Context, o Options, address string, deadline
 // watch waits, within ctx, for the server to say that it is serving. It returns
 // a channel that is closed, along with conn, when the server says otherwise or
 // the connection breaks. Unlike a look at the lock, this cannot miss one holder
-// giving way to the next.
+// being replaced by the next.
 func watch(ctx context.Context, conn *grpc.ClientConn) (chan struct{}, error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	stream, err := health.NewHealthClient(conn).Watch(context.WithoutCancel(ctx), &health.HealthCheckRequest{})

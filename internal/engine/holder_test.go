@@ -102,7 +102,7 @@ func TestSuspendedHolderIsNamed(t *testing.T) {
 	_, err = Open(bounded(t), Options{Dir: dir})
 	var held *HeldError
 	require.ErrorAs(t, err, &held)
-	require.WithinRange(t, held.Since, before, time.Now())
+	require.WithinRange(t, time.Unix(0, held.Since), before, time.Now())
 	require.ErrorContains(t, err, "process "+strconv.Itoa(holder.Process.Pid))
 	require.ErrorContains(t, err, holder.Path)
 

@@ -27,7 +27,7 @@ const Interrupted = "interrupted"
 
 const interruptedMessage = "the process that was running this ended"
 
-// Recover hands back whatever the previous holder was doing for a workflow,
+// Recover releases whatever tasks the previous holder had started for a workflow,
 // which the server would otherwise notice only as timeouts fire. Call it in the
 // holder before any worker starts. An unknown or closed workflow needs nothing.
 //

@@ -66,26 +66,21 @@ func checkVersion(ctx context.Context, conn *sql.DB, dir folder) (string, error)
 		return "", fmt.Errorf("database %q has schema version %q, and this sundown needs %q: finish its run with the sundown that began it, or move its folder away to start afresh",
 			dir.path(databaseFile), version, schemaVersion)
 	}
-	// The server would take a damaged page for a passing fault, or for a run that is not there.
-	var verdict string
-	err := conn.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict)
-	if err == nil && verdict != "ok" {
-		err = errors.New(prose.OneLine(verdict))
+	// The server would take a damaged page for a transient error, or for a run that is not there.
+	var result string
+	err := conn.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&result)
+	if err == nil && result != "ok" {
+		err = errors.New(prose.OneLine(result))
 	}
 	if err != nil {
 		return "", unreadable(dir.path(databaseFile), err)
 	}
-	return id, raiseFormat(ctx, conn)
-}
-
-// raiseFormat shuts older releases out of a database in which this one is about to store runs.
-func raiseFormat(ctx context.Context, conn *sql.DB) error {
+	// Raising the format shuts older releases out of a database in which this one is about to store runs.
 	var stored int
-	err := conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&stored)
-	if err == nil && stored < format {
+	if err = conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&stored); err == nil && stored < format {
 		_, err = conn.ExecContext(ctx, fmt.Sprint("PRAGMA user_version = ", format))
 	}
-	return err
+	return id, err
 }
 
 // refuseEmpty keeps SQLite from taking a file without a header for a new database, and deleting the log beside it.

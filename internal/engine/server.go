@@ -6,6 +6,12 @@ import (
 	"errors"
 	"time"
 
+	"context"
+	"fmt"
+	"net"
+	"runtime"
+	"strconv"
+
 	"go.opentelemetry.io/otel/sdk/trace"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/server/common/authorization"
@@ -14,6 +20,7 @@ import (
 	"go.temporal.io/server/common/dynamicconfig"
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/common/rpc/encryption"
 	"go.temporal.io/server/temporal"
 	"go.uber.org/fx"
 )
@@ -27,7 +34,7 @@ const (
 // maxPayload is Temporal's limit. Left alone, both ends warn at a quarter of it, on every query of a large run.
 const maxPayload = 2 << 20
 
-func startServer(db *database, ports ports, identity *tls.Config, journal *journal, lasting bool) (temporal.Server, error) {
+func startServer(db *database, ports ports, tlsConfig *tls.Config, log *serverLog, lasting bool) (temporal.Server, error) {
 	// Otherwise the first worker to start hashes the whole executable.
 	worker.SetBinaryChecksum("sundown")
 
@@ -48,20 +55,22 @@ func startServer(db *database, ports ports, identity *tls.Config, journal *journ
 		temporal.WithDynamicConfigClient(tuning()),
 		temporal.ForServices(services),
 		temporal.WithStaticHosts(hosts),
-		temporal.WithLogger(journal.logger),
+		temporal.WithLogger(log.logger),
 		// The certificate is the whole of access control.
-		temporal.WithTLSConfigFactory(mutualTLS{identity}),
+		temporal.WithTLSConfigFactory(&encryption.FixedTLSConfigProvider{
+			InternodeServerConfig: tlsConfig, InternodeClientConfig: tlsConfig, FrontendServerConfig: tlsConfig, FrontendClientConfig: tlsConfig,
+		}),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
 	)
 	// A service that could not listen only says so to the log, and would panic once started.
-	if err := cmp.Or(journal.firstFatal(), err); err != nil {
+	if err := cmp.Or(log.firstFatal(), err); err != nil {
 		return nil, err
 	}
 	if err := server.Start(); err != nil {
 		return nil, err
 	}
-	if err := journal.firstFatal(); err != nil {
+	if err := log.firstFatal(); err != nil {
 		return nil, errors.Join(err, server.Stop())
 	}
 	return server, nil
@@ -132,4 +141,50 @@ func tuning() dynamicconfig.StaticClient {
 		dynamicconfig.MatchingRPS.Key():                                  unlimited,
 		dynamicconfig.MatchingPersistenceMaxQPS.Key():                    unlimited,
 	}
+}
+
+const loopback = "127.0.0.1"
+
+// ports gives each of the server's services its port.
+type ports map[primitives.ServiceName]int
+
+func (p ports) frontend() string { return loopbackAddress(p[primitives.FrontendService]) }
+
+func loopbackAddress(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
+
+// freePorts finds the ports that the server must be told before it listens.
+func freePorts(ctx context.Context, frontend int) (ports, error) {
+	found := ports{primitives.FrontendService: frontend}
+	for _, service := range []primitives.ServiceName{
+		primitives.FrontendService, primitives.HistoryService, primitives.MatchingService, primitives.WorkerService,
+	} {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopbackAddress(found[service]))
+		if err != nil {
+			return nil, fmt.Errorf("no port for the embedded Temporal server: %w", err)
+		}
+		// Each stays open until all are found, so that they differ.
+		defer func() { _ = listener.Close() }()
+		if err := reserve(ctx, listener); err != nil {
+			return nil, fmt.Errorf("reserve %s: %w", listener.Addr(), err)
+		}
+		found[service] = listener.Addr().(*net.TCPAddr).Port
+	}
+	return found, nil
+}
+
+// reserve leaves a connection to the listener's port in TIME_WAIT. For a minute
+// Linux then gives that port only to a listener that asks for it by number.
+func reserve(ctx context.Context, listener net.Listener) error {
+	if runtime.GOOS != "linux" {
+		return nil
+	}
+	dialled, err := new(net.Dialer).DialContext(ctx, "tcp", listener.Addr().String())
+	if err != nil {
+		return err
+	}
+	accepted, err := listener.Accept()
+	if err == nil {
+		err = accepted.Close()
+	}
+	return errors.Join(err, dialled.Close())
 }

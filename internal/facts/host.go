@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -88,12 +89,35 @@ type Setting struct {
 type Items struct {
 	Total  int         `json:"total"`
 	Sample []spec.Item `json:"sample,omitempty"`
+	// Kinds counts the items by kind, where Sample has left some out.
+	Kinds map[spec.ItemKind]int `json:"kinds,omitempty"`
+}
+
+// ByKind counts the items whose kind is known.
+func (i Items) ByKind() map[spec.ItemKind]int {
+	if i.Kinds != nil {
+		return maps.Clone(i.Kinds)
+	}
+	kinds := map[spec.ItemKind]int{}
+	for _, item := range i.Sample {
+		kinds[item.Kind]++
+	}
+	return kinds
 }
 
 // Plus adds the items of a later attempt, keeping at most sample of them by name.
 func (i Items) Plus(more Items, sample int) Items {
 	all := slices.Concat(i.Sample, more.Sample)
-	return Items{Total: i.Total + more.Total, Sample: all[:min(len(all), sample)]}
+	sum := Items{Total: i.Total + more.Total, Sample: all[:min(len(all), sample)]}
+	// A sample is this short only for hundreds of hosts, whose payloads have no room for the counts.
+	const shortSample = 10
+	if sample >= shortSample && (len(all) > sample || i.Kinds != nil || more.Kinds != nil) {
+		sum.Kinds = i.ByKind()
+		for kind, count := range more.ByKind() {
+			sum.Kinds[kind] += count
+		}
+	}
+	return sum
 }
 
 // CanonicalHost gives one spelling to an IP address or a host name.

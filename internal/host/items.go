@@ -51,7 +51,7 @@ func summarise(items []item, sample int) facts.Items {
 	slices.SortFunc(all, func(a, b spec.Item) int {
 		return cmp.Or(cmp.Compare(displayPosition(a), displayPosition(b)), cmp.Compare(a.Name, b.Name))
 	})
-	return facts.Items{Total: len(all), Sample: all[:min(sample, len(all))]}
+	return facts.Items{}.Plus(facts.Items{Total: len(all), Sample: all}, sample)
 }
 
 // names lists the first few items for a message.

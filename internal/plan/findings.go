@@ -56,6 +56,7 @@ func (f Findings) Draft() Plan {
 		Removing:      f.Rancher.Facts.Removing,
 		KubernetesUID: f.Kubernetes.Facts.UID,
 		Endpoint:      f.Kubernetes.Facts.Endpoint,
+		CAs:           cas,
 		Nodes:         f.Nodes,
 		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
 		Planned:       f.Planned,

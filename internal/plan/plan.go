@@ -25,6 +25,8 @@ type Plan struct {
 	Removing      bool           `json:"removing,omitzero"`
 	KubernetesUID string         `json:"kubernetesUID,omitzero"`
 	Endpoint      facts.Endpoint `json:"endpoint,omitzero"`
+	// CAs are the cluster's, as Rancher and Kubernetes gave them.
+	CAs facts.CAs `json:"cas,omitzero"`
 	// Nodes are those that go.
 	Nodes []Node `json:"nodes,omitzero"`
 	// Peers are etcd nodes that stay, through which another can be taken out.

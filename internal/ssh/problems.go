@@ -96,13 +96,18 @@ func (h *hop) keyNotPinned(pinned, got string) error {
 }
 
 func (h *hop) noKey(keys *credentials) error {
+	// A node's own address is left out, so that the problem reads the same for all nodes, and is shown once.
+	what := "no SSH key"
+	if h.bastion {
+		what += " for " + h.String()
+	}
 	if len(keys.unusable) > 0 {
 		problem := keys.unusable[0]
-		problem.Message = fmt.Sprintf("no key for %s: %s", h, problem.Message)
+		problem.Message = what + ": " + problem.Message
 		return problem
 	}
-	return fault.New(spec.CodeSSHKey, fmt.Sprintf("set %s, or load a key with `ssh-add FILE`", h.setting("keyFile")),
-		"no key for %s: neither an SSH agent nor ~/.ssh has one", h)
+	fix := "set " + h.setting("keyFile") + ", or load a key with `ssh-add FILE`; to go without SSH, and leave the hosts as they are, add --skip purge"
+	return fault.New(spec.CodeSSHKey, fix, "%s: neither an SSH agent nor ~/.ssh has one", what)
 }
 
 // loginRefused names a key or certificate that could not be offered, if there

@@ -13,12 +13,17 @@ import (
 )
 
 // Outcome says where a run stands, and what to do next.
-func Outcome(w io.Writer, r spec.Report) {
-	var p page
+func (pr Printer) Outcome(w io.Writer, r spec.Report) {
+	p := page{Printer: pr}
+	p.outcome(r)
+	p.show(w)
+}
+
+func (p *page) outcome(r spec.Report) {
 	if r.Status == spec.StatusDone {
 		p.results(r)
 		p.stayingMachines(r)
-		p.leftOutside(r)
+		p.keptOutside(r)
 	}
 	p.terraformOutcome(r)
 	if r.Status == spec.StatusCancelled || len(r.Phases) == 0 {
@@ -27,22 +32,21 @@ func Outcome(w io.Writer, r spec.Report) {
 	if r.Status == spec.StatusDone || len(r.Phases) == 0 {
 		p.notChecked(r)
 	}
-	p.setbacks(r)
+	p.failedAttempts(r)
 	if r.Status == spec.StatusDone || r.Status == spec.StatusCancelled {
 		p.lost(r, "Data that was lost:")
 	}
 	p.problems(r)
-	p.printf("\n%s", verdict(r))
-	p.show(w)
+	p.printf("\n%s", p.closingLine(r))
 }
 
-func verdict(r spec.Report) string {
+func (p *page) closingLine(r spec.Report) string {
 	name := line(r.Name)
 	switch r.Status {
 	case spec.StatusRefused:
 		return bad("Refused:") + " " + prose.Count(r.ProblemsTotal, "problem") + ". Nothing was changed."
 	case spec.StatusBlocked:
-		return warn("Blocked.") + " Run the same command again to go on, or end the run with `sundown cancel " + name + "`."
+		return warn("Blocked.") + " " + p.howToResume(r.Name)
 	case spec.StatusWaiting:
 		return warn("Waiting for approval.") + " Run `sundown approve " + name + "` or `sundown cancel " + name + "`."
 	case spec.StatusCancelled:
@@ -61,10 +65,42 @@ func verdict(r spec.Report) string {
 		return good("Nothing to do:") + " nothing is left of " + name + "."
 	case r.Status == spec.StatusPlanned:
 		return good("Preflight passed.") + " Nothing was changed."
-	case slices.ContainsFunc(r.Tallies, func(t spec.Tally) bool { return t.Skipped > 0 }):
-		return good("Done") + " in " + elapsed(r) + ", but for what was skipped."
 	}
-	return good("Done") + " in " + elapsed(r) + "."
+	return good("Done") + " in " + elapsed(r) + "." + skippedSteps(r)
+}
+
+func (p *page) howToResume(name string) string {
+	cancel := "`sundown cancel " + line(name) + "`"
+	if p.ResumeCommand == "" {
+		return "Run the same command again to resume, or end the run with " + cancel + "."
+	}
+	return "End it with " + cancel + " or, to resume it,\n  run: " + line(p.ResumeCommand)
+}
+
+// dependentSteps are skipped only along with another step, which says why.
+var dependentSteps = []spec.Step{spec.StepCordon, spec.StepVerify, spec.StepForget}
+
+// skippedSteps is a sentence such as " Skipped: the drain of node-2.", or is empty.
+func skippedSteps(r spec.Report) string {
+	var parts []string
+	for _, t := range r.Tallies {
+		if t.Skipped == 0 || slices.Contains(dependentSteps, t.Step) {
+			continue
+		}
+		text, onNodes := "the step "+string(t.Step), " on "
+		if t.Step == spec.StepDrain || t.Step == spec.StepPurge {
+			text, onNodes = "the "+string(t.Step), " of "
+		}
+		skipped := lists.Filter(r.Steps, func(s spec.StepReport) bool { return s.Step == t.Step && s.Outcome == spec.OutcomeSkipped })
+		if nodes := lists.Distinct(lists.Map(skipped, func(s spec.StepReport) string { return s.Node })...); len(nodes) > 0 {
+			text += onNodes + prose.FewOf(nodes, t.Skipped, 3)
+		}
+		parts = append(parts, line(text))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " " + warn("Skipped:") + " " + strings.Join(parts, "; ") + "."
 }
 
 func elapsed(r spec.Report) string {
@@ -81,50 +117,32 @@ func duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
+// results shows what the purge did, and each step's remarks. A remark that several nodes share is shown once.
 func (p *page) results(r spec.Report) {
 	if len(r.Phases) > 0 {
 		p.printf("")
 	}
-	p.hostResults(r)
-	shown := map[spec.Step]int{}
-	for _, s := range r.Steps {
-		skipped, title := s.Outcome == spec.OutcomeSkipped, bold
-		if skipped {
-			title = warn
+	p.purged(r)
+	remarks := lists.Filter(r.Steps, func(s spec.StepReport) bool {
+		if s.Outcome == spec.OutcomeSkipped {
+			return !slices.Contains(dependentSteps, s.Step)
 		}
-		// These are skipped only along with another step, which says why.
-		along := slices.Contains([]spec.Step{spec.StepCordon, spec.StepVerify, spec.StepForget}, s.Step)
-		if skipped && along || !skipped && (s.Detail == "" || s.Step == spec.StepPurge) {
-			continue
-		}
-		if shown[s.Step]++; shown[s.Step] <= manyNodes {
+		return s.Detail != "" && s.Step != spec.StepPurge
+	})
+	for _, ofStep := range groupBy(remarks, func(s spec.StepReport) spec.Step { return s.Step }) {
+		groups := groupBy(ofStep, func(s spec.StepReport) string { return s.Detail })
+		shown := groups[:p.limit(len(groups), manyNodes)]
+		for _, same := range shown {
+			s, title := same[0], bold
+			if s.Outcome == spec.OutcomeSkipped {
+				title = warn
+			}
+			s.Node = p.names(lists.Map(same, func(s spec.StepReport) string { return s.Node }))
 			p.printf("%s %s", title(stepTitle(s)+":"), line(s.Detail))
 		}
-	}
-	for _, t := range r.Tallies {
-		if shown[t.Step] > manyNodes {
-			p.printf("%s the like on other nodes; %d skipped in all", warn(string(t.Step)+":"), t.Skipped)
+		if len(groups) > len(shown) {
+			p.printf("%s remarks on more nodes; --verbose lists them", warn(string(ofStep[0].Step)+":"))
 		}
-	}
-}
-
-func (p *page) hostResults(r spec.Report) {
-	var hosts, removed, kept int
-	for _, n := range r.Nodes {
-		if n.RemovedTotal+n.KeptTotal == 0 {
-			continue
-		}
-		hosts, removed, kept = hosts+1, removed+n.RemovedTotal, kept+n.KeptTotal
-		text := "removed " + items(n.Removed, n.RemovedTotal)
-		if n.KeptTotal > 0 {
-			text += "; kept " + items(n.Kept, n.KeptTotal)
-		}
-		if !large(r) {
-			p.printf("%s %s", bold(line(n.Name)+":"), text)
-		}
-	}
-	if large(r) && hosts > 0 {
-		p.printf("%s removed %s; kept %d", bold(prose.Count(hosts, "host")+":"), prose.Count(removed, "item"), kept)
 	}
 }
 
@@ -148,50 +166,5 @@ func (p *page) notes(r spec.Report) {
 	for _, note := range r.Notes {
 		p.printf("%s %s", warn("Note:"), hanging(note, 6))
 	}
-	if more := r.NotesTotal - len(r.Notes); more > 0 {
-		p.printf("and %s more", prose.Count(more, "note"))
-	}
-}
-
-// problems shows the first few of each kind, since one cause can fail every node.
-func (p *page) problems(r spec.Report) {
-	const mostOfAKind = 10
-	seen := map[spec.Code]int{}
-	var others []spec.Problem
-	for _, problem := range r.Problems {
-		if seen[problem.Code]++; seen[problem.Code] > mostOfAKind && problem.Node != "" {
-			others = append(others, problem)
-			continue
-		}
-		p.printf("")
-		p.problem(problem)
-	}
-	if more := len(others) + r.ProblemsTotal - len(r.Problems); more > 0 {
-		p.printf("\nand %d more problems", more)
-	}
-	for len(others) > 0 {
-		code := others[0].Code
-		alike := func(problem spec.Problem) bool { return problem.Code == code }
-		nodes := lists.Map(lists.Filter(others, alike), func(problem spec.Problem) string { return problem.Node })
-		p.printf("  %s %s", faint("["+line(string(code))+"]"), some(nodes, len(nodes), 20))
-		others = slices.DeleteFunc(others, alike)
-	}
-}
-
-func (p *page) problem(problem spec.Problem) {
-	where := ""
-	if problem.Node != "" {
-		where = bold(line(problem.Node)+":") + " "
-	}
-	p.printf("%s %s%s %s", bad("✗"), where, hanging(problem.Message, 2), faint("["+line(string(problem.Code))+"]"))
-	if problem.Fix != "" {
-		p.printf("  fix: %s", hanging(problem.Fix, 7))
-	}
-}
-
-// Problem shows a problem that belongs to no report.
-func Problem(w io.Writer, problem spec.Problem) {
-	var p page
-	p.problem(problem)
-	p.show(w)
+	p.andMore(r.NotesTotal - len(r.Notes))
 }

@@ -4,34 +4,38 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
 // Plan shows what a run is about to do, in the order in which it will.
-func Plan(w io.Writer, r spec.Report) {
-	var p page
+func (pr Printer) Plan(w io.Writer, r spec.Report) {
+	p := page{Printer: pr}
+	p.plan(r)
+	p.show(w)
+}
+
+func (p *page) plan(r spec.Report) {
 	p.printf("%s", bold("Plan for "+line(r.Name)))
 	for _, step := range r.Phases {
-		p.phase(r, step)
+		p.step(r, step)
 	}
 	if more := r.SkipsTotal - len(r.Skips); more > 0 {
 		p.printf("\n%s", warn(fmt.Sprintf("%d more skips are not shown.", more)))
 	}
 	p.stayingMachines(r)
-	p.leftOutside(r)
+	p.keptOutside(r)
 	p.notes(r)
 	p.notChecked(r)
 	p.lost(r, "DATA THAT WILL BE LOST:")
 	p.problems(r)
 	p.printf("")
-	p.show(w)
 }
 
-func (p *page) phase(r spec.Report, step spec.Step) {
-	if reason := skipped(r, step, ""); reason != "" {
+func (p *page) step(r spec.Report, step spec.Step) {
+	if reason := skipReason(r, step, ""); reason != "" {
 		p.printf("\n%s %s", bold(string(step)+":"), warn(line(reason)))
 		return
 	}
@@ -41,9 +45,11 @@ func (p *page) phase(r spec.Report, step spec.Step) {
 	case spec.StepDrain:
 		p.drain(r)
 	case spec.StepBalancers:
-		p.releaseBalancers(r.Outside.LoadBalancers)
+		e := r.Outside.LoadBalancers
+		p.externals(bold("Release "+prose.Count(e.RemovedTotal, "load balancer")), e.Removed, e.RemovedTotal)
 	case spec.StepReclaim:
-		p.deleteVolumes(r.Outside.Volumes)
+		e := r.Outside.Volumes
+		p.externals(bold("Delete "+prose.Count(e.RemovedTotal, "volume"))+bad(", with the data"), e.Removed, e.RemovedTotal)
 	case spec.StepAttachments:
 		p.skips(r, step)
 	case spec.StepEtcd:
@@ -82,59 +88,58 @@ func (p *page) hook(h spec.Hook) {
 	p.printf("\n%s %s\n  %s", bold("Run the hook "+line(h.Name)), where, faint(hanging(string(h.Run), 2)))
 }
 
-// skips lists the nodes on which a step is not taken.
+// skips lists the nodes on which a step is not taken, with a line for each reason.
 func (p *page) skips(r spec.Report, step spec.Step) {
-	for _, s := range r.Skips {
-		if s.Step == step {
-			p.printf("  %s: %s", line(s.Node), warn(line(s.Reason)))
-		}
+	for _, same := range groupBy(skipsOf(r, step), func(s spec.Skip) string { return s.Reason }) {
+		p.printf("  %s: %s", p.names(lists.Map(same, func(s spec.Skip) string { return s.Node })), warn(line(same[0].Reason)))
 	}
 }
 
-func skipped(r spec.Report, step spec.Step, node string) string {
-	if i := slices.IndexFunc(r.Skips, func(s spec.Skip) bool { return s.Step == step && s.Node == node }); i >= 0 {
-		return r.Skips[i].Reason
-	}
-	return ""
+func skipsOf(r spec.Report, step spec.Step) []spec.Skip {
+	return lists.Filter(r.Skips, func(s spec.Skip) bool { return s.Step == step })
+}
+
+func skipReason(r spec.Report, step spec.Step, node string) string {
+	return lists.Find(r.Skips, func(s spec.Skip) bool { return s.Step == step && s.Node == node }).Reason
 }
 
 func (p *page) drain(r spec.Report) {
-	left := slices.DeleteFunc(slices.Clone(r.Skips), func(s spec.Skip) bool { return s.Step != spec.StepDrain })
-	p.printf("\n%s", bold("Cordon and drain "+prose.Count(len(r.Nodes)-len(left), "node")))
+	p.printf("\n%s", bold("Cordon and drain "+prose.Count(len(r.Nodes)-len(skipsOf(r, spec.StepDrain)), "node")))
 	p.skips(r, spec.StepDrain)
 	if r.Drain == nil {
 		return
 	}
 	for _, rule := range r.Drain.Pods {
 		p.printf("  %s: %s", prose.Count(rule.Total, line(rule.Kind)+" pod"), line(rule.Rule))
-		p.printf("    %s", faint(some(rule.Sample, rule.Total, 3)))
+		p.printf("    %s", faint(line(prose.FewOf(rule.Sample, rule.Total, p.limit(len(rule.Sample), 3)))))
 	}
 }
 
-func (p *page) purge(r spec.Report) {
-	p.printf("\n%s", bold("Purge and verify "+prose.Count(len(r.Nodes), "host")))
-	for _, n := range r.Nodes {
-		switch reason := skipped(r, spec.StepPurge, n.Name); {
-		case reason != "":
-			p.printf("  %s: %s", nodeTitle(n), warn(line(reason)))
-		case large(r) && n.LostTotal > 0:
-			p.printf("  %s: %s %d, %s %d, %s %d", nodeTitle(n), bad("remove"), n.RemovedTotal, good("keep"), n.KeptTotal, bad("lose"), n.LostTotal)
-		case large(r):
-			p.printf("  %s: %s %d, %s %d", nodeTitle(n), bad("remove"), n.RemovedTotal, good("keep"), n.KeptTotal)
-		default:
-			p.printf("  %s", nodeTitle(n))
-			p.host(n)
+// externals lists load balancers or volumes under a title.
+func (p *page) externals(title string, things []spec.External, total int) {
+	if total == 0 {
+		return
+	}
+	p.printf("\n%s", title)
+	things = things[:p.limit(len(things), 10)]
+	for _, thing := range things {
+		text := line(thing.Name) + " " + faint(line(thing.Detail))
+		if thing.Reason != "" {
+			text += ": " + line(thing.Reason)
 		}
+		p.printf("  %s", text)
 	}
+	p.andMore(total - len(things))
 }
 
-func nodeTitle(n spec.NodeReport) string {
-	title := line(n.Name)
-	if n.Address != n.Name {
-		title += " " + faint(line(n.Address))
+// keptOutside lists what outlives the cluster.
+func (p *page) keptOutside(r spec.Report) {
+	if r.Outside == nil {
+		return
 	}
-	if len(n.Machines) > 0 {
-		title += " " + faint("on "+line(strings.Join(n.Machines, ", ")))
+	kept := func(e spec.Externals, noun string) {
+		p.externals(warn("Kept outside the cluster, where it may go on costing money: "+prose.Count(e.KeptTotal, noun)), e.Kept, e.KeptTotal)
 	}
-	return title
+	kept(r.Outside.LoadBalancers, "load balancer")
+	kept(r.Outside.Volumes, "volume")
 }

@@ -2,52 +2,75 @@ package ui
 
 import (
 	"io"
+	"regexp"
+	"slices"
 	"time"
 
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
 
-// Status shows a run node by phase, and what it needs next.
-func Status(w io.Writer, s Snapshot) {
-	var p page
+// Status shows a run's steps for each node, and what the run needs next.
+func (pr Printer) Status(w io.Writer, s runs.Snapshot) {
+	p := page{Printer: pr}
 	p.table(s, 40, "…")
 	switch {
 	case s.Status == spec.StatusWaiting:
 		p.printf("")
-		p.show(w)
-		Plan(w, s.Report)
-		p.Reset()
-		p.printf("%s", verdict(s.Report))
-		p.show(w)
-	case s.interrupted():
-		p.printf("\n%s Nothing is working on this run. Run the command that started it again to go on.", warn("Interrupted."))
-		p.show(w)
+		p.plan(s.Report)
+		p.printf("%s", p.closingLine(s.Report))
+	case s.Interrupted:
+		p.printf("\n%s Nothing is working on this run. %s", warn("Interrupted."), p.howToResume(s.Name))
 	default:
-		p.show(w)
-		Outcome(w, s.Report)
+		p.outcome(s.Report)
 	}
+	p.show(w)
 }
 
-func (s Snapshot) interrupted() bool { return s.Paused && s.Status == spec.StatusRunning }
-
 // Runs lists runs, one to a line.
-func Runs(w io.Writer, runs []Snapshot) {
+func Runs(w io.Writer, all []runs.Snapshot) {
 	var p page
-	rows := [][]string{{faint("NAME"), faint("STATUS"), faint("LAST STEP"), faint("AT")}}
-	for _, r := range runs {
-		row := []string{line(r.Name), string(r.Status), "", ""}
-		if r.interrupted() {
+	var rows [][]string
+	for _, r := range all {
+		row := []string{line(r.Name), string(r.Status), CommandOf(r.Report), p.nodeNames(r.Nodes), "", ""}
+		if r.Interrupted {
 			row[1] += " (interrupted)"
 		}
 		if last := latest(r.Report); last.Step != "" {
-			row[2], row[3] = string(last.Step), last.StartedAt.Local().Format(time.DateTime)
+			row[4], row[5] = string(last.Step), last.StartedAt.Local().Format(time.DateTime)
 		}
 		rows = append(rows, row)
 	}
-	if len(runs) == 0 {
-		p.printf("There are no runs.")
-	} else {
-		p.columns(rows)
-	}
+	p.list(rows, "There are no runs.", "NAME", "STATUS", "RUN", "NODES", "LAST STEP", "AT")
 	p.show(w)
+}
+
+// purgeName matches the name that sundown purge makes up for its hosts.
+var purgeName = regexp.MustCompile(`^purge-.*-[0-9a-f]{8}$`)
+
+// CommandOf names the command that starts this kind of run.
+func CommandOf(r spec.Report) string {
+	switch {
+	case r.Workflow == "RemoveNode":
+		return "remove-node"
+	case r.Workflow == "Apply":
+		return "apply"
+	case purgeName.MatchString(r.Name):
+		return "purge"
+	}
+	return "destroy"
+}
+
+// Stopping says which step an interrupted command is waiting for.
+func Stopping(r spec.Report) string {
+	text := "Stopping."
+	step := lists.Find(r.Tallies, func(t spec.Tally) bool { return t.Running > 0 }).Step
+	if step != "" {
+		text = "Stopping the step " + string(step) + "."
+	}
+	if slices.Contains([]spec.Step{spec.StepRelease, spec.StepCreate, spec.StepApply, spec.StepDestroy}, step) {
+		text += " Terraform is given time to save its state."
+	}
+	return text + " Press Ctrl-C again to quit at once."
 }

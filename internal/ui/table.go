@@ -6,32 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/report"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
 
-// Snapshot is a run at one moment.
-type Snapshot struct {
-	spec.Report
-	Waits []Wait
-	// Paused is set when no process is working on the run.
-	Paused bool
-}
-
-// Wait is what a step in flight is held up by.
-type Wait struct{ Node, Text string }
-
-func (w Wait) String() string {
+func waitText(w runs.Wait) string {
 	return strings.TrimPrefix(line(w.Node)+": "+line(w.Text), ": ")
 }
 
 const mostWaits = 5
 
 // table draws at most height lines. The nodes in trouble or at work come first.
-func (p *page) table(s Snapshot, height int, spinner string) {
+func (p *page) table(s runs.Snapshot, height int, spinner string) {
 	steps := slices.Concat([]spec.Step{spec.StepPreflight}, s.Phases)
 	cells := map[string]map[spec.Step]spec.Outcome{}
 	wholeCluster := map[spec.Step]bool{}
@@ -74,14 +62,16 @@ func (p *page) table(s Snapshot, height int, spinner string) {
 	}
 	p.columns(append(rows, lists.Map(nodes, row)...))
 	if more := len(s.Nodes) - len(nodes); more > 0 {
-		p.printf("  %s", faint(fmt.Sprintf("and %d more nodes%s", more, inBrief(s.Report))))
+		text := fmt.Sprintf("and %d more nodes", more)
+		if t := latest(s.Report); byNode(s.Report, t.Step) {
+			text += "; " + counts(t, len(s.Nodes))
+		}
+		p.printf("  %s", faint(text))
 	}
 	for _, w := range waits {
-		p.printf("%s", faint(w.String()))
+		p.printf("%s", faint(waitText(w)))
 	}
-	if more := len(s.Waits) - len(waits); more > 0 {
-		p.printf("%s", faint(fmt.Sprintf("and %d more waits", more)))
-	}
+	p.andMore(len(s.Waits) - len(waits))
 }
 
 func urgency(cells map[spec.Step]spec.Outcome) int {
@@ -90,14 +80,6 @@ func urgency(cells map[spec.Step]spec.Outcome) int {
 		most = max(most, report.Urgency(outcome))
 	}
 	return most
-}
-
-// inBrief says how far the latest step has come, if that is taken node by node.
-func inBrief(r spec.Report) string {
-	if t := latest(r); byNode(r, t.Step) {
-		return "; " + counts(t, len(r.Nodes))
-	}
-	return ""
 }
 
 func mark(outcome spec.Outcome, spinner string) string {
@@ -116,19 +98,52 @@ func mark(outcome spec.Outcome, spinner string) string {
 	return faint("·")
 }
 
-// columns aligns cells by their width on the screen, which colours do not add to.
-func (p *page) columns(rows [][]string) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], lipgloss.Width(cell))
-		}
+// manyNodes is where lines for each node give way to counts.
+const manyNodes = 50
+
+func large(r spec.Report) bool { return len(r.Nodes) > manyNodes }
+
+// tallyOf is zero for a step that was not reached.
+func tallyOf(r spec.Report, step spec.Step) spec.Tally {
+	return lists.Find(r.Tallies, func(t spec.Tally) bool { return t.Step == step })
+}
+
+func latest(r spec.Report) spec.Tally {
+	if len(r.Tallies) == 0 {
+		return spec.Tally{}
 	}
-	for _, row := range rows {
-		var text strings.Builder
-		for i, cell := range row {
-			text.WriteString(lipgloss.PlaceHorizontal(widths[i]+2, lipgloss.Left, cmp.Or(cell, " ")))
-		}
-		p.printf("%s", strings.TrimRight(text.String(), " "))
+	return r.Tallies[len(r.Tallies)-1]
+}
+
+// byNode reports whether a step was reached, and has no entry for the cluster as a whole.
+func byNode(r spec.Report, step spec.Step) bool {
+	return overall(tallyOf(r, step)) != "" && !slices.ContainsFunc(r.Steps, func(e spec.StepReport) bool { return e.Step == step && e.Node == "" })
+}
+
+// overall is a step's outcome on all nodes together. It is skipped only if no node took it.
+func overall(t spec.Tally) spec.Outcome {
+	switch {
+	case t.Failed > 0:
+		return spec.OutcomeFailed
+	case t.Running > 0:
+		return spec.OutcomeRunning
+	case t.Cancelled > 0:
+		return spec.OutcomeCancelled
+	case t.Done > 0:
+		return spec.OutcomeDone
+	case t.Skipped > 0:
+		return spec.OutcomeSkipped
 	}
+	return ""
+}
+
+func counts(t spec.Tally, nodes int) string {
+	text := fmt.Sprintf("%s: %d of %d done", t.Step, t.Done, nodes)
+	if t.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", t.Skipped)
+	}
+	if t.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", t.Failed)
+	}
+	return text
 }

@@ -13,14 +13,10 @@ func (p *page) destroy(t *spec.TerraformReport) {
 	for _, address := range t.Destroy {
 		p.resource(t, bad("destroy"), address)
 	}
-	if more := t.DestroyTotal - len(t.Destroy); more > 0 {
-		p.printf("  %s and %d more", bad("destroy"), more)
-	}
-	p.unmarked(t)
+	p.andMore(t.DestroyTotal - len(t.Destroy))
+	p.unmatched(t)
 	p.notFound(t)
-	if t.KeepTotal > 0 {
-		p.printf("  %s    %s", good("keep"), some(t.Keep, t.KeepTotal, 20))
-	}
+	p.addresses(good("keep")+"   ", t.Keep, t.KeepTotal)
 }
 
 func (p *page) apply(t *spec.TerraformReport) {
@@ -35,36 +31,41 @@ func (p *page) apply(t *spec.TerraformReport) {
 			p.resource(t, good(line(c.Action))+" ", c.Address)
 		}
 	}
-	if more := t.ChangesTotal - len(t.Changes); more > 0 {
-		p.printf("  and %d more", more)
-	}
-	p.unmarked(t)
+	p.andMore(t.ChangesTotal - len(t.Changes))
+	p.unmatched(t)
 	p.notFound(t)
 }
 
 func (p *page) notFound(t *spec.TerraformReport) {
-	if t.NotFoundTotal > 0 {
-		p.printf("  %s %s", warn("not found by Terraform's provider, and so not destroyed by it:"), some(t.NotFound, t.NotFoundTotal, 20))
-	}
+	p.addresses(warn("not found by Terraform's provider, and so not destroyed by it:"), t.NotFound, t.NotFoundTotal)
 }
 
-// terraformOutcome says what Terraform did not find, and how far it came in a run that has stopped short.
+func (p *page) addresses(label string, sample []string, total int) {
+	sample = sample[:p.limit(len(sample), 20)]
+	for _, address := range sample {
+		p.printf("  %s %s", label, line(address))
+	}
+	p.andMore(total - len(sample))
+}
+
+// terraformOutcome says what Terraform did not find, and how far it came in a run that is blocked or cancelled.
 func (p *page) terraformOutcome(r spec.Report) {
-	t, short := r.Terraform, r.Status == spec.StatusBlocked || r.Status == spec.StatusCancelled
-	if t == nil || !short && r.Status != spec.StatusDone {
+	t, unfinished := r.Terraform, r.Status == spec.StatusBlocked || r.Status == spec.StatusCancelled
+	if t == nil || !unfinished && r.Status != spec.StatusDone {
 		return
 	}
-	if short && t.DestroyedTotal > 0 {
-		p.printf("\nTerraform has destroyed %d of %d: %s", t.DestroyedTotal, t.DestroyTotal, some(t.Destroyed, t.DestroyedTotal, 20))
+	if unfinished && t.DestroyedTotal > 0 {
+		p.printf("\nTerraform has destroyed %d of %d:", t.DestroyedTotal, t.DestroyTotal)
+		p.addresses("destroyed", t.Destroyed, t.DestroyedTotal)
 	}
 	p.notFound(t)
 }
 
-// unmarked counts the machines without a node, where the capped lists may not have marked them all.
-func (p *page) unmarked(t *spec.TerraformReport) {
+// unmatched names the machines without a node, where the capped lists may not have marked them all.
+func (p *page) unmatched(t *spec.TerraformReport) {
 	capped := t.DestroyTotal > len(t.Destroy) || t.ChangesTotal > len(t.Changes) || t.UnmatchedTotal > len(t.Unmatched)
-	if capped && t.UnmatchedTotal > 0 {
-		p.printf("  %s", warn("undrained and unpurged, for want of a matching node: "+some(t.Unmatched, t.UnmatchedTotal, 20)))
+	if capped {
+		p.addresses(warn("goes undrained and unpurged, since it has no matching node:"), t.Unmatched, t.UnmatchedTotal)
 	}
 }
 

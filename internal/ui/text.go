@@ -3,9 +3,11 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 )
 
@@ -24,7 +27,7 @@ var (
 	bad   = lipgloss.NewStyle().Foreground(lipgloss.Red).Render
 )
 
-// Text disarms text from a host, a server or a spec, which could otherwise
+// Text replaces the control characters in text from a host, a server or a spec, which could otherwise
 // move the cursor and rewrite the plan that is being approved.
 func Text(s string) string {
 	return strings.Map(func(c rune) rune {
@@ -44,8 +47,19 @@ func line(s string) string { return strings.ReplaceAll(Text(s), "\n", " ") }
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// Printer shows plans and outcomes.
+type Printer struct {
+	// Verbose lists all that a report names, where otherwise it would be counted.
+	Verbose bool
+	// ResumeCommand is the shell text that resumes the run, unless that is the command which is printing.
+	ResumeCommand string
+}
+
 // page collects what is to be shown, so that it is written at once.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	Printer
+}
 
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
 
@@ -61,12 +75,12 @@ func (p *page) show(w io.Writer) {
 	_, _ = io.WriteString(colorprofile.NewWriter(w, os.Environ()), text)
 }
 
-// wrap breaks long lines between words. A fix stays whole, since it is there to be pasted.
+// wrap breaks long lines between words. A fix or a command stays whole, since it is there to be pasted.
 func wrap(text string, width int) string {
 	var wrapped strings.Builder
 	for long := range strings.Lines(text) {
 		indent := len(long) - len(strings.TrimLeft(long, " "))
-		column, whole := 0, strings.HasPrefix(long[indent:], "fix:") || lipgloss.Width(long) <= width
+		column, whole := 0, strings.HasPrefix(long[indent:], "fix:") || strings.HasPrefix(long[indent:], "run:") || lipgloss.Width(long) <= width
 		for word := range strings.SplitAfterSeq(long, " ") {
 			if !whole && column > indent && column+lipgloss.Width(word) > width {
 				column = indent + 2
@@ -79,8 +93,61 @@ func wrap(text string, width int) string {
 	return wrapped.String()
 }
 
-// some lists the first names of total, and counts the rest.
-func some(names []string, total, most int) string { return line(prose.FewOf(names, total, most)) }
+// limit is how many entries of a list to show: at most so many, unless the printer is verbose.
+func (p *page) limit(length, most int) int {
+	if p.Verbose {
+		return length
+	}
+	return min(length, most)
+}
+
+// names lists the first few names, and counts the rest.
+func (p *page) names(names []string) string { return line(prose.Few(names, p.limit(len(names), 5))) }
+
+func (p *page) andMore(more int) {
+	if more > 0 {
+		p.printf("  and %d more", more)
+	}
+}
+
+// list shows rows under their headings, or says that there are none.
+func (p *page) list(rows [][]string, none string, headings ...string) {
+	if len(rows) == 0 {
+		p.printf("%s", none)
+		return
+	}
+	p.columns(slices.Insert(rows, 0, lists.Map(headings, func(heading string) string { return faint(heading) })))
+}
+
+// columns aligns cells by their width on the screen, which colours do not add to.
+func (p *page) columns(rows [][]string) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], lipgloss.Width(cell))
+		}
+	}
+	for _, row := range rows {
+		var text strings.Builder
+		for i, cell := range row {
+			text.WriteString(lipgloss.PlaceHorizontal(widths[i]+2, lipgloss.Left, cmp.Or(cell, " ")))
+		}
+		p.printf("%s", strings.TrimRight(text.String(), " "))
+	}
+}
+
+// groupBy gathers the items that have the same key, in the order of each key's first item.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
 
 // hanging indents every line of text but the first.
 func hanging(text string, indent int) string {

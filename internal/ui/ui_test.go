@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -28,9 +29,10 @@ func TestTextFromOutsideCannotSteerTheTerminal(t *testing.T) {
 	}
 	var shown strings.Builder
 	for _, report.Status = range []spec.Status{spec.StatusWaiting, spec.StatusBlocked, spec.StatusDone} {
-		snapshot := Snapshot{Report: report, Waits: []Wait{{evil, evil}}}
-		Status(&shown, snapshot)
-		Runs(&shown, []Snapshot{snapshot})
+		snapshot := runs.Snapshot{Report: report, Waits: []runs.Wait{{Node: evil, Text: evil}}}
+		Printer{}.Status(&shown, snapshot)
+		Printer{Verbose: true, ResumeCommand: evil}.Status(&shown, snapshot)
+		Runs(&shown, []runs.Snapshot{snapshot})
 		newLines(&shown).Update(snapshot)
 	}
 	assert.Contains(t, shown.String(), "x\uFFFD[2A")
@@ -38,8 +40,8 @@ func TestTextFromOutsideCannotSteerTheTerminal(t *testing.T) {
 }
 
 // purging is a thousand nodes, of which so many are purged and one more has failed.
-func purging(done int) Snapshot {
-	s := Snapshot{Report: spec.Report{Name: "big", Phases: []spec.Step{spec.StepPurge}, Tallies: []spec.Tally{{Step: spec.StepPurge, Done: done, Failed: 1}}}}
+func purging(done int) runs.Snapshot {
+	s := runs.Snapshot{Report: spec.Report{Name: "big", Phases: []spec.Step{spec.StepPurge}, Tallies: []spec.Tally{{Step: spec.StepPurge, Done: done, Failed: 1}}}}
 	for i := range 1000 {
 		name := fmt.Sprint("node-", i)
 		s.Nodes = append(s.Nodes, spec.NodeReport{Name: name, Address: name, RemovedTotal: 220, KeptTotal: 1})
@@ -54,7 +56,7 @@ func purging(done int) Snapshot {
 func TestALargeClusterFitsTheScreenWithItsTroubleOnTop(t *testing.T) {
 	s := purging(777)
 	for _, n := range s.Nodes {
-		s.Waits = append(s.Waits, Wait{n.Name, "waiting"})
+		s.Waits = append(s.Waits, runs.Wait{Node: n.Name, Text: "waiting"})
 	}
 	var p page
 	p.table(s, 20, "…")
@@ -77,11 +79,11 @@ func TestALargeClusterIsLoggedByTenthsAndFailures(t *testing.T) {
 func TestALargePlanNamesEveryHostOnOneLineAndItsOutcomeAddsThemUp(t *testing.T) {
 	var plan, outcome strings.Builder
 	report := purging(999).Report
-	Plan(&plan, report)
+	Printer{}.Plan(&plan, report)
 	assert.Equal(t, 1000, strings.Count(plan.String(), ": remove 220, keep 1\n"))
 	report.Status = spec.StatusDone
 	report.Steps = append(report.Steps, spec.StepReport{Step: spec.StepDrain, Node: "node-7", Outcome: spec.OutcomeDone, Detail: "deleted 1 pod after the deadline"})
-	Outcome(&outcome, report)
+	Printer{}.Outcome(&outcome, report)
 	assert.Contains(t, outcome.String(), "drain node-7: deleted 1 pod after the deadline")
 	assert.Contains(t, outcome.String(), "1000 hosts: removed 220000 items; kept 1000\n")
 	assert.NotContains(t, outcome.String(), "node-1")
@@ -89,7 +91,7 @@ func TestALargePlanNamesEveryHostOnOneLineAndItsOutcomeAddsThemUp(t *testing.T) 
 
 func TestAMachineWithoutANodeIsNamedAlthoughTheListIsCapped(t *testing.T) {
 	var plan strings.Builder
-	Plan(&plan, spec.Report{Phases: []spec.Step{spec.StepDestroy}, Terraform: &spec.TerraformReport{
+	Printer{}.Plan(&plan, spec.Report{Phases: []spec.Step{spec.StepDestroy}, Terraform: &spec.TerraformReport{
 		Destroy: []string{"aws_eip.first"}, DestroyTotal: 3000, Unmatched: []string{"aws_instance.last"}, UnmatchedTotal: 1,
 	}})
 	assert.Contains(t, plan.String(), "matching node: aws_instance.last")
@@ -98,11 +100,11 @@ func TestAMachineWithoutANodeIsNamedAlthoughTheListIsCapped(t *testing.T) {
 func TestOneCauseOnEveryNodeDoesNotHideAnother(t *testing.T) {
 	report := spec.Report{Status: spec.StatusRefused, ProblemsTotal: 1000}
 	for i := range 199 {
-		report.Problems = append(report.Problems, spec.Problem{Node: fmt.Sprint("node-", i), Code: spec.CodeSSHLogin, Message: "denied"})
+		report.Problems = append(report.Problems, spec.Problem{Node: fmt.Sprint("node-", i), Code: spec.CodeSSHLogin, Message: fmt.Sprint("denied by host ", i)})
 	}
 	report.Problems = append(report.Problems, spec.Problem{Node: "odd", Code: spec.CodeWrongCluster, Message: "another CA"})
 	var shown strings.Builder
-	Outcome(&shown, report)
+	Printer{}.Outcome(&shown, report)
 	assert.Equal(t, 10, strings.Count(shown.String(), "denied"))
 	assert.Contains(t, shown.String(), "odd: another CA")
 	assert.Contains(t, shown.String(), "and 989 more problems\n  [ssh-login] node-10, ")
@@ -111,7 +113,7 @@ func TestOneCauseOnEveryNodeDoesNotHideAnother(t *testing.T) {
 func TestPlainProgressSaysEachThingOnce(t *testing.T) {
 	var shown strings.Builder
 	progress := newLines(&shown)
-	s := Snapshot{Report: spec.Report{Tallies: []spec.Tally{{Step: spec.StepDrain}}, Steps: []spec.StepReport{{Step: spec.StepDrain, Node: "a", Outcome: spec.OutcomeRunning}}}, Waits: []Wait{{"a", "waiting for shop/db"}}}
+	s := runs.Snapshot{Report: spec.Report{Tallies: []spec.Tally{{Step: spec.StepDrain}}, Steps: []spec.StepReport{{Step: spec.StepDrain, Node: "a", Outcome: spec.OutcomeRunning}}}, Waits: []runs.Wait{{Node: "a", Text: "waiting for shop/db"}}}
 	progress.Update(s)
 	progress.Update(s)
 	s.Steps[0].Outcome, s.Waits = spec.OutcomeFailed, nil
@@ -119,13 +121,42 @@ func TestPlainProgressSaysEachThingOnce(t *testing.T) {
 	assert.Equal(t, "drain a: running\n  a: waiting for shop/db\ndrain a: failed\n", shown.String())
 }
 
-func TestItemsCountPodsAndWhatTheSampleLeavesOut(t *testing.T) {
-	sample := []spec.Item{{Kind: spec.ItemContainer, Name: "k8s_a"}, {Kind: spec.ItemContainer, Name: "k8s_b"}, {Kind: spec.ItemContainer, Name: "kubelet"}}
-	assert.Equal(t, "2 k8s_* containers, kubelet", items(sample, 3))
-	assert.Equal(t, "2 k8s_* containers, kubelet and 4 more", items(sample, 7))
-}
-
 func TestLongLinesBreakBetweenWordsAndAFixStaysWhole(t *testing.T) {
 	const fix = "  fix: run this very long command\n"
 	assert.Equal(t, "  remove kubelet, \n    kube-proxy\n"+fix, wrap("  remove kubelet, kube-proxy\n"+fix, 20))
+}
+
+func TestAProblemOfManyNodesIsShownOnce(t *testing.T) {
+	r := spec.Report{Status: spec.StatusRefused, ProblemsTotal: 30}
+	for i := range 30 {
+		r.Problems = append(r.Problems, spec.Problem{Node: fmt.Sprint("node-", i), Code: spec.CodeSSHKey, Message: "no SSH key", Fix: "load one"})
+	}
+	shown := render(Printer{}.Outcome, r)
+	assert.Equal(t, 1, strings.Count(shown, "load one"))
+	assert.Contains(t, shown, "node-3, node-4 and 25 more: no SSH key")
+	assert.Contains(t, render(Printer{Verbose: true}.Outcome, r), "node-28, node-29: no SSH key")
+}
+
+func TestDoneNamesWhatWasSkipped(t *testing.T) {
+	r := spec.Report{Status: spec.StatusDone, Phases: []spec.Step{spec.StepCordon, spec.StepDrain}}
+	for _, step := range r.Phases {
+		r.Tallies = append(r.Tallies, spec.Tally{Step: step, Done: 1, Skipped: 1})
+		r.Steps = append(r.Steps, spec.StepReport{Step: step, Node: "node-1", Outcome: spec.OutcomeDone}, spec.StepReport{Step: step, Node: "node-2", Outcome: spec.OutcomeSkipped})
+	}
+	assert.Contains(t, render(Printer{}.Outcome, r), "Done in 0.0s. Skipped: the drain of node-2.\n")
+}
+
+func TestTheListOfRunsShowsTheirKindAndNodes(t *testing.T) {
+	var shown strings.Builder
+	Runs(&shown, []runs.Snapshot{{Report: spec.Report{Name: "staging", Status: spec.StatusDone, Workflow: "RemoveNode",
+		Nodes: []spec.NodeReport{{Name: "node-2"}, {Name: "node-3"}}, Tallies: []spec.Tally{{Step: spec.StepDestroy}}}}})
+	assert.Regexp(t, `staging +done +remove-node +node-2, node-3 +destroy`, shown.String())
+}
+
+func TestStoppingNamesTheRunningStep(t *testing.T) {
+	stopping := func(step spec.Step) string {
+		return Stopping(spec.Report{Tallies: []spec.Tally{{Step: spec.StepPreflight, Done: 1}, {Step: step, Running: 1}}})
+	}
+	assert.Equal(t, "Stopping the step drain. Press Ctrl-C again to quit at once.", stopping(spec.StepDrain))
+	assert.Contains(t, stopping(spec.StepDestroy), "the step destroy. Terraform is given time")
 }

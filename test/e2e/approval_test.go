@@ -31,6 +31,8 @@ func TestNothingGoesWithoutApproval(t *testing.T) {
 	declined := sh.StartOnTerminal("destroy")
 	declined.Await(prompt)
 	declined.TypeLine("yes")
+	declined.Await(`"yes" is not the cluster's name`)
+	declined.TypeLine("no")
 	declined.Wait().Exits(5)
 
 	protected := sh.StartOnTerminal("destroy")

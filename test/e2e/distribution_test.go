@@ -114,7 +114,7 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 	assert.False(t, registered())
 
 	// With only files left, there is still work for scope host.
-	audit := sh.Run(slices.DeleteFunc(purgeAs("admin", l, h, "--scope", "host", "--dry-run"), func(a string) bool { return a == "--json" })...).Exits(0)
+	audit := sh.Run(slices.DeleteFunc(purgeAs("admin", l, h, "--scope", "host", "--dry-run", "--verbose"), func(a string) bool { return a == "--json" })...).Exits(0)
 	assert.Contains(t, audit.Stdout+audit.Stderr, "/var/lib/rancher/rke2/agent")
 }
 

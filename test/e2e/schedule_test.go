@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
 )
 
 // schedules waits until the list, which lags, has n entries.
-func schedules(s *operator.Shell, n int) (all []ui.Schedule) {
+func schedules(s *operator.Shell, n int) (all []runs.Schedule) {
 	s.T.Helper()
 	operator.Eventually(s.T, "the list of schedules", func() bool {
 		all = nil
@@ -44,15 +44,15 @@ func TestAScheduleTakesOnlyTheClusterThatWasApproved(t *testing.T) {
 	zone, err := time.LoadLocation("Europe/Berlin")
 	require.NoError(t, err)
 	every := "0 19 * " + time.Now().AddDate(0, 6, 0).Format("1") + " 5 Europe/Berlin"
-	for answer, code := range map[string]int{"yes": 5, "staging": 0} {
+	for answer, code := range map[string]int{"no": 5, "staging": 0} {
 		asked := w.StartOnTerminal("schedule", "create", "--every", every, "--id", answer)
 		asked.Await("To go ahead")
 		asked.TypeLine(answer)
 		assert.Contains(t, asked.Wait().Exits(code).Stderr, w.Rancher.Cluster.UID)
 	}
-	var shown ui.Schedule
+	var shown runs.Schedule
 	require.NoError(t, json.Unmarshal([]byte(w.Run("schedule", "create", "--every", every, "--dry-run", "--json").Exits(0).Stdout), &shown))
-	assert.Equal(t, []ui.Schedule{shown}, schedules(w.Shell, 1), "the server means the times that were shown")
+	assert.Equal(t, []runs.Schedule{shown}, schedules(w.Shell, 1), "the server means the times that were shown")
 	assert.Equal(t, "Friday 19:00", shown.Next[2].In(zone).Format("Monday 15:04"))
 	assert.Contains(t, w.Run("schedule", "create", "--every", every, "--yes").Exits(2).Stderr, "already")
 	w.Run("schedule", "create", "--every", "0 19 1 "+strings.Fields(every)[3]+" * UTC", "--unpinned", "--id", "any", "--yes").Exits(0)
@@ -104,7 +104,7 @@ func TestSchedulesAndSweepsSayWhatTheyNeed(t *testing.T) {
 		"schedule create --at 2020-01-01":          "has passed",
 		"schedule create --at 2099-01-01T19:00":    "without a zone",
 		"schedule create --every 1h --max 2":       "--sweep",
-		"schedule create --every 1h --sweep -f x":  "none of the others",
+		"schedule create --every 1h --sweep -f x":  "--file and --sweep cannot be used together",
 		"schedule create --every 1h --id ../other": "not a valid name",
 		"schedule creat":                           "unknown command",
 	} {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
@@ -110,7 +110,7 @@ func TestAScheduleOutlivesAnUpgrade(t *testing.T) {
 
 // schedules waits for the list, which lags, and leaves out the times that depend on the day.
 func (s *site) schedules() []byte {
-	var all []ui.Schedule
+	var all []runs.Schedule
 	operator.Eventually(s.T, "the list of schedules", func() bool {
 		require.NoError(s.T, json.Unmarshal([]byte(s.Run("schedule", "list", "--json").Exits(0).Stdout), &all))
 		return len(all) > 0

@@ -20,7 +20,7 @@ import (
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/report"
-	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -33,7 +33,7 @@ func jsonKeys(t *testing.T) (lines []string) {
 		"report":          reflect.TypeFor[spec.Report](),
 		"sweep-request":   reflect.TypeFor[spec.SweepRequest](),
 		"sweep-report":    reflect.TypeFor[spec.SweepReport](),
-		"schedule":        reflect.TypeFor[ui.Schedule](),
+		"schedule":        reflect.TypeFor[runs.Schedule](),
 		"notification":    reflect.TypeFor[report.Message](),
 		"heartbeat":       reflect.TypeFor[activities.Progress](),
 		"checkpoint.plan": reflect.TypeFor[plan.Plan](),

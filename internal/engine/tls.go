@@ -11,8 +11,6 @@ import (
 	"errors"
 	"os"
 	"time"
-
-	"go.temporal.io/server/common/rpc/encryption"
 )
 
 const serverName = "sundown"
@@ -28,12 +26,12 @@ var (
 // services and their clients all present it. The CA's own key is never kept.
 type keyring struct{ ca, cert, key []byte }
 
-// ensureIdentity loads the folder's certificates. It replaces a set that is
+// ensureTLS loads the folder's certificates. It replaces a set that is
 // missing, damaged or half written, since nothing stored depends on them.
-func ensureIdentity(dir folder) (*tls.Config, error) {
+func ensureTLS(dir folder) (*tls.Config, error) {
 	if dir != inMemory {
-		if identity, err := loadIdentity(dir); err == nil {
-			return identity, nil
+		if tlsConfig, err := loadTLS(dir); err == nil {
+			return tlsConfig, nil
 		}
 	}
 	k, err := newKeyring()
@@ -45,21 +43,21 @@ func ensureIdentity(dir folder) (*tls.Config, error) {
 			return nil, err
 		}
 	}
-	return k.identity()
+	return k.tlsConfig()
 }
 
-func loadIdentity(dir folder) (*tls.Config, error) {
+func loadTLS(dir folder) (*tls.Config, error) {
 	ca, caErr := os.ReadFile(dir.path(caFile))
 	cert, certErr := os.ReadFile(dir.path(certFile))
 	key, keyErr := os.ReadFile(dir.path(keyFile))
 	if err := errors.Join(caErr, certErr, keyErr); err != nil {
 		return nil, err
 	}
-	return keyring{ca, cert, key}.identity()
+	return keyring{ca, cert, key}.tlsConfig()
 }
 
-// identity returns a mutual TLS configuration that suits both ends of a connection.
-func (k keyring) identity() (*tls.Config, error) {
+// tlsConfig returns a mutual TLS configuration that suits both ends of a connection.
+func (k keyring) tlsConfig() (*tls.Config, error) {
 	pair, err := tls.X509KeyPair(k.cert, k.key)
 	if err != nil {
 		return nil, err
@@ -106,20 +104,4 @@ func newKeyring() (keyring, error) {
 		cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}),
 		key:  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}),
 	}, errors.Join(caErr, certErr, keyErr)
-}
-
-// mutualTLS gives the server one identity for every listener and every call.
-type mutualTLS struct{ identity *tls.Config }
-
-func (m mutualTLS) GetInternodeServerConfig() (*tls.Config, error) { return m.identity.Clone(), nil }
-func (m mutualTLS) GetInternodeClientConfig() (*tls.Config, error) { return m.identity.Clone(), nil }
-func (m mutualTLS) GetFrontendServerConfig() (*tls.Config, error)  { return m.identity.Clone(), nil }
-func (m mutualTLS) GetFrontendClientConfig() (*tls.Config, error)  { return m.identity.Clone(), nil }
-
-func (m mutualTLS) GetRemoteClusterClientConfig(string) (*tls.Config, error) {
-	return m.identity.Clone(), nil
-}
-
-func (mutualTLS) GetExpiringCerts(time.Duration) (expiring, expired encryption.CertExpirationMap, err error) {
-	return nil, nil, nil
 }

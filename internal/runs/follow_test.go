@@ -1,4 +1,4 @@
-package cli
+package runs
 
 import (
 	"context"
@@ -14,7 +14,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/internal/engine"
-	"github.com/sundown/sundown/internal/ui"
 )
 
 func TestARetryIsShownHoweverLargeItsFailure(t *testing.T) {
@@ -36,14 +35,14 @@ func TestARetryIsShownHoweverLargeItsFailure(t *testing.T) {
 	require.NoError(t, w.Start())
 	defer w.Stop()
 
-	s := &session{client: e.Client, engine: e}
+	s := &Session{client: e.Client, engine: e}
 	for _, size := range []int{10, 10_000} {
 		run, err := e.Client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: "failing"}, retry, size)
 		require.NoError(t, err)
 		assert.EventuallyWithT(t, func(c *assert.CollectT) {
-			pending, err := s.pending(t.Context(), handle{run.GetID(), run.GetRunID(), run.GetRunID()})
+			pending, err := s.pendingActivities(t.Context(), Handle{run.GetID(), run.GetRunID(), run.GetRunID()})
 			require.NoError(c, err)
-			assert.Equal(c, []ui.Wait{{Text: "will try again (attempt 2 of 7): Docker stopped"}}, waitsOf(pending))
+			assert.Equal(c, []Wait{{Text: "will try again (attempt 2 of 7): Docker stopped"}}, waitsOf(pending))
 		}, time.Minute, 20*time.Millisecond, "%d bytes", size)
 	}
 }

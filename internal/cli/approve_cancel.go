@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"errors"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/runs"
+	"github.com/sundown/sundown/internal/ui"
+	"github.com/sundown/sundown/spec"
+)
+
+func newApprove(a *app) *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "approve NAME",
+		Short: "Approve the plan of a run that is waiting",
+		Long: `Approve shows the plan that a run is waiting with, asks for the cluster's name,
+and follows the run to its end.`,
+		Example: `  sundown approve staging
+  sundown approve staging --yes`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeName,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !yes && !ui.IsTerminal(a.stdin) {
+				return noTerminal("read the plan with `sundown status " + args[0] + "`, then add --yes")
+			}
+			report, err := a.approve(cmd.Context(), args[0], yes)
+			return a.showOutcome(cmd.Context(), args[0], report, err)
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
+	return cmd
+}
+
+func (a *app) approve(ctx context.Context, name string, yes bool) (report spec.Report, err error) {
+	f := a.newFollower(namedJob("", name, spec.Request{Yes: yes}))
+	err = a.runs.WithLatest(ctx, name, func(ctx context.Context, s *runs.Session, run runs.Run) (err error) {
+		if f.handle == (runs.Handle{}) {
+			// Following would resume a run that was interrupted, so look first.
+			now, err := s.Inspect(ctx, run)
+			if err != nil {
+				return err
+			}
+			if now.Status != spec.StatusWaiting {
+				return spec.Problem{Code: spec.CodeRunInProgress,
+					Message: fmt.Sprintf("%s is %s, and not waiting for approval", name, now.Status),
+					Fix:     fmt.Sprintf("see `sundown status %s`", name)}
+			}
+			if _, err := os.Stat(run.SpecFile); run.SpecFile != "" && err != nil {
+				return fault.BadInput("the run began with a spec that is no longer at "+run.SpecFile,
+					"put it back there, or give the run's own command again on a terminal, with -f FILE and without --yes")
+			}
+			f.handle, f.job.SpecFile, a.printer.ResumeCommand = run.Handle, run.SpecFile, resumeCommand(run, now.Report)
+			if yes {
+				f.preapproved = now.Plan
+			}
+		}
+		report, err = f.follow(ctx, s)
+		return err
+	})
+	return report, err
+}
+
+func newCancel(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "cancel NAME",
+		Short: "End a run, and say what it leaves behind",
+		Long: `Cancel stops the running step and ends the run. If the cluster is still there,
+the nodes that the run cordoned are uncordoned. Nothing that was removed comes back.`,
+		Example:           `  sundown cancel staging`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeName,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			report, err := a.cancel(cmd.Context(), args[0])
+			// The run has ended, which is what was asked for.
+			if err = a.showOutcome(cmd.Context(), args[0], report, err); !errors.Is(err, exitCancelled) && !errors.Is(err, exitRefused) {
+				return err
+			}
+			return nil
+		},
+	}
+}
+
+func (a *app) cancel(ctx context.Context, name string) (report spec.Report, err error) {
+	f := a.newFollower(namedJob("", name, spec.Request{}))
+	f.cancelled = true
+	err = a.runs.WithLatest(ctx, name, func(ctx context.Context, s *runs.Session, run runs.Run) (err error) {
+		if f.handle = run.Handle; !run.Open {
+			a.say("The run of %s has ended already.", name)
+			report, err = s.Result(ctx, run.Handle)
+			return err
+		}
+		if err := s.Cancel(ctx, run.Handle); err != nil {
+			return err
+		}
+		// A query is answered only after the cancellation has withdrawn the pending
+		// steps. From then on a worker can find nothing to do but uncordon.
+		if err = s.RequireWorker(ctx); err == nil {
+			_, err = s.Report(ctx, run.Handle)
+		}
+		if err != nil {
+			a.say("The cancellation is recorded, and ends the run as soon as a worker takes it up.")
+			return err
+		}
+		report, err = f.follow(ctx, s)
+		return err
+	})
+	return report, err
+}
