@@ -72,6 +72,9 @@ func (s simulation) showTeardown() {
 	destroy(s.run, 0)
 
 	s.show("After")
+	if s.Terraform != "" {
+		fmt.Printf("\nThe purge left %s alone. A real host would have lost it with its machine, as the plan said.\n", simulated.Bystander)
+	}
 	fmt.Println()
 	check("the cluster was deleted in Rancher after the drain, and before the purge", inOrder.Load())
 	check("the cluster is gone from Rancher", !s.InRancher.Exists())
