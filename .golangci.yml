@@ -31,14 +31,59 @@ linters:
           files: ["$all", "!**/internal/engine/**"]
           deny:
             - pkg: go.temporal.io/server
-        internal-knows-no-temporal:
-          files: ["**/internal/**", "**/spec/**", "!**/internal/engine/**"]
+        only-these-know-temporal:
+          files: ["**/internal/**", "**/spec/**", "!**/internal/{engine,runs,daemon,cli}/**"]
           deny:
             - pkg: go.temporal.io
-        the-lab-does-not-ship:
-          files: ["$all", "!$test", "!**/test/lab/**"]
+        deciding-does-no-io:
+          files: ["**/workflows/**", "**/internal/{plan,facts,report,expiry}/**", "!$test"]
           deny:
-            - pkg: github.com/sundown/sundown/test/lab
+            - pkg: github.com/sundown/sundown/internal/host
+            - pkg: github.com/sundown/sundown/internal/terraform
+            - pkg: github.com/sundown/sundown/internal/ssh
+            - pkg: github.com/sundown/sundown/internal/kube
+            - pkg: github.com/sundown/sundown/internal/rancher
+            - pkg: github.com/sundown/sundown/internal/etcd
+            - pkg: github.com/sundown/sundown/internal/hook
+            - pkg: github.com/sundown/sundown/internal/source
+            - pkg: github.com/sundown/sundown/internal/scaffold
+            - pkg: github.com/sundown/sundown/internal/webhook
+        # A system package gets what it needs of another as a function or a small interface.
+        systems-stand-side-by-side:
+          files: ["**/internal/{host,terraform,ssh,kube,rancher,etcd,hook,source,scaffold,webhook}/**", "!$test"]
+          deny:
+            - pkg: github.com/sundown/sundown/activities
+            - pkg: github.com/sundown/sundown/workflows
+            - pkg: github.com/sundown/sundown/internal/plan
+            - pkg: github.com/sundown/sundown/internal/report
+            - pkg: github.com/sundown/sundown/internal/cli
+            - pkg: github.com/sundown/sundown/internal/runs
+            - pkg: github.com/sundown/sundown/internal/expiry
+            - pkg: github.com/sundown/sundown/internal/ssh
+            - pkg: github.com/sundown/sundown/internal/kube
+            - pkg: github.com/sundown/sundown/internal/rancher
+            - pkg: github.com/sundown/sundown/internal/etcd
+            - pkg: github.com/sundown/sundown/internal/hook
+            - pkg: github.com/sundown/sundown/internal/scaffold
+            - pkg: github.com/sundown/sundown/internal/webhook
+        only-host-imports-host:
+          files: ["**/internal/{terraform,ssh,kube,rancher,etcd,hook,source,scaffold,webhook}/**", "!$test"]
+          deny:
+            - pkg: github.com/sundown/sundown/internal/host
+        only-scaffold-imports-source:
+          files: ["**/internal/{host,terraform,ssh,kube,rancher,etcd,hook,webhook}/**", "!$test"]
+          deny:
+            - pkg: github.com/sundown/sundown/internal/source
+        only-terraform-runs-terraform:
+          files: ["**/internal/{host,ssh,kube,rancher,etcd,hook,source,scaffold,webhook}/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/sundown/sundown/internal/terraform/state]
+          deny:
+            - pkg: github.com/sundown/sundown/internal/terraform
+        the-lab-does-not-ship:
+          files: ["$all", "!$test", "!**/test/**"]
+          deny:
+            - pkg: github.com/sundown/sundown/test
   exclusions:
     presets: [std-error-handling]
 

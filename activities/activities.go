@@ -8,7 +8,13 @@ package activities
 
 import (
 	"context"
+	"sync"
+	"time"
 
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/webhook"
@@ -29,8 +35,40 @@ type Activities struct {
 	Webhook *webhook.Hook
 }
 
-// Outcome is the result of an activity that has only words to return.
-type Outcome struct {
-	// Detail is the step's line in the report.
-	Detail string `json:"detail,omitempty"`
+// withHeartbeat runs an activity's body. It heartbeats from a timer, so a slow system
+// does not look like a dead worker, and ends the body when the worker stops.
+func withHeartbeat[T any](ctx context.Context, node string, body func(context.Context, *heartbeat) (T, error)) (T, error) {
+	p := &heartbeat{progress: progressOfEarlierAttempts(ctx)}
+	p.progress.Node = node
+	bodyCtx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	done := make(chan struct{})
+	// A heartbeat on a cancelled context is never sent, and the attempt would time out while it is still at work.
+	uncancelled := context.WithoutCancel(ctx)
+	var beating sync.WaitGroup
+	beating.Go(func() { p.sendUntilDone(uncancelled, done, stop) })
+
+	result, err := body(bodyCtx, p)
+	close(done)
+	beating.Wait()
+	if err = classify(bodyCtx, err, p.read()); err != nil && !temporal.IsCanceledError(err) {
+		p.progress.Failures = p.progress.Failures.Plus(Failed(err, time.Now()), facts.MaxFailures)
+		p.send(uncancelled)
+	}
+	return result, err
+}
+
+// withHeartbeatNoResult is work for an activity that has no result.
+func withHeartbeatNoResult(ctx context.Context, node string, body func(context.Context, *heartbeat) error) error {
+	_, err := withHeartbeat(ctx, node, func(ctx context.Context, p *heartbeat) (struct{}, error) { return struct{}{}, body(ctx, p) })
+	return err
+}
+
+// inspect is work for a preflight check. What it finds wrong is its result and
+// not its error, so that a refusal is never retried.
+func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (facts.Finding[T], error) {
+	return withHeartbeat(ctx, node, func(ctx context.Context, _ *heartbeat) (facts.Finding[T], error) {
+		found, err := check(ctx)
+		return facts.Finding[T]{Facts: found, Problems: fault.Problems(err)}.Bounded(), ctx.Err()
+	})
 }

@@ -9,6 +9,10 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 
+	"go.temporal.io/api/enums/v1"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/sdk/converter"
+
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
@@ -21,7 +25,7 @@ func Failed(err error, at time.Time) facts.Failures {
 
 func oneFailure(code spec.Code, message string, at time.Time) facts.Failures {
 	const longest = 600
-	// A command's last words say the most, and the message's first ones which command it was.
+	// The start of a message names the command, and its end has the error.
 	if text := []rune(message); len(text) > longest {
 		message = fmt.Sprintf("%s … %s", string(text[:longest/2]), string(text[len(text)-longest/2:]))
 	}
@@ -36,8 +40,8 @@ func withUnreported(f facts.Failures, attempt int32, noticed time.Time) facts.Fa
 	return f
 }
 
-// resumed returns the progress with which an attempt begins.
-func resumed(ctx context.Context) (p Progress) {
+// progressOfEarlierAttempts returns the progress with which an attempt begins.
+func progressOfEarlierAttempts(ctx context.Context) (p Progress) {
 	info := activity.GetInfo(ctx)
 	// A first attempt has none.
 	_ = activity.GetHeartbeatDetails(ctx, &p)
@@ -64,14 +68,14 @@ type FailureReporter struct {
 
 // InterceptActivity implements interceptor.WorkerInterceptor.
 func (*FailureReporter) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
-	return &reporting{interceptor.ActivityInboundInterceptorBase{Next: next}}
+	return &failureInterceptor{interceptor.ActivityInboundInterceptorBase{Next: next}}
 }
 
-type reporting struct {
+type failureInterceptor struct {
 	interceptor.ActivityInboundInterceptorBase
 }
 
-func (r *reporting) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
+func (r *failureInterceptor) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	result, err := r.Next.ExecuteActivity(ctx, in)
 	if err != nil || activity.GetInfo(ctx).Attempt == 1 {
 		return result, err
@@ -82,7 +86,40 @@ func (r *reporting) ExecuteActivity(ctx context.Context, in *interceptor.Execute
 		err = json.Unmarshal(encoded, &keys)
 	}
 	if err == nil {
-		keys[failuresKey], err = json.Marshal(resumed(ctx).Failures)
+		keys[failuresKey], err = json.Marshal(progressOfEarlierAttempts(ctx).Failures)
 	}
 	return keys, err
+}
+
+// Pending is what the server knows of an activity that has not ended.
+type Pending struct {
+	Progress
+	// Idle is set between two attempts, and before the first.
+	Idle bool `json:"idle,omitempty"`
+}
+
+// PendingOf reads the server's description of an activity.
+func PendingOf(info *workflowpb.PendingActivityInfo) Pending {
+	p := Pending{Idle: info.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED}
+	// An activity that has sent no heartbeat yet has no progress.
+	_ = converter.GetDefaultDataConverter().FromPayloads(info.GetHeartbeatDetails(), &p.Progress)
+	p.Failures = withUnreported(p.Failures, info.GetAttempt(), info.GetLastAttemptCompleteTime().AsTime())
+	return p
+}
+
+// PendingInput names an activity of the calling workflow.
+type PendingInput struct {
+	ID string `json:"id"`
+}
+
+// ReadPending reads an activity's progress, which the server drops if it is cancelled between two attempts.
+func (a *Activities) ReadPending(ctx context.Context, in PendingInput) (Pending, error) {
+	run := activity.GetInfo(ctx).WorkflowExecution
+	described, err := activity.GetClient(ctx).DescribeWorkflowExecution(ctx, run.ID, run.RunID)
+	for _, info := range described.GetPendingActivities() {
+		if info.GetActivityId() == in.ID {
+			return PendingOf(info), nil
+		}
+	}
+	return Pending{}, err
 }

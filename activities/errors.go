@@ -13,9 +13,9 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// passing are the faults that may go away by themselves. Any other needs a
+// retryable are the codes of failures that may end by themselves. Any other needs a
 // person, and retrying would only keep them waiting.
-var passing = []spec.Code{
+var retryable = []spec.Code{
 	spec.CodeSSHNameNotFound, spec.CodeSSHRefused, spec.CodeSSHTimeout, spec.CodeSSHConnection,
 	spec.CodeDockerStopped, spec.CodeKubernetesUnreachable, spec.CodeRancherUnreachable,
 	spec.CodeTerraformFailed, spec.CodeUnexpected,
@@ -40,12 +40,12 @@ func classify(ctx context.Context, err error, progress Progress) error {
 	}
 	problems := fault.Problems(err)
 	return temporal.NewApplicationErrorWithOptions(problems[0].Message, string(problems[0].Code), temporal.ApplicationErrorOptions{
-		NonRetryable: slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(passing, p.Code) }),
+		NonRetryable: slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(retryable, p.Code) }),
 		Details:      []any{problems, progress},
 	})
 }
 
-// Problems returns what a failed activity had to say.
+// Problems returns the problems in an activity's error.
 func Problems(err error) []spec.Problem {
 	if err == nil {
 		return nil
@@ -64,7 +64,7 @@ func Problems(err error) []spec.Problem {
 }
 
 // ProgressOf returns how far an activity had come when it failed, was cancelled or timed out, if the error tells.
-func ProgressOf(err error) (progress Progress, told bool) {
+func ProgressOf(err error) (progress Progress, ok bool) {
 	var details json.RawMessage
 	// An error without details leaves them empty.
 	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -9,7 +10,14 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/poll"
 )
 
 // Progress is the heartbeat of every activity.
@@ -24,75 +32,71 @@ type Progress struct {
 	Statuses facts.Statuses `json:"statuses,omitempty"`
 }
 
-// pulses counts the activities of this process that are beating.
-var pulses atomic.Int64
+// heartbeatingActivities counts the activities of this process that send heartbeats.
+var heartbeatingActivities atomic.Int64
 
-// beatInterval is also how soon a cancellation arrives, as it rides on a heartbeat's reply.
-// Each beat is a write to Temporal's database, so many activities at once beat less often.
-func beatInterval() time.Duration {
-	return min(max(time.Duration(pulses.Load())*200*time.Millisecond, 500*time.Millisecond), 3*time.Second)
+// heartbeatInterval is also how soon a cancellation arrives, since it comes in a heartbeat's reply.
+// Each heartbeat is a write to Temporal's database, so the more activities there are, the longer it gets.
+func heartbeatInterval() time.Duration {
+	return min(max(time.Duration(heartbeatingActivities.Load())*200*time.Millisecond, 500*time.Millisecond), 3*time.Second)
 }
 
-// pulse holds the progress that the next heartbeat carries.
-type pulse struct {
+// heartbeat holds the progress that the next heartbeat carries.
+type heartbeat struct {
 	mu       sync.Mutex
 	progress Progress
 
 	// sending keeps an older heartbeat from overtaking a newer one.
-	sending sync.Mutex
-	beaten  bool
+	sending    sync.Mutex
+	sentBefore bool
 }
 
-func (p *pulse) waiting(text string) {
+func (p *heartbeat) update(change func(*Progress)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.progress.Waiting = text
+	change(&p.progress)
 }
 
-func (p *pulse) removed(removals facts.Removals) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.progress.Removals = removals
-}
+func (p *heartbeat) setWaiting(text string) { p.update(func(now *Progress) { now.Waiting = text }) }
 
-func (p *pulse) read() Progress {
+func (p *heartbeat) read() Progress {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.progress
 }
 
 // send hands the progress to the SDK, which may hold it back for a moment.
-func (p *pulse) send(ctx context.Context) {
+func (p *heartbeat) send(ctx context.Context) {
 	p.sending.Lock()
 	defer p.sending.Unlock()
-	p.beaten = true
+	p.sentBefore = true
 	activity.RecordHeartbeat(ctx, p.read())
 }
 
 // save returns once the server has the progress.
-func (p *pulse) save(ctx context.Context) error {
+func (p *heartbeat) save(ctx context.Context) error {
 	p.sending.Lock()
 	defer p.sending.Unlock()
 	ctx = context.WithoutCancel(ctx)
-	if p.beaten {
+	if p.sentBefore {
 		activity.RecordHeartbeat(ctx, p.read()) // in place of an older one that the SDK holds back
 	}
 	err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken, p.read())
-	// The server has stored it all the same, and the next beat brings the cancellation.
+	// The server has stored it all the same, and the next heartbeat brings the cancellation.
 	if temporal.IsCanceledError(err) {
 		return nil
 	}
 	return err
 }
 
-// beat goes on after the body was told to stop, since Terraform takes its time over that.
-func (p *pulse) beat(ctx context.Context, done <-chan struct{}, stop context.CancelCauseFunc) {
-	pulses.Add(1)
-	defer pulses.Add(-1)
+// sendUntilDone keeps sending heartbeats after the activity was asked to stop, since Terraform can take long to stop.
+func (p *heartbeat) sendUntilDone(ctx context.Context, done <-chan struct{}, stop context.CancelCauseFunc) {
+	heartbeatingActivities.Add(1)
+	defer heartbeatingActivities.Add(-1)
 	stopping := activity.GetWorkerStopChannel(ctx)
 	for {
 		select {
-		case <-time.After(beatInterval()):
+		case <-time.After(heartbeatInterval()):
 			p.send(ctx)
 		case <-stopping:
 			stop(errStopping)
@@ -101,4 +105,44 @@ func (p *pulse) beat(ctx context.Context, done <-chan struct{}, stop context.Can
 			return
 		}
 	}
+}
+
+// heartbeatRetryTimeout is half the time after which the server gives an activity up.
+const heartbeatRetryTimeout = 30 * time.Second
+
+// WithHeartbeatRetry returns options for a worker's client, whose heartbeats wait for a server that is slow or restarting.
+// The SDK allows one as little as a second, and then cancels a healthy activity, even in the middle of Terraform's work.
+func WithHeartbeatRetry(o client.Options) client.Options {
+	o.ConnectionOptions.DialOptions = append(slices.Clip(o.ConnectionOptions.DialOptions), grpc.WithChainUnaryInterceptor(retryHeartbeat))
+	return o
+}
+
+func retryHeartbeat(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if method != workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName {
+		return invoke(ctx, method, request, reply, conn, options...)
+	}
+	retrying, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeatRetryTimeout)
+	defer cancel()
+	// A worker that is stopping waits no longer than the SDK would.
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-stopping(ctx):
+			cancel()
+		case <-retrying.Done():
+		}
+	})()
+	for {
+		err := invoke(retrying, method, request, reply, conn, options...)
+		if code := status.Code(err); code != codes.Unavailable && code != codes.ResourceExhausted || poll.Sleep(retrying, time.Second/2) != nil {
+			return err
+		}
+	}
+}
+
+// stopping is nil for the heartbeat that the SDK sends itself, as an activity ends.
+func stopping(ctx context.Context) <-chan struct{} {
+	if !activity.IsActivity(ctx) {
+		return nil
+	}
+	return activity.GetWorkerStopChannel(ctx)
 }

@@ -46,7 +46,7 @@ func TestAStepThatIsSlowToStopKeepsItsHeartbeat(t *testing.T) {
 	slow := func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		cancel()
-		return work(ctx, "", func(context.Context, *pulse) (bool, error) {
+		return withHeartbeat(ctx, "", func(context.Context, *heartbeat) (bool, error) {
 			unsent = <-watcher.beats
 			return true, nil
 		})

@@ -27,8 +27,8 @@ type HookInput struct {
 
 // RunHook runs a command from the spec. One that fails is not retried automatically.
 func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
-	return do(ctx, in.Facts.Node, func(ctx context.Context, p *pulse) error {
-		p.waiting("waiting for the hook " + in.Hook.Name)
+	return withHeartbeatNoResult(ctx, in.Facts.Node, func(ctx context.Context, p *heartbeat) error {
+		p.setWaiting("waiting for the hook " + in.Hook.Name)
 		if in.Hook.RunsOnNode() {
 			shell := func(ctx context.Context, script string, output io.Writer) (int, error) {
 				return host.RunScript(ctx, a.SSH.Remote(), in.Host.Access, in.Host.Pin, script, output)

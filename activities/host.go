@@ -31,7 +31,7 @@ func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Findi
 
 // AwaitHostReady is InspectHost for a machine that may still be starting, so its faults are retried.
 func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
-	return do(ctx, in.Node, func(ctx context.Context, _ *pulse) error {
+	return withHeartbeatNoResult(ctx, in.Node, func(ctx context.Context, _ *heartbeat) error {
 		_, err := host.Inspect(ctx, a.SSH.Remote(), in.Access, spec.ScopeContainers, 0)
 		return err
 	})
@@ -39,11 +39,11 @@ func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
 
 // PurgeHost removes what the cluster left on a host, and returns what that was.
 func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (facts.Items, error) {
-	return work(ctx, in.Node, func(ctx context.Context, p *pulse) (facts.Items, error) {
+	return withHeartbeat(ctx, in.Node, func(ctx context.Context, p *heartbeat) (facts.Items, error) {
 		earlier := p.read().Removals
 		note := func(now facts.Removals, waiting string) {
-			p.removed(facts.Removals{Removed: earlier.Removed.Plus(now.Removed, in.Sample), Unsure: cmp.Or(now.Unsure, earlier.Unsure)})
-			p.waiting(waiting)
+			all := facts.Removals{Removed: earlier.Removed.Plus(now.Removed, in.Sample), Unsure: cmp.Or(now.Unsure, earlier.Unsure)}
+			p.update(func(progress *Progress) { progress.Removals, progress.Waiting = all, waiting })
 		}
 		save := func(now facts.Removals) error {
 			note(now, "")
@@ -58,7 +58,7 @@ func (a *Activities) PurgeHost(ctx context.Context, in HostInput) (facts.Items, 
 
 // RecountHost checks a stopped purge's unconfirmed removals. A host that is down does not hold it up for long.
 func (a *Activities) RecountHost(ctx context.Context, in HostInput) (facts.Removals, error) {
-	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Removals, error) {
+	return withHeartbeat(ctx, in.Node, func(ctx context.Context, _ *heartbeat) (facts.Removals, error) {
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		// If the scan fails, the removals stay unconfirmed, and the report says so.
@@ -69,7 +69,7 @@ func (a *Activities) RecountHost(ctx context.Context, in HostInput) (facts.Remov
 
 // VerifyHost scans a purged host again, and returns what is kept on it.
 func (a *Activities) VerifyHost(ctx context.Context, in HostInput) (facts.Items, error) {
-	return work(ctx, in.Node, func(ctx context.Context, _ *pulse) (facts.Items, error) {
+	return withHeartbeat(ctx, in.Node, func(ctx context.Context, _ *heartbeat) (facts.Items, error) {
 		return host.Verify(ctx, a.SSH.Remote(), in.Access, in.Pin, in.Sample)
 	})
 }

@@ -48,7 +48,7 @@ func (a *Activities) UncordonNodes(ctx context.Context, in CordonInput) error {
 }
 
 func (in CordonInput) change(ctx context.Context, change func(*kube.Client, context.Context, string, []facts.Member) error) error {
-	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
+	return withHeartbeatNoResult(ctx, "", func(ctx context.Context, _ *heartbeat) error {
 		client, err := in.Route.client(ctx)
 		if err != nil {
 			return err
@@ -71,16 +71,16 @@ type DrainInput struct {
 }
 
 // DrainNode evicts a node's pods.
-func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (Guarded, error) {
+func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (StepResult, error) {
 	options := kube.DrainOptions{Timeout: in.Timeout.Or(defaultDrainTimeout), Dead: in.Dead, Leaving: in.Leaving}
-	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *pulse) (result Guarded, err error) {
+	return inCluster(ctx, in.Route, in.Node.Name, func(ctx context.Context, client *kube.Client, p *heartbeat) (result StepResult, err error) {
 		if in.Leaving {
 			leaver := &kube.LeavingNode{Client: client, ClusterUID: in.UID, Node: in.Node}
 			if result.Losses.Volumes, err = checkVolumes(ctx, leaver, in.Volumes); err != nil {
 				return result, err
 			}
 		}
-		result.Detail, err = client.Drain(ctx, in.UID, in.Node, options, p.waiting)
+		result.Detail, err = client.Drain(ctx, in.UID, in.Node, options, p.setWaiting)
 		return result, err
 	})
 }
@@ -114,21 +114,21 @@ type OutsideInput struct {
 
 // ReleaseBalancers deletes the LoadBalancer Services, and returns those that are kept.
 func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (facts.Externals, error) {
-	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (facts.Externals, error) {
-		return client.ReleaseBalancers(ctx, in.UID, in.Timeout.Or(defaultDrainTimeout), p.waiting)
+	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *heartbeat) (facts.Externals, error) {
+		return client.ReleaseBalancers(ctx, in.UID, in.Timeout.Or(defaultDrainTimeout), p.setWaiting)
 	})
 }
 
 // DeleteVolumes deletes the approved volumes, and returns those that are kept.
 func (a *Activities) DeleteVolumes(ctx context.Context, in OutsideInput) (facts.Externals, error) {
-	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *pulse) (facts.Externals, error) {
-		return client.DeleteVolumes(ctx, in.UID, in.Volumes, in.Timeout.Or(defaultDrainTimeout), p.waiting)
+	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *heartbeat) (facts.Externals, error) {
+		return client.DeleteVolumes(ctx, in.UID, in.Volumes, in.Timeout.Or(defaultDrainTimeout), p.setWaiting)
 	})
 }
 
 // inCluster is work with a client of the API server.
-func inCluster[T any](ctx context.Context, route Route, node string, body func(context.Context, *kube.Client, *pulse) (T, error)) (T, error) {
-	return work(ctx, node, func(ctx context.Context, p *pulse) (none T, _ error) {
+func inCluster[T any](ctx context.Context, route Route, node string, body func(context.Context, *kube.Client, *heartbeat) (T, error)) (T, error) {
+	return withHeartbeat(ctx, node, func(ctx context.Context, p *heartbeat) (none T, _ error) {
 		client, err := route.client(ctx)
 		if err != nil {
 			return none, err

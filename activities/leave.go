@@ -37,7 +37,7 @@ type LeaveInput struct {
 const noKubernetes = "not checked, as there is no way to Kubernetes"
 
 // AwaitVolumesDetached waits until no volume is attached to a drained node.
-func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (Guarded, error) {
+func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (StepResult, error) {
 	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
 		if n.kube == nil {
 			return noKubernetes, nil
@@ -47,7 +47,7 @@ func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (G
 }
 
 // LeaveEtcd takes the node's member out of etcd, if the rest keep their quorum.
-func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (Guarded, error) {
+func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (StepResult, error) {
 	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
 		if err := n.checkIdentity(ctx); err != nil {
 			return "", err
@@ -62,7 +62,7 @@ func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (Guarded, err
 }
 
 // DeleteNode deletes the node in Rancher, if Rancher manages it, and in Kubernetes.
-func (a *Activities) DeleteNode(ctx context.Context, in LeaveInput) (Guarded, error) {
+func (a *Activities) DeleteNode(ctx context.Context, in LeaveInput) (StepResult, error) {
 	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
 		if err := n.checkIdentity(ctx); err != nil {
 			return "", err
@@ -76,7 +76,7 @@ func (a *Activities) DeleteNode(ctx context.Context, in LeaveInput) (Guarded, er
 }
 
 // ForgetNode makes sure, after the purge, that the cluster holds nothing more of the node.
-func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (Guarded, error) {
+func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (StepResult, error) {
 	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
 		if n.kube == nil {
 			return noKubernetes, nil
@@ -87,9 +87,9 @@ func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (Guarded, er
 }
 
 // leaveStep runs one step for a leaving node, unless that would lose data which nobody approved.
-func (a *Activities) leaveStep(ctx context.Context, in LeaveInput, step func(context.Context, leavingNode) (string, error)) (Guarded, error) {
-	return work(ctx, in.Node.Name, func(ctx context.Context, p *pulse) (result Guarded, _ error) {
-		n, err := newLeavingNode(ctx, in, p.waiting)
+func (a *Activities) leaveStep(ctx context.Context, in LeaveInput, step func(context.Context, leavingNode) (string, error)) (StepResult, error) {
+	return withHeartbeat(ctx, in.Node.Name, func(ctx context.Context, p *heartbeat) (result StepResult, _ error) {
+		n, err := newLeavingNode(ctx, in, p.setWaiting)
 		if err != nil {
 			return result, err
 		}

@@ -17,9 +17,10 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Guarded is the result of a step that first checked which data it would lose.
-type Guarded struct {
-	Outcome
+// StepResult is the result of a step that first checked which data it would lose.
+type StepResult struct {
+	// Detail is the step's line in the report.
+	Detail string       `json:"detail,omitempty"`
 	Losses facts.Losses `json:"losses,omitzero"`
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Notify posts a message to the worker's webhook.
 func (a *Activities) Notify(ctx context.Context, message report.Message) error {
-	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
+	return withHeartbeatNoResult(ctx, "", func(ctx context.Context, _ *heartbeat) error {
 		if a.Webhook == nil {
 			return fault.BadInput("this worker has no webhook", "give every worker the same one")
 		}

@@ -34,8 +34,8 @@ type DeleteInput struct {
 
 // DeleteCluster has Rancher accept the cluster's deletion. Waiting is an activity
 // of its own, so that history records the acceptance: only after it may a 403 mean "gone".
-func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) (result Guarded, _ error) {
-	err := in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *pulse) (err error) {
+func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) (result StepResult, _ error) {
+	err := in.with(ctx, func(ctx context.Context, client *rancher.Client, _ *heartbeat) (err error) {
 		if result.Losses.Pruned, err = a.checkCleanUp(ctx, client, in.Cluster, facts.Member{}, in.CleanUp); err != nil {
 			return err
 		}
@@ -46,13 +46,13 @@ func (a *Activities) DeleteCluster(ctx context.Context, in DeleteInput) (result 
 
 // AwaitClusterGone waits until Rancher has finished an accepted deletion.
 func (a *Activities) AwaitClusterGone(ctx context.Context, in DeleteInput) error {
-	return in.with(ctx, func(ctx context.Context, client *rancher.Client, p *pulse) error {
-		return client.AwaitGone(ctx, in.Cluster, p.waiting)
+	return in.with(ctx, func(ctx context.Context, client *rancher.Client, p *heartbeat) error {
+		return client.AwaitGone(ctx, in.Cluster, p.setWaiting)
 	})
 }
 
-func (in DeleteInput) with(ctx context.Context, call func(context.Context, *rancher.Client, *pulse) error) error {
-	return do(ctx, "", func(ctx context.Context, p *pulse) error {
+func (in DeleteInput) with(ctx context.Context, call func(context.Context, *rancher.Client, *heartbeat) error) error {
+	return withHeartbeatNoResult(ctx, "", func(ctx context.Context, p *heartbeat) error {
 		client, err := rancher.New(in.Rancher)
 		if err != nil {
 			return err

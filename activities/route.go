@@ -6,10 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
@@ -24,8 +26,8 @@ type Route struct {
 	Cluster facts.ClusterID `json:"cluster,omitzero"`
 }
 
-// Direct is the route to the API server that the spec's kubernetes section names.
-func Direct(s spec.Spec) Route {
+// KubeconfigRoute is the route to the API server that the spec's kubernetes section names.
+func KubeconfigRoute(s spec.Spec) Route {
 	route := Route{Kubernetes: s.Kubernetes}
 	if s.Kubernetes != nil && s.Kubernetes.KubeconfigFrom != "" {
 		route.Origin = facts.OriginOf(s, s.Kubernetes.KubeconfigFrom)
@@ -70,4 +72,45 @@ func (r Route) absent(ctx context.Context) bool {
 	}
 	text, err := Sources.Kubeconfig(ctx, r.Origin)
 	return err == nil && text == ""
+}
+
+// Identity tells one incarnation of a cluster from another of the same name.
+type Identity struct {
+	// UID is empty if there is no such cluster, or it does not answer.
+	UID string `json:"uid,omitempty"`
+	// Protected is set for a cluster that has Rancher's annotation.
+	Protected bool `json:"protected,omitempty"`
+	// Endpoint is set for a kubeconfig.
+	Endpoint facts.Endpoint `json:"endpoint,omitzero"`
+}
+
+// identifyTimeout is how long a system that is down may hold up a resume.
+const identifyTimeout = 4 * time.Second
+
+// IdentifyCluster finds the cluster that a route leads to now.
+func (a *Activities) IdentifyCluster(ctx context.Context, route Route) (Identity, error) {
+	found, err := route.identify(ctx)
+	return found, classify(ctx, err, Progress{})
+}
+
+func (r Route) identify(ctx context.Context) (Identity, error) {
+	if r.Rancher == nil {
+		client, err := r.client(ctx)
+		if err != nil {
+			return Identity{}, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, identifyTimeout)
+		defer cancel()
+		uid, _ := client.UID(ctx) // a server that is down is identified by its endpoint
+		return Identity{UID: uid, Endpoint: client.Endpoint()}, nil
+	}
+	client, err := rancher.New(*r.Rancher)
+	if err != nil {
+		return Identity{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, identifyTimeout)
+	defer cancel()
+	id, err := client.Find(ctx)
+	protected := id.ID != "" && fault.Is(client.CheckUnprotected(ctx, id), spec.CodeProtected)
+	return Identity{UID: id.UID, Protected: protected}, err
 }

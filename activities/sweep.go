@@ -21,8 +21,8 @@ const maxSwept = 2000
 // maxListings bounds the servers that are asked at once.
 const maxListings = 32
 
-// listPatience keeps one file, whose kubeconfig may come from a Terraform that hangs, from holding up every pass.
-const listPatience = 3 * time.Minute
+// listTimeout keeps one file, whose kubeconfig may come from a Terraform that hangs, from holding up every pass.
+const listTimeout = 3 * time.Minute
 
 // SelectInput says how long before its expiry a cluster counts as expiring.
 type SelectInput struct {
@@ -37,10 +37,10 @@ type Selection struct {
 
 // SelectExpired judges every cluster that has an expiry. It changes nothing.
 func (a *Activities) SelectExpired(ctx context.Context, in SelectInput) (Selection, error) {
-	return work(ctx, "", func(ctx context.Context, _ *pulse) (Selection, error) {
-		sources, err := a.survey(ctx, func(expiry.Source) bool { return true })
+	return withHeartbeat(ctx, "", func(ctx context.Context, _ *heartbeat) (Selection, error) {
+		sources, err := a.readSpecFolder(ctx, func(expiry.Source) bool { return true })
 		swept := expiry.Select(sources, time.Now(), time.Duration(in.Warn))
-		// What needs nothing goes last, so that it is what the cap cuts off.
+		// Clusters that need no action go last, so that the limit cuts those off.
 		slices.SortStableFunc(swept, func(a, b spec.SweptCluster) int { return urgency[b.Verdict] - urgency[a.Verdict] })
 		report := spec.SweepReport{Clusters: append([]spec.SweptCluster{}, swept[:min(len(swept), maxSwept)]...), ClustersTotal: len(swept)}
 		return Selection{Report: report, Notifies: a.Webhook != nil}, err
@@ -58,17 +58,17 @@ type ExpiryInput struct {
 
 // ConfirmExpired fails unless a sweep would take this very cluster now.
 func (a *Activities) ConfirmExpired(ctx context.Context, in ExpiryInput) error {
-	return do(ctx, "", func(ctx context.Context, _ *pulse) error {
-		sources, err := a.survey(ctx, func(s expiry.Source) bool { return s.Name == in.Name || s.Name == in.Template })
+	return withHeartbeatNoResult(ctx, "", func(ctx context.Context, _ *heartbeat) error {
+		sources, err := a.readSpecFolder(ctx, func(s expiry.Source) bool { return s.Name == in.Name || s.Name == in.Template })
 		if err != nil {
 			return err
 		}
-		return expiry.Objection(expiry.Select(sources, time.Now(), 0), in.Name, in.Template, in.UID)
+		return expiry.CheckExpired(expiry.Select(sources, time.Now(), 0), in.Name, in.Template, in.UID)
 	})
 }
 
-// survey reads the whole spec folder, and asks the servers of the wanted files for their clusters.
-func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool) ([]expiry.Source, error) {
+// readSpecFolder reads the whole spec folder, and asks the servers of the wanted files for their clusters.
+func (a *Activities) readSpecFolder(ctx context.Context, wanted func(expiry.Source) bool) ([]expiry.Source, error) {
 	sources, err := specdir.Dir(a.SpecDir).Sources()
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (a *Activities) survey(ctx context.Context, wanted func(expiry.Source) bool
 	group.SetLimit(maxListings)
 	listings := map[spec.Rancher]func() ([]facts.ListedCluster, error){}
 	for i, source := range sources {
-		list := func() ([]facts.ListedCluster, error) { return clusterBehind(ctx, Direct(source.Spec)) }
+		list := func() ([]facts.ListedCluster, error) { return clusterBehind(ctx, KubeconfigRoute(source.Spec)) }
 		switch {
 		case source.Err != nil || !wanted(source) || !source.Template && source.Spec.Expires.IsZero():
 			continue
@@ -108,7 +108,7 @@ func clustersOn(ctx context.Context, server spec.Rancher) ([]facts.ListedCluster
 }
 
 func clusterBehind(ctx context.Context, route Route) ([]facts.ListedCluster, error) {
-	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	client, err := route.client(ctx)
 	if err != nil {

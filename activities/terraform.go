@@ -57,7 +57,7 @@ func (a *Activities) InspectApply(ctx context.Context, in InspectTerraformInput)
 
 // ReadPlannedNodes plans again once the machines exist, when every node must have its address.
 func (a *Activities) ReadPlannedNodes(ctx context.Context, config spec.Terraform) (facts.Terraform, error) {
-	return work(ctx, "", func(ctx context.Context, _ *pulse) (facts.Terraform, error) {
+	return withHeartbeat(ctx, "", func(ctx context.Context, _ *heartbeat) (facts.Terraform, error) {
 		found, err := planApply(ctx, config)
 		if err == nil && len(found.Unknown) > 0 {
 			err = spec.Problem{Code: spec.CodeTerraformPlan,
@@ -94,26 +94,21 @@ type DestroyInput struct {
 // DestroyResources plans, checks and applies in one activity, since a plan file
 // on one worker is of no use to the next.
 func (a *Activities) DestroyResources(ctx context.Context, in DestroyInput) (facts.TerraformResult, error) {
-	return work(ctx, "", func(ctx context.Context, p *pulse) (facts.TerraformResult, error) {
-		ctx, cancel := deliberate(ctx)
+	return withHeartbeat(ctx, "", func(ctx context.Context, p *heartbeat) (facts.TerraformResult, error) {
+		ctx, cancel := ignoringLostHeartbeats(ctx)
 		defer cancel()
+		note := func(statuses facts.Statuses) { p.update(func(progress *Progress) { progress.Statuses = statuses }) }
 		checkpoint := terraform.Checkpoint{
-			Repeated: activity.GetInfo(ctx).Attempt > 1, Earlier: p.read().Statuses, Note: p.destroyed,
+			Repeated: activity.GetInfo(ctx).Attempt > 1, Earlier: p.read().Statuses, Note: note,
 			Save: func(statuses facts.Statuses) error {
-				p.destroyed(statuses)
+				note(statuses)
 				return p.save(ctx)
 			},
 		}
-		result, err := terraform.Destroy(ctx, in.Terraform, in.Job, checkpoint, p.waiting)
+		result, err := terraform.Destroy(ctx, in.Terraform, in.Job, checkpoint, p.setWaiting)
 		result.Statuses = p.read().Statuses
 		return result, err
 	})
-}
-
-func (p *pulse) destroyed(statuses facts.Statuses) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.progress.Statuses = statuses
 }
 
 // ApplyInput is a root module and what may be changed in it.
@@ -130,16 +125,16 @@ type ApplyInput struct {
 // a later one cannot know what the one before it left unrecorded.
 func (a *Activities) ApplyChanges(ctx context.Context, in ApplyInput) (facts.TerraformResult, error) {
 	pass := terraform.Pass{MachinesOnly: in.MachinesOnly, Repeated: in.Repeated || activity.GetInfo(ctx).Attempt > 1}
-	return work(ctx, "", func(ctx context.Context, p *pulse) (facts.TerraformResult, error) {
-		ctx, cancel := deliberate(ctx)
+	return withHeartbeat(ctx, "", func(ctx context.Context, p *heartbeat) (facts.TerraformResult, error) {
+		ctx, cancel := ignoringLostHeartbeats(ctx)
 		defer cancel()
-		return terraform.Apply(ctx, in.Terraform, in.Job, pass, p.waiting)
+		return terraform.Apply(ctx, in.Terraform, in.Job, pass, p.setWaiting)
 	})
 }
 
-// deliberate returns a context that only a real cancel or the worker's stop ends.
+// ignoringLostHeartbeats returns a context that only a real cancel or the worker's stop ends.
 // A lost heartbeat ends ctx too, and is no reason to interrupt an apply.
-func deliberate(ctx context.Context) (context.Context, context.CancelFunc) {
+func ignoringLostHeartbeats(ctx context.Context) (context.Context, context.CancelFunc) {
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, func() {
 		if cause := context.Cause(ctx); !temporal.IsCanceledError(cause) && !errors.Is(cause, errStopping) {
@@ -151,4 +146,16 @@ func deliberate(ctx context.Context) (context.Context, context.CancelFunc) {
 		cancel()
 	})
 	return detached, cancel
+}
+
+// StateIdentity tells one Terraform state from another.
+type StateIdentity struct {
+	Lineage   string `json:"lineage,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+}
+
+// IdentifyState finds the state that a Terraform folder leads to now.
+func (a *Activities) IdentifyState(ctx context.Context, config spec.Terraform) (StateIdentity, error) {
+	found, err := terraform.List(ctx, config)
+	return StateIdentity{Lineage: found.Lineage, Workspace: found.Workspace}, classify(ctx, err, Progress{})
 }

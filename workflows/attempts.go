@@ -60,7 +60,7 @@ func (rec *recorder) execute(ctx workflow.Context, activity, input any) (workflo
 	var result json.RawMessage
 	if err := future.Get(ctx, &result); err == nil {
 		last = activities.Pending{Progress: activities.Progress{Failures: activities.FailuresBefore(result)}}
-	} else if progress, told := activities.ProgressOf(err); told {
+	} else if progress, ok := activities.ProgressOf(err); ok {
 		last = activities.Pending{Progress: progress}
 	}
 	addRetries(rec.entry(ctx), last, rec.command, len(rec.run.plan.Nodes))

@@ -34,7 +34,7 @@ func (f *format) upgrade(ctx workflow.Context) bool {
 
 // namesNewerClusterFormat1 reports whether s now means another cluster than the run's.
 func (r *run) namesNewerClusterFormat1(ctx workflow.Context, s spec.Spec) bool {
-	route := activities.Direct(s)
+	route := activities.KubeconfigRoute(s)
 	if r.plan.Cluster.UID != "" {
 		// Another server or name is a changed spec, which amend refuses.
 		if was := r.plan.Spec.Rancher; was == nil || s.Rancher == nil || was.URL != s.Rancher.URL || was.Cluster != s.Rancher.Cluster {

@@ -16,7 +16,7 @@ import (
 func callWithLossCheck[In any](ctx workflow.Context, r *run, summary string, activity any, input func() In) (string, error) {
 	for {
 		lose := r.request.Lose
-		result, err := call[activities.Guarded](ctx, summary, activity, input())
+		result, err := call[activities.StepResult](ctx, summary, activity, input())
 		r.plan.RecordLosses(result.Losses)
 		if !failedWith(err, spec.CodeDataLoss) || slices.Equal(lose, r.request.Lose) {
 			return result.Detail, err

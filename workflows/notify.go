@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/report"
-	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -29,7 +29,7 @@ func (o *outbox) post(ctx workflow.Context, message report.Message) workflow.Fut
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             escapeMarkdown("Notify: " + cmp.Or(message.Name, message.Workflow) + " is " + message.Event),
-		StartToCloseTimeout: 2 * webhook.Timeout,
+		StartToCloseTimeout: 2 * facts.NotifyTimeout,
 		// A notification that waited while an embedded server was off is out of date.
 		ScheduleToCloseTimeout: 2 * time.Minute,
 		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
@@ -39,8 +39,8 @@ func (o *outbox) post(ctx workflow.Context, message report.Message) workflow.Fut
 	return sent
 }
 
-// LastWord is how long someone who waits for a run may be kept by its notifications, which end with it.
-const LastWord = 3 * time.Second
+// NotifyFlushTimeout is how long someone who waits for a run may be kept by its notifications, which end with it.
+const NotifyFlushTimeout = 3 * time.Second
 
 func (o *outbox) empty() bool {
 	o.sent = slices.DeleteFunc(o.sent, workflow.Future.IsReady)
@@ -67,10 +67,10 @@ func (r *run) notify(ctx workflow.Context, state spec.Report) {
 	if state.Status.Open() {
 		return
 	}
-	timeout := LastWord
+	timeout := NotifyFlushTimeout
 	// Nobody follows a scheduled or swept run, so its notification is worth a longer wait.
 	if _, scheduled := scheduledFor(ctx); scheduled || workflow.GetInfo(ctx).ParentWorkflowExecution != nil {
-		timeout = webhook.Timeout
+		timeout = facts.NotifyTimeout
 	}
 	r.outbox.flush(ctx, timeout)
 }

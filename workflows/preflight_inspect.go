@@ -48,7 +48,7 @@ func inspectOutside(ctx workflow.Context, f *plan.Findings) {
 		DeleteVolumes:    !f.Skips.Step(spec.StepReclaim) && f.Spec.Drain.DeleteVolumes,
 	})
 	if !f.Spec.Drain.DeleteVolumes {
-		found.Facts.Volumes = found.Facts.Volumes.Spared("drain.deleteVolumes is not set")
+		found.Facts.Volumes = found.Facts.Volumes.AllKept("drain.deleteVolumes is not set")
 	}
 	f.Kubernetes.Facts.Outside = found.Facts
 	f.Kubernetes.Problems = append(f.Kubernetes.Problems, found.Problems...)

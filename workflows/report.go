@@ -92,7 +92,7 @@ func (r *run) externals(step spec.Step, e facts.Externals) spec.Externals {
 		if r.journal.begun[step] {
 			reason += ", before it was seen to go"
 		}
-		e = e.Spared(reason)
+		e = e.AllKept(reason)
 	}
 	e.Removed, e.Kept = append([]spec.External{}, e.Removed...), append([]spec.External{}, e.Kept...)
 	return spec.Externals(e)
@@ -100,7 +100,7 @@ func (r *run) externals(step spec.Step, e facts.Externals) spec.Externals {
 
 func (r *run) terraformReport() *spec.TerraformReport {
 	p := r.plan
-	destroys, destroyed, notFound := p.DestroysFound(), p.Terraform.Having(facts.ChangeDestroyed), p.Terraform.Absent()
+	destroys, destroyed, notFound := p.DestroysFound(), p.Terraform.AddressesWith(facts.ChangeDestroyed), p.Terraform.Absent()
 	rep := &spec.TerraformReport{
 		Destroy: report.First(destroys, maxAddresses), DestroyTotal: len(destroys),
 		Destroyed: report.First(destroyed, maxAddresses), DestroyedTotal: len(destroyed),

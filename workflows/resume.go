@@ -162,7 +162,7 @@ func (r *run) findTargets(ctx workflow.Context, s spec.Spec, again bool) (now pl
 		}
 	}
 	if s.Kubernetes != nil && (!p.SameKubeconfig(s) || again && !pinnedInRancher) {
-		found, _ := callLocal[activities.Identity](ctx, "Check which cluster the kubeconfig leads to now", act.IdentifyCluster, activities.Direct(s))
+		found, _ := callLocal[activities.Identity](ctx, "Check which cluster the kubeconfig leads to now", act.IdentifyCluster, activities.KubeconfigRoute(s))
 		now.KubernetesUID, now.Endpoint = found.UID, found.Endpoint
 	}
 	if s.Terraform != nil && p.Spec.Terraform != nil && !p.SameFolder(s) {

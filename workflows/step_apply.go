@@ -36,9 +36,9 @@ func (r *run) applyChanges(ctx workflow.Context, summary string, in activities.A
 	switch {
 	case in.MachinesOnly:
 	case err == nil && !result.Stopped():
-		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeDestroyed, "", facts.ChangeDestroying)
+		r.plan.Terraform = r.plan.Terraform.WithStatus(facts.ChangeDestroyed, "", facts.ChangeDestroying)
 	case r.results.applyInterrupted || failedWith(err, spec.CodeTerraformPartial):
-		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeDestroying, "")
+		r.plan.Terraform = r.plan.Terraform.WithStatus(facts.ChangeDestroying, "")
 	}
 	return result, err
 }

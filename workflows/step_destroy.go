@@ -53,9 +53,9 @@ func (r *run) noteStatuses(job facts.TerraformJob, statuses facts.Statuses, err 
 	for i, status := range statuses {
 		changes[i].Status = status
 	}
-	r.plan.Terraform = r.plan.Terraform.Marking(changes)
+	r.plan.Terraform = r.plan.Terraform.WithStatusesOf(changes)
 	// What outlasted every attempt was not destroyed. Whoever fixes that may well give the provider another account.
 	if failedWith(err, spec.CodeTerraformFailed) {
-		r.plan.Terraform = r.plan.Terraform.Turning(facts.ChangeFound, facts.ChangeDestroying)
+		r.plan.Terraform = r.plan.Terraform.WithStatus(facts.ChangeFound, facts.ChangeDestroying)
 	}
 }

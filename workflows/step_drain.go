@@ -48,7 +48,7 @@ func (r *run) cordonInput(nodes []plan.Node) activities.CordonInput {
 
 func route(s spec.Spec, cluster facts.ClusterID) activities.Route {
 	if s.Kubernetes != nil {
-		return activities.Direct(s)
+		return activities.KubeconfigRoute(s)
 	}
 	return activities.Route{Rancher: s.Rancher, Cluster: cluster}
 }

@@ -18,7 +18,7 @@ func init() {
 func (r *run) releaseBalancers(ctx workflow.Context, _ plan.Node) (string, error) {
 	left, err := call[facts.Externals](ctx, "Release the load balancers", act.ReleaseBalancers, r.outsideInput(nil))
 	if err == nil {
-		r.plan.Outside.Balancers = r.plan.Outside.Balancers.Leaving(left)
+		r.plan.Outside.Balancers = r.plan.Outside.Balancers.CorrectedBy(left)
 	}
 	return "", err
 }
@@ -27,7 +27,7 @@ func (r *run) releaseBalancers(ctx workflow.Context, _ plan.Node) (string, error
 func (r *run) deleteVolumes(ctx workflow.Context, _ plan.Node) (string, error) {
 	left, err := call[facts.Externals](ctx, "Delete the volumes", act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
 	if err == nil {
-		r.plan.Outside.Volumes = r.plan.Outside.Volumes.Leaving(left)
+		r.plan.Outside.Volumes = r.plan.Outside.Volumes.CorrectedBy(left)
 	}
 	return "", err
 }

@@ -26,8 +26,8 @@ func (r *run) purge(ctx workflow.Context, n plan.Node) (string, error) {
 	r.countRemovals(n, last.Removals)
 	// A purge that was cancelled may have no next attempt to find out what it removed.
 	if in.Unsure = r.results.unsure[n.Name]; ctx.Err() != nil && in.Unsure.Unconfirmed() > 0 {
-		lasting, _ := workflow.NewDisconnectedContext(ctx)
-		settled, _ := call[facts.Removals](lasting, "Count what went from "+n.Name, act.RecountHost, in) // on an error the items stay unconfirmed
+		uncancelled, _ := workflow.NewDisconnectedContext(ctx)
+		settled, _ := call[facts.Removals](uncancelled, "Count what went from "+n.Name, act.RecountHost, in) // on an error the items stay unconfirmed
 		r.countRemovals(n, settled)
 	}
 	return fmt.Sprintf("%d removed", r.results.removed[n.Name].Total), err

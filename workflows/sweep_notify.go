@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/report"
-	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -44,7 +44,7 @@ func warn(ctx workflow.Context, out outbox, clusters []*spec.SweptCluster, last 
 			sent[i] = out.post(ctx, report.ForSwept(*c))
 		}
 	}
-	out.flush(ctx, webhook.Timeout)
+	out.flush(ctx, facts.NotifyTimeout)
 	for i, f := range sent {
 		if f != nil {
 			clusters[i].Warned = f.IsReady() && f.Get(ctx, nil) == nil
@@ -57,7 +57,7 @@ func failSweep(ctx workflow.Context, request spec.SweepRequest, problem spec.Pro
 	if request.Execute && !slices.Contains(activities.Problems(workflow.GetLastError(ctx)), problem) {
 		var out outbox
 		out.post(ctx, report.ForFailedSweep(problem))
-		out.flush(ctx, webhook.Timeout)
+		out.flush(ctx, facts.NotifyTimeout)
 	}
 	return rejection(problem)
 }

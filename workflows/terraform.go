@@ -86,7 +86,7 @@ func (r *run) acceptNotFound(ctx workflow.Context, result facts.TerraformResult)
 		}
 		return c
 	})
-	r.plan.Terraform = r.plan.Terraform.Marking(absent)
+	r.plan.Terraform = r.plan.Terraform.WithStatusesOf(absent)
 	return nil
 }
 

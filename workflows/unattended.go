@@ -38,8 +38,8 @@ func (r *run) releaseSweep(ctx workflow.Context) {
 	}
 }
 
-// CatchUp is how late a scheduled run may still begin.
-const CatchUp = 15 * time.Minute
+// CatchUpWindow is how late a scheduled run may still begin.
+const CatchUpWindow = 15 * time.Minute
 
 // scheduledFor returns the time for which a schedule started this workflow, if one did.
 func scheduledFor(ctx workflow.Context) (time.Time, bool) {
@@ -50,9 +50,9 @@ func scheduledFor(ctx workflow.Context) (time.Time, bool) {
 // covers only the server's absence: a run that it starts waits for a worker for ever.
 func checkNotMissed(ctx workflow.Context, fix string) []spec.Problem {
 	due, scheduled := scheduledFor(ctx)
-	if !scheduled || workflow.Now(ctx).Sub(due) <= CatchUp {
+	if !scheduled || workflow.Now(ctx).Sub(due) <= CatchUpWindow {
 		return nil
 	}
 	return []spec.Problem{{Code: spec.CodeMissed, Fix: fix,
-		Message: fmt.Sprintf("this run was due at %s, and no worker took it within %.0f minutes", due.UTC().Format(time.RFC3339), CatchUp.Minutes())}}
+		Message: fmt.Sprintf("this run was due at %s, and no worker took it within %.0f minutes", due.UTC().Format(time.RFC3339), CatchUpWindow.Minutes())}}
 }

@@ -83,7 +83,7 @@ func (a *app) createSchedule(ctx context.Context, o *scheduleOptions) error {
 	if err := p.SetNext(time.Now()); err != nil {
 		return err
 	}
-	ui.Proposal(a.stderr, p.Schedule, workflows.CatchUp)
+	ui.Proposal(a.stderr, p.Schedule, workflows.CatchUpWindow)
 	if !o.request.DryRun {
 		if err := a.confirmAndCreate(ctx, p, o.request.Yes); err != nil {
 			return err

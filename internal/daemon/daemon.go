@@ -58,7 +58,7 @@ func New(o *Options, logTo io.Writer) (*Daemon, error) {
 // Instrument returns the options for the daemon's client, which logs and measures through it.
 func (d *Daemon) Instrument(o client.Options) client.Options {
 	o.Logger, o.MetricsHandler = log.NewStructuredLogger(d.Log), meter{series: d.series}
-	return activities.Patient(o)
+	return activities.WithHeartbeatRetry(o)
 }
 
 // Run works until ctx ends, and then until the running steps have stopped and Temporal can retry them.

@@ -67,7 +67,7 @@ func check(t *testing.T, start func() *folder, template string, changes map[stri
 				}
 			}
 			assert.Equal(t, c.want, got)
-			assert.Equal(t, c.want == spec.VerdictExpired, expiry.Objection(swept, "ci", template, "uid-1") == nil)
+			assert.Equal(t, c.want == spec.VerdictExpired, expiry.CheckExpired(swept, "ci", template, "uid-1") == nil)
 		})
 	}
 }
@@ -129,7 +129,7 @@ func TestAnAnnotationsExpiry(t *testing.T) {
 func TestAnExpiryIsBoundToTheUID(t *testing.T) {
 	for _, uid := range []string{"uid-0", ""} {
 		var objection spec.Problem
-		require.ErrorAs(t, expiry.Objection(bySpec().sweep(), "ci", "", uid), &objection)
+		require.ErrorAs(t, expiry.CheckExpired(bySpec().sweep(), "ci", "", uid), &objection)
 		assert.Equal(t, spec.CodeIdentityChanged, objection.Code)
 	}
 }

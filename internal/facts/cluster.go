@@ -1,6 +1,11 @@
 package facts
 
-import "github.com/sundown/sundown/spec"
+import (
+	"cmp"
+	"time"
+
+	"github.com/sundown/sundown/spec"
+)
 
 // Member is a node as Rancher or Kubernetes knows it.
 type Member struct {
@@ -99,3 +104,34 @@ type Leaving struct {
 
 // IsRKE1Custom reports whether the node is of the kind on whose host Rancher runs its clean-up.
 func (m Member) IsRKE1Custom() bool { return m.Installer == ByRKE && m.RancherID != "" && !m.Owned }
+
+// ListedCluster is one incarnation of a cluster, as Rancher or its API server shows it.
+type ListedCluster struct {
+	Name, ID, UID string
+	Created       time.Time
+	// Local is set for the cluster in which Rancher runs.
+	Local     bool
+	Protected bool
+	// Expires holds the annotation from each of Rancher's records that has it.
+	Expires []string
+}
+
+// EtcdMember is a member of etcd.
+type EtcdMember struct {
+	ID uint64
+	// Name is empty until the member has started.
+	Name string
+	// Addresses are where its peers reach it.
+	Addresses []string
+	// Learner is set for a member that does not vote.
+	Learner bool
+	Healthy bool
+}
+
+func (m EtcdMember) String() string {
+	name := cmp.Or(m.Name, cmp.Or(m.Addresses...))
+	if !m.Healthy {
+		return name + " (unhealthy)"
+	}
+	return name
+}

@@ -35,8 +35,8 @@ func (e *Externals) Add(thing spec.External) {
 	}
 }
 
-// Spared returns the same things, of which none goes after all.
-func (e Externals) Spared(reason string) Externals {
+// AllKept returns the same things, of which none goes after all.
+func (e Externals) AllKept(reason string) Externals {
 	spared := Externals{Kept: slices.Clone(e.Kept), KeptTotal: e.KeptTotal}
 	for _, thing := range e.Removed {
 		thing.Reason = reason
@@ -46,8 +46,8 @@ func (e Externals) Spared(reason string) Externals {
 	return spared
 }
 
-// Leaving returns what was planned, corrected by what was found left afterwards.
-func (e Externals) Leaving(left Externals) Externals {
+// CorrectedBy returns what was planned, corrected by what was found left afterwards.
+func (e Externals) CorrectedBy(left Externals) Externals {
 	left.Removed = lists.Filter(e.Removed, func(planned spec.External) bool {
 		return !slices.ContainsFunc(left.Kept, func(kept spec.External) bool { return kept.Name == planned.Name })
 	})

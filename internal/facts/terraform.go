@@ -36,8 +36,8 @@ type Terraform struct {
 	Missing []Missing `json:"missing,omitempty"`
 	// NotFound is what an ordinary plan's refresh did not find. A destroy has that among its changes.
 	NotFound []string `json:"notFound,omitempty"`
-	// Seeing are the providers that found something.
-	Seeing []string `json:"seeing,omitempty"`
+	// SeeingProviders are the providers that found something.
+	SeeingProviders []string `json:"seeing,omitempty"`
 	// Holders are set for an ordinary plan.
 	Holders []Holder `json:"holders,omitempty"`
 	// Clusters are all the cluster resources in the state, destroyed or not.

@@ -31,8 +31,8 @@ func (s ChangeStatus) Absent() ChangeStatus {
 	return ChangeNotFound
 }
 
-// Marking returns the facts with the statuses of these changes, for those of them that they still have.
-func (t Terraform) Marking(changes []Change) Terraform {
+// WithStatusesOf returns the facts with the statuses of these changes, for those of them that they still have.
+func (t Terraform) WithStatusesOf(changes []Change) Terraform {
 	type key struct{ address, deposed string }
 	statuses := map[key]ChangeStatus{}
 	for _, c := range changes {
@@ -47,8 +47,8 @@ func (t Terraform) Marking(changes []Change) Terraform {
 	return t
 }
 
-// Turning returns the facts with another status for each removal that has one of these.
-func (t Terraform) Turning(to ChangeStatus, from ...ChangeStatus) Terraform {
+// WithStatus returns the facts with another status for each removal that has one of these.
+func (t Terraform) WithStatus(to ChangeStatus, from ...ChangeStatus) Terraform {
 	t.Changes = lists.Map(t.Changes, func(c Change) Change {
 		if c.Action.Removes() && slices.Contains(from, c.Status) {
 			c.Status = to
@@ -58,14 +58,14 @@ func (t Terraform) Turning(to ChangeStatus, from ...ChangeStatus) Terraform {
 	return t
 }
 
-// Having returns the addresses of the changes that have the status.
-func (t Terraform) Having(status ChangeStatus) []string {
+// AddressesWith returns the addresses of the changes that have the status.
+func (t Terraform) AddressesWith(status ChangeStatus) []string {
 	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Status == status }), AddressOfChange)
 }
 
 // Absent returns the addresses of what the provider did not find, and this run did not destroy.
 func (t Terraform) Absent() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Having(ChangeNotFound), t.NotFound))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.AddressesWith(ChangeNotFound), t.NotFound))))
 }
 
 // Removed returns the addresses that the changes delete or replace.

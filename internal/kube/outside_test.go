@@ -72,7 +72,7 @@ func volumesAreDeleted(t *testing.T, w *world) {
 
 	found, err := client.InspectOutside(ctx, true, false)
 	require.NoError(t, err)
-	assert.Equal(t, 3, found.Volumes.Spared("not asked for").KeptTotal)
+	assert.Equal(t, 3, found.Volumes.AllKept("not asked for").KeptTotal)
 	assert.Empty(t, found.VolumeUIDs)
 	found, err = client.InspectOutside(ctx, true, true)
 	require.NoError(t, err)
@@ -87,5 +87,5 @@ func volumesAreDeleted(t *testing.T, w *world) {
 	assert.Equal(t, map[string]string{
 		"pv-busy": "pod apps/user still uses it", "pv-late": "it was not in the plan", "pv-ledger": "its reclaim policy is Retain",
 	}, reasons(left.Kept))
-	assert.Equal(t, facts.Externals{Removed: found.Volumes.Removed[1:], RemovedTotal: 1, Kept: left.Kept, KeptTotal: 3}, found.Volumes.Leaving(left))
+	assert.Equal(t, facts.Externals{Removed: found.Volumes.Removed[1:], RemovedTotal: 1, Kept: left.Kept, KeptTotal: 3}, found.Volumes.CorrectedBy(left))
 }

@@ -30,7 +30,7 @@ func (f Findings) checkNotFound(p *Plan) []spec.Problem {
 	absent := lists.Filter(t.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeNotFound && c.Deposed == "" })
 	return p.AcceptAbsence(Absence{
 		Changes: append(absent, lists.Map(t.NotFound, func(address string) facts.Change { return facts.Change{Address: address} })...),
-		Seeing:  t.Seeing, ClusterAnswers: p.UID() != "", MissingOK: f.MissingOK,
+		Seeing:  t.SeeingProviders, ClusterAnswers: p.UID() != "", MissingOK: f.MissingOK,
 		Nodes: p.Nodes, Answers: func(n Node) bool { return n.Scanned() || n.Member.Ready },
 	})
 }
@@ -109,7 +109,7 @@ func (p Plan) WithMachineAmong(changes []facts.Change) []Node {
 // unseenProviders tells the resources whose provider finds nothing at all, and any of which could be a machine of
 // an unknown type. A file is missing from any fresh checkout, so that counts only if nothing else is found.
 func unseenProviders(t facts.Terraform, seeing []string) func(resource string) bool {
-	seeing = lists.Distinct(slices.Concat(seeing, lists.Map(t.Having(facts.ChangeDestroyed), facts.ProviderOf))...)
+	seeing = lists.Distinct(slices.Concat(seeing, lists.Map(t.AddressesWith(facts.ChangeDestroyed), facts.ProviderOf))...)
 	return func(resource string) bool {
 		provider := facts.ProviderOf(resource)
 		return !slices.Contains(seeing, provider) && (provider != "local" || len(seeing) == 0)

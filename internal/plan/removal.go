@@ -52,7 +52,7 @@ func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
 	if p.Spec.Kubernetes != nil {
 		r.Kubernetes = *p.Spec.Kubernetes
 	}
-	r.Destroyed, r.Known = p.Terraform.Having(facts.ChangeDestroyed), slices.Concat(machinesAndClusters(p.Terraform), p.Terraform.NewMachines)
+	r.Destroyed, r.Known = p.Terraform.AddressesWith(facts.ChangeDestroyed), slices.Concat(machinesAndClusters(p.Terraform), p.Terraform.NewMachines)
 	if done(spec.StepDestroy, "") || done(spec.StepApply, "") {
 		r.Destroyed = p.Destroys()
 	}

@@ -1,8 +1,12 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -46,4 +50,89 @@ func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 	added := s.Steps[len(earlier.Steps):]
 	perNode := !slices.ContainsFunc(Steps, func(row Step) bool { return row.Name == step && row.runsTerraform() })
 	return perNode && len(s.DeadNodes) > len(earlier.DeadNodes) || slices.ContainsFunc(added, func(s Skip) bool { return s.covers(step) })
+}
+
+// ParseSkips reads the values of --skip and --dead. The spec has the names of the hooks.
+func ParseSkips(goal Goal, s spec.Spec, steps, dead []string) (Skips, error) {
+	if slices.Contains(dead, "") {
+		return Skips{}, fault.BadInput("--dead needs a node", "give the node's name or address")
+	}
+	skips := Skips{DeadNodes: dead}
+	for _, text := range steps {
+		parsed, err := parseSkip(goal, s, text)
+		if err != nil {
+			return Skips{}, err
+		}
+		skips.Steps = append(skips.Steps, parsed)
+	}
+	return skips, nil
+}
+
+// Skippable returns the steps, hooks aside, that a run with this goal can go without.
+func Skippable(goal Goal) []spec.Step {
+	steps := lists.Filter(Steps, func(step Step) bool { return step.Skippable && slices.Contains(step.Runs, goal) })
+	return lists.Map(steps, func(step Step) spec.Step { return step.Name })
+}
+
+func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
+	name, node, perNode := strings.Cut(text, ":")
+	step, _ := goal.Step(spec.Step(strings.ToLower(name)))
+	if hook, isHook := hookNamed(s, name); isHook {
+		step = hookStep(hook)
+	}
+	var err error
+	switch {
+	// Accepting a step of another command would leave someone believing that they had spared something.
+	case !step.Skippable:
+		err = fault.BadInput(fmt.Sprintf("%q is not a step that this command can skip", name),
+			fmt.Sprintf("leave it out, or skip a hook by its name, or one of: %s", few(lists.Map(Skippable(goal), func(s spec.Step) string { return string(s) }))))
+	case perNode && step.Scope == Once:
+		err = fault.BadInput(name+" is not done node by node", "write --skip "+name+"; to spare one machine, add it to terraform.keep")
+	// An empty shell variable must not turn one node's skip into everyone's.
+	case perNode && node == "":
+		err = fault.BadInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")
+	}
+	return Skip{step.Name, node}, err
+}
+
+// Check refuses a name that is new to the plan and does not mean exactly one of
+// its nodes, if those are known yet.
+func (s Skips) Check(p Plan) error {
+	added := lists.Filter(s.nodes(), func(name string) bool { return !slices.Contains(p.Skips.nodes(), name) })
+	if problems := checkNames(added, slices.Concat(p.Nodes, p.plannedNodesBesides(p.Nodes))); len(problems) > 0 && len(p.Steps) > 0 {
+		return problems[0]
+	}
+	return nil
+}
+
+func (s Skips) check(nodes []Node) []spec.Problem { return checkNames(s.nodes(), nodes) }
+
+// nodes returns every node that is named.
+func (s Skips) nodes() []string {
+	names := slices.Clone(s.DeadNodes)
+	for _, s := range s.Steps {
+		if s.Node != "" {
+			names = union(names, []string{s.Node})
+		}
+	}
+	return names
+}
+
+// checkNames finds the names that do not mean exactly one node.
+func checkNames(names []string, nodes []Node) []spec.Problem {
+	var problems []spec.Problem
+	for _, name := range names {
+		called := lists.Filter(nodes, func(n Node) bool { return n.HasName(name) })
+		switch {
+		case len(called) == 0:
+			problems = append(problems, spec.Problem{Code: spec.CodeNodeUnknown,
+				Message: fmt.Sprintf("no node is called %q", name),
+				Fix:     "name one of: " + few(NodeNames(nodes))})
+		case len(called) > 1:
+			problems = append(problems, spec.Problem{Code: spec.CodeAmbiguous,
+				Message: fmt.Sprintf("%q could be any of %s", name, few(NodeNames(called))),
+				Fix:     "use the node's name"})
+		}
+	}
+	return problems
 }

@@ -76,3 +76,8 @@ func firstInOrder[T any](items []T, most int, compare func(i, j int) int) []T {
 func First[T any](items []T, most int) []T {
 	return append([]T{}, items[:min(len(items), most)]...)
 }
+
+// Urgency ranks how much an outcome makes its node need to be seen, where not all nodes can be.
+func Urgency(o spec.Outcome) int {
+	return slices.Index([]spec.Outcome{spec.OutcomeDone, spec.OutcomeSkipped, spec.OutcomeCancelled, spec.OutcomeRunning, spec.OutcomeFailed}, o)
+}

@@ -133,7 +133,7 @@ func (c *Client) openEmbedded(ctx context.Context, name string) (*Session, error
 		return nil, fault.BadInput(err.Error(), "")
 	}
 	s := &Session{owner: c, activities: &activities.Activities{SSH: c.SSH, AllowInline: true, Webhook: hook}}
-	options := engine.Options{Client: activities.Patient(client.Options{})}
+	options := engine.Options{Client: activities.WithHeartbeatRetry(client.Options{})}
 	if name == "" {
 		s.activities.RemovalsElsewhere = c.storedRemovals
 	} else if options.Dir, err = engine.Home(clustersFolder, name); err != nil {

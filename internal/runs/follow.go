@@ -153,7 +153,7 @@ func (s *Session) flushNotifications(ctx context.Context, h Handle) {
 	if !s.holdsServer() || s.activities.Webhook == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, workflows.LastWord)
+	ctx, cancel := context.WithTimeout(ctx, workflows.NotifyFlushTimeout)
 	defer cancel()
 	untried := func(a *workflowpb.PendingActivityInfo) bool {
 		return a.GetActivityType().GetName() == "Notify" && a.GetAttempt() == 1

@@ -30,7 +30,7 @@ func TestAHeartbeatThatIsSlowAndThenRefusedDoesNotCancelItsActivity(t *testing.T
 		}
 		return invoke(ctx, method, request, reply, conn, options...)
 	}
-	o := activities.Patient(client.Options{})
+	o := activities.WithHeartbeatRetry(client.Options{})
 	o.ConnectionOptions.DialOptions = append(o.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(slow))
 	e, err := engine.Open(t.Context(), engine.Options{Client: o})
 	require.NoError(t, err)

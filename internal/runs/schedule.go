@@ -83,7 +83,7 @@ func (c *Client) CreateSchedule(ctx context.Context, p Proposal) error {
 		},
 		Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP,
 		// The default is a year.
-		CatchupWindow: workflows.CatchUp,
+		CatchupWindow: workflows.CatchUpWindow,
 		Memo:          map[string]any{memoSchedule: p.Schedule},
 	}
 	err := c.withSchedules(ctx, func(schedules client.ScheduleClient) error {

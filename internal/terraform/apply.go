@@ -29,7 +29,7 @@ func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.Resour
 		found.Missing = describeMissing(tf, absentNames(st, names), st, p.declared(), nil)
 		lost := p.notFound(st)
 		prior := slices.Concat(p.found(), lost)
-		found.NotFound, found.Seeing = state.Addresses(lost), providersOf(p.found())
+		found.NotFound, found.SeeingProviders = state.Addresses(lost), providersOf(p.found())
 		found.Holders = state.PossibleMachines(p.removedOrNotFound(st))
 		found.Machines, found.Clusters = state.Machines(prior, st.DataSources), state.Clusters(prior)
 		found.NewMachines = state.Addresses(p.where(plannedChange.createsMachine))

@@ -103,7 +103,7 @@ func limitSize(found facts.Terraform) (facts.Terraform, error) {
 
 func inspectSelection(ctx context.Context, tf *cli.Runner, sel state.Selection, names []facts.ResourceName, found *facts.Terraform) error {
 	p, err := planDestroy(ctx, tf, sel, sel.TargetsUnlessAll())
-	found.Changes, found.Seeing = p.allChanges(), providersOf(p.planned)
+	found.Changes, found.SeeingProviders = p.allChanges(), providersOf(p.planned)
 	found.Kept, found.Needed = sel.KeptAddresses(), sel.NeededAddresses()
 	found.Machines = state.Machines(p.refreshed(), sel.State.DataSources)
 	found.Notes = p.notes(tf.Config)

@@ -15,8 +15,8 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"time"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/secret"
 )
@@ -26,9 +26,6 @@ const (
 	URLVariable  = "SUNDOWN_WEBHOOK_URL"
 	FileVariable = "SUNDOWN_WEBHOOK_URL_FILE"
 )
-
-// Timeout bounds one attempt to post.
-const Timeout = 10 * time.Second
 
 // Hook is where notifications go.
 type Hook struct {
@@ -71,7 +68,7 @@ func parse(text, source string) (*Hook, error) {
 	}
 	// A redirect would turn the POST into a GET, and hand the URL on as the referrer.
 	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Hook{url: u.String(), http: &http.Client{Timeout: Timeout, CheckRedirect: noRedirect}}, nil
+	return &Hook{url: u.String(), http: &http.Client{Timeout: facts.NotifyTimeout, CheckRedirect: noRedirect}}, nil
 }
 
 // Post sends the message once, as JSON.
@@ -109,7 +106,7 @@ func cause(err error) string {
 		return errno.Error()
 	}
 	if os.IsTimeout(err) {
-		return "no answer in " + Timeout.String()
+		return "no answer in " + facts.NotifyTimeout.String()
 	}
 	return "the connection ended without an answer"
 }
