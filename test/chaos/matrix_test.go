@@ -23,7 +23,7 @@ func TestEveryDisturbedRunEndsLikeAnUndisturbedOne(t *testing.T) {
 	lanes := newLanes(t, *lanesFlag)
 	references := lanes.rehearse(t, wanted.scenarios())
 	if len(references) == len(scenarios) {
-		assert.Subset(t, covered(references), registered(), "every activity needs a scenario that calls it")
+		assert.Subset(t, append(covered(references), onlyWhileCancelling...), registered(), "every activity needs a scenario that calls it")
 	}
 
 	all := matrix(references)
@@ -43,6 +43,10 @@ func TestEveryDisturbedRunEndsLikeAnUndisturbedOne(t *testing.T) {
 	lanes.each(t, cells, score.add)
 	fmt.Printf("\n%s\nchose %d of %d cells with seed %d; took %s\n", &score, len(cells), len(all), *seedFlag, time.Since(began).Round(time.Second))
 }
+
+// onlyWhileCancelling run beside an activity that is being cancelled, and an undisturbed run here takes one
+// activity at a time. They only read, and a run goes on if they fail.
+var onlyWhileCancelling = []string{"ReadPending", "RecountHost"}
 
 // registered lists the activities as the worker finds them: every exported method.
 func registered() []string {

@@ -29,7 +29,7 @@ type scenario struct {
 	lasting bool
 }
 
-var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, cancel}
+var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel}
 
 var teardown = &scenario{name: "teardown", command: []string{"destroy", "--yes"}}
 
@@ -73,6 +73,19 @@ var resume = &scenario{name: "resume", command: teardown.command, base: bareMeta
 	r.cloud.setRefuseHooks(true)
 	require.Contains(r.t, r.give(teardown).Exits(exitBlocked).Problems(), "node1 hook-failed")
 	r.cloud.setRefuseHooks(false)
+}}
+
+// renamedWorkspace resumes with another spelling of the same state, which has to be identified.
+var renamedWorkspace = &scenario{name: "renamed-workspace", command: teardown.command, base: teardown, prelude: func(r *run) {
+	resume.prelude(r)
+	r.spec.Terraform.Workspace = "default"
+	r.writeSpec(r.spec)
+}}
+
+// again names a cluster that is gone and none of its hosts, so that the only evidence is the earlier run.
+var again = &scenario{name: "again", command: teardown.command, base: bareMetal, prepare: bareMetal.prepare, prelude: func(r *run) {
+	r.give(teardown).Exits(0)
+	r.writeSpec(spec.Spec{Name: r.spec.Name, Rancher: r.spec.Rancher})
 }}
 
 var cancel = &scenario{
