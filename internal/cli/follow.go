@@ -20,8 +20,8 @@ type follower struct {
 	progress ui.Progress
 	// preapproved is the digest of the one plan that this command approves without a prompt.
 	preapproved string
-	// cancelled is set once this command has cancelled the run, and planShown once it has printed a plan.
-	cancelled, planShown bool
+	// These are set once this command has cancelled the run, printed a plan, and passed on the spec file's protect.
+	cancelled, planShown, protectSent bool
 }
 
 func (a *app) newFollower(j job) *follower {
@@ -59,10 +59,28 @@ func (f *follower) Redraw(now runs.Snapshot) {
 
 // Respond gets a waiting run its answer, and stops following a blocked one.
 func (f *follower) Respond(ctx context.Context, report spec.Report) (bool, error) {
+	if report.Status == spec.StatusRunning && !f.protectSent && f.session.IsRemote() {
+		return true, f.sendProtect(ctx)
+	}
 	if f.cancelled || report.Status != spec.StatusWaiting {
 		return f.cancelled || report.Status != spec.StatusBlocked, nil
 	}
 	return f.seekApproval(ctx, report)
+}
+
+// sendProtect passes on a protect that has been added to the spec file, which a worker on another machine cannot read.
+func (f *follower) sendProtect(ctx context.Context) error {
+	request := f.job.Request
+	if now, err := spec.Load(f.job.SpecFile); err == nil && now.Protect && now.Name == f.job.Name {
+		if request.Spec, err = json.Marshal(now); err != nil {
+			return err
+		}
+		_, err = f.session.Retry(ctx, f.handle, request)
+		// A run that rejects the rest of the spec keeps its protect. After any other error, the next snapshot tries again.
+		_, rejected := runs.AsProblem(err)
+		f.protectSent = err == nil || rejected
+	}
+	return nil
 }
 
 func (f *follower) showPlan(report spec.Report) {

@@ -139,7 +139,7 @@ func InlineKubeconfig(cfg spec.Kubernetes, text string) (*rest.Config, error) {
 	file, err := clientcmd.Load([]byte(text))
 	if text == "" || err != nil {
 		return nil, badKubeconfig(cfg.KubeconfigFrom+" holds no valid kubeconfig",
-			"name the cluster's kubeconfig file in kubernetes.kubeconfig instead; if the cluster is gone, use --skip drain")
+			"name the cluster's kubeconfig file in kubernetes.kubeconfig instead")
 	}
 	return useContext(file, cfg.KubeconfigFrom, cfg.Context)
 }

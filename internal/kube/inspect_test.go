@@ -22,7 +22,7 @@ func inspectIdentifies(t *testing.T, w *world) {
 	require.NoError(t, err)
 
 	want := facts.Kubernetes{UID: w.uid, CAs: facts.ParseCAs([]byte(w.CA.PEM))}
-	want.Endpoint = facts.Endpoint{Server: strings.TrimPrefix(w.URL, "https://"), CA: want.CAs[0]}
+	want.Endpoint = facts.Endpoint{Server: strings.TrimPrefix(w.Config.Host, "https://"), CA: want.CAs[0]}
 	for _, h := range w.Hosts {
 		member := w.member(t, h.Name)
 		member.Addresses = []string{h.Address, h.Name}

@@ -114,6 +114,11 @@ func (s *Session) Approve(ctx context.Context, h Handle, approval spec.Approval)
 	return err
 }
 
+// Retry sends the run a request in place of the one that it has.
+func (s *Session) Retry(ctx context.Context, h Handle, request spec.Request) (spec.Status, error) {
+	return update(ctx, s, h, workflows.UpdateRetry, request)
+}
+
 // update sends a run an update, and returns the status that this leaves it in.
 func update[T spec.Request | spec.Approval](ctx context.Context, s *Session, h Handle, name string, input T) (spec.Status, error) {
 	// Without a worker, an update would wait silently and for ever.

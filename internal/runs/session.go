@@ -169,3 +169,6 @@ func (s *Session) close() error {
 	}
 	return s.engine.Close()
 }
+
+// IsRemote reports whether the server, and so perhaps the worker, is not on this machine.
+func (s *Session) IsRemote() bool { return s.engine == nil }

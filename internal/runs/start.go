@@ -83,7 +83,7 @@ func (s *Session) resume(ctx context.Context, j Job) (Handle, error) {
 	}
 	s.earlier = run
 	s.attach(run.Handle)
-	status, err := update(ctx, s, run.Handle, workflows.UpdateRetry, j.Request)
+	status, err := s.Retry(ctx, run.Handle, j.Request)
 	if err != nil {
 		// It may have ended just now, before it saw this command's request.
 		if now, findErr := s.find(ctx, j.Name); findErr == nil && (!now.Open || now.firstRunID != run.firstRunID) {

@@ -60,13 +60,20 @@ func (p *page) closingLine(r spec.Report) string {
 	case len(r.Phases) == 0 && r.Workflow == "Apply":
 		return good("Nothing to do:") + " Terraform has no changes."
 	case len(r.Phases) == 0 && r.Workflow == "RemoveNode":
-		return good("Nothing to do:") + " nothing is left of what was named."
+		return good("Nothing to do:") + " nothing is left of what was named" + exceptKept(r.Terraform) + "."
 	case len(r.Phases) == 0:
-		return good("Nothing to do:") + " nothing is left of " + name + "."
+		return good("Nothing to do:") + " nothing is left of " + name + exceptKept(r.Terraform) + "."
 	case r.Status == spec.StatusPlanned:
 		return good("Preflight passed.") + " Nothing was changed."
 	}
 	return good("Done") + " in " + elapsed(r) + "." + skippedSteps(r)
+}
+
+func exceptKept(t *spec.TerraformReport) string {
+	if t == nil || t.KeepTotal == 0 {
+		return ""
+	}
+	return ", except " + prose.Count(t.KeepTotal, "kept Terraform resource")
 }
 
 func (p *page) howToResume(name string) string {

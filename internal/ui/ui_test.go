@@ -137,6 +137,11 @@ func TestAProblemOfManyNodesIsShownOnce(t *testing.T) {
 	assert.Contains(t, render(Printer{Verbose: true}.Outcome, r), "node-28, node-29: no SSH key")
 }
 
+func TestNothingToDoAdmitsWhatIsKept(t *testing.T) {
+	r := spec.Report{Name: "staging", Status: spec.StatusDone, Terraform: &spec.TerraformReport{KeepTotal: 2}}
+	assert.Contains(t, render(Printer{}.Outcome, r), "nothing is left of staging, except 2 kept Terraform resources.\n")
+}
+
 func TestDoneNamesWhatWasSkipped(t *testing.T) {
 	r := spec.Report{Status: spec.StatusDone, Phases: []spec.Step{spec.StepCordon, spec.StepDrain}}
 	for _, step := range r.Phases {

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/fakerancher"
+	"github.com/sundown/sundown/test/lab/operator"
 )
 
 // gateHook blocks a run on each node until openGate has been run there.
@@ -89,6 +91,23 @@ func TestAnEditedHookRunsOnlyOnceItIsApproved(t *testing.T) {
 	assert.Equal(t, []string{"etcd"}, h.Containers())
 	assert.Contains(t, done.Stdout, "exit 7", "the command that failed")
 	assert.NotContains(t, done.Stdout, "never", "a command that did not run")
+}
+
+func TestProtectReachesAWorkerThatCannotReadTheSpecFile(t *testing.T) {
+	w := newWorld(t, 2, lab.ClusterOptions{})
+	evicted, release := w.stickyPod(w.Hosts[1])
+	m := operator.NewTeam(w.Shell, filepath.Join(w.Home, "specs"))
+	// Each process follows this path to its own working directory, and the worker's has no spec.
+	file := filepath.Join("/proc/self/cwd", filepath.Base(w.SpecFile))
+	m.Spawn(exec.Command("/bin/sh", "-c", `cd specs && exec "$0" --specs . --listen 127.0.0.1:0 --allow-inline`,
+		operator.Program("sundown-worker"))).Await("the worker is ready")
+
+	run := m.Start("destroy", "--yes", "--json", "-f", file)
+	run.Until("the drain", evicted)
+	w.EditSpec(func(s *spec.Spec) { s.Protect = true })
+	assert.Equal(t, []string{"protected"}, run.Wait().Exits(4).Problems())
+	release()
+	assert.Zero(t, w.Rancher.Cluster.Deletes())
 }
 
 func TestProtectIsReadAfreshBeforeEachPhase(t *testing.T) {
