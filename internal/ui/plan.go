@@ -70,9 +70,13 @@ func (p *page) step(r spec.Report, step spec.Step) {
 		p.purge(r)
 	case spec.StepDestroy:
 		p.destroy(r.Terraform)
-	}
-	if i := slices.IndexFunc(r.Hooks, func(h spec.Hook) bool { return h.Name == string(step) }); i >= 0 {
-		p.hook(r.Hooks[i])
+	case spec.StepCordon, spec.StepVerify, spec.StepForget, spec.StepCheck: // these go without saying
+	default:
+		if i := slices.IndexFunc(r.Hooks, func(h spec.Hook) bool { return h.Name == string(step) }); i >= 0 {
+			p.hook(r.Hooks[i])
+		} else {
+			p.printf("\n%s", bold("Take the step "+line(string(step))))
+		}
 		p.skips(r, step)
 	}
 }

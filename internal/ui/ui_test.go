@@ -137,6 +137,12 @@ func TestAProblemOfManyNodesIsShownOnce(t *testing.T) {
 	assert.Contains(t, render(Printer{Verbose: true}.Outcome, r), "node-28, node-29: no SSH key")
 }
 
+func TestThePlanNamesAStepThatHasNoSectionOfItsOwn(t *testing.T) {
+	r := spec.Report{Phases: []spec.Step{spec.StepCordon, "sundown.rescue"}}
+	assert.Equal(t, 1, strings.Count(render(Printer{}.Plan, r), "Take the step"))
+	assert.Contains(t, render(Printer{}.Plan, r), "Take the step sundown.rescue")
+}
+
 func TestNothingToDoAdmitsWhatIsKept(t *testing.T) {
 	r := spec.Report{Name: "staging", Status: spec.StatusDone, Terraform: &spec.TerraformReport{KeepTotal: 2}}
 	assert.Contains(t, render(Printer{}.Outcome, r), "nothing is left of staging, except 2 kept Terraform resources.\n")
