@@ -15,17 +15,21 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// findUndeclared returns those of the instances that the configuration does not declare, and a clause that says so.
+type findUndeclared func([]*state.Instance) ([]*state.Instance, string)
+
 // checkScope runs the checks that every inspection and every destroy must pass.
-func checkScope(tf *cli.Runner, sel state.Selection) error {
-	err := checkKeep(sel.Scope, sel.State, tf.Config)
+func checkScope(tf *cli.Runner, sel state.Selection, undeclared findUndeclared) error {
+	err := checkKeep(sel, tf.Config, undeclared)
 	if sel.Scope.All {
 		return errors.Join(err, state.CheckOneCluster(sel.State.Instances))
 	}
 	return err
 }
 
-// checkKeep refuses a spec that could destroy something that was meant to stay, as a typo in an instance key could.
-func checkKeep(s state.Scope, st *state.State, c *config.Config) error {
+// checkKeep refuses a spec that could destroy something that was meant to stay, as a typo in an instance key or a renamed block could.
+func checkKeep(sel state.Selection, c *config.Config, undeclared findUndeclared) error {
+	s, st := sel.Scope, sel.State
 	for _, target := range s.Targets {
 		if !s.ByMachine && s.Outline.Forgets(target) && st.Contains(target) {
 			return fault.New(spec.CodeTerraformTargets, "take it out of terraform.targets, or set `destroy = true` in that block's lifecycle",
@@ -33,14 +37,20 @@ func checkKeep(s state.Scope, st *state.State, c *config.Config) error {
 		}
 	}
 	for _, kept := range s.Keep {
-		block := kept.Block()
-		fix := func() string { return "correct terraform.keep" + nearestAddressHint(kept, st.Instances, c) }
-		switch {
-		case st.Contains(kept):
-		case !c.Declares(kept):
-			return fault.New(spec.CodeTerraformTargets, fix(), "%s in terraform.keep matches nothing in the state or the configuration", kept)
-		case slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return block.Covers(o.Addr.Block()) && s.Includes(o.Addr) }):
-			return fault.New(spec.CodeTerraformTargets, fix(), "%s in terraform.keep matches no instance in the state", kept)
+		if st.Contains(kept) {
+			continue
+		}
+		block, fix := kept.Block(), "correct terraform.keep"+nearestAddressHint(kept, st.Instances, c)
+		if !c.Declares(kept) {
+			return fault.New(spec.CodeTerraformTargets, fix, "%s in terraform.keep matches nothing in the state or the configuration", kept)
+		}
+		if old, why := undeclared(ofTypesIn(c, sel.ToDestroy(), kept)); len(old) > 0 {
+			names := few(state.Addresses(old))
+			return fault.New(spec.CodeTerraformTargets, "in terraform.keep, use the address that the state has: "+names,
+				"%s in terraform.keep matches nothing in the state, and the plan destroys %s, %s", kept, names, why)
+		}
+		if slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return block.Covers(o.Addr.Block()) && s.Includes(o.Addr) }) {
+			return fault.New(spec.CodeTerraformTargets, fix, "%s in terraform.keep matches no instance in the state", kept)
 		}
 	}
 	return nil

@@ -57,7 +57,7 @@ func TestAllRefusesASecondClusterButNotAnImportOfTheFirst(t *testing.T) {
 		return fmt.Sprintf(`rancher2_cluster.a {"ca_cert":%q}`, base64.StdEncoding.EncodeToString([]byte(pem)))
 	}
 	check := func(cfg spec.Terraform, lines ...string) error {
-		return checkScope(new(cli.Runner), selectionOf(t, stateOf(t, lines...), cfg))
+		return checkScope(new(cli.Runner), selectionOf(t, stateOf(t, lines...), cfg), nil)
 	}
 	all := spec.Terraform{All: true}
 	require.NoError(t, check(all, rke, imported("-----A-----"), `rancher2_cluster_sync.a {}`))

@@ -41,7 +41,11 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, ch
 }
 
 func destroy(ctx context.Context, tf *cli.Runner, sel state.Selection, job facts.TerraformJob, tracker statusTracker) (facts.TerraformResult, error) {
-	if err := checkScope(tf, sel); err != nil || len(sel.ToDestroy()) == 0 {
+	// Only blocks are compared here. Keys take an ordinary plan, which may fail now that the cluster is gone.
+	undeclared := func(instances []*state.Instance) ([]*state.Instance, string) {
+		return lists.Filter(instances, func(o *state.Instance) bool { return !tf.Config.Declares(o.Addr) }), noLongerDeclared
+	}
+	if err := checkScope(tf, sel, undeclared); err != nil || len(sel.ToDestroy()) == 0 {
 		return facts.TerraformResult{}, err
 	}
 	targets := sel.TargetsUnlessAll()

@@ -110,8 +110,10 @@ func inspectSelection(ctx context.Context, tf *cli.Runner, sel state.Selection, 
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}
-	checkNames(ctx, tf, sel.Scope, sel.State, names, found)
+	checkNames(ctx, tf, sel, names, found)
 	// A failed plan lists no changes, which must not be read as machines that are already gone.
 	found.TargetsMachines = found.TargetsMachines && err == nil
-	return errors.Join(checkScope(tf, sel), err)
+	return errors.Join(checkScope(tf, sel, func(instances []*state.Instance) ([]*state.Instance, string) {
+		return undeclaredAmong(ctx, tf, sel.State, instances)
+	}), err)
 }

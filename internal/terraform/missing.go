@@ -49,7 +49,8 @@ func absentNames(s *state.State, names []facts.ResourceName) []absentName {
 }
 
 // checkNames finds the names that match nothing, and whether the scope covers a machine that exists or once did.
-func checkNames(ctx context.Context, tf *cli.Runner, sc state.Scope, st *state.State, names []facts.ResourceName, found *facts.Terraform) {
+func checkNames(ctx context.Context, tf *cli.Runner, sel state.Selection, names []facts.ResourceName, found *facts.Terraform) {
+	sc, st := sel.Scope, sel.State
 	absent := absentNames(st, names)
 	if st.NeverWritten() { // that is the cause, unless a name is wrong too
 		absent = lists.Filter(absent, func(n absentName) bool { return !tf.Config.Declares(n.addr) })
@@ -66,18 +67,39 @@ func checkNames(ctx context.Context, tf *cli.Runner, sc state.Scope, st *state.S
 	})
 	found.TargetsMachines = slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return o.IsMachine() && sc.Includes(o.Addr) }) ||
 		len(undeclaredMachines) == 0 && slices.ContainsFunc(declared, func(o *state.Instance) bool { return tf.Config.DeclaresMachine(o) && sc.Includes(o.Addr) })
+
+	// A block or a key that was renamed lacks its instances too, while they live on under the old address.
+	absent = lists.Filter(absent, func(n absentName) bool {
+		return n.Hook == "" && slices.ContainsFunc(declared, func(o *state.Instance) bool { return n.addr.Covers(o.Addr) })
+	})
+	staying := lists.Filter(st.Instances, func(o *state.Instance) bool { return !sel.Destroys(o) })
+	undeclared, why := undeclaredAmong(ctx, tf, st, ofTypesIn(tf.Config, staying, lists.Map(absent, func(n absentName) address.Address { return n.addr })...))
 	for _, n := range absent {
-		// A block that was renamed lacks its instances too, while they live on under the old name.
-		old := lists.Filter(undeclaredMachines, func(undeclared *state.Instance) bool {
-			return slices.ContainsFunc(declared, func(o *state.Instance) bool {
-				return o.Type == undeclared.Type && tf.Config.DeclaresMachine(o) && n.addr.Covers(o.Addr)
-			})
-		})
-		if len(old) > 0 && n.Hook == "" && len(found.Missing) < maxMissing {
-			found.Missing = append(found.Missing, n.asMissing("; if those are its machines, name them as the state does",
-				fmt.Sprintf("matches nothing in %s, which has machines that the configuration no longer declares: %s", tf.DescribeState(), few(state.Addresses(old)))))
+		if old := ofTypesIn(tf.Config, undeclared, n.addr); len(old) > 0 && len(found.Missing) < maxMissing {
+			found.Missing = append(found.Missing, n.asMissing("; if those are what it means, name them as the state does",
+				fmt.Sprintf("matches nothing in %s, and that has %s, %s", tf.DescribeState(), few(state.Addresses(old)), why)))
 		}
 	}
+}
+
+// ofTypesIn returns the instances of any type that the configuration declares at or under the addresses.
+func ofTypesIn(c *config.Config, instances []*state.Instance, addresses ...address.Address) []*state.Instance {
+	blocks := lists.Map(addresses, func(a address.Address) string { return a.Block().String() })
+	types := lists.Map(address.NewIndex(c.DeclaredBlocks()).Under(blocks...), state.TypeOf)
+	return lists.Filter(instances, func(o *state.Instance) bool { return slices.Contains(types, o.Type) })
+}
+
+const noLongerDeclared = "which the configuration no longer declares"
+
+// undeclaredAmong returns the instances whose block or key is not shown to be declared, and a clause that says so.
+func undeclaredAmong(ctx context.Context, tf *cli.Runner, st *state.State, instances []*state.Instance) (undeclared []*state.Instance, why string) {
+	declared, err := declaredInstances(ctx, tf, st, lists.Map(instances, func(o *state.Instance) address.Address { return o.Addr }))
+	keys := state.KeySet(declared)
+	undeclared = lists.Filter(instances, func(o *state.Instance) bool { return !keys[state.Key{Address: o.Address}] })
+	if err != nil {
+		return undeclared, "which the configuration may no longer declare: " + fault.Problems(err)[0].Message
+	}
+	return undeclared, noLongerDeclared
 }
 
 // maxMissing keeps the facts small when a whole list of nodes is stale.
