@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -36,7 +37,9 @@ type Terraform struct {
 	Missing []Missing `json:"missing,omitempty"`
 	// NotFound is what an ordinary plan's refresh did not find. A destroy has that among its changes.
 	NotFound []string `json:"notFound,omitempty"`
-	// SeeingProviders are the providers that found something.
+	// NotFoundProviders has Change.Provider for those addresses.
+	NotFoundProviders map[string]string `json:"notFoundProviders,omitempty"`
+	// SeeingProviders are the provider configurations that found something.
 	SeeingProviders []string `json:"seeing,omitempty"`
 	// Holders are set for an ordinary plan.
 	Holders []Holder `json:"holders,omitempty"`
@@ -59,6 +62,8 @@ type Change struct {
 	// Identity is a digest of the resource's id and of its refreshed name and
 	// UUID, since ids are reused. It is a digest because an id can be a secret.
 	Identity string `json:"identity"`
+	// Provider is its provider configuration, such as aws.west. It is empty for the default one of its type.
+	Provider string `json:"provider,omitempty"`
 	// InCluster is set for a resource that lives inside a Kubernetes cluster.
 	InCluster bool `json:"inCluster,omitempty"`
 	// Owner is set for a resource that no target covers: it is the targeted instance that it belongs to.
@@ -72,6 +77,9 @@ type Change struct {
 	// Status is no part of an approval.
 	Status ChangeStatus `json:"status,omitempty"`
 }
+
+// ProviderConfiguration names the configuration that looks for the object. Each may look in another region or account.
+func (c Change) ProviderConfiguration() string { return cmp.Or(c.Provider, ProviderOf(c.Address)) }
 
 // Action is a change's verb, as Terraform's plan names it.
 type Action string

@@ -40,7 +40,7 @@ type TerraformResult struct {
 	Reconfigured string `json:"reconfigured,omitempty"`
 	// NotFound is what a provider does not find, and the job does not account for. If there is any, nothing was applied.
 	NotFound []Change `json:"notFound,omitempty"`
-	// Seeing are then the providers that did find something.
+	// Seeing are then the provider configurations that did find something.
 	Seeing []string `json:"seeing,omitempty"`
 	// Statuses are the last that Destroy recorded.
 	Statuses Statuses `json:"statuses,omitempty"`

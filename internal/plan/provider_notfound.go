@@ -14,7 +14,7 @@ import (
 type Absence struct {
 	// Changes are the objects, with the status that each had until now.
 	Changes []facts.Change
-	// Seeing are the providers that did find something.
+	// Seeing are the provider configurations that did find something.
 	Seeing []string
 	// Nodes are those whose machines may be among them, and Answers tells which are still up.
 	Nodes   []Node
@@ -29,8 +29,10 @@ func (f Findings) checkNotFound(p *Plan) []spec.Problem {
 	t := p.Terraform
 	absent := lists.Filter(t.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeNotFound && c.Deposed == "" })
 	return p.AcceptAbsence(Absence{
-		Changes: append(absent, lists.Map(t.NotFound, func(address string) facts.Change { return facts.Change{Address: address} })...),
-		Seeing:  t.SeeingProviders, ClusterAnswers: p.UID() != "", MissingOK: f.MissingOK,
+		Changes: append(absent, lists.Map(t.NotFound, func(address string) facts.Change {
+			return facts.Change{Address: address, Provider: t.NotFoundProviders[address]}
+		})...),
+		Seeing: t.SeeingProviders, ClusterAnswers: p.UID() != "", MissingOK: f.MissingOK,
 		Nodes: p.Nodes, Answers: func(n Node) bool { return n.Scanned() || n.Member.Ready },
 	})
 }
@@ -69,7 +71,7 @@ func (p *Plan) AcceptAbsence(a Absence) []spec.Problem {
 
 	vital, incomplete := memberOf(slices.Concat(hosts, clusters, p.Terraform.MachineAddresses())), unseenProviders(p.Terraform, a.Seeing)
 	unproven := without(lists.Map(lists.Filter(changes, func(c facts.Change) bool {
-		return c.Status != facts.ChangeDestroying && c.Deposed == "" && (vital(c.Address) || incomplete(c.Address))
+		return c.Status != facts.ChangeDestroying && c.Deposed == "" && (vital(c.Address) || incomplete(c))
 	}), facts.AddressOfChange), explained)
 	switch {
 	case len(unproven) == 0:
@@ -106,12 +108,12 @@ func (p Plan) WithMachineAmong(changes []facts.Change) []Node {
 	return lists.Filter(slices.Concat(p.Nodes, p.plannedNodesBesides(p.Nodes)), func(n Node) bool { return len(machinesOf(n)) > 0 })
 }
 
-// unseenProviders tells the resources whose provider finds nothing at all, and any of which could be a machine of
-// an unknown type. A file is missing from any fresh checkout, so that counts only if nothing else is found.
-func unseenProviders(t facts.Terraform, seeing []string) func(resource string) bool {
-	seeing = lists.Distinct(slices.Concat(seeing, lists.Map(t.AddressesWith(facts.ChangeDestroyed), facts.ProviderOf))...)
-	return func(resource string) bool {
-		provider := facts.ProviderOf(resource)
-		return !slices.Contains(seeing, provider) && (provider != "local" || len(seeing) == 0)
+// unseenProviders tells the resources whose provider configuration finds nothing at all, and any of which could be a machine
+// of an unknown type. A file is missing from any fresh checkout, so that counts only if nothing else is found.
+func unseenProviders(t facts.Terraform, seeing []string) func(facts.Change) bool {
+	destroyed := lists.Filter(t.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed })
+	seeing = lists.Distinct(slices.Concat(seeing, lists.Map(destroyed, facts.Change.ProviderConfiguration))...)
+	return func(c facts.Change) bool {
+		return !slices.Contains(seeing, c.ProviderConfiguration()) && (facts.ProviderOf(c.Address) != "local" || len(seeing) == 0)
 	}
 }

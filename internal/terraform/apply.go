@@ -21,7 +21,7 @@ import (
 // The plan that it returns beside the facts holds secrets, and is nil if none could be made.
 func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.ResourceName) (found facts.Terraform, saved *tfjson.Plan, err error) {
 	found, err = withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
-		p, err := planApply(ctx, tf)
+		p, err := planApply(ctx, tf, st)
 		if err != nil {
 			return err
 		}
@@ -30,6 +30,10 @@ func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.Resour
 		lost := p.notFound(st)
 		prior := slices.Concat(p.found(), lost)
 		found.NotFound, found.SeeingProviders = state.Addresses(lost), providersOf(p.found())
+		found.NotFoundProviders = map[string]string{}
+		for _, o := range lists.Filter(lost, func(o *state.Instance) bool { return o.Provider != "" }) {
+			found.NotFoundProviders[o.Address] = o.Provider
+		}
 		found.Holders = state.PossibleMachines(p.removedOrNotFound(st))
 		found.Machines, found.Clusters = state.Machines(prior, st.DataSources), state.Clusters(prior)
 		found.NewMachines = state.Addresses(p.where(plannedChange.createsMachine))
@@ -71,7 +75,7 @@ func apply(ctx context.Context, tf *cli.Runner, st *state.State, job facts.Terra
 		return facts.TerraformResult{}, fault.New(spec.CodeTerraformPartial, fixPartial(tf),
 			"an earlier apply was cut off, and may have begun to create %s", few(pending))
 	}
-	p, err := planApply(ctx, tf, triggeredReplacements(job, st, tf.Config)...)
+	p, err := planApply(ctx, tf, st, triggeredReplacements(job, st, tf.Config)...)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}
@@ -81,7 +85,7 @@ func apply(ctx context.Context, tf *cli.Runner, st *state.State, job facts.Terra
 	// The whole plan is checked first, so that no machine is made for a plan that could not go on.
 	unapproved, err := unapprovedChanges(tf, p, st, job)
 	if err == nil && len(unapproved) == 0 && pass.MachinesOnly {
-		if p, err = planNewMachines(ctx, tf, p); err == nil {
+		if p, err = planNewMachines(ctx, tf, st, p); err == nil {
 			unapproved, err = unapprovedChanges(tf, p, st, job)
 		}
 	}
@@ -110,7 +114,7 @@ func unconfirmedNotFound(j facts.TerraformJob, notFound []*state.Instance, pass 
 		if pass.Repeated && c.Action.Removes() {
 			c.Status = facts.ChangeDestroying
 		}
-		changes = append(changes, facts.Change{Address: o.Address, InCluster: o.InCluster(), Status: c.Status})
+		changes = append(changes, facts.Change{Address: o.Address, Provider: o.Provider, InCluster: o.InCluster(), Status: c.Status})
 	}
 	return changes
 }
@@ -123,9 +127,9 @@ func unapprovedChanges(tf *cli.Runner, p *applyPlan, st *state.State, job facts.
 }
 
 // planNewMachines narrows the whole plan to its new machines.
-func planNewMachines(ctx context.Context, tf *cli.Runner, whole *applyPlan) (*applyPlan, error) {
+func planNewMachines(ctx context.Context, tf *cli.Runner, st *state.State, whole *applyPlan) (*applyPlan, error) {
 	made := whole.where(plannedChange.createsMachine)
-	p, err := planTargets(ctx, tf, whole, made)
+	p, err := planTargets(ctx, tf, st, whole, made)
 	if err != nil || !slices.ContainsFunc(p.instances, plannedChange.changesCluster) {
 		return p, err
 	}
@@ -133,18 +137,18 @@ func planNewMachines(ctx context.Context, tf *cli.Runner, whole *applyPlan) (*ap
 	var free []*state.Instance
 	for _, block := range lists.Distinct(lists.Map(made, func(o *state.Instance) string { return o.Block })...) {
 		siblings := lists.Filter(made, func(o *state.Instance) bool { return o.Block == block })
-		if p, err = planTargets(ctx, tf, whole, siblings); err != nil {
+		if p, err = planTargets(ctx, tf, st, whole, siblings); err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(p.instances, plannedChange.changesCluster) {
 			free = append(free, siblings...)
 		}
 	}
-	return planTargets(ctx, tf, whole, free)
+	return planTargets(ctx, tf, st, whole, free)
 }
 
 // planTargets plans for the machines. It targets every pending move too, or Terraform would refuse the targets.
-func planTargets(ctx context.Context, tf *cli.Runner, whole *applyPlan, machines []*state.Instance) (*applyPlan, error) {
+func planTargets(ctx context.Context, tf *cli.Runner, st *state.State, whole *applyPlan, machines []*state.Instance) (*applyPlan, error) {
 	if len(machines) == 0 {
 		return &applyPlan{}, nil
 	}
@@ -161,7 +165,7 @@ func planTargets(ctx context.Context, tf *cli.Runner, whole *applyPlan, machines
 			opts = append(opts, tfexec.Replace(e.Address))
 		}
 	}
-	return planApply(ctx, tf, opts...)
+	return planApply(ctx, tf, st, opts...)
 }
 
 // applyChanges applies the saved plan. What Terraform was creating when it was cut off, or when a call

@@ -36,7 +36,7 @@ type plannedChange struct {
 }
 
 // planApply makes and reads the plan of `terraform apply`.
-func planApply(ctx context.Context, tf *cli.Runner, opts ...tfexec.PlanOption) (*applyPlan, error) {
+func planApply(ctx context.Context, tf *cli.Runner, st *state.State, opts ...tfexec.PlanOption) (*applyPlan, error) {
 	saved, err := tf.PlanApply(ctx, opts...)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func planApply(ctx context.Context, tf *cli.Runner, opts ...tfexec.PlanOption) (
 		if rc.Mode == tfjson.DataResourceMode {
 			continue
 		}
-		e, err := newPlannedChange(rc)
+		e, err := newPlannedChange(rc, st)
 		if err != nil {
 			return nil, err
 		}
@@ -60,7 +60,7 @@ func planApply(ctx context.Context, tf *cli.Runner, opts ...tfexec.PlanOption) (
 	return p, nil
 }
 
-func newPlannedChange(rc *tfjson.ResourceChange) (e plannedChange, err error) {
+func newPlannedChange(rc *tfjson.ResourceChange, st *state.State) (e plannedChange, err error) {
 	before, _ := rc.Change.Before.(map[string]any)
 	e.after, _ = rc.Change.After.(map[string]any)
 	e.unknown, _ = rc.Change.AfterUnknown.(map[string]any)
@@ -71,6 +71,9 @@ func newPlannedChange(rc *tfjson.ResourceChange) (e plannedChange, err error) {
 	e.stateKey = e.Key
 	if rc.PreviousAddress != "" {
 		e.stateKey.Address = rc.PreviousAddress
+	}
+	if recorded := st.ByKey[e.stateKey]; recorded != nil {
+		e.Provider = recorded.Provider // a plan's changes leave out the alias
 	}
 	switch {
 	case !rc.Change.Actions.NoOp():
@@ -127,7 +130,7 @@ func (p *applyPlan) changes() []facts.Change {
 		if e.action == "" {
 			continue
 		}
-		c := facts.Change{Address: e.Address, Deposed: e.Deposed, Action: e.action, InCluster: e.InCluster(), Triggered: e.triggered}
+		c := facts.Change{Address: e.Address, Deposed: e.Deposed, Action: e.action, Provider: e.Provider, InCluster: e.InCluster(), Triggered: e.triggered}
 		if e.Attributes != nil {
 			c.Identity = e.Identity()
 		}

@@ -156,6 +156,7 @@ func (tracker statusTracker) markNotFound(p *destroyPlan, clusterDeleted bool) (
 		case o.InCluster(), clusterDeleted && o.InRancher():
 			c.Status = c.Status.Absent()
 		default:
+			c.Provider = o.Provider // an approval from v0.1.0 has none
 			notFound = append(notFound, *c)
 		}
 	}

@@ -69,7 +69,7 @@ func (p *destroyPlan) classify(changes []*tfjson.ResourceChange) error {
 		if rc.Mode == tfjson.DataResourceMode || rc.Change.Actions.NoOp() {
 			continue
 		}
-		e, err := newPlannedChange(rc)
+		e, err := newPlannedChange(rc, p.State)
 		if err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (p *destroyPlan) changes(instances []*state.Instance) []facts.Change {
 	for _, o := range instances {
 		list = append(list, facts.Change{
 			Address: o.Address, Deposed: o.Deposed, Action: cmp.Or(p.actions[o.Key], facts.ActionDelete),
-			Identity: o.Identity(), InCluster: o.InCluster(), Owner: p.Owners[o.Key], Status: facts.ChangeFound,
+			Identity: o.Identity(), Provider: o.Provider, InCluster: o.InCluster(), Owner: p.Owners[o.Key], Status: facts.ChangeFound,
 		})
 	}
 	return sortChanges(list)
@@ -110,7 +110,7 @@ func (p *destroyPlan) allChanges() []facts.Change {
 }
 
 func providersOf(instances []*state.Instance) []string {
-	return lists.Distinct(lists.Map(instances, func(o *state.Instance) string { return facts.ProviderOf(o.Address) })...)
+	return lists.Distinct(lists.Map(instances, func(o *state.Instance) string { return cmp.Or(o.Provider, facts.ProviderOf(o.Address)) })...)
 }
 
 // refreshed returns the state's instances, with the refreshed attributes of those in the plan.

@@ -174,7 +174,7 @@ func declaredInstances(ctx context.Context, tf *cli.Runner, st *state.State, ask
 	for _, target := range lists.Distinct(targets...) {
 		opts = append(opts, tfexec.Target(target))
 	}
-	p, err := planApply(ctx, tf, opts...)
+	p, err := planApply(ctx, tf, st, opts...)
 	if err != nil {
 		return found, err
 	}

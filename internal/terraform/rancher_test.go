@@ -128,3 +128,42 @@ func TestARefreshThatFailsOrFindsAnotherResourceStopsTheRun(t *testing.T) {
 	f.destroyAfterDelete(found)
 	assert.Empty(t, f.ids())
 }
+
+func TestAnAliasThatFindsNothingIsNotTakenToSeeWhatAnotherFinds(t *testing.T) {
+	t.Parallel()
+	f, server, east := withRancher(t)
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "{}") }))
+	t.Cleanup(api.Close)
+	west := server.AddCluster(fakerancher.Spec{Name: "west", API: &rest.Config{Host: api.URL}})
+	f.write("west.tf", fmt.Sprintf(`
+provider "rancher2" {
+  alias     = "west"
+  api_url   = %q
+  token_key = %q
+  ca_certs  = file("../ca.pem")
+}
+resource "rancher2_cluster" "west" {
+  provider = rancher2.west
+  name     = "west"
+  lifecycle { ignore_changes = all }
+}`, server.URL, server.Token))
+	f.run("import", "rancher2_cluster.west", west.ID)
+	targets := append(data("vm"), "rancher2_cluster.staging", "rancher2_cluster.west")
+	before, approved := f.ids(), f.inspect(targets...)
+	assert.ElementsMatch(t, []string{"rancher2", "rancher2.west", "terraform"}, approved.SeeingProviders)
+	west.Remove()
+
+	found, stopped := f.inspect(targets...), f.destroy(approved)
+	forApply, _, err := InspectApply(t.Context(), f.cfg)
+
+	require.NoError(t, err)
+	for _, seeing := range [][]string{found.SeeingProviders, stopped.Seeing, forApply.SeeingProviders} {
+		assert.ElementsMatch(t, []string{"rancher2", "terraform"}, seeing)
+	}
+	require.Equal(t, []string{"rancher2_cluster.west"}, changed(stopped.NotFound))
+	assert.Equal(t, "rancher2.west", stopped.NotFound[0].Provider)
+	assert.Equal(t, "rancher2.west", found.Changes[1].Provider)
+	assert.Equal(t, map[string]string{"rancher2_cluster.west": "rancher2.west"}, forApply.NotFoundProviders)
+	assert.Equal(t, fakerancher.Active, east.State())
+	f.lost(before)
+}

@@ -24,6 +24,7 @@ type Instance struct {
 	Addr       address.Address
 	Block      string // the address without instance keys, as dependencies are recorded
 	Type       string // the resource type
+	Provider   string // as in facts.Change
 	Attributes Attributes
 	// Dependencies are blocks, and include the indirect ones.
 	Dependencies []string

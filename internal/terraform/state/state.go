@@ -4,12 +4,15 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/spec"
 )
@@ -41,14 +44,15 @@ type stateFile struct {
 }
 
 type stateResource struct {
-	Module, Mode, Type, Name string
-	Instances                []stateInstance
+	Module, Mode, Type, Name, Provider string
+	Instances                          []stateInstance
 }
 
 type stateInstance struct {
 	Status       string
 	IndexKey     any `json:"index_key"`
 	Deposed      string
+	Provider     string // OpenTofu has it here for a provider with for_each
 	Attributes   Attributes
 	Dependencies []string
 	Sensitive    [][]pathStep `json:"sensitive_attributes"`
@@ -79,6 +83,9 @@ func Parse(raw []byte) (*State, error) {
 	return s, nil
 }
 
+// providerSource shortens module.m.provider["example.com/hashicorp/aws"].west to module.m.aws.west.
+var providerSource = regexp.MustCompile(`provider\["[^"]*/([^"]*)"\]`)
+
 func (s *State) add(r stateResource, i stateInstance) error {
 	i.Attributes.unwrapDynamic()
 	o, err := NewInstance(r.address(i), i.Deposed, r.Type, i.Attributes)
@@ -86,6 +93,9 @@ func (s *State) add(r stateResource, i stateInstance) error {
 		return err
 	}
 	o.Dependencies, o.sensitive, o.Tainted = i.Dependencies, i.Sensitive, i.Status == "tainted"
+	if name := providerSource.ReplaceAllString(cmp.Or(i.Provider, r.Provider), "$1"); name != facts.ProviderOf(o.Address) {
+		o.Provider = name
+	}
 	if r.Mode == "data" {
 		s.DataSources = append(s.DataSources, o)
 		return nil
