@@ -56,6 +56,6 @@ func (r *run) noteStatuses(job facts.TerraformJob, statuses facts.Statuses, err 
 	r.plan.Terraform = r.plan.Terraform.WithStatusesOf(changes)
 	// What outlasted every attempt was not destroyed. Whoever fixes that may well give the provider another account.
 	if failedWith(err, spec.CodeTerraformFailed) {
-		r.plan.Terraform = r.plan.Terraform.WithStatus(facts.ChangeFound, facts.ChangeDestroying)
+		r.plan.Terraform = r.plan.Terraform.WithStatus(facts.ChangeFound, facts.ChangeQueued, facts.ChangeDestroying)
 	}
 }

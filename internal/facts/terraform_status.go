@@ -13,7 +13,9 @@ type ChangeStatus string
 const (
 	// ChangeFound means that the provider last found the object, and no attempt of this run may have taken it since.
 	ChangeFound ChangeStatus = "found"
-	// ChangeDestroying means that this run set Terraform to destroy it, and has not seen it go.
+	// ChangeQueued means that it is in a plan that this run is applying, and Terraform has not reported starting on it.
+	ChangeQueued ChangeStatus = "queued"
+	// ChangeDestroying means that this run had Terraform begin to destroy it, and has not seen it go.
 	ChangeDestroying ChangeStatus = "destroying"
 	ChangeDestroyed  ChangeStatus = "destroyed"
 	// ChangeNotFound means that it was absent before this run's Terraform came to it.

@@ -131,7 +131,7 @@ func (tracker statusTracker) set(status facts.ChangeStatus, instances ...*state.
 	}
 }
 
-// markRemoved marks what has left the state. If no attempt had begun to destroy it, someone else did.
+// markRemoved marks what has left the state. If no attempt had queued it, someone else removed it.
 func (tracker statusTracker) markRemoved(st *state.State) {
 	for k, c := range tracker.byKey {
 		switch {
@@ -165,13 +165,19 @@ func (tracker statusTracker) markNotFound(p *destroyPlan, clusterDeleted bool) (
 
 // applyDestroyPlan applies the plan, and records the status of each instance even if that fails.
 func applyDestroyPlan(ctx context.Context, tf *cli.Runner, p *destroyPlan, tracker statusTracker) (err error) {
-	tracker.set(facts.ChangeDestroying, p.planned...)
+	tracker.set(facts.ChangeQueued, p.planned...)
 	if err := tracker.Save(tracker.statuses()); err != nil {
 		tracker.set(facts.ChangeFound, p.planned...)
 		return err
 	}
-	last := map[string]string{}
-	tf.OnApply = func(event, address string) { last[address] = event }
+	last, saving := map[string]string{}, true
+	tf.OnApply = func(event, address string) {
+		if last[address] = event; event == "apply_start" {
+			tracker.set(facts.ChangeDestroying, lists.Filter(p.planned, func(o *state.Instance) bool { return o.Address == address })...)
+			// A save that fails is slow, so Terraform is not held up by another. What stays queued needs evidence to be gone.
+			saving = saving && tracker.Save(tracker.statuses()) == nil
+		}
+	}
 	if p.stateCopy != nil {
 		err = p.stateCopy.Apply(ctx, p.Selection)
 	} else {

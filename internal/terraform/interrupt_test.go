@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -213,4 +214,43 @@ func TestWhenTerraformIsKilledTooTheRetryWaitsForItsProvisionerAndShowsTheLock(t
 	f.run("force-unlock", "-force", stale.ID)
 	f.destroy(found)
 	f.lost(before, "terraform_data.vm")
+}
+
+func TestAfterACrashOnlyWhatTerraformHadBegunOnMayCountAsDestroyed(t *testing.T) {
+	t.Parallel()
+	f, _, cluster := withRancher(t)
+	f.write("held.tf", `
+resource "terraform_data" "first" {
+  input = rancher2_cluster.staging.id
+  provisioner "local-exec" {
+    when    = destroy
+    command = "touch began; until test -e release || test ! -e main.tf; do sleep 0.05; done"
+  }
+}`)
+	f.run("apply", "-auto-approve")
+	f.cfg.Keep = data("vm")
+	before, found := f.ids(), f.inspect("rancher2_cluster.staging", "terraform_data.first")
+	var saved atomic.Pointer[facts.Statuses] // all that a crash would leave
+	checkpoint := noCheckpoint
+	checkpoint.Save = func(statuses facts.Statuses) error { saved.Store(&statuses); return nil }
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error, 1)
+	go func() {
+		_, err := Destroy(ctx, f.cfg, jobFor(found), checkpoint, cli.NoProgress)
+		done <- err
+	}()
+	f.awaitStart()
+	cancel()
+	require.ErrorIs(t, <-done, context.Canceled)
+	require.Equal(t, facts.Statuses{facts.ChangeQueued, facts.ChangeDestroying}, *saved.Load())
+	cluster.Remove()
+
+	checkpoint.Repeated, checkpoint.Earlier = true, *saved.Load()
+	result, err := Destroy(t.Context(), f.cfg, jobFor(found), checkpoint, cli.NoProgress)
+
+	require.NoError(t, err)
+	require.Equal(t, []string{"rancher2_cluster.staging"}, changed(result.NotFound))
+	assert.Equal(t, facts.ChangeNotFound, result.NotFound[0].Status.Absent())
+	assert.Zero(t, cluster.Deletes())
+	f.lost(before)
 }
