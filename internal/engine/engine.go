@@ -13,11 +13,15 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/server/common/log"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+
+	"github.com/sundown/sundown/internal/poll"
 )
 
 // Namespace is the Temporal namespace that an engine serves.
@@ -154,7 +158,13 @@ func (e *Engine) serve(ctx context.Context, o Options) error {
 		return err
 	}
 	e.onClose(e.conn.Close)
-	if err := e.connect(ctx, o.Client, tlsConfig); err != nil {
+	// On a busy machine the frontend listens for a while before it serves.
+	_, stopped := poll.Until(ctx, time.Minute, func() (bool, error) {
+		err = e.connect(ctx, o.Client, tlsConfig)
+		_, starting := errors.AsType[*serviceerror.Unavailable](err)
+		return !starting, nil
+	})
+	if err = cmp.Or(stopped, err); err != nil {
 		return fmt.Errorf("connect to the embedded Temporal server: %w", err)
 	}
 	return nil

@@ -66,7 +66,7 @@ func TestPreflightRefusesWhatWasNotMeant(t *testing.T) {
 	w.Run(purgeArgs(w.Lab, other.Hosts, "--live", "--dry-run")...).Exits(0)
 
 	assert.Contains(t, refusal(func(s *spec.Spec) { s.Kubernetes = &spec.Kubernetes{Kubeconfig: other.Kubeconfig} }).Problems(), "mixed-clusters")
-	assert.Contains(t, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "stagign" }).Problems(), w.Hosts[0].Address+" cluster-live")
+	assert.Equal(t, []string{"not-found"}, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "stagign" }).Problems())
 	assert.Contains(t, refusal(func(s *spec.Spec) { s.Rancher.Cluster = "local" }).Problems(), "rancher-server")
 	assert.Equal(t, []string{"protected"}, refusal(func(s *spec.Spec) { s.Protect = true }).Problems())
 	assert.Equal(t, []string{"identity-changed"}, refusal(func(*spec.Spec) {}, "--expect", "another-uid").Problems())

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,8 @@ func TestAResumedRunKeepsItsNodesAndReadsTheirKeysFromClusterYML(t *testing.T) {
 	denying.Store(false)
 	w.Write("other.yml", config)
 	w.Write("moved.yaml", "name: staging\nnodesFrom: other.yml\n")
+	assert.Contains(t, w.Run("destroy", "--yes", "-f", "moved.yaml").Exits(3).Stderr, "another cluster called staging")
+	w.Write("moved.yaml", regexp.MustCompile(`(?m)^nodesFrom: .*`).ReplaceAllString(draft, "nodesFrom: other.yml"))
 	assert.Contains(t, w.Run("destroy", "--yes", "-f", "moved.yaml").Exits(3).Stderr, "nodesFrom is new")
 
 	w.Write("cluster.yml", config+fmt.Sprintf("- {address: %s, user: rke, ssh_key: %q}\n", other.Address, key))

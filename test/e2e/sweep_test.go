@@ -98,14 +98,14 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 	w.twin("unreachable", expiringIn(-time.Hour)).Update(func(s *fakerancher.Spec) { s.Nodes, s.API = nil, nil })
 	put(m, "later", w.specFor("later", 72*time.Hour, false))
 	put(m, "governed", w.specFor("governed", -time.Hour, true))
-	m.Write("specs/broken.yaml", "name: broken\nprotekt: true\n")
+	put(m, "broken", w.specFor("broken", -time.Hour, true))
 	slack := newChannel(t)
 	m.WorkerWith([]string{slack.env})
 
 	before := w.look()
 	want := map[string]spec.Verdict{
 		"@staging": "expired", "@soon": "expiring", "later": "unexpired", "@kept": "protected", "governed": "protected",
-		"@governed": "ignored", "@reborn": "ignored", "@local": "ignored", "@vague": "error", "broken": "error", "@broken": "ignored",
+		"@governed": "ignored", "@reborn": "ignored", "@local": "ignored", "@vague": "error", "broken": "protected", "@broken": "ignored",
 		"@unreachable": "expired",
 	}
 	assert.Equal(t, want, verdicts(m.Run("sweep", "--json")))
@@ -121,7 +121,15 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 		assert.Equal(t, code, report.Problems[0].Code, name)
 	}
 
+	// A spec that cannot be read may be the one that protects any of them.
+	m.Write("specs/broken.yaml", "name: broken\nprotekt: true\n")
+	want["broken"], want["@staging"], want["@unreachable"] = "error", "error", "error"
+	assert.Equal(t, want, verdicts(m.Run("sweep", "--json")))
 	m.Run("schedule", "create", "--sweep", "--every", "2s", "--yes").Exits(0)
+	operator.Eventually(t, "word of the broken spec", func() bool { return strings.Contains(strings.Join(slack.heard(), "\n"), "broken error") })
+	assert.Equal(t, before, w.look())
+
+	put(m, "broken", w.specFor("broken", -time.Hour, true))
 	slack.await(t, "staging done")
 	w.assertGone()
 	for name, c := range survivors {
