@@ -32,7 +32,7 @@ linters:
           deny:
             - pkg: go.temporal.io/server
         only-these-know-temporal:
-          files: ["**/internal/**", "**/spec/**", "!**/internal/{engine,runs,daemon,cli}/**"]
+          files: ["**/internal/**", "**/spec/**", "!**/internal/{engine,runs,daemon,cli,calendar}/**"]
           deny:
             - pkg: go.temporal.io
         deciding-does-no-io:

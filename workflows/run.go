@@ -76,7 +76,7 @@ var errEnded = errors.New("the run has ended")
 // report; only bad input fails it.
 func execute(ctx workflow.Context, request spec.Request, from Checkpoint, goal plan.Goal, inspect func(workflow.Context, *plan.Findings)) (spec.Report, error) {
 	r := &run{
-		inspect: inspect, request: request, plan: plan.Plan{Goal: goal}, status: spec.StatusRunning, interrupt: func() {},
+		inspect: inspect, request: request, plan: plan.Plan{Goal: goal}, state: planning, status: spec.StatusRunning, interrupt: func() {},
 		journal: newJournal(nil, nil), updates: updates{lock: workflow.NewMutex(ctx)},
 		results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{}},
 	}

@@ -2,13 +2,12 @@
 package address
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
 	"strconv"
 	"strings"
-
-	"cmp"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"

@@ -2,12 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
-
-	"errors"
 
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/runs"

@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
-
-	"os/signal"
-	"syscall"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/ssh"

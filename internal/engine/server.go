@@ -2,15 +2,14 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
-	"time"
-
-	"context"
 	"fmt"
 	"net"
 	"runtime"
 	"strconv"
+	"time"
 
 	"go.opentelemetry.io/otel/sdk/trace"
 	"go.temporal.io/sdk/worker"

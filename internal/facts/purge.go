@@ -44,6 +44,7 @@ func (h Host) SortedData() HostData {
 	return HostData{All: all, Pruned: all}
 }
 
+// Has reports whether the sample names the item.
 func (i Items) Has(it spec.Item) bool {
 	return slices.ContainsFunc(i.Sample, func(own spec.Item) bool { return own.Kind == it.Kind && own.Name == it.Name })
 }

@@ -75,8 +75,11 @@ func (t Terraform) Removed() []string {
 	return lists.Map(lists.Filter(t.Changes, func(c Change) bool { return c.Action.Removes() && c.Deposed == "" }), AddressOfChange)
 }
 
+// AddressOfMachine is for lists.Map.
 func AddressOfMachine(m Machine) string { return m.Address }
 
+// MachineAddresses returns the address of each machine in the state.
 func (t Terraform) MachineAddresses() []string { return lists.Map(t.Machines, AddressOfMachine) }
 
+// AddressOfChange is for lists.Map.
 func AddressOfChange(c Change) string { return c.Address }

@@ -47,7 +47,7 @@ func rkeCAFiles(all []docker.Container) []containerFile {
 func caBelow(m docker.Mount) (string, bool) {
 	for _, dir := range []string{"/etc/kubernetes", "/etc/kubernetes/ssl"} {
 		if strings.HasSuffix(m.Target, dir) || strings.HasSuffix(m.Source, dir) {
-			return strings.TrimPrefix(distro.RKECAFile, dir), true
+			return distro.RKECAFile[len(dir):], true
 		}
 	}
 	return distro.RKECAFile, m.Source == "/opt/rke"

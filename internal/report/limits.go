@@ -1,3 +1,4 @@
+// Package report keeps a run's report inside Temporal's size limits, and writes the notifications about it.
 package report
 
 import (
@@ -73,6 +74,7 @@ func firstInOrder[T any](items []T, most int, compare func(i, j int) int) []T {
 	return append([]T{}, lists.Map(at, func(i int) T { return items[i] })...)
 }
 
+// First returns a copy of the first items. It is never nil, so that JSON shows an empty list.
 func First[T any](items []T, most int) []T {
 	return append([]T{}, items[:min(len(items), most)]...)
 }

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +17,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"crypto/sha256"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"

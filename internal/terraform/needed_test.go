@@ -32,7 +32,7 @@ func TestARetryTakesWhatWasNeededOnlyByWayOfAMachineThatHasGone(t *testing.T) {
   }`)+resource("vm", `input = { address = "192.0.2.1", network = terraform_data.network.id }`)+resource("dns", "input = terraform_data.vm.output.address"))
 	f.cfg.Keep = data("dns")
 	before, found := f.ids(), f.inspect()
-	f.failure(found, spec.CodeTerraformFailed)
+	assert.Contains(t, f.failure(found, spec.CodeTerraformFailed).Message, "test -e fixed")
 	f.lost(before, "terraform_data.vm")
 
 	f.write("fixed", "")

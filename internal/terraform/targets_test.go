@@ -114,7 +114,7 @@ func TestAStateOrWorkspaceThatIsNotThereIsMissingAndIsNotCreated(t *testing.T) {
 		f.cfg.Workspace = "stagign"
 		assert.Contains(t, missing("workspace stagign").Fix, "the nearest is staging")
 		_, _, err = InspectApply(t.Context(), f.cfg)
-		problemIn(t, err, spec.CodeNotFound)
+		assert.Contains(t, problemIn(t, err, spec.CodeNotFound).Message, "stagign")
 
 		f.cfg.Workspace = "staging"
 		f.run("destroy", "-auto-approve")

@@ -3,9 +3,8 @@ package ui
 import (
 	"fmt"
 	"io"
-	"time"
-
 	"slices"
+	"time"
 
 	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"

@@ -23,7 +23,7 @@ func awaitSleepers(t *testing.T, run func(string) string, count string) {
 func TestAHookOnTheWorkerNeitherOutlivesAKillNorOverlapsItsRepeat(t *testing.T) {
 	_, hosts, _ := newHosts(t, 1)
 	d := newDesk(t, hosts[0])
-	run := func(command string) string { return d.Run(command) }
+	run := d.Run
 	d.write("main.tf", `resource "terraform_data" "vm" {}`)
 	d.write("hook.sh", lingering)
 	d.write("sundown.yaml", "{name: staging, terraform: {dir: ., all: true}, hooks: [{name: wait, resource: terraform_data.vm, run: . ./hook.sh}]}")

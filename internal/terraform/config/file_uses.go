@@ -179,7 +179,9 @@ func (c *Config) glob(pattern string) (found []string) {
 	fits := globRegexp(rest)
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || path == ".": // what cannot be listed, Terraform cannot list
+		case err != nil: // what cannot be listed, Terraform cannot list
+			return fs.SkipDir
+		case path == ".":
 		case entry.IsDir() && (terraformOutput.MatchString(entry.Name()) || !deep && strings.Count(path, "/") >= strings.Count(rest, "/")):
 			return fs.SkipDir
 		case fits.MatchString("./"+path) && !configName.MatchString(entry.Name()) && !varFile.MatchString(path):
