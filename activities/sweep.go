@@ -49,7 +49,7 @@ func (a *Activities) SelectExpired(ctx context.Context, in SelectInput) (Selecti
 
 var urgency = map[spec.Verdict]int{spec.VerdictExpired: 3, spec.VerdictExpiring: 2, spec.VerdictError: 1}
 
-// ExpiryInput names one incarnation of a cluster, and the template that found it, if one did.
+// ExpiryInput names a cluster by its UID, and the template that found it, if one did.
 type ExpiryInput struct {
 	Name     string `json:"name"`
 	Template string `json:"template,omitempty"`

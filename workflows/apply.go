@@ -8,7 +8,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Apply is terraform apply behind preflight, with the nodes that the plan takes away retired first.
+// Apply runs terraform apply after preflight. It first drains and purges the nodes that the plan removes.
 func Apply(ctx workflow.Context, request spec.Request, from Checkpoint) (spec.Report, error) {
 	return execute(ctx, request, from, plan.Apply, inspectForApply)
 }

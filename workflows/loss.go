@@ -12,7 +12,7 @@ import (
 )
 
 // callWithLossCheck calls an activity that refuses to lose data which the request does not name, and records
-// what it did lose. An attempt that was already on its way has not heard of a later --lose.
+// what it did lose. An attempt that had already started does not have a later --lose.
 func callWithLossCheck[In any](ctx workflow.Context, r *run, summary string, activity any, input func() In) (string, error) {
 	for {
 		lose := r.request.Lose

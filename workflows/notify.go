@@ -39,7 +39,7 @@ func (o *outbox) post(ctx workflow.Context, message report.Message) workflow.Fut
 	return sent
 }
 
-// NotifyFlushTimeout is how long someone who waits for a run may be kept by its notifications, which end with it.
+// NotifyFlushTimeout is how long a finished run waits for its notifications to be sent.
 const NotifyFlushTimeout = 3 * time.Second
 
 func (o *outbox) empty() bool {

@@ -88,7 +88,7 @@ func (r *run) replan(s spec.Spec, skips plan.Skips, request spec.Request, fullIn
 		}
 		skips = r.plan.Skips.With(skips)
 	}
-	// A command that is given again may come days after a kill, when half a preflight proves nothing.
+	// A repeated command restarts preflight, since its partial results may be days old.
 	if fullInput || !reflect.DeepEqual(s, r.plan.Spec) || !reflect.DeepEqual(skips, r.plan.Skips) ||
 		request.Live != r.request.Live || request.MissingOK != r.request.MissingOK || !slices.Equal(request.Lose, r.request.Lose) {
 		r.interrupt()

@@ -15,7 +15,7 @@ import (
 
 // run is one workflow run. What must outlast a continue-as-new is also in saved.
 type run struct {
-	// inspect gathers what preflight needs to know. It is the one thing, beside plan.Runbook, that depends on the kind of run.
+	// inspect gathers what preflight needs to know. Each kind of run has its own.
 	inspect func(workflow.Context, *plan.Findings)
 	request spec.Request
 	state   state
@@ -112,7 +112,7 @@ func (r *run) finish(ctx workflow.Context, err error) (spec.Report, error) {
 	return r.report(), err
 }
 
-// setup listens before it reads the spec: a command that was killed just then comes back with an update.
+// setup registers the handlers before it reads the spec, since a command that is killed meanwhile resumes with an update.
 func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 	r.updates.lock.TryLock(ctx) // nothing else runs yet
 	err := errors.Join(

@@ -65,7 +65,7 @@ func (r *run) checkDocker(ctx workflow.Context, _ plan.Node) (string, error) {
 	return fmt.Sprintf("%d checked", len(nodes)), ctx.Err()
 }
 
-// apply sends a plan that has grown through the gate again: it may have other machines and nodes by now.
+// apply repeats the create and check steps for a plan that has grown, since it may have new machines and nodes.
 func (r *run) apply(ctx workflow.Context, _ plan.Node) (string, error) {
 	return applied(r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
 		if r.plan.Grown {

@@ -54,7 +54,7 @@ func (r *run) noteStatuses(job facts.TerraformJob, statuses facts.Statuses, err 
 		changes[i].Status = status
 	}
 	r.plan.Terraform = r.plan.Terraform.WithStatusesOf(changes)
-	// What outlasted every attempt was not destroyed. Whoever fixes that may well give the provider another account.
+	// What is left after the last attempt does not count as destroyed, since a retry may give the provider another account.
 	if failedWith(err, spec.CodeTerraformFailed) {
 		r.plan.Terraform = r.plan.Terraform.WithStatus(facts.ChangeFound, facts.ChangeQueued, facts.ChangeDestroying)
 	}

@@ -23,7 +23,7 @@ func (r *run) releaseBalancers(ctx workflow.Context, _ plan.Node) (string, error
 	return "", err
 }
 
-// deleteVolumes comes after the drain, which frees the claims and spares the storage drivers.
+// deleteVolumes comes after the drain, which frees the claims and leaves the storage drivers running.
 func (r *run) deleteVolumes(ctx workflow.Context, _ plan.Node) (string, error) {
 	left, err := call[facts.Externals](ctx, "Delete the volumes", act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
 	if err == nil {

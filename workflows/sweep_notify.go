@@ -52,7 +52,7 @@ func warn(ctx workflow.Context, out outbox, clusters []*spec.SweptCluster, last 
 	}
 }
 
-// failSweep returns the error of a pass that judged nothing, and tells of it unless the last one failed alike.
+// failSweep returns the error of a pass that could check no cluster, and notifies unless the last one failed in the same way.
 func failSweep(ctx workflow.Context, request spec.SweepRequest, problem spec.Problem) error {
 	if request.Execute && !slices.Contains(activities.Problems(workflow.GetLastError(ctx)), problem) {
 		var out outbox

@@ -157,7 +157,7 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 			return nil, fmt.Errorf("the node %s is new", listed.Name)
 		}
 	}
-	// The command still names it, so passing over it would end in a "done" that is not true.
+	// The command still names it, so ignoring it would report "done" for a node that was not removed.
 	for _, n := range nodes {
 		if p.Goal.Runbook().NamesNodes && n.Dropped && !skips.On(spec.StepPurge, n) {
 			return nil, fmt.Errorf("the node %s is being removed, and left the spec", n.Name)

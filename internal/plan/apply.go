@@ -9,7 +9,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// decideApply plans a Terraform apply, with the nodes that it takes away retired first.
+// decideApply plans a Terraform apply, in which the nodes that it removes are drained and purged first.
 func (f Findings) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))

@@ -13,7 +13,7 @@ import (
 
 // grant is one thing that an approval allows.
 type grant struct {
-	// what is how a person knows it, and identity how the run does.
+	// what describes it to a person, and identity tells it from another thing of the same name.
 	what, identity string
 }
 
@@ -65,7 +65,7 @@ func (p Plan) grants() []grant {
 			grants = append(grants, grant{string(c.Action) + " " + c.Address,
 				strings.Join([]string{p.Terraform.Lineage, p.Terraform.Workspace, c.Deposed, c.Identity, c.Revision}, " ")})
 		}
-		// Taking a node out of the spec is no narrowing while its machine still goes.
+		// A node that was taken out of the spec needs a new approval if its machine is still destroyed.
 		for _, machine := range p.Unmatched {
 			grants = append(grants, grant{what: "destroy " + machine + " without a purge"})
 		}
@@ -105,7 +105,7 @@ func (p Plan) changed(what []string) []spec.Problem {
 }
 
 // WithChanges returns the plan with more Terraform changes, which need an approval of
-// their own. It is too late for one that a hook or a node's retirement has to precede.
+// their own. It refuses a change that needed a hook, a drain or a purge before it.
 func (p Plan) WithChanges(changes []facts.Change) (Plan, error) {
 	late := p
 	late.Terraform.Changes = lists.Filter(changes, func(c facts.Change) bool {

@@ -96,7 +96,7 @@ func (f Findings) checkLosses(p *Plan) []spec.Problem {
 	if !f.Goal.ClusterGoes() {
 		p.Outside.Local = f.Leaving.Facts.Volumes
 	}
-	// Without Terraform's plan it is not known which machines stay. A cluster that is being removed is past saving.
+	// Without Terraform's plan it is not known which machines stay. If Rancher is already removing the cluster, a refusal saves nothing.
 	if f.Gate || len(p.Steps) == 0 || len(f.Terraform.Problems) > 0 || p.Removing {
 		return nil
 	}
@@ -112,7 +112,7 @@ func (f Findings) checkLosses(p *Plan) []spec.Problem {
 	return slices.Concat(f.checkLoseNames(*p), problems)
 }
 
-// trimBystanders keeps a large cluster's plan small. A scan names many, so that the check can know each.
+// trimBystanders shortens the lists of what is not the cluster's, which only the check of --lose needs in full.
 func (p *Plan) trimBystanders(lose []string) {
 	const inPlan = 2000
 	for _, nodes := range []*[]Node{&p.Nodes, &p.Peers, &p.Planned} {

@@ -11,7 +11,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Fate is what becomes, by the end of the whole run, of all that a purge leaves on a node.
+// Fate sorts what a purge leaves on a node: kept if it is still there when the run ends, and otherwise lost.
 type Fate struct {
 	Kept facts.Items
 	Lost facts.Data

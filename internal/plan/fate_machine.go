@@ -43,7 +43,7 @@ func (p Plan) takes(step spec.Step, n Node) bool {
 	return p.Includes(step) && p.SkipReason(step, n) == ""
 }
 
-// machineFates returns a function, since the indexes behind it are worth making only once.
+// machineFates returns a function that says whether a node's machine goes. It builds its indexes once.
 func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 	removes := removesMachineOf(p.Terraform)
 	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))

@@ -26,7 +26,7 @@ type Findings struct {
 	Lose      []string
 	// Format1 is set while a preflight of v0.1.0 is replayed.
 	Format1 bool
-	// Gate asks whether an apply may go ahead, on a cluster that may not exist yet.
+	// Gate is set for a preflight before an apply, when the cluster may not exist yet.
 	Gate bool
 
 	Source     facts.Finding[facts.Source]

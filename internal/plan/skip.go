@@ -82,7 +82,7 @@ func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 	}
 	var err error
 	switch {
-	// Accepting a step of another command would leave someone believing that they had spared something.
+	// Accepting a step of another command would suggest that the skip had protected something.
 	case !step.Skippable:
 		err = fault.BadInput(fmt.Sprintf("%q is not a step that this command can skip", name),
 			fmt.Sprintf("leave it out, or skip a hook by its name, or one of: %s", few(lists.Map(Skippable(goal), func(s spec.Step) string { return string(s) }))))

@@ -15,7 +15,7 @@ type Step struct {
 	Title string
 	Runs  []Goal
 	Scope Scope
-	// Activity does the work. The file in workflows/ that calls it registers itself under this name.
+	// Activity names the activity that does the work. A workflows/step_*.go file calls it, and is in tasks under Name.
 	Activity string
 	// ReadOnly is set for a step that changes nothing, and so needs no check of protect.
 	ReadOnly bool

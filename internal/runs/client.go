@@ -33,7 +33,7 @@ type Client struct {
 	// ReportInterruption makes an interrupted session ask for its run's report, and return it in an *InterruptedError.
 	ReportInterruption bool
 
-	// Say tells the user something in passing.
+	// Say prints a line for the user.
 	Say func(format string, args ...any)
 	// OnStop is called before an interrupted session waits for its running steps to stop.
 	OnStop func()

@@ -105,9 +105,9 @@ func (s *Session) resume(ctx context.Context, j Job) (Handle, error) {
 	return Handle{}, ErrNoRun
 }
 
-// ReportOfWork returns report, or else that of an earlier run which did the job's work and ended only as this command
-// began: its own command was killed before it could print it. Such a run accepts no retry, and so may have
-// been for another spec or an older cluster. It therefore counts only once a new run has found nothing left to do.
+// ReportOfWork returns report, unless an earlier run did the job's work and ended just as this command began. Then
+// it returns that run's report, which its own killed command never printed. The earlier run may have been for
+// another spec or an older cluster, so it counts only if the new run found nothing left to do.
 func (s *Session) ReportOfWork(ctx context.Context, j Job, report spec.Report) spec.Report {
 	nothingLeft := report.Status == spec.StatusDone && len(report.Phases) == 0 && len(report.NotChecked) == 0
 	if !nothingLeft || !s.earlier.Open || s.earlier.Workflow != j.Workflow {

@@ -156,7 +156,7 @@ func (t Task) command() *exec.Cmd {
 	return cmd
 }
 
-// wait reports whether the command ran to its own end. If not, it may have left processes behind.
+// wait reports whether the command ended by itself. If it must stop, it gets one SIGINT and the grace period.
 func (t Task) wait(interrupted context.Context, cmd *exec.Cmd) bool {
 	ended := waitInBackground(cmd)
 	if t.watch(interrupted, ended) {
