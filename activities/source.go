@@ -10,7 +10,7 @@ import (
 
 // Sources reads the sources of nodes and keys. There is one for the process, so that its cache serves every login.
 var Sources = &source.Reader{
-	IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, SurveyFolder: terraform.SurveyFolder, PlanRKE: terraform.PlanRKE,
+	IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, ReadFolder: terraform.ReadFolder, PlanRKE: terraform.PlanRKE,
 }
 
 // ReadSource finds the nodes that nodesFrom stands for.

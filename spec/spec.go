@@ -148,7 +148,7 @@ type Terraform struct {
 	Targets []string `json:"targets,omitempty"`
 	// All destroys everything in the state, instead of targets.
 	All bool `json:"all,omitempty"`
-	// Keep lists addresses that are spared although they depend on a target.
+	// Keep lists addresses that are kept although they depend on a target.
 	Keep []string `json:"keep,omitempty"`
 }
 

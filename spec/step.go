@@ -2,7 +2,7 @@ package spec
 
 import "slices"
 
-// Step is a phase of a run: one of those below, or the name of a hook.
+// Step is a step of a run: one of those below, or the name of a hook.
 type Step string
 
 // The steps.

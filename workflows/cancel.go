@@ -30,7 +30,7 @@ func (r *run) endCancelled(ctx workflow.Context) {
 func (r *run) clusterSurvives() bool {
 	reachable := r.plan.Spec.Kubernetes != nil || r.plan.Spec.Rancher != nil && !r.plan.Removing
 	begun := r.journal.begun
-	left := !r.plan.Goal.ClusterGoes() && (r.mayHaveLeftEtcd() || begun[spec.StepDelete])
+	left := r.plan.Goal.Runbook().NodesLeave && (r.mayHaveLeftEtcd() || begun[spec.StepDelete])
 	return begun[spec.StepCordon] && reachable && !left && !begun[spec.StepPurge] && !begun[spec.StepDestroy] && !begun[spec.StepApply]
 }
 
@@ -53,7 +53,7 @@ func (r *run) leftovers() []string {
 		return r.plan.Includes(step) && !r.journal.done(step, node)
 	}
 	var notes, hosts []string
-	if r.plan.Goal.ClusterGoes() && unfinished(spec.StepDelete, "") {
+	if r.plan.Goal.Runbook().DeletesCluster && unfinished(spec.StepDelete, "") {
 		state := "was not deleted in Rancher"
 		if r.plan.Removing {
 			state = "was deleted in Rancher, which had not finished removing it"

@@ -56,7 +56,7 @@ func (r *run) catchUpBeforeTerraform(ctx workflow.Context) error {
 		return nil
 	}
 	nodes := lists.Filter(p.Nodes, func(n plan.Node) bool { return n.Member.UID != "" && !p.Skips.On(spec.StepDelete, n) })
-	if !p.Goal.ClusterGoes() && len(nodes) > 0 && !r.journal.done(spec.StepCreate, "") {
+	if p.Goal.Runbook().NodesLeave && len(nodes) > 0 && !r.journal.done(spec.StepCreate, "") {
 		found := inspect[facts.Leaving](ctx, "Look for local volumes", act.InspectLeaving, activities.InspectLeavingInput{
 			Nodes: lists.Map(nodes, func(n plan.Node) activities.LeaveInput { return leaveInput(p, n) }),
 		})

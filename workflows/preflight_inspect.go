@@ -18,14 +18,14 @@ func readSource(ctx workflow.Context, f *plan.Findings) {
 		return
 	}
 	origin := facts.OriginOf(f.Spec, f.Spec.NodesFrom)
-	origin.Planned = f.Gate
+	origin.Planned = f.BeforeApply
 	f.Source = inspect[facts.Source](ctx, "Read the nodes", act.ReadSource, origin)
 	f.Source.Facts.From = f.Spec.NodesFrom
 }
 
 // inspectCluster asks for the rights of a whole teardown only. Those for single nodes are inspectLeaving's.
 func inspectCluster(ctx workflow.Context, f *plan.Findings) {
-	takes := func(step spec.Step) bool { return f.Goal.ClusterGoes() && !f.Skips.Step(step) }
+	takes := func(step spec.Step) bool { return f.Goal.Runbook().DeletesCluster && !f.Skips.Step(step) }
 	if f.Spec.Rancher != nil {
 		f.Rancher = inspect[facts.Rancher](ctx, "Check Rancher", act.InspectRancher,
 			activities.InspectRancherInput{Rancher: *f.Spec.Rancher, ToDelete: takes(spec.StepDelete)})
@@ -39,7 +39,7 @@ func inspectCluster(ctx workflow.Context, f *plan.Findings) {
 
 // inspectOutside adds, to what is known of a cluster that is to go, what it made outside itself.
 func inspectOutside(ctx workflow.Context, f *plan.Findings) {
-	if !f.Goal.ClusterGoes() || f.Kubernetes.Facts.UID == "" {
+	if !f.Goal.Runbook().DeletesCluster || f.Kubernetes.Facts.UID == "" {
 		return
 	}
 	found := inspect[facts.Outside](ctx, "List load balancers and volumes", act.InspectOutside, activities.InspectOutsideInput{

@@ -48,7 +48,7 @@ func (r *run) progress() plan.Progress {
 	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.results.kept, Left: map[string]bool{}}
 	for _, n := range r.plan.Nodes {
 		purged := r.results.removed[n.Name].Total > 0
-		progress.Left[n.Name] = !r.plan.Goal.ClusterGoes() && n.Member.Name != "" && (n.Attempts.Delete || purged)
+		progress.Left[n.Name] = r.plan.Goal.Runbook().NodesLeave && n.Member.Name != "" && (n.Attempts.Delete || purged)
 	}
 	return progress
 }

@@ -26,7 +26,7 @@ func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {
 		Node:    facts.Member{Name: n.Member.Name, UID: n.Member.UID},
 		Timeout: r.plan.Spec.Drain.Timeout,
 		Dead:    r.plan.Skips.Dead(n),
-		Leaving: !r.plan.Goal.ClusterGoes(),
+		Leaving: r.plan.Goal.Runbook().NodesLeave,
 	}
 	return callWithLossCheck(ctx, r, "Drain "+n.Name, act.DrainNode, func() activities.DrainInput {
 		if in.Leaving {

@@ -28,7 +28,7 @@ func TestEachRowOfTheTableHasItsCodeItsActivityAndANameThatNoHookCanHave(t *test
 func TestEachStepCallsTheActivityOfItsRow(t *testing.T) {
 	for goal, runbook := range map[plan.Goal]entry{plan.Teardown: Teardown, plan.RemoveNode: RemoveNode, plan.Apply: Apply} {
 		w, request := newWorld(t, 2), yes
-		if !goal.ClusterGoes() {
+		if goal.Runbook().NodesLeave {
 			w.state.Changes = w.state.Changes[1:]
 		}
 		if goal.Runbook().NamesNodes {

@@ -49,6 +49,6 @@ func inspectForTeardown(ctx workflow.Context, f *plan.Findings) {
 
 // inspectForPreflight checks what a teardown would. With nodesFrom it is also a gate before an apply.
 func inspectForPreflight(ctx workflow.Context, f *plan.Findings) {
-	f.Gate = f.Spec.NodesFrom != ""
+	f.BeforeApply = f.Spec.NodesFrom != ""
 	inspectForTeardown(ctx, f)
 }

@@ -26,7 +26,7 @@ func (r *run) withinApproval(ctx workflow.Context, apply func(spec.Terraform, fa
 			Lineage: state.Lineage, Serial: state.Serial, Workspace: state.Workspace, Approved: state.Changes, NotFound: state.NotFound,
 			Configuration: state.Configuration, Secrets: state.Secrets,
 		})
-		r.plan = r.plan.Keeping(result.Spared)
+		r.plan = r.plan.Keeping(result.Kept)
 		r.plan.Terraform.Serial = max(state.Serial, result.Serial)
 		switch {
 		case err != nil || !result.Stopped():

@@ -33,7 +33,7 @@ type runOptions struct {
 
 // setArgs takes the nodes of remove-node, or the name that the other commands may be given.
 func (o *runOptions) setArgs(args []string) {
-	if o.goal == plan.RemoveNode {
+	if o.goal.Runbook().NamesNodes {
 		o.request.Nodes = args
 	} else if len(args) > 0 {
 		o.name = args[0]

@@ -31,7 +31,7 @@ func newScheduleCreate(a *app) *cobra.Command {
 		Use:   "create",
 		Short: "Schedule one cluster's teardown, or the sweep",
 		Long: `Create shows today's plan and the next runs, and asks for approval. The schedule
-is pinned to the cluster that exists now, and spares a later one of that name.
+is pinned to the cluster that exists now, and leaves a later one of that name.
 Each run reads the spec again, so protect holds whenever it was set.
 
 It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,

@@ -135,3 +135,6 @@ func (m EtcdMember) String() string {
 	}
 	return name
 }
+
+// LeftToPurge begins the rule for each kind of pod that a drain leaves. The plan replaces it where no purge follows.
+const LeftToPurge = "left to the purge"

@@ -37,13 +37,13 @@ func (e *Externals) Add(thing spec.External) {
 
 // AllKept returns the same things, of which none goes after all.
 func (e Externals) AllKept(reason string) Externals {
-	spared := Externals{Kept: slices.Clone(e.Kept), KeptTotal: e.KeptTotal}
+	kept := Externals{Kept: slices.Clone(e.Kept), KeptTotal: e.KeptTotal}
 	for _, thing := range e.Removed {
 		thing.Reason = reason
-		spared.Add(thing)
+		kept.Add(thing)
 	}
-	spared.KeptTotal = e.KeptTotal + e.RemovedTotal
-	return spared
+	kept.KeptTotal = e.KeptTotal + e.RemovedTotal
+	return kept
 }
 
 // CorrectedBy returns what was planned, corrected by what was found left afterwards.

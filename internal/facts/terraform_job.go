@@ -28,8 +28,8 @@ type TerraformJob struct {
 type TerraformResult struct {
 	// Destroyed counts the objects that this call destroyed.
 	Destroyed int `json:"destroyed"`
-	// Spared are the approved addresses that Destroy kept, since they are no longer selected.
-	Spared []string `json:"spared,omitempty"`
+	// Kept are the approved addresses that Destroy kept, since they are no longer selected.
+	Kept []string `json:"spared,omitempty"`
 	// Applied counts the changes that Apply made.
 	Applied int `json:"applied,omitempty"`
 	// Serial is the state's after those changes.

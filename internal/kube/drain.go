@@ -171,7 +171,7 @@ func (d *drain) detail() string {
 		note("deleted %s after the deadline: %s", deleted)
 	}
 	note("abandoned %s on the dead node: %s", describe(d.all, func(t *trackedPod) bool { return t.abandoned }, (*trackedPod).String))
-	note("left to the purge %s that kept coming back: %s", describe(d.all, func(t *trackedPod) bool { return t.recurring }, (*trackedPod).String))
+	note("did not evict %s that kept coming back: %s", describe(d.all, func(t *trackedPod) bool { return t.recurring }, (*trackedPod).String))
 	return strings.Join(parts, "; ")
 }
 

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // rule is what a drain does with one kind of pod. The plan and
@@ -23,15 +25,15 @@ type rules []rule
 
 // unevictableRules are for the pods that no eviction moves.
 var unevictableRules = rules{
-	{"mirror", isMirror, false, "left to the purge: the kubelet runs it from a file"},
-	{"DaemonSet", isDaemon, false, "left to the purge: it would be put back at once"},
+	{"mirror", isMirror, false, facts.LeftToPurge + ": the kubelet runs it from a file"},
+	{"DaemonSet", isDaemon, false, facts.LeftToPurge + ": it would be put back at once"},
 }
 
 // infrastructureRules keep the pods that the others need while a whole cluster is drained.
 var infrastructureRules = rules{
-	{"system", isSystem, false, "left to the purge: other pods need DNS and the network while they end"},
-	{"Rancher agent", isRancherAgent, false, "left to the purge: Rancher reaches the cluster through its agents"},
-	{"storage driver", isStorageDriver, false, "left to the purge: other pods need it to release their volumes"},
+	{"system", isSystem, false, facts.LeftToPurge + ": other pods need DNS and the network while they end"},
+	{"Rancher agent", isRancherAgent, false, facts.LeftToPurge + ": Rancher reaches the cluster through its agents"},
+	{"storage driver", isStorageDriver, false, facts.LeftToPurge + ": other pods need it to release their volumes"},
 }
 
 var evictableRules = rules{

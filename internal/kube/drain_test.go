@@ -135,7 +135,7 @@ func comebacks(t *testing.T, w *world) {
 	require.NoError(t, err)
 	left := w.Pods(apps)
 	require.Len(t, left, 1)
-	assert.Equal(t, "left to the purge 1 pod that kept coming back: apps/"+left[0], detail)
+	assert.Equal(t, "did not evict 1 pod that kept coming back: apps/"+left[0], detail)
 }
 
 func namesakeIsSpared(t *testing.T, w *world) {

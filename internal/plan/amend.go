@@ -134,7 +134,7 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 		n := &nodes[i]
 		n.Access.SSH = n.Listed.SSH.Over(s.SSH)
 		// A node that the cluster added to the list was never in the spec, and so cannot leave it.
-		n.Dropped = !discovers && (n.Listed.Address != "" || (discovered || n.Dropped) && p.Goal.ClusterGoes())
+		n.Dropped = !discovers && (n.Listed.Address != "" || (discovered || n.Dropped) && p.Goal.Runbook().TakesEveryNode)
 	}
 	byAddress := newIndex(p.Nodes, func(n Node) []string { return []string{n.Access.Address} })
 	for _, listed := range Listed(s) {
@@ -149,11 +149,11 @@ func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 			}
 		}
 		switch {
-		case len(found) == 1 && (p.Goal.ClusterGoes() || p.Nodes[found[0]].isEntry(listed, s)):
+		case len(found) == 1 && (p.Goal.Runbook().TakesEveryNode || p.Nodes[found[0]].isEntry(listed, s)):
 			n := &nodes[found[0]]
 			n.Access, n.Listed, n.Dropped = listed.Access, listed.Listed, false
 		// Where only some nodes go, the list has the others too.
-		case p.Goal.ClusterGoes():
+		case p.Goal.Runbook().TakesEveryNode:
 			return nil, fmt.Errorf("the node %s is new", listed.Name)
 		}
 	}

@@ -9,6 +9,11 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func applyRunbook() Runbook {
+	return Runbook{Command: "apply", NothingToDo: "Terraform has no changes", NodesLeave: true, AppliesConfiguration: true,
+		order: tableOrder, decide: Findings.decideApply, missing: Findings.missingForApply}
+}
+
 // decideApply plans a Terraform apply, in which the nodes that it removes are drained and purged first.
 func (f Findings) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()

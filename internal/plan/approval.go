@@ -22,7 +22,7 @@ type grant struct {
 func (p Plan) grants() []grant {
 	var grants []grant
 	takes := func(step spec.Step) bool { return p.takes(step, Node{}) }
-	if takes(spec.StepDelete) && p.Goal.ClusterGoes() {
+	if takes(spec.StepDelete) && p.Goal.Runbook().DeletesCluster {
 		grants = append(grants, grant{"delete the cluster " + p.Cluster.ID, p.Cluster.UID})
 	} else if takes(spec.StepDelete) {
 		for _, n := range p.NodesFor(spec.StepDelete) {

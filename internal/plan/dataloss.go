@@ -93,15 +93,15 @@ func (p Plan) ExposedToCleanUp(nodes []Node) []Node {
 // checkLosses refuses a loss that hits something that stays, unless the request names it.
 func (f Findings) checkLosses(p *Plan) []spec.Problem {
 	defer p.trimBystanders(f.Lose)
-	if !f.Goal.ClusterGoes() {
+	if f.Goal.Runbook().NodesLeave {
 		p.Outside.Local = f.Leaving.Facts.Volumes
 	}
 	// Without Terraform's plan it is not known which machines stay. If Rancher is already removing the cluster, a refusal saves nothing.
-	if f.Gate || len(p.Steps) == 0 || len(f.Terraform.Problems) > 0 || p.Removing {
+	if f.BeforeApply || len(p.Steps) == 0 || len(f.Terraform.Problems) > 0 || p.Removing {
 		return nil
 	}
 	var problems []spec.Problem
-	if !f.Goal.ClusterGoes() {
+	if f.Goal.Runbook().NodesLeave {
 		problems = p.CheckVolumes(p.Outside.Local, f.Lose)
 	}
 	for _, n := range p.ExposedToCleanUp(p.Nodes) {

@@ -43,7 +43,7 @@ func (p Plan) NeedsRancher() bool {
 
 func (f Findings) kubernetesProblems() []spec.Problem {
 	// Taking a node out of the cluster needs Kubernetes, too.
-	if f.Skips.Step(spec.StepDrain) && (f.Goal.ClusterGoes() || f.Skips.Step(spec.StepDelete)) {
+	if f.Skips.Step(spec.StepDrain) && (!f.Goal.Runbook().NodesLeave || f.Skips.Step(spec.StepDelete)) {
 		return nil
 	}
 	// Only hosts that cannot reach their API server either show that it is down, and that the kubeconfig is not simply wrong.

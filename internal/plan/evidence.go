@@ -55,7 +55,7 @@ func (f Findings) missing(p Plan) []facts.Missing {
 	destroyed := address.NewIndex(f.destroyedEarlier(p))
 	inTerraform := lists.Filter(f.Terraform.Facts.Missing, func(m facts.Missing) bool {
 		// A preflight before the first apply finds no state.
-		return (!f.Gate || m.Kind != facts.MissingState) && len(destroyed.Under(m.Name)) == 0
+		return (!f.BeforeApply || m.Kind != facts.MissingState) && len(destroyed.Under(m.Name)) == 0
 	})
 	return slices.Concat(f.Goal.Runbook().missing(f, p), inTerraform)
 }

@@ -35,7 +35,6 @@ const (
 
 // PodRules says what becomes of the pods that the drain leaves, where no purge follows to remove them.
 func (p Plan) PodRules() []spec.PodRule {
-	const toThePurge = "left to the purge"
 	machineOf := p.machineFates(false)
 	unpurged := lists.Filter(p.Nodes, func(n Node) bool { return p.SkipReason(spec.StepPurge, n) != "" })
 	fate := "left running, since the purge is skipped"
@@ -46,10 +45,10 @@ func (p Plan) PodRules() []spec.PodRule {
 		fate = "left running until the machine goes"
 	}
 	if len(unpurged) < len(p.Nodes) {
-		fate = fmt.Sprintf("%s, but on %s %s", toThePurge, few(NodeNames(unpurged)), fate)
+		fate = fmt.Sprintf("%s, but on %s %s", facts.LeftToPurge, few(NodeNames(unpurged)), fate)
 	}
 	return lists.Map(p.Pods, func(rule spec.PodRule) spec.PodRule {
-		rule.Rule = strings.Replace(rule.Rule, toThePurge, fate, 1)
+		rule.Rule = strings.Replace(rule.Rule, facts.LeftToPurge, fate, 1)
 		return rule
 	})
 }
@@ -131,16 +130,16 @@ func (p Plan) lostVolumes(run Progress) []facts.LocalVolume {
 		goes[n.KubernetesName()] = machineOf(n).goes || run.Left[n.Name] || !run.Cancelled && p.leaves(n)
 	}
 	reclaims := p.Spec.Drain.DeleteVolumes && p.takes(spec.StepReclaim, Node{})
-	spared := memberOf(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
+	kept := memberOf(lists.Map(p.Outside.Volumes.Kept, func(e spec.External) string { return e.Name }))
 	return lists.Filter(p.Outside.Local, func(v facts.LocalVolume) bool {
-		deleted := reclaims && v.Reclaimable && !spared(v.Name)
+		deleted := reclaims && v.Reclaimable && !kept(v.Name)
 		return !deleted && !slices.ContainsFunc(v.Nodes, func(node string) bool { return !goes[node] })
 	})
 }
 
 // leaves reports whether a cluster that stays can no longer run pods on the node.
 func (p Plan) leaves(n Node) bool {
-	return !p.Goal.ClusterGoes() && n.isMember() && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
+	return p.Goal.Runbook().NodesLeave && n.isMember() && (p.takes(spec.StepDelete, n) || p.takes(spec.StepPurge, n))
 }
 
 // WithoutLost takes the volumes that go with their machines out of those that are kept.

@@ -49,7 +49,7 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))
 	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
 	return func(n Node) machineFate {
-		owned := n.Member.Owned && p.Goal.ClusterGoes()
+		owned := n.Member.Owned && p.Goal.Runbook().DeletesCluster
 		switch {
 		case owned && deletes:
 			return machineFate{goes: true, why: "goes with the machine, which Rancher deletes"}
@@ -66,7 +66,7 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 		case destroys && len(n.Machines) == 0 && len(p.Unmatched) > 0:
 			return machineFate{goes: true, unsure: true, why: "may go with the machine: Terraform destroys one that matches no node, and could be this one's"}
 		}
-		return machineFate{why: p.whyTerraformSpares(n)}
+		return machineFate{why: p.whyTerraformKeeps(n)}
 	}
 }
 
@@ -76,7 +76,7 @@ func (p Plan) destroysCluster() bool {
 	})
 }
 
-func (p Plan) whyTerraformSpares(n Node) string {
+func (p Plan) whyTerraformKeeps(n Node) string {
 	switch t := p.Spec.Terraform; {
 	case t == nil:
 		return "the spec has no terraform section"
@@ -86,7 +86,7 @@ func (p Plan) whyTerraformSpares(n Node) string {
 		return "no machine in Terraform's state matches the node"
 	case len(address.NewIndex(n.Machines).Under(t.Keep...)) > 0:
 		return "terraform.keep covers it"
-	case p.Goal.ClusterGoes() && !t.All:
+	case p.Goal.Runbook().DeletesCluster && !t.All:
 		return "it is not among terraform.targets"
 	}
 	return "Terraform's plan does not remove it"
@@ -95,7 +95,7 @@ func (p Plan) whyTerraformSpares(n Node) string {
 // cleanedUp reports whether Rancher runs its clean-up on the node's host by the end of the run.
 func (p Plan) cleanedUp(n Node, cancelled bool) bool {
 	deleted := p.takes(spec.StepDelete, n)
-	if p.Goal.ClusterGoes() {
+	if p.Goal.Runbook().DeletesCluster {
 		deleted = p.takes(spec.StepDelete, Node{})
 	}
 	return n.Member.IsRKE1Custom() && !n.Member.NoCleanUp && !p.Skips.Dead(n) && (p.Removing || n.Attempts.Delete || deleted && !cancelled)

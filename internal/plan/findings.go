@@ -26,8 +26,8 @@ type Findings struct {
 	Lose      []string
 	// Format1 is set while a preflight of v0.1.0 is replayed.
 	Format1 bool
-	// Gate is set for a preflight before an apply, when the cluster may not exist yet.
-	Gate bool
+	// BeforeApply is set for a preflight before an apply, when the cluster may not exist yet.
+	BeforeApply bool
 
 	Source     facts.Finding[facts.Source]
 	Rancher    facts.Finding[facts.Rancher]
@@ -75,5 +75,5 @@ func (f Findings) AsksKubernetes() bool {
 // TriesTerraform reports whether preflight makes a trial destroy plan. A gate needs no targets.
 func (f Findings) TriesTerraform() bool {
 	t := f.Spec.Terraform
-	return t != nil && !f.Skips.Step(spec.StepDestroy) && (!f.Gate || t.All || len(t.Targets) > 0)
+	return t != nil && !f.Skips.Step(spec.StepDestroy) && (!f.BeforeApply || t.All || len(t.Targets) > 0)
 }

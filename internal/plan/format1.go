@@ -36,7 +36,7 @@ func (p Plan) amendNodesFormat1(s spec.Spec) ([]Node, error) {
 	for _, listed := range Listed(s) {
 		found := x.find([]string{listed.Access.Address}, []string{listed.Access.Endpoint()})
 		// Where only some nodes go, the list has the others too.
-		if !p.Goal.ClusterGoes() && (len(found) != 1 || listed.Listed.Name != "" && !nodes[found[0]].HasName(listed.Listed.Name)) {
+		if !p.Goal.Runbook().TakesEveryNode && (len(found) != 1 || listed.Listed.Name != "" && !nodes[found[0]].HasName(listed.Listed.Name)) {
 			continue
 		}
 		if len(found) != 1 {

@@ -72,12 +72,12 @@ func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
 func (p Plan) moment(h spec.Hook) spec.Step {
 	hooked := p.HookChanges(h)
 	switch {
-	case p.Goal.ClusterGoes() && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
+	case p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
 		return spec.StepRelease
 	case len(hooked) > 0:
 		return spec.StepDestroy
 	// A spec with no nodes has one thing to run a hook for: the cluster itself.
-	case len(p.Nodes) == 0 && (h.RunsOnNode() || !p.Goal.ClusterGoes()):
+	case len(p.Nodes) == 0 && (h.RunsOnNode() || !p.Goal.Runbook().DeletesCluster):
 		return ""
 	case h.Before == spec.BeforeDrain:
 		return spec.StepCordon

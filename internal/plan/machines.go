@@ -111,7 +111,7 @@ func (p Plan) checkNeeded() []spec.Problem {
 	if others := lists.Filter(p.Unmatched, memberOf(p.Terraform.Needed)); len(others) > 0 && len(p.Nodes) > 0 {
 		problems = append(problems, spec.Problem{Code: spec.CodeTerraformOverreach,
 			Message: "something that stays depends on these machines, which are no node's: " + few(others),
-			Fix:     "add each to terraform.keep to spare it, or name it in terraform.targets, in place of `all`, to destroy it"})
+			Fix:     "add each to terraform.keep, or name it in terraform.targets, in place of `all`, to destroy it"})
 	}
 	staying, known := notCoveredBy(p.Terraform.Needed, p.Destroys()), p.Terraform.MachineAddresses()
 	var held []string
@@ -124,7 +124,7 @@ func (p Plan) checkNeeded() []spec.Problem {
 	if len(held) > 0 {
 		problems = append(problems, spec.Problem{Code: spec.CodeTerraformTargets,
 			Message: "something that stays depends on these resources of nodes, which Sundown does not know as machines: " + few(held),
-			Fix:     "name each machine itself, under its node's resources and in terraform.targets; or add it to terraform.keep to spare it"})
+			Fix:     "name each machine itself, under its node's resources and in terraform.targets; or add it to terraform.keep"})
 	}
 	return problems
 }

@@ -32,11 +32,11 @@ func (p Plan) Keeping(addresses []string) Plan {
 
 // asksFor returns a test of whether a terraform section targets a change, directly or through its owner.
 func (p Plan) asksFor(t *spec.Terraform) func(facts.Change) bool {
-	if t == nil || p.Goal == Apply {
+	if t == nil || p.Goal.Runbook().AppliesConfiguration {
 		return func(facts.Change) bool { return t != nil }
 	}
 	scope := address.Scope{All: t.All, Targets: parsed(t.Targets...), Keep: parsed(t.Keep...)}
-	if p.Goal == RemoveNode {
+	if p.Goal.Runbook().NamesNodes {
 		scope = address.MachineScope(parsed(Machines(p.Nodes)...), scope.Keep)
 	}
 	return func(c facts.Change) bool {

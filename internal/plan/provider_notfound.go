@@ -41,7 +41,7 @@ const fixProviderView = "check the region, account, project and credentials that
 
 // AcceptAbsence returns the reasons not to drop the objects from the state. With none, the plan says what was taken on trust.
 func (p *Plan) AcceptAbsence(a Absence) []spec.Problem {
-	rancherAgrees := p.Goal.ClusterGoes() && p.Spec.Rancher != nil && (p.Removing || p.Cluster.ID == "")
+	rancherAgrees := p.Goal.Runbook().DeletesCluster && p.Spec.Rancher != nil && (p.Removing || p.Cluster.ID == "")
 	changes := lists.Filter(a.Changes, func(c facts.Change) bool {
 		return !c.InCluster && (!rancherAgrees || facts.ProviderOf(c.Address) != "rancher2")
 	})

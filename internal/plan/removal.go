@@ -47,7 +47,7 @@ func (n RemovedNode) node() Node { return Node{Name: n.Name, Access: facts.Acces
 func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
 	r := Removal{Goal: p.Goal, Endpoint: p.Endpoint, Cluster: p.Cluster, KubernetesUID: p.KubernetesUID, Lineage: p.Terraform.Lineage}
 	if p.Spec.Rancher != nil {
-		r.Rancher, r.Deleted = *p.Spec.Rancher, p.Goal.ClusterGoes() && done(spec.StepDelete, "")
+		r.Rancher, r.Deleted = *p.Spec.Rancher, p.Goal.Runbook().DeletesCluster && done(spec.StepDelete, "")
 	}
 	if p.Spec.Kubernetes != nil {
 		r.Kubernetes = *p.Spec.Kubernetes
@@ -89,7 +89,7 @@ func (f Findings) tornDown(p Plan) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		now := f.Kubernetes.Facts
 		same := now.Endpoint != facts.Endpoint{} && now.Endpoint == r.Endpoint || now.Absent && *f.Spec.Kubernetes == r.Kubernetes
-		return same && r.Goal.ClusterGoes() && len(r.Nodes) > 0 && len(f.hostsLeft(p, r)) == 0
+		return same && r.Goal.Runbook().TakesEveryNode && len(r.Nodes) > 0 && len(f.hostsLeft(p, r)) == 0
 	})
 }
 

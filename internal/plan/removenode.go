@@ -10,6 +10,11 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func removeNodeRunbook() Runbook {
+	return Runbook{Command: "remove-node", NothingToDo: "nothing is left of what was named", NodesLeave: true, NamesNodes: true,
+		order: tableOrder, decide: Findings.decideRemoval, missing: Findings.missingForRemoval}
+}
+
 // decideRemoval plans taking the named nodes out of a cluster that stays.
 func (f Findings) decideRemoval() (Plan, []spec.Problem) {
 	p := f.Draft()

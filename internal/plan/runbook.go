@@ -18,11 +18,17 @@ const (
 	Apply      Goal = "Apply"
 )
 
-// ClusterGoes tells a run that takes the whole cluster from one that takes nodes out of a cluster that stays.
-func (g Goal) ClusterGoes() bool { return g == Teardown }
-
-// Runbook is all that one kind of run decides differently from another. Each has a file of its own.
+// Runbook is all that one kind of run does differently from another, beside the steps that the table gives it. Each
+// stands at the top of its own file. Code that the kinds share asks the runbook, and never which kind it is.
 type Runbook struct {
+	// Command starts it. NothingToDo says why a run of it has no steps, if that is not because the cluster is gone.
+	Command, NothingToDo string
+	// TakesEveryNode is set where each member of the cluster is removed, and so must be accounted for.
+	TakesEveryNode bool
+	// DeletesCluster is set where the cluster itself goes, with the machines that Rancher owns and all that it made outside itself.
+	DeletesCluster bool
+	// NodesLeave is set where the cluster stays. Its pods move to other nodes, and must not lose their volumes.
+	NodesLeave bool
 	// NamesNodes is set where the request names the nodes. Their machines then take the place of the spec's targets.
 	NamesNodes bool
 	// AppliesConfiguration is set where Terraform makes an ordinary plan, and not a destroy plan.
@@ -40,11 +46,11 @@ type Runbook struct {
 func (g Goal) Runbook() Runbook {
 	switch g {
 	case RemoveNode:
-		return Runbook{NamesNodes: true, order: tableOrder, decide: Findings.decideRemoval, missing: Findings.missingForRemoval}
+		return removeNodeRunbook()
 	case Apply:
-		return Runbook{AppliesConfiguration: true, order: tableOrder, decide: Findings.decideApply, missing: Findings.missingForApply}
+		return applyRunbook()
 	}
-	return Runbook{order: teardownOrder, decide: Findings.decideTeardown, missing: Findings.missingForTeardown}
+	return teardownRunbook()
 }
 
 func tableOrder(spec.Spec) []Step { return Steps }
@@ -57,7 +63,7 @@ func CheckRequest(goal Goal, s spec.Spec, request spec.Request) error {
 	// Going ahead would take the whole cluster from someone who meant a node.
 	case !runbook.NamesNodes && len(request.Nodes) > 0:
 		return fault.BadInput(string(goal)+" takes no nodes", "to remove single nodes, use RemoveNode")
-	case !goal.ClusterGoes() && (request.Template != "" || request.Expired):
+	case !runbook.DeletesCluster && (request.Template != "" || request.Expired):
 		return fault.BadInput("only a Teardown depends on an expiry", "leave out template and expired")
 	case runbook.AppliesConfiguration && s.Terraform == nil:
 		return fault.BadInput("the spec has no terraform section", "add one, with the dir of the root module")

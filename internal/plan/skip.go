@@ -48,7 +48,7 @@ func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == p
 // Affect reports whether s, which grew from earlier, changes how the step is taken.
 func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 	added := s.Steps[len(earlier.Steps):]
-	perNode := !slices.ContainsFunc(Steps, func(row Step) bool { return row.Name == step && row.runsTerraform() })
+	perNode := !slices.ContainsFunc(Steps, func(row Step) bool { return row.Name == step && row.RunsTerraform() })
 	return perNode && len(s.DeadNodes) > len(earlier.DeadNodes) || slices.ContainsFunc(added, func(s Skip) bool { return s.covers(step) })
 }
 
@@ -87,7 +87,7 @@ func parseSkip(goal Goal, s spec.Spec, text string) (Skip, error) {
 		err = fault.BadInput(fmt.Sprintf("%q is not a step that this command can skip", name),
 			fmt.Sprintf("leave it out, or skip a hook by its name, or one of: %s", few(lists.Map(Skippable(goal), func(s spec.Step) string { return string(s) }))))
 	case perNode && step.Scope == Once:
-		err = fault.BadInput(name+" is not done node by node", "write --skip "+name+"; to spare one machine, add it to terraform.keep")
+		err = fault.BadInput(name+" is not done node by node", "write --skip "+name+"; to keep one machine, add it to terraform.keep")
 	// An empty shell variable must not turn one node's skip into everyone's.
 	case perNode && node == "":
 		err = fault.BadInput(fmt.Sprintf("--skip %q names no node", text), "write "+name+":NODE for one node, or "+name+" for all")

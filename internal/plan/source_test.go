@@ -46,7 +46,7 @@ func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 		p, problems := plan.Decide(f)
 		assert.Empty(t, problems)
 		assert.Empty(t, p.Steps)
-		f.Gate = true
+		f.BeforeApply = true
 		_, problems = plan.Decide(f)
 		require.Len(t, problems, 1)
 		assert.Equal(t, code, problems[0].Code)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -31,7 +32,8 @@ type Step struct {
 	skipsNode func(Plan, Node) string
 }
 
-func (s Step) runsTerraform() bool {
+// RunsTerraform reports whether the step changes anything with Terraform.
+func (s Step) RunsTerraform() bool {
 	return s.Activity == "DestroyResources" || s.Activity == "ApplyChanges"
 }
 
@@ -100,15 +102,13 @@ func (g Goal) Step(name spec.Step) (Step, bool) {
 	return Step{}, false
 }
 
-// parentOf returns the step that this one is part of, or else the step itself.
-func parentOf(name spec.Step) spec.Step {
-	for i := range Steps {
-		if Steps[i].Name == name {
-			return cmp.Or(Steps[i].PartOf, name)
-		}
-	}
-	return name
+// StepNamed returns the first row of this name, whatever run it is for, or else the zero Step.
+func StepNamed(name spec.Step) Step {
+	return lists.Find(Steps, func(s Step) bool { return s.Name == name })
 }
+
+// parentOf returns the step that this one is part of, or else the step itself.
+func parentOf(name spec.Step) spec.Step { return cmp.Or(StepNamed(name).PartOf, name) }
 
 // steps returns the steps that have something to work on, with the hooks before
 // them. A skipped step is among them, so that the report records the skip.
@@ -141,7 +141,7 @@ func hasResourcesInCluster(_ Findings, p Plan) bool {
 }
 
 func canDrain(f Findings, p Plan) bool {
-	return f.AsksKubernetes() && (f.Goal.ClusterGoes() || hasMembers(f, p))
+	return f.AsksKubernetes() && (slices.Contains(wholeCluster, f.Goal) || hasMembers(f, p))
 }
 
 // A skipped destroy has made no plan, and is listed all the same.

@@ -9,6 +9,11 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func teardownRunbook() Runbook {
+	return Runbook{Command: "destroy", TakesEveryNode: true, DeletesCluster: true,
+		order: teardownOrder, decide: Findings.decideTeardown, missing: Findings.missingForTeardown}
+}
+
 // teardownOrder puts the delete before the cordon if the spec asks for that.
 func teardownOrder(s spec.Spec) []Step {
 	steps := lists.Filter(Steps, func(step Step) bool { return slices.Contains(step.Runs, Teardown) })
@@ -24,8 +29,8 @@ func teardownOrder(s spec.Spec) []Step {
 
 // decideTeardown plans taking the whole cluster apart.
 func (f Findings) decideTeardown() (Plan, []spec.Problem) {
-	if f.Gate {
-		return f.decideGate()
+	if f.BeforeApply {
+		return f.decideBeforeApply()
 	}
 	nodes, memberProblems := f.matchMembers()
 	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
@@ -48,10 +53,10 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 	)
 }
 
-// decideGate decides whether an apply may go ahead on these hosts. The cluster may not
+// decideBeforeApply decides whether an apply may go ahead on these hosts. The cluster may not
 // exist yet, or be live and about to gain and lose nodes; every host must answer.
-func (f Findings) decideGate() (Plan, []spec.Problem) {
-	f.Gate, f.Live = false, true
+func (f Findings) decideBeforeApply() (Plan, []spec.Problem) {
+	f.BeforeApply, f.Live = false, true
 	if f.Kubernetes.Facts.Absent {
 		f.Spec.Kubernetes, f.Kubernetes = nil, facts.Finding[facts.Kubernetes]{}
 	}
@@ -87,7 +92,7 @@ func (f Findings) checkOrder(p Plan) []spec.Problem {
 }
 
 func (f Findings) missingForTeardown(p Plan) []facts.Missing {
-	if f.Gate {
+	if f.BeforeApply {
 		return nil
 	}
 	own := lists.Filter(p.Nodes, func(n Node) bool { return !n.Member.Owned })
@@ -104,5 +109,5 @@ func (f Findings) missingForTeardown(p Plan) []facts.Missing {
 }
 
 func (p Plan) deletesFirst() bool {
-	return p.Goal.ClusterGoes() && p.Spec.Order == spec.OrderDeleteFirst
+	return p.Goal.Runbook().DeletesCluster && p.Spec.Order == spec.OrderDeleteFirst
 }

@@ -98,7 +98,7 @@ func kubeconfigsBeside(c *source.Cluster) []string {
 		usual = []string{rkeKubeconfig(c.Path)}
 	case c.Format == source.RKEState:
 		usual = []string{rkeKubeconfig(stem + ".yml"), rkeKubeconfig(stem + ".yaml")}
-	case c.Survey.Address == "":
+	case c.InState.Address == "":
 		if c.Format == source.TerraformFolder {
 			dir = c.Path
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 var drafter = Drafter{
-	Sources:      &source.Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, SurveyFolder: terraform.SurveyFolder, PlanRKE: terraform.PlanRKE},
+	Sources:      &source.Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, ReadFolder: terraform.ReadFolder, PlanRKE: terraform.PlanRKE},
 	ReadSettings: terraform.ReadSettings,
 	MachinesOf:   plan.MachinesOf,
 }
@@ -42,17 +42,17 @@ func useTerraform(t *testing.T) {
 }
 
 // clusterIn returns what a state says of one cluster, and the addresses of that cluster's machines.
-func clusterIn(t *testing.T, text, resource string) (state.Survey, []string) {
+func clusterIn(t *testing.T, text, resource string) (state.Cluster, []string) {
 	t.Helper()
 	c, err := drafter.Sources.Read(t.Context(), facts.Origin{Path: samples.Save(t, "a.tfstate", text), Resource: resource})
 	require.NoError(t, err)
-	return c.Survey, drafter.MachinesOf(c.Listed(), c.Survey.Members, c.Survey.Machines)
+	return c.InState, drafter.MachinesOf(c.Listed(), c.InState.Members, c.InState.Machines)
 }
 
 func targetsOf(t *testing.T, text, resource string) state.Targets {
 	t.Helper()
-	survey, own := clusterIn(t, text, resource)
-	return survey.Targets(own)
+	cluster, own := clusterIn(t, text, resource)
+	return cluster.Targets(own)
 }
 
 // drafted drafts a spec in dir, and reads back its spec, which must work as it is.

@@ -23,7 +23,7 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 			return err
 		}
 	}
-	v := c.Survey
+	v := c.InState
 	if v.Address == "" && len(v.Machines) == 0 {
 		return fault.New(spec.CodeSource, "check the folder and its workspace; before the first apply, `sundown preflight --from FOLDER` needs no spec",
 			"the state of %s holds no cluster, and no machine of a known type", folder.Dir)
@@ -53,7 +53,7 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 	return nil
 }
 
-func rancherOf(v state.Survey, settings state.Settings, dir string) rancherCluster {
+func rancherOf(v state.Cluster, settings state.Settings, dir string) rancherCluster {
 	var s rancherCluster
 	if config, err := clientcmd.Load([]byte(v.RancherKubeconfig)); err == nil {
 		// With an authorized cluster endpoint, the current context may bypass Rancher.
@@ -95,7 +95,7 @@ func candidates(names []string) string {
 }
 
 // targets lists what to destroy, given the addresses of the cluster's own machines.
-func (w *writer) targets(v state.Survey, own []string) {
+func (w *writer) targets(v state.Cluster, own []string) {
 	const key = "terraform.targets"
 	if v.Address == "" {
 		w.todo(key, "the machines that are this cluster's nodes; remove the # before each of them below")

@@ -25,7 +25,7 @@ import (
 // Reader reads sources. Its functions are those of package terraform, which it needs for a Terraform folder.
 type Reader struct {
 	IsRoot, UsesOpenTofu func(dir string) bool
-	SurveyFolder         func(ctx context.Context, cfg spec.Terraform, resource string) (state.Survey, error)
+	ReadFolder           func(ctx context.Context, cfg spec.Terraform, resource string) (state.Cluster, error)
 	PlanRKE              func(ctx context.Context, cfg spec.Terraform, resource string) (*tfjson.Plan, error)
 
 	// cache saves a thousand logins from pulling the state a thousand times. It holds a *secrets for each cacheKey, in memory only.
@@ -43,8 +43,8 @@ type Cluster struct {
 	Notes []string
 	// Kubeconfig is the text of the kubeconfig that the source holds or is.
 	Kubeconfig string
-	// Survey is set for a Terraform folder or state.
-	Survey state.Survey
+	// InState is set for a Terraform folder or state.
+	InState state.Cluster
 
 	nodes []node
 	// unknown names the argument that hides even the number of nodes until an apply.

@@ -16,7 +16,7 @@ import (
 	"github.com/sundown/sundown/test/lab/samples"
 )
 
-var reader = &Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, SurveyFolder: terraform.SurveyFolder, PlanRKE: terraform.PlanRKE}
+var reader = &Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, ReadFolder: terraform.ReadFolder, PlanRKE: terraform.PlanRKE}
 
 func sample(t *testing.T, name string) string {
 	t.Helper()

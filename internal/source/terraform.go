@@ -67,25 +67,25 @@ func (r *Reader) readFolder(ctx context.Context, origin facts.Origin) (*Cluster,
 			return fromPlan(p, origin.Resource)
 		}
 	}
-	survey, err := r.SurveyFolder(ctx, r.Folder(origin), origin.Resource)
+	cluster, err := r.ReadFolder(ctx, r.Folder(origin), origin.Resource)
 	if err != nil {
 		return nil, err
 	}
-	return fromSurvey(survey)
+	return fromState(cluster)
 }
 
 func readState(f file, resource string) (*Cluster, error) {
-	survey, err := state.SurveyState(f.text, resource)
+	cluster, err := state.ReadCluster(f.text, resource)
 	if errors.Is(err, state.ErrNotState) {
 		return nil, problem("name the Terraform folder instead, or save its state with `terraform state pull`", "%s: %v", f.jsonErrorPlace(), err)
 	} else if err != nil {
 		return nil, err
 	}
-	return fromSurvey(survey)
+	return fromState(cluster)
 }
 
-// fromSurvey takes the best list of nodes that the state has.
-func fromSurvey(v state.Survey) (c *Cluster, err error) {
+// fromState takes the best list of nodes that the state has.
+func fromState(v state.Cluster) (c *Cluster, err error) {
 	c = &Cluster{}
 	switch {
 	case v.RKE.Address != "":
@@ -105,7 +105,7 @@ func fromSurvey(v state.Survey) (c *Cluster, err error) {
 	default:
 		c.nodes = lists.Map(v.Machines, machineNode)
 	}
-	c.Survey, c.Name = v, cmp.Or(v.Name, c.Name)
+	c.InState, c.Name = v, cmp.Or(v.Name, c.Name)
 	c.Kubeconfig = cmp.Or(v.RKE.Text("kube_config_yaml"), v.RancherKubeconfig)
 	return c, nil
 }

@@ -35,7 +35,7 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, ch
 		tracker.Note(tracker.statuses())
 		result, err := destroy(ctx, tf, sel, job, tracker)
 		tracker.Note(tracker.statuses())
-		result.Spared = state.NoLongerSelected(job, sel)
+		result.Kept = state.NoLongerSelected(job, sel)
 		return result, err
 	})
 }

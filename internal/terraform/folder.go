@@ -12,14 +12,14 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// SurveyFolder reads one cluster from the state of a root module, in whatever backend.
-func SurveyFolder(ctx context.Context, cfg spec.Terraform, resource string) (v state.Survey, err error) {
+// ReadFolder reads one cluster from the state of a root module, in whatever backend.
+func ReadFolder(ctx context.Context, cfg spec.Terraform, resource string) (v state.Cluster, err error) {
 	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
 	if err != nil {
-		return state.Survey{}, err
+		return state.Cluster{}, err
 	}
 	err = tf.Open(ctx, cli.ReadOnly, func(st *state.State) (err error) {
-		v, err = st.Survey(resource)
+		v, err = st.Cluster(resource)
 		return err
 	})
 	return v, err

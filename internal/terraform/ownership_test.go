@@ -112,7 +112,7 @@ func TestAnOlderApprovalDoesNotTakeWhatIsNowKept(t *testing.T) {
 			result := f.destroy(found)
 
 			f.lost(before, c.goes...)
-			after := plan.Plan{Terraform: found}.Keeping(result.Spared)
+			after := plan.Plan{Terraform: found}.Keeping(result.Kept)
 			assert.ElementsMatch(t, c.goes, after.Destroys())
 			assert.Equal(t, c.spared, after.Terraform.Kept)
 		})

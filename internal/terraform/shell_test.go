@@ -66,7 +66,7 @@ func TestAnOptionThatCannotBeHonouredIsRefusedByName(t *testing.T) {
 	} {
 		for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_destroy"} {
 			t.Setenv(name, option)
-			_, err := SurveyFolder(t.Context(), f.cfg, "")
+			_, err := ReadFolder(t.Context(), f.cfg, "")
 			for _, p := range []spec.Problem{f.refusal(spec.CodeTerraformConfig), f.failure(found, spec.CodeTerraformConfig), problemIn(t, err, spec.CodeTerraformConfig)} {
 				assert.Contains(t, p.Message, name)
 				assert.Contains(t, p.Message, named)
@@ -111,7 +111,7 @@ func TestATerragruntFolderIsRefusedByName(t *testing.T) {
 
 	require.NoError(t, os.Remove(f.path("main.tf")))
 	assert.True(t, config.IsRoot(f.cfg.Dir))
-	_, err := SurveyFolder(t.Context(), f.cfg, "")
+	_, err := ReadFolder(t.Context(), f.cfg, "")
 	assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "Terragrunt")
 }
 

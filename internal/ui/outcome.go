@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -57,12 +58,8 @@ func (p *page) closingLine(r spec.Report) string {
 	switch {
 	case len(r.Phases) == 0 && len(r.NotChecked) > 0:
 		return warn("Nothing was found to do.") + " That does not show that " + name + " is gone."
-	case len(r.Phases) == 0 && r.Workflow == "Apply":
-		return good("Nothing to do:") + " Terraform has no changes."
-	case len(r.Phases) == 0 && r.Workflow == "RemoveNode":
-		return good("Nothing to do:") + " nothing is left of what was named" + exceptKept(r.Terraform) + "."
 	case len(r.Phases) == 0:
-		return good("Nothing to do:") + " nothing is left of " + name + exceptKept(r.Terraform) + "."
+		return good("Nothing to do:") + " " + cmp.Or(runbookOf(r).NothingToDo, "nothing is left of "+name) + exceptKept(r.Terraform) + "."
 	case r.Status == spec.StatusPlanned:
 		return good("Preflight passed.") + " Nothing was changed."
 	}

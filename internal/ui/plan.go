@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -60,7 +62,7 @@ func (p *page) step(r spec.Report, step spec.Step) {
 	case spec.StepApply:
 		p.apply(r.Terraform)
 	case spec.StepDelete:
-		if r.Workflow != "Teardown" {
+		if runbookOf(r).NodesLeave {
 			p.printf("\n%s", bold("Delete "+prose.Count(len(r.Nodes), "node")+" from the cluster"))
 			p.skips(r, step)
 			return
@@ -75,7 +77,7 @@ func (p *page) step(r spec.Report, step spec.Step) {
 		if i := slices.IndexFunc(r.Hooks, func(h spec.Hook) bool { return h.Name == string(step) }); i >= 0 {
 			p.hook(r.Hooks[i])
 		} else {
-			p.printf("\n%s", bold("Take the step "+line(string(step))))
+			p.printf("\n%s", bold(cmp.Or(plan.StepNamed(step).Title, "Take the step "+line(string(step)))))
 		}
 		p.skips(r, step)
 	}

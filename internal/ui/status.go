@@ -3,10 +3,10 @@ package ui
 import (
 	"io"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
@@ -51,16 +51,13 @@ var purgeName = regexp.MustCompile(`^purge-.*-[0-9a-f]{8}$`)
 
 // CommandOf names the command that starts this kind of run.
 func CommandOf(r spec.Report) string {
-	switch {
-	case r.Workflow == "RemoveNode":
-		return "remove-node"
-	case r.Workflow == "Apply":
-		return "apply"
-	case purgeName.MatchString(r.Name):
+	if runbookOf(r).TakesEveryNode && purgeName.MatchString(r.Name) {
 		return "purge"
 	}
-	return "destroy"
+	return runbookOf(r).Command
 }
+
+func runbookOf(r spec.Report) plan.Runbook { return plan.Goal(r.Workflow).Runbook() }
 
 // Stopping says which step an interrupted command is waiting for.
 func Stopping(r spec.Report) string {
@@ -69,7 +66,7 @@ func Stopping(r spec.Report) string {
 	if step != "" {
 		text = "Stopping the step " + string(step) + "."
 	}
-	if slices.Contains([]spec.Step{spec.StepRelease, spec.StepCreate, spec.StepApply, spec.StepDestroy}, step) {
+	if plan.StepNamed(step).RunsTerraform() {
 		text += " Terraform is given time to save its state."
 	}
 	return text + " Press Ctrl-C again to quit at once."

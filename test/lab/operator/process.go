@@ -51,7 +51,7 @@ func (p *Process) Await(text string) {
 // Until waits for something that the process is to bring about, and fails at once if it ends first.
 func (p *Process) Until(what string, happened func() bool) {
 	p.T.Helper()
-	Eventually(p.T, what, func() bool {
+	eventually(p.T, p.patience, what, func() bool {
 		alive := p.Running()
 		ok := happened()
 		require.True(p.T, ok || alive, "the process ended before %s", what)
@@ -91,7 +91,12 @@ func (o *output) String() string {
 // Eventually polls on the test's own goroutine, where the lab's helpers may fail it.
 func Eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !happened(); time.Sleep(50 * time.Millisecond) {
+	eventually(t, Patience, what, happened)
+}
+
+func eventually(t testing.TB, timeout time.Duration, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(timeout); !happened(); time.Sleep(50 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "waited in vain for %s", what)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func TestWhatTheDestroyStepSparesIsReportedAsKept(t *testing.T) {
 	w := newWorld(t, 2)
 	w.answers["DestroyResources"] = func(context.Context, asked) (any, error) {
-		return facts.TerraformResult{Destroyed: 1, Spared: []string{vm(1)}}, nil
+		return facts.TerraformResult{Destroyed: 1, Kept: []string{vm(1)}}, nil
 	}
 	report := w.run(Teardown, yes)
 	assert.Equal(t, []string{vm(0)}, report.Terraform.Destroy)

@@ -10,8 +10,8 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 )
 
-// Survey is what a state says of one cluster. It holds secrets.
-type Survey struct {
+// Cluster is what a state says of one cluster. It holds secrets.
+type Cluster struct {
 	// Address is that of the cluster's resource. It is empty in a state that has only machines.
 	Address string
 	Name    string
@@ -33,27 +33,27 @@ type Survey struct {
 	ofOtherCluster map[*Instance]bool
 }
 
-// ErrNotState is SurveyState's error for a file that it cannot read.
+// ErrNotState is ReadCluster's error for a file that it cannot read.
 var ErrNotState = errors.New("this is not a whole Terraform state of version 4")
 
-// SurveyState reads a state file. Where it holds several clusters, resource must name one.
-func SurveyState(raw []byte, resource string) (Survey, error) {
+// ReadCluster reads a state file. Where it holds several clusters, resource must name one.
+func ReadCluster(raw []byte, resource string) (Cluster, error) {
 	st, err := Parse(raw)
 	if err != nil {
-		return Survey{}, ErrNotState
+		return Cluster{}, ErrNotState
 	}
-	return st.Survey(resource)
+	return st.Cluster(resource)
 }
 
-// Survey reads one cluster. Where the state has several, resource must name one.
-func (s *State) Survey(resource string) (Survey, error) {
+// Cluster reads one cluster. Where the state has several, resource must name one.
+func (s *State) Cluster(resource string) (Cluster, error) {
 	own, err := chooseCluster(s.clusterGroups(), resource, func(group []*Instance) []string {
 		return lists.Map(group, func(o *Instance) string { return o.Address })
 	})
 	if err != nil {
-		return Survey{}, err
+		return Cluster{}, err
 	}
-	v := Survey{state: s, own: own, Machines: Machines(s.Instances, s.DataSources)}
+	v := Cluster{state: s, own: own, Machines: Machines(s.Instances, s.DataSources)}
 	for _, o := range slices.Backward(own) {
 		v.add(o)
 	}
@@ -68,7 +68,7 @@ func (s *State) Survey(resource string) (Survey, error) {
 	return v, nil
 }
 
-func (v *Survey) add(o *Instance) {
+func (v *Cluster) add(o *Instance) {
 	v.Address = o.Address
 	if name := o.Attributes.First("name", "cluster_name"); name != "" && name != "local" { // RKE's default says nothing
 		v.Name = name
@@ -121,7 +121,7 @@ type Targets struct {
 }
 
 // Targets chooses the targets that destroy the cluster and the machines at these addresses.
-func (v Survey) Targets(machines []string) Targets {
+func (v Cluster) Targets(machines []string) Targets {
 	all := v.state.Instances
 	own := slices.Clone(v.own)
 	for _, m := range machines {
@@ -155,7 +155,7 @@ func (v Survey) Targets(machines []string) Targets {
 }
 
 // MachineResources returns the resources that hold machines, for a person to choose from.
-func (v Survey) MachineResources() []string {
+func (v Cluster) MachineResources() []string {
 	return lists.Distinct(lists.Map(lists.Filter(v.state.Instances, (*Instance).IsMachine), (*Instance).Resource)...)
 }
 
