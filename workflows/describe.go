@@ -75,13 +75,26 @@ func (r *run) advice() string {
 // title says what a step does in this run.
 func (r *run) title(name spec.Step) string {
 	step, _ := r.plan.Step(name)
+	title := escapeMarkdown(cmp.Or(step.Title, string(name)))
+	if step.Scope == plan.EachNode && !name.IsHook() {
+		title += " " + few(plan.NodeNames(r.plan.NodesFor(name)))
+	}
+	// Whoever approves in Temporal's UI may read nothing else.
 	switch {
 	case name == spec.StepPreflight:
 		return "Check every node and system"
-	case step.Scope == plan.EachNode && !name.IsHook():
-		return step.Title + " " + few(plan.NodeNames(r.plan.NodesFor(name)))
+	case name == spec.StepDelete && step.Scope == plan.Once:
+		return title + " (" + escapeMarkdown(r.plan.Cluster.ID) + ")"
+	case name == spec.StepDestroy:
+		return title + " (" + few(r.plan.Destroys()) + ")"
+	case name == spec.StepPurge:
+		items := 0
+		for _, n := range r.plan.NodesFor(name) {
+			items += n.Scan.Facts.Remove.Total
+		}
+		return fmt.Sprintf("%s (%d to remove)", title, items)
 	}
-	return escapeMarkdown(cmp.Or(step.Title, string(name)))
+	return title
 }
 
 // stepStatus sums up a step over all nodes.

@@ -70,7 +70,7 @@ func TestAPlanThatGrewWaitsForAnotherApproval(t *testing.T) {
 
 	waiting := run.Wait().Exits(4).Report()
 	require.Equal(t, spec.StatusWaiting, waiting.Status)
-	assert.True(t, strings.HasSuffix(waiting.Problems[0].Message, ": delete "+late), waiting.Problems[0].Message)
+	assert.True(t, strings.HasSuffix(waiting.Problems[0].Message, ": Terraform's configuration, in which code, a variable or a file has changed, delete "+late), waiting.Problems[0].Message)
 	w.Run("destroy", "--yes").Exits(4)
 	assert.True(t, w.Hosts[0].Up())
 	assert.Contains(t, w.Machines.Addresses(), late)
