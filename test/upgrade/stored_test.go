@@ -1,7 +1,7 @@
 package upgrade_test
 
 import (
-	"encoding/binary"
+	"database/sql"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
 
 	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
@@ -43,10 +44,13 @@ func restoreRun(t *testing.T, r release, name string, status spec.Status) *site 
 func TestAFinishedRunKeepsItsReport(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r release) {
 		s := restoreRun(t, r, "finished", spec.StatusDone)
-		// SQLite keeps user_version at this place in its header. A higher format shuts the old release out.
-		header, err := os.ReadFile(filepath.Join(s.Home, "home/clusters", lab.ClusterName, "temporal.db"))
+		// The old release reads the format in this way, and a higher one than its own shuts it out.
+		db, err := sql.Open("sqlite", "file:"+filepath.Join(s.Home, "home/clusters", lab.ClusterName, "temporal.db")+"?mode=ro")
 		require.NoError(t, err)
-		assert.EqualValues(t, 2, binary.BigEndian.Uint32(header[60:]))
+		defer db.Close()
+		var format int
+		require.NoError(t, db.QueryRow("PRAGMA user_version").Scan(&format))
+		assert.Equal(t, 2, format)
 	})
 }
 
