@@ -54,6 +54,8 @@ type Host struct {
 	RancherServer string `json:"rancherServer,omitempty"`
 	Remove        Items  `json:"remove,omitzero"`
 	Keep          Items  `json:"keep,omitzero"`
+	// DockerUnusable says why Docker could not be used, on a host that showed no need of it.
+	DockerUnusable spec.Code `json:"dockerUnusable,omitempty"`
 	// Data is nil for a host that v0.1.0 scanned.
 	Data *HostData `json:"data,omitempty"`
 	// Notes warn of SSH certificates that expire within the hour.
@@ -77,6 +79,8 @@ type Layout struct {
 	OldCAs CAs `json:"oldCAs,omitempty"`
 	// SharedRuntime is set when a distribution's own containerd holds containers that are no pods.
 	SharedRuntime bool `json:"sharedRuntime,omitempty"`
+	// Docker is set when the cluster has containers in Docker, or is configured to.
+	Docker bool `json:"docker,omitempty"`
 }
 
 // Setting is a folder or socket that a host has moved from its usual place.

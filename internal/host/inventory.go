@@ -4,7 +4,6 @@ import (
 	_ "embed" // for the scripts
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sundown/sundown/internal/host/cri"
@@ -14,8 +13,6 @@ import (
 )
 
 var (
-	//go:embed system.sh
-	systemFunctions string
 	//go:embed common.sh
 	commonFunctions string
 	//go:embed inventory.sh
@@ -28,20 +25,13 @@ var (
 	removeFunctions string
 )
 
-// scanScript describes the system and then, in the same session, takes the inventory.
-func scanScript(s distro.Settings, needsRoot, forDisplay bool) string {
-	return remote.Script(systemFunctions,
-		slices.Concat([]string{"describe_system", rancherState}, distro.OpenRCServices, distro.RootHints()),
-		append([]string{"run_inventory", inventoryScript(s, forDisplay), strconv.FormatBool(needsRoot), strconv.FormatBool(forDisplay)}, distro.RootHints()...))
-}
-
-// inventoryScript asks about everything in package distro's tables.
-func inventoryScript(s distro.Settings, sizes bool) string {
+// inventoryScript asks about everything in package distro's tables. Root makes the further calls too.
+func inventoryScript(s distro.Settings, sizes bool, further ...remote.Call) string {
 	calls := []remote.Call{{"mounts"}, {"links"}, {"read_files", "/etc", "fstab"}}
 	for _, p := range pathsToList(s) {
 		calls = append(calls, remote.Call{"list_path", p})
 	}
-	for _, c := range rootCalls(s) {
+	for _, c := range append(rootCalls(s), further...) {
 		calls = append(calls, append(remote.Call{"if_root"}, c...))
 	}
 	if sizes {
@@ -50,7 +40,7 @@ func inventoryScript(s distro.Settings, sizes bool) string {
 			calls = append(calls, remote.Call{"measure", path.Dir(k.Path), path.Base(k.Path)})
 		}
 	}
-	return remote.Script(commonFunctions+inventoryFunctions+fileFunctions+networkFunctions+cri.InventoryFunctions, calls...)
+	return remote.Script(systemFunctions+commonFunctions+inventoryFunctions+fileFunctions+networkFunctions+cri.InventoryFunctions, calls...)
 }
 
 // toolCalls add the distributions' own ctr, ipset and iptables to the end of PATH.
