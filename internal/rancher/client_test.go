@@ -102,7 +102,7 @@ func TestEachWayOfNotGettingInHasItsOwnCause(t *testing.T) {
 			w.answerWith(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 		}, spec.CodeRancherUnreachable, "cannot reach Rancher"},
 		"overloaded":   {func(w *world) { w.FailNext(50, fakerancher.BadGateway) }, spec.CodeRancherUnreachable, "answered 502"},
-		"wrong token":  {func(w *world) { w.config.TokenFile = file(w.t, "token-a:0ld") }, spec.CodeRancherDenied, "wrong, expired or disabled"},
+		"wrong token":  {func(w *world) { w.config.TokenFile = file(w.t, "token-a:0ld") }, spec.CodeRancherDenied, "wrong, expired, disabled"},
 		"scoped token": {func(w *world) { w.config.TokenFile = file(w.t, w.ScopedToken) }, spec.CodeRancherDenied, "scoped to one cluster"},
 		"no rights":    {func(w *world) { w.SetFaults(fakerancher.Faults{Forbidden: true}) }, spec.CodeRancherDenied, "lacks a right"},
 		"token echoed": {func(w *world) {

@@ -204,3 +204,53 @@ func TestAnotherUIDUnderTheSameIDIsRefused(t *testing.T) {
 		assert.Empty(t, w.Writes())
 	})
 }
+
+// ownsNoOtherMachine makes the token an owner's, whose right to machines ends with the last one of staging.
+func (w *world) ownsNoOtherMachine() {
+	w.production.Update(func(s *fakerancher.Spec) { s.Nodes = nil })
+	w.SetFaults(fakerancher.Faults{ForbiddenWhenGone: true})
+}
+
+func TestAnOwnerSeesTheDeleteEndAlthoughItsRightToMachinesEndsToo(t *testing.T) {
+	w := newWorld(t, fakerancher.CustomV2)
+	w.ownsNoOtherMachine()
+	w.config.Timeout = 1
+	require.NoError(t, w.delete(ignore))
+	assert.Equal(t, fakerancher.Gone, w.staging.State())
+	assert.NoError(t, w.client().CheckUnprotected(t.Context(), identity(w.staging)))
+}
+
+func TestAnOwnerDeletesAClusterThatHasNoMachines(t *testing.T) {
+	w := newWorld(t, fakerancher.CustomV2)
+	w.ownsNoOtherMachine()
+	w.staging.Update(func(s *fakerancher.Spec) { s.Nodes = nil })
+	found, err := w.inspect()
+	require.NoError(t, err)
+	assert.Equal(t, identity(w.staging), found.Cluster)
+}
+
+func TestARecordWhoseTypeIsNotServedIsNotTakenForAbsent(t *testing.T) {
+	w := newWorld(t, fakerancher.CustomV2)
+	w.staging.Update(func(s *fakerancher.Spec) { s.ProvisioningAnnotations = map[string]string{"sundown/protect": "true"} })
+	w.SetFaults(fakerancher.Faults{NoV1Types: true})
+	w.problem(w.client().CheckUnprotected(t.Context(), identity(w.staging)), spec.CodeRancherUnreachable)
+	w.problem(w.ask(), spec.CodeRancherUnreachable)
+	assert.Empty(t, w.Writes())
+}
+
+func TestAnEmpty404FromSomethingElseIsNotGone(t *testing.T) {
+	w := newWorld(t, fakerancher.CustomV2)
+	w.ownsNoOtherMachine()
+	require.NoError(t, w.ask())
+	w.Intercept(func(rancher http.Handler) http.Handler {
+		return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.URL.Path, "/v1/") {
+				out.WriteHeader(http.StatusNotFound)
+				return
+			}
+			rancher.ServeHTTP(out, r)
+		})
+	})
+	w.config.Timeout = 1
+	w.problem(w.client().AwaitGone(t.Context(), identity(w.staging), ignore), spec.CodeRancherRemoving)
+}

@@ -29,7 +29,9 @@ type world struct {
 	*fakerancher.Server
 	t       *testing.T
 	staging *fakerancher.Cluster
-	config  spec.Rancher
+	// production is one of the two.
+	production *fakerancher.Cluster
+	config     spec.Rancher
 }
 
 func newWorld(t *testing.T, kind fakerancher.Kind) *world {
@@ -48,7 +50,7 @@ func newWorld(t *testing.T, kind fakerancher.Kind) *world {
 		assert.Equal(t, fakerancher.Active, server.Local().State())
 		assert.NoError(t, server.Close())
 	})
-	return &world{Server: server, t: t, staging: staging, config: spec.Rancher{
+	return &world{Server: server, t: t, staging: staging, production: bystander, config: spec.Rancher{
 		URL: server.URL, Cluster: "staging", Timeout: spec.Duration(time.Minute),
 		TokenFile: file(t, server.Token), CAFile: file(t, string(server.CA)),
 	}}

@@ -58,6 +58,13 @@ func (c *Client) fetchRecords(ctx context.Context, id facts.ClusterID) (found re
 		return found, hidden, false, err
 	}
 	p, alsoHidden, err := fetch[provisioning](ctx, c, pathOf(provisioningPath, id.Provisioning))
+	if noSuchType(err) {
+		// A cluster that is not going yet must not be judged by one record: the other may protect it.
+		if m := found.management; m != nil && !m.removing() {
+			return found, hidden, false, explainListError(err, false)
+		}
+		return found, hidden, false, nil
+	}
 	// A provisioning record has the cluster's name, which a newer cluster may have taken.
 	if nameReused = p != nil && p.Status.ClusterName != id.ID; !nameReused {
 		found.provisioning = p

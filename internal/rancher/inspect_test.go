@@ -1,6 +1,7 @@
 package rancher_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,13 +47,15 @@ func TestInspectSaysWhatRancherItselfRemoves(t *testing.T) {
 		owned bool
 		note  string
 	}{
-		"custom":          {fakerancher.Custom, false, "flush iptables, on node-1, node-2"},
-		"node driver":     {fakerancher.NodeDriver, true, "delete the machines that it created: node-1, node-2"},
-		"custom v2":       {fakerancher.CustomV2, false, "leave RKE2 or K3s running on them: node-1, node-2"},
-		"machine pools":   {fakerancher.MachinePools, true, "delete the machines that it created: node-1, node-2"},
-		"imported":        {fakerancher.Imported, false, "only its own agents"},
-		"hosted":          {fakerancher.Hosted, true, "delete it there with all its machines"},
-		"hosted imported": {fakerancher.HostedImported, false, "only its own agents"},
+		"custom":             {fakerancher.Custom, false, "flush iptables, on node-1, node-2"},
+		"node driver":        {fakerancher.NodeDriver, true, "delete the machines that it created: node-1, node-2"},
+		"custom v2":          {fakerancher.CustomV2, false, "leave RKE2 or K3s running on them: node-1, node-2"},
+		"machine pools":      {fakerancher.MachinePools, true, "delete the machines that it created: node-1, node-2"},
+		"Elemental":          {fakerancher.ElementalPools, true, "to their provider (elemental.cattle.io), which deletes or resets them: node-1, node-2"},
+		"a provider's pools": {fakerancher.ProviderPools, true, "to their provider (infrastructure.cluster.x-k8s.io)"},
+		"imported":           {fakerancher.Imported, false, "only its own agents"},
+		"hosted":             {fakerancher.Hosted, true, "delete it there with all its machines"},
+		"hosted imported":    {fakerancher.HostedImported, false, "only its own agents"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found, err := newWorld(t, c.kind).inspect()
@@ -131,4 +134,35 @@ func TestAClusterIsFoundByItsLastRecord(t *testing.T) {
 		require.NoError(t, w.client().Delete(t.Context(), found.Cluster))
 		w.problem(w.client().AwaitGone(t.Context(), found.Cluster, ignore), spec.CodeRancherRemoving)
 	})
+}
+
+func TestAClusterThatClusterAPIWouldRebuildIsRefused(t *testing.T) {
+	w := newWorld(t, fakerancher.Turtles)
+	_, err := w.inspect()
+	assert.Contains(t, w.problem(err, spec.CodeNodeInPool).Fix, "kubectl -n capi-clusters delete clusters.cluster.x-k8s.io staging")
+
+	found, err := w.client().Inspect(t.Context(), false)
+	require.NoError(t, err)
+	require.Len(t, found.Members, 2)
+	assert.True(t, found.Members[0].Owned, "a node that left would be replaced")
+}
+
+func TestTheCAOfRanchersOwnClusterIsDemandedOnlyOfATokenThatMayReadIt(t *testing.T) {
+	w := newWorld(t, fakerancher.Custom)
+	w.Local().Update(func(s *fakerancher.Spec) { s.CA = certificate("local") })
+	w.config.Cluster = "mistyped"
+	found, err := w.inspect()
+	require.NoError(t, err)
+	assert.Equal(t, facts.ParseCAs(certificate("local")), found.ServerCAs)
+
+	w.config.Cluster = "staging"
+	for _, faults := range []fakerancher.Faults{{ForbiddenWhenGone: true}, {LocalAPI: http.StatusForbidden}} {
+		w.SetFaults(faults)
+		found, err = w.inspect()
+		require.NoError(t, err)
+		assert.Empty(t, found.ServerCAs)
+	}
+	w.SetFaults(fakerancher.Faults{LocalAPI: http.StatusServiceUnavailable})
+	_, err = w.inspect()
+	w.problem(err, spec.CodeRancherUnreachable)
 }

@@ -15,6 +15,8 @@ const (
 	unknown kind = iota
 	rke1
 	builtByV2
+	// builtByClusterAPI is imported by Rancher Turtles. Deleting it in Rancher undoes only the import.
+	builtByClusterAPI
 	imported
 	hosted
 )
@@ -27,6 +29,9 @@ func (r records) kind() kind {
 	}
 	if m == nil {
 		return unknown
+	}
+	if m.Labels.Owner != "" {
+		return builtByClusterAPI
 	}
 	if cloud := cmp.Or(m.EKSConfig, m.AKSConfig, m.GKEConfig); cloud != nil {
 		if cloud.Imported {
@@ -45,7 +50,7 @@ func (r records) kind() kind {
 }
 
 // notes says what Rancher itself will remove when the cluster is deleted.
-func notes(r records, members []facts.Member) []string {
+func notes(r records, members []facts.Member, providers []string) []string {
 	var notes, owned, others []string
 	for _, m := range members {
 		if m.Owned {
@@ -61,6 +66,11 @@ func notes(r records, members []facts.Member) []string {
 	switch {
 	case kind == hosted:
 		return append(notes, "Rancher created this cluster at a cloud provider, and will delete it there with all its machines")
+	case kind == builtByClusterAPI:
+		return notes
+	case len(providers) > 0:
+		notes = append(notes, fmt.Sprintf("Rancher will hand the machines of its pools back to their provider (%s), which deletes or resets them: %s",
+			few(providers), few(owned)))
 	case len(owned) > 0:
 		notes = append(notes, "Rancher will delete the machines that it created: "+few(owned))
 	case r.hasMachinePools():

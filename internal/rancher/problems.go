@@ -54,12 +54,14 @@ func (c *Client) explainStatus(answer *statusError) spec.Problem {
 	case answer.redirect != "":
 		return misconfigured(fmt.Sprintf("%s redirects to %s, and the token is not sent on", c.server, answer.redirect),
 			"set rancher.url to an address at which Rancher's API answers directly, with no login page in front")
-	case answer.status == http.StatusUnauthorized && strings.Contains(answer.message, "clusterID does not match"):
-		return denied("the token in "+c.tokenSource+" is scoped to one cluster, so it cannot manage clusters", newToken(c.tokenSource))
 	case answer.status == http.StatusUnauthorized:
-		return denied(fmt.Sprintf("the token in %s is wrong, expired or disabled: %s", c.tokenSource, answer), newToken(c.tokenSource))
+		// Rancher gives the same answer for each of these.
+		return denied(fmt.Sprintf("the token in %s is wrong, expired, disabled or scoped to one cluster: %s", c.tokenSource, answer), newToken(c.tokenSource))
 	case answer.status == http.StatusForbidden:
 		return denied(fmt.Sprintf("the token in %s lacks a right: %s", c.tokenSource, answer), useOwner)
+	case answer.noSuchType:
+		return denied(fmt.Sprintf("the token in %s has no right to a type, or Rancher has not loaded it yet: %s", c.tokenSource, answer),
+			useOwner+"; if Rancher has just started, run the same command again")
 	case answer.fromRancher:
 		return denied(fmt.Sprintf("the Rancher server refused: %s", answer), "fix what Rancher names, then run the same command again")
 	default:

@@ -50,10 +50,15 @@ type management struct {
 	TransitioningMessage string
 	Driver               string
 	Internal             bool
-	CACert               []byte // PEM, in base64 on the wire
+	CACert               []byte // PEM, in base64 on the wire; Rancher's own cluster has none
 	Annotations          struct {
 		annotations
 		Administrated string `json:"provisioning.cattle.io/administrated"`
+	}
+	// Labels name the Cluster API cluster behind one that Rancher Turtles imported.
+	Labels struct {
+		Owner          string `json:"cluster-api.cattle.io/capi-cluster-owner"`
+		OwnerNamespace string `json:"cluster-api.cattle.io/capi-cluster-owner-ns"`
 	}
 	EKSConfig, AKSConfig, GKEConfig *hosting
 }
@@ -165,7 +170,7 @@ type machine struct {
 	Spec     struct {
 		ClusterName       string
 		ProviderID        string
-		InfrastructureRef struct{ APIVersion, APIGroup string }
+		InfrastructureRef struct{ APIVersion, APIGroup, Kind string }
 	}
 	Status struct {
 		NodeRef   struct{ Name string }

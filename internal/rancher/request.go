@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,7 +32,9 @@ type statusError struct {
 	status  int
 	// fromRancher is false for the answer of something in front of it, such as an ingress.
 	fromRancher bool
-	message     string
+	// noSuchType is the v1 API's 404 for a type that the token has no right to, or that Rancher has not loaded yet.
+	noSuchType bool
+	message    string
 	// redirect is the scheme and host that a redirect leads to.
 	redirect string
 }
@@ -57,6 +60,11 @@ func isRancherStatus(err error, status int) bool {
 func notFound(err error) bool  { return isRancherStatus(err, http.StatusNotFound) }
 func forbidden(err error) bool { return isRancherStatus(err, http.StatusForbidden) }
 
+func noSuchType(err error) bool {
+	answer, ok := errors.AsType[*statusError](err)
+	return ok && answer.noSuchType
+}
+
 // send makes one request. Paths are always ours: a link in an answer is never followed.
 func (c *Client) send(ctx context.Context, method, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.server.String()+path, nil)
@@ -79,11 +87,15 @@ func (c *Client) send(ctx context.Context, method, path string) ([]byte, error) 
 
 func (c *Client) refusal(response *http.Response) *statusError {
 	var body struct{ Type, Message string }
-	_ = json.NewDecoder(io.LimitReader(response.Body, maxErrorSize)).Decode(&body) // a proxy may answer HTML
+	empty := errors.Is(json.NewDecoder(io.LimitReader(response.Body, maxErrorSize)).Decode(&body), io.EOF) // a proxy may answer HTML
+	// That answer has no body, so only a header tells it from an ingress's.
+	noSuchType := empty && response.StatusCode == http.StatusNotFound && response.Header.Get("X-Api-Cattle-Auth") != "" &&
+		strings.HasPrefix(response.Request.URL.Path, "/v1/")
 	refusal := &statusError{
 		request:     response.Request.Method + " " + response.Request.URL.Path,
 		status:      response.StatusCode,
-		fromRancher: body.Type == "error",
+		fromRancher: body.Type == "error" || noSuchType,
+		noSuchType:  noSuchType,
 		message:     c.quote(body.Message),
 	}
 	if to, err := response.Location(); err == nil {
@@ -118,11 +130,12 @@ func isTransient(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 }
 
-// fetch returns nil for a record that answers 404 or, with hidden set, 403.
+// fetch returns nil for a record that answers 404 or, with hidden set, 403. That its whole type is unknown says
+// nothing of the record, and stays an error.
 func fetch[T record](ctx context.Context, c *Client, path string) (found *T, hidden bool, err error) {
 	found, err = get[T](ctx, c, path)
 	switch {
-	case notFound(err) || forbidden(err):
+	case notFound(err) && !noSuchType(err) || forbidden(err):
 		return nil, forbidden(err), nil
 	case err == nil && (*found).key() == "":
 		return nil, false, errNotRancher

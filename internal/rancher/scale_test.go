@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -36,6 +37,9 @@ func (w *world) countRecords() (total, most *atomic.Int64) {
 	total, most = new(atomic.Int64), new(atomic.Int64)
 	proxy := w.proxy()
 	proxy.ModifyResponse = func(r *http.Response) error {
+		if strings.HasPrefix(r.Request.URL.Path, "/k8s/") {
+			return nil
+		}
 		body, err := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		var page struct{ Data []struct{} }

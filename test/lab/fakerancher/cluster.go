@@ -29,10 +29,18 @@ const (
 	Hosted
 	// HostedImported is an EKS cluster that was created elsewhere.
 	HostedImported
+	// ElementalPools is RKE2 on hosts that a pool took from Elemental's inventory.
+	ElementalPools
+	// ProviderPools is RKE2 on machines that a pool had a Cluster API provider create.
+	ProviderPools
+	// Turtles is a cluster that Cluster API built, and that Rancher Turtles imported.
+	Turtles
 	local
 )
 
-func (k Kind) v2() bool { return k == CustomV2 || k == MachinePools }
+func (k Kind) v2() bool { return k == CustomV2 || k.hasPools() }
+
+func (k Kind) hasPools() bool { return k == MachinePools || k == ElementalPools || k == ProviderPools }
 
 // Spec describes a cluster. Only Name is needed.
 type Spec struct {

@@ -20,7 +20,7 @@ type Faults struct {
 	// ForbiddenByID answers 403 for a single cluster, although lists still show it.
 	ForbiddenByID bool
 	// ForbiddenWhenGone makes the token that of a cluster's owner: it cannot see
-	// "local", and gets 403 instead of 404 for a cluster that is gone.
+	// "local", and gets 403 instead of 404 for a cluster that is gone. It has a right to machines only while there is one.
 	ForbiddenWhenGone bool
 	// Withdrawn hides every cluster from lists and answers 403 for it, although it exists.
 	Withdrawn bool
@@ -29,8 +29,10 @@ type Faults struct {
 
 	// KubeconfigFails answers 500 to generateKubeconfig.
 	KubeconfigFails bool
-	// NoV1Types answers 404 under /v1, as while a server is loading its schemas.
+	// NoV1Types answers an empty 404 under /v1, as while a server is loading its schemas.
 	NoV1Types bool
+	// LocalAPI is the status with which the API server of Rancher's own cluster fails.
+	LocalAPI int
 	// IgnoreFilters lists everything whatever the filter, as a misspelt one always does.
 	IgnoreFilters bool
 	// PageSize cuts lists into pages of at most this many items.

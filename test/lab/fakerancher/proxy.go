@@ -1,6 +1,7 @@
 package fakerancher
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httputil"
 
@@ -61,4 +62,17 @@ func (s *Server) reverseProxy(config *rest.Config) (http.Handler, error) {
 			r.Out.Header.Del("Authorization")
 		},
 	}, err
+}
+
+// localCA is all that is served of the API server of Rancher's own cluster. Its errors are those of Kubernetes.
+func (s *Server) localCA(r *http.Request) answer {
+	if status := s.faults.LocalAPI; status != 0 || s.faults.ForbiddenWhenGone {
+		status = cmp.Or(status, http.StatusForbidden)
+		return answer{status, object{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": status, "message": http.StatusText(status)}}
+	}
+	return ok(object{
+		"kind": "ConfigMap", "apiVersion": "v1",
+		"metadata": object{"namespace": r.PathValue("namespace"), "name": "kube-root-ca.crt"},
+		"data":     object{"ca.crt": string(s.clusters[0].spec.CA)},
+	})
 }

@@ -29,6 +29,7 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /ping", func(w http.ResponseWriter, _ *http.Request) { ok("pong").write(w) })
 	mux.HandleFunc("/k8s/clusters/{id}/", s.proxy)
 	mux.Handle("/", s.serve("/v3", func(*http.Request) answer { return refuse(http.StatusNotFound) }))
+	mux.Handle("GET /k8s/clusters/local/api/v1/namespaces/{namespace}/configmaps/kube-root-ca.crt", s.serve("/v1", s.localCA))
 	for pattern, e := range s.v3() {
 		mux.Handle(pattern, s.serve("/v3", e))
 	}
@@ -46,8 +47,16 @@ func (s *Server) serve(root string, e endpoint) http.HandlerFunc {
 		s.settle()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		w.Header().Set("X-Api-Schemas", s.URL+root+"/schemas")
-		s.dispatch(r, e).write(w)
+		// What fails in front of Rancher has none of its headers, and an unknown type never reaches the writer that adds the second.
+		if len(s.failures) == 0 || !s.failures[0].HTML {
+			_, refused := s.authenticate(r)
+			w.Header().Set("X-Api-Cattle-Auth", strconv.FormatBool(!refused))
+		}
+		reply := s.dispatch(r, e)
+		if _, isText := reply.body.(string); !isText {
+			w.Header().Set("X-Api-Schemas", s.URL+root+"/schemas")
+		}
+		reply.write(w)
 	}
 }
 
@@ -74,12 +83,8 @@ func (s *Server) authenticate(r *http.Request) (refusal answer, refused bool) {
 	if name, secret, basic := r.BasicAuth(); basic {
 		token = name + ":" + secret
 	}
-	message := "Unauthorized 401: must authenticate"
-	if token == s.ScopedToken {
-		message = "Unauthorized 401: clusterID does not match: must authenticate"
-	}
-	// Unlike in every other error, status is a string.
-	refusal = answer{http.StatusUnauthorized, object{"type": "error", "status": "401", "message": message}}
+	// Unlike in every other error, status is a string. Why a token was turned down is never said.
+	refusal = answer{http.StatusUnauthorized, object{"type": "error", "status": "401", "message": "Unauthorized 401: must authenticate"}}
 	return refusal, token != s.Token || s.faults.Unauthorized
 }
 

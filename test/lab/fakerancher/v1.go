@@ -26,16 +26,29 @@ func (s *Server) v1(root string) map[string]endpoint {
 		get + provisioningClusters + "/{namespace}/{id}":    s.one(Provisioning, provisioning),
 		remove + provisioningClusters + "/{namespace}/{id}": s.one(Provisioning, provisioning),
 		get + managementClusters + "/{id}":                  s.one(Management, (*Cluster).management),
-		get + machines + "/{namespace}":                     s.list(Machines, (*Cluster).machines),
-		get + machines + "/{namespace}/{id}":                s.getMachine,
-		remove + machines + "/{namespace}/{id}":             s.deleteMachine,
+		get + machines + "/{namespace}":                     s.whenMachinesAreAllowed(s.list(Machines, (*Cluster).machines)),
+		get + machines + "/{namespace}/{id}":                s.whenMachinesAreAllowed(s.getMachine),
+		remove + machines + "/{namespace}/{id}":             s.whenMachinesAreAllowed(s.deleteMachine),
+	}
+}
+
+// unknownType is the answer for a type that is not among the user's schemas, which hold only those that it has a right to.
+var unknownType = answer{http.StatusNotFound, ""}
+
+// whenMachinesAreAllowed follows an owner's role, which names each machine, and so has no rule for the type once there is none.
+func (s *Server) whenMachinesAreAllowed(e endpoint) endpoint {
+	return func(r *http.Request) answer {
+		if s.faults.ForbiddenWhenGone && !slices.ContainsFunc(s.visible(Machines), func(c *Cluster) bool { return len(c.machines()) > 0 }) {
+			return unknownType
+		}
+		return e(r)
 	}
 }
 
 func (s *Server) whenTypesAreKnown(e endpoint) endpoint {
 	return func(r *http.Request) answer {
 		if s.faults.NoV1Types {
-			return refuse(http.StatusNotFound)
+			return unknownType
 		}
 		return e(r)
 	}
@@ -84,10 +97,10 @@ func (s *Server) provisioning(root string, c *Cluster) object {
 	namespace, name, _ := strings.Cut(c.Provisioning, "/")
 	metadata, spec := c.metadata(namespace, name, ProvisioningFinalizer), object{}
 	metadata["annotations"] = c.spec.ProvisioningAnnotations
-	switch c.spec.Kind {
-	case CustomV2:
+	switch {
+	case c.spec.Kind == CustomV2:
 		spec["rkeConfig"] = object{}
-	case MachinePools:
+	case c.spec.Kind.hasPools():
 		spec["rkeConfig"] = object{"machinePools": []object{{"name": "pool", "quantity": len(c.spec.Nodes)}}}
 	default:
 		metadata["annotations"] = object{"provisioning.cattle.io/management-cluster-display-name": c.spec.Name}
@@ -102,10 +115,12 @@ func (s *Server) provisioning(root string, c *Cluster) object {
 
 func (c *Cluster) machines() []object {
 	namespace, cluster, _ := strings.Cut(c.Provisioning, "/")
-	infrastructure := object{"apiVersion": "rke.cattle.io/v1", "kind": "CustomMachine"}
-	if c.spec.Kind == MachinePools {
-		infrastructure = object{"apiVersion": "rke-machine.cattle.io/v1", "kind": "Amazonec2Machine"}
-	}
+	infrastructure := map[Kind]object{
+		CustomV2:       {"apiVersion": "rke.cattle.io/v1", "kind": "CustomMachine"},
+		MachinePools:   {"apiVersion": "rke-machine.cattle.io/v1", "kind": "Amazonec2Machine"},
+		ElementalPools: {"apiVersion": "elemental.cattle.io/v1beta1", "kind": "MachineInventorySelector"},
+		ProviderPools:  {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AWSMachine"}, // as Cluster API's v1beta2 writes it
+	}[c.spec.Kind]
 	var items []object
 	for i, n := range c.spec.Nodes {
 		if n.state == Gone {

@@ -68,16 +68,24 @@ func (s *Server) cluster(c *Cluster) object {
 		"state": c.state(), "transitioning": "no", "transitioningMessage": "",
 		"driver": "imported", "internal": c.spec.Kind == local, "nodeCount": len(c.spec.Nodes),
 		"fleetWorkspaceName": path.Dir(c.Provisioning),
-		"caCert":             base64.StdEncoding.EncodeToString(c.spec.CA),
 		"links":              s.links(c, self),
 		"actions":            object{"generateKubeconfig": s.URL + self + "?action=generateKubeconfig"},
 	}
+	// An agent reports the CA, and Rancher's own cluster has none.
+	if c.spec.Kind != local {
+		o["caCert"] = base64.StdEncoding.EncodeToString(c.spec.CA)
+	}
 	switch c.spec.Kind {
+	case Turtles:
+		o["labels"] = object{
+			"cluster-api.cattle.io/capi-cluster-owner": c.spec.Name, "cluster-api.cattle.io/capi-cluster-owner-ns": "capi-clusters",
+			"cluster-api.cattle.io/owned": "",
+		}
 	case Custom, NodeDriver:
 		o["driver"] = "rancherKubernetesEngine"
 	case Hosted, HostedImported:
 		o["driver"], o["eksConfig"] = "EKS", object{"imported": c.spec.Kind == HostedImported}
-	case CustomV2, MachinePools:
+	case CustomV2, MachinePools, ElementalPools, ProviderPools:
 		annotations := object{"provisioning.cattle.io/administrated": "true"}
 		for key, value := range c.spec.Annotations {
 			annotations[key] = value
