@@ -23,7 +23,7 @@ func (r *run) nodeReports() []spec.NodeReport {
 		origin := n.Scan.Facts.Origin()
 		if origin != nil {
 			// Clusters restored from one snapshot share a CA, so the node must be listed too.
-			origin.Confirmed = n.Scan.Facts.CAs.Overlap(r.plan.CAs) && n.Member.Name != ""
+			origin.Confirmed = n.Scan.Facts.CAs.Match(r.plan.CAs) && n.Member.Name != ""
 		}
 		reports = append(reports, spec.NodeReport{
 			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: origin,

@@ -58,7 +58,7 @@ func (f Findings) Draft() Plan {
 		Endpoint:      f.Kubernetes.Facts.Endpoint,
 		CAs:           cas,
 		Nodes:         f.Nodes,
-		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && n.Scan.Facts.CAs.Overlap(cas) }),
+		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && f.sameCA(n.Scan.Facts.CAs, cas) }),
 		Planned:       f.Planned,
 		Pods:          f.Kubernetes.Facts.Pods,
 		Outside:       f.Kubernetes.Facts.Outside,

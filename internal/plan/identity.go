@@ -14,12 +14,12 @@ import (
 func (f Findings) checkCluster(uid string) []spec.Problem {
 	rancher, kube := f.Rancher.Facts, f.Kubernetes.Facts
 	var problems []spec.Problem
-	if kube.RunsRancher || kube.CAs.Overlap(rancher.ServerCAs) {
+	if kube.RunsRancher || f.sameCA(kube.CAs, rancher.ServerCAs) {
 		problems = append(problems, spec.Problem{Code: spec.CodeRancherServer,
 			Message: "this cluster runs the Rancher server",
 			Fix:     "check the kubeconfig and its context; Sundown never removes Rancher itself"})
 	}
-	if f.Spec.Kubernetes != nil && (kube.CAs.Contradict(rancher.CAs) || noMemberInCommon(kube.Members, rancher.Members)) {
+	if f.Spec.Kubernetes != nil && (f.otherCA(kube.CAs, rancher.CAs) || noMemberInCommon(kube.Members, rancher.Members)) {
 		problems = append(problems, spec.Problem{Code: spec.CodeMixedClusters,
 			Message: fmt.Sprintf("the kubeconfig leads to another cluster than Rancher's %s", rancher.Cluster.ID),
 			Fix:     "check kubernetes.kubeconfig, kubernetes.context and rancher.cluster"})
@@ -35,6 +35,17 @@ func (f Findings) checkCluster(uid string) []spec.Problem {
 	}
 	return problems
 }
+
+// sameCA reports whether two bundles are one cluster's. To v0.1.0, any certificate in common showed that.
+func (f Findings) sameCA(a, b facts.CAs) bool {
+	if f.Format1 {
+		return slices.ContainsFunc(a, memberOf(b))
+	}
+	return a.Match(b)
+}
+
+// otherCA reports whether two bundles are known, and not one cluster's.
+func (f Findings) otherCA(a, b facts.CAs) bool { return len(a) > 0 && len(b) > 0 && !f.sameCA(a, b) }
 
 // noMemberInCommon reports whether two lists of members have no node in common.
 func noMemberInCommon(a, b []facts.Member) bool {
@@ -61,18 +72,18 @@ func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: code, Message: message, Fix: fix})
 		}
 		// Clusters restored from one snapshot share a CA, so the node must be known too.
-		proven := host.CAs.Overlap(cas) && n.isMember()
+		proven := f.sameCA(host.CAs, cas) && n.isMember()
 		switch {
 		case host.RancherServer != "":
 			refuse(spec.CodeRancherServer, "this host runs the Rancher server: "+host.RancherServer,
 				"check the address; Sundown never purges Rancher itself")
-		case host.CAs.Overlap(f.Rancher.Facts.ServerCAs):
+		case f.sameCA(host.CAs, f.Rancher.Facts.ServerCAs):
 			refuse(spec.CodeRancherServer, "this host is a node of the cluster that Rancher runs in",
 				"check the address; Sundown never purges Rancher itself")
-		case host.CAs.Contradict(cas):
+		case f.otherCA(host.CAs, cas):
 			refuse(spec.CodeWrongCluster, fmt.Sprintf("%s belongs to another cluster: its CA is not this cluster's", n.Access.Address),
 				"check the address")
-		case len(cas) == 0 && host.CAs.Contradict(first.Scan.Facts.CAs):
+		case len(cas) == 0 && f.otherCA(host.CAs, first.Scan.Facts.CAs):
 			refuse(spec.CodeMixedClusters, fmt.Sprintf("this host and %s belong to different clusters: their CAs differ", first.Name),
 				"check the addresses, and purge one cluster's hosts at a time")
 		case host.APIAnswers && !proven && !f.Live && !f.clusterCheckFailed():
