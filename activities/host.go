@@ -7,7 +7,6 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host"
-	"github.com/sundown/sundown/spec"
 )
 
 // HostInput is one host, and nothing of the others.
@@ -16,6 +15,8 @@ type HostInput struct {
 	Access facts.Access `json:"access"`
 	// Pin is what preflight saw of the host. Before that, it holds only the scope.
 	Pin facts.Pin `json:"pin,omitzero"`
+	// Stays is set for a host that is only looked at.
+	Stays bool `json:"stays,omitempty"`
 	// Sample is how many items a result may name.
 	Sample int `json:"sample"`
 	// Unsure is what an earlier call may have removed without seeing it go.
@@ -25,6 +26,9 @@ type HostInput struct {
 // InspectHost proves that a host can be purged, and finds what is on it.
 func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Finding[facts.Host], error) {
 	return inspect(ctx, in.Node, func(ctx context.Context) (facts.Host, error) {
+		if in.Stays {
+			return host.InspectStaying(ctx, a.SSH.Remote(), in.Access)
+		}
 		return host.Inspect(ctx, a.SSH.Remote(), in.Access, in.Pin.Scope, in.Sample)
 	})
 }
@@ -32,8 +36,7 @@ func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Findi
 // AwaitHostReady is InspectHost for a machine that may still be starting, so its faults are retried.
 func (a *Activities) AwaitHostReady(ctx context.Context, in HostInput) error {
 	return withHeartbeatNoResult(ctx, in.Node, func(ctx context.Context, _ *heartbeat) error {
-		_, err := host.Inspect(ctx, a.SSH.Remote(), in.Access, spec.ScopeContainers, 0)
-		return err
+		return host.CheckReady(ctx, a.SSH.Remote(), in.Access)
 	})
 }
 

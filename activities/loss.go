@@ -82,7 +82,7 @@ func (a *Activities) bystandersOn(ctx context.Context, h ExposedHost) (facts.Ite
 	if h.Seen != nil {
 		return *h.Seen, nil
 	}
-	found, err := host.Inspect(ctx, a.SSH.Remote(), h.Access, spec.ScopeContainers, 0)
+	found, err := host.InspectStaying(ctx, a.SSH.Remote(), h.Access)
 	return found.Bystanders(), fault.About(h.Node, err)
 }
 

@@ -38,6 +38,8 @@ const (
 	CodeDockerAbsent    Code = "docker-absent"
 	CodeDockerReadOnly  Code = "docker-read-only"
 	CodeDockerVersion   Code = "docker-version"
+	CodeDockerElsewhere Code = "docker-elsewhere"
+	CodeShellRequired   Code = "shell-required"
 	CodeHostUnsupported Code = "host-unsupported"
 	CodeRootRequired    Code = "root-required"
 	CodeUnsafeFolder    Code = "unsafe-folder"

@@ -71,13 +71,13 @@ func (r *run) verifyHost(ctx workflow.Context, n plan.Node) error {
 // hostInput is for a host that stays, and so need not allow what a purge would.
 func hostInput(n plan.Node) activities.HostInput {
 	seen := n.Scan.Facts
-	return activities.HostInput{Node: n.Name, Access: n.Access, Pin: facts.Pin{ID: seen.ID, CAs: seen.CAs, Layout: seen.Layout}}
+	return activities.HostInput{Node: n.Name, Access: n.Access, Stays: true, Pin: facts.Pin{ID: seen.ID, CAs: seen.CAs, Layout: seen.Layout}}
 }
 
 // purgeInput is for a host that goes.
 func purgeInput(p plan.Plan, n plan.Node) activities.HostInput {
 	in := hostInput(n)
-	in.Pin.Scope, in.Sample = p.Spec.Purge.Scope, itemsPerNode(len(p.Nodes))
+	in.Stays, in.Pin.Scope, in.Sample = false, p.Spec.Purge.Scope, itemsPerNode(len(p.Nodes))
 	return in
 }
 

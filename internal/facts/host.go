@@ -75,6 +75,8 @@ func (h Host) Origin() *spec.Origin {
 type Layout struct {
 	Distributions []string  `json:"distributions,omitempty"`
 	Settings      []Setting `json:"settings,omitempty"`
+	// Configs are the configuration files that are not in their usual places.
+	Configs []Setting `json:"configs,omitempty"`
 	// OldCAs are in files that an earlier cluster left.
 	OldCAs CAs `json:"oldCAs,omitempty"`
 	// SharedRuntime is set when a distribution's own containerd holds containers that are no pods.

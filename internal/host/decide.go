@@ -38,11 +38,13 @@ func (f *scanResult) decide() *decision {
 	}
 	v.detectDistributions()
 	v.checkPrograms()
+	v.refuse(v.movedErr)
 	v.decideCAs()
 	v.decideServices()
 	v.decidePods()
 	v.decideNetwork()
 	v.decideFiles()
+	v.keepMovedConfigs()
 	slices.SortStableFunc(v.remove, func(a, b item) int { return cmp.Compare(a.rank, b.rank) })
 	if f.pin.Scope == spec.ScopeHost {
 		v.checkFolders()
@@ -59,7 +61,11 @@ func (f *scanResult) decide() *decision {
 
 func (v *decision) refuse(err error) { v.refusal = cmp.Or(v.refusal, err) }
 
-// detectDistributions also counts one that preflight saw, since a partial purge may have deleted its markers.
+// shows reports whether d's files are there, or were at preflight: a partial purge may have deleted them.
+func (f *scanResult) shows(d *distro.Distribution) bool {
+	return len(f.find(f.settings.Expand(d, d.Markers...)...)) > 0 || slices.Contains(f.pin.Layout.Distributions, d.Name)
+}
+
 func (v *decision) detectDistributions() {
 	for _, d := range distro.All {
 		var shown bool
@@ -71,7 +77,7 @@ func (v *decision) detectDistributions() {
 				return slices.ContainsFunc(t.chains, distro.KubeProxy.Chains.MatchString)
 			})
 		}
-		if shown || len(v.find(v.settings.Expand(d, d.Markers...)...)) > 0 || slices.Contains(v.pin.Layout.Distributions, d.Name) {
+		if shown || v.shows(d) {
 			v.present = append(v.present, d)
 		}
 	}
@@ -86,12 +92,30 @@ func (v *decision) expand(field func(*distro.Distribution) []string) (paths []st
 }
 
 // configsOf returns the files of d that were read.
-func (s inventory) configsOf(d *distro.Distribution) []string {
-	return slices.DeleteFunc(matching(s.Names("text"), d.Configs...), func(file string) bool {
+func (f *scanResult) configsOf(d *distro.Distribution) []string {
+	found := slices.DeleteFunc(matching(f.Names("text"), d.Configs...), func(file string) bool {
 		unit, ok := strings.CutPrefix(strings.TrimSuffix(file, ".env"), unitFolder)
 		unit, _, _ = strings.Cut(unit, ".d/")
-		return ok && d.OwnsUnits && !slices.Contains(s.unitsOf(d), unit)
+		return ok && d.OwnsUnits && !slices.Contains(f.unitsOf(d), unit)
 	})
+	for _, moved := range f.moved {
+		if moved.Distribution == d.Name {
+			found = append(found, matching(f.Names("text"), distro.ConfigPatterns(moved)...)...)
+		}
+	}
+	return found
+}
+
+// keepMovedConfigs reports the configuration that lies outside the folders that go. Someone chose to have it there.
+func (v *decision) keepMovedConfigs() {
+	decided := lists.Map(lists.Filter(slices.Concat(v.remove, v.keep), func(it item) bool { return it.Kind == spec.ItemPath }), func(it item) string { return it.Name })
+	for _, moved := range lists.Filter(v.moved, distro.IsOwnConfig) {
+		for _, file := range matching(v.Names("text"), distro.ConfigPatterns(moved)...) {
+			if !withinAny(file, decided) {
+				v.keep, decided = append(v.keep, keptItem(spec.ItemPath, file, moved.Distribution+"'s configuration, outside its own folders")), append(decided, file)
+			}
+		}
+	}
 }
 
 // active reports whether d runs, or would after a reboot.
@@ -130,19 +154,21 @@ func (v *decision) apiAddresses() []string {
 // hostFacts returns the part of the decision that the plan needs.
 func (v *decision) hostFacts(sample int) facts.Host {
 	host := facts.Host{
-		ID:            facts.HostID{HostKey: v.hostKey, MachineID: v.machineID},
-		Hostname:      v.hostname,
-		CAs:           v.currentCAs,
-		Server:        v.server(v.present...),
-		RancherServer: v.rancherServer(),
-		Layout:        facts.Layout{Settings: v.settings, SharedRuntime: v.sharedRuntime},
-		Remove:        summarise(v.remove, sample),
-		Keep:          summarise(v.keep, sample),
-		Data:          v.data(sample),
+		ID:             facts.HostID{HostKey: v.hostKey, MachineID: v.machineID},
+		Hostname:       v.hostname,
+		CAs:            v.currentCAs,
+		Server:         v.server(v.present...),
+		RancherServer:  v.rancherServer(),
+		Layout:         facts.Layout{Settings: v.settings, Configs: v.moved, SharedRuntime: v.sharedRuntime},
+		DockerUnusable: v.dockerUnusable,
+		Remove:         summarise(v.remove, sample),
+		Keep:           summarise(v.keep, sample),
+		Data:           v.data(sample),
 	}
 	for _, d := range v.present {
 		host.Layout.Distributions = append(host.Layout.Distributions, d.Name)
 	}
+	host.Layout.Docker = v.configuredForDocker || len(containersToRemove(v.containers)) > 0
 	host.Layout.OldCAs = lists.Filter(v.allCAs, func(ca string) bool { return !slices.Contains(v.currentCAs, ca) })
 	for _, ip := range append([]netip.Addr{v.reachedAt}, v.ips...) {
 		if ip.IsGlobalUnicast() && !slices.Contains(host.IPs, ip.String()) {

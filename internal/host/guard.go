@@ -10,6 +10,7 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/host/docker"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -93,21 +94,24 @@ func (f *scanResult) kubeletInDocker() bool {
 	return slices.ContainsFunc(f.containers, func(c docker.Container) bool { return c.Service() == "kubelet" && c.Running })
 }
 
-// checkPrograms refuses a host with a Kubernetes that the tables would not stop.
-func (v *decision) checkPrograms() {
-	for _, service := range distro.OpenRCServices {
-		if slices.Contains(v.paths, service) {
-			v.refuse(unsupported("the OpenRC service "+service+", and Sundown can only disable systemd's",
-				"stop it with rc-service, take it out with rc-update, and delete that file; Sundown can then remove the rest"))
+// checkForeign refuses, by name, a Kubernetes that Sundown does not purge.
+func (f *scanResult) checkForeign() error {
+	for _, other := range distro.Foreigners {
+		if found := slices.Concat(matching(f.paths, other.Markers...), matching(f.programs, other.Programs...)); len(found) > 0 {
+			return unsupported(fmt.Sprintf("%s (%.200s), which Sundown does not purge", other.Name, found[0]),
+				"check the address; if it is right, "+other.Removal+"; or leave the host as it is with --skip purge:NODE")
 		}
 	}
-	// If no other distribution is installed, the whole node may be running in a Docker that the scan did not reach.
-	if v.runsDocker && v.docker == nil && !slices.ContainsFunc(v.present, func(d *distro.Distribution) bool { return len(d.Units) > 0 }) {
-		v.refuse(spec.Problem{
-			Code:    spec.CodeDockerAbsent,
-			Message: "a dockerd runs on the host, but there is no socket at " + docker.DefaultSocket,
-			Fix:     "set the node's dockerSocket, for rootless Docker to /run/user/UID/docker.sock; or leave the host as it is with --skip purge:NODE",
-		})
+	return nil
+}
+
+// checkPrograms refuses a host with a Kubernetes that the tables would not stop.
+func (v *decision) checkPrograms() {
+	v.refuse(v.checkForeign())
+	has := func(patterns []string) bool { return len(matching(v.paths, patterns...)) > 0 }
+	if has(distro.KubeletUnits) && has(distro.KubeletJoined) && !has(distro.KubeadmTraces) && !slices.Contains(v.present, distro.Kubeadm) {
+		v.refuse(unsupported("a kubelet.service that kubeadm did not set up ("+matching(v.paths, distro.KubeletJoined...)[0]+")",
+			"check the address; if it is right, disable and delete that unit and remove its pods; or leave the host as it is with --skip purge:NODE"))
 	}
 	for _, program := range v.programs {
 		known := slices.ContainsFunc(v.present, func(d *distro.Distribution) bool { return v.root() && slices.Contains(d.Programs, program) })
@@ -129,6 +133,15 @@ func (v *decision) checkFolders() {
 	}
 	if lacking := v.Names("lacks"); len(lacking) > 0 {
 		v.refuse(unsupported("no "+strings.Join(lacking, ", ")+", which scope host needs", "install that, or use scope containers"))
+	}
+}
+
+func shellRequired(user string) error {
+	return spec.Problem{
+		Code:    spec.CodeShellRequired,
+		Message: fmt.Sprintf("user %s cannot run commands, so there is no telling what the host has outside Docker", user),
+		Fix: fmt.Sprintf("set ssh.user to an account with a shell, or on the host run `sudo usermod -s /bin/sh %s`; "+
+			"sshd's ForceCommand and MaxSessions, and a key's command option, also keep it from running any", prose.ShellWord(user)),
 	}
 }
 

@@ -77,20 +77,10 @@ func TestVirtualLinksDoNotIdentifyAHost(t *testing.T) {
 }
 
 func TestScriptsAreValidShell(t *testing.T) {
-	for _, script := range []string{scanScript(nil, true, true), inventoryScript(nil, true), removeFunctions + cri.RemoveFunctions} {
+	for _, script := range []string{(&scanResult{search: &dockerSearch{}}).scanScript(scanOptions{forDisplay: true}), inventoryScript(nil, true), removeFunctions + cri.RemoveFunctions} {
 		check := exec.Command("sh", "-n") // which only parses
 		check.Stdin = strings.NewReader(script)
 		output, err := check.CombinedOutput()
 		require.NoError(t, err, string(output))
 	}
-}
-
-func TestADockerThatWasNotAskedDoesNotPassAsClean(t *testing.T) {
-	running := parseSystem(remote.Records{"runs": {"dockerd": ""}})
-	assert.Equal(t, spec.CodeDockerAbsent, codeOf((&scanResult{system: running}).decide().refusal))
-	require.NoError(t, (&scanResult{system: running, docker: &docker.Client{}}).decide().refusal)
-
-	onContainerd := inventoried(remote.Records{}, "/etc/rancher/rke2")
-	onContainerd.system = running
-	require.NoError(t, onContainerd.decide().refusal)
 }

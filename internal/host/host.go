@@ -36,6 +36,22 @@ func whatNeedsRoot(p facts.Pin) string {
 // changes nothing there. It always logs in afresh, so that a corrected group
 // membership is seen, and leaves the connection for Purge and Verify.
 func Inspect(ctx context.Context, pool remote.Pool, access facts.Access, scope spec.Scope, sample int) (facts.Host, error) {
+	return inspect(ctx, pool, access, scanOptions{pin: facts.Pin{Scope: scope}}, sample)
+}
+
+// InspectStaying is Inspect for a host that is not to be purged. Like RKE, it can do with Docker alone.
+func InspectStaying(ctx context.Context, pool remote.Pool, access facts.Access) (facts.Host, error) {
+	return inspect(ctx, pool, access, scanOptions{stays: true}, 0)
+}
+
+// CheckReady is InspectStaying for a host that is about to join a cluster, whose Docker may therefore start on demand.
+func CheckReady(ctx context.Context, pool remote.Pool, access facts.Access) error {
+	_, err := inspect(ctx, pool, access, scanOptions{stays: true, approved: true}, 0)
+	return err
+}
+
+func inspect(ctx context.Context, pool remote.Pool, access facts.Access, options scanOptions, sample int) (facts.Host, error) {
+	options.socket, options.forDisplay, options.queries = access.DockerSocket, true, []dockerQuery{listVolumes, checkCanRemove}
 	var host facts.Host
 	err := pool.Fresh(ctx, access, func(ctx context.Context, conn remote.Conn) error {
 		ctx, cancel := context.WithCancel(ctx)
@@ -46,7 +62,7 @@ func Inspect(ctx context.Context, pool remote.Pool, access facts.Access, scope s
 			answers, err = apiAnswers(ctx, conn, apiAddress)
 			return err
 		})
-		v, err := scan(ctx, conn, scanOptions{socket: access.DockerSocket, pin: facts.Pin{Scope: scope}, forDisplay: true, queries: []dockerQuery{listVolumes, checkCanRemove}})
+		v, err := scan(ctx, conn, options)
 		if err != nil {
 			return err
 		}
@@ -99,7 +115,7 @@ func Verify(ctx context.Context, pool remote.Pool, access facts.Access, pin fact
 // returns what it printed, whatever its exit status. It may run twice.
 func ExecInRKE(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, name string, command []string) (stdout, stderr string, err error) {
 	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
-		found, err := scanPinned(ctx, conn, scanOptions{socket: access.DockerSocket, pin: pin})
+		found, err := scanPinned(ctx, conn, scanOptions{socket: access.DockerSocket, pin: pin, stays: true})
 		if err != nil {
 			return err
 		}
@@ -116,7 +132,7 @@ func ExecInRKE(ctx context.Context, pool remote.Pool, access facts.Access, pin f
 // RunScript runs a shell script on the pinned host, and returns its exit status.
 func RunScript(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, script string, output io.Writer) (status int, err error) {
 	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
-		answer, err := remote.Query(ctx, conn, remote.Script(systemFunctions, remote.Call{"describe_system", rancherState}))
+		answer, err := remote.Query(ctx, conn, identityScript())
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/host/docker"
 	"github.com/sundown/sundown/internal/remote"
@@ -28,18 +27,27 @@ type scanResult struct {
 	settings distro.Settings
 	// configErr is set if a file that may hold more could not be understood.
 	configErr error
+	// moved are the files that a distribution's configuration names, pinned or found now. movedErr is set if one cannot be read.
+	moved    distro.Settings
+	movedErr error
+	// configuredForDocker is set if that configuration makes Docker the kubelet's runtime.
+	configuredForDocker bool
 	// unmountSeconds is how long an unmount may take.
 	unmountSeconds string
 
 	hostKey   string
 	reachedAt netip.Addr
-	// docker is nil on a host that has none.
-	docker     *docker.Client
-	containers []docker.Container
-	volumes    map[string]docker.Volume
-	sizes      map[spec.Item]int64
+	// docker is nil on a host that has none, or can do without it. dockerUnusable then says which.
+	docker         *docker.Client
+	dockerUnusable spec.Code
+	containers     []docker.Container
+	volumes        map[string]docker.Volume
+	sizes          map[spec.Item]int64
 	// dockerCAs are those that Docker's containers show.
 	dockerCAs facts.CAs
+	// search is nil until root is asked about Dockers that the scan has no connection to, and stores is its answer.
+	search *dockerSearch
+	stores inventory
 
 	// currentCAs are those of the cluster that the host is joined to. If there is none, they are allCAs: those in any of its files.
 	currentCAs, allCAs facts.CAs
@@ -57,54 +65,84 @@ type scanOptions struct {
 	pin    facts.Pin
 	// forDisplay asks also for what is only shown: sizes, and what an ordinary account sees outside Docker.
 	forDisplay bool
-	queries    []dockerQuery
+	// stays is set for a host that is not to be purged, and so need not show all that is on it.
+	stays bool
+	// approved is set once a run may change the host, as a connection to a Docker that starts on demand does.
+	approved bool
+	queries  []dockerQuery
 }
 
-// scan queries the shell and Docker at the same time. With an error it still returns a decision, if the shell answered.
+func (o scanOptions) dockerSocket() string { return cmp.Or(o.socket, docker.DefaultSocket) }
+
+// expectsDocker reports whether it is known before the scan that the cluster runs on Docker, or is to.
+func (o scanOptions) expectsDocker() bool { return o.socket != "" || o.pin.Layout.Docker }
+
+// scan queries the shell and Docker. With an error it still returns a decision, if the shell answered.
 func scan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision, error) {
 	f := &scanResult{
-		hostKey: conn.Info().HostKey, reachedAt: conn.Info().IP, pin: options.pin, settings: options.pin.Layout.Settings,
+		hostKey: conn.Info().HostKey, reachedAt: conn.Info().IP, pin: options.pin, settings: options.pin.Layout.Settings, moved: options.pin.Layout.Configs,
 		unmountSeconds: strconv.Itoa(max(1, int(conn.Info().Timeout.Seconds()))),
+	}
+	if search, ok := conn.Cache().Load(searchKey{}); ok {
+		f.search = search.(*dockerSearch)
 	}
 	var shell errgroup.Group
 	shell.Go(func() error { return f.scanShell(ctx, conn, options) })
-	dockerErr := f.scanDocker(ctx, conn, cmp.Or(options.socket, docker.DefaultSocket), options.queries)
+	var dockerErr error
+	// Otherwise the shell has to show first that there is a Docker, and that connecting would not start it.
+	atOnce := options.approved && options.expectsDocker()
+	if atOnce {
+		dockerErr = f.scanDocker(ctx, conn, options.dockerSocket(), options.queries)
+	}
 	if err := shell.Wait(); err != nil {
 		return nil, err
 	}
-	if dockerErr == nil {
-		dockerErr = f.useFallbacks(ctx)
-	} else if fault.Is(dockerErr, spec.CodeDockerAbsent) && options.socket == "" {
-		f.docker, dockerErr = nil, nil
-	}
-	// The first scan learns of custom folders from the host's configuration, and has to list those too. Later they are pinned.
-	if asked := len(f.settings); f.readSettings() > asked && (f.root() || options.forDisplay) {
-		if err := f.scanShell(ctx, conn, options); err != nil {
-			return nil, err
+	if !atOnce {
+		if dockerErr = f.dockerObstacle(options.dockerSocket(), conn.Info().User); dockerErr == nil {
+			dockerErr = f.scanDocker(ctx, conn, options.dockerSocket(), options.queries)
 		}
+	}
+	if err := f.followSettings(ctx, conn, options); err != nil {
+		return nil, err
+	}
+	if dockerErr != nil {
+		dockerErr = f.excuseDocker(ctx, conn, options, dockerErr)
+	} else if dockerErr = f.useFallbacks(ctx); dockerErr == nil {
+		dockerErr = f.checkOtherDockers(ctx, conn, options)
 	}
 	v := f.decide()
 	if dockerErr == nil && f.rancherServer() != "" {
 		return v, nil // report the Rancher server, and not a problem with its embedded K3s
 	}
-	if rootErr := f.checkRoot(conn.Info().User); dockerErr != nil || rootErr != nil {
+	if accountErr := f.checkAccount(conn.Info().User, options); dockerErr != nil || accountErr != nil {
 		conn.Retire()
-		return v, cmp.Or(refuseRancherServer(f.rancherServer()), errors.Join(dockerErr, rootErr))
+		// More rights would not help with a Kubernetes that Sundown does not purge.
+		return v, cmp.Or(refuseRancherServer(f.rancherServer()), f.checkForeign(), errors.Join(dockerErr, accountErr))
 	}
 	return v, v.refusal
 }
 
 func (f *scanResult) scanShell(ctx context.Context, conn remote.Conn, options scanOptions) error {
-	answer, err := remote.Query(ctx, conn, scanScript(f.settings, whatNeedsRoot(f.pin) != "", options.forDisplay))
+	answer, err := remote.Query(ctx, conn, f.scanScript(options))
 	if err != nil {
 		return err
 	}
 	f.system, f.Records = parseSystem(answer), answer
-	// Where the processes cannot be seen, only its port shows a kubelet.
-	if !answer.Has("procfs", "") && remote.Probe(ctx, conn, "tcp", kubeletHealthz) == nil {
-		f.programs = append(f.programs, "kubelet")
-	}
 	return ctx.Err()
+}
+
+// followSettings scans again while the host's configuration names files and folders that were not asked about. Only a
+// first scan has to, since they are then pinned.
+func (f *scanResult) followSettings(ctx context.Context, conn remote.Conn, options scanOptions) error {
+	for {
+		settings, moved := len(f.settings), len(f.moved)
+		if known := f.readSettings(); known == settings && len(f.moved) == moved || !f.root() && !options.forDisplay {
+			return nil
+		}
+		if err := f.scanShell(ctx, conn, options); err != nil {
+			return err
+		}
+	}
 }
 
 // readSettings adds the settings in the host's configuration files, and returns how many are now known.
@@ -112,24 +150,55 @@ func (f *scanResult) readSettings() int {
 	f.settings = f.settings.With(rkePrefixes(f.containers)...)
 	for _, d := range distro.All {
 		for _, file := range f.configsOf(d) {
-			found, err := distro.ReadSettings(d, file, f.Records["text"][file])
+			text := f.Records["text"][file]
+			found, err := distro.ReadSettings(d, file, text)
 			f.settings, f.configErr = f.settings.With(found...), cmp.Or(f.configErr, err)
+			found, err = distro.MovedConfigs(d, file, text)
+			f.moved, f.movedErr = f.moved.With(found...), cmp.Or(f.movedErr, err)
+			// A unit's drop-in can outlast the node.
+			f.configuredForDocker = f.configuredForDocker || f.shows(d) && distro.RunsOnDocker(d, file, text)
 		}
 	}
 	return len(f.settings)
 }
 
-func (f *scanResult) checkRoot(user string) error {
-	why := whatNeedsRoot(f.pin)
-	for _, d := range distro.All {
-		if i := slices.IndexFunc(d.RootHints, func(p string) bool { return slices.Contains(f.paths, p) }); i >= 0 {
-			why = fmt.Sprintf("%s (%s)", d.Name, d.RootHints[i])
+// checkAccount fails if the account cannot see all that a purge has to.
+func (f *scanResult) checkAccount(user string, options scanOptions) error {
+	switch why := f.rootWanted(); {
+	case f.Records == nil && !options.stays:
+		return shellRequired(user)
+	case why != "" && !f.root():
+		return rootRequired(user, why)
+	}
+	return nil
+}
+
+// rootWanted says what on the host takes root to examine, or returns "".
+func (f *scanResult) rootWanted() string {
+	for _, d := range slices.Backward(distro.All) {
+		if found := matching(f.paths, d.RootHints...); len(found) > 0 {
+			return fmt.Sprintf("%s (%s)", d.Name, found[0])
 		}
 	}
-	if why == "" || f.root() {
-		return nil
+	if why := whatNeedsRoot(f.pin); why != "" {
+		return why
 	}
-	return rootRequired(user, why)
+	if found := matching(f.paths, distro.NodeTraces...); len(found) > 0 {
+		return "looking for pods outside Docker (" + found[0] + ")"
+	}
+	if closed := f.Names("closed"); len(closed) > 0 {
+		return "looking into " + closed[0] + ", which could hide a node,"
+	}
+	return ""
+}
+
+// dockerObstacle returns what the shell showed to stand in the way of connecting to Docker.
+func (f *scanResult) dockerObstacle(socket, user string) error {
+	err := docker.Obstacle(f.Records, socket, user)
+	if err == nil && f.Has("docker", "dormant") {
+		return docker.Dormant(socket)
+	}
+	return err
 }
 
 func (f *scanResult) scanDocker(ctx context.Context, conn remote.Conn, socket string, queries []dockerQuery) (err error) {
@@ -170,6 +239,7 @@ func (f *scanResult) useFallbacks(ctx context.Context) (err error) {
 // scanPinned scans a host that must still be the pinned one. If it is another, that is the error, even if the scan failed
 // too.
 func scanPinned(ctx context.Context, conn remote.Conn, options scanOptions) (*decision, error) {
+	options.approved = true
 	v, err := scan(ctx, conn, options)
 	if v == nil {
 		return nil, err

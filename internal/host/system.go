@@ -13,7 +13,7 @@ import (
 	"github.com/sundown/sundown/internal/remote"
 )
 
-// system is what an ordinary account can see of a host. Without a shell, that is little.
+// system is what an ordinary account can see of a host.
 type system struct {
 	machineID string
 	hostname  string
@@ -26,7 +26,6 @@ type system struct {
 	// programs are the Kubernetes programs in the host's own process namespace.
 	programs    []string
 	runsRancher bool
-	runsDocker  bool
 }
 
 func parseSystem(answer remote.Records) system {
@@ -37,7 +36,6 @@ func parseSystem(answer remote.Records) system {
 		fileCAs:     facts.ParseCAs([]byte(answer["ca"][""])),
 		paths:       answer.Names("exists"),
 		programs:    lists.Filter(answer.Names("runs"), func(name string) bool { return name != "dockerd" }),
-		runsDocker:  answer.Has("runs", "dockerd"),
 		runsRancher: answer.Has("rancher", ""),
 	}
 	if ends := strings.Fields(answer["connection"][""]); len(ends) == 4 {
@@ -59,12 +57,8 @@ func parseAddresses(output string, wanted func(link string) bool) (found []netip
 	return found
 }
 
-// These addresses are dialled from the host, through SSH.
-const (
-	// apiAddress is kube-apiserver's on RKE's control plane, and nginx-proxy's on its other nodes.
-	apiAddress     = "127.0.0.1:6443"
-	kubeletHealthz = "127.0.0.1:10248"
-)
+// apiAddress is kube-apiserver's on RKE's control plane, and nginx-proxy's on its other nodes. It is dialled from the host.
+const apiAddress = "127.0.0.1:6443"
 
 // apiAnswers reports whether an API server is behind an address, as the host sees it.
 // It takes an HTTP reply to show that: nginx-proxy accepts connections long

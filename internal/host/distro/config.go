@@ -19,7 +19,7 @@ import (
 
 // ReadSettings finds the options of d in one of its files.
 func ReadSettings(d *Distribution, file, text string) (Settings, error) {
-	text, pairs, err := splitConfig(file, text)
+	c, err := parseConfig(d, file, text)
 	if err != nil {
 		// The parser's message quotes the file, which holds the cluster's token.
 		return nil, spec.Problem{
@@ -30,15 +30,20 @@ func ReadSettings(d *Distribution, file, text string) (Settings, error) {
 	}
 	var found Settings
 	for _, o := range d.Options {
-		for _, name := range o.names {
-			for _, value := range append(pairs[name], flagValues(name, text)...) {
-				if set := newSetting(d, o, value); !slices.Contains(o.Defaults, set.Value) && !dockerShim.MatchString(set.Value) {
-					found = found.With(set)
-				}
+		for _, value := range c.values(o.names...) {
+			set := newSetting(d, o, value)
+			if (value != "" || !emptyIsUnset(d, set)) && !slices.Contains(o.Defaults, set.Value) && !dockerShim.MatchString(set.Value) {
+				found = found.With(set)
 			}
 		}
 	}
 	return found, nil
+}
+
+// emptyIsUnset reports whether the distribution takes an empty value for its default, as most do. kubeadm before 1.34
+// even writes one. But the kubelet's root, etcd's data and RKE2's are then relative to the working folder.
+func emptyIsUnset(d *Distribution, set facts.Setting) bool {
+	return set.Name != KubeletRoot.names[0] && set.Variable != "$ETCD" && (d != rke2 || set.Variable != DataVariable)
 }
 
 func newSetting(d *Distribution, o option, value string) facts.Setting {
@@ -57,36 +62,61 @@ var (
 	commentLine = regexp.MustCompile(`(?m)^\s*[#;].*$`)
 	// K3s's installer puts each argument on a line of its own, in single quotes.
 	continuation = regexp.MustCompile(`\\\r?\n`)
-	shortDataDir = regexp.MustCompile(`(/k3s\s.*\s'?)-d\b`)
+	shortDataDir = regexp.MustCompile(`(/(?:k3s|rke2)\s.*\s['"]?)-d\b`)
+	shortConfig  = regexp.MustCompile(`(/(?:k3s|rke2)\s.*\s['"]?)-c\b`)
+	startsAsYAML = regexp.MustCompile(`^\s*(---|\{|["']?[\w+-]+["']?:\s)`)
 )
 
-// splitConfig returns the text in which flags may stand and, of a YAML file, the top-level keys.
-func splitConfig(file, text string) (string, map[string][]string, error) {
+// A config is one file of a distribution's. It has either keys or flags.
+type config struct {
+	// flags is the text of a unit, or of a file of variables.
+	flags string
+	// keys are the top-level ones of a YAML file, and the flags that those hold.
+	keys map[string][]string
+}
+
+// values returns all that the file gives to an option with these names.
+func (c config) values(names ...string) (values []string) {
+	for _, name := range names {
+		values = slices.Concat(values, c.keys[name], flagValues(name, c.flags))
+	}
+	return values
+}
+
+func (c config) sets(name, value string) bool { return slices.Contains(c.values(name), value) }
+
+// flagText drops the comments, and puts each command on one line.
+func flagText(text string) string {
+	return continuation.ReplaceAllString(commentLine.ReplaceAllString(text, ""), " ")
+}
+
+func parseConfig(d *Distribution, file, text string) (config, error) {
 	text = string(files.Text([]byte(text)))
-	if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" {
-		text = continuation.ReplaceAllString(commentLine.ReplaceAllString(text, ""), " ")
-		return shortDataDir.ReplaceAllString(text, "$1--data-dir"), nil, nil
+	// A file that was moved can have any name.
+	if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" && (d.readsConfig(file) || !startsAsYAML.MatchString(flagText(text))) {
+		return config{flags: shortConfig.ReplaceAllString(shortDataDir.ReplaceAllString(flagText(text), "$1--data-dir"), "$1--config")}, nil
 	}
 	var document lastKeyWins
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return "", nil, err
+		return config{}, err
 	}
-	pairs := map[string][]string{}
+	keys := map[string][]string{}
 	for key, value := range document {
-		if value == nil {
-			pairs[key] = append(pairs[key], "")
-		} else if text, ok := value.(string); ok {
-			pairs[key] = append(pairs[key], text)
+		switch value := value.(type) {
+		case nil:
+			keys[key] = append(keys[key], "")
+		case string, bool:
+			keys[key] = append(keys[key], fmt.Sprint(value))
 		}
 		// These hold flags: the kubelet's in RKE2 and K3s, and etcd's in its static pod.
 		if key == "kubelet-arg" || key == "kubelet-arg+" || key == "spec" {
 			for _, flag := range leaves(value) {
 				name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-				pairs[name] = append(pairs[name], value)
+				keys[name] = append(keys[name], value)
 			}
 		}
 	}
-	return "", pairs, nil
+	return config{keys: keys}, nil
 }
 
 // lastKeyWins is a YAML mapping that may set a key twice, as K3s and RKE2 allow.
@@ -130,7 +160,12 @@ func leaves(value any) []string {
 // flagValues finds --name=value, --name value and name=value, with or without quotes.
 func flagValues(name, text string) []string {
 	const value = `(?:'([^'\n]*)'|"([^"\s][^"\n]*)"|([^\s'"]*))`
-	pattern := regexp.MustCompile(`'(?:--)?` + name + `=([^'\n]*)'|(?:^|[\s"'=])(?:--` + name + `['"]?[ \t]+|(?:--)?` + name + `=)` + value)
+	if !strings.Contains(text, name) {
+		return nil
+	}
+	// A flag that is quoted as a whole may have spaces in its value, but what follows a space and a dash is the next flag.
+	whole := `'(?:--)?` + name + `=([^'\n]*)'|\s"(?:--)?` + name + `=((?:[^"\s]| [^"\s=-]+)*)"`
+	pattern := regexp.MustCompile(whole + `|(?:^|[\s"'=])(?:--` + name + `['"]?[ \t]+|(?:--)?` + name + `=)` + value)
 	var values []string
 	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 		values = append(values, strings.Join(match[1:], ""))

@@ -28,3 +28,23 @@ func TestFoldersAreReadFromConfigsAsPeopleWriteThem(t *testing.T) {
 		assert.Equal(t, test.want, found[0].Value)
 	}
 }
+
+func TestAnEmptyValueMeansTheDefaultWhereItDoesUpstream(t *testing.T) {
+	for _, test := range []struct {
+		d          *Distribution
+		file, text string
+		unset      bool
+	}{
+		{Kubeadm, "config.yaml", "kind: KubeletConfiguration\ncontainerRuntimeEndpoint: \"\"\n", true},
+		{Kubeadm, "kubelet", `KUBELET_EXTRA_ARGS="--container-runtime-endpoint= --v=2"`, true},
+		{k3s, "config.yaml", "data-dir:\netcd-snapshot-dir: ''\ndefault-local-storage-path: \"\"\ncontainer-runtime-endpoint: ~\n", true},
+		{k3s, "k3s.service.env", "K3S_DATA_DIR=''\n", true},
+		{rke2, "config.yaml", "etcd-snapshot-dir: ''\n", true},
+		{rke2, "config.yaml", "data-dir: ''\n", false},
+		{Kubeadm, "kubelet", `KUBELET_EXTRA_ARGS="--root-dir= --v=2"`, false},
+	} {
+		found, err := ReadSettings(test.d, test.file, test.text)
+		require.NoError(t, err)
+		assert.Equal(t, test.unset, len(found) == 0, test.text)
+	}
+}

@@ -56,20 +56,40 @@ func message(err error) string {
 	return prose.Brief(strings.TrimPrefix(err.Error(), "Error response from daemon: "))
 }
 
-const checkSocket = `check_socket() {
-	[ -S "$1" ] && say is socket
+// SocketFunctions define check_socket, whose records say why a socket cannot be used.
+const SocketFunctions = `has_dockerd() { has dockerd || [ -x /usr/local/bin/dockerd ] || [ -x /opt/bin/dockerd ]; }
+
+check_socket() {
+	say is checked
+	[ -S "$1" ] && say is socket && say group '' "$(stat -Lc %G "$1")"
 	[ -w "$1" ] && say is writable
 	[ -d "${1%/*}" ] && [ ! -x "${1%/*}" ] && say is hidden
 	listens "$1" && say is listening
-	say group '' "$(stat -Lc %G "$1")"
-	PATH=$PATH:/usr/local/bin:/opt/bin
-	if has dockerd || [ -d /snap/docker ]; then say is installed; fi
-}`
+	if has_dockerd || [ -d /snap/docker ]; then say is installed; fi
+}
+`
+
+// Obstacle returns the problem that check_socket found, or nil if a script had no cause to call it.
+func Obstacle(answer remote.Records, socket, user string) error {
+	if !answer.Has("is", "checked") || answer.Has("is", "socket") && answer.Has("is", "writable") {
+		return nil
+	}
+	return socketProblem(answer, socket, user)
+}
+
+// Dormant is the problem of a Docker that systemd would start, with its containers, at the first connection.
+func Dormant(socket string) error {
+	return spec.Problem{
+		Code:    spec.CodeDockerStopped,
+		Message: fmt.Sprintf("Docker is not running, and a check does not connect to %s, since that would start it", socket),
+		Fix:     "on the host, run `sudo systemctl start docker`",
+	}
+}
 
 // diagnoseSocket finds out why sshd would not connect to the socket. It gives
 // the same answer for every cause, so the host has to be asked.
 func (d *Client) diagnoseSocket(ctx context.Context) error {
-	answer, err := remote.Query(ctx, d.conn, remote.Script(checkSocket, remote.Call{"check_socket", d.socket}))
+	answer, err := remote.Query(ctx, d.conn, remote.Script(SocketFunctions, remote.Call{"check_socket", d.socket}))
 	if err != nil {
 		return err
 	}

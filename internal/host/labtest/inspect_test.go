@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 )
@@ -144,7 +145,7 @@ func TestOnlyAnAPIServerCountsAsAnAnswer(t *testing.T) {
 	assert.False(t, w.inspect(w.access(h)).APIAnswers)
 }
 
-func TestAnyKindOfAccountWillDo(t *testing.T) {
+func TestOnlyAHostThatStaysCanDoWithoutAShell(t *testing.T) {
 	w := newWorld(t)
 	h := w.Host()
 	h.Run("usermod -s /bin/bash rke; sed -i '1i printf welcome' ~rke/.bashrc")
@@ -157,12 +158,16 @@ func TestAnyKindOfAccountWillDo(t *testing.T) {
 	assert.ElementsMatch(t, []string{h.Address, "192.0.2.11"}, w.inspect(w.access(h)).IPs)
 
 	h.Run("usermod -s /usr/sbin/nologin rke")
+	h.LeftoverPod("web")
 	for _, config := range []string{"", "MaxSessions 0", "ForceCommand internal-sftp"} {
 		h.ConfigureSSHD(config)
-		h.LeftoverPod("web")
-		assert.Equal(t, h.Name, w.inspect(w.access(h)).Hostname)
-		w.clean(w.access(h))
-		assert.Empty(t, h.Containers())
+		w.refused(w.access(h), spec.CodeShellRequired)
+		_, err := w.purge(w.access(h), facts.Host{ID: facts.HostID{HostKey: scanned.ID.HostKey}})
+		w.problem(err, spec.CodeShellRequired)
+		assert.Len(t, h.Containers(), 2)
+		staying, err := host.InspectStaying(t.Context(), w.pool.Remote(), w.access(h))
+		require.NoError(t, err)
+		assert.Equal(t, h.Name, staying.Hostname)
 	}
 	h.ConfigureSSHD("DisableForwarding yes")
 	w.refused(w.access(h), spec.CodeSSHForwarding)

@@ -43,13 +43,33 @@ func (h *Host) serveSSH(conn net.Conn, config *ssh.ServerConfig) {
 	h.Logins.Add(1)
 	go ssh.DiscardRequests(requests)
 	for offer := range channels {
-		if offer.ChannelType() != "direct-streamlocal@openssh.com" {
+		if offer.ChannelType() == "session" {
+			go h.serveSession(offer)
+		} else if offer.ChannelType() != "direct-streamlocal@openssh.com" {
 			_ = offer.Reject(ssh.ConnectionFailed, "Connection refused")
 		} else if channel, requests, err := offer.Accept(); err == nil {
 			go ssh.DiscardRequests(requests)
 			go h.serveSocket(channel)
 		}
 	}
+}
+
+// serveSession runs no command. It answers any script as the scan's would on a host that has nothing outside Docker.
+func (h *Host) serveSession(offer ssh.NewChannel) {
+	channel, requests, err := offer.Accept()
+	if err != nil {
+		return
+	}
+	defer channel.Close()
+	for request := range requests {
+		if _ = request.Reply(request.Type == "exec", nil); request.Type == "exec" {
+			break
+		}
+	}
+	go ssh.DiscardRequests(requests)
+	_, _ = io.Copy(io.Discard, channel)
+	_, _ = fmt.Fprintf(channel, "sundown-begin\x00\x00\x00hostname\x00\x00%s\x00sundown-end\x00\x00\x00", h.Name) // the client may have left
+	_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
 }
 
 // serveSocket does without http.Server, which needs a net.Conn with deadlines.
