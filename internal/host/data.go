@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +13,14 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
+
+// Reasons for keeping a path that holds nobody's data.
+const (
+	watchedByRuntime = "the host's container runtime watches this folder"
+	cniProgram       = "a CNI program, which the next cluster may need"
+)
+
+var notData = []string{facts.OutOfScope, distro.FromPackage, distro.UntilReboot, watchedByRuntime, cniProgram}
 
 func (v *decision) keepPath(p, reason string) { v.keptPaths[p] = cmp.Or(v.keptPaths[p], reason) }
 
@@ -42,7 +49,7 @@ func (v *decision) keepData(roots []string) {
 }
 
 // keepShared notes what in the trees is used by others than the cluster.
-func (v *decision) keepShared(roots []string) {
+func (v *fileDecision) keepShared(roots []string) {
 	keepInRoots := func(p, reason string) {
 		if withinAny(p, roots) && (len(v.find(p)) > 0 || !v.Has("listed", path.Dir(p))) {
 			v.keepPath(p, reason)
@@ -60,12 +67,16 @@ func (v *decision) keepShared(roots []string) {
 			keepInRoots(point, "/etc/fstab mounts it")
 		}
 	}
-	for _, n := range distro.OtherServices {
-		if len(v.find(n.Markers...)) > 0 || v.runs(n.Program) {
-			for _, p := range n.Paths {
-				keepInRoots(p, "the host has its own "+n.Program)
+	if withinAny(distro.EtcdFolder, roots) && v.hasOwnEtcd() {
+		v.keptFolders[distro.EtcdFolder] = ownEtcd
+		if !v.clusterUsedEtcdFolder() {
+			for _, entry := range v.entries(distro.EtcdFolder) {
+				v.keepPath(entry, ownEtcd)
 			}
 		}
+	}
+	if withinAny(distro.CNIConfigs, roots) && len(v.find(distro.CNIConfigs)) > 0 && v.hasOwnRuntime() {
+		v.keptFolders[distro.CNIConfigs] = watchedByRuntime
 	}
 	if v.sharedRuntime {
 		for _, p := range v.expand(func(d *distro.Distribution) []string { return d.RuntimePaths }) {
@@ -74,18 +85,10 @@ func (v *decision) keepShared(roots []string) {
 	}
 }
 
-// keepUnknown reports what else lies in a folder that the host's configuration names.
-func (v *decision) keepUnknown(roots []string) {
-	known := slices.Concat(roots, slices.Collect(maps.Keys(v.keptPaths)))
-	for _, d := range v.present {
-		for _, dir := range v.settings.Expand(d, distro.DataVariable, distro.KubeletRoot.Variable) {
-			for _, entry := range v.entries(dir) {
-				if !holdsAny(entry, known) && !withinAny(entry, roots) {
-					v.keepPath(entry, "not known to be "+d.Name+"'s")
-				}
-			}
-		}
-	}
+// hasOwnRuntime reports whether a runtime outlives the cluster. It would not notice a folder that was deleted and made again.
+func (v *decision) hasOwnRuntime() bool {
+	brought := v.expand(func(d *distro.Distribution) []string { return d.RuntimePaths })
+	return slices.ContainsFunc(v.find(runtimeSockets(v.settings)...), func(socket string) bool { return !withinAny(socket, brought) })
 }
 
 // maxBystanders is as many as can be named one by one. A host with more is refused.
@@ -113,7 +116,8 @@ func (v *decision) holdsData(it item) bool {
 	case spec.ItemPath:
 		// Docker makes an empty folder of whatever a container is told to mount.
 		empty := v.Has("listed", it.Name) && len(v.entries(it.Name)) == 0
-		return !empty && !v.Has("remote", it.Name) && !slices.Contains([]string{facts.OutOfScope, distro.FromPackage, distro.UntilReboot}, it.Reason)
+		yetToBeMade := it.Reason == distro.NotLoaded && len(v.find(it.Name)) == 0
+		return !empty && !yetToBeMade && !v.Has("remote", it.Name) && !slices.Contains(notData, it.Reason)
 	}
 	return false
 }

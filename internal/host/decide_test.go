@@ -55,9 +55,10 @@ func TestAHostThatWasInNoClusterLosesNothing(t *testing.T) {
 }
 
 func TestAHostsOwnEtcdKeepsItsData(t *testing.T) {
-	v := inventoried(remote.Records{"process": {"7": "100 etcd"}}, "/etc/kubernetes/pki/ca.crt", "/var/lib/etcd", "/var/lib/etcd/member").decide()
+	v := inventoried(remote.Records{"process": {"7": "100 etcd"}, "listed": {"/var/lib/etcd": ""}},
+		"/etc/kubernetes/pki/ca.crt", "/var/lib/etcd", "/var/lib/etcd/member").decide()
 	assert.Empty(t, v.remove)
-	assert.Equal(t, []string{"/var/lib/etcd"}, namesOf(v.keep))
+	assert.Equal(t, []string{"/var/lib/etcd/member"}, namesOf(v.keep))
 }
 
 func TestAFolderMountedFromElsewhereIsNotEmptied(t *testing.T) {
@@ -132,11 +133,11 @@ func TestKubeadmsSnapshotsAndBackupsStay(t *testing.T) {
 
 func TestAChosenFolderKeepsWhatIsNotTheDistributions(t *testing.T) {
 	f := inventoried(remote.Records{"text": {"/etc/rancher/rke2/config.yaml": "data-dir: /opt/rke2\nkubelet-arg: [root-dir=/data]"}},
-		"/opt/rke2", "/opt/rke2/agent", "/opt/rke2/backups", "/data", "/data/pods", "/data/checkpoints")
+		"/opt/rke2", "/opt/rke2/agent", "/opt/rke2/backups", "/data", "/data/pods", "/data/checkpoints", "/data/checkpoints/web.tar")
 	f.readSettings()
 	v := f.decide()
 	assert.ElementsMatch(t, []string{"/opt/rke2/agent", "/data/pods"}, namesOf(v.remove))
-	assert.Equal(t, []string{"/data/checkpoints", "/opt/rke2/backups"}, namesOf(v.keep))
+	assert.Equal(t, []string{"/data/checkpoints/web.tar", "/opt/rke2/backups"}, namesOf(v.keep))
 }
 
 func TestFoldersAreReadFromAUnitsDropIns(t *testing.T) {

@@ -12,19 +12,45 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// A fileDecision is the part of a decision that is about files.
+type fileDecision struct {
+	*decision
+	// keptFolders stay, with the reasons, although what they hold may go.
+	keptFolders map[string]string
+	// toSetAside are the files that are moved, and not deleted.
+	toSetAside []string
+}
+
 // decideFiles lists the files to delete, leaving out the kept paths, and the mounts to undo first.
 func (v *decision) decideFiles() {
-	roots, symlinks := v.roots()
+	(&fileDecision{decision: v, keptFolders: map[string]string{}}).decideTrees()
+}
+
+func (v *fileDecision) decideTrees() {
+	all, symlinks := v.roots()
+	roots := lists.Filter(all, func(p string) bool { return !withinAny(path.Dir(p), all) })
+	v.removeIfEmpty = v.find(v.expand(func(d *distro.Distribution) []string { return d.RemoveIfEmpty })...)
 	v.keepData(roots)
 	v.keepShared(roots)
+	v.keepPackaged(roots)
+	v.keepOperators(all)
 	var trees []string
 	for _, root := range roots {
 		trees = append(trees, v.deletableOfRoot(root)...)
 	}
 	trees = append(trees, symlinks...)
 
+	for _, file := range v.toSetAside {
+		v.remove = append(v.remove, newItem(spec.ItemPath, file, rankFiles, "unless_mounted", file, escapeMount(file), "set_aside"))
+	}
+	v.decideDeletions(trees)
+	v.decideMounts(trees, slices.Concat(roots, v.removeIfEmpty))
+	v.keepUnknown(roots)
+	v.reportKept()
+}
+
+func (v *fileDecision) decideDeletions(trees []string) {
 	markers := v.find(v.expand(func(d *distro.Distribution) []string { return d.Markers })...)
-	v.removeIfEmpty = v.expand(func(d *distro.Distribution) []string { return d.RemoveIfEmpty })
 	var configs []string
 	for _, d := range v.present {
 		configs = append(configs, v.configsOf(d)...)
@@ -42,14 +68,25 @@ func (v *decision) decideFiles() {
 		}
 		v.remove = append(v.remove, it)
 	}
-	v.decideMounts(trees, slices.Concat(roots, v.removeIfEmpty))
-	v.keepUnknown(roots)
-	for _, p := range slices.Sorted(maps.Keys(v.keptPaths)) {
-		v.keep = append(v.keep, item{Item: spec.Item{Kind: spec.ItemPath, Name: p, Bytes: v.size(p), Reason: v.keptPaths[p]}})
-	}
 }
 
-// roots returns the outermost trees that exist, and the symlinks to the cluster's programs.
+// reportKept names a kept folder only if nothing in it is named, so that it is never taken to cover what goes.
+func (v *fileDecision) reportKept() {
+	paths, folders := slices.Collect(maps.Keys(v.keptPaths)), slices.Sorted(maps.Keys(v.keptFolders))
+	named := maps.Clone(v.keptPaths)
+	for _, dir := range folders {
+		others := lists.Filter(folders, func(other string) bool { return other != dir })
+		if !withinAny(dir, paths) && !holdsAny(dir, paths) && !holdsAny(dir, others) {
+			named[dir] = v.keptFolders[dir]
+		}
+	}
+	for _, p := range slices.Sorted(maps.Keys(named)) {
+		v.keep = append(v.keep, item{Item: spec.Item{Kind: spec.ItemPath, Name: p, Bytes: v.size(p), Reason: named[p]}})
+	}
+	v.removeIfEmpty = slices.DeleteFunc(v.removeIfEmpty, func(dir string) bool { return withinAny(dir, paths) || slices.Contains(folders, dir) })
+}
+
+// roots returns the trees that exist, and the symlinks to the cluster's programs.
 func (v *decision) roots() (roots, symlinks []string) {
 	for _, d := range v.present {
 		roots = append(roots, v.find(v.settings.Expand(d, d.Remove...)...)...)
@@ -66,7 +103,8 @@ func (v *decision) roots() (roots, symlinks []string) {
 	}
 	for _, p := range distro.Plugins {
 		for _, tree := range v.find(p.Remove...) {
-			if reason := v.reasonToKeep(p); reason != "" {
+			// Whoever else uses CNI, the cluster's own network configuration must not be there for the next one.
+			if reason := v.reasonToKeep(p); reason != "" && (len(v.present) == 0 || !within(distro.CNIConfigs, tree)) {
 				v.keepPath(tree, reason)
 			} else {
 				roots = append(roots, tree)
@@ -76,15 +114,14 @@ func (v *decision) roots() (roots, symlinks []string) {
 	for _, set := range v.settings {
 		// If the configured data folder was never used, a bin or data folder in it is someone else's.
 		if set.Variable == distro.DataVariable && distro.WhyUnsafe(set) == "" && len(v.find(set.Value+"/agent", set.Value+"/server/tls")) == 0 {
-			roots = slices.DeleteFunc(roots, func(p string) bool { return path.Dir(p) == set.Value })
+			roots = slices.DeleteFunc(roots, func(p string) bool { return path.Dir(p) == set.Value || within(p, set.Value+"/etc") })
 		}
 	}
-	all := sorted(roots)
-	return lists.Filter(all, func(p string) bool { return !withinAny(path.Dir(p), all) }), symlinks
+	return sorted(roots), symlinks
 }
 
 // deletableOfRoot returns what is to be deleted of a root.
-func (v *decision) deletableOfRoot(root string) []string {
+func (v *fileDecision) deletableOfRoot(root string) []string {
 	disk, mounted := v.mounts.diskAt(root)
 	switch {
 	case v.keptPaths[root] != "":
@@ -108,11 +145,11 @@ func (v *decision) isOwnLink(p string) bool {
 }
 
 // deletableParts returns the largest parts of a tree that hold no kept path.
-func (v *decision) deletableParts(tree string) []string {
-	if v.keptPaths[tree] != "" {
+func (v *fileDecision) deletableParts(tree string) []string {
+	if v.keptPaths[tree] != "" || slices.Contains(v.toSetAside, tree) {
 		return nil
 	}
-	kept := slices.Sorted(maps.Keys(v.keptPaths))
+	kept := sorted(slices.Concat(slices.Collect(maps.Keys(v.keptPaths)), slices.Collect(maps.Keys(v.keptFolders)), v.toSetAside))
 	i := slices.IndexFunc(kept, func(p string) bool { return within(p, tree) })
 	// The check before a delete sees only the mounts below a path, so no path may lie in one.
 	_, mounted := v.mounts.diskAt(tree)
@@ -126,7 +163,7 @@ func (v *decision) deletableParts(tree string) []string {
 	return v.deletableEntries(tree)
 }
 
-func (v *decision) deletableEntries(dir string) []string {
+func (v *fileDecision) deletableEntries(dir string) []string {
 	var parts []string
 	for _, entry := range v.entries(dir) {
 		if path.Base(entry) != "lost+found" {

@@ -1,20 +1,44 @@
 # Lists and reads a host's files, and changes nothing.
 
-# list_path PATH says whether it exists, where it really is, and what a folder holds.
+seen=
+
+# list_path PATH says whether it exists, where it really is, and what a folder holds. It adds them all to $seen.
 list_path() {
 	if is_remote "$1"; then say path "$1" "$1"; say remote "$1"; return; fi
 	[ -e "$1" ] || [ -L "$1" ] || return
+	seen=$seen$1$newline
 	[ -L "$1" ] && say symlink "$1" "$(readlink "$1")"
 	if cd -P "$1"; then
 		say path "$1" "$PWD"
 		[ -r . ] && say listed "$1"
 		for entry in * .[!.]* ..?*; do
-			case $entry in '*' | '.[!.]*' | '..?*') ;; *) say entry "$1/$entry" ;; esac
+			case $entry in '*' | '.[!.]*' | '..?*') [ -e "$entry" ] || continue ;; esac
+			say entry "$1/$entry"
+			seen=$seen$1/$entry$newline
 		done
 	elif cd -P "${1%/*}/"; then
 		say path "$1" "${PWD%/}/${1##*/}"
 	fi
 	cd /
+}
+
+# packages PARTS gives the paths that a package owns, of those that contain one of the lines of PARTS.
+packages() {
+	# dpkg-query would read the same lists, and takes many times as long.
+	if [ -s /var/lib/dpkg/status ]; then
+		owned=$(cd /var/lib/dpkg/info && set -- "$1" *.list && { [ ! -e "$2" ] || grep -hF -e "$@"; [ $? -le 1 ]; }) || say unasked dpkg
+		say packaged dpkg "$owned"
+	fi
+	if has rpm && { [ -d /var/lib/rpm ] || [ -d /usr/lib/sysimage/rpm ]; }; then
+		# Its status only counts the paths that no package owns, so a failure shows in its messages alone.
+		owned=$(
+			IFS=$newline && set -f
+			timeout -s KILL 20 rpm -qf --qf '[%{FILENAMES}\n]' -- / $seen 2>&1
+			[ $? = 137 ] && echo 'error: rpmdb is locked'
+		)
+		case $owned in *'error: rpmdb'* | *'error: cannot open Packages'*) say unasked rpm ;; esac
+		say packaged rpm "$(printf '%s\n' "$owned" | grep -F -e "$1")"
+	fi
 }
 
 # read_files FOLDER PATTERN gives the text of files.

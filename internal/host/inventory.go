@@ -31,6 +31,7 @@ func inventoryScript(s distro.Settings, sizes bool, further ...remote.Call) stri
 	for _, p := range pathsToList(s) {
 		calls = append(calls, remote.Call{"list_path", p})
 	}
+	calls = append(calls, packageCall(s))
 	for _, c := range append(rootCalls(s), further...) {
 		calls = append(calls, append(remote.Call{"if_root"}, c...))
 	}

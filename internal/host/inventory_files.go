@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/remote"
 )
 
 func pathsToList(s distro.Settings) []string {
@@ -18,9 +20,12 @@ func pathsToList(s distro.Settings) []string {
 	for _, p := range distro.Plugins {
 		trees, paths = append(trees, p.Remove...), append(paths, p.SharedWith...)
 	}
-	for _, n := range distro.OtherServices {
-		paths = append(paths, n.Markers...)
+	for _, f := range foldersOf(s, distro.All) {
+		if paths = append(paths, f.Path); f.If != "" {
+			paths = append(paths, f.If)
+		}
 	}
+	paths = slices.Concat(paths, distro.EtcdUnits, runtimeSockets(s))
 	// To delete a tree except for a kept path, each folder on the way to that path has to be listed.
 	for _, k := range distro.KeptPaths(s) {
 		paths = append(paths, k.Path)
@@ -35,6 +40,37 @@ func pathsToList(s distro.Settings) []string {
 		}
 	}
 	return sorted(append(paths, "/etc/systemd/system"))
+}
+
+func runtimeSockets(s distro.Settings) []string {
+	sockets := slices.Clone(distro.RuntimeSockets)
+	for _, d := range distro.All {
+		sockets = append(sockets, s.Values(d, distro.SocketVariable)...)
+	}
+	return sockets
+}
+
+// packageCall asks which of the paths that a purge may delete belong to a package. It follows the listing of those paths.
+func packageCall(s distro.Settings) remote.Call {
+	var paths []string
+	for _, d := range distro.All {
+		paths = append(paths, s.Expand(d, slices.Concat(d.Remove, d.RemoveIfEmpty)...)...)
+	}
+	for _, p := range distro.Plugins {
+		paths = append(paths, p.Remove...)
+	}
+	paths = sorted(lists.Map(paths, func(p string) string { return strings.Split(p, "*")[0] }))
+	outermost := lists.Filter(paths, func(p string) bool { return !withinAny(path.Dir(p), paths) })
+	return remote.Call{"packages", strings.Join(outermost, "\n")}
+}
+
+// packaged returns the paths that a package owns, whether or not they exist.
+func (s inventory) packaged() []string {
+	var paths []string
+	for _, list := range s.Records["packaged"] {
+		paths = append(paths, lists.Filter(strings.Split(list, "\n"), path.IsAbs)...)
+	}
+	return sorted(paths)
 }
 
 // find returns the paths that exist and match one of the patterns.

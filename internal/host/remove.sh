@@ -54,6 +54,16 @@ unless_mounted() {
 
 delete() { rm -rf "$1"; }
 
+# set_aside moves a file to a folder beside its own, and replaces nothing there.
+set_aside() {
+	aside=$PWD.disabled
+	if [ -L "$aside" ]; then echo "$aside is a symlink"; return 1; fi
+	mkdir -p -m 700 "$aside" || return
+	to=$aside/${1#./}
+	while [ -e "$to" ] || [ -L "$to" ]; do to=$to~; done
+	mv "$1" "$to"
+}
+
 # delete_all_but_ca leaves the folders and the CA files, by which a later attempt still knows the cluster.
 delete_all_but_ca() { find "$1" -xdev ! -type d ! -name '*ca.crt' ! -name kube-ca.pem -exec rm -f {} +; }
 

@@ -37,7 +37,7 @@ func TestAPurgedHostDiffersFromANewOneByWhatIsReportedAsKept(t *testing.T) {
 			l, hosts, sh := newHosts(t, 1)
 			h, options := hosts[0], lab.InstallOptions{}
 			if d == lab.K3s {
-				options.DataDir = "/data/k3s"
+				options.DataDir, options.BinDir = "/data/k3s", "/opt/bin"
 			}
 			h.SwapDockerForContainerd()
 			h.StartInContainerd(lab.HostContainerd, "builds", "runner")
@@ -60,12 +60,15 @@ func TestAPurgedHostDiffersFromANewOneByWhatIsReportedAsKept(t *testing.T) {
 			added := slices.DeleteFunc(after, func(line string) bool { return slices.Contains(before, line) })
 			var kept []string
 			for _, item := range done.Kept {
-				if item.Name != "builds/runner" {
+				// The host's own containerd watches that folder.
+				if item.Name != "builds/runner" && item.Name != "/etc/cni/net.d" {
 					kept = append(kept, item.Name)
 					assert.Positive(t, item.Bytes, item.Name)
 				}
 			}
 			require.Equal(t, want, kept)
+			assert.Empty(t, h.Run("ls -A /etc/cni/net.d"))
+			kept = append(kept, "/etc/cni/net.d")
 			for _, line := range added {
 				path := strings.TrimPrefix(line, "path ") + "/"
 				assert.True(t, slices.ContainsFunc(kept, func(k string) bool {

@@ -34,6 +34,7 @@ const (
 type InstallOptions struct {
 	CA      *CA
 	DataDir string // RKE2's or K3s's
+	BinDir  string // of their program, if not /usr/local/bin
 	OnStart string // a command that the main program runs whenever it starts
 }
 
@@ -72,6 +73,7 @@ func (h *Host) Install(d Distribution, options InstallOptions) {
 	for name, value := range map[string]string{
 		"KIND": string(d), "DATA": cmp.Or(options.DataDir, "/var/lib/rancher/"+string(d)), "CONFIG": config, "SOCKET": socket,
 		"CA": cmp.Or(options.CA, h.lab.ca).PEM, "TOKEN": h.lab.newToken(), "ON_START": options.OnStart,
+		"BIN": cmp.Or(options.BinDir, "/usr/local/bin"),
 	} {
 		fmt.Fprintf(&variables, "%s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
 	}

@@ -19,9 +19,10 @@ case $KIND in
 rke2 | k3s)
   put "$DATA/agent/server-ca.crt" "$CA" && put "$DATA/server/tls/server-ca.crt" "$CA"
   put "$DATA/server/token" "$TOKEN" && put "$DATA/server/db/etcd/member/wal" && put "$DATA/server/cred/passwd"
+  ln -s "$DATA/server/token" "$DATA/server/node-token" && put "/etc/rancher/$KIND/$KIND.yaml" "$TOKEN"
   put "$DATA/server/db/snapshots/etcd-snapshot-1" snapshot
   put "/etc/rancher/$KIND/config.yaml" "token: $TOKEN"$'\n'"server: https://192.0.2.10:9345"$'\n'"$CONFIG"
-  put /etc/rancher/node/password && put "/usr/local/bin/$KIND-uninstall.sh" 'touch /vendor-script-ran'
+  put /etc/rancher/node/password && put "$BIN/$KIND-uninstall.sh" 'touch /vendor-script-ran'
   chmod 700 "$DATA/server" "$DATA/agent" && chmod 600 "/etc/rancher/$KIND/config.yaml"
   mkdir -p "$DATA/data/v1/bin" && cp /usr/bin/containerd "$DATA/data/v1/bin/"
   start="'$DATA/data/v1/bin/containerd' -c /run/lab/containerd.toml -a $SOCKET --root '$DATA/agent/containerd' --state /run/k3s/containerd & ${ON_START:-:}"
@@ -29,25 +30,33 @@ rke2 | k3s)
 rke2)
   ln -s "$DATA/data/v1/bin" "$DATA/bin"
   # Its containerd outlives it here, and K3s's does not, so that both cases are met.
-  service rke2-server.service /usr/local/lib/systemd/system /usr/local/bin/rke2 "$start"
+  service rke2-server.service /usr/local/lib/systemd/system "$BIN/rke2" "$start"
+  # What Rancher's plans and its installer image write.
+  put "$DATA/etc/config-files/cloud-provider-config" "$TOKEN" && put "$DATA/etc/tls/registries/mirror/tls.key"
+  put "$DATA/kube-api-authn-webhook.yaml" && put "$DATA/system-agent-installer/rke2_restart_stamp" && put "$DATA/capr/etcd-restore/bin/wait_for_ready.sh"
+  put "$DATA/server/manifests/rancher/cluster-agent.yaml" "$TOKEN" && put "$DATA/server/manifests/rke2-canal.yaml"
+  put /etc/rancher/rke2/config.yaml.d/50-rancher.yaml {} && put /etc/rancher/rke2/registries.yaml "$TOKEN" && put /etc/rancher/rke2/rke2-pss.yaml
   put /etc/rancher/agent/config.yaml && put /var/lib/rancher/agent/rancher2_connection_info.json "$TOKEN"
   service rancher-system-agent.service /etc/systemd/system /usr/local/bin/rancher-system-agent \
     'while sleep .3; do systemctl enable rke2-server.service; systemctl start rke2-server.service; done'
   ;;
 k3s)
-  put "$DATA/storage/pvc-1/table" volume && ln -s k3s /usr/local/bin/crictl
-  service k3s.service /etc/systemd/system /usr/local/bin/k3s "setpriv --pdeathsig KILL $start"
+  put "$DATA/storage/pvc-1/table" volume && ln -s k3s "$BIN/crictl" && put "$BIN/k3s-killall.sh"
+  service k3s.service /etc/systemd/system "$BIN/k3s" "setpriv --pdeathsig KILL $start"
   ;;
 kubeadm)
   put /etc/kubernetes/pki/ca.crt "$CA" && put /etc/kubernetes/kubelet.conf "    server: https://127.0.0.1:7443"
   put /var/lib/etcd/member/wal && put /var/lib/kubelet/kubeadm-flags.env "KUBELET_KUBEADM_ARGS=\"--container-runtime-endpoint=unix://$SOCKET\""
+  put /etc/kubernetes/manifests/etcd.yaml 'spec: {containers: [{command: [etcd, --data-dir=/var/lib/etcd]}]}'
+  put /var/lib/kubelet/config.yaml 'kind: KubeletConfiguration' && put /var/lib/kubelet/pki/kubelet-client-current.pem && put /var/lib/kubelet/cpu_manager_state
+  mkdir -p /var/lib/kubelet/{checkpoints,device-plugins,plugins_registry} /usr/libexec/kubernetes/kubelet-plugins/volume/exec
   service kubelet.service /usr/lib/systemd/system /usr/bin/kubelet "${ON_START-}"
   ;;
 esac
 until_true test -S "$SOCKET"
 container "$SOCKET" k8s.io 0123456789abcdef pod
 
-put /var/log/pods/web/0.log && put /etc/cni/net.d/10-canal.conflist && put /opt/cni/bin/flannel && put /var/lib/cni/results/web
+put /var/log/pods/web/0.log && put /etc/cni/net.d/10-canal.conflist && put /opt/cni/bin/calico && put /var/lib/cni/results/web
 put /run/flannel/subnet.env && put /var/lib/calico/nodename
 mount --mkdir -t tmpfs tmpfs /var/lib/kubelet/pods/web/volumes/token
 

@@ -134,18 +134,18 @@ func TestRKEsFilesGoUnderEveryPrefix(t *testing.T) {
 	s := newSite(t)
 	s.h.InstallRKE(lab.RKE{})
 	s.h.Run(`for prefix in "" /opt/rke /data/rke; do
-  mkdir -p $prefix/{var/lib/etcd,etc/kubernetes/ssl}; touch $prefix/var/lib/etcd/marker $prefix/etc/kubernetes/ssl/marker
+  mkdir -p $prefix/{var/lib/etcd,etc/kubernetes/ssl}; touch $prefix/var/lib/etcd/member $prefix/etc/kubernetes/ssl/marker
 done
 mkdir -p /opt/rke/etcd-snapshots /var/lib/longhorn /var/log/pods; touch /opt/rke/etcd-snapshots/1.zip
-mount -t tmpfs tmpfs /var/lib/etcd; touch /var/lib/etcd/marker; mount --mkdir --bind /var/lib/kubelet /var/lib/kubelet`)
+mount -t tmpfs tmpfs /var/lib/etcd; touch /var/lib/etcd/member; mount --mkdir --bind /var/lib/kubelet /var/lib/kubelet`)
 	s.h.Start(
 		lab.Container{Name: "kube-proxy", Labels: map[string]string{"io.rancher.rke.container.name": "kube-proxy"}, Binds: []string{"/data/rke/etc/kubernetes:/k"}},
 		lab.Container{Name: "logs", Binds: []string{"/var/log/pods:/pods"}},
 	)
 	pinned := s.plan()
-	s.h.Run("chattr +i /var/lib/etcd/marker")
-	assert.Contains(t, s.problem(s.purge(pinned), spec.CodeResidue).Message, "/var/lib/etcd/marker")
-	s.h.Run("chattr -i /var/lib/etcd/marker")
+	s.h.Run("chattr +i /var/lib/etcd/member")
+	assert.Contains(t, s.problem(s.purge(pinned), spec.CodeResidue).Message, "/var/lib/etcd/member")
+	s.h.Run("chattr -i /var/lib/etcd/member")
 
 	kept := s.finish(pinned)
 	assert.Equal(t, "/opt/rke/etcd-snapshots/1.zip", s.h.Run("find /opt/rke /data/rke /var/lib/etcd -type f; test ! -e /etc/kubernetes -a ! -e /var/lib/kubelet"))
