@@ -15,6 +15,8 @@ const usage = `Usage, from the root of the repository:
   lab tools               unpack the lab's programs
   lab up                  start a three-node cluster, and open a shell beside its spec
   lab up -- COMMAND       run a command there instead
+  lab guest               start a real kubeadm worker in a guest, and open a shell beside it
+  lab guest -- COMMAND    run a command there instead
   lab demo                take a three-node cluster apart with bin/sundown
   lab demo --simulated    do that on simulated hosts, even where the lab could run
 `
@@ -34,6 +36,10 @@ func main() {
 	case len(args) > 2 && args[0] == "up" && args[1] == "--":
 		must(lab.Enter())
 		os.Exit(startCluster().run(args[2:]...))
+	case len(args) == 1 && args[0] == "guest":
+		os.Exit(guestShell())
+	case len(args) > 2 && args[0] == "guest" && args[1] == "--":
+		os.Exit(startWorker().run(args[2:]...))
 	default:
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)
@@ -42,7 +48,7 @@ func main() {
 }
 
 func unpack() {
-	for _, tool := range tools.All() {
+	for _, tool := range slices.Concat(tools.All(), tools.ForGuests()) {
 		path, err := tool.Path()
 		must(err)
 		fmt.Printf("%-35s %s\n", tool, path)
