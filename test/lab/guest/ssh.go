@@ -70,6 +70,9 @@ func (g *Guest) connect() error {
 		return err
 	}
 	err = await("sshd", g.qemu, func() (err error) {
+		if strings.Contains(g.qemu.Output(), "Kernel panic") {
+			return errPanic
+		}
 		g.client, err = ssh.Dial("tcp", net.JoinHostPort(g.Address, "22"), config)
 		return err
 	})

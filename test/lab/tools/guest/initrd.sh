@@ -8,6 +8,7 @@ release=$(basename "$root"/usr/lib/modules/*)
 order=10
 for module in $(chroot "$root" modprobe --set-version "$release" --show-depends --all virtio_pci virtio_blk virtio_net ext4 |
   awk '$1 == "insmod" && !seen[$2]++ {print $2}'); do
-  chroot "$root" busybox xzcat "$module" >"$dir/modules/$((order++)).ko"
+  chroot "$root" busybox xzcat "$module" >"$dir/modules/$order.ko"
+  order=$((order + 1))
 done
 (cd "$dir" && find . | bin/busybox cpio -o -H newc) >"$OUT/initrd"
