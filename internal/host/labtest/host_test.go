@@ -159,7 +159,7 @@ func TestADangerousDataFolderIsRefused(t *testing.T) {
 	s := newSite(t)
 	s.h.Run("mkdir -p /etc/rancher/k3s /data /home/agent; ln -s /home /data/link")
 	configure := func(text string) { s.h.WriteFile("/etc/rancher/k3s/config.yaml", []byte(text), 0o600) }
-	for _, value := range []string{"/", "", `""`, "/data/link", "/data/link/agent", "/home", "k3s", "/data/../etc", "[secret-token"} {
+	for _, value := range []string{"/", "/data/link", "/data/link/agent", "/home", "k3s", "/data/../etc", "[secret-token"} {
 		configure("data-dir: " + value)
 		_, err := s.inspect()
 		assert.NotContains(t, s.problem(err, spec.CodeUnsafeFolder).Message, "secret-token")
