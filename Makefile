@@ -23,7 +23,7 @@ SOURCES := go.mod go.sum $(shell find activities internal spec starter worker wo
 	-name testdata -prune -o ! -name '*_test.go' -print)
 COMPLETIONS := bin/completions/sundown.bash bin/completions/sundown.zsh bin/completions/sundown.fish
 
-.PHONY: build install uninstall release record test lint tools bench chaos demo lab bin/lab clean FORCE
+.PHONY: build install uninstall release record test test-vm lint tools bench chaos demo lab bin/lab clean FORCE
 .DELETE_ON_ERROR:
 
 # These are files, not phony, so that `sudo make install` after `make` needs no Go and writes nothing here.
@@ -74,13 +74,17 @@ release: $(COMPLETIONS) $(GORELEASER)
 test:
 	go test -count=1 -timeout=60m $(TESTFLAGS) ./...
 
+# The slow tests in guests, and the one that `make test` also runs.
+test-vm:
+	go test -count=1 -timeout=120m -tags=vm $(TESTFLAGS) ./test/guests
+
 # What later versions are held to: see docs/upgrades.md.
 record:
 	go test -count=1 -timeout=30m -parallel=4 ./test/upgrade -record=$(or $(RELEASE),$(error name the release: make record RELEASE=v0.1.0)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
 
 lint: $(GOLANGCI_LINT)
 	go mod tidy -diff
-	go vet ./...
+	go vet -tags=vm ./...
 	$(GOLANGCI_LINT) run
 	go run $(WORKFLOWCHECK) -config .ci/workflowcheck.yaml -test=false ./workflows
 

@@ -70,6 +70,8 @@ func commandLine(name string, tap lab.Tap) string {
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	return strings.Join([]string{
 		"console=ttyS0", "quiet", "mitigations=off", "cryptomgr.notests", "no_timer_check", "init_on_alloc=0", "audit=0",
+		// QEMU can reuse its translation of a program only while the program's addresses stay the same.
+		"norandmaps",
 		"NAME=" + name, "ADDRESS=" + tap.Address, "GATEWAY=" + tap.Gateway, fmt.Sprintf("MACHINE_ID=%x", rand.Text()[:16]),
 		"HOST_KEY=" + encode(tap.HostKey), "CLIENT_KEY=" + encode(tap.ClientKey),
 	}, " ")

@@ -26,7 +26,8 @@ done
 
 systemctl list-units --state=active,activating,deactivating,failed --plain --no-legend --full | tag '{print "unit", $1, $3}'
 ps -N --ppid 2 -p 2 -o cgroup:200=,comm= | tag '$1 !~ /ssh.service$/ {print "process", $2, $1}'
-sysctl --all 2>/dev/null | tag -F ' = ' '{gsub(/\t/, " ", $2); print "sysctl", $1, $2}'
+# The kernel has one setting under two names.
+sysctl --all 2>/dev/null | tag -F ' = ' '$1 != "net.nf_conntrack_max" {gsub(/\t/, " ", $2); print "sysctl", $1, $2}'
 
 for namespace in $(ctr namespaces list --quiet); do
   ctr --namespace "$namespace" containers list --quiet | tag -v namespace="$namespace" '{print "container", namespace "/" $1, ""}'

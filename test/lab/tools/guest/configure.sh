@@ -25,6 +25,8 @@ END
 
 chroot "$root" systemctl --quiet disable docker.service docker.socket etcd.service nfs-server.service nfs-client.target nfs-blkmap.service
 for unit in {apt-daily,apt-daily-upgrade,dpkg-db-backup,fstrim,systemd-tmpfiles-clean}.timer getty.target rpcbind.socket \
+  modprobe@.service {kmod-static-nodes,systemd-binfmt}.service proc-sys-fs-binfmt_misc.automount \
+  {dev-hugepages,sys-fs-fuse-connections,sys-kernel-{config,debug,tracing}}.mount \
   {etcd,rpcbind,ipvsadm,ldconfig,sshd-keygen,systemd-{firstboot,sysusers,journal-catalog-update,logind}}.service; do
   ln -sf /dev/null "$root/etc/systemd/system/$unit"
 done
