@@ -1,0 +1,77 @@
+package guests_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/guest"
+)
+
+// matching returns a pattern for the whole of a thing's "kind name".
+func matching(alternatives ...string) *regexp.Regexp {
+	return regexp.MustCompile("^(" + strings.Join(alternatives, "|") + ")$")
+}
+
+var (
+	// volatile things change on an idle host too.
+	volatile = matching(
+		`path /run/log/journal/.*`,
+		`sysctl fs\.(dentry-state|file-nr|inode-nr|inode-state|quota\..*)`,
+		`sysctl kernel\.(ns_last_pid|random\..*|perf_event_max_sample_rate)`,
+		`sysctl net\.netfilter\.nf_conntrack_count`,
+	)
+
+	// scaffolding may appear. It is made on first use, by any user, and holds nothing: what it did hold would be a change of its own.
+	scaffolding = matching(
+		// iptables shows its built-in tables and chains whether or not nftables has them yet.
+		`ruleset ip6? (filter|nat|mangle|raw)( (INPUT|OUTPUT|FORWARD|PREROUTING|POSTROUTING)( type \w+ hook \w+ priority [^;]+; policy accept;)?)?`,
+		// Every caller of iptables shares this lock, so it is not safe to delete.
+		`path /run/xtables\.lock`,
+		// containerd keeps a folder in memory for each namespace that has had a container.
+		`path /run/containerd/[\w.]+(/k8s\.io)?`,
+	)
+
+	// podResidue is never covered by a kept folder around it.
+	podResidue = matching(`path /var/lib/containerd/.*/(containers|sandboxes|snapshots)/.*`, `path /etc/cni/net\.d/.*`)
+)
+
+func is(pattern *regexp.Regexp, thing guest.Thing) bool {
+	return pattern.MatchString(string(thing.Kind) + " " + thing.Name)
+}
+
+func excused(c guest.Change) bool {
+	return is(volatile, c.Thing) || c.Before == guest.Absent && is(scaffolding, c.Thing)
+}
+
+// covers reports whether a kept item accounts for a thing.
+func covers(item spec.Item, thing guest.Thing) bool {
+	inside := item.Kind == spec.ItemPath && strings.HasPrefix(thing.Name, item.Name+"/") && !is(podResidue, thing)
+	return item.Kind == thing.Kind && (item.Name == thing.Name || inside)
+}
+
+// assertDifferenceIsKept holds the report to the guest, in both directions.
+func assertDifferenceIsKept(t testing.TB, before, after guest.Record, report spec.NodeReport) {
+	t.Helper()
+	assert.Len(t, report.Kept, report.KeptTotal, "the report lists all that is kept")
+	var unreported []string
+	for _, change := range after.Since(before) {
+		t.Logf("DIFF %v", change)
+		kept := change.After != guest.Absent && slices.ContainsFunc(report.Kept, func(item spec.Item) bool { return covers(item, change.Thing) })
+		if !kept && !excused(change) {
+			unreported = append(unreported, change.String())
+		}
+	}
+	if len(unreported) > 0 {
+		t.Errorf("changed, and not reported as kept:\n%s", strings.Join(unreported, "\n"))
+	}
+	for _, item := range report.Kept {
+		t.Logf("kept: %s %s: %s", item.Kind, item.Name, item.Reason)
+		_, there := after[guest.Thing{Kind: item.Kind, Name: item.Name}]
+		assert.True(t, there, "reported as kept, and not there: %s %s", item.Kind, item.Name)
+	}
+}

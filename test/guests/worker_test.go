@@ -1,0 +1,24 @@
+//go:build vm
+
+package guests_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sundown/sundown/test/lab/guest"
+)
+
+func TestAPurgedWorkerIsAsItWasAndJoinsAnotherCluster(t *testing.T) {
+	n := newNode(t)
+	first := guest.NewCluster(n.lab, guest.ClusterOptions{})
+	n.furnish()
+	first.Join(n.Guest)
+	n.runWorkload(first)
+
+	n.assertClean(n.purge("root").Exits(0).Report())
+	assert.Equal(t, "inactive", n.Run("systemctl is-active docker || true"))
+
+	n.assertJoinsAnother(guest.NewCluster(n.lab, guest.ClusterOptions{}))
+}
