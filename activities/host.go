@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sundown/sundown/internal/etcd"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host"
 )
@@ -25,11 +26,16 @@ type HostInput struct {
 
 // InspectHost proves that a host can be purged, and finds what is on it.
 func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Finding[facts.Host], error) {
-	return inspect(ctx, in.Node, func(ctx context.Context) (facts.Host, error) {
+	return inspect(ctx, in.Node, func(ctx context.Context) (found facts.Host, err error) {
 		if in.Stays {
-			return host.InspectStaying(ctx, a.SSH.Remote(), in.Access)
+			found, err = host.InspectStaying(ctx, a.SSH.Remote(), in.Access)
+		} else {
+			found, err = host.Inspect(ctx, a.SSH.Remote(), in.Access, in.Pin.Scope, in.Sample)
 		}
-		return host.Inspect(ctx, a.SSH.Remote(), in.Access, in.Pin.Scope, in.Sample)
+		if err == nil {
+			found.Role, err = etcd.RoleOf(ctx, a.SSH.Remote(), in.Access, found)
+		}
+		return found, err
 	})
 }
 

@@ -4,11 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/sundown/sundown/internal/etcd"
 	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/host"
 	"github.com/sundown/sundown/internal/kube"
-	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/internal/rancher"
 	"github.com/sundown/sundown/spec"
@@ -26,8 +23,14 @@ type LeaveInput struct {
 	Node    facts.Member  `json:"node"`
 	Dead    bool          `json:"dead,omitempty"`
 	Timeout spec.Duration `json:"timeout,omitempty"`
-	// Peers are, for an etcd node, up to three etcd hosts that stay.
+	// Host is the node's own, for an etcd node that is to be purged.
+	Host *HostInput `json:"host,omitempty"`
+	// Peers are, for an etcd or control-plane node, a few etcd hosts that stay.
 	Peers []HostInput `json:"peers,omitempty"`
+	// Events is set when those also run Kubespray's etcd for events.
+	Events bool `json:"events,omitempty"`
+	// Presumed is set in preflight for a node of which only etcd can tell whether it has a member.
+	Presumed bool `json:"presumed,omitempty"`
 	// Volumes is checked before every step, and CleanUp before those that may delete the node in Rancher.
 	Volumes plan.VolumeGuard `json:"volumes,omitzero"`
 	CleanUp CleanUpGuard     `json:"cleanUp,omitzero"`
@@ -43,21 +46,6 @@ func (a *Activities) AwaitVolumesDetached(ctx context.Context, in LeaveInput) (S
 			return noKubernetes, nil
 		}
 		return n.kube.AwaitDetached(ctx)
-	})
-}
-
-// LeaveEtcd takes the node's member out of etcd, if the rest keep their quorum.
-func (a *Activities) LeaveEtcd(ctx context.Context, in LeaveInput) (StepResult, error) {
-	return a.leaveStep(ctx, in, func(ctx context.Context, n leavingNode) (string, error) {
-		if err := n.checkIdentity(ctx); err != nil {
-			return "", err
-		}
-		cluster := a.etcdOf(n)
-		if cluster == nil {
-			// Rancher does not finish deleting a machine until its member is removed.
-			return "left to Rancher, as there is no way to Kubernetes", n.deleteInRancher(ctx)
-		}
-		return etcd.Leave(ctx, cluster, n.Node, n.Timeout.Or(defaultDrainTimeout), n.progress)
 	})
 }
 
@@ -81,8 +69,12 @@ func (a *Activities) ForgetNode(ctx context.Context, in LeaveInput) (StepResult,
 		if n.kube == nil {
 			return noKubernetes, nil
 		}
+		inEtcd, err := a.forgetInEtcd(ctx, n)
+		if err != nil {
+			return "", err
+		}
 		notes, err := n.kube.Forget(ctx)
-		return strings.Join(notes, "; "), err
+		return strings.Join(append(inEtcd, notes...), "; "), err
 	})
 }
 
@@ -140,31 +132,4 @@ func (n leavingNode) deleteInRancher(ctx context.Context) error {
 		return nil
 	}
 	return n.rancher.DeleteNode(ctx, n.Cluster, n.Node, n.progress)
-}
-
-// etcdOf returns the node's etcd, or nil when only Rancher can see the members.
-func (a *Activities) etcdOf(n leavingNode) (cluster etcd.Cluster) {
-	switch {
-	case n.Node.Installer == facts.ByRKE || n.Node.Installer == facts.ByKubeadm:
-		peers := lists.Map(n.Peers, func(p HostInput) etcd.Peer { return etcd.Peer{Name: p.Node, Access: p.Access, Pin: p.Pin} })
-		cluster = etcd.OnPeers(etcd.Hosts{Pool: a.SSH.Remote(), ExecInRKE: host.ExecInRKE}, n.Node.Installer, peers)
-	case n.kube != nil:
-		cluster = n.kube.Etcd()
-	default:
-		return nil
-	}
-	if n.rancher != nil {
-		return etcdInRancher{cluster, n}
-	}
-	return cluster
-}
-
-// etcdInRancher has Rancher remove the member. Rancher also reconfigures the other nodes, and fails if the member is already gone.
-type etcdInRancher struct {
-	etcd.Cluster
-	node leavingNode
-}
-
-func (e etcdInRancher) Remove(ctx context.Context, _ facts.EtcdMember) error {
-	return e.node.deleteInRancher(ctx)
 }

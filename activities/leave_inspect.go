@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 
-	"github.com/sundown/sundown/internal/etcd"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/host"
+	"github.com/sundown/sundown/internal/kube"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
@@ -31,6 +33,10 @@ func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput)
 		if len(nodes) > 0 && nodes[0].kube != nil {
 			members := lists.Map(nodes, func(n leavingNode) facts.Member { return n.Node })
 			found, err = nodes[0].kube.InspectLeaving(ctx, members, in.ToDrain, in.ToDelete)
+			if in.ToDrain || in.ToDelete {
+				notes, endpointErr := nodes[0].kube.CheckEndpoint(ctx, members, a.resolverFor(nodes))
+				found.Notes, err = append(found.Notes, notes...), errors.Join(err, endpointErr)
+			}
 		}
 		errs := []error{err}
 		for _, n := range nodes {
@@ -38,8 +44,7 @@ func (a *Activities) InspectLeaving(ctx context.Context, in InspectLeavingInput)
 			found.Notes, errs = append(found.Notes, notes...), append(errs, fault.About(n.Node.Name, err))
 		}
 		if in.ToDelete {
-			notes, err := a.inspectEtcd(ctx, nodes)
-			found.Notes, errs = append(found.Notes, notes...), append(errs, err)
+			errs = append(errs, a.inspectEtcd(ctx, nodes, &found))
 		}
 		return found, errors.Join(errs...)
 	})
@@ -49,8 +54,8 @@ func (n leavingNode) inspect(ctx context.Context, toDelete bool) (notes []string
 	switch {
 	case n.Node.Owned:
 		return nil, spec.Problem{Code: spec.CodeNodeInPool,
-			Message: "this node belongs to a pool, so Rancher or its cloud would replace it",
-			Fix:     "scale the pool down in Rancher instead"}
+			Message: "this node belongs to a pool, so Rancher, Cluster API or a cloud would replace it",
+			Fix:     "scale the pool down instead"}
 	case !toDelete:
 		return nil, nil
 	case n.kube == nil && n.rancher == nil:
@@ -69,16 +74,18 @@ func (n leavingNode) inspect(ctx context.Context, toDelete bool) (notes []string
 	return notes, err
 }
 
-func (a *Activities) inspectEtcd(ctx context.Context, all []leavingNode) ([]string, error) {
-	var cluster etcd.Cluster
-	var leaving []facts.Member
-	for _, n := range all {
-		if n.Node.Etcd && !n.Node.Owned {
-			cluster, leaving = a.etcdOf(n), append(leaving, n.Node)
+// resolverFor looks a name up as a node that stays would, since it may be only in the nodes' /etc/hosts. Failing that, it asks here.
+func (a *Activities) resolverFor(nodes []leavingNode) kube.Resolver {
+	peers := lists.Find(nodes, func(n leavingNode) bool { return len(n.Peers) > 0 }).Peers
+	return func(ctx context.Context, name string) []string {
+		var all []string
+		for _, p := range peers {
+			// A control-plane node may map the name to itself, so each is asked.
+			all = append(all, host.Resolve(ctx, a.SSH.Remote(), p.Access, p.Pin, name)...)
 		}
+		if len(all) == 0 {
+			all, _ = net.DefaultResolver.LookupHost(ctx, name) // the caller reports a name that is not found
+		}
+		return all
 	}
-	if cluster == nil {
-		return nil, nil
-	}
-	return etcd.Inspect(ctx, cluster, leaving)
 }

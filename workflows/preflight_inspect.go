@@ -60,19 +60,27 @@ func inspectLeaving(ctx workflow.Context, f *plan.Findings) {
 		func(ctx workflow.Context) { inspectNodes(ctx, f) },
 		func(ctx workflow.Context) { inspectStaying(ctx, f, f.Peers) },
 	)
+	if !f.Format1 {
+		others := f.HostsThatMayHaveRoles()
+		inspectStaying(ctx, f, others)
+		f.AssignRoles(others)
+	}
 	draft := f.Draft()
 	in := activities.InspectLeavingInput{ToDrain: !f.Skips.Step(spec.StepDrain), ToDelete: !f.Skips.Step(spec.StepDelete)}
 	for _, n := range inLeavingOrder(f.Nodes) {
 		if n.Member.Name != "" {
 			// Skipping a step drops the checks that only it needs.
 			n.Member.Etcd = n.Member.Etcd && !f.Skips.On(spec.StepEtcd, n)
-			in.Nodes = append(in.Nodes, leaveInput(draft, n))
+			node := leaveInput(draft, n)
+			node.Presumed = f.IsPresumed(n)
+			in.Nodes = append(in.Nodes, node)
 		}
 	}
 	// Local volumes go with their node whatever is skipped.
 	forVolumes := f.Kubernetes.Facts.UID != "" && !f.Format1
 	if len(in.Nodes) > 0 && !f.TooManyNodes() && (in.ToDrain || in.ToDelete || forVolumes) {
 		f.Leaving = inspect[facts.Leaving](ctx, "Check that the nodes can leave", act.InspectLeaving, in)
+		f.DropPresumptions()
 	}
 	if forVolumes && !f.TooManyNodes() {
 		inspectFormerNodes(ctx, f, draft)

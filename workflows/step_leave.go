@@ -52,6 +52,7 @@ func (r *run) mayHaveLeftEtcd() bool {
 
 // forget comes after the purge, since a kubelet that still ran could register its Node again.
 func (r *run) forget(ctx workflow.Context, n plan.Node) (string, error) {
+	n.Member.Etcd = n.Member.Etcd && !r.plan.Skips.On(spec.StepEtcd, n)
 	return callWithLossCheck(ctx, r, "Check that "+n.Name+" stays gone", act.ForgetNode, r.leaveInputFor(n))
 }
 
@@ -70,9 +71,12 @@ func leaveInput(p plan.Plan, n plan.Node) activities.LeaveInput {
 		Rancher: p.Spec.Rancher, Cluster: p.Cluster,
 		Node: n.Member, Dead: p.Skips.Dead(n), Timeout: p.Spec.Drain.Timeout,
 	}
+	if n.Member.Etcd && n.Scanned() && p.SkipReason(spec.StepPurge, n) == "" {
+		in.Host = new(hostInput(n))
+	}
 	for _, peer := range p.Peers {
-		if n.Member.Etcd {
-			in.Peers = append(in.Peers, hostInput(peer))
+		if n.Member.Etcd || n.Member.ControlPlane {
+			in.Peers, in.Events = append(in.Peers, hostInput(peer)), in.Events || peer.Scan.Facts.Role.Events
 		}
 	}
 	return in

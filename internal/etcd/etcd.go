@@ -1,6 +1,6 @@
 // Package etcd takes one member out of a cluster's etcd, and only if the rest keep their quorum. Start at Leave;
-// checkRemoval decides. The members are reached through a Cluster: etcdctl for RKE and the JSON gateway for kubeadm, both
-// on a peer's host, and kube.ManagedEtcd for RKE2 and K3s.
+// checkRemoval decides. The members are reached through a Cluster: etcdctl for RKE and etcd's API for the others, both
+// on a peer's host. RKE2 and K3s remove a member themselves, through kube.ManagedEtcd.
 package etcd
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/spec"
 )
@@ -31,6 +32,7 @@ func Inspect(ctx context.Context, c Cluster, nodes []facts.Member) (notes []stri
 	if err != nil {
 		return nil, err
 	}
+	before, _ := countVoters(members)
 	for _, node := range nodes {
 		member, rest, err := checkRemoval(members, node)
 		if problem, ok := errors.AsType[spec.Problem](err); ok {
@@ -41,10 +43,31 @@ func Inspect(ctx context.Context, c Cluster, nodes []facts.Member) (notes []stri
 			notes = append(notes, fmt.Sprintf("node %s has left etcd already, whose members are %s", node.Name, names(members)))
 		}
 	}
-	if voters, healthy := countVoters(members); healthy == quorum(voters) {
+	voters, healthy := countVoters(members)
+	// Several members leave one at a time, but nothing says that each of them lasts until its turn.
+	if before-voters > 1 && healthy < quorum(before) {
+		return nil, spec.Problem{Code: spec.CodeQuorum, Fix: "remove them one at a time",
+			Message: fmt.Sprintf("%d of etcd's %d members would go at once, and those that stay are no majority: %s", before-voters, before, names(members))}
+	}
+	if healthy == quorum(voters) {
 		notes = append(notes, fmt.Sprintf("etcd will be left with %s, and cannot lose another member", names(members)))
 	}
 	return notes, nil
+}
+
+// HasMember reports whether a host that could not be asked has a member. One that is no Node is known only by the address
+// at which it is logged in to, so an unhealthy member at another address may be its own.
+func HasMember(ctx context.Context, c Cluster, node facts.Member, examined bool) (bool, error) {
+	members, err := c.Members(ctx)
+	if err != nil || len(membersOf(members, node)) > 0 {
+		return err == nil, err
+	}
+	if down := lists.Filter(members, func(m facts.EtcdMember) bool { return !m.Healthy }); len(down) > 0 && node.UID == "" && !examined {
+		return false, spec.Problem{Code: spec.CodeAmbiguous, Node: node.Name,
+			Message: "no member of etcd has this host's address, yet it could be " + names(down),
+			Fix:     "give the host the address that etcd knows it by; or take out its member, if it has one, with etcdctl member remove, and pass --skip etcd:" + node.Name}
+	}
+	return false, nil
 }
 
 // Leave removes the node's member, and returns once it is seen gone. It is harmless to repeat.

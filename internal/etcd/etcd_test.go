@@ -22,8 +22,17 @@ func TestMembersLeaveARealEtcd(t *testing.T) {
 	require.NoError(t, err)
 	t.Setenv("XDG_CACHE_HOME", cache) // the lab's programs must not move with HOME
 	t.Setenv("HOME", t.TempDir())
-	for installer, layout := range map[facts.Installer]lab.EtcdLayout{facts.ByRKE: lab.RKEEtcd, facts.ByKubeadm: lab.KubeadmEtcd} {
-		t.Run(string(installer), func(t *testing.T) { leaveOneByOne(t, newWorld(t, installer, layout)) })
+	first := map[facts.Installer]func(*testing.T, *world){facts.ByK0s: k0sRoles, facts.ByKubespray: kubesprayRolesAndEvents}
+	for installer, layout := range map[facts.Installer]lab.EtcdLayout{
+		facts.ByRKE: lab.RKEEtcd, facts.ByKubeadm: lab.KubeadmEtcd, facts.ByK0s: lab.K0sEtcd, facts.ByKubespray: lab.KubesprayEtcd,
+	} {
+		t.Run(string(installer), func(t *testing.T) {
+			w := newWorld(t, installer, layout)
+			if check := first[installer]; check != nil {
+				check(t, w)
+			}
+			leaveOneByOne(t, w)
+		})
 	}
 }
 
@@ -36,6 +45,8 @@ func leaveOneByOne(t *testing.T, w *world) {
 
 	_, err := Inspect(ctx, cluster, []facts.Member{third, second, first})
 	assert.Equal(t, first.Name, requireProblem(t, err, spec.CodeQuorum).Node)
+	_, err = Inspect(ctx, cluster, []facts.Member{third, second})
+	assert.Contains(t, requireProblem(t, err, spec.CodeQuorum).Message, "at once")
 	notes, err := Inspect(ctx, cluster, []facts.Member{third})
 	require.NoError(t, err)
 	require.Len(t, notes, 1)
@@ -46,6 +57,8 @@ func leaveOneByOne(t *testing.T, w *world) {
 	require.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
 	_, err = leave(second, 0)
 	assert.Contains(t, requireProblem(t, err, spec.CodeQuorum).Message, "node3 (unhealthy)")
+	_, err = HasMember(ctx, cluster, facts.Member{Name: "behind-nat", Addresses: []string{"192.0.2.9"}}, false)
+	assert.Contains(t, requireProblem(t, err, spec.CodeAmbiguous).Message, "node3")
 	assert.Equal(t, []string{"node1", "node2", "node3"}, w.etcd.Members())
 
 	for _, step := range []struct {
@@ -89,7 +102,10 @@ func newWorld(t *testing.T, installer facts.Installer, layout lab.EtcdLayout) *w
 	pool := ssh.NewPool(nil)
 	w := &world{installer: installer, access: Hosts{Pool: pool.Remote(), ExecInRKE: host.ExecInRKE}, hosts: l.Hosts(3)}
 	t.Cleanup(func() { _ = pool.Close() })
-	user := map[facts.Installer]string{facts.ByRKE: "rke", facts.ByKubeadm: "admin"}[installer]
+	user := "admin"
+	if installer == facts.ByRKE {
+		user = "rke"
+	}
 	for _, h := range w.hosts {
 		access := facts.Access{Address: h.Address, SSH: spec.SSH{User: user, KeyFile: l.KeyFile, KnownHosts: l.KnownHosts, Timeout: spec.Duration(time.Minute)}}
 		if installer == facts.ByRKE {

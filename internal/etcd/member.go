@@ -1,12 +1,10 @@
 package etcd
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sundown/sundown/internal/facts"
@@ -15,8 +13,10 @@ import (
 )
 
 // runsOn matches a member to a node by name, with RKE's prefix, or else by address.
+// Kubespray numbers its members, so a host that is called etcd1 need not be the member of that name.
 func runsOn(m facts.EtcdMember, node facts.Member) bool {
-	return strings.EqualFold(m.Name, node.Name) || node.Installer == facts.ByRKE && strings.EqualFold(m.Name, "etcd-"+node.Name) ||
+	named := strings.EqualFold(m.Name, node.Name) || node.Installer == facts.ByRKE && strings.EqualFold(m.Name, "etcd-"+node.Name)
+	return named && node.Installer != facts.ByKubespray ||
 		slices.ContainsFunc(m.Addresses, func(address string) bool { return slices.Contains(node.Addresses, address) })
 }
 
@@ -30,10 +30,10 @@ func names(members []facts.EtcdMember) string {
 	return strings.Join(all, ", ")
 }
 
-// memberList is etcd's member list. etcdctl prints an id as a number, and the gateway as a string.
+// memberList is the member list as etcdctl prints it.
 type memberList struct {
 	Members []struct {
-		ID                   json.Number
+		ID                   uint64
 		Name                 string
 		PeerURLs, ClientURLs []string
 		IsLearner            bool
@@ -46,19 +46,19 @@ func (l memberList) members(healthy func(clientURL string) bool) ([]facts.EtcdMe
 	}
 	var members []facts.EtcdMember
 	for _, listed := range l.Members {
-		id, err := strconv.ParseUint(listed.ID.String(), 10, 64)
-		if err != nil {
-			return nil, err
-		}
-		m := facts.EtcdMember{ID: id, Name: listed.Name, Learner: listed.IsLearner, Healthy: slices.ContainsFunc(listed.ClientURLs, healthy)}
-		for _, text := range listed.PeerURLs {
-			if peer, err := url.Parse(text); err == nil {
-				m.Addresses = append(m.Addresses, peer.Hostname())
-			}
-		}
-		members = append(members, m)
+		members = append(members, facts.EtcdMember{ID: listed.ID, Name: listed.Name, Addresses: hostsOf(listed.PeerURLs),
+			Learner: listed.IsLearner, Healthy: slices.ContainsFunc(listed.ClientURLs, healthy)})
 	}
 	return members, nil
+}
+
+func hostsOf(urls []string) (hosts []string) {
+	for _, text := range urls {
+		if parsed, err := url.Parse(text); err == nil && parsed.Hostname() != "" {
+			hosts = append(hosts, parsed.Hostname())
+		}
+	}
+	return hosts
 }
 
 // checkRemoval returns the node's member, if it has one, and those that stay. It

@@ -56,6 +56,10 @@ func TestAMemberIsFoundByNameOrAddressAndNeverGuessed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Nil(t, member, "only RKE adds a prefix")
 
+	member, _, err = checkRemoval(members, facts.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}, Installer: facts.ByKubespray})
+	require.NoError(t, err)
+	assert.Equal(t, &members[2], member, "Kubespray's names of members are not those of hosts")
+
 	_, _, err = checkRemoval(members, facts.Member{Name: "etcd-node1", Addresses: []string{"192.0.2.2"}})
 	var problem spec.Problem
 	require.ErrorAs(t, err, &problem)

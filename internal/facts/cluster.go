@@ -32,13 +32,32 @@ type Member struct {
 // Installer is what made a host a node, which decides how it leaves etcd.
 type Installer string
 
-// The installers that can be told from a Node.
+// The installers. All but Kubespray can be told from a Node.
 const (
 	ByRKE     Installer = "rke"
 	ByRKE2    Installer = "rke2"
 	ByK3s     Installer = "k3s"
 	ByKubeadm Installer = "kubeadm"
+	ByK0s     Installer = "k0s"
+	// ByKubespray is kubeadm with etcd as a service of the hosts.
+	ByKubespray Installer = "kubespray"
 )
+
+// ManagesEtcd reports whether the installer's servers add and remove etcd's members themselves.
+func (i Installer) ManagesEtcd() bool { return i == ByRKE2 || i == ByK3s }
+
+// Role is a host's part in the control plane of k0s or Kubespray. Such a host may be no Node, and no label shows its etcd.
+type Role struct {
+	// Installer is empty for a host that has no such part.
+	Installer    Installer `json:"installer,omitempty"`
+	ControlPlane bool      `json:"controlPlane,omitempty"`
+	Etcd         bool      `json:"etcd,omitempty"`
+	// Events is set when it also runs Kubespray's second etcd, which holds the events.
+	Events bool `json:"events,omitempty"`
+	// Addresses are where etcd's other members reach it.
+	Addresses []string `json:"addresses,omitempty"`
+	EtcdCAs   CAs      `json:"etcdCAs,omitempty"`
+}
 
 // ClusterID identifies one incarnation of a cluster in Rancher. Names are
 // edited and reused, so they are no part of it.
@@ -100,6 +119,8 @@ type Leaving struct {
 	Notes []string       `json:"notes,omitempty"`
 	// Volumes are the bound ones that no other node holds.
 	Volumes []LocalVolume `json:"volumes,omitempty"`
+	// NotInEtcd are the nodes that might have had a member of etcd, and have none.
+	NotInEtcd []string `json:"notInEtcd,omitempty"`
 }
 
 // IsRKE1Custom reports whether the node is of the kind on whose host Rancher runs its clean-up.

@@ -1,9 +1,6 @@
 package facts
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/pem"
 	"maps"
 	"net"
 	"net/netip"
@@ -48,6 +45,7 @@ type Host struct {
 	// Server is the host and port that it was joined to.
 	Server string `json:"server,omitempty"`
 	Layout Layout `json:"layout,omitzero"`
+	Role   Role   `json:"role,omitzero"`
 	// APIAnswers is set when the API server that the host's kubelet uses is up.
 	APIAnswers bool `json:"apiAnswers,omitempty"`
 	// RancherServer names the evidence that the host runs the Rancher server.
@@ -135,31 +133,4 @@ func CanonicalHost(key string) string {
 		return ip.Unmap().String()
 	}
 	return strings.TrimSuffix(strings.ToLower(key), ".")
-}
-
-// CAs is a set of certificate fingerprints. It is a set because a CA file can
-// be a bundle, as it is during a rotation.
-type CAs []string
-
-// ParseCAs returns the fingerprints of the certificates in a PEM bundle.
-func ParseCAs(bundle []byte) CAs {
-	var cas CAs
-	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			sum := sha256.Sum256(block.Bytes)
-			cas = append(cas, hex.EncodeToString(sum[:]))
-		}
-	}
-	slices.Sort(cas)
-	return slices.Compact(cas)
-}
-
-// Overlap reports whether the two sets share a certificate.
-func (c CAs) Overlap(other CAs) bool {
-	return slices.ContainsFunc(c, func(ca string) bool { return slices.Contains(other, ca) })
-}
-
-// Contradict reports whether the two sets are known to belong to different clusters.
-func (c CAs) Contradict(other CAs) bool {
-	return len(c) > 0 && len(other) > 0 && !c.Overlap(other)
 }

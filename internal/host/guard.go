@@ -30,7 +30,7 @@ func (f *scanResult) checkIdentity(pin facts.Pin) error {
 		return err
 	}
 	// Accept a missing CA, or only that of an older cluster: a partial purge may have deleted the host's own.
-	if len(f.currentCAs) > 0 && !f.currentCAs.Overlap(pin.CAs) && (f.joined || !f.currentCAs.Overlap(pin.Layout.OldCAs)) {
+	if len(f.currentCAs) > 0 && !f.currentCAs.Match(pin.CAs) && (f.joined || !f.currentCAs.Match(slices.Concat(pin.CAs, pin.Layout.OldCAs))) {
 		return spec.Problem{
 			Code:    spec.CodeWrongCluster,
 			Message: fmt.Sprintf("the host has joined another cluster since the plan was made: its CA is now %.12s", f.currentCAs[0]),

@@ -47,13 +47,17 @@ func TestAHostMustStillBeThePinnedOne(t *testing.T) {
 		now  scanResult
 		want spec.Code
 	}{
-		"unchanged":        {pin: facts.Pin{ID: id, CAs: a}, now: scanResult{system: same, currentCAs: a}},
-		"half purged":      {pin: facts.Pin{ID: id, CAs: a}, now: scanResult{system: same}},
-		"rotating its CA":  {pin: facts.Pin{ID: id, CAs: a}, now: scanResult{system: same, currentCAs: facts.CAs{"a", "b"}}},
-		"gained a shell":   {pin: facts.Pin{}, now: scanResult{system: same}},
-		"another machine":  {facts.Pin{ID: id, CAs: a}, scanResult{system: system{machineID: "n"}, currentCAs: a}, spec.CodeIdentityChanged},
-		"lost its shell":   {facts.Pin{ID: id, CAs: a}, scanResult{currentCAs: a}, spec.CodeIdentityChanged},
-		"another cluster":  {facts.Pin{ID: id, CAs: a}, scanResult{system: same, currentCAs: b}, spec.CodeWrongCluster},
+		"unchanged":              {pin: facts.Pin{ID: id, CAs: a}, now: scanResult{system: same, currentCAs: a}},
+		"half purged":            {pin: facts.Pin{ID: id, CAs: a}, now: scanResult{system: same}},
+		"rotating its CA":        {pin: facts.Pin{ID: id, CAs: a}, now: scanResult{system: same, currentCAs: facts.CAs{"a", "b"}}},
+		"gained a shell":         {pin: facts.Pin{}, now: scanResult{system: same}},
+		"another machine":        {facts.Pin{ID: id, CAs: a}, scanResult{system: system{machineID: "n"}, currentCAs: a}, spec.CodeIdentityChanged},
+		"lost its shell":         {facts.Pin{ID: id, CAs: a}, scanResult{currentCAs: a}, spec.CodeIdentityChanged},
+		"another cluster":        {facts.Pin{ID: id, CAs: a}, scanResult{system: same, currentCAs: b}, spec.CodeWrongCluster},
+		"another under its root": {facts.Pin{ID: id, CAs: facts.CAs{"a", "root"}}, scanResult{system: same, currentCAs: facts.CAs{"b", "root"}}, spec.CodeWrongCluster},
+		"left with an older cluster's, under its root": {
+			pin: facts.Pin{ID: id, CAs: facts.CAs{"a", "root"}, Layout: facts.Layout{OldCAs: b}}, now: scanResult{system: same, currentCAs: facts.CAs{"b", "root"}},
+		},
 		"no longer clean":  {facts.Pin{ID: id}, scanResult{system: same, currentCAs: b}, spec.CodeWrongCluster},
 		"now runs Rancher": {facts.Pin{ID: id}, scanResult{system: same, containers: []docker.Container{fromImage("r", "rancher/rancher")}}, spec.CodeRancherServer},
 	} {

@@ -126,7 +126,7 @@ const passwordTimeout = 10 * time.Second
 
 // passwordSecret names the Secret with which RKE2 and K3s turn away any other host of the node's name.
 func passwordSecret(node facts.Member) string {
-	if node.Installer != facts.ByRKE2 && node.Installer != facts.ByK3s {
+	if !node.Installer.ManagesEtcd() {
 		return ""
 	}
 	return node.Name + ".node-password." + string(node.Installer)
@@ -155,39 +155,4 @@ func (l LeavingNode) awaitPasswordGone(ctx context.Context) ([]string, error) {
 		return nil, l.problem(ctx, "look for the node's password", err)
 	}
 	return []string{fmt.Sprintf("the node's password %s, and would turn away a new node of this name: kubectl -n kube-system delete secret %s", state, name)}, nil
-}
-
-// Etcd returns the etcd of RKE2 or K3s, whose servers publish its members on
-// their Nodes, and remove one when its Node is annotated.
-func (l LeavingNode) Etcd() ManagedEtcd { return ManagedEtcd{l} }
-
-// ManagedEtcd is the etcd of RKE2 or K3s, seen through the Nodes.
-type ManagedEtcd struct{ LeavingNode }
-
-func (e ManagedEtcd) annotation(name string) string {
-	return fmt.Sprintf("etcd.%s.cattle.io/%s", e.Node.Installer, name)
-}
-
-// Members returns one member for each etcd Node.
-func (e ManagedEtcd) Members(ctx context.Context) ([]facts.EtcdMember, error) {
-	var members []facts.EtcdMember
-	err := each(ctx, e.api.CoreV1().Nodes().List, metav1.ListOptions{LabelSelector: rolePrefix + "etcd"}, func(node *corev1.Node) {
-		if hasRole(node, "etcd") && node.Annotations[e.annotation("removed-node-name")] == "" {
-			// Releases since 2023 also say whether etcd itself counts the node as a healthy voter.
-			notVoter := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-				return c.Type == "EtcdIsVoter" && c.Status != corev1.ConditionTrue
-			})
-			leaving := node.Name != e.Node.Name && node.Annotations[e.annotation("remove")] == "true"
-			members = append(members, facts.EtcdMember{Name: node.Name, Healthy: isReady(node) && !notVoter && !leaving})
-		}
-	})
-	return members, e.problem(ctx, "list the nodes", err)
-}
-
-// Remove asks the servers to remove the leaving node's member.
-func (e ManagedEtcd) Remove(ctx context.Context, _ facts.EtcdMember) error {
-	_, err := e.patchNode(ctx, e.Node, func(node *corev1.Node) []byte {
-		return fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:"true"}}}`, node.ResourceVersion, e.annotation("remove"))
-	})
-	return err
 }

@@ -46,6 +46,8 @@ func TestRolesAreReadFromEveryInstallersLabels(t *testing.T) {
 		{"v1.30.1+rke2r1", nil, facts.Member{Installer: facts.ByRKE2}},
 		{"v1.30.1+k3s1", []string{"control-plane", "master"}, facts.Member{Installer: facts.ByK3s, ControlPlane: true}},
 		{"v1.30.1", []string{"control-plane"}, facts.Member{Installer: facts.ByKubeadm, ControlPlane: true, Etcd: true}},
+		{"v1.34.1+k0s", []string{"control-plane"}, facts.Member{Installer: facts.ByK0s, ControlPlane: true, Etcd: true}},
+		{"v1.34.1+k0s", nil, facts.Member{Installer: facts.ByK0s}},
 		{"v1.19.1", []string{"master"}, facts.Member{Installer: facts.ByKubeadm, ControlPlane: true, Etcd: true}},
 	} {
 		m := memberOf(newNode("n", "192.0.2.1", c.version, c.roles...))
@@ -201,6 +203,13 @@ func leavingManagedEtcd(t *testing.T, w *world) {
 	assert.Equal(t, []bool{false, false, true}, []bool{asked("s1"), asked("s2"), asked("s3")})
 	w.patchNode(t, "s3", `{"metadata":{"annotations":{"etcd.rke2.cattle.io/removed-node-name":"s3-4f2a"}}}`)
 	assert.NoError(t, leave(sick))
+
+	// The server has joined again under a new name, and the controller has not yet cleared its answer.
+	w.patchNode(t, "s3", `{"metadata":{"annotations":{"etcd.rke2.cattle.io/node-name":"s3-9b1c"}}}`)
+	assert.Contains(t, requireProblem(t, leave(sick), spec.CodeEtcdFailed).Message, "still lists the member s3")
+	node, err := w.Client.CoreV1().Nodes().Get(t.Context(), "s3", metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.NotContains(t, node.Annotations, "etcd.rke2.cattle.io/removed-node-name", "the controller would drop the new request")
 }
 
 func leavingRights(t *testing.T, w *world) {

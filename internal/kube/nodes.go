@@ -56,11 +56,11 @@ func memberOf(node *corev1.Node) facts.Member {
 	m := facts.Member{
 		Name: node.Name, UID: string(node.UID), Addresses: addressesOf(node), ProviderID: node.Spec.ProviderID,
 		Installer:    installerOf(node),
-		ControlPlane: hasRole(node, "control-plane", "controlplane", "master"),
+		ControlPlane: hasRole(node, "control-plane", "controlplane", "master") || node.Labels["node.k0sproject.io/role"] == "control-plane",
 		Ready:        isReady(node),
 	}
-	// kubeadm has no label for etcd, which it stacks on the control plane.
-	m.Etcd = hasRole(node, "etcd") || m.Installer == facts.ByKubeadm
+	// kubeadm and k0s have no label for etcd, which they usually stack on the control plane.
+	m.Etcd = hasRole(node, "etcd") || m.Installer == facts.ByKubeadm || m.Installer == facts.ByK0s && m.ControlPlane
 	return m
 }
 
@@ -71,6 +71,8 @@ func installerOf(node *corev1.Node) facts.Installer {
 		return facts.ByRKE2
 	case strings.Contains(version, "+k3s"):
 		return facts.ByK3s
+	case strings.Contains(version, "+k0s"):
+		return facts.ByK0s
 	case hasRole(node, "controlplane", "etcd"):
 		return facts.ByRKE
 	case hasRole(node, "control-plane", "master"):

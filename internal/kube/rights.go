@@ -10,6 +10,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -42,6 +43,11 @@ var (
 	detachRights      = []right{{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}}
 	deleteRights      = []right{{Verb: "get", Resource: "nodes"}, {Verb: "patch", Resource: "nodes"}, {Verb: "delete", Resource: "nodes"}}
 )
+
+// endpointRights are needed only when a control-plane node of kubeadm or k0s leaves.
+var endpointRights = lists.Map(endpointSources, func(s endpointSource) right {
+	return right{Verb: "get", Resource: "configmaps", Namespace: s.namespace, Name: s.name}
+})
 
 // String gives the right as "kubectl auth can-i" takes it.
 func (r right) String() string {

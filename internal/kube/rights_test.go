@@ -47,7 +47,7 @@ func readRBAC(t *testing.T) (file rbacFile) {
 	return file
 }
 
-var allRights = slices.Concat(drainRights, outsideRights, balancerRights, volumeRights, detachRights, deleteRights)
+var allRights = slices.Concat(drainRights, outsideRights, balancerRights, volumeRights, detachRights, deleteRights, endpointRights)
 
 func TestTheRolesGrantWhatIsCheckedAndNoMore(t *testing.T) {
 	name := func(r right) string { return r.Verb + " " + path.Join(r.Group, r.Resource, r.Subresource, r.Name) }
@@ -62,7 +62,7 @@ func TestTheRolesGrantWhatIsCheckedAndNoMore(t *testing.T) {
 	teardown := slices.Concat(drainRights, outsideRights, balancerRights)
 	for role, rights := range map[string][]right{
 		"sundown":                teardown,
-		"sundown-remove-node":    slices.DeleteFunc(slices.Concat(detachRights, deleteRights), func(r right) bool { return slices.Contains(teardown, r) }),
+		"sundown-remove-node":    slices.DeleteFunc(slices.Concat(detachRights, deleteRights, endpointRights), func(r right) bool { return slices.Contains(teardown, r) }),
 		"sundown-delete-volumes": volumeRights,
 	} {
 		for _, r := range rights {

@@ -52,6 +52,8 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		{"a Node is deleted again for the same host, and never for another", leavingNodeIsDeleted},
 		{"a node's password is seen gone or reported", leavingPassword},
 		{"RKE2 is asked to remove a member while the rest keep their quorum", leavingManagedEtcd},
+		{"the node at the control plane's address does not leave", leavingEndpoint},
+		{"the K3s server that others joined through leaves with a note", leavingRegistrationAddress},
 		{"leaving names the rights that it lacks", leavingRights},
 		{"load balancers are released, or named", balancersAreReleased},
 		{"only approved volumes that nothing holds are deleted", volumesAreDeleted},

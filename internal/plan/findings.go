@@ -42,11 +42,19 @@ type Findings struct {
 	// These are all the nodes that Choose chose from, those that it left, and what it found wrong.
 	allNodes, staying []Node
 	choiceProblems    []spec.Problem
+	// hostedBy is the installer whose control plane only the hosts show, if any.
+	hostedBy facts.Installer
+	// presumed has, by name, what the nodes were that are taken for etcd's members until etcd has been asked.
+	presumed map[string]facts.Member
 }
 
 // Draft is the plan as far as the facts go, before anything is decided.
 func (f Findings) Draft() Plan {
 	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
+	usable := func(n Node) bool {
+		// A host with only Kubespray's etcd has no CA of Kubernetes. Its data shows whose it is, each time that it is asked.
+		return len(n.Scan.Problems) == 0 && (f.sameCA(n.Scan.Facts.CAs, cas) || n.role().Installer == facts.ByKubespray)
+	}
 	return Plan{
 		Goal:          f.Goal,
 		Spec:          f.Spec,
@@ -58,7 +66,7 @@ func (f Findings) Draft() Plan {
 		Endpoint:      f.Kubernetes.Facts.Endpoint,
 		CAs:           cas,
 		Nodes:         f.Nodes,
-		Peers:         lists.Filter(f.Peers, func(n Node) bool { return len(n.Scan.Problems) == 0 && f.sameCA(n.Scan.Facts.CAs, cas) }),
+		Peers:         lists.Filter(f.Peers, usable),
 		Planned:       f.Planned,
 		Pods:          f.Kubernetes.Facts.Pods,
 		Outside:       f.Kubernetes.Facts.Outside,

@@ -12,7 +12,7 @@ import (
 // checkQuorum refuses to take away nodes that the cluster cannot do without.
 // oneAtATime is the advice on how to remove fewer at once.
 func (f Findings) checkQuorum(leaving []Node, oneAtATime string) []spec.Problem {
-	members := f.Kubernetes.Facts.Members
+	members := f.membersWithRoles()
 	going := func(m facts.Member) bool {
 		return slices.ContainsFunc(leaving, func(n Node) bool { return n.Member.Name == m.Name })
 	}
@@ -25,7 +25,10 @@ func (f Findings) checkQuorum(leaving []Node, oneAtATime string) []spec.Problem 
 	refuse := func(message, fix string) []spec.Problem {
 		return []spec.Problem{{Code: spec.CodeQuorum, Message: message, Fix: fix}}
 	}
-	const addFirst = "add or repair such a node first; to take the whole cluster down, use `sundown destroy`"
+	addFirst := "add or repair such a node first; to take the whole cluster down, use `sundown destroy`"
+	if f.hostedBy == facts.ByK0s {
+		addFirst = "list the other controllers under nodes, or " + addFirst
+	}
 
 	if _, gone, left := count(func(m facts.Member) bool { return m.ControlPlane }); gone > 0 && left == 0 {
 		return refuse("no working control-plane node would be left", addFirst)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,12 +20,17 @@ import (
 
 // An EtcdLayout is where an installer puts etcd on a host.
 type EtcdLayout struct {
-	container, memberPrefix string
-	ca, cert, key           string
-	labels                  map[string]string
+	// container is empty for an etcd that runs on the host itself.
+	container, memberPrefix, memberSuffix string
+	ca, cert, key                         string
+	labels                                map[string]string
+	// events is set for Kubespray's second etcd, which has other ports.
+	events bool
+	// loopbackOnly is set if clients can reach only the member of their own host.
+	loopbackOnly bool
 }
 
-// The layouts of RKE and of kubeadm.
+// The layouts of each installer.
 var (
 	RKEEtcd = EtcdLayout{
 		container: "etcd", memberPrefix: "etcd-", labels: map[string]string{rkeLabel: "etcd"},
@@ -34,6 +40,17 @@ var (
 		container: "stacked-etcd",
 		ca:        "/etc/kubernetes/pki/etcd/ca.crt",
 		cert:      "/etc/kubernetes/pki/etcd/healthcheck-client.crt", key: "/etc/kubernetes/pki/etcd/healthcheck-client.key",
+	}
+	K0sEtcd = EtcdLayout{
+		loopbackOnly: true,
+		ca:           "/var/lib/k0s/pki/etcd/ca.crt", cert: "/var/lib/k0s/pki/etcd/peer.crt", key: "/var/lib/k0s/pki/etcd/peer.key",
+	}
+	K3sEtcd = EtcdLayout{
+		memberSuffix: "-5f0c2a1b", ca: "/var/lib/rancher/k3s/server/tls/etcd/server-ca.crt",
+		cert: "/var/lib/rancher/k3s/server/tls/etcd/client.crt", key: "/var/lib/rancher/k3s/server/tls/etcd/client.key",
+	}
+	KubesprayEtcd = EtcdLayout{
+		memberPrefix: "etcd-", ca: "/etc/ssl/etcd/ssl/ca.pem", cert: "/etc/ssl/etcd/ssl/member-host.pem", key: "/etc/ssl/etcd/ssl/member-host-key.pem",
 	}
 )
 
@@ -45,7 +62,7 @@ type Etcd struct {
 	hosts  []*Host
 }
 
-// Etcd starts a member in a container on each host, and returns when they have a quorum.
+// Etcd starts a member on each host, and returns when they have a quorum.
 func (l *Lab) Etcd(layout EtcdLayout, hosts ...*Host) *Etcd {
 	l.t.Helper()
 	return l.startEtcd(layout, l.ca, hosts)
@@ -76,16 +93,27 @@ func (l *Lab) startEtcd(layout EtcdLayout, ca *CA, hosts []*Host) *Etcd {
 			os.WriteFile(s.path(layout.cert), []byte(cert), 0o600),
 			os.WriteFile(s.path(layout.key), []byte(key), 0o600)))
 	}
-	l.must(each(hosts, e.start))
-	l.must(await("etcd", func() error {
-		_, err := e.ctl(hosts[0], "endpoint health --cluster")
-		return err
-	}))
+	e.startAll()
 	return e
+}
+
+func (e *Etcd) startAll() {
+	l := e.hosts[0].lab
+	l.t.Helper()
+	l.must(each(e.hosts, e.start))
+	l.must(each(e.hosts, func(h *Host) error {
+		return await("etcd", func() error {
+			_, err := e.ctl(h, "endpoint health")
+			return err
+		})
+	}))
 }
 
 func (e *Etcd) start(h *Host) error {
 	ctx, at := context.Background(), e.layout
+	if at.container == "" {
+		return e.startOnHost(h)
+	}
 	var all []string
 	for _, peer := range e.hosts {
 		all = append(all, fmt.Sprintf("%s%s=http://%s:2380", at.memberPrefix, peer.Name, peer.Address))
@@ -115,13 +143,17 @@ func (e *Etcd) start(h *Host) error {
 
 // ctl runs etcdctl on the host itself, beside the container.
 func (e *Etcd) ctl(h *Host, args string) (string, error) {
-	return h.system.Load().run(fmt.Sprintf("%s/etcdctl --endpoints=https://127.0.0.1:2379 --cacert=%s --cert=%s --key=%s %s",
-		etcdPrograms, e.layout.ca, e.layout.cert, e.layout.key, args), "")
+	return h.system.Load().run(fmt.Sprintf("%s/etcdctl --endpoints=https://127.0.0.1:%d --cacert=%s --cert=%s --key=%s %s",
+		etcdPrograms, e.layout.clientPort(), e.layout.ca, e.layout.cert, e.layout.key, args), "")
 }
 
 // Stop kills the host's member, which stays in the list.
 func (e *Etcd) Stop(h *Host) {
 	h.lab.t.Helper()
+	if e.layout.container == "" {
+		h.Run("kill -9 $(<" + e.layout.pidFile() + ")")
+		return
+	}
 	h.must(h.docker.ContainerKill(context.Background(), e.layout.container, "KILL"))
 }
 
@@ -136,7 +168,10 @@ func (e *Etcd) Members() []string {
 	}))
 	members, err := e.members()
 	h.must(err)
-	return sortedNames(members, func(m etcdMember) string { return strings.TrimPrefix(m.Name, e.layout.memberPrefix) })
+	return sortedNames(members, func(m etcdMember) string {
+		// A member has no name until it has started.
+		return cmp.Or(strings.TrimSuffix(strings.TrimPrefix(m.Name, e.layout.memberPrefix), e.layout.memberSuffix), "unstarted")
+	})
 }
 
 type etcdMember struct {
@@ -157,7 +192,7 @@ func (e *Etcd) members() ([]etcdMember, error) {
 // Remove takes out the member of the host with that name, if it has one, as Rancher would.
 func (e *Etcd) Remove(name string) error {
 	members, err := e.members()
-	if i := slices.IndexFunc(members, func(m etcdMember) bool { return m.Name == e.layout.memberPrefix+name }); i >= 0 {
+	if i := slices.IndexFunc(members, func(m etcdMember) bool { return m.Name == e.layout.member(name) }); i >= 0 {
 		_, err = e.ctl(e.hosts[0], fmt.Sprintf("member remove %x", members[i].ID))
 	}
 	return err

@@ -16,7 +16,7 @@ start)
   [[ -f $state ]] && exit
   mkdir -p /run/units && : >"$state"
   command=$(sed -n 's/^ExecStart=//p' "$file")
-  setsid bash -c 'while [[ -f $1 ]]; do eval "exec $2" & echo $! >"$1.pid"; wait; sleep .2; done; rm "$1.pid"' unit "$state" "$command" </dev/null &>/dev/null &
+  setsid bash -c 'while [[ -f $1 ]]; do eval "exec $2" & echo $! >"$1.pid"; wait; [[ -f $1.once ]] && rm -f "$1"; sleep .2; done; rm "$1.pid"' unit "$state" "$command" </dev/null &>/dev/null &
   until [[ -s $state.pid ]]; do sleep .02; done
   ;;
 stop)
@@ -26,6 +26,11 @@ stop)
   ;;
 # What a boot would start. The real program has no such verb.
 boot) for link in "$wants"/*; do [[ ${link##*/} =~ ^(rke2|k3s|kubelet|rancher) ]] && "$0" start "${link##*/}"; done; true ;;
-daemon-reload | reset-failed) ;;
+# Of a drop-in in /run, only Restart=no is understood. Like any, it counts from the next reload.
+daemon-reload)
+  rm -f /run/units/*.once
+  for file in $(grep -lsx Restart=no /run/systemd/system/*.d/*.conf); do dir=${file%.d/*} && : >"/run/units/${dir##*/}.once"; done
+  ;;
+reset-failed) ;;
 *) echo "the stand-in for systemctl has no $verb" >&2 && exit 1 ;;
 esac
