@@ -18,6 +18,7 @@ import (
 
 // The purge takes the API server with it, so the run that resumes has no cluster left to ask.
 func TestDestroyResumesAfterAKillInThePurgeOfTheControlPlane(t *testing.T) {
+	t.Parallel()
 	n := newNode(t)
 	n.furnish()
 	c := guest.InitCluster(n.Guest, guest.ClusterOptions{})

@@ -31,12 +31,14 @@ hooks:
 
 // The guest runs only the worker here. The cluster that it tears down is on a lab host.
 func TestTheWorkersUnitDoesATeardownUnderSystemd(t *testing.T) {
+	t.Parallel()
 	n := newNode(t)
 	c := n.lab.Cluster(1, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	c.Hosts[0].Bystander()
+	// The dev server's parts reach each other on loopback, so it listens on both of the lab's addresses.
 	temporal := lab.NewEndpoint()
 	n.shell.Spawn(exec.Command(tools.Need(t, tools.Temporal), "server", "start-dev", "--headless", "--log-level", "error",
-		"--ip", temporal.Addr().String(), "--port", fmt.Sprint(temporal.Port()), "--dynamic-config-value", "frontend.enableServerVersionCheck=false"))
+		"--ip", "0.0.0.0", "--port", fmt.Sprint(temporal.Port()), "--dynamic-config-value", "frontend.enableServerVersionCheck=false"))
 	n.shell.Vars = append(n.shell.Vars, "TEMPORAL_ADDRESS="+temporal.String())
 
 	n.Upload(operator.Program("sundown-worker"), "/usr/local/bin/sundown-worker")

@@ -16,6 +16,7 @@ import (
 func init() { slowTools = append(guest.Old.Tools(), tools.Containerd2) }
 
 func TestNothingOfAnOlderIPVSWorkerComesBackAfterAReboot(t *testing.T) {
+	t.Parallel()
 	n := newNode(t)
 	c := guest.NewCluster(n.lab, guest.ClusterOptions{Release: &guest.Old, ProxyMode: guest.IPVS})
 	n.Install(guest.Old)
@@ -42,6 +43,7 @@ func TestNothingOfAnOlderIPVSWorkerComesBackAfterAReboot(t *testing.T) {
 }
 
 func TestASudoUserPurgesAnNFTablesWorkerOnContainerd2(t *testing.T) {
+	t.Parallel()
 	n := newNode(t)
 	c := guest.NewCluster(n.lab, guest.ClusterOptions{ProxyMode: guest.NFTables})
 	for _, program := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {

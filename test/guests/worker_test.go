@@ -11,6 +11,7 @@ import (
 )
 
 func TestAPurgedWorkerIsAsItWasAndJoinsAnotherCluster(t *testing.T) {
+	t.Parallel()
 	n := newNode(t)
 	first := guest.NewCluster(n.lab, guest.ClusterOptions{})
 	n.furnish()
