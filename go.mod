@@ -5,6 +5,7 @@ go 1.26.8
 require (
 	charm.land/lipgloss/v2 v2.1.1
 	github.com/agext/levenshtein v1.2.3
+	github.com/containerd/containerd/api v1.10.0
 	github.com/docker/docker v28.5.2+incompatible
 	github.com/dustin/go-humanize v1.0.1
 	github.com/gofrs/flock v0.13.2
@@ -18,11 +19,13 @@ require (
 	go.temporal.io/server v1.32.1
 	golang.org/x/crypto v0.60.0
 	k8s.io/client-go v0.37.2
+	k8s.io/cri-api v0.37.2
 	mvdan.cc/sh/v3 v3.12.0
 	pgregory.net/rapid v1.3.0
 )
 
 require (
+	github.com/containerd/ttrpc v1.2.5 // indirect
 	github.com/google/pprof v0.0.0-20260402051712-545e8a4df936 // indirect
 	github.com/sergi/go-diff v1.4.0 // indirect
 )

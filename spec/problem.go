@@ -43,6 +43,7 @@ const (
 	CodeHostUnsupported Code = "host-unsupported"
 	CodeRootRequired    Code = "root-required"
 	CodeUnsafeFolder    Code = "unsafe-folder"
+	CodeFirewallLockout Code = "firewall-lockout"
 	CodeMountStuck      Code = "mount-stuck"
 	CodeResidue         Code = "residue"
 )

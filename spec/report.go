@@ -126,6 +126,14 @@ const (
 	ItemFirewall  ItemKind = "ruleset"
 	ItemIPSet     ItemKind = "ipset"
 	ItemIPVS      ItemKind = "ipvs"
+	// ItemPod is a pod of containerd or CRI-O, with its containers. Docker's pods are listed as containers.
+	ItemPod ItemKind = "pod"
+	// ItemAddress is an IP address on one of the host's own interfaces.
+	ItemAddress ItemKind = "address"
+	// ItemSysctl is a kernel setting, named as KEY=VALUE with the value that the cluster set.
+	ItemSysctl ItemKind = "sysctl"
+	// ItemCgroup is the cgroup of all pods, where that is no systemd slice.
+	ItemCgroup ItemKind = "cgroup"
 	// ItemPath is a file, or a folder with all that it holds.
 	ItemPath ItemKind = "path"
 	// ItemPersistentVolume is a PersistentVolume on the node's own disk. Its Bytes are its capacity.

@@ -12,3 +12,10 @@ started() {
 	set -- ${stat##*) }
 	since=${20}
 }
+
+# cgroup_folders NAME sets $folders. With cgroup v1, each controller has its own.
+cgroup_folders() {
+	folders=
+	if [ -e /sys/fs/cgroup/cgroup.controllers ]; then set -- "/sys/fs/cgroup/$1"; else set -- /sys/fs/cgroup/*/"$1"; fi
+	for folder; do [ -d "$folder" ] && folders="$folders $folder"; done
+}

@@ -63,7 +63,7 @@ func containersToRemove(all []docker.Container) []item {
 	var items []item
 	for _, c := range all {
 		if r, ok := rankOf(c); ok {
-			items = append(items, item{Item: spec.Item{Kind: spec.ItemContainer, Name: c.Name}, id: c.ID, rank: r})
+			items = append(items, item{Item: spec.Item{Kind: spec.ItemContainer, Name: c.Name}, id: c.ID, rank: r, wantsSIGTERM: r == rankPods && c.Running && !c.IsSandbox()})
 		}
 	}
 	slices.SortFunc(items, func(a, b item) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.Name, b.Name)) })

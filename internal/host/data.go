@@ -20,7 +20,7 @@ const (
 	cniProgram       = "a CNI program, which the next cluster may need"
 )
 
-var notData = []string{facts.OutOfScope, distro.FromPackage, distro.UntilReboot, watchedByRuntime, cniProgram}
+var notData = []string{facts.OutOfScope, distro.FromPackage, distro.UntilReboot, distro.ImageStore, watchedByRuntime, cniProgram}
 
 func (v *decision) keepPath(p, reason string) { v.keptPaths[p] = cmp.Or(v.keptPaths[p], reason) }
 

@@ -40,15 +40,6 @@ COMMIT`}, "ipsets": {"ipset": "KUBE-NODE-PORT-TCP\nKUBE-LOOP-BACK\nblocklist\n"}
 	assert.Equal(t, []string{"iptables filter: CNI (chains: 1, rules in other chains: 1)", "KUBE-NODE-PORT-TCP"}, namesOf(v.keep))
 }
 
-func TestOnlyKubeProxysIPVSServicesGo(t *testing.T) {
-	v := inventoried(remote.Records{
-		"ipvs":      {"ipvsadm": "-A -t 198.51.100.1:443 -s rr\n-a -t 198.51.100.1:443 -r 192.0.2.11:6443 -m -w 1\n-A -t 192.0.2.11:80 -s rr\n"},
-		"addresses": {"ip": "2: eth0    inet 192.0.2.11/24 scope global\n5: kube-ipvs0    inet 198.51.100.1/32 scope global\n"},
-	}, "/var/lib/kubelet").decide()
-	assert.Equal(t, []string{"-t 198.51.100.1:443", "/var/lib/kubelet"}, namesOf(v.remove))
-	assert.Equal(t, []string{"-t 192.0.2.11:80"}, namesOf(v.keep))
-}
-
 func TestAHostThatWasInNoClusterLosesNothing(t *testing.T) {
 	v := inventoried(remote.Records{"links": {"ip": "3: cni0: <UP> mtu 1500\n"}}, "/var/lib/etcd", "/etc/cni", "/var/lib/calico").decide()
 	assert.Empty(t, v.remove)
@@ -149,9 +140,4 @@ func TestFoldersAreReadFromAUnitsDropIns(t *testing.T) {
 		require.Equal(t, 1, f.readSettings(), unit)
 		assert.Equal(t, "/data/node", f.settings[0].Value)
 	}
-}
-
-func TestATableThatIptablesCannotReadIsReported(t *testing.T) {
-	v := inventoried(remote.Records{"rules": {"iptables-nft": "# Table `filter' is incompatible, use 'nft' tool.\n"}}).decide()
-	assert.Equal(t, []string{"iptables-nft filter"}, namesOf(v.keep))
 }

@@ -2,12 +2,14 @@ package host
 
 import (
 	"fmt"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -23,10 +25,13 @@ type rule struct {
 	text                  string
 	chain, target         string
 	comments, matchedSets []string
+	// ofOldFlannel is set for the rules that Flannel wrote before it had chains and comments.
+	ofOldFlannel bool
 }
 
 func (s inventory) ruleTables() []*ruleTable {
 	var tables []*ruleTable
+	oldFlannel := lists.Map(s.flannelNetworks(), oldFlannelRules)
 	for _, backend := range s.Names("rules") {
 		table := &ruleTable{}
 		for line := range strings.SplitSeq(s.Records["rules"][backend], "\n") {
@@ -37,11 +42,20 @@ func (s inventory) ruleTables() []*ruleTable {
 				chain, _, _ := strings.Cut(declaration, " ")
 				table.chains = append(table.chains, chain)
 			} else if text, ok := strings.CutPrefix(line, "-A "); ok {
-				table.rules = append(table.rules, parseRule(text))
+				r := parseRule(text)
+				r.ofOldFlannel = slices.ContainsFunc(oldFlannel, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+				table.rules = append(table.rules, r)
 			}
 		}
 	}
 	return tables
+}
+
+// oldFlannelRules matches, word for word, what Flannel up to 0.19 wrote for a pod network.
+func oldFlannelRules(network netip.Prefix) *regexp.Regexp {
+	const rules = `^(FORWARD -[sd] NET -j ACCEPT|POSTROUTING (-s NET -d NET|! -s NET -d \S+) -j RETURN|` +
+		`POSTROUTING (-s NET ! -d (224\.0\.0\.0/4|ff00::/8)|! -s NET -d NET) -j MASQUERADE( --random-fully)?)$`
+	return regexp.MustCompile(strings.ReplaceAll(rules, "NET", regexp.QuoteMeta(network.String())))
 }
 
 // ruleWord keeps a quoted text in one piece, so that nothing in a comment passes for an option.
@@ -65,7 +79,7 @@ func parseRule(text string) rule {
 }
 
 func ownsRule(p *distro.Plugin, r rule) bool {
-	return matches(p.Chains, r.chain) || matches(p.Chains, r.target) ||
+	return matches(p.Chains, r.chain) || matches(p.Chains, r.target) || p == distro.Flannel && r.ofOldFlannel ||
 		slices.ContainsFunc(r.comments, func(comment string) bool { return matches(p.Comments, comment) })
 }
 
@@ -108,8 +122,8 @@ func (v *decision) decideFirewall() (used []string) {
 	owners := lists.Filter(distro.Plugins, func(p *distro.Plugin) bool { return v.reasonToKeep(p) == "" })
 	for _, t := range v.ruleTables() {
 		if input, name := t.restoreInput(owners); input != "" {
-			it := newItem(spec.ItemFirewall, name, rankNetwork, "try", name, "restore_rules", t.backend, input)
-			it.id = t.backend + " " + t.name
+			it := newItem(spec.ItemFirewall, name, rankKernel, "try", name, "restore_rules", t.backend, input)
+			it.id, it.backup = t.backend+" "+t.name, remote.Call{t.backend + "." + t.name, t.backend + "-save", "-t", t.name}
 			v.remove = append(v.remove, it)
 		}
 		for _, p := range distro.Plugins {
@@ -125,21 +139,8 @@ func (v *decision) decideFirewall() (used []string) {
 			}
 		}
 	}
-	for _, tool := range v.Names("unread") {
-		if !strings.HasPrefix(tool, "/") && len(v.present) > 0 {
-			v.keep = append(v.keep, keptItem(spec.ItemFirewall, tool, "not checked: that program is missing, or failed"))
-		}
-	}
-	for _, backend := range v.Names("rules") {
-		for _, match := range skippedTable.FindAllStringSubmatch(v.Records["rules"][backend], -1) {
-			v.keep = append(v.keep, keptItem(spec.ItemFirewall, backend+" "+match[1], "not checked: the host's iptables cannot read that table"))
-		}
-	}
 	return used
 }
-
-// skippedTable is all that iptables-save says of a table that a newer iptables wrote to, as a pod's can.
-var skippedTable = regexp.MustCompile("(?m)^# Table `(\\w+)' is incompatible")
 
 func matches(pattern *regexp.Regexp, name string) bool {
 	return pattern != nil && pattern.MatchString(name)

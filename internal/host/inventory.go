@@ -41,10 +41,10 @@ func inventoryScript(s distro.Settings, sizes bool, further ...remote.Call) stri
 			calls = append(calls, remote.Call{"measure", path.Dir(k.Path), path.Base(k.Path)})
 		}
 	}
-	return remote.Script(systemFunctions+commonFunctions+inventoryFunctions+fileFunctions+networkFunctions+cri.InventoryFunctions, calls...)
+	return remote.Script(systemFunctions+commonFunctions+inventoryFunctions+fileFunctions+networkFunctions+rollbackFunctions+cri.InventoryFunctions, calls...)
 }
 
-// toolCalls add the distributions' own ctr, ipset and iptables to the end of PATH.
+// toolCalls add the distributions' own ipset and iptables to the end of PATH.
 func toolCalls(s distro.Settings) []remote.Call {
 	var calls []remote.Call
 	for _, d := range distro.All {
@@ -57,24 +57,26 @@ func toolCalls(s distro.Settings) []remote.Call {
 
 func rootCalls(s distro.Settings) []remote.Call {
 	root := append(toolCalls(s), remote.Call{"check_as_root"})
-	programs := []string{"containerd", "containerd-shim", distro.CalicoRouter}
-	var sockets []string
+	programs := append([]string{"containerd", distro.CalicoRouter}, cri.ShimPrograms...)
+	var units, sockets []string
 	for _, d := range distro.All {
 		for _, p := range s.Expand(d, slices.Concat(d.Configs, d.CAFiles)...) {
 			root = append(root, remote.Call{"read_files", path.Dir(p), path.Base(p)})
 		}
-		for _, unit := range d.Units {
-			root = append(root, remote.Call{"units", unit})
-		}
+		units = append(units, d.Units...)
 		programs, sockets = append(programs, d.Programs...), append(sockets, s.Values(d, distro.SocketVariable)...)
 	}
 	for _, n := range distro.OtherServices {
 		programs = append(programs, n.Program)
 	}
-	for _, socket := range sorted(sockets) {
-		root = append(root, cri.List(socket))
+	for _, p := range append(virtualAddressManifests(s), distro.FlannelSubnetFile) {
+		root = append(root, remote.Call{"read_files", path.Dir(p), path.Base(p)})
 	}
-	return append(root, remote.Call{"processes", strings.Join(programs, "|")}, remote.Call{"network"})
+	for _, socket := range sorted(sockets) {
+		root = append(root, cri.Probe(socket))
+	}
+	return append(root, append(remote.Call{"units"}, units...), remote.Call{"processes", strings.Join(programs, "|")},
+		remote.Call{"cgroups", "kubepods", "kubepods.slice"}, remote.Call{"find_rollbacks"})
 }
 
 // An inventory is what a host holds outside Docker. It is empty if the script did not run.

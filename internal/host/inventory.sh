@@ -30,12 +30,33 @@ check_as_root() {
 	done
 }
 
-# units PATTERN
+# units PATTERN... asks systemd once for all of them. It answers in order, with an empty line after each but the last.
 units() {
 	has systemctl || return
-	for file in /etc/systemd/system/$1; do
-		unit=${file##*/}
-		case $unit in *'*'*) ;; *) say unit "$unit" "$(systemctl is-active -- "$unit") $(systemctl is-enabled -- "$unit")" ;; esac
+	patterns=$* && set --
+	cd /etc/systemd/system
+	for unit in $patterns; do
+		case $unit in *'*'* | *@.*) ;; *) set -- "$@" "$unit" ;; esac
+	done
+	cd /
+	states=$(systemctl show -p ActiveState -p UnitFileState -- "$@") || { [ -d /run/systemd/system ] && say unread systemctl; return; }
+	while read -r line; do
+		case $line in
+		ActiveState=*) active=${line#*=} ;;
+		UnitFileState=*) enabled=${line#*=} ;;
+		'') say unit "$1" "$active $enabled" && shift && active= enabled= ;;
+		esac
+	done <<-END
+		$states
+
+	END
+}
+
+# cgroups NAME...
+cgroups() {
+	for name; do
+		cgroup_folders "$name"
+		[ -n "$folders" ] && say cgroup "$name"
 	done
 }
 
@@ -48,7 +69,7 @@ processes() {
 		say process "$pid" "$since $name"
 		case $name in
 		containerd) say program "$pid" "$(readlink "$dir/exe")" ;;
-		containerd-shim) describe_shim "$pid" ;;
+		containerd-shim | conmon) describe_shim "$pid" ;;
 		esac
 	done
 }

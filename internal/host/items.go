@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/remote"
@@ -17,9 +18,16 @@ type item struct {
 	// id identifies it for removal. Unlike a name, it cannot be reused by something else.
 	id   string
 	rank rank
-	// removal is how root removes it. Docker's containers have none.
+	// removal is how root removes it, unless Docker or the runtime of its pod does.
 	removal remote.Call
+	pod     cri.Pod
+	// wantsSIGTERM is set for the running containers of Docker's pods.
+	wantsSIGTERM bool
+	// backup is a file's name, and the command that prints what a rollback of the firewall restores.
+	backup remote.Call
 }
+
+func (it item) inDocker() bool { return it.removal == nil && it.rank != rankCRIPods }
 
 func newItem(kind spec.ItemKind, name string, r rank, removal ...string) item {
 	return item{Item: spec.Item{Kind: kind, Name: name}, id: string(kind) + " " + name, rank: r, removal: removal}
@@ -31,8 +39,8 @@ func keptItem(kind spec.ItemKind, name, reason string) item {
 
 // displayOrder decides what a short sample names: data first, and last what a host has by the hundred.
 var displayOrder = []spec.ItemKind{
-	spec.ItemUnit, spec.ItemProcess, spec.ItemPath, spec.ItemContainer, spec.ItemVolume, spec.ItemFirewall,
-	spec.ItemLink, spec.ItemMount, spec.ItemIPSet, spec.ItemRoute, spec.ItemNamespace, spec.ItemIPVS,
+	spec.ItemUnit, spec.ItemProcess, spec.ItemPath, spec.ItemContainer, spec.ItemVolume, spec.ItemPod, spec.ItemAddress, spec.ItemSysctl,
+	spec.ItemCgroup, spec.ItemFirewall, spec.ItemLink, spec.ItemMount, spec.ItemIPSet, spec.ItemRoute, spec.ItemNamespace, spec.ItemIPVS,
 }
 
 func displayPosition(it spec.Item) int {
@@ -74,12 +82,17 @@ const (
 	rankControlPlane
 	rankEtcd
 
-	rankContainerd
+	rankCRIPods
+	// These are the pods of a runtime that is dead.
+	rankShims
 	rankRuntime
 
 	// From here on, only with scope host.
 	rankMounts
-	rankNetwork
+	// Cgroups, kernel settings and the network go in one script, since half of Cilium's links and rules can cut the host off.
+	rankKernel
+	// A rollback of the firewall needs the ipsets that its rules name.
+	rankIPSets
 	rankFiles
 	// The files that identify the cluster are deleted late, and the configuration that says where they are goes last.
 	rankIdentity

@@ -24,11 +24,10 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 
 	t := newCounter(sample, progress, ctx.Err)
-	err := pool.Reuse(graceful, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
-		again := func() (*decision, error) {
-			return scanPinned(ctx, conn, scanOptions{socket: access.DockerSocket, pin: pin})
-		}
-		v, err := again()
+	root := &rootRemover{counter: t}
+	purge := func(ctx context.Context, conn remote.Conn) error {
+		options := scanOptions{socket: access.DockerSocket, pin: pin}
+		v, err := scanPinned(ctx, conn, options)
 		if err != nil {
 			return err
 		}
@@ -36,13 +35,23 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 		t.countEarlier(v.remove)
 		switch {
 		case v.root():
-			return t.purgeAsRoot(ctx, conn, v, again)
+			return root.purge(ctx, conn, options, v)
 		case v.docker != nil:
 			return t.purgeDocker(ctx, v.docker, v.remove)
 		}
 		return nil
-	})
-	return t.result(), err
+	}
+	for {
+		err := pool.Reuse(graceful, access, pin.ID.HostKey, purge)
+		// The change may have cut the connection off, so even after an error only a new login can tell.
+		if root.rollbackAfter == 0 {
+			return t.result(), err
+		}
+		if err := confirmFirewall(graceful, pool, access, pin, root.rollbackAfter, err); err != nil {
+			return t.result(), err
+		}
+		root.rollbackAfter = 0
+	}
 }
 
 // Recount checks which of an interrupted purge's unconfirmed removals took effect. It removes nothing.

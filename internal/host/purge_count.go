@@ -58,7 +58,7 @@ func (t *counter) countEarlier(found []item) {
 			if name, named := t.Earlier.Names[key]; named {
 				t.earlier.Sample = append(t.earlier.Sample, name)
 			}
-		} else if it.removal == nil {
+		} else if it.inDocker() {
 			t.unsure[it.id] = it // dockerd finishes a removal whose caller has died
 		}
 	}

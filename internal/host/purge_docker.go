@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/internal/host/docker"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -26,6 +28,7 @@ var errNotTried = errors.New("the purge is stopping")
 // containerAPI is the part of a host's Docker that a purge needs.
 type containerAPI interface {
 	Containers(context.Context) ([]docker.Container, error)
+	Stop(ctx context.Context, id string, grace time.Duration)
 	// Remove returns a spec.Problem if trying again is of no use.
 	Remove(ctx context.Context, id string) error
 }
@@ -62,6 +65,7 @@ func (s *dockerRemover) remove(ctx context.Context, batch []item) error {
 		s.lastErr = docker.ErrTimeout
 		return s.residueError(stuck)
 	}
+	s.terminate(ctx, lists.Filter(batch, func(it item) bool { return it.wantsSIGTERM }))
 	outcomes := s.removeAll(ctx, batch)
 	var obstacles []error
 	var gone []item
@@ -87,6 +91,15 @@ func (s *dockerRemover) remove(ctx context.Context, batch []item) error {
 		return problem
 	}
 	return nil
+}
+
+// terminate lets pods' containers tidy up, all at once so that they share the grace period, and while their sandboxes still stand.
+func (s *dockerRemover) terminate(ctx context.Context, items []item) {
+	var group sync.WaitGroup
+	for _, it := range items {
+		group.Go(func() { s.api.Stop(ctx, it.id, cri.Grace) })
+	}
+	group.Wait()
 }
 
 // removeAll returns each item's outcome, by its id.

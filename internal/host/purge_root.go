@@ -1,7 +1,10 @@
 package host
 
 import (
+	"cmp"
 	"context"
+	_ "embed" // for remove_kernel.sh
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,25 +25,46 @@ const (
 	batchTimeout = 30 * time.Minute
 )
 
-// rootRemover removes items with a script run as root. One removal can take other items with it, so an item counts as
-// removed when one scan showed it and the next does not.
+//go:embed remove_kernel.sh
+var kernelFunctions string
+
+// errLogInAgain ends the work on a connection whose host waits for a change of its firewall to be confirmed.
+var errLogInAgain = errors.New("a change of the firewall is to be confirmed")
+
+// rootRemover removes items as root. One removal can take other items with it, so an item counts as
+// removed when one scan showed it and the next does not. It outlives a connection.
 type rootRemover struct {
 	*counter
 	conn     remote.Conn
-	scan     func() (*decision, error)
+	options  scanOptions
 	decision *decision
-	// answer is what the last removal reported.
-	answer remote.Records
+	// obstacle is why the last removal failed, if it did. If it hung, it is not tried again.
+	obstacle string
+	hung     bool
+	// rollbackAfter is how long the host waits for a change of its firewall to be confirmed, while it does.
+	rollbackAfter time.Duration
+	// firewallTries counts across connections, since each try ends with a new one.
+	firewallTries int
 }
 
-func (t *counter) purgeAsRoot(ctx context.Context, conn remote.Conn, v *decision, scan func() (*decision, error)) error {
-	s := &rootRemover{counter: t, conn: conn, scan: scan}
+func (s *rootRemover) purge(ctx context.Context, conn remote.Conn, options scanOptions, v *decision) error {
+	s.conn, s.options = conn, options
+	if len(v.Records["rollback"]) > 0 {
+		// An attempt was cut off. If this one went on, the host would put the rules back behind its back.
+		return s.awaitConfirmation()
+	}
 	return removeByRank(ctx, s, s.applyScan(v), rootTries)
 }
 
-func (s *rootRemover) list(context.Context) ([]item, error) {
-	v, err := s.scan()
-	if err != nil {
+func (s *rootRemover) awaitConfirmation() error {
+	s.rollbackAfter = remote.WorkTimeout(s.conn)
+	s.conn.Retire()
+	return errLogInAgain
+}
+
+func (s *rootRemover) list(ctx context.Context) ([]item, error) {
+	v, err := scanPinned(ctx, s.conn, s.options)
+	if s.options.carried = (carried{}); err != nil {
 		return nil, err
 	}
 	return s.applyScan(v), nil
@@ -51,35 +75,62 @@ func (s *rootRemover) applyScan(v *decision) []item {
 	s.needsScan = false
 	s.countGone(s.unsure, v.remove)
 	s.countGone(s.listed, v.remove)
-	s.decision, s.listed = v, byID(lists.Filter(v.remove, func(it item) bool { return it.removal != nil }))
+	s.decision, s.listed = v, byID(lists.Filter(v.remove, func(it item) bool { return !it.inDocker() }))
 	return v.remove
 }
 
-func (s *rootRemover) remove(ctx context.Context, batch []item) (err error) {
-	if len(s.answer["hung"]) > 0 {
+func (s *rootRemover) remove(ctx context.Context, batch []item) error {
+	rollback := rollbackCalls(batch, remote.WorkTimeout(s.conn))
+	if s.hung || rollback != nil && s.firewallTries == rootTries {
 		return s.residueError(batch)
 	}
-	if s.answer = nil; batch[0].removal == nil {
+	s.obstacle, s.options.carried = "", s.decision.carry(batch[0].rank)
+	if batch[0].inDocker() {
 		return s.purgeDocker(ctx, s.decision.docker, containersToRemove(s.decision.containers))
 	}
-	s.needsScan = true
-	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
-	defer cancel()
-	script := remote.Script(commonFunctions+removeFunctions+cri.RemoveFunctions, s.decision.removalCalls(batch)...)
-	if s.answer, err = remote.Run(ctx, s.conn, remote.Script("", remote.Call{"as_root", script})); err != nil {
+	if s.needsScan = true; batch[0].rank == rankCRIPods {
+		return s.removePods(ctx, batch)
+	}
+	var next error
+	if rollback != nil {
+		s.firewallTries++
+		next = s.awaitConfirmation()
+	}
+	answer, err := s.run(ctx, s.decision.removalCalls(batch, rollback)...)
+	if err != nil {
 		return fmt.Errorf("remove %s: %w", names(batch), err)
 	}
-	if !s.answer.Has("root", "") {
-		return rootRequired(s.conn.Info().User, "removing "+names(batch))
+	if s.obstacle = firstFailure(answer); len(answer["hung"]) > 0 {
+		s.obstacle, s.hung = "unmounting "+answer.Names("hung")[0]+" did not finish in time", true
 	}
-	return nil
+	return next
 }
 
-func (v *decision) removalCalls(batch []item) []remote.Call {
+// run makes the calls as root.
+func (s *rootRemover) run(ctx context.Context, calls ...remote.Call) (remote.Records, error) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
 	// The first record shows that sudo let the script run.
-	calls, r := append(toolCalls(v.settings), remote.Call{"say", "root", ""}), batch[0].rank
-	if r == rankNetwork {
-		calls = append(calls, remote.Call{"ignore_hangup"})
+	calls = slices.Concat(toolCalls(s.decision.settings), []remote.Call{{"say", "root", ""}}, calls)
+	script := remote.Script(commonFunctions+removeFunctions+kernelFunctions+rollbackFunctions+cri.RemoveFunctions, calls...)
+	answer, err := remote.Run(ctx, s.conn, remote.Script("", remote.Call{"as_root", script}))
+	if err == nil && !answer.Has("root", "") {
+		err = rootRequired(s.conn.Info().User, "the purge")
+	}
+	return answer, err
+}
+
+func firstFailure(answer remote.Records) string {
+	if failed := answer.Names("failed"); len(failed) > 0 {
+		return failed[0] + ": " + prose.Brief(answer["failed"][failed[0]])
+	}
+	return ""
+}
+
+func (v *decision) removalCalls(batch []item, rollback []remote.Call) (calls []remote.Call) {
+	r := batch[0].rank
+	if r == rankKernel {
+		calls = append([]remote.Call{{"ignore_hangup"}}, rollback...)
 	}
 	for _, it := range batch {
 		if r >= rankIdentity && holdsAny(it.Name, v.expand(func(d *distro.Distribution) []string { return d.CAFiles })) {
@@ -88,6 +139,9 @@ func (v *decision) removalCalls(batch []item) []remote.Call {
 	}
 	for _, it := range batch {
 		calls = append(calls, it.removal)
+	}
+	if r == rankShims {
+		calls = append(calls, cri.KillTerminated())
 	}
 	if r < rankFiles {
 		return calls
@@ -102,13 +156,7 @@ func (v *decision) removalCalls(batch []item) []remote.Call {
 }
 
 func (s *rootRemover) residueError(found []item) error {
-	batch, answer := firstBatch(found), s.answer
-	why := "they keep coming back"
-	if hung := answer.Names("hung"); len(hung) > 0 {
-		why = "unmounting " + hung[0] + " did not finish in time"
-	} else if failed := answer.Names("failed"); len(failed) > 0 {
-		why = failed[0] + ": " + prose.Brief(answer["failed"][failed[0]])
-	}
+	batch, why := firstBatch(found), cmp.Or(s.obstacle, "they keep coming back")
 	if batch[0].rank == rankMounts {
 		return spec.Problem{
 			Code:    spec.CodeMountStuck,

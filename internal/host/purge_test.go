@@ -37,6 +37,8 @@ func (e *fakeDocker) Containers(context.Context) ([]docker.Container, error) {
 	return e.present, nil
 }
 
+func (e *fakeDocker) Stop(context.Context, string, time.Duration) {}
+
 func (e *fakeDocker) Remove(_ context.Context, id string) error {
 	time.Sleep(time.Second)
 	if e.hangs[id] {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/host/docker"
 	"github.com/sundown/sundown/internal/remote"
@@ -48,6 +50,8 @@ type scanResult struct {
 	// search is nil until root is asked about Dockers that the scan has no connection to, and stores is its answer.
 	search *dockerSearch
 	stores inventory
+	// runtimes are those other than Docker that are up, by their sockets.
+	runtimes map[string]cri.Runtime
 
 	// currentCAs are those of the cluster that the host is joined to. If there is none, they are allCAs: those in any of its files.
 	currentCAs, allCAs facts.CAs
@@ -70,6 +74,7 @@ type scanOptions struct {
 	// approved is set once a run may change the host, as a connection to a Docker that starts on demand does.
 	approved bool
 	queries  []dockerQuery
+	carried  carried
 }
 
 func (o scanOptions) dockerSocket() string { return cmp.Or(o.socket, docker.DefaultSocket) }
@@ -110,6 +115,11 @@ func scan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision
 	} else if dockerErr = f.useFallbacks(ctx); dockerErr == nil {
 		dockerErr = f.checkOtherDockers(ctx, conn, options)
 	}
+	if f.runtimes = options.carried.runtimes; f.runtimes == nil {
+		if err := f.scanRuntimes(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
 	v := f.decide()
 	if dockerErr == nil && f.rancherServer() != "" {
 		return v, nil // report the Rancher server, and not a problem with its embedded K3s
@@ -127,7 +137,9 @@ func (f *scanResult) scanShell(ctx context.Context, conn remote.Conn, options sc
 	if err != nil {
 		return err
 	}
-	f.system, f.Records = parseSystem(answer), answer
+	if f.system, f.Records = parseSystem(answer), answer; f.root() {
+		maps.Copy(f.Records, options.carried.network)
+	}
 	return ctx.Err()
 }
 

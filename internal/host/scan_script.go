@@ -44,6 +44,9 @@ func (f *scanResult) scanScript(options scanOptions) string {
 			asRoot = append(asRoot, remote.Call{"read_files", path.Dir(p), path.Base(p)})
 		}
 	}
+	if options.carried.network == nil {
+		asRoot = append(asRoot, networkCalls()...)
+	}
 	calls := []remote.Call{{"describe_system"}, findPaths, {"find_programs", names}, {"describe_docker", options.dockerSocket()}, findRoots}
 	if !options.stays {
 		calls = append(calls, append(remote.Call{"find_closed"}, slices.Concat(distro.RootHints(), []string{rancherState})...))

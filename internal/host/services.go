@@ -1,12 +1,10 @@
 package host
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/spec"
 )
@@ -59,6 +57,9 @@ func (v *decision) decideServices() {
 		if d.StartsOthers {
 			r = rankSystemAgent
 		}
+		if len(d.Units) > 0 && v.Has("unread", "systemctl") {
+			v.refuse(unsupported(d.Name+", and a systemd that does not list its units", "see why `systemctl status` fails on the host"))
+		}
 		for _, unit := range v.liveUnits(d) {
 			v.remove = append(v.remove, newItem(spec.ItemUnit, unit, r, "stop_unit", unit))
 		}
@@ -71,44 +72,3 @@ func (v *decision) decideServices() {
 	}
 }
 
-// decidePods removes the pods of the distributions' runtimes, and keeps their other containers.
-func (v *decision) decidePods() {
-	var sockets []string
-	for _, d := range v.present {
-		sockets = append(sockets, v.settings.Values(d, distro.SocketVariable)...)
-	}
-	for _, socket := range sorted(sockets) {
-		runtime := cri.Read(v.Records, socket)
-		if runtime.Unresponsive {
-			v.refuse(unsupported("a container runtime at "+socket+" that does not answer ctr",
-				"if it is containerd, restart it and check that ctr is installed; otherwise reset the node by hand, or use --skip purge:NODE"))
-		}
-		for _, c := range runtime.Pods {
-			v.remove = append(v.remove, item{Item: spec.Item{Kind: spec.ItemContainer, Name: c.Name}, id: c.ID, rank: rankContainerd, removal: c.Removal})
-		}
-		for _, name := range runtime.Others {
-			v.keep = append(v.keep, keptItem(spec.ItemContainer, name, ""))
-			v.sharedRuntime = v.sharedRuntime || socket == distro.EmbeddedSocket
-		}
-	}
-	for _, socket := range cri.PodSockets(v.Records) {
-		if !slices.Contains(sockets, socket) {
-			v.refuse(unsupported(fmt.Sprintf("pods in a containerd at %.100s, which belongs to no distribution found there", socket), fixUseUninstaller))
-		}
-	}
-	v.decideRuntime()
-}
-
-// decideRuntime stops a containerd that a distribution brought along.
-func (v *decision) decideRuntime() {
-	own := v.expand(func(d *distro.Distribution) []string { return d.RuntimePaths })
-	for _, p := range v.processes() {
-		switch {
-		case p.name != "containerd" || !withinAny(v.Records["program"][p.pid], own):
-		case v.sharedRuntime:
-			v.keep = append(v.keep, keptItem(spec.ItemProcess, p.name, "it holds containers that are not pods"))
-		default:
-			v.remove = append(v.remove, p.item(rankRuntime))
-		}
-	}
-}

@@ -24,6 +24,8 @@ type Conn interface {
 	Output(ctx context.Context, script string) (string, error)
 	// Shell feeds a script to sh, and returns its exit status. The input stays open until ctx or the connection ends.
 	Shell(ctx context.Context, script string, output io.Writer) (status int, err error)
+	// Interact starts sh, and returns its input and output.
+	Interact() (io.ReadWriteCloser, error)
 	// Check fails if the connection is dead.
 	Check(ctx context.Context) error
 	// Retire makes the next work on this host log in again.

@@ -36,6 +36,25 @@ func (c *Conn) Shell(ctx context.Context, script string, output io.Writer) (int,
 	return 0, err
 }
 
+// Interact starts sh, and returns its input and output. Closing them ends the session.
+func (c *Conn) Interact() (io.ReadWriteCloser, error) {
+	session, err := c.client.NewSession()
+	if err != nil {
+		return nil, fmt.Errorf("open a session: %w", err)
+	}
+	stdin, inErr := session.StdinPipe()
+	stdout, outErr := session.StdoutPipe()
+	if err := errors.Join(inErr, outErr, session.Start("sh")); err != nil {
+		_ = session.Close()
+		return nil, fmt.Errorf("start a shell: %w", err)
+	}
+	return struct {
+		io.Reader
+		io.Writer
+		io.Closer
+	}{stdout, stdin, session}, nil
+}
+
 // maxOutput bounds what is read from a script. A large cluster's firewall runs to megabytes.
 const maxOutput = 64 << 20
 

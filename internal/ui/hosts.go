@@ -124,7 +124,10 @@ func allItems(nodes []spec.NodeReport) (removed, kept facts.Items) {
 }
 
 // irregularNouns has the kinds whose name takes no plain plural.
-var irregularNouns = map[spec.ItemKind]string{spec.ItemProcess: "running program", spec.ItemNamespace: "network namespace", spec.ItemIPVS: "IPVS service"}
+var irregularNouns = map[spec.ItemKind]string{
+	spec.ItemProcess: "running program", spec.ItemNamespace: "network namespace", spec.ItemIPVS: "IPVS service",
+	spec.ItemAddress: "extra IP", spec.ItemSysctl: "kernel setting",
+}
 
 // kindCount says "at least" where the report has left out items of unknown kinds.
 func kindCount(kind spec.ItemKind, count int, partial bool) string {
@@ -140,7 +143,7 @@ func examples(items []spec.Item, total int) string {
 	const width = 60
 	var names []string
 	for _, it := range items {
-		ofPod := it.Kind == spec.ItemContainer && (strings.HasPrefix(it.Name, "k8s_") || strings.HasPrefix(it.Name, "k8s.io/"))
+		ofPod := it.Kind == spec.ItemPod || it.Kind == spec.ItemContainer && (strings.HasPrefix(it.Name, "k8s_") || strings.HasPrefix(it.Name, "k8s.io/"))
 		if ofPod || it.Kind == spec.ItemMount || slices.Contains(names, it.Name) {
 			continue
 		}

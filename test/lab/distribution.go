@@ -40,9 +40,9 @@ type InstallOptions struct {
 
 // containerFunction defines `container SOCKET NAMESPACE ID [pod]`, which starts one that idles, with no added privileges.
 const containerFunction = `container() {
-  mkdir -p /run/lab/rootfs/bin; [ -e /run/lab/rootfs/bin/sleep ] || cp /usr/bin/busybox /run/lab/rootfs/bin/sleep
+  mkdir -p /run/lab/rootfs/bin; [ -e /run/lab/rootfs/bin/sleep ] || { cp /usr/bin/busybox /run/lab/rootfs/bin/sleep; ln /run/lab/rootfs/bin/{sleep,sh}; }
   ctr -a "$1" -n "$2" run -d --null-io ${4:+--label io.cri-containerd.kind=sandbox --annotation io.kubernetes.cri.container-type=sandbox} \
-    --rootfs /run/lab/rootfs "$3" /bin/sleep 999999
+    --rootfs /run/lab/rootfs "$3" /bin/sh -c 'trap exit TERM; /bin/sleep 999999 & wait'
 }
 `
 

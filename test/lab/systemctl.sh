@@ -3,6 +3,8 @@
 # ends, as Restart=always does. Stopping it ends the main process alone, as KillMode=process does.
 verb=$1
 shift
+properties=()
+while [[ ${1-} == -p ]]; do properties+=("$2") && shift 2; done
 [[ ${1-} == -- ]] && shift
 unit=${1-} state=/run/units/${1-} wants=/etc/systemd/system/multi-user.target.wants
 for dir in /usr/lib /usr/local/lib /etc; do [[ -f $dir/systemd/system/$unit ]] && file=$dir/systemd/system/$unit; done
@@ -10,6 +12,24 @@ for dir in /usr/lib /usr/local/lib /etc; do [[ -f $dir/systemd/system/$unit ]] &
 case $verb in
 is-active) if [[ -f $state ]]; then echo active; else echo inactive && exit 3; fi ;;
 is-enabled) if [[ -L $wants/$unit ]]; then echo enabled; else echo disabled && exit 1; fi ;;
+show)
+  for property in "${properties[@]}"; do
+    case $property in
+    ActiveState) value=$("$0" is-active "$unit") ;;
+    UnitFileState) value=${file:+$("$0" is-enabled "$unit")} ;;
+    KillMode) value=$(sed -n 's/^KillMode=//p' "$file") ;;
+    BoundBy) value=$(cd /etc/systemd/system && grep -slx "BindsTo=$unit" -- *.service | xargs) ;;
+    *) value= ;;
+    esac
+    echo "$property=$value"
+  done
+  if (($# > 1)); then echo && exec "$0" show $(printf -- '-p %s ' "${properties[@]}") "${@:2}"; fi
+  ;;
+restart)
+  "$0" stop "$unit" && "$0" start "$unit"
+  # The real containerd.service has Type=notify.
+  [[ $unit != containerd.service ]] || ctr version >/dev/null
+  ;;
 enable) mkdir -p $wants && ln -sf "$file" "$wants/$unit" ;;
 disable) echo "disable $unit" >>/run/systemctl.log && rm -f "$wants/$unit" ;;
 start)

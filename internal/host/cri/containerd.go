@@ -1,100 +1,91 @@
-// Package cri finds the pods of a container runtime other than Docker, and says how root removes them.
-// The only runtime so far is containerd, which is read through ctr and through its shims.
 package cri
 
 import (
-	_ "embed" // for the scripts
-	"fmt"
-	"slices"
-	"strings"
+	"cmp"
+	"context"
+	"syscall"
 
-	"github.com/sundown/sundown/internal/remote"
+	containersapi "github.com/containerd/containerd/api/services/containers/v1"
+	leasesapi "github.com/containerd/containerd/api/services/leases/v1"
+	namespacesapi "github.com/containerd/containerd/api/services/namespaces/v1"
+	sandboxapi "github.com/containerd/containerd/api/services/sandbox/v1"
+	tasksapi "github.com/containerd/containerd/api/services/tasks/v1"
+	"google.golang.org/grpc/metadata"
 )
 
-// These are added to the host's scripts of the same names.
-var (
-	//go:embed inventory.sh
-	InventoryFunctions string
-	//go:embed remove.sh
-	RemoveFunctions string
+const (
+	podNamespace = "k8s.io"
+	// Docker's containers are listed and removed through Docker.
+	dockerNamespace = "moby"
+	// podLabel is on each container that containerd's CRI plugin made.
+	podLabel = "io.cri-containerd.kind"
+
+	// HostSocket is that of containerd.service.
+	HostSocket = "/run/containerd/containerd.sock"
 )
 
-const podNamespace = "k8s.io"
-
-// Runtime is what one containerd holds.
-type Runtime struct {
-	// Unresponsive is set if something listens on the socket, but does not answer.
-	Unresponsive bool
-	Pods         []Container
-	// Others are the containers that belong to no pod, as namespace/id.
-	Others []string
+type containerdContainer struct {
+	namespace, id string
+	ofPod         bool
 }
 
-// Container is a pod's sandbox, or one of its containers.
-type Container struct {
-	ID, Name string
-	Removal  remote.Call
+func inNamespace(ctx context.Context, namespace string) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "containerd-namespace", namespace)
 }
 
-// List returns the call whose records Read takes.
-func List(socket string) remote.Call { return remote.Call{"containers", socket} }
-
-// Read returns the runtime at a socket. RKE2's and K3s's containerd stops with their unit, and then only its shims show the pods.
-func Read(records remote.Records, socket string) Runtime {
-	runtime := Runtime{Unresponsive: records.Has("unread", socket)}
-	addPod := func(id string, removal ...string) {
-		runtime.Pods = append(runtime.Pods, Container{ID: podNamespace + "/" + id, Name: fmt.Sprintf("%s/%.12s", podNamespace, id), Removal: removal})
+// listContainerd also finds the containers that the CRI cannot see, which are other people's.
+func (c client) listContainerd(ctx context.Context) (all []containerdContainer, err error) {
+	namespaces, err := namespacesapi.NewNamespacesClient(c.grpc).List(ctx, &namespacesapi.ListNamespacesRequest{})
+	if err != nil {
+		return nil, err
 	}
-	pods, all := strings.Fields(records["pods"][socket]), strings.Fields(records["containers"][socket])
-	for _, id := range pods {
-		addPod(id, "delete_container", socket, id)
-	}
-	for _, s := range shims(records) {
-		switch name := s.namespace + "/" + s.id; {
-		case s.socket != socket || slices.Contains(all, name):
-		case s.pod:
-			addPod(s.id, "end_shim", s.pid, s.since)
-		default:
-			all = append(all, name)
+	for _, namespace := range namespaces.GetNamespaces() {
+		name := namespace.GetName()
+		if name == dockerNamespace {
+			continue
+		}
+		list, err := containersapi.NewContainersClient(c.grpc).List(inNamespace(ctx, name), &containersapi.ListContainersRequest{})
+		if err != nil {
+			return nil, err
+		}
+		for _, container := range list.GetContainers() {
+			all = append(all, containerdContainer{name, container.GetID(), name == podNamespace && container.GetLabels()[podLabel] != ""})
 		}
 	}
-	runtime.Others = slices.DeleteFunc(all, func(name string) bool {
-		id, ok := strings.CutPrefix(name, podNamespace+"/")
-		return ok && slices.Contains(pods, id)
-	})
-	return runtime
+	return all, nil
 }
 
-// PodSockets returns the socket of each running pod's runtime.
-func PodSockets(records remote.Records) (sockets []string) {
-	for _, s := range shims(records) {
-		if s.pod {
-			sockets = append(sockets, s.socket)
+// deleteFromContainerd removes a pod without the CRI, and so without its network plugin.
+func (c client) deleteFromContainerd(ctx context.Context, pod Pod) error {
+	ctx, cancel := context.WithTimeout(inNamespace(ctx, podNamespace), Grace+2*c.timeout)
+	defer cancel()
+	if err := cmp.Or(each(pod.containers, func(id string) error { return c.deleteContainer(ctx, id) })...); err != nil {
+		return err
+	}
+	// containerd 2 also keeps a lease and a record for each sandbox.
+	_, leaseErr := leasesapi.NewLeasesClient(c.grpc).Delete(ctx, &leasesapi.DeleteRequest{ID: pod.sandbox})
+	_, recordErr := sandboxapi.NewStoreClient(c.grpc).Delete(ctx, &sandboxapi.StoreDeleteRequest{SandboxID: pod.sandbox})
+	if notServed(recordErr) {
+		recordErr = nil
+	}
+	return cmp.Or(unlessGone(leaseErr), unlessGone(recordErr), c.deleteContainer(ctx, pod.sandbox))
+}
+
+func (c client) deleteContainer(ctx context.Context, id string) error {
+	tasks := tasksapi.NewTasksClient(c.grpc)
+	// A signal fails if the task has ended. Whether it has is for Delete to say.
+	signal := func(ctx context.Context, request *tasksapi.KillRequest) {
+		if _, err := tasks.Kill(ctx, request); err == nil {
+			_, _ = tasks.Wait(ctx, &tasksapi.WaitRequest{ContainerID: id})
 		}
 	}
-	return sockets
-}
-
-// SocketPath gives one spelling to the address of a runtime's socket.
-func SocketPath(address string) string {
-	return strings.Replace(strings.TrimPrefix(address, "unix://"), "/var/run/", "/run/", 1)
-}
-
-// A shim is the parent process of a container, or of a pod's containers. It outlives its containerd.
-type shim struct {
-	pid, since, socket, namespace, id string
-	pod                               bool
-}
-
-func shims(records remote.Records) (all []shim) {
-	for _, pid := range records.Names("shim") {
-		args := strings.Split(records["shim"][pid], "\n")
-		s := shim{pid: pid, socket: SocketPath(remote.WordAfter(args, "-address")), namespace: remote.WordAfter(args, "-namespace"), id: remote.WordAfter(args, "-id")}
-		s.since, _, _ = strings.Cut(records["process"][pid], " ")
-		s.pod = s.namespace == podNamespace && !records.Has("nopod", pid)
-		if s.id != "" && s.namespace != "moby" { // Docker's containers are removed through Docker
-			all = append(all, s)
-		}
+	graceful, cancel := context.WithTimeout(ctx, Grace)
+	defer cancel()
+	signal(graceful, &tasksapi.KillRequest{ContainerID: id, Signal: uint32(syscall.SIGTERM)})
+	signal(ctx, &tasksapi.KillRequest{ContainerID: id, Signal: uint32(syscall.SIGKILL), All: true})
+	if _, err := tasks.Delete(ctx, &tasksapi.DeleteTaskRequest{ContainerID: id}); unlessGone(err) != nil {
+		return err
 	}
-	return all
+	_, err := containersapi.NewContainersClient(c.grpc).Delete(ctx, &containersapi.DeleteContainerRequest{ID: id})
+	return unlessGone(err)
 }

@@ -108,6 +108,13 @@ func (d *Client) delete(ctx context.Context, id string) error {
 	return d.api.ContainerRemove(ctx, id, containers.RemoveOptions{Force: true, RemoveVolumes: true})
 }
 
+// Stop sends a container its stop signal, and kills it after the grace period. Remove deals with one that does not stop.
+func (d *Client) Stop(ctx context.Context, id string, grace time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, grace+d.conn.Info().Timeout)
+	defer cancel()
+	_ = d.api.ContainerStop(ctx, id, containers.StopOptions{Timeout: new(int(grace.Seconds()))})
+}
+
 // Remove force-removes a container. It returns a spec.Problem if a retry cannot help.
 func (d *Client) Remove(ctx context.Context, id string) error {
 	err := d.delete(ctx, id)

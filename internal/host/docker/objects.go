@@ -56,6 +56,9 @@ func (c Container) IsPod() bool {
 		c.Labels["io.kubernetes.pod.name"] != "" && strings.HasPrefix(c.Name, "k8s_")
 }
 
+// IsSandbox reports whether it only holds a pod's namespaces.
+func (c Container) IsSandbox() bool { return strings.HasPrefix(c.Name, "k8s_POD_") }
+
 // MountsAt reports whether something is mounted at that path inside it.
 func (c Container) MountsAt(target string) bool {
 	return slices.ContainsFunc(c.Mounts, func(m Mount) bool { return m.Target == target })

@@ -87,6 +87,7 @@ func TestABastionFromSSHConfigAndTheHopThatFails(t *testing.T) {
 	h.LeftoverPod("web")
 	w.refused(w.access(h), spec.CodeSSHLogin)
 
+	w.Setenv("HOME", w.Dir)
 	w.WriteFile(".ssh/config", fmt.Sprintf("Host worker\n HostName %s\n User rke\n ProxyJump jump\nHost jump\n HostName %s\n User nodocker\n"+
 		"Host *\n IdentityFile ~/id_ed25519\n UserKnownHostsFile ~/known_hosts\n", h.Address, bastion.Address))
 	access := facts.Access{Address: "worker"}

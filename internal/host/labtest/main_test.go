@@ -3,6 +3,8 @@
 package labtest
 
 import (
+	"errors"
+	"log"
 	"net/http"
 	"os"
 	"testing"
@@ -17,11 +19,20 @@ import (
 	"github.com/sundown/sundown/test/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+// TestMain hides the user's own ~/.ssh here, since a test that sets a variable cannot run in parallel.
+func TestMain(m *testing.M) {
+	if lab.Enter() == nil {
+		cache, err := os.UserCacheDir() // the lab's programs must not move with HOME
+		if err := errors.Join(err, os.Setenv("XDG_CACHE_HOME", cache), os.Setenv("HOME", os.TempDir())); err != nil {
+			log.Fatal(err)
+		}
+	}
+	m.Run()
+}
 
 const sample = 100
 
-// world is a lab, a pool, and a home folder with nothing in it.
+// world is a lab and a pool.
 type world struct {
 	testing.TB
 	*lab.Lab
@@ -30,11 +41,6 @@ type world struct {
 
 func newWorld(t testing.TB) *world {
 	w := &world{TB: t, Lab: lab.New(t)}
-	cache, err := os.UserCacheDir()
-	require.NoError(t, err)
-	t.Setenv("XDG_CACHE_HOME", cache) // the lab's programs must not move with HOME
-	t.Setenv("HOME", w.Dir)
-	t.Setenv("SSH_AUTH_SOCK", "")
 	w.restart()
 	return w
 }
