@@ -116,14 +116,13 @@ func (o *Instance) id() string {
 
 // NamePaths returns the attributes that tell o from another resource that was given its id.
 func (o *Instance) NamePaths() []string {
-	t, machine := machineTypes[o.Type]
-	switch {
-	case !machine:
-		return []string{"name", "uuid", "uid", "metadata.uid", "manifest.metadata.name", "cluster_v1_id"}
+	switch t := machineTypes[o.Type]; {
+	case t.uniqueID:
+		return nil // the name may be a mere tag
 	case t.uuid != "":
 		return []string{t.name, t.uuid}
 	}
-	return nil // the id is never reused, and the name may be a mere tag
+	return []string{"name", "uuid", "uid", "metadata.uid", "manifest.metadata.name", "cluster_v1_id"}
 }
 
 // Identity is a digest that tells o from another resource at the same address, even one that was given its id.

@@ -1,57 +1,18 @@
 package state
 
 import (
+	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/netif"
 )
-
-// machineType says in which attributes a resource type keeps a machine's name and addresses. Spaces separate the paths.
-type machineType struct {
-	name string
-	// uuid is set where the platform reuses ids, and is an attribute that it never reuses.
-	uuid string
-	// addresses are those that the platform gave the machine.
-	addresses string
-	// reported are those that the guest agent reports, on any interface.
-	reported string
-}
-
-// machineTypes are the resource types that are machines. A new type needs only a row here.
-var machineTypes = map[string]machineType{
-	"aws_instance":                   {name: "tags.Name", addresses: "public_ip private_ip ipv6_addresses public_dns private_dns"},
-	"azurerm_linux_virtual_machine":  {name: "name", uuid: "virtual_machine_id", addresses: "public_ip_address public_ip_addresses private_ip_address private_ip_addresses"},
-	"digitalocean_droplet":           {name: "name", addresses: "ipv4_address ipv4_address_private ipv6_address"},
-	"docker_container":               {name: "name", addresses: "network_data.ip_address network_data.global_ipv6_address ip_address"},
-	"google_compute_instance":        {name: "name", uuid: "instance_id", addresses: "network_interface.access_config.nat_ip network_interface.network_ip network_interface.ipv6_access_config.external_ipv6"},
-	"hcloud_server":                  {name: "name", addresses: "ipv4_address ipv6_address network.ip"},
-	"libvirt_domain":                 {name: "name", uuid: "uuid", addresses: "network_interface.addresses"},
-	"openstack_compute_instance_v2":  {name: "name", addresses: "access_ip_v4 access_ip_v6 network.fixed_ip_v4 network.fixed_ip_v6"},
-	"proxmox_virtual_environment_vm": {name: "name", uuid: "smbios.uuid", addresses: "initialization.ip_config.ipv4.address initialization.ip_config.ipv6.address", reported: "ipv4_addresses ipv6_addresses"},
-	"proxmox_vm_qemu":                {name: "name", uuid: "smbios.uuid", addresses: "default_ipv4_address default_ipv6_address ssh_host " + ipconfigs},
-	"terraform_data":                 {name: "input.name", uuid: "input.uuid", addresses: "input.address"},
-	"vsphere_virtual_machine":        {name: "name", addresses: "default_ip_address", reported: "guest_ip_addresses"},
-}
-
-const ipconfigs = "ipconfig0 ipconfig1 ipconfig2 ipconfig3 ipconfig4 ipconfig5 ipconfig6 ipconfig7 " +
-	"ipconfig8 ipconfig9 ipconfig10 ipconfig11 ipconfig12 ipconfig13 ipconfig14 ipconfig15"
-
-// addressTypes give an address to the machine whose id, name or port they hold in link.
-var addressTypes = map[string]struct{ link, addresses, reported string }{
-	"aws_eip":                                      {link: "instance", addresses: "public_ip"},
-	"aws_eip_association":                          {link: "instance_id", addresses: "public_ip"},
-	"hcloud_server_network":                        {link: "server_id", addresses: "ip"},
-	"libvirt_domain_interface_addresses":           {link: "domain", reported: "interfaces.addrs.addr"},
-	"openstack_compute_floatingip_associate_v2":    {link: "instance_id", addresses: "floating_ip"},
-	"openstack_networking_floatingip_associate_v2": {link: "port_id", addresses: "floating_ip"},
-	"openstack_networking_floatingip_v2":           {link: "port_id", addresses: "address"},
-	"openstack_networking_port_v2":                 {link: "id device_id", addresses: "all_fixed_ips fixed_ip.ip_address"},
-}
 
 // IsMachineType reports whether resources of the type can be machines.
 func IsMachineType(resourceType string) bool {
@@ -66,23 +27,16 @@ func (o *Instance) IsMachine() bool {
 
 // Machines lists the machines among the instances, with the addresses that other resources give them.
 func Machines(instances, sources []*Instance) []facts.Machine {
-	given := map[string][]string{}
-	for _, o := range slices.Concat(instances, sources) {
-		if t, ok := addressTypes[o.Type]; ok {
-			for _, link := range o.Attributes.all(strings.Fields(t.link)...) {
-				given[link] = append(given[link], o.hosts(t.addresses, t.reported)...)
-			}
-		}
-	}
+	given := givenAddresses(slices.Concat(instances, sources))
 	var list []facts.Machine
 	for _, o := range instances {
 		if !o.IsMachine() || o.Deposed != "" {
 			continue
 		}
 		t := machineTypes[o.Type]
-		m := facts.Machine{Address: o.Address, Name: o.Attributes.First(t.name), IDs: lists.Distinct(append([]string{o.id()}, o.Attributes.all(t.uuid)...)...)}
-		m.Addresses = o.hosts(t.addresses, t.reported)
-		for _, link := range slices.Concat(m.IDs, o.Attributes.all("name", "network.port")) {
+		m := facts.Machine{Address: o.Address, Name: o.Attributes.First(strings.Fields(t.name)...), Addresses: o.ownHosts()}
+		m.IDs = lists.Distinct(slices.Concat([]string{o.id()}, o.Attributes.all(t.uuid), o.otherIDs())...)
+		for _, link := range slices.Concat(m.IDs, o.Attributes.all("name", t.ports)) {
 			m.Addresses = append(m.Addresses, given[link]...)
 		}
 		m.Addresses = lists.Distinct(m.Addresses...)
@@ -90,6 +44,62 @@ func Machines(instances, sources []*Instance) []facts.Machine {
 	}
 	slices.SortFunc(list, func(a, b facts.Machine) int { return strings.Compare(a.Address, b.Address) })
 	return list
+}
+
+// givenAddresses returns the addresses that the resources in addressTypes give, by the id, name or port that they give them to.
+func givenAddresses(instances []*Instance) map[string][]string {
+	given, ports := map[string][]string{}, map[string][]string{}
+	for _, o := range instances {
+		if t, ok := addressTypes[o.Type]; ok {
+			for _, link := range o.Attributes.all(strings.Fields(t.link)...) {
+				given[link] = append(given[link], o.ownHosts()...)
+				ports[link] = append(ports[link], o.Attributes.all(t.ports)...)
+			}
+		}
+	}
+	for link, used := range ports {
+		for _, port := range used {
+			given[link] = append(given[link], given[port]...)
+		}
+	}
+	return given
+}
+
+func (o *Instance) otherIDs() []string {
+	t := machineTypes[o.Type]
+	if _, id, ok := strings.Cut(o.id(), "/"); ok && t.zonedID {
+		return []string{id}
+	}
+	return o.Attributes.all(t.otherIDs)
+}
+
+// ownHosts returns the addresses in the attributes of a machine, or of a resource in addressTypes.
+func (o *Instance) ownHosts() []string {
+	if t, ok := addressTypes[o.Type]; ok {
+		return o.hosts(t.addresses, t.reported)
+	}
+	t := machineTypes[o.Type]
+	if hosts := o.hosts(t.addresses, t.reported); len(hosts) > 0 {
+		return hosts
+	}
+	return append(o.hosts(t.configured, ""), cloudInitHosts(o.Attributes.First(t.cloudInit))...)
+}
+
+// staticAddress matches the keys of a static address in versions 1 and 2 of cloud-init's network configuration.
+var staticAddress = regexp.MustCompile(`^(network\.)?(config\.subnets\.address|(ethernets|bonds|bridges|vlans)\..+\.addresses)$`)
+
+func cloudInitHosts(text string) (hosts []string) {
+	var config map[string]any
+	if text == "" || yaml.Unmarshal([]byte(text), &config) != nil {
+		return nil
+	}
+	Walk(config, nil, func(keys []string, text string) {
+		if staticAddress.MatchString(strings.Join(keys, ".")) && !slices.Contains(keys, "nameservers") {
+			hosts = append(hosts, hostsIn(text)...)
+		}
+	})
+	slices.Sort(hosts) // a map has no order
+	return hosts
 }
 
 // hosts returns the addresses at the paths that can tell one machine from another.
@@ -111,7 +121,12 @@ var virtualNetwork = regexp.MustCompile(`^(172\.17\.0\.1$|10\.(42|43|244)\.)`)
 func (o *Instance) reportedHosts(path string) []string {
 	var hosts []string
 	names := o.Attributes.all("network_interface_names")
-	if byInterface, _ := o.Attributes[path].([]any); len(names) > 0 && len(names) == len(byInterface) {
+	byInterface, _ := o.Attributes[path].([]any)
+	if byName, ok := o.Attributes[path].(map[string]any); ok {
+		names = slices.Sorted(maps.Keys(byName))
+		byInterface = lists.Map(names, func(name string) any { return byName[name] })
+	}
+	if len(names) > 0 && len(names) == len(byInterface) {
 		for i, name := range names {
 			if !netif.VirtualInGuest(name) {
 				Walk(byInterface[i], nil, func(_ []string, text string) { hosts = append(hosts, hostsIn(text)...) })
@@ -134,7 +149,7 @@ func hostsIn(text string) []string {
 		switch {
 		case err == nil && ip.IsGlobalUnicast():
 			hosts = append(hosts, ip.String())
-		case err != nil && hostName.MatchString(part) && !slices.Contains([]string{"dhcp", "auto", "localhost"}, part):
+		case err != nil && hostName.MatchString(part) && !slices.Contains([]string{"dhcp", "auto", "manual", "localhost"}, part):
 			hosts = append(hosts, part)
 		}
 	}

@@ -50,10 +50,7 @@ func newOwnership(sc Scope, st *State) *ownership {
 	w.dependents = dependentsByBlock(w.instances)
 	for _, o := range w.instances {
 		w.byBlock[o.Block] = append(w.byBlock[o.Block], o)
-		t := machineTypes[o.Type]
-		w.identifiers[o] = lists.Distinct(slices.Concat(
-			o.ids(),
-			o.hosts(t.addresses+" "+addressTypes[o.Type].addresses, t.reported))...)
+		w.identifiers[o] = lists.Distinct(slices.Concat(o.ids(), o.otherIDs(), o.ownHosts())...)
 		for _, id := range w.identifiers[o] {
 			w.inState[id] = true
 		}
@@ -181,6 +178,6 @@ func (w *ownership) sharesKeys(o, node *Instance) bool {
 		return len(keys) > 0
 	}
 	key := keys[len(keys)-1]
-	names := slices.Concat(w.identifiers[node], node.Attributes.all(machineTypes[node.Type].name))
+	names := slices.Concat(w.identifiers[node], node.Attributes.all(strings.Fields(machineTypes[node.Type].name)...))
 	return !number.MatchString(key) && slices.ContainsFunc(names, func(name string) bool { return key == name || strings.HasPrefix(key, name+".") })
 }

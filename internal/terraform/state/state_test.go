@@ -30,6 +30,32 @@ func TestMachinesAreReadFromEachProvidersAttributes(t *testing.T) {
 		{`proxmox_vm_qemu.a {"name":"n","ipconfig0":"ip=192.0.2.1/24,gw=192.0.2.254","ipconfig1":"ip=dhcp,ip6=2001:db8::1/64"}`},
 		{`terraform_data.a {"input":{"name":"n","address":["192.0.2.1","2001:db8::1"]}}`, `terraform_data.b {"input":"no machine"}`},
 		{`vsphere_virtual_machine.a {"name":"n","default_ip_address":"192.0.2.1","guest_ip_addresses":["192.0.2.1","172.17.0.1","10.42.0.1","169.254.20.10","2001:db8::1"]}`},
+		{`vsphere_virtual_machine.a {"name":"n","guest_ip_addresses":["fe80::1"],"clone":[{"customize":[{"network_interface":[{"ipv4_address":"192.0.2.1","ipv6_address":"2001:db8::1"}]}]}]}`},
+		{`vsphere_virtual_machine.a {"name":"n","guest_ip_addresses":["192.0.2.1","2001:db8::1"],"clone":[{"customize":[{"network_interface":[{"ipv4_address":"192.0.2.9"}]}]}]}`},
+		{`aws_spot_instance_request.a {"id":"sir-1","spot_instance_id":"i-1","tags":{"Name":"n"},"private_ip":"192.0.2.1"}`, `aws_eip.a {"instance":"i-1","public_ip":"2001:db8::1"}`},
+		{`azurerm_virtual_machine.a {"name":"n","network_interface_ids":["/nic/a"]}`, `azurerm_public_ip.a {"id":"/ip/a","ip_address":"2001:db8::1"}`,
+			`azurerm_network_interface.a {"id":"/nic/a","private_ip_addresses":["192.0.2.1"],"ip_configuration":[{"public_ip_address_id":"/ip/a"}]}`,
+			`azurerm_network_interface.b {"id":"/nic/b","private_ip_addresses":["192.0.2.8"]}`},
+		{`google_compute_instance_from_template.a {"name":"n","network_interface":[{"network_ip":"192.0.2.1","ipv6_access_config":[{"external_ipv6":"2001:db8::1"}]}]}`},
+		{`harvester_virtualmachine.a {"name":"vm","hostname":"n","network_interface":[{"ip_address":"192.0.2.1"},{"ip_address":"2001:db8::1"}]}`},
+		{`harvester_virtualmachine.a {"name":"n","network_interface":[{"ip_address":""}],"cloudinit":[{"network_data":` +
+			`"network: {version: 2, ethernets: {eth0: {addresses: [192.0.2.1/24, '2001:db8::1/64'], gateway4: 192.0.2.254, nameservers: {addresses: [192.0.2.53]}}}}"}]}`},
+		{`harvester_virtualmachine.a {"name":"n","cloudinit":[{"network_data":` +
+			`"{version: 1, config: [{subnets: [{address: 192.0.2.1/24}, {address: '2001:db8::1'}]}, {type: nameserver, address: [192.0.2.53]}]}"}]}`},
+		{`linode_instance.a {"id":"7","label":"n","private_ip":true,"ipv4":["192.0.2.1"],"ipv6":"2001:db8::1/128","shared_ipv4":["192.0.2.9"]}`},
+		{`nutanix_virtual_machine.a {"name":"n","nic_list_status":[{"ip_endpoint_list":[{"ip":"192.0.2.1"},{"ip":"172.17.0.1"},{"ip":"2001:db8::1"}]}]}`},
+		{`nutanix_virtual_machine.a {"name":"n","nic_list":[{"ip_endpoint_list":[{"ip":"192.0.2.1"},{"ip":"2001:db8::1"}]}]}`},
+		{`nutanix_virtual_machine_v2.a {"name":"n","nics":[{"network_info":[{"ipv4_config":[{"ip_address":[{"value":"2001:db8::1"}]}]}],` +
+			`"nic_network_info":[{"virtual_ethernet_nic_network_info":[{"ipv4_config":[{"ip_address":[{"value":"192.0.2.1"}]}]}]}]}]}`},
+		{`oci_core_instance.a {"display_name":"n","public_ip":"192.0.2.1","private_ip":"2001:db8::1"}`},
+		{`proxmox_lxc.a {"hostname":"n","network":[{"ip":"192.0.2.1/24","ip6":"manual","gw":"192.0.2.254"},{"ip":"dhcp","ip6":"2001:db8::1/64"}]}`},
+		{`proxmox_lxc_guest.a {"name":"n","network":[{"ipv4_address":"192.0.2.1/24","ipv6_address":"2001:db8::1/64"}]}`},
+		{`proxmox_virtual_environment_container.a {"initialization":[{"hostname":"n"}],"ipv4":{"eth0":"192.0.2.1","cni0":"203.0.113.1"},"ipv6":{"eth0":"2001:db8::1"}}`},
+		{`proxmox_virtual_environment_container.a {"ipv4":{},"initialization":[{"hostname":"n","ip_config":[{"ipv4":[{"address":"192.0.2.1/24"}],"ipv6":[{"address":"2001:db8::1/64"}]}]}]}`},
+		{`scaleway_baremetal_server.a {"name":"n","ips":[{"address":"192.0.2.1"},{"address":"2001:db8::1"}]}`},
+		{`scaleway_instance_server.a {"id":"fr-par-1/u","name":"n","public_ips":[{"address":"192.0.2.1"}]}`, `scaleway_instance_private_nic.a {"server_id":"u","private_ips":[{"address":"2001:db8::1"}]}`},
+		{`vultr_bare_metal_server.a {"label":"n","main_ip":"192.0.2.1","v6_main_ip":"2001:db8::1"}`},
+		{`vultr_instance.a {"id":"u","label":"n","main_ip":"0.0.0.0","internal_ip":"192.0.2.1"}`, `vultr_instance_ipv4.a {"instance_id":"u","ip":"2001:db8::1"}`},
 	} {
 		found := Machines(stateOf(t, lines...).Instances, nil)
 		require.Len(t, found, 1, lines[0])
@@ -40,7 +66,7 @@ func TestMachinesAreReadFromEachProvidersAttributes(t *testing.T) {
 
 func TestARecordOrAPoolMemberIsNeverTakenForAMachine(t *testing.T) {
 	for kind, may := range map[string]bool{
-		"linode_instance": true, "equinix_metal_device": true, "null_resource": true,
+		"exoscale_compute_instance": true, "equinix_metal_device": true, "null_resource": true,
 		"aws_route53_record": false, "ovh_domain_zone_record": false, "openstack_lb_member_v2": false, "bigip_ltm_pool_attachment": false,
 	} {
 		o, err := NewInstance(kind+".a", "", kind, Attributes{"ip": "192.0.2.7"})

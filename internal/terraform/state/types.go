@@ -20,6 +20,11 @@ var networkTypes = strings.Fields(`
 	google_compute_address
 	hcloud_floating_ip hcloud_floating_ip_assignment hcloud_primary_ip hcloud_server_network
 	libvirt_domain_interface_addresses
+	linode_instance_ip linode_interface linode_networking_ip
+	nutanix_floating_ip nutanix_floating_ip_v2
+	oci_core_ipv6 oci_core_private_ip oci_core_public_ip oci_core_vnic_attachment
+	scaleway_flexible_ip scaleway_instance_ip scaleway_instance_private_nic scaleway_ipam_ip
+	vultr_instance_ipv4 vultr_reserved_ip
 	openstack_compute_floatingip_v2 openstack_compute_floatingip_associate_v2 openstack_compute_interface_attach_v2
 	openstack_networking_floatingip_v2 openstack_networking_floatingip_associate_v2 openstack_networking_port_v2`)
 
@@ -29,7 +34,9 @@ var recordTypes = strings.Fields(`
 	cloudflare_dns_record cloudflare_record digitalocean_record
 	dns_a_record_set dns_aaaa_record_set dns_cname_record dns_ptr_record
 	google_dns_record_set hcloud_rdns hcloud_zone_rrset hetznerdns_record linode_domain_record linode_rdns
-	openstack_dns_recordset_v2 powerdns_record`)
+	oci_dns_record oci_dns_rrset openstack_dns_recordset_v2 powerdns_record
+	scaleway_domain_record scaleway_instance_ip_reverse_dns scaleway_ipam_ip_reverse_dns
+	vultr_dns_record vultr_reverse_ipv4 vultr_reverse_ipv6`)
 
 // attachmentTypes tie a machine to a volume, a firewall or a pool, which outlives them.
 var attachmentTypes = strings.Fields(`
@@ -42,7 +49,11 @@ var attachmentTypes = strings.Fields(`
 	azurerm_lb_backend_address_pool_address azurerm_network_interface_backend_address_pool_association
 	azurerm_network_interface_nat_rule_association
 	google_compute_instance_group_membership google_compute_network_endpoint
-	hcloud_load_balancer_target linode_nodebalancer_node openstack_lb_member_v2`)
+	hcloud_load_balancer_target linode_nodebalancer_node openstack_lb_member_v2
+	aws_ec2_tag linode_firewall_device linode_instance_config linode_placement_group_assignment
+	oci_core_network_security_group_security_rule oci_core_volume_attachment oci_load_balancer_backend oci_network_load_balancer_backend
+	proxmox_haresource proxmox_virtual_environment_firewall_options proxmox_virtual_environment_firewall_rules proxmox_virtual_environment_haresource
+	scaleway_instance_user_data scaleway_vpc_public_gateway_dhcp_reservation scaleway_vpc_public_gateway_pat_rule vultr_firewall_rule`)
 
 // configurationTypes hold nothing but what the configuration gives them.
 var configurationTypes = strings.Fields(`terraform_data null_resource time_sleep libvirt_cloudinit_disk proxmox_cloud_init_disk ansible_host`)
