@@ -45,10 +45,10 @@ func (v *decision) decideAddresses() {
 	all, virtual := v.addresses(), v.virtualAddresses()
 	for _, a := range all {
 		name := a.prefix.String() + " on " + a.link
-		// A virtual address is never the only one of its link.
+		// A virtual address is never the only one of its link, unless that is lo, from which kube-vip announces it by BGP.
 		extra := !netif.VirtualOnHost(a.link) && slices.ContainsFunc(all, func(other linkAddress) bool {
-			return other.link == a.link && other != a && other.prefix.Addr().Is4() == a.prefix.Addr().Is4() && !other.prefix.IsSingleIP()
-		})
+			return other.link == a.link && other != a && other.prefix.Addr().Is4() == a.prefix.Addr().Is4()
+		}) || a.link == "lo"
 		clusters := extra && slices.Contains(virtual, a.prefix.Addr()) || a.link == calicoTunnel && v.ran(distro.Calico)
 		switch {
 		case clusters && a.prefix.Addr() == v.sshAddress:

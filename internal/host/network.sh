@@ -61,6 +61,8 @@ network() {
 	list_with nft nf_tables nft_register_expr nft list chains
 	list_with ipset 'ip_set_[a-z_]+' ip_set_test ipsets list -n
 	ipvs
+	# Calico's routes bear the name of the router that its pod runs.
+	for file in $(grep -lxE 'bird6?' /proc/[0-9]*/comm); do grep -q kubepods "${file%/comm}/cgroup" || say other_bird ''; done
 	record addresses ip ip -o address show
 	for family in -4 -6; do
 		say routes $family "$(ip -o $family route show table all)"

@@ -60,6 +60,9 @@ func TestASettingGoesBackToWhatTheHostBootsWith(t *testing.T) {
 		"the host wants the same": {
 			"/etc/sysctl.conf:net.ipv4.conf.*.route_localnet=1\n/etc/sysctl.d/10-a.conf:-net/ipv4/ip_forward = 1\r\n/etc/sysctl.conf:kernel.panic=10", nil, nil,
 		},
+		"Docker turns forwarding on whatever is configured": {
+			"/etc/sysctl.conf:net.ipv4.ip_forward=0\n/etc/sysctl.conf:kernel.panic=10", []string{"set_sysctl " + localnet + " 0"}, []string{"net.ipv4.ip_forward=1"},
+		},
 		"the last name wins, and /etc hides a file of its name": {
 			"/etc/sysctl.d/10-a.conf:kernel.panic=3\n/usr/lib/sysctl.d/50-b.conf:kernel.panic=5\n/usr/lib/sysctl.d/90-c.conf:kernel.panic=7\n" +
 				"/etc/sysctl.conf:#net.ipv4.conf.all.route_localnet=1",
@@ -99,6 +102,11 @@ func TestAPluginsRoutesGoOnlyWhereItRan(t *testing.T) {
 	}
 	assert.Empty(t, inNetwork(onNode(answer())))
 	assert.Equal(t, []string{"ip -4 route delete 198.51.100.0/26 proto bird", "ip address delete 198.51.100.129/32 dev tunl0"}, inNetwork(onNode(answer(), "/var/lib/calico")))
+	for key, record := range map[string]string{"other_bird": "", "connection": "198.51.100.7 50000 192.0.2.11 22"} {
+		needed := answer()
+		needed[key] = map[string]string{"": record}
+		assert.Empty(t, ofKind(onNode(needed, "/var/lib/calico").remove, spec.ItemRoute), key)
+	}
 	router := answer()
 	router["links"] = map[string]string{"ip": "3: kube-bridge: <UP> mtu 1500\n"}
 	assert.Equal(t, []string{"ip -4 route delete 198.51.100.64/26 proto 17"}, inNetwork(onNode(router)))
@@ -112,4 +120,21 @@ func TestOnlyAnUnreadableTableWithTheClustersChainsIsRefused(t *testing.T) {
 		})
 		assert.Equal(t, refused, v.refusal != nil, chain)
 	}
+}
+
+func TestAVirtualAddressGoesFromLoopbackAndFromBesideASingleAddress(t *testing.T) {
+	for _, link := range []string{"lo", "eth0"} {
+		v := onNode(remote.Records{
+			"text":      {"/etc/kubernetes/manifests/kube-vip.yaml": "env: [{name: vip_address, value: 192.0.2.100}]"},
+			"addresses": {"ip": "1: lo inet 127.0.0.1/8\n2: eth0 inet 192.0.2.11/32\n3: " + link + " inet 192.0.2.100/32\n"},
+		})
+		assert.Equal(t, []string{"192.0.2.100/32 on " + link}, namesOf(ofKind(v.remove, spec.ItemAddress)))
+	}
+}
+
+func TestAPurgeThatHasDeletedTheDistributionsOwnToolsCanFinish(t *testing.T) {
+	f := inventoried(remote.Records{"unlisted": {"nft": "missing"}, "legacy_tables": {"iptables": "nat"}})
+	require.Error(t, f.decide().refusal)
+	f.pin.Layout.Distributions = []string{"K3s"}
+	assert.NoError(t, f.decide().refusal)
 }

@@ -46,6 +46,12 @@ var iptablesOf = map[string]string{"ip": "iptables", "ip6": "ip6tables"}
 // checkFirewall refuses a host whose kernel holds rules that its programs cannot show. A pod brings its own iptables,
 // which may be newer than the host's, or use the other back end.
 func (v *decision) checkFirewall() {
+	// Preflight may have read the rules with a distribution's own programs, which go once the rules have.
+	if slices.ContainsFunc(distro.All, func(d *distro.Distribution) bool {
+		return len(d.ToolDirs) > 0 && slices.Contains(v.pin.Layout.Distributions, d.Name)
+	}) {
+		return
+	}
 	for _, tool := range v.Names("unlisted") {
 		what, pkg := "ipsets", "ipset"
 		if tool == "nft" {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -25,6 +26,7 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 
 	t := newCounter(sample, progress, ctx.Err)
 	root := &rootRemover{counter: t}
+	var confirmErr error
 	purge := func(ctx context.Context, conn remote.Conn) error {
 		options := scanOptions{socket: access.DockerSocket, pin: pin}
 		v, err := scanPinned(ctx, conn, options)
@@ -35,7 +37,13 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 		t.countEarlier(v.remove)
 		switch {
 		case v.root():
-			return root.purge(ctx, conn, options, v)
+			if err := root.purge(ctx, conn, options, v); !root.awaitsConfirmation {
+				return err
+			}
+			// The change may have cut the connection off, so even after an error only a new login can tell. The old one
+			// stays open meanwhile: systemd may end a user's processes with the session, and the host would then roll back.
+			conn.Retire()
+			confirmErr = confirmFirewall(graceful, pool, access, pin, remote.WorkTimeout(conn))
 		case v.docker != nil:
 			return t.purgeDocker(ctx, v.docker, v.remove)
 		}
@@ -43,14 +51,10 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 	}
 	for {
 		err := pool.Reuse(graceful, access, pin.ID.HostKey, purge)
-		// The change may have cut the connection off, so even after an error only a new login can tell.
-		if root.rollbackAfter == 0 {
-			return t.result(), err
+		if !root.awaitsConfirmation || confirmErr != nil {
+			return t.result(), cmp.Or(confirmErr, err)
 		}
-		if err := confirmFirewall(graceful, pool, access, pin, root.rollbackAfter, err); err != nil {
-			return t.result(), err
-		}
-		root.rollbackAfter = 0
+		root.awaitsConfirmation = false
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
@@ -41,24 +42,32 @@ type rootRemover struct {
 	// obstacle is why the last removal failed, if it did. If it hung, it is not tried again.
 	obstacle string
 	hung     bool
-	// rollbackAfter is how long the host waits for a change of its firewall to be confirmed, while it does.
-	rollbackAfter time.Duration
+	// awaitsConfirmation is set from a change of the firewall until a new login has been tried.
+	awaitsConfirmation bool
 	// firewallTries counts across connections, since each try ends with a new one.
 	firewallTries int
 }
 
 func (s *rootRemover) purge(ctx context.Context, conn remote.Conn, options scanOptions, v *decision) error {
 	s.conn, s.options = conn, options
-	if len(v.Records["rollback"]) > 0 {
-		// An attempt was cut off. If this one went on, the host would put the rules back behind its back.
-		return s.awaitConfirmation()
+	pending := v.Names("rollback")
+	if len(pending) == 0 {
+		return removeByRank(ctx, s, s.applyScan(v), rootTries)
 	}
-	return removeByRank(ctx, s, s.applyScan(v), rootTries)
+	// An attempt was cut off. If this one went on, the host would put the rules back behind its back.
+	if s.firewallTries >= rootTries {
+		return spec.Problem{
+			Code:    spec.CodeResidue,
+			Message: "a rollback of the host's firewall has not finished, going by " + pending[0],
+			Fix:     "that folder holds the rules as they were: restore them if the host needs them, and delete it; then run the command again",
+		}
+	}
+	return cmp.Or(poll.Sleep(ctx, time.Second), s.awaitConfirmation())
 }
 
 func (s *rootRemover) awaitConfirmation() error {
-	s.rollbackAfter = remote.WorkTimeout(s.conn)
-	s.conn.Retire()
+	s.firewallTries++
+	s.awaitsConfirmation = true
 	return errLogInAgain
 }
 
@@ -81,7 +90,7 @@ func (s *rootRemover) applyScan(v *decision) []item {
 
 func (s *rootRemover) remove(ctx context.Context, batch []item) error {
 	rollback := rollbackCalls(batch, remote.WorkTimeout(s.conn))
-	if s.hung || rollback != nil && s.firewallTries == rootTries {
+	if s.hung || rollback != nil && s.firewallTries >= rootTries {
 		return s.residueError(batch)
 	}
 	s.obstacle, s.options.carried = "", s.decision.carry(batch[0].rank)
@@ -93,7 +102,6 @@ func (s *rootRemover) remove(ctx context.Context, batch []item) error {
 	}
 	var next error
 	if rollback != nil {
-		s.firewallTries++
 		next = s.awaitConfirmation()
 	}
 	answer, err := s.run(ctx, s.decision.removalCalls(batch, rollback)...)

@@ -31,14 +31,11 @@ func rollbackCalls(batch []item, window time.Duration) (calls []remote.Call) {
 }
 
 // confirmFirewall logs in again and calls off the host's rollback. A firewall lets an open connection go on,
-// so only a new login shows that the host can still be reached. The caller has retired the old one, whose work ended with lastErr.
-func confirmFirewall(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, window time.Duration, lastErr error) error {
+// so only a new login shows that the host can still be reached. The caller has retired the old one.
+func confirmFirewall(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, window time.Duration) error {
 	script := remote.Script("", remote.Call{"as_root", remote.Script(commonFunctions+rollbackFunctions, remote.Call{"confirm_firewall"})})
 	var answer remote.Records
-	var lockedOut error
-	if unreachable(lastErr) {
-		lockedOut = lastErr
-	}
+	var lockedOut, lastErr error
 	// The second window is for the login that shows that the rules are back.
 	done, err := poll.Until(ctx, 2*window, func() (bool, error) {
 		lastErr = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) (err error) {
@@ -47,7 +44,7 @@ func confirmFirewall(ctx context.Context, pool remote.Pool, access facts.Access,
 			}
 			return err
 		})
-		if unreachable(lastErr) {
+		if fault.Is(lastErr, spec.CodeSSHTimeout, spec.CodeSSHRefused, spec.CodeSSHConnection) {
 			lockedOut = lastErr
 			return false, nil
 		}
@@ -67,8 +64,4 @@ func confirmFirewall(ctx context.Context, pool remote.Pool, access facts.Access,
 			window, fault.Problems(lockedOut)[0].Message),
 		Fix: "on the host, add a rule of your own that lets SSH in; then run the command again",
 	}
-}
-
-func unreachable(err error) bool {
-	return fault.Is(err, spec.CodeSSHTimeout, spec.CodeSSHRefused, spec.CodeSSHConnection)
 }

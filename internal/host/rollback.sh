@@ -25,6 +25,7 @@ arm_rollback() {
 
 # Whichever of the rollback and the confirmation renames the folder first has won.
 roll_back() {
+	trap '' TERM
 	mv "$rollback" /run/sundown-restoring.$$ && cd /run/sundown-restoring.$$ || return
 	for file in *; do
 		case $file in

@@ -29,9 +29,13 @@ func (v *decision) decideRoutes() {
 				case protocol == "": // Flannel's host-gw back end does not mark its routes
 					return p == distro.Flannel && slices.Contains(words, "via") && v.inFlannelNetwork(route[0])
 				}
-				return slices.Contains(p.Protocols, protocol) && route[0] != "default" && v.ran(p) && !v.runs(distro.CalicoRouter)
+				return slices.Contains(p.Protocols, protocol) && route[0] != "default" && v.ran(p) && (protocol != "bird" || !v.Has("other_bird", ""))
 			}
 			name := slices.Concat(route, option(words, "table"))
+			if v.leadsToClient(route[0]) && slices.ContainsFunc(distro.Plugins, owns) {
+				v.keep = append(v.keep, keptItem(spec.ItemRoute, strings.Join(name, " "), "SSH reaches the host through it"))
+				continue
+			}
 			v.decideNetworkItem(spec.ItemRoute, strings.Join(name, " "), owns, slices.Concat([]string{"ip", family, "route", "delete"}, name, option(words, "proto"))...)
 		}
 		for _, words := range fieldsOfLines(v.Records["policies"][family]) {
@@ -40,6 +44,14 @@ func (v *decision) decideRoutes() {
 			v.decideNetworkItem(spec.ItemRoute, "rule "+strings.Join(words, " "), owns, "ip", family, "rule", "delete", "priority", priority, "table", table)
 		}
 	}
+}
+
+// leadsToClient reports whether a route's destination covers the other end of this connection.
+func (s inventory) leadsToClient(destination string) bool {
+	text, _, _ := strings.Cut(s.Records["connection"][""], " ")
+	client, err := netip.ParseAddr(text)
+	network, _ := netip.ParsePrefix(destination) // a route to one address has no length
+	return err == nil && (network.Contains(client) || destination == client.String())
 }
 
 // option returns a key and its value, or nothing.

@@ -34,7 +34,7 @@ func (v *decision) decideSysctls() {
 		}
 		reason := ""
 		switch {
-		case boot == "":
+		case boot == "" || s.Shared:
 			reason = s.WhyKept
 		case s.ForIPVS && slices.ContainsFunc(v.keep, func(it item) bool { return it.Kind == spec.ItemIPVS }):
 			reason = "the host's other IPVS services may need it"

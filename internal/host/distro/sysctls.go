@@ -9,6 +9,8 @@ type Sysctl struct {
 	Values *regexp.Regexp
 	// Default is the kernel's. It is left out where other software sets the same value, or kernels differ. WhyKept then says so.
 	Default, WhyKept string
+	// Shared is set if other software turns it on when it starts, whatever the host's configuration says. It is always kept.
+	Shared bool
 	// ForIPVS is set if only kube-proxy's IPVS mode changes it.
 	ForIPVS bool
 }
@@ -28,8 +30,8 @@ var Sysctls = []Sysctl{
 	{Key: "net.ipv4.conf.all.arp_ignore", Values: exactly("1"), Default: "0", ForIPVS: true},
 	{Key: "net.ipv4.conf.all.arp_announce", Values: exactly("2"), Default: "0", ForIPVS: true},
 
-	{Key: "net.ipv4.ip_forward", Values: exactly("1"), WhyKept: "Docker, a VPN or the next cluster may need it"},
-	{Key: "net.ipv6.conf.all.forwarding", Values: exactly("1"), WhyKept: "Docker, a VPN or the next cluster may need it"},
+	{Key: "net.ipv4.ip_forward", Values: exactly("1"), Shared: true, WhyKept: "Docker, a VPN or the next cluster may need it"},
+	{Key: "net.ipv6.conf.all.forwarding", Values: exactly("1"), Shared: true, WhyKept: "Docker, a VPN or the next cluster may need it"},
 	// kube-proxy allows 32768 connections for each core, and at least 131072.
 	{
 		Key: "net.netfilter.nf_conntrack_max", Values: exactly("131072|196608|262144|393216|524288|786432|1048576|1572864|2097152|3145728|4194304"),

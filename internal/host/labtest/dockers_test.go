@@ -27,6 +27,7 @@ func (s *site) refusal(code spec.Code) explanation {
 }
 
 func TestADockerThatIsOffIsExcusedOnlyByWhatItHolds(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.Bystander()
 	s.h.Start(lab.Container{Name: "logs", Binds: []string{"/var/log/pods:/pods"}})
@@ -61,6 +62,7 @@ printf '{\r\n"data-root":\r\n"/srv/my docker/",}' >/etc/docker/daemon.json`)
 }
 
 func TestACheckDoesNotStartADockerThatWaitsOnItsSocket(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	// A listener that counts its requests is what systemd's would be to a client.
 	var requests atomic.Int32
@@ -82,6 +84,7 @@ func TestACheckDoesNotStartADockerThatWaitsOnItsSocket(t *testing.T) {
 }
 
 func TestNoDockerHidesTheClusterBehindAnother(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.Bystander()
 	s.h.LeftoverPod("web")

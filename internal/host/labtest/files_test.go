@@ -22,6 +22,7 @@ touch /etc/kubernetes/pki/oidc-ca.crt '/etc/kubernetes/*' /opt/cni/bin/macvlan
 echo older >/etc/kubernetes/manifests.disabled/proxy.yaml`
 
 func TestAPackagesAndTheOperatorsFilesOutliveTheCluster(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.SwapDockerForContainerd()
 	s.h.Run(beforeJoining)

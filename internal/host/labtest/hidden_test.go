@@ -10,6 +10,7 @@ import (
 )
 
 func TestAStoppedNodeInClosedFoldersIsFoundOrRefused(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.SwapDockerForContainerd()
 	s.h.Install(lab.Kubeadm, lab.InstallOptions{})
@@ -25,6 +26,7 @@ func TestAStoppedNodeInClosedFoldersIsFoundOrRefused(t *testing.T) {
 }
 
 func TestAConfigurationThatWasMovedIsRead(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.SwapDockerForContainerd()
 	s.h.Install(lab.K3s, lab.InstallOptions{DataDir: "/data/k3s"})
@@ -38,6 +40,7 @@ echo EnvironmentFile=-/srv/variables >>/etc/systemd/system/k3s.service; echo K3S
 }
 
 func TestOtherDistributionsAreRefusedByNameWhileStopped(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	outsider := s.access
 	outsider.SSH.User = "rke"

@@ -58,6 +58,7 @@ func (s *site) finish(pinned facts.Pin) (kept facts.Items) {
 }
 
 func TestAPurgeCutOffAfterEveryRankIsFinishedByANewRun(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.SwapDockerForContainerd()
 	s.h.Install(lab.RKE2, lab.InstallOptions{DataDir: "/data/my rke2"})
@@ -92,6 +93,7 @@ func TestAPurgeCutOffAfterEveryRankIsFinishedByANewRun(t *testing.T) {
 }
 
 func TestNoDataIsDeletedThroughAMountOrASymlink(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	const pod = "/var/lib/kubelet/pods/p"
 	s.h.Run(`mkdir -p /srv/{disk/inner,memory,linked,busy,hung} /var/lib/kubelet /etc/kubernetes/ssl /run/lab
@@ -131,6 +133,7 @@ printf '#!/bin/sh\nmkdir /run/lab/once && mount --mkdir --bind /srv/disk /var/lo
 }
 
 func TestRKEsFilesGoUnderEveryPrefix(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.InstallRKE(lab.RKE{})
 	s.h.Run(`for prefix in "" /opt/rke /data/rke; do
@@ -156,6 +159,7 @@ mount -t tmpfs tmpfs /var/lib/etcd; touch /var/lib/etcd/member; mount --mkdir --
 }
 
 func TestADangerousDataFolderIsRefused(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.Run("mkdir -p /etc/rancher/k3s /data /home/agent; ln -s /home /data/link")
 	configure := func(text string) { s.h.WriteFile("/etc/rancher/k3s/config.yaml", []byte(text), 0o600) }
@@ -173,6 +177,7 @@ func TestADangerousDataFolderIsRefused(t *testing.T) {
 }
 
 func TestOtherPeoplesContainersKeepTheirRuntime(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.SwapDockerForContainerd()
 	s.h.Install(lab.K3s, lab.InstallOptions{})

@@ -18,6 +18,7 @@ import (
 )
 
 func TestADockerThatComesBackWhileItIsDiagnosedWasOnlyStopped(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	access := w.access(h)
@@ -32,6 +33,7 @@ printf '#!/bin/sh\ncase $* in *late.sock) ln -sf /run/docker.sock /tmp/dead/sock
 }
 
 func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	for _, option := range []string{"AllowTcpForwarding", "AllowStreamLocalForwarding"} {
@@ -65,6 +67,7 @@ func TestEachReasonForAnUnusableDockerIsNamed(t *testing.T) {
 }
 
 func TestAProxyThatForbidsRemovalOrHangsIsRefused(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	w.refused(w.proxied(h, func(rw http.ResponseWriter, r *http.Request) bool {
@@ -83,6 +86,7 @@ func TestAProxyThatForbidsRemovalOrHangsIsRefused(t *testing.T) {
 }
 
 func TestTheAPIVersionIsAgreedPerNodeAndProved(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	versioned := regexp.MustCompile(`^/v([\d.]+)/`)
@@ -107,6 +111,7 @@ func TestTheAPIVersionIsAgreedPerNodeAndProved(t *testing.T) {
 }
 
 func TestTheCAIsFoundWhereverItIsLeft(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	assert.Empty(t, w.inspect(w.access(h)).CAs)
@@ -136,6 +141,7 @@ func TestTheCAIsFoundWhereverItIsLeft(t *testing.T) {
 }
 
 func TestOnlyAnAPIServerCountsAsAnAnswer(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	assert.False(t, w.inspect(w.access(h)).APIAnswers)
@@ -146,6 +152,7 @@ func TestOnlyAnAPIServerCountsAsAnAnswer(t *testing.T) {
 }
 
 func TestOnlyAHostThatStaysCanDoWithoutAShell(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	h.Run("usermod -s /bin/bash rke; sed -i '1i printf welcome' ~rke/.bashrc")
@@ -174,6 +181,7 @@ func TestOnlyAHostThatStaysCanDoWithoutAShell(t *testing.T) {
 }
 
 func TestKubernetesOutsideDockerNeverPassesAsClean(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	clean := w.inspect(w.access(h))
@@ -196,6 +204,7 @@ func TestKubernetesOutsideDockerNeverPassesAsClean(t *testing.T) {
 }
 
 func TestAProcessThatChangesItsNameOrEndsDuringAScanIsNotRefused(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	// A child of dockerd has that name until it starts its program. These two
@@ -207,6 +216,7 @@ until grep -qx dockerd /proc/$renamed/comm && grep -qx kubelet /proc/$ended/comm
 cat >/usr/local/bin/grep <<END
 #!/bin/sh
 case "\$*" in *dockerd*) ;; *) exec /usr/bin/grep "\$@" ;; esac
+mkdir /tmp/once || exec /usr/bin/grep "\$@"
 found=\$(/usr/bin/grep "\$@")
 echo >/tmp/rename; echo >/tmp/end
 until /usr/bin/grep -qx sleep /proc/$renamed/comm && [ ! -d /proc/$ended ]; do sleep .01; done

@@ -57,6 +57,7 @@ func (w *world) startAgent(keys ...agent.AddedKey) {
 }
 
 func TestFifteenNodesPassOneBusyBastion(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	// One host's sshd stands for all fifteen, so that it drops connections as well.
 	config := []string{"MaxStartups 2:100:2", "AddressFamily inet"} // sshd can have 16 sockets
@@ -135,6 +136,7 @@ func TestAnEncryptedKeyAndTheAgentWorkOnBothHops(t *testing.T) {
 }
 
 func TestCertificatesWorkOnBothHopsUntilTheyExpire(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	bastion, h, access := w.behindBastion("TrustedUserCAKeys /etc/ssh/ca.pub")
 	w.keygen(h, "-t ed25519 -N '' -f ca", "ca.pub")
@@ -160,6 +162,7 @@ func TestCertificatesWorkOnBothHopsUntilTheyExpire(t *testing.T) {
 }
 
 func TestKnownHostsAreSharedWithOpenSSH(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	access := w.access(h)

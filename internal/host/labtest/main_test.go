@@ -119,10 +119,13 @@ func (w *world) problem(err error, code spec.Code) explanation {
 	return explanation(problem)
 }
 
+// names leaves out the kernel settings, which a host inherits from the machine.
 func names(items facts.Items) []string {
 	var all []string
 	for _, item := range items.Sample {
-		all = append(all, item.Name)
+		if item.Kind != spec.ItemSysctl {
+			all = append(all, item.Name)
+		}
 	}
 	return all
 }

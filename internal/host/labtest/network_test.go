@@ -18,6 +18,7 @@ const networkState = `ip -o address show scope global | cut -d' ' -f2-7; ip -4 r
 cat /proc/sys/net/ipv4/conf/all/route_localnet`
 
 func TestWhatTheClusterPutOnTheHostsOwnLinksGoes(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.Run(`ip address add 192.0.2.200/32 dev eth0; ip route add 203.0.113.0/25 via 198.18.0.1; ip route add 192.0.2.0/25 dev eth0 table 200
 ip rule add from 192.0.2.200 table 200; iptables -t nat -A POSTROUTING -s 192.0.2.0/24 ! -d 224.0.0.0/4 -j MASQUERADE`)
@@ -76,6 +77,7 @@ func (p dyingPool) Reuse(ctx context.Context, access facts.Access, hostKey strin
 }
 
 func TestAResumedPurgeCallsOffTheRollbackOfTheOneBefore(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.Run("mkdir -p /var/lib/kubelet; iptables -N KUBE-FIREWALL; iptables -A INPUT -j KUBE-FIREWALL")
 	pinned := s.plan()
@@ -90,6 +92,7 @@ func TestAResumedPurgeCallsOffTheRollbackOfTheOneBefore(t *testing.T) {
 }
 
 func TestAFirewallThatCannotBeReadIsRefused(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.h.Run(`mkdir -p /var/lib/kubelet; ipset create KUBE-CLUSTER-IP hash:ip; iptables-legacy -t raw -N KUBE-MARK
 nft 'add table ip mangle; add chain ip mangle KUBE-MARK; add rule ip mangle KUBE-MARK meta mark set numgen inc mod 2'`)

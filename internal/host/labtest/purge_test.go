@@ -16,6 +16,7 @@ import (
 )
 
 func TestAPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	hosts := w.Hosts(2)
 	worker, master := hosts[0], hosts[1]
@@ -61,6 +62,7 @@ func TestAPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
 }
 
 func TestTwoPurgesAtOnceBothSucceed(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	h.Bystander()
@@ -79,6 +81,7 @@ func TestTwoPurgesAtOnceBothSucceed(t *testing.T) {
 }
 
 func TestAPurgeCarriesOnOverANewConnection(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	h.Bystander()
@@ -120,6 +123,7 @@ func (w *world) untouchable(h *lab.Host, access facts.Access, approved facts.Hos
 }
 
 func TestAnotherMachineAtTheSameAddressIsNotTouched(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	access := w.access(h)
@@ -144,6 +148,7 @@ func TestAnotherMachineAtTheSameAddressIsNotTouched(t *testing.T) {
 }
 
 func TestAHostThatFoundAnotherUseIsNotTouched(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
 	access := w.access(h)
