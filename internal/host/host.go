@@ -62,7 +62,7 @@ func inspect(ctx context.Context, pool remote.Pool, access facts.Access, options
 			answers, err = apiAnswers(ctx, conn, apiAddress)
 			return err
 		})
-		v, err := scan(ctx, conn, options)
+		v, err := firstScan(ctx, conn, options)
 		if err != nil {
 			return err
 		}
