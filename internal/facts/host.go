@@ -46,6 +46,10 @@ type Host struct {
 	Server string `json:"server,omitempty"`
 	Layout Layout `json:"layout,omitzero"`
 	Role   Role   `json:"role,omitzero"`
+	// Etcd is set on a host that has Kubespray's etcd.
+	Etcd EtcdState `json:"etcd,omitempty"`
+	// NoKubelet is set on a controller of k0s that is no node.
+	NoKubelet bool `json:"noKubelet,omitempty"`
 	// APIAnswers is set when the API server that the host's kubelet uses is up.
 	APIAnswers bool `json:"apiAnswers,omitempty"`
 	// RancherServer names the evidence that the host runs the Rancher server.
@@ -59,6 +63,15 @@ type Host struct {
 	// Notes warn of SSH certificates that expire within the hour.
 	Notes []string `json:"notes,omitempty"`
 }
+
+// EtcdState says whether a cluster could be using a host's etcd.
+type EtcdState string
+
+// An etcd that would start at the next boot counts as running.
+const (
+	EtcdRuns    EtcdState = "runs"
+	EtcdStopped EtcdState = "stopped"
+)
 
 // Origin is nil for a host that shows no trace of a cluster.
 func (h Host) Origin() *spec.Origin {
@@ -77,6 +90,8 @@ type Layout struct {
 	Configs []Setting `json:"configs,omitempty"`
 	// OldCAs are in files that an earlier cluster left.
 	OldCAs CAs `json:"oldCAs,omitempty"`
+	// EtcdCAs are those of the etcd that Kubespray made the host a member or a client of.
+	EtcdCAs CAs `json:"etcdCAs,omitempty"`
 	// SharedRuntime is set when a distribution's own containerd holds containers that are no pods.
 	SharedRuntime bool `json:"sharedRuntime,omitempty"`
 	// Docker is set when the cluster has containers in Docker, or is configured to.

@@ -90,7 +90,7 @@ func (v *decision) decideCAs() {
 	for _, d := range v.present {
 		var bundle []string
 		for _, file := range v.settings.Expand(d, d.CAFiles...) {
-			bundle = append(bundle, v.Records["text"][file])
+			bundle = append(bundle, distro.CertificatesIn(v.Records["text"][file]))
 		}
 		cas := facts.ParseCAs([]byte(strings.Join(bundle, "\n")))
 		all = sorted(slices.Concat(all, cas))

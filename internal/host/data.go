@@ -56,7 +56,7 @@ func (v *fileDecision) keepShared(roots []string) {
 		}
 	}
 	for _, c := range v.containers {
-		if _, ofCluster := rankOf(c); !ofCluster {
+		if _, ofCluster := rankOf(c); !ofCluster && !v.isKubesprayEtcd(c) {
 			for _, m := range c.Mounts {
 				keepInRoots(m.Source, "the container "+c.Name+" mounts it")
 			}
@@ -65,14 +65,6 @@ func (v *fileDecision) keepShared(roots []string) {
 	for _, point := range fstabPoints(v.Records["text"]["/etc/fstab"]) {
 		if !slices.Contains(roots, point) {
 			keepInRoots(point, "/etc/fstab mounts it")
-		}
-	}
-	if withinAny(distro.EtcdFolder, roots) && v.hasOwnEtcd() {
-		v.keptFolders[distro.EtcdFolder] = ownEtcd
-		if !v.clusterUsedEtcdFolder() {
-			for _, entry := range v.entries(distro.EtcdFolder) {
-				v.keepPath(entry, ownEtcd)
-			}
 		}
 	}
 	if withinAny(distro.CNIConfigs, roots) && len(v.find(distro.CNIConfigs)) > 0 && v.hasOwnRuntime() {
@@ -117,7 +109,7 @@ func (v *decision) holdsData(it item) bool {
 		// Docker makes an empty folder of whatever a container is told to mount.
 		empty := v.Has("listed", it.Name) && len(v.entries(it.Name)) == 0
 		yetToBeMade := it.Reason == distro.NotLoaded && len(v.find(it.Name)) == 0
-		return !empty && !yetToBeMade && !v.Has("remote", it.Name) && !slices.Contains(notData, it.Reason)
+		return !empty && !yetToBeMade && !isReported(it.Name) && !v.Has("remote", it.Name) && !slices.Contains(notData, it.Reason)
 	}
 	return false
 }

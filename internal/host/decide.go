@@ -41,6 +41,8 @@ func (f *scanResult) decide() *decision {
 	v.refuse(v.movedErr)
 	v.decideCAs()
 	v.decideServices()
+	v.decideSupervised()
+	v.decideEtcd()
 	v.decidePods()
 	v.decideNetwork()
 	v.decideFiles()
@@ -63,7 +65,19 @@ func (v *decision) refuse(err error) { v.refusal = cmp.Or(v.refusal, err) }
 
 // shows reports whether d's files are there, or were at preflight: a partial purge may have deleted them.
 func (f *scanResult) shows(d *distro.Distribution) bool {
-	return len(f.find(f.settings.Expand(d, d.Markers...)...)) > 0 || slices.Contains(f.pin.Layout.Distributions, d.Name)
+	return len(f.find(f.settings.Expand(d, d.Markers...)...)) > 0 && f.confirms(d) || slices.Contains(f.pin.Layout.Distributions, d.Name)
+}
+
+// confirms reports whether d's markers mean what they usually do.
+func (s inventory) confirms(d *distro.Distribution) bool {
+	switch d {
+	case distro.KubesprayEtcd:
+		return s.hasKubesprayEtcd()
+	case distro.RKE1:
+		// Kubespray keeps kubeadm's certificates in the same folder.
+		return len(s.find(distro.KubesprayTraces...)) == 0 || len(s.find(distro.RKECAFile)) > 0
+	}
+	return true
 }
 
 func (v *decision) detectDistributions() {
@@ -127,7 +141,7 @@ func (v *decision) active(d *distro.Distribution) bool {
 // server returns the address by which the host's files name its cluster.
 func (v *decision) server(of ...*distro.Distribution) string {
 	for _, d := range of {
-		for _, file := range v.configsOf(d) {
+		for _, file := range append(v.configsOf(d), v.settings.Expand(d, d.CAFiles...)...) {
 			if server := distro.ServerIn(v.Records["text"][file]); server != "" {
 				return server
 			}
@@ -141,7 +155,7 @@ func (v *decision) apiAddresses() []string {
 	var addresses []string
 	for _, d := range v.present {
 		address := d.APIAddress
-		if d == distro.Kubeadm {
+		if d.KubeconfigHasServer {
 			address = v.server(d)
 		}
 		if address != "" && address != apiAddress {
@@ -149,6 +163,11 @@ func (v *decision) apiAddresses() []string {
 		}
 	}
 	return addresses
+}
+
+// isBareController reports whether the host is a controller of k0s that has never had a kubelet.
+func (v *decision) isBareController() bool {
+	return slices.Contains(v.present, distro.K0s) && !v.runs("kubelet") && len(v.find(v.settings.Expand(distro.K0s, distro.K0sKubeletConfig)...)) == 0
 }
 
 // hostFacts returns the part of the decision that the plan needs.
@@ -169,6 +188,7 @@ func (v *decision) hostFacts(sample int) facts.Host {
 		host.Layout.Distributions = append(host.Layout.Distributions, d.Name)
 	}
 	host.Layout.Docker = v.configuredForDocker || len(containersToRemove(v.containers)) > 0
+	host.Etcd, host.Layout.EtcdCAs, host.NoKubelet = v.etcdState(), v.etcdCAs(), v.isBareController()
 	host.Layout.OldCAs = lists.Filter(v.allCAs, func(ca string) bool { return !slices.Contains(v.currentCAs, ca) })
 	for _, ip := range append([]netip.Addr{v.reachedAt}, v.ips...) {
 		if ip.IsGlobalUnicast() && !slices.Contains(host.IPs, ip.String()) {

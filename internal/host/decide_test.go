@@ -49,7 +49,7 @@ func TestAHostsOwnEtcdKeepsItsData(t *testing.T) {
 	v := inventoried(remote.Records{"process": {"7": "100 etcd"}, "listed": {"/var/lib/etcd": ""}},
 		"/etc/kubernetes/pki/ca.crt", "/var/lib/etcd", "/var/lib/etcd/member").decide()
 	assert.Empty(t, v.remove)
-	assert.Equal(t, []string{"/var/lib/etcd/member"}, namesOf(v.keep))
+	assert.Equal(t, []string{"etcd", "/var/lib/etcd/member"}, namesOf(v.keep))
 }
 
 func TestAFolderMountedFromElsewhereIsNotEmptied(t *testing.T) {

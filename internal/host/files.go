@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/remote"
@@ -32,6 +33,7 @@ func (v *fileDecision) decideTrees() {
 	v.removeIfEmpty = v.find(v.expand(func(d *distro.Distribution) []string { return d.RemoveIfEmpty })...)
 	v.keepData(roots)
 	v.keepShared(roots)
+	v.keepOwnEtcdsFiles(roots)
 	v.keepPackaged(roots)
 	v.keepOperators(all)
 	var trees []string
@@ -46,6 +48,7 @@ func (v *fileDecision) decideTrees() {
 	v.decideDeletions(trees)
 	v.decideMounts(trees, slices.Concat(roots, v.removeIfEmpty))
 	v.keepUnknown(roots)
+	v.keepReported()
 	v.reportKept()
 }
 
@@ -89,7 +92,7 @@ func (v *fileDecision) reportKept() {
 // roots returns the trees that exist, and the symlinks to the cluster's programs.
 func (v *decision) roots() (roots, symlinks []string) {
 	for _, d := range v.present {
-		roots = append(roots, v.find(v.settings.Expand(d, d.Remove...)...)...)
+		roots = append(roots, v.find(v.settingsInUse(d).Expand(d, d.Remove...)...)...)
 		for _, unit := range v.unitsOf(d) {
 			if d.OwnsUnits {
 				roots = append(roots, v.find(unitFolder+unit, unitFolder+unit+".env")...)
@@ -111,13 +114,14 @@ func (v *decision) roots() (roots, symlinks []string) {
 			}
 		}
 	}
-	for _, set := range v.settings {
-		// If the configured data folder was never used, a bin or data folder in it is someone else's.
-		if set.Variable == distro.DataVariable && distro.WhyUnsafe(set) == "" && len(v.find(set.Value+"/agent", set.Value+"/server/tls")) == 0 {
-			roots = slices.DeleteFunc(roots, func(p string) bool { return path.Dir(p) == set.Value || within(p, set.Value+"/etc") })
-		}
-	}
 	return sorted(roots), symlinks
+}
+
+// settingsInUse leaves out a data folder that d never used, since a bin or a data folder in it is someone else's.
+func (v *decision) settingsInUse(d *distro.Distribution) distro.Settings {
+	return lists.Filter(v.settings, func(set facts.Setting) bool {
+		return set.Variable != distro.DataVariable || len(v.find(lists.Map(d.DataMarkers, func(m string) string { return path.Join(set.Value, m) })...)) > 0
+	})
 }
 
 // deletableOfRoot returns what is to be deleted of a root.

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/spec"
@@ -57,7 +59,8 @@ func (v *fileDecision) keepOperators(trees []string) {
 	for _, f := range foldersOf(v.settings, v.present) {
 		if withinAny(f.Path, trees) && len(v.find(f.Path)) > 0 && (f.If == "" || len(v.find(f.If)) > 0) {
 			same := folders[f.Path]
-			folders[f.Path] = distro.Folder{Path: f.Path, Entries: slices.Concat(same.Entries, f.Entries), Loaded: slices.Concat(same.Loaded, f.Loaded)}
+			f.Entries, f.Loaded, f.Header = slices.Concat(same.Entries, f.Entries), slices.Concat(same.Loaded, f.Loaded), cmp.Or(same.Header, f.Header)
+			folders[f.Path] = f
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
@@ -78,6 +81,7 @@ func (v *fileDecision) keepOthersIn(f distro.Folder, known []string) {
 		name := []string{path.Base(entry)}
 		switch {
 		case v.keptPaths[entry] != "" || name[0] == "lost+found" || len(matching(name, f.Entries...)) > 0 || slices.Contains(known, entry):
+		case f.Header != "" && strings.HasPrefix(v.Records["text"][entry], f.Header):
 		case holdsAny(entry, known) && v.Has("listed", entry) && !v.linked(entry):
 			v.keepOthersIn(distro.Folder{Path: entry}, known)
 		case len(matching(name, f.Loaded...)) > 0 && v.maySetAside(f.Path):
@@ -104,6 +108,24 @@ func (v *decision) maySetAside(folder string) bool {
 	return !slices.ContainsFunc(distro.Plugins, func(p *distro.Plugin) bool { return withinAny(folder, p.Remove) && v.reasonToKeep(p) != "" })
 }
 
+// keepReported notes what an installer leaves outside the cluster's folders.
+func (v *decision) keepReported() {
+	for _, d := range v.present {
+		for _, k := range d.Reported {
+			if len(v.find(k.Path)) > 0 {
+				v.keepPath(k.Path, k.Reason)
+			}
+		}
+	}
+}
+
+// isReported reports whether p is among those, which are nobody's data.
+func isReported(p string) bool {
+	return slices.ContainsFunc(distro.All, func(d *distro.Distribution) bool {
+		return slices.ContainsFunc(d.Reported, func(k distro.KeptPath) bool { return k.Path == p })
+	})
+}
+
 // keepUnknown reports what else lies in a folder that the host's configuration names.
 func (v *fileDecision) keepUnknown(roots []string) {
 	known := slices.Concat(roots, slices.Collect(maps.Keys(v.keptPaths)), v.removeIfEmpty)
@@ -113,7 +135,11 @@ func (v *fileDecision) keepUnknown(roots []string) {
 				continue
 			}
 			for _, entry := range v.entries(dir) {
-				if !holdsAny(entry, known) && !withinAny(entry, roots) && path.Base(entry) != "lost+found" {
+				switch {
+				case holdsAny(entry, known) || withinAny(entry, roots) || path.Base(entry) == "lost+found":
+				case v.wasSetAside(entry):
+					v.keepPath(entry, distro.NotLoaded)
+				default:
 					v.keepPath(entry, "not known to be "+d.Name+"'s")
 				}
 			}

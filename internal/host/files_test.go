@@ -103,3 +103,14 @@ func TestTheClustersNetworkGoesFromBesidePodmans(t *testing.T) {
 	assert.Equal(t, []string{"/etc/cni/net.d/10-calico.conflist", "/etc/kubernetes"}, namesOf(v.remove))
 	assert.Equal(t, others, namesOf(v.keep))
 }
+
+func TestThePackageDatabaseIsAskedOnlyWhenItsAnswerCounts(t *testing.T) {
+	v := withFiles(remote.Records{"packaged": {"dpkg": "/opt/cni\n"}}, "/etc/kubernetes/kubelet.conf").decide()
+	files := scanOptions{pin: v.pin}
+	assert.True(t, files.asksPackages())
+	assert.False(t, scanOptions{}.asksPackages(), "a purge with scope containers")
+
+	files.carried = v.carry(rankUnits)
+	assert.False(t, files.asksPackages())
+	assert.Equal(t, []string{"/opt/cni"}, inventory{files.carried.packages}.packaged())
+}

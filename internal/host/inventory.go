@@ -17,6 +17,8 @@ var (
 	commonFunctions string
 	//go:embed inventory.sh
 	inventoryFunctions string
+	//go:embed supervised.sh
+	supervisedFunctions string
 	//go:embed files.sh
 	fileFunctions string
 	//go:embed network.sh
@@ -26,12 +28,14 @@ var (
 )
 
 // inventoryScript asks about everything in package distro's tables. Root makes the further calls too.
-func inventoryScript(s distro.Settings, sizes bool, further ...remote.Call) string {
+func inventoryScript(s distro.Settings, sizes, packages bool, further ...remote.Call) string {
 	calls := []remote.Call{{"mounts"}, {"links"}, {"read_files", "/etc", "fstab"}}
 	for _, p := range pathsToList(s) {
 		calls = append(calls, remote.Call{"list_path", p})
 	}
-	calls = append(calls, packageCall(s))
+	if packages {
+		calls = append(calls, packageCall(s))
+	}
 	for _, c := range append(rootCalls(s), further...) {
 		calls = append(calls, append(remote.Call{"if_root"}, c...))
 	}
@@ -41,7 +45,7 @@ func inventoryScript(s distro.Settings, sizes bool, further ...remote.Call) stri
 			calls = append(calls, remote.Call{"measure", path.Dir(k.Path), path.Base(k.Path)})
 		}
 	}
-	return remote.Script(systemFunctions+commonFunctions+inventoryFunctions+fileFunctions+networkFunctions+rollbackFunctions+cri.InventoryFunctions, calls...)
+	return remote.Script(systemFunctions+commonFunctions+inventoryFunctions+supervisedFunctions+fileFunctions+networkFunctions+rollbackFunctions+cri.InventoryFunctions, calls...)
 }
 
 // toolCalls add the distributions' own ipset and iptables to the end of PATH.
@@ -57,7 +61,7 @@ func toolCalls(s distro.Settings) []remote.Call {
 
 func rootCalls(s distro.Settings) []remote.Call {
 	root := append(toolCalls(s), remote.Call{"check_as_root"})
-	programs := append([]string{"containerd", distro.CalicoRouter}, cri.ShimPrograms...)
+	programs := append([]string{"containerd", distro.EtcdProgram, distro.CalicoRouter}, cri.ShimPrograms...)
 	var units, sockets []string
 	for _, d := range distro.All {
 		for _, p := range s.Expand(d, slices.Concat(d.Configs, d.CAFiles)...) {
@@ -66,9 +70,7 @@ func rootCalls(s distro.Settings) []remote.Call {
 		units = append(units, d.Units...)
 		programs, sockets = append(programs, d.Programs...), append(sockets, s.Values(d, distro.SocketVariable)...)
 	}
-	for _, n := range distro.OtherServices {
-		programs = append(programs, n.Program)
-	}
+	root = append(root, supervisedCalls(s)...)
 	for _, p := range append(virtualAddressManifests(s), distro.FlannelSubnetFile) {
 		root = append(root, remote.Call{"read_files", path.Dir(p), path.Base(p)})
 	}

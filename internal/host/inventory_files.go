@@ -16,6 +16,7 @@ func pathsToList(s distro.Settings) []string {
 	for _, d := range distro.All {
 		trees = append(trees, s.Expand(d, d.Remove...)...)
 		paths = append(paths, s.Expand(d, slices.Concat(d.Markers, d.Symlinks, d.RemoveIfEmpty)...)...)
+		paths = append(paths, lists.Map(d.Reported, func(k distro.KeptPath) string { return k.Path })...)
 	}
 	for _, p := range distro.Plugins {
 		trees, paths = append(trees, p.Remove...), append(paths, p.SharedWith...)

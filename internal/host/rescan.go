@@ -11,6 +11,7 @@ import (
 // carried holds the costly parts of one scan that the next takes over, and does not ask for again. Each is nil if it is to be asked for.
 type carried struct {
 	network  remote.Records
+	packages remote.Records
 	runtimes map[string]cri.Runtime
 }
 
@@ -22,6 +23,7 @@ var networkKeys = []string{
 
 // carry returns what need not be looked at again after removing one rank. A purge still ends with a scan of everything.
 func (v *decision) carry(removed rank) (c carried) {
+	c.packages = remote.Records{"packaged": v.Records["packaged"]}
 	if removed >= rankMounts {
 		c.runtimes = v.runtimes
 	}
@@ -34,4 +36,9 @@ func (v *decision) carry(removed rank) (c carried) {
 		}
 	}
 	return c
+}
+
+// asksPackages reports whether the scan has to know which files a package owns. Only a purge of files, or a report, does.
+func (o scanOptions) asksPackages() bool {
+	return o.carried.packages == nil && (o.pin.Scope == spec.ScopeHost || o.forDisplay && !o.stays)
 }

@@ -139,6 +139,7 @@ func (f *scanResult) scanShell(ctx context.Context, conn remote.Conn, options sc
 	}
 	if f.system, f.Records = parseSystem(answer), answer; f.root() {
 		maps.Copy(f.Records, options.carried.network)
+		maps.Copy(f.Records, options.carried.packages)
 	}
 	return ctx.Err()
 }

@@ -52,7 +52,7 @@ func (f *scanResult) scanScript(options scanOptions) string {
 		calls = append(calls, append(remote.Call{"find_closed"}, slices.Concat(distro.RootHints(), []string{rancherState})...))
 	}
 	return remote.Script(systemFunctions, append(calls, append(remote.Call{
-		"run_inventory", inventoryScript(f.settings, options.forDisplay, asRoot...),
+		"run_inventory", inventoryScript(f.settings, options.forDisplay, options.asksPackages(), asRoot...),
 		strconv.FormatBool(whatNeedsRoot(f.pin) != ""), strconv.FormatBool(options.forDisplay),
 	}, hints...))...)
 }

@@ -71,4 +71,3 @@ func (v *decision) decideServices() {
 		}
 	}
 }
-

@@ -43,7 +43,7 @@ func (f Findings) planLeaving(p *Plan, oneAtATime string) []spec.Problem {
 		return len(quorumProblems) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
 	})
 	return slices.Concat(quorumProblems, f.Skips.check(slices.Concat(f.allNodes, p.plannedNodesBesides(f.allNodes))),
-		scanProblems(hosts), f.checkHosts(hosts), p.checkEtcdHosts(), p.checkHooks(), leaving)
+		scanProblems(hosts), f.checkHosts(hosts), f.checkEtcdOnlyHosts(hosts), p.checkEtcdHosts(), p.checkHooks(), leaving)
 }
 
 // plannedNodesBesides are the nodes of the planned cluster that are none of these.

@@ -48,8 +48,8 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 	hosts := p.NodesFor(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkNodesFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts), p.checkHooks(),
-		f.Terraform.Problems, machineProblems, p.otherClusters(),
+		f.checkNodesFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
+		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(),
 	)
 }
 

@@ -38,7 +38,7 @@ mount --make-rshared /
 hostname "$NAME"
 tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
 printf '127.0.0.1 localhost\n%s %s\n' "$ADDRESS" "$NAME" >/etc/hosts
-rm -f /etc/resolv.conf /etc/docker/daemon.json
+rm -f /etc/resolv.conf /etc/docker/daemon.json /root/.kube/config
 : >/etc/resolv.conf
 
 groupadd -f docker

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"strings"
 )
 
 var (
@@ -69,15 +68,11 @@ func (h *Host) Install(d Distribution, options InstallOptions) {
 	if options.DataDir != "" {
 		config = "data-dir: " + options.DataDir
 	}
-	var variables strings.Builder
-	for name, value := range map[string]string{
+	h.Run(assignments(map[string]string{
 		"KIND": string(d), "DATA": cmp.Or(options.DataDir, "/var/lib/rancher/"+string(d)), "CONFIG": config, "SOCKET": socket,
 		"CA": cmp.Or(options.CA, h.lab.ca).PEM, "TOKEN": h.lab.newToken(), "ON_START": options.OnStart,
 		"BIN": cmp.Or(options.BinDir, "/usr/local/bin"),
-	} {
-		fmt.Fprintf(&variables, "%s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
-	}
-	h.Run(variables.String() + containerFunction + installScript)
+	}) + containerFunction + installScript)
 }
 
 // StartInContainerd starts a container that is no pod.

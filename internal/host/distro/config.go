@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -43,10 +44,13 @@ func ReadSettings(d *Distribution, file, text string) (Settings, error) {
 // emptyIsUnset reports whether the distribution takes an empty value for its default, as most do. kubeadm before 1.34
 // even writes one. But the kubelet's root, etcd's data and RKE2's are then relative to the working folder.
 func emptyIsUnset(d *Distribution, set facts.Setting) bool {
-	return set.Name != KubeletRoot.names[0] && set.Variable != "$ETCD" && (d != rke2 || set.Variable != DataVariable)
+	return set.Name != KubeletRoot.names[0] && set.Variable != EtcdVariable && (d != rke2 || set.Variable != DataVariable)
 }
 
 func newSetting(d *Distribution, o option, value string) facts.Setting {
+	if d == K0s {
+		value = k0sValue(value)
+	}
 	if o.Variable == SocketVariable {
 		value = cri.SocketPath(value)
 	}
@@ -58,12 +62,12 @@ func newSetting(d *Distribution, o option, value string) facts.Setting {
 
 var (
 	// Pods behind these sockets are Docker's containers.
-	dockerShim  = regexp.MustCompile(`/(cri-dockerd|dockershim)\.sock$`)
+	dockerShim  = regexp.MustCompile(`/(cri-dockerd|dockershim)\.sock$|^docker:`)
 	commentLine = regexp.MustCompile(`(?m)^\s*[#;].*$`)
 	// K3s's installer puts each argument on a line of its own, in single quotes.
 	continuation = regexp.MustCompile(`\\\r?\n`)
 	shortDataDir = regexp.MustCompile(`(/(?:k3s|rke2)\s.*\s['"]?)-d\b`)
-	shortConfig  = regexp.MustCompile(`(/(?:k3s|rke2)\s.*\s['"]?)-c\b`)
+	shortConfig  = regexp.MustCompile(`(/(?:k0s|k3s|rke2)\s.*\s['"]?)-c\b`)
 	startsAsYAML = regexp.MustCompile(`^\s*(---|\{|["']?[\w+-]+["']?:\s)`)
 )
 
@@ -92,6 +96,17 @@ func flagText(text string) string {
 
 func parseConfig(d *Distribution, file, text string) (config, error) {
 	text = string(files.Text([]byte(text)))
+	switch d {
+	case K0s:
+		if text = k0sFlags(file, text); file == k0sRuntimeConfig {
+			return config{flags: text}, nil
+		}
+	case KubesprayEtcd:
+		// Another etcd can have files of the same names.
+		if _, ok := KubesprayMemberIn(text); !ok {
+			return config{}, nil
+		}
+	}
 	// A file that was moved can have any name.
 	if extension := path.Ext(file); extension != ".yaml" && extension != ".yml" && (d.readsConfig(file) || !startsAsYAML.MatchString(flagText(text))) {
 		return config{flags: shortConfig.ReplaceAllString(shortDataDir.ReplaceAllString(flagText(text), "$1--data-dir"), "$1--config")}, nil
@@ -174,6 +189,18 @@ func flagValues(name, text string) []string {
 }
 
 var serverLine = regexp.MustCompile(`(?m)^\s*(?:"?server"?:\s*|K3S_URL=)["']?(https://[^\s"',]+)`)
+
+var embeddedCA = regexp.MustCompile(`certificate-authority-data"?:\s*["']?([A-Za-z0-9+/=]+)`)
+
+// CertificatesIn returns those that a kubeconfig trusts. Any other file is returned as it is.
+func CertificatesIn(text string) string {
+	match := embeddedCA.FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	bundle, _ := base64.StdEncoding.DecodeString(match[1]) // what does not decode is no certificate
+	return string(bundle)
+}
 
 // ServerIn returns the host and port of the server that a file names.
 func ServerIn(text string) string {

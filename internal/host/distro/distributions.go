@@ -8,6 +8,8 @@ type Distribution struct {
 	Name string
 	// Markers are paths that show it is installed. They are removed late, so that an interrupted purge can be resumed.
 	Markers []string
+	// DataMarkers are the entries of its data folder that show it has used that folder. They have to be among the Markers.
+	DataMarkers []string
 	// RootHints are paths that any account can see. If one exists, the scan uses sudo.
 	RootHints []string
 	// Units are its systemd units. One that only matches a pattern counts if it starts the distribution's program.
@@ -17,10 +19,15 @@ type Distribution struct {
 	// OwnsUnits is set if its installer writes them, under a name that the user can choose.
 	OwnsUnits bool
 	Programs  []string
+	// Supervised are the paths of the programs that it starts, whose names other software has too.
+	Supervised []string
 	// Configs hold its options, as YAML, flags or variables. They are removed last.
 	Configs []string
 	Options []option
+	// CAFiles are certificates or kubeconfigs.
 	CAFiles []string
+	// KubeconfigHasServer is set if the API server is to be found where a kubeconfig among its Configs or CAFiles says.
+	KubeconfigHasServer bool
 	// APIAddress is where a worker node reaches the API server, if not at 127.0.0.1:6443.
 	APIAddress string
 	// ToolDirs are the folders of the programs that it brings along.
@@ -36,6 +43,8 @@ type Distribution struct {
 	// RemoveIfEmpty are folders that other software may use too.
 	RemoveIfEmpty []string
 	Keep          []KeptPath
+	// Reported are outside its folders, and hold no data. They are listed as kept only while it is installed.
+	Reported []KeptPath
 }
 
 // A Folder is one in which the host's operator may have put things too. Of what it holds, only the named entries and
@@ -43,6 +52,8 @@ type Distribution struct {
 type Folder struct {
 	Path    string
 	Entries []string
+	// Header begins each further file that is the cluster's. Such a file has to be among the Configs.
+	Header string
 	// If is a file without which the entries are not known to be the cluster's. It has to be one of those that go last.
 	If string
 	// Loaded matches the other entries that the next cluster would act on. They are moved to Path + SetAside.
@@ -71,6 +82,13 @@ type option struct {
 // A KeptPath is data that a purge leaves.
 type KeptPath struct{ Path, Reason string }
 
+func keptFor(reason string, paths ...string) (kept []KeptPath) {
+	for _, p := range paths {
+		kept = append(kept, KeptPath{p, reason})
+	}
+	return kept
+}
+
 // The variables that the scan treats specially.
 const (
 	DataVariable   = "$DATA"
@@ -85,6 +103,8 @@ const (
 	RKECAFile = "/etc/kubernetes/ssl/kube-ca.pem"
 	// FromPackage is the reason for keeping a program that the host's package manager owns.
 	FromPackage = "a package installed it"
+	// InstalledProgram is the reason for keeping one that no package owns.
+	InstalledProgram = "a program, which the host may have had before it joined"
 	// NotLoaded is the reason for keeping what was set aside.
 	NotLoaded = "files not known to be the cluster's are moved here, so that the next cluster does not load them"
 )
@@ -93,10 +113,10 @@ const (
 var FolderVariables = []string{DataVariable, EtcdVariable, KubeletRoot.Variable}
 
 // Supported names the distributions in All, for messages.
-const Supported = "RKE1, RKE2, K3s and kubeadm"
+const Supported = "RKE1, RKE2, K3s, k0s and kubeadm"
 
 // All are the distributions that a scan looks for. A new one needs a row here, and nothing else to be purged.
-var All = []*Distribution{systemAgent, RKE1, rke2, k3s, Kubeadm, Common}
+var All = []*Distribution{systemAgent, RKE1, rke2, k3s, K0s, Kubeadm, KubesprayEtcd, Common}
 
 // OpenRCServices are refused: they would start again at the next boot, as only systemd's units are disabled.
 var OpenRCServices = []string{"/etc/init.d/k3s", "/etc/init.d/k3s-agent"}

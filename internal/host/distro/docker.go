@@ -72,10 +72,13 @@ func cleanPaths(values []string) (paths []string) {
 
 var dockerFlag = regexp.MustCompile(`(?m)(?:^|[\s"'=])--docker(?:=["']?(?i:true|t|1))?(?:[\s"']|$)`)
 
-// RunsOnDocker reports whether one of d's files makes Docker the kubelet's runtime.
+// RunsOnDocker reports whether one of d's files makes Docker the runtime of the kubelet, or of etcd.
 func RunsOnDocker(d *Distribution, file, text string) bool {
+	if d == KubesprayEtcd {
+		return removesContainer.MatchString(text)
+	}
 	c, _ := parseConfig(d, file, text) // ReadSettings reports the error
-	for _, endpoint := range c.values("container-runtime-endpoint", "containerRuntimeEndpoint") {
+	for _, endpoint := range c.values("container-runtime-endpoint", "containerRuntimeEndpoint", "cri-socket") {
 		if dockerShim.MatchString(endpoint) {
 			return true
 		}

@@ -17,14 +17,18 @@ var Kubeadm = &Distribution{
 		{EtcdVariable, []string{"data-dir"}, []string{"/var/lib/etcd"}},
 		{SocketVariable, []string{"container-runtime-endpoint", "containerRuntimeEndpoint"}, []string{"/run/containerd/containerd.sock"}},
 	},
-	CAFiles: []string{"/etc/kubernetes/pki/ca.crt"},
+	CAFiles:             []string{"/etc/kubernetes/pki/ca.crt"},
+	KubeconfigHasServer: true,
 	Remove: append([]string{
-		"/var/lib/etcd", "$ETCD/member", "/run/kubernetes",
+		"/var/lib/etcd", "$ETCD/member", "/run/kubernetes", KubesprayEtcdFolder,
 		"/run/containerd/io.containerd.grpc.v1.cri/sandboxes", "/run/containerd/io.containerd.grpc.v1.cri/containers",
 	}, kubeletFiles...),
 	Folders: []Folder{
 		{Path: "/var/lib/etcd", Entries: []string{"member"}},
-		{Path: "/etc/kubernetes", If: "/etc/kubernetes/kubelet.env", Entries: kubesprayFiles},
+		{Path: "/etc/kubernetes", If: kubesprayKubeletEnv, Entries: kubesprayFiles},
+		{Path: KubesprayEtcdFolder},
+		{Path: KubesprayEtcdFolder + "/ssl"},
+		{Path: KubesprayEtcdFolder + "/ssl", If: kubesprayKubeletEnv, Entries: []string{"ca.pem", "node-*.pem"}},
 	},
 	RemoveIfEmpty: []string{"$KUBELET/checkpoints", "$KUBELET", "$ETCD"},
 	Keep: []KeptPath{
@@ -34,6 +38,8 @@ var Kubeadm = &Distribution{
 		{"$ETCD/*.db", "etcd snapshots"},
 		{"/etc/kubernetes/tmp/kubeadm-backup-etcd-*", "etcd's data from before an upgrade"},
 	},
+	Reported: append(keptFor(InstalledProgram, inKubesprayBin("kubelet", "kubeadm")...),
+		keptFor("it may hold a login to the cluster or its etcd", "/root/.kube/config", "/etc/calico/certs", "/etc/cilium/certs")...),
 }
 
 // kubeadmFolders are Common's, since they outlast the files by which kubeadm is recognised.
@@ -60,6 +66,11 @@ func keyPairs(names ...string) (files []string) {
 	}
 	return files
 }
+
+const kubesprayKubeletEnv = "/etc/kubernetes/kubelet.env"
+
+// KubesprayTraces show that Kubespray set the node up.
+var KubesprayTraces = []string{kubesprayKubeletEnv, "/etc/kubernetes/ssl/ca.crt"}
 
 // kubesprayFiles are what its roles write to /etc/kubernetes: the configuration, and each add-on's manifests and secrets.
 var kubesprayFiles = []string{

@@ -15,6 +15,7 @@ const (
 	configFile      = "config"
 	configFolder    = "config-dir"
 	environmentFile = "EnvironmentFile"
+	tokenFile       = "token-file"
 )
 
 // MovedConfigs finds, in one of d's files, the configuration that is not among d.Configs.
@@ -31,6 +32,12 @@ func MovedConfigs(d *Distribution, file, text string) (Settings, error) {
 		// The vendors' units name their files with %N, and those are among d.Configs.
 		if value = strings.TrimPrefix(value, "-"); isPlainPath(value) {
 			add(environmentFile, value)
+		}
+	}
+	// The token sets nothing, but it is a credential, and so is reported where it stays.
+	for _, value := range c.values(tokenFile) {
+		if isPlainPath(value) {
+			add(tokenFile, value)
 		}
 	}
 	for _, named := range []struct {

@@ -13,8 +13,8 @@ type Plugin struct {
 	Namespaces       *regexp.Regexp
 	// Protocols mark its routes, and RouteTables are wholly its own. Both count only if one of its folders or links is there.
 	Protocols, RouteTables []string
-	Remove    []string
-	keep      []KeptPath
+	Remove                 []string
+	keep                   []KeptPath
 	// SharedWith are paths of other software that uses the plugin too. If one exists, all of the plugin is kept.
 	SharedWith []string
 }
@@ -79,21 +79,21 @@ var Plugins = []*Plugin{
 	Flannel,
 	Calico,
 	{
-		Name:     "Cilium",
-		Links:    exactly(`cilium_\w+|lxc[0-9a-f]{12}|lxc_health`),
-		Chains:   exactly(`(OLD_)?CILIUM_.+`),
-		Comments: exactly(`cilium(-feeder)?: .+`),
-		IPSets:   exactly(`cilium_.+`),
+		Name:        "Cilium",
+		Links:       exactly(`cilium_\w+|lxc[0-9a-f]{12}|lxc_health`),
+		Chains:      exactly(`(OLD_)?CILIUM_.+`),
+		Comments:    exactly(`cilium(-feeder)?: .+`),
+		IPSets:      exactly(`cilium_.+`),
 		RouteTables: []string{"2004", "2005"},
-		Remove:   []string{"/run/cilium"},
-		keep:     []KeptPath{{"/sys/fs/bpf/cilium", UntilReboot}, {"/sys/fs/bpf/tc/globals/cilium_lxc", UntilReboot}},
+		Remove:      []string{"/run/cilium"},
+		keep:        []KeptPath{{"/sys/fs/bpf/cilium", UntilReboot}, {"/sys/fs/bpf/tc/globals/cilium_lxc", UntilReboot}},
 	},
 	{
-		Name: "kube-router",
-		Links: exactly(`kube-bridge|kube-dummy-if|kube-tunnel-if|tun-([0-9a-f]{11}|\d{7,11})`),
-		Protocols: []string{"17", "mrouted"},
+		Name:        "kube-router",
+		Links:       exactly(`kube-bridge|kube-dummy-if|kube-tunnel-if|tun-([0-9a-f]{11}|\d{7,11})`),
+		Protocols:   []string{"17", "mrouted"},
 		RouteTables: []string{"77", "kube-router", "78", "kube-router-dsr", "79", "external_ip"},
-		Remove: []string{"/var/lib/kube-router"},
+		Remove:      []string{"/var/lib/kube-router"},
 	},
 	{Name: "k0s's load balancer", Links: exactly(`dummyvip0`)},
 	{

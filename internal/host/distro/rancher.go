@@ -72,6 +72,7 @@ var k3s = rancherDistribution("k3s", Distribution{
 func rancherDistribution(program string, d Distribution) *Distribution {
 	etc, bin := "/etc/rancher/"+program, "/usr/local/bin/"+program
 	d.Markers = append(d.Markers, etc, "$DATA/agent", "$DATA/data", "$DATA/server/tls")
+	d.DataMarkers = []string{"agent", "server/tls"}
 	d.RootHints = append(d.RootHints, etc, "/var/lib/rancher/"+program)
 	d.Configs = append(d.Configs, etc+"/config.yaml", etc+"/config.yaml.d/*.yaml", etc+"/config.yaml.d/*.yml",
 		"/etc/systemd/system/"+program+"*.service", "/etc/systemd/system/"+program+"*.env")
