@@ -53,3 +53,13 @@ func TestAHostWithOnlyEtcdIsTiedToItsCluster(t *testing.T) {
 		assert.Equal(t, test.want, codes(problems), name)
 	}
 }
+
+func TestAControllerWithNoKubeletIsKnownByItsCA(t *testing.T) {
+	f := withHostsThatAreNoNodes(facts.Host{CAs: ours, NoKubelet: true, APIAnswers: true, Remove: facts.Items{Total: 1}})
+	_, problems := Decide(f)
+	assert.Empty(t, problems)
+
+	f.Nodes[1].Scan.Facts.CAs, f.Nodes[2].Scan.Facts.NoKubelet = theirs, false
+	_, problems = Decide(f)
+	assert.Equal(t, "192.0.2.1 wrong-cluster, 192.0.2.2 cluster-live", codes(problems))
+}

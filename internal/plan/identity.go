@@ -71,8 +71,8 @@ func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 		refuse := func(code spec.Code, message, fix string) {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: code, Message: message, Fix: fix})
 		}
-		// Clusters restored from one snapshot share a CA, so the node must be known too.
-		proven := f.sameCA(host.CAs, cas) && n.isMember()
+		// Clusters restored from one snapshot share a CA, so the node must be known too, if the host has one.
+		proven := f.sameCA(host.CAs, cas) && (n.isMember() || host.NoKubelet)
 		switch {
 		case host.RancherServer != "":
 			refuse(spec.CodeRancherServer, "this host runs the Rancher server: "+host.RancherServer,
