@@ -117,7 +117,7 @@ func TestKubeadmsSnapshotsAndBackupsStay(t *testing.T) {
 	folders := []string{"/etc/kubernetes", "/etc/kubernetes/tmp", "/var/lib/etcd"}
 	require.Subset(t, pathsToList(nil), folders)
 	v := inventoried(remote.Records{"listed": {folders[0]: "", folders[1]: "", folders[2]: ""}},
-		append(folders, "/etc/kubernetes/kubelet.conf", "/var/lib/etcd/member", backup, snapshot)...).decide()
+		append(folders, "/etc/kubernetes/kubelet.conf", distro.EtcdManifest, "/var/lib/etcd/member", backup, snapshot)...).decide()
 	assert.ElementsMatch(t, []string{"/etc/kubernetes/kubelet.conf", "/var/lib/etcd/member"}, namesOf(v.remove))
 	assert.Equal(t, []string{backup, snapshot}, namesOf(v.keep))
 }

@@ -60,6 +60,12 @@ func (v *decision) clusterUsedEtcdFolder() bool {
 // keepOwnEtcdsFiles notes them also where nothing of a cluster's is near, so that a host with an etcd never looks empty.
 func (v *fileDecision) keepOwnEtcdsFiles(roots []string) {
 	if !v.hasOwnEtcd() {
+		// An etcd can also run in a container, or be stopped under another unit's name.
+		if member := distro.EtcdFolder + "/member"; len(v.find(member)) > 0 && withinAny(member, roots) && !v.clusterUsedEtcdFolder() {
+			const reason = "etcd's data, which is not shown to be the cluster's"
+			v.keptFolders[distro.EtcdFolder] = reason
+			v.keepPath(member, reason)
+		}
 		return
 	}
 	if len(v.find(distro.EtcdFolder)) > 0 {

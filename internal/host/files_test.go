@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/host/distro"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
@@ -79,7 +81,8 @@ func TestWhoseEtcdFolderItIs(t *testing.T) {
 		files        []string
 		remove, keep string
 	}{
-		"only a mask":           {[]string{masked, member}, "/var/lib/etcd", ""},
+		"only a mask":           {[]string{masked, member, distro.EtcdManifest}, "/var/lib/etcd", ""},
+		"a container's":         {[]string{member}, "", member},
 		"a static pod's":        {[]string{masked, packaged, member, distro.EtcdManifest}, member, "/var/lib/etcd"},
 		"beside the package's":  {[]string{packaged, member, "/var/lib/etcd/default/", distro.EtcdManifest}, member, "/var/lib/etcd/default"},
 		"an RKE node's":         {[]string{packaged, member, "/etc/kubernetes/ssl/kube-etcd-192-0-2-1.pem"}, member, "/var/lib/etcd"},
@@ -113,4 +116,16 @@ func TestThePackageDatabaseIsAskedOnlyWhenItsAnswerCounts(t *testing.T) {
 	files.carried = v.carry(rankUnits)
 	assert.False(t, files.asksPackages())
 	assert.Equal(t, []string{"/opt/cni"}, inventory{files.carried.packages}.packaged())
+}
+
+func TestTheOperatorsStaticPodsAndChartsOutliveRKE2(t *testing.T) {
+	const data = "/var/lib/rancher/rke2"
+	const pod, chart = data + "/agent/pod-manifests/backup.yaml", data + "/server/static/charts/shop-1.0.tgz"
+	require.Subset(t, pathsToList(nil), []string{data + "/agent/pod-manifests", data + "/server/static", data + "/server/static/charts"})
+	v := withFiles(remote.Records{}, pod, chart, data+"/agent/pod-manifests/etcd.yaml", data+"/agent/kubelet.kubeconfig").decide()
+	assert.Contains(t, lists.Find(v.remove, func(it item) bool { return it.Name == pod }).removal, "set_aside")
+	assert.Subset(t, namesOf(v.keep), []string{chart, data + "/agent/pod-manifests.disabled"})
+
+	v = withFiles(remote.Records{}, chart, data+"/agent/pod-manifests.disabled/backup.yaml").decide()
+	assert.Empty(t, v.remove, "a second purge")
 }

@@ -61,7 +61,7 @@ func toolCalls(s distro.Settings) []remote.Call {
 
 func rootCalls(s distro.Settings) []remote.Call {
 	root := append(toolCalls(s), remote.Call{"check_as_root"})
-	programs := append([]string{"containerd", distro.EtcdProgram, distro.CalicoRouter}, cri.ShimPrograms...)
+	programs := append([]string{"containerd", distro.EtcdProgram}, cri.ShimPrograms...)
 	var units, sockets []string
 	for _, d := range distro.All {
 		for _, p := range s.Expand(d, slices.Concat(d.Configs, d.CAFiles)...) {

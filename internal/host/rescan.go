@@ -17,7 +17,7 @@ type carried struct {
 
 // networkKeys are those of the records that networkCalls make.
 var networkKeys = []string{
-	"legacy_tables", "backend", "rules", "nft", "ipsets", "unlisted", "ipvs", "ipvsadm", "node_ports", "addresses", "routes", "policies",
+	"legacy_tables", "backend", "rules", "nft", "ipsets", "unlisted", "ipvs", "ipvsadm", "node_ports", "other_bird", "addresses", "routes", "policies",
 	"sysctls", "writable", "sysctl_file", "sysctl_lines",
 }
 

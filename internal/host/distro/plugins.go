@@ -31,9 +31,6 @@ const FlannelSubnetFile = "/run/flannel/subnet.env"
 // IPVSLink holds the addresses of kube-proxy's IPVS services.
 const IPVSLink = "kube-ipvs0"
 
-// CalicoRouter would be the owner of Calico's routes, if it ran outside a pod.
-const CalicoRouter = "bird"
-
 // KubeProxy stands for all that Kubernetes itself puts into the network.
 var KubeProxy = &Plugin{
 	Name:      "Kubernetes", // kube-proxy, the kubelet, and kube-router's firewall

@@ -93,7 +93,12 @@ func rancherDistribution(program string, d Distribution) *Distribution {
 		// Without Rancher, it is the operator who writes this one.
 		Folder{Path: etc, If: etc + "/config.yaml.d/50-rancher.yaml", Entries: []string{"registries.yaml"}},
 		Folder{Path: "/etc/rancher/node", Entries: []string{"password"}},
-		Folder{Path: "$DATA/server", Entries: []string{"agent-token", "node-token", "cred", "etc", "static", "tls", "tls-[0-9]*", "kine.sock"}},
+		Folder{Path: "$DATA/server", Entries: []string{"agent-token", "node-token", "cred", "etc", "tls", "tls-[0-9]*", "kine.sock"}},
+		Folder{Path: "$DATA/server/static"},
+		Folder{Path: "$DATA/server/static/charts", Entries: []string{"traefik-*.tgz"}},
+		Folder{Path: "$DATA/agent/pod-manifests", Loaded: []string{"[^.]*"}, Entries: []string{
+			"etcd.yaml", "kube-apiserver.yaml", "kube-controller-manager.yaml", "cloud-controller-manager.yaml", "kube-scheduler.yaml", "kube-proxy.yaml",
+		}},
 		Folder{Path: "$DATA/server/db", Entries: []string{"etcd", "etcd-tmp", "reset-flag"}},
 		Folder{Path: "$DATA/server/manifests", Entries: []string{"rancher"}, Loaded: []string{"[^.]*"}})
 	d.RemoveIfEmpty = append(d.RemoveIfEmpty,
@@ -105,6 +110,7 @@ func rancherDistribution(program string, d Distribution) *Distribution {
 		KeptPath{"$DATA/server/db/state.db*", "the SQLite datastore"},
 		KeptPath{"$DATA/agent/images/*.tar*", "images for an install with no registry"},
 		KeptPath{"$DATA/agent/etc/containerd/*.tmpl", "the operator's template for containerd's configuration"},
+		KeptPath{"$DATA/agent/pod-manifests" + SetAside, NotLoaded},
 		KeptPath{"$DATA/server/logs", "the API server's audit log"})
 	return &d
 }

@@ -137,7 +137,7 @@ func TestRKEsFilesGoUnderEveryPrefix(t *testing.T) {
 	s := newSite(t)
 	s.h.InstallRKE(lab.RKE{})
 	s.h.Run(`for prefix in "" /opt/rke /data/rke; do
-  mkdir -p $prefix/{var/lib/etcd,etc/kubernetes/ssl}; touch $prefix/var/lib/etcd/member $prefix/etc/kubernetes/ssl/marker
+  mkdir -p $prefix/{var/lib/etcd,etc/kubernetes/ssl}; touch $prefix/var/lib/etcd/member $prefix/etc/kubernetes/ssl/kube-etcd-192-0-2-1.pem
 done
 mkdir -p /opt/rke/etcd-snapshots /var/lib/longhorn /var/log/pods; touch /opt/rke/etcd-snapshots/1.zip
 mount -t tmpfs tmpfs /var/lib/etcd; touch /var/lib/etcd/member; mount --mkdir --bind /var/lib/kubelet /var/lib/kubelet`)
