@@ -117,6 +117,3 @@ const Supported = "RKE1, RKE2, K3s, k0s and kubeadm"
 
 // All are the distributions that a scan looks for. A new one needs a row here, and nothing else to be purged.
 var All = []*Distribution{systemAgent, RKE1, rke2, k3s, K0s, Kubeadm, KubesprayEtcd, Common}
-
-// OpenRCServices are refused: they would start again at the next boot, as only systemd's units are disabled.
-var OpenRCServices = []string{"/etc/init.d/k3s", "/etc/init.d/k3s-agent"}

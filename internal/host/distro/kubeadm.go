@@ -10,12 +10,12 @@ var Kubeadm = &Distribution{
 	Configs: []string{
 		"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/kubelet.env", "/etc/kubernetes/manifests/etcd.yaml", "/etc/default/kubelet",
 		"/etc/sysconfig/kubelet", "/var/lib/kubelet/kubeadm-flags.env", "/var/lib/kubelet/*config.yaml",
-		"/etc/systemd/system/kubelet.service.d/*.conf",
+		"/etc/systemd/system/kubelet.service", "/etc/systemd/system/kubelet.service.d/*.conf",
 	},
 	Options: []option{
 		KubeletRoot,
 		{EtcdVariable, []string{"data-dir"}, []string{"/var/lib/etcd"}},
-		{SocketVariable, []string{"container-runtime-endpoint", "containerRuntimeEndpoint"}, []string{"/run/containerd/containerd.sock"}},
+		{SocketVariable, []string{"container-runtime-endpoint", "containerRuntimeEndpoint"}, []string{"/run/containerd/containerd.sock", "/run/crio/crio.sock"}},
 	},
 	CAFiles:             []string{"/etc/kubernetes/pki/ca.crt"},
 	KubeconfigHasServer: true,

@@ -76,3 +76,7 @@ func TestDockersDataRootIsReadAsPeopleWriteIt(t *testing.T) {
 	_, configs := ReadDockerConfig("ExecStart=/usr/bin/dockerd --config-file=/srv/daemon.json")
 	assert.Equal(t, []string{"/srv/daemon.json"}, configs)
 }
+
+func TestKubeadmsRuntimeIsFoundWithoutAFileThatNamesIt(t *testing.T) {
+	assert.Subset(t, Settings{}.Values(Kubeadm, SocketVariable), RuntimeSockets)
+}
