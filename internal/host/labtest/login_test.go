@@ -56,8 +56,8 @@ func (w *world) startAgent(keys ...agent.AddedKey) {
 	}()
 }
 
+// It runs alone, since a login is tried again only for so long.
 func TestFifteenNodesPassOneBusyBastion(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	// One host's sshd stands for all fifteen, so that it drops connections as well.
 	config := []string{"MaxStartups 2:100:2", "AddressFamily inet"} // sshd can have 16 sockets
