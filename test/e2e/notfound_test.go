@@ -28,7 +28,7 @@ type account struct {
 }
 
 func newAccount(t *testing.T, dir, config string) *account {
-	a := &account{operator.NewShell(t, dir, "AWS_EC2_METADATA_DISABLED=true", "CHECKPOINT_DISABLE=1"), moto.Start(t)}
+	a := &account{operator.NewShell(t, dir, "AWS_EC2_METADATA_DISABLED=true", "CHECKPOINT_DISABLE=1", "GOGC="+os.Getenv("GOGC")), moto.Start(t)}
 	a.Patience *= 4 // each Terraform command loads the AWS provider, which takes seconds on an idle machine
 	a.Vars = append(a.Vars, "PATH="+filepath.Dir(tools.Need(t, tools.Terraform))+":"+os.Getenv("PATH"))
 	a.Write("main.tf", regexp.MustCompile(`(?m)^ *(access|secret)_key .*$`).ReplaceAllString(a.aws.Provider(""), "")+config)

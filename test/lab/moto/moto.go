@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
@@ -36,8 +37,10 @@ func Start(t testing.TB) *Server {
 	require.NoError(t, os.Setenv("AWS_EC2_METADATA_DISABLED", "true"))
 	s := &Server{t: t, PluginDir: t.TempDir()}
 	plugin := filepath.Join(s.PluginDir, "example.com/lab/aws/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
-	require.NoError(t, os.MkdirAll(filepath.Dir(plugin), 0o700))
-	require.NoError(t, os.Symlink(filepath.Dir(tools.Need(t, tools.AWSProvider)), plugin))
+	require.NoError(t, os.MkdirAll(plugin, 0o700))
+	// Each Terraform command takes the checksum of its provider, and this one has more than a gigabyte.
+	starter := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", prose.ShellWord(tools.Need(t, tools.AWSProvider)))
+	require.NoError(t, os.WriteFile(filepath.Join(plugin, "terraform-provider-aws"), []byte(starter), 0o700))
 
 	cmd := exec.CommandContext(t.Context(), tools.Need(t, tools.Moto), "--host", "127.0.0.1", "--port", "0")
 	cmd.Env = append(os.Environ(), "MOTO_EC2_LOAD_DEFAULT_AMIS=false")
