@@ -22,6 +22,8 @@ type Member struct {
 	ControlPlane bool      `json:"controlPlane,omitempty"`
 	Ready        bool      `json:"ready,omitempty"`
 	Installer    Installer `json:"installer,omitempty"`
+	// Docker is set when its kubelet reports Docker as its runtime.
+	Docker bool `json:"docker,omitempty"`
 	// RancherID and RancherUID are those of its v3 node or its machine, if Rancher manages it.
 	RancherID  string `json:"rancherID,omitempty"`
 	RancherUID string `json:"rancherUID,omitempty"`

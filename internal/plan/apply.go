@@ -17,7 +17,8 @@ func applyRunbook() Runbook {
 // decideApply plans a Terraform apply, in which the nodes that it removes are drained and purged first.
 func (f Findings) decideApply() (Plan, []spec.Problem) {
 	p := f.Draft()
-	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned))
+	p.JoinsRKE = f.joinsRKE()
+	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned), checkDocker(p.Planned, p.JoinsRKE))
 	if RemovesMachines(f.Terraform.Facts, f.Spec) || len(p.Nodes) > 0 {
 		problems = slices.Concat(problems, f.checkRemainingCluster(p), f.choiceProblems, f.checkUnmatched(p))
 	}
@@ -110,6 +111,9 @@ func (f Findings) plannedNow(staying []Node) []Node {
 // ToCheck returns the nodes to check once the new machines exist, given a plan made then.
 func (p Plan) ToCheck(now facts.Terraform) []Node {
 	nodes := plannedNodes(p.Spec, now)
+	if p.JoinsRKE {
+		nodes = lists.Map(nodes, demandingDocker)
+	}
 	_ = matchMachines(nodes, now.Machines) // as in plannedNow
 	// The spec may still list a node whose machine this run deletes.
 	created := address.NewIndex(p.Terraform.NewMachines)

@@ -61,7 +61,7 @@ func (f Findings) clusterCheckFailed() bool {
 // checkHosts makes sure that every host belongs to this cluster, or to none.
 func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
-	var problems []spec.Problem
+	problems := checkDocker(nodes, false)
 	var first Node
 	for _, n := range nodes {
 		host := n.Scan.Facts

@@ -92,7 +92,7 @@ func (f Findings) members() []facts.Member {
 			members = append(members, m)
 			continue
 		}
-		members[i].UID, members[i].Ready = m.UID, m.Ready
+		members[i].UID, members[i].Ready, members[i].Docker = m.UID, m.Ready, m.Docker
 		members[i].Etcd = members[i].Etcd || m.Etcd
 		members[i].ControlPlane = members[i].ControlPlane || m.ControlPlane
 		members[i].Installer = cmp.Or(m.Installer, members[i].Installer)

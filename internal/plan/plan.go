@@ -36,6 +36,8 @@ type Plan struct {
 	Pods      []spec.PodRule  `json:"pods,omitzero"`
 	Outside   facts.Outside   `json:"outside,omitzero"`
 	Terraform facts.Terraform `json:"terraform,omitzero"`
+	// JoinsRKE is set when the planned nodes are those of an RKE1 cluster that exists.
+	JoinsRKE bool `json:"joinsRKE,omitzero"`
 	// Grown is set once Terraform's changes are no longer those that preflight checked.
 	Grown bool `json:"grown,omitzero"`
 	// Unmatched are the machines to be destroyed that belong to no node.

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -143,6 +144,10 @@ func TestAK3sNodesPasswordIsClearedOnItsHostAndReportedInTheCluster(t *testing.T
 	w.EditSpec(func(s *spec.Spec) { s.SSH.User, s.Purge.Scope = "admin", spec.ScopeHost })
 	w.drainTimeout(time.Second)
 
+	const runtime = `{"status":{"nodeInfo":{"containerRuntimeVersion":%q}}}`
+	w.patchNode(leaver, fmt.Sprintf(runtime, "docker://20.10.24"), "status")
+	assert.Equal(t, []string{"node2 docker-absent"}, w.Run("remove-node", "node2", "--yes", "--json").Exits(3).Problems())
+	w.patchNode(leaver, fmt.Sprintf(runtime, "containerd://2.1.4"), "status")
 	done := w.Run("remove-node", "node2", "--yes").Exits(0)
 	assert.Contains(t, done.Stdout, "kubectl -n kube-system delete secret node2.node-password.k3s")
 	leaver.Run("test ! -e /etc/rancher/node/password")

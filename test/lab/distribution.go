@@ -55,6 +55,9 @@ mkdir -p /run/lab; printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.
 	h.must(err)
 	h.must(s.startDaemon("containerd -c /run/lab/host.toml >/run/lab/containerd.log 2>&1"))
 	h.must(s.awaitFile(HostContainerd))
+	if n := h.kubelet.node; n != nil {
+		h.must(n.postRuntime("containerd://1.6.20"))
+	}
 }
 
 // Install makes the host a node with one pod, and with what several network plugins leave.

@@ -8,6 +8,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -69,6 +70,16 @@ func (n *node) postReadiness(ctx context.Context, status corev1.ConditionStatus,
 	}
 	node.Status.Conditions = readiness(status, reason)
 	_, err = n.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
+	return err
+}
+
+// postRuntime changes the runtime that the Node reports, if it still exists.
+func (n *node) postRuntime(version string) error {
+	patch := []byte(`{"status":{"nodeInfo":{"containerRuntimeVersion":"` + version + `"}}}`)
+	_, err := n.client.CoreV1().Nodes().Patch(context.Background(), n.host.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
 	return err
 }
 
