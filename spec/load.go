@@ -15,8 +15,12 @@ import (
 // Load reads the spec in a YAML or JSON file, as Parse does. Relative paths
 // start at the file's folder.
 func Load(path string) (Spec, error) {
-	data, err := files.ReadAtMost(path, maxSize+1)
-	if err != nil {
+	data, err := files.Read(path, files.MaxSpec)
+	if _, over := errors.AsType[files.TooLargeError](err); over {
+		mistake := specTooLarge()
+		mistake.File = path
+		return Spec{}, Errors{*mistake}
+	} else if err != nil {
 		mistake := Error{File: path, Message: fmt.Sprintf("cannot read the spec: %v", errors.Unwrap(err)), Fix: "name a readable spec with -f FILE"}
 		return Spec{}, unreadable{Errors{mistake}, err}
 	}

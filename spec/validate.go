@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/netif"
 )
 
 // Validate checks everything that can be checked without I/O. The error is of
@@ -106,18 +106,13 @@ func (c *checker) url(key, text string) {
 		c.fail(key, "holds credentials", "remove them, and name the token in tokenEnv or tokenFile")
 	case strings.ContainsAny(text, "?#"):
 		c.fail(key, "has a query or a fragment", fix)
-	case u.Scheme == "http" && !isLoopback(u.Hostname()):
+	case u.Scheme == "http" && !netif.IsLoopback(u.Hostname()):
 		c.fail(key, "uses http, which would send the token in the clear", "use https, with caFile if the CA is private")
 	case u.Port() != "":
 		if port, err := strconv.ParseUint(u.Port(), 10, 16); err != nil || port == 0 {
 			c.fail(key, "has a port out of range", "use a number from 1 to 65535")
 		}
 	}
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
 func (c *checker) kubernetes(k Kubernetes) {

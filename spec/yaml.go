@@ -18,7 +18,7 @@ import (
 
 // The limits on a spec. Each is far above what 1,000 nodes need.
 const (
-	maxSize    = 1 << 20
+	maxSize    = int(files.MaxSpec)
 	maxDepth   = 16
 	maxKeys    = 100
 	maxKeySize = 256
@@ -30,10 +30,14 @@ var (
 	jsonString  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
+func specTooLarge() *Error {
+	return tooLarge(0, "the spec is larger than its limit of "+files.MaxSpec.String())
+}
+
 // parseDocument returns the syntax tree of the one document in data.
 func parseDocument(data []byte) (*yaml.Node, *Error) {
 	if len(data) > maxSize {
-		return nil, tooLarge(0, "the spec is larger than its limit of 1 MiB")
+		return nil, specTooLarge()
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(files.Text(data)))
 	if strings.Contains(text, "\x00") {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/profile"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/version"
 )
@@ -67,7 +67,7 @@ Temporal as the temporal CLI does: by the TEMPORAL_* variables, then its config 
 }
 
 func (a *command) run(ctx context.Context) error {
-	connection, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: a.profile})
+	connection, err := profile.Load(a.profile)
 	if err != nil {
 		return fmt.Errorf("check --profile and the TEMPORAL_* variables: %w", err)
 	}

@@ -13,6 +13,8 @@ import (
 	"go.temporal.io/server/common/log/tag"
 	"google.golang.org/grpc"
 	health "google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/sundown/sundown/internal/files"
 )
 
 const (
@@ -66,7 +68,7 @@ func (h holder) publish(dir folder) error {
 // readHolder returns the zero holder while there is no record to read.
 func readHolder(dir folder) holder {
 	var h holder
-	data, err := os.ReadFile(dir.path(holderFile))
+	data, err := files.Read(dir.path(holderFile), files.MaxSmall)
 	if err != nil || json.Unmarshal(data, &h) != nil {
 		return holder{}
 	}

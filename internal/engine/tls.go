@@ -9,8 +9,9 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
-	"os"
 	"time"
+
+	"github.com/sundown/sundown/internal/files"
 )
 
 const serverName = "sundown"
@@ -47,9 +48,9 @@ func ensureTLS(dir folder) (*tls.Config, error) {
 }
 
 func loadTLS(dir folder) (*tls.Config, error) {
-	ca, caErr := os.ReadFile(dir.path(caFile))
-	cert, certErr := os.ReadFile(dir.path(certFile))
-	key, keyErr := os.ReadFile(dir.path(keyFile))
+	ca, caErr := files.Read(dir.path(caFile), files.MaxSmall)
+	cert, certErr := files.Read(dir.path(certFile), files.MaxSmall)
+	key, keyErr := files.Read(dir.path(keyFile), files.MaxSmall)
 	if err := errors.Join(caErr, certErr, keyErr); err != nil {
 		return nil, err
 	}

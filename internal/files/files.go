@@ -1,9 +1,7 @@
-// Package files reads text files as people save them.
+// Package files reads files, each within a limit on its size, and text as people save it.
 package files
 
 import (
-	"fmt"
-	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -16,23 +14,10 @@ func Text(data []byte) []byte {
 	return text
 }
 
-// ReadText reads a file as Text. The limit is a whole number of MiB, in bytes.
-func ReadText(path string, limit int) ([]byte, error) {
-	data, err := ReadAtMost(path, limit+1)
-	if len(data) > limit {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
-	}
+// ReadText is Read for a file of Text.
+func ReadText(path string, limit Limit) ([]byte, error) {
+	data, err := Read(path, limit)
 	return Text(data), err
-}
-
-// ReadAtMost reads the first n bytes of a file.
-func ReadAtMost(path string, n int) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, int64(n)))
 }
 
 // Exists reports whether there is anything at path that this user can see.

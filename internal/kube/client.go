@@ -29,6 +29,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -149,6 +150,9 @@ func useContext(file *api.Config, path, context string) (*rest.Config, error) {
 	if file.Contexts[name] == nil {
 		return nil, noContext(path, name, slices.Sorted(maps.Keys(file.Contexts)))
 	}
+	if err := checkNamedFiles(file, file.Contexts[name]); err != nil {
+		return nil, badKubeconfig(fmt.Sprintf("context %q in %s is not usable: %v", name, path, err), "correct that path in the kubeconfig")
+	}
 	// Without overrides, not even $KUBERNETES_MASTER or localhost:8080 stands in for a missing server.
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
@@ -165,17 +169,35 @@ func useContext(file *api.Config, path, context string) (*rest.Config, error) {
 	return config, nil
 }
 
+// checkNamedFiles checks the files that client-go will read for a context.
+func checkNamedFiles(file *api.Config, context *api.Context) error {
+	cluster, user := cmp.Or(file.Clusters[context.Cluster], &api.Cluster{}), cmp.Or(file.AuthInfos[context.AuthInfo], &api.AuthInfo{})
+	return files.Check(files.MaxSmall, cluster.CertificateAuthority, user.ClientCertificate, user.ClientKey, user.TokenFile)
+}
+
 func readKubeconfig(path string) (*api.Config, error) {
 	const fix = "set kubernetes.kubeconfig to the cluster's kubeconfig file"
-	file, err := clientcmd.LoadFromFile(path)
+	text, err := files.ReadText(path, files.MaxKubeconfig)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, badKubeconfig(fmt.Sprintf("cannot read the kubeconfig %s: %v", path, cause.Err), fix)
 	}
-	if err != nil || clientcmd.ResolveLocalPaths(file) != nil {
+	file, err := clientcmd.Load(text)
+	if err != nil || resolvePaths(file, path) != nil {
 		// The parser's own message can quote the file, credentials included.
 		return nil, badKubeconfig(path+" is not a valid kubeconfig", fix+"; kubectl --kubeconfig FILE config view shows the fault")
 	}
 	return file, nil
+}
+
+// resolvePaths starts a kubeconfig's relative paths at its own folder.
+func resolvePaths(file *api.Config, path string) error {
+	for _, cluster := range file.Clusters {
+		cluster.LocationOfOrigin = path
+	}
+	for _, user := range file.AuthInfos {
+		user.LocationOfOrigin = path
+	}
+	return clientcmd.ResolveLocalPaths(file)
 }
 
 func noContext(path, name string, contexts []string) error {

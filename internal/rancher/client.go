@@ -23,6 +23,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
+	"github.com/sundown/sundown/internal/netif"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
@@ -113,18 +114,18 @@ func newHTTPClient(roots *x509.CertPool) *http.Client {
 func parseServer(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
-	case err != nil || u.Scheme != "https" || u.Hostname() == "":
+	case err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || !netif.IsLoopback(u.Hostname())):
 		return nil, misconfigured("rancher.url is not an https address", "write it as https://rancher.example.com")
 	case u.User != nil:
 		return nil, misconfigured("rancher.url holds a login", "take it out, and name the token with rancher.tokenEnv or rancher.tokenFile")
 	}
+	if u.Scheme == "http" {
+		u.Host = strings.ToLower(u.Host) // only in lower case does localhost bypass $HTTP_PROXY, which would see the token
+	}
 	return &url.URL{Scheme: u.Scheme, Host: u.Host}, nil
 }
 
-const (
-	defaultTokenEnv = "RANCHER_TOKEN_KEY"
-	maxFileSize     = 1 << 20
-)
+const defaultTokenEnv = "RANCHER_TOKEN_KEY"
 
 var tokenShape = regexp.MustCompile(`^[\w./-]+:[\w.~+/=-]+$`)
 
@@ -133,7 +134,7 @@ func readToken(cfg spec.Rancher) (token, source string, err error) {
 		name := cmp.Or(cfg.TokenEnv, defaultTokenEnv)
 		token, source = string(files.Text([]byte(os.Getenv(name)))), "$"+name
 	} else {
-		text, err := files.ReadText(cfg.TokenFile, maxFileSize)
+		text, err := files.ReadText(cfg.TokenFile, files.MaxSmall)
 		if err != nil {
 			return "", "", misconfigured("cannot read the Rancher token: "+err.Error(), "point rancher.tokenFile at a file that holds only the token")
 		}
@@ -154,7 +155,7 @@ func readCA(path string) ([]byte, *x509.CertPool, error) {
 		return nil, nil, nil
 	}
 	const fix = "point rancher.caFile at Rancher's CA as PEM; it is the setting cacerts"
-	bundle, err := files.ReadText(path, maxFileSize)
+	bundle, err := files.ReadText(path, files.MaxSmall)
 	if err != nil {
 		return nil, nil, misconfigured("cannot read Rancher's CA: "+err.Error(), fix)
 	}

@@ -53,6 +53,26 @@ func TestTheTokenComesFromTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestPlainHTTPReachesLoopback(t *testing.T) {
+	t.Setenv("RANCHER_TOKEN_KEY", "token-a:b")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.Header.Get("Authorization"))
+	}))
+	defer server.Close()
+	client, err := rancher.New(spec.Rancher{URL: strings.Replace(server.URL, "127.0.0.1", "LocalHost", 1)})
+	require.NoError(t, err)
+	config := client.Proxy(facts.ClusterID{ID: "c-1"})
+	assert.Contains(t, config.Host, "http://localhost:")
+	proxy, err := rest.HTTPClientFor(config)
+	require.NoError(t, err)
+	response, err := proxy.Get(config.Host)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	assert.Equal(t, "Bearer token-a:b", string(body))
+}
+
 func TestBadSettingsAreRefusedWithoutShowingTheToken(t *testing.T) {
 	for cause, edit := range map[string]func(*world){
 		"not an https address":          func(w *world) { w.config.URL = "http://rancher.example.com" },

@@ -10,13 +10,13 @@ import (
 	"sync"
 
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/profile"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/webhook"
@@ -65,7 +65,7 @@ func (c *Client) RequireServer(feature string) error {
 
 // options reads Temporal's configuration as the temporal CLI does. HostPort is empty when there is none.
 func (c *Client) options() (client.Options, error) {
-	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: c.Profile})
+	options, err := profile.Load(c.Profile)
 	if err != nil {
 		return options, fault.BadInput("Temporal's configuration: "+err.Error(), "check --profile and the TEMPORAL_* variables")
 	}

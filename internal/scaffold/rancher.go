@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/netif"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -23,10 +24,10 @@ var clusterInPath = regexp.MustCompile(`/(?:c|p|clusters)/(c-[a-z0-9-]+|local)(?
 // parseRancherURL keeps no login, path or query, any of which may hold a token.
 func parseRancherURL(text string) (s rancherCluster) {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || !netif.IsLoopback(u.Hostname())) {
 		return s
 	}
-	s.url = "https://" + u.Host
+	s.url = u.Scheme + "://" + u.Host
 	if id := clusterInPath.FindStringSubmatch(u.Path); id != nil {
 		s.cluster = id[1]
 	}

@@ -52,7 +52,7 @@ func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error)
 	limited, cancel := context.WithTimeout(ctx, ansibleTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(limited, ansible, "--inventory", inv[0].path, "--list")
-	stdout, stderr := &limitedBuffer{free: maxListing}, &limitedBuffer{free: maxText}
+	stdout, stderr := &limitedBuffer{free: maxListing}, &limitedBuffer{free: int(files.MaxSource)}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), ansibleEnv...), stdout, stderr
 	// Without a terminal it cannot wait for a vault password.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
@@ -111,7 +111,7 @@ var sshSetting = regexp.MustCompile(`(?im)^(ssh_(?:common_|extra_)?args)[ \t]*[=
 // readSettings finds the arguments for ssh in ansible.cfg and the environment, which can route every host through a bastion.
 func readSettings(dir string) map[string]setting {
 	settings, path := map[string]setting{}, cmp.Or(os.Getenv("ANSIBLE_CONFIG"), filepath.Join(dir, "ansible.cfg"))
-	text, _ := readText(path, maxText) // the file is optional, and Ansible reports one that it cannot read
+	text, _ := readText(path, files.MaxSource) // the file is optional, and Ansible reports one that it cannot read
 	for _, at := range sshSetting.FindAllSubmatchIndex(text, -1) {
 		value, _, _ := strings.Cut(string(text[at[4]:at[5]]), " ;")
 		settings["ansible_"+strings.ToLower(string(text[at[2]:at[3]]))] = setting{value, fileLine(path, lineAt(text, at[0]))}
@@ -132,7 +132,7 @@ func readInventoryFiles(f file) (inventoryFiles, error) {
 	for _, folder := range []string{"host_vars", "group_vars"} {
 		// Ansible reports the files that cannot be read here.
 		_ = filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder), func(path string, _ fs.DirEntry, _ error) error {
-			if text, err := readText(path, maxText); err == nil {
+			if text, err := readText(path, files.MaxSource); err == nil {
 				inv = append(inv, file{path: path, text: text})
 			}
 			return nil

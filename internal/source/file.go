@@ -18,12 +18,6 @@ import (
 	"github.com/sundown/sundown/internal/files"
 )
 
-// The limits on a source's size: a state, and any file that people write.
-const (
-	maxState = 256 << 20
-	maxText  = 4 << 20
-)
-
 // file is a source whose format is known. A Terraform folder has no text.
 type file struct {
 	path   string
@@ -39,7 +33,7 @@ func open(path string) (file, error) {
 			return file{}, err
 		}
 	}
-	text, err := readText(path, maxState)
+	text, err := readText(path, files.MaxState)
 	if err != nil {
 		return file{}, err
 	}
@@ -70,7 +64,7 @@ func usualFile(dir string) (string, error) {
 }
 
 // readText reads only regular files, since a source is read again whenever one of its keys is needed.
-func readText(path string, limit int) ([]byte, error) {
+func readText(path string, limit files.Limit) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -92,8 +86,8 @@ func unreadable(path string, err error) error {
 	return problem(fixPath, "cannot read %s: %v", path, cmp.Or(errors.Unwrap(err), err))
 }
 
-func tooLarge(path string, limit int) error {
-	return problem("check that this is the right file", "%s is larger than its limit of %d MiB", path, limit>>20)
+func tooLarge(path string, limit files.Limit) error {
+	return problem("check that this is the right file", "%s is larger than its limit of %s", path, limit)
 }
 
 // jsonErrorPlace returns the file's path, with the line of its JSON syntax error if it has one.
@@ -137,8 +131,8 @@ func (f file) detectFormat() (Format, error) {
 		return TerraformState, nil
 	case extension == ".rkestate", keys.DesiredState != nil, keys.CurrentState != nil:
 		return RKEState, nil
-	case len(f.text) > maxText:
-		return 0, tooLarge(f.path, maxText)
+	case len(f.text) > int(files.MaxSource):
+		return 0, tooLarge(f.path, files.MaxSource)
 	case bytes.HasPrefix(f.text, []byte("#!")):
 		return 0, problem("if it is an inventory, save what it lists with `"+ansible+" --inventory FILE --list --yaml`, and name that file",
 			"%s is a script, and Sundown runs none", f.path)

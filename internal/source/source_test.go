@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/terraform"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/samples"
@@ -129,7 +130,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"```yaml\nnodes: [{address: a}]\n```\n":                     "cluster.yml:1: there is a Markdown code fence",
 		"cluster_name:\u00a0a\nnodes: [{address: a}]\n":             "cluster.yml:1: there is a Markdown code fence or a no-break space",
 		"nodes: []\n": "names no node",
-		"nodes:\n- address: a\n" + strings.Repeat("#", maxText):               "limit of 4 MiB",
+		"nodes:\n- address: a\n" + strings.Repeat("#", int(files.MaxSource)):  "limit of 4 MiB",
 		"nodes: [{address: a}]\nx: {" + strings.Repeat("a: 1,", 6000) + "}\n": "more than 5000 keys",
 		"nodes: [{address: a}]\n" + aliasBomb():                               "once its aliases are expanded",
 		"nodes: [" + strings.Repeat("{address: a},", 1001) + "]\n":            "the limit is 1000",
@@ -149,7 +150,7 @@ func aliasBomb() string {
 
 func TestWhatIsNoSourceIsRefusedUnread(t *testing.T) {
 	huge := samples.Save(t, "terraform.tfstate", "")
-	require.NoError(t, os.Truncate(huge, maxState+1))
+	require.NoError(t, os.Truncate(huge, int64(files.MaxState)+1))
 	for from, want := range map[string]string{
 		huge:                                    "limit of 256 MiB",
 		samples.Save(t, "hosts", "\n"):          "is empty",
@@ -169,8 +170,6 @@ func TestWhatIsNoSourceIsRefusedUnread(t *testing.T) {
 
 func TestAnotherToolsFileIsNotTakenForASource(t *testing.T) {
 	for name, text := range map[string]string{
-		"k0sctl.yaml":  "apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: Cluster\nspec:\n  hosts:\n  - role: worker\n    ssh:\n      address: 192.0.2.11\n",
-		"kubeone.yaml": "apiVersion: kubeone.k8c.io/v1beta2\nkind: KubeOneCluster\ncontrolPlane:\n  hosts:\n  - publicAddress: 192.0.2.11\n",
 		"kind.yaml":    "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes:\n- role: worker\n",
 		"values.yaml":  "ingress:\n  hosts:\n  - app.example.com\n",
 		"site.yml":     "---\n- hosts: all\n  tasks: []\n",

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sundown/sundown/internal/files"
 )
 
 // Group is the file in which a supervisor records its process group, until Terraform ends normally.
@@ -37,7 +39,7 @@ func (g Group) lead() error {
 // Processes lists what still runs in the group.
 func (g Group) Processes() []Process {
 	var group, session int
-	record, _ := os.ReadFile(string(g)) // with no record, nothing runs
+	record, _ := files.Read(string(g), files.MaxSmall) // with no record, nothing runs
 	if _, err := fmt.Sscan(string(record), &group, &session); err != nil {
 		return nil
 	}

@@ -48,7 +48,7 @@ func FromEnvironment() (*Hook, error) {
 	case file == "":
 		return nil, nil
 	}
-	data, err := os.ReadFile(file)
+	data, err := files.Read(file, files.MaxSmall)
 	if err != nil {
 		// The path is left out: it may be the URL, put into the wrong variable.
 		return nil, fmt.Errorf("cannot read the file in %s: %w", FileVariable, errors.Unwrap(err))

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
 )
@@ -29,6 +30,9 @@ func (r *Runner) Pull(ctx context.Context) (*state.State, error) {
 
 // parseState parses a state and learns its secrets.
 func (r *Runner) parseState(raw []byte) (*state.State, error) {
+	if len(raw) > int(files.MaxState) {
+		return nil, misconfigured("check terraform.dir and terraform.workspace, or split the state", "%s is larger than its limit of %s", r.DescribeState(), files.MaxState)
+	}
 	s, err := state.Parse(raw)
 	if err == nil {
 		r.Secrets.AddState(s)

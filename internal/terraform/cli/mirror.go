@@ -89,7 +89,7 @@ func link(from, to string, skip func(name string) bool) error {
 
 // copyFile copies a file if there is one.
 func copyFile(from, to, name string) error {
-	raw, err := os.ReadFile(filepath.Join(from, name))
+	raw, err := files.Read(filepath.Join(from, name), files.MaxState)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -63,7 +63,7 @@ func New(cfg spec.Terraform, failure spec.Code, progress func(string)) (*Runner,
 	r.Secrets.AddEnvironment()
 	r.args, err = readShellArgs()
 	r.Config.AddSecrets(r.Secrets, r.variableOptions(r.args.variables()))
-	return r, errors.Join(err, r.findBinary(), workspaceErr, r.findVarFiles())
+	return r, errors.Join(err, r.Config.Refused(), r.findBinary(), workspaceErr, r.findVarFiles())
 }
 
 func (r *Runner) findVarFiles() error {

@@ -11,6 +11,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -41,7 +42,7 @@ func (c *StateCopy) file() string {
 }
 
 func (c *StateCopy) load() (*state.State, error) {
-	raw, err := os.ReadFile(c.file())
+	raw, err := files.Read(c.file(), files.MaxState)
 	if err != nil {
 		return nil, err
 	}

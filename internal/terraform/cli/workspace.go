@@ -12,6 +12,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -25,7 +26,7 @@ func (r *Runner) findWorkspace() error {
 		return misconfigured("unset TF_WORKSPACE, or make the two agree",
 			"terraform.workspace is %q, but TF_WORKSPACE is %q", named, ambient)
 	}
-	selected, _ := os.ReadFile(filepath.Join(r.home.data, "environment")) // absent until one is selected
+	selected, _ := files.Read(filepath.Join(r.home.data, "environment"), files.MaxSmall) // absent until one is selected
 	r.Workspace = cmp.Or(named, ambient, strings.TrimSpace(string(selected)), defaultWorkspace)
 	return nil
 }
@@ -43,7 +44,7 @@ type backend struct {
 
 func (at location) backend() backend {
 	record := struct{ Backend backend }{backend{Type: "local"}}
-	raw, _ := os.ReadFile(filepath.Join(at.data, "terraform.tfstate")) // absent with no backend block
+	raw, _ := files.Read(filepath.Join(at.data, "terraform.tfstate"), files.MaxState) // absent with no backend block
 	_ = json.Unmarshal(raw, &record)
 	return record.Backend
 }

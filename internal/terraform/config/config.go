@@ -5,6 +5,7 @@ package config
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -33,13 +34,17 @@ type Config struct {
 	declared   map[string]repetition
 	// machines are the blocks that declare machines.
 	machines []address.Address
+	// refused holds the error for each file that is too large, or never ends.
+	refused map[string]error
 }
 
 // Load reads the root module in dir. Its data folder says where init installed the other modules.
 func Load(dir, dataDir, workspace string) *Config {
 	c := &Config{root: dir, dataDir: dataDir, workspace: workspace, parser: hclparse.NewParser(), moduleDirs: map[string]string{}, declared: map[string]repetition{}}
+	c.refused = map[string]error{}
+	c.read(filepath.Join(dir, LockFile)) // to refuse it before Terraform reads it
 	var manifest struct{ Modules []struct{ Key, Dir string } }
-	raw, _ := os.ReadFile(filepath.Join(dataDir, "modules", "modules.json")) // absent with no modules
+	raw, _ := c.read(filepath.Join(dataDir, "modules", "modules.json")) // absent with no modules
 	_ = json.Unmarshal(raw, &manifest)
 	for _, m := range manifest.Modules {
 		c.moduleDirs[m.Key] = Resolve(dir, m.Dir)
@@ -67,14 +72,39 @@ func filesIn(dir string, name *regexp.Regexp) []string {
 }
 
 func (c *Config) body(path string) hcl.Body {
-	parse := c.parser.ParseHCLFile
+	parse := c.parser.ParseHCL
 	if strings.HasSuffix(path, ".json") {
-		parse = c.parser.ParseJSONFile
+		parse = c.parser.ParseJSON
 	}
-	if file, _ := parse(path); file != nil {
-		return file.Body
+	file := c.parser.Files()[path]
+	if file == nil {
+		if text, ok := c.read(path); ok {
+			file, _ = parse(text, path)
+		}
 	}
-	return hcl.EmptyBody()
+	if file == nil {
+		return hcl.EmptyBody()
+	}
+	return file.Body
+}
+
+// read leaves a file that is absent or closed to this user for Terraform to report.
+func (c *Config) read(path string) (text []byte, ok bool) {
+	if c.refused[path] != nil {
+		return nil, false
+	}
+	text, err := files.Read(path, files.MaxTerraform)
+	if files.IsRefusal(err) {
+		c.refused[path] = err
+	}
+	return text, err == nil
+}
+
+// Refused returns a problem for each file so far that was too large to read, or never ended.
+func (c *Config) Refused() error {
+	return errors.Join(lists.Map(slices.Sorted(maps.Keys(c.refused)), func(path string) error {
+		return fault.New(spec.CodeTerraformConfig, "split the file, or move it away if it does not belong there", "cannot %v", c.refused[path])
+	})...)
 }
 
 var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
@@ -147,7 +177,7 @@ func IsRoot(dir string) bool { return len(configFiles(dir))+len(filesIn(dir, ter
 
 // InitialisedByOpenTofu reports whether OpenTofu wrote the folder's lock file, which Terraform then cannot use.
 func InitialisedByOpenTofu(dir string) bool {
-	lock, _ := os.ReadFile(filepath.Join(dir, LockFile)) // absent with no providers
+	lock, _ := files.Read(filepath.Join(dir, LockFile), files.MaxTerraform) // absent with no providers
 	return bytes.Contains(lock, []byte(`"tofu init"`))
 }
 

@@ -124,7 +124,7 @@ func (t *fileUses) addCalls(e pathEvaluator, expr hcl.Expression, how fileRead, 
 func (t *fileUses) addTemplates(e pathEvaluator, patterns []string, how fileRead) {
 	for _, pattern := range lists.Filter(patterns, func(p string) bool { return !e.config.isVague(p) }) {
 		for _, file := range e.config.glob(pattern) {
-			text, _ := os.ReadFile(file) // Terraform reports one that it cannot read
+			text, _ := e.config.read(file) // Terraform reports one that it cannot read
 			for _, template := range templatesIn(string(text)) {
 				t.addCalls(e, template, how, false)
 			}
