@@ -4,6 +4,7 @@ go 1.26.8
 
 require (
 	charm.land/lipgloss/v2 v2.1.1
+	github.com/a8m/envsubst v1.4.3
 	github.com/agext/levenshtein v1.2.3
 	github.com/containerd/containerd/api v1.10.0
 	github.com/docker/docker v28.5.2+incompatible

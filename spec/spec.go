@@ -24,7 +24,7 @@ type Spec struct {
 	SSH SSH `json:"ssh,omitzero"`
 	// Nodes are the cluster's hosts. Default: ask Rancher, else Kubernetes.
 	Nodes []Node `json:"nodes,omitempty" jsonschema:"minItems=1,maxItems=1000"`
-	// NodesFrom is read instead of nodes: an RKE config or state, an Ansible inventory, or a Terraform folder or state file.
+	// NodesFrom is read instead of nodes: an RKE config or state, a k0sctl or KubeOne file, an Ansible inventory, or a Terraform folder or state file.
 	NodesFrom string `json:"nodesFrom,omitempty"`
 	// Terraform says which resources are destroyed.
 	Terraform *Terraform `json:"terraform,omitempty"`

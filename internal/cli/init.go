@@ -22,8 +22,9 @@ func newInit(a *app) *cobra.Command {
 		Use:   "init --from SOURCE",
 		Short: "Print a spec for a cluster that you already have",
 		Long: `Init prints a spec made from a Terraform folder or state, RKE's cluster.yml or
-.rkestate, an Ansible inventory, a kubeconfig or a Rancher URL. What the source
-does not say is marked TODO, and the spec is refused until that is filled in.
+.rkestate, k0sctl's or KubeOne's file, an Ansible inventory, a kubeconfig or a
+Rancher URL. What the source does not say is marked TODO, and the spec is
+refused until that is filled in.
 
 It contacts no node, and copies no secret.`,
 		Example: `  sundown init --from . > sundown.yaml

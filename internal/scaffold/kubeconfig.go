@@ -102,6 +102,9 @@ func kubeconfigsBeside(c *source.Cluster) []string {
 		if c.Format == source.TerraformFolder {
 			dir = c.Path
 		}
+		if c.ByKubeOne {
+			usual = []string{filepath.Join(dir, c.Name+"-kubeconfig")}
+		}
 		for _, name := range []string{"artifacts/admin.conf", "kubeconfig", "kubeconfig.yaml", "kubeconfig.yml", "kube_config_cluster.yml"} {
 			usual = append(usual, filepath.Join(dir, name))
 		}

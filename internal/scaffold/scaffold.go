@@ -68,7 +68,7 @@ func (d Drafter) fromPath(ctx context.Context, w *writer, from, name string) (er
 
 var (
 	// commonName matches the names of files and folders that do not identify a cluster.
-	commonName = regexp.MustCompile(`^(cluster|hosts|inventory|inventories|terraform|infra|config|kubeconfig|admin|\.?kube|)$`)
+	commonName = regexp.MustCompile(`^(cluster|hosts|inventory|inventories|terraform|tf|k0sctl|kubeone|infra|config|kubeconfig|admin|\.?kube|)$`)
 	notInName  = regexp.MustCompile(`[^\w.-]+`)
 )
 

@@ -24,7 +24,7 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 		}
 	}
 	v := c.InState
-	if v.Address == "" && len(v.Machines) == 0 {
+	if v.Address == "" && len(v.Machines) == 0 && !c.ByKubeOne {
 		return fault.New(spec.CodeSource, "check the folder and its workspace; before the first apply, `sundown preflight --from FOLDER` needs no spec",
 			"the state of %s holds no cluster, and no machine of a known type", folder.Dir)
 	}
@@ -33,7 +33,7 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 		w.rancher(rancherOf(v, settings, folder.Dir))
 	}
 	switch {
-	case v.Address == "":
+	case v.Address == "" && !c.ByKubeOne:
 		w.comment("", "The state has no cluster resource, so it cannot tell a node from a bastion or a database.")
 		w.comment("", "Kubernetes knows the nodes. If the cluster is gone, list them: nodes: [{address: ADDRESS}]")
 		w.kubernetes(c)
@@ -48,8 +48,16 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 		w.comment("", "No machine is destroyed. For that, make the spec from the Terraform folder instead of its state.")
 		return nil
 	}
+	if c.ByKubeOne && len(v.Machines) == 0 {
+		w.comment("", "No machine is destroyed, since the state has none of a known type. To destroy any, add a terraform section.")
+		return nil
+	}
 	w.terraform(folder, settings)
-	w.targets(v, d.MachinesOf(c.Listed(), v.Members, v.Machines))
+	var own []string
+	if v.Address != "" || c.ByKubeOne {
+		own = d.MachinesOf(c.Listed(), v.Members, v.Machines)
+	}
+	w.targets(v, own)
 	return nil
 }
 
@@ -97,7 +105,7 @@ func candidates(names []string) string {
 // targets lists what to destroy, given the addresses of the cluster's own machines.
 func (w *writer) targets(v state.Cluster, own []string) {
 	const key = "terraform.targets"
-	if v.Address == "" {
+	if v.Address == "" && len(own) == 0 {
 		w.todo(key, "the machines that are this cluster's nodes; remove the # before each of them below")
 		for _, name := range v.MachineResources() {
 			w.line(key+".", "# - "+quote(name), "")

@@ -25,7 +25,7 @@ type file struct {
 	text   []byte
 }
 
-const fixPath = "name a Terraform folder or state, RKE's cluster.yml or .rkestate, or an Ansible inventory"
+const fixPath = "name a Terraform folder or state, RKE's cluster.yml or .rkestate, k0sctl's or KubeOne's file, or an Ansible inventory"
 
 func open(path string) (file, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
@@ -45,7 +45,7 @@ func open(path string) (file, error) {
 	return f, err
 }
 
-var usualName = regexp.MustCompile(`^(cluster\.ya?ml|(hosts|inventory)(\.ini|\.ya?ml)?)$`)
+var usualName = regexp.MustCompile(`^((cluster|k0sctl|kubeone)\.ya?ml|(hosts|inventory)(\.ini|\.ya?ml)?)$`)
 
 // usualFile finds the one source in a folder that is not Terraform's.
 func usualFile(dir string) (string, error) {
@@ -56,7 +56,7 @@ func usualFile(dir string) (string, error) {
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() || !usualName.MatchString(e.Name()) })
 	switch len(entries) {
 	case 0:
-		return "", problem(fixPath, "%s holds no Terraform configuration, cluster.yml or inventory", dir)
+		return "", problem(fixPath, "%s holds no Terraform configuration, cluster.yml, k0sctl.yaml, kubeone.yaml or inventory", dir)
 	case 1:
 		return filepath.Join(dir, entries[0].Name()), nil
 	}
@@ -109,6 +109,10 @@ const (
 	RKEState
 	Inventory
 	Kubeconfig
+	K0sctl
+	KubeOne
+	// KubeOneOutputs is what `terraform output -json` prints for KubeOne.
+	KubeOneOutputs
 )
 
 // These match the first line of a file that is neither blank nor a comment.
@@ -120,11 +124,15 @@ var (
 	yamlLine = regexp.MustCompile(`^(---|[{%<$\x60]|[\w"'-]+\s*:)`)
 )
 
+// brokenOutputs knows KubeOne's outputs when they are not valid JSON, so that their reader can name the line.
+var brokenOutputs = regexp.MustCompile(`(?s)^\s*\{.*"` + kubeOneHostsOutput + `"\s*:`)
+
 // detectFormat goes by a file's structure. Only a state is also known by its extension, so that its reader can say that it is cut short.
 func (f file) detectFormat() (Format, error) {
 	var keys struct {
 		TerraformVersion           *string `json:"terraform_version"`
 		DesiredState, CurrentState *struct{}
+		KubeOneHosts               *struct{} `json:"kubeone_hosts"`
 	}
 	switch extension := filepath.Ext(f.path); {
 	case extension == ".tfstate", json.Unmarshal(f.text, &keys) == nil && keys.TerraformVersion != nil:
@@ -133,6 +141,8 @@ func (f file) detectFormat() (Format, error) {
 		return RKEState, nil
 	case len(f.text) > int(files.MaxSource):
 		return 0, tooLarge(f.path, files.MaxSource)
+	case keys.KubeOneHosts != nil, brokenOutputs.Match(f.text) && !json.Valid(f.text):
+		return KubeOneOutputs, nil
 	case bytes.HasPrefix(f.text, []byte("#!")):
 		return 0, problem("if it is an inventory, save what it lists with `"+ansible+" --inventory FILE --list --yaml`, and name that file",
 			"%s is a script, and Sundown runs none", f.path)
@@ -149,6 +159,12 @@ func (f file) detectFormat() (Format, error) {
 }
 
 func (f file) detectYAMLFormat() (Format, error) {
+	// k0sctl's file may be YAML only once its variables are expanded, and its Cluster may be any of the documents.
+	if bytes.Contains(f.text, []byte(k0sctlGroup)) {
+		if clusters, err := k0sctlDocuments(f); err != nil || len(clusters) > 0 {
+			return K0sctl, err
+		}
+	}
 	document, err := parseYAML(f.path, f.text)
 	if err != nil {
 		return 0, err
@@ -157,13 +173,19 @@ func (f file) detectYAMLFormat() (Format, error) {
 	switch kind := root["kind"]; {
 	case kind != nil && kind.Value == "Config", root["contexts"] != nil, root["current-context"] != nil:
 		return Kubeconfig, nil
-	case root["apiversion"] != nil: // such as the files of k0sctl, KubeOne and kind
+	case isKind(root, "kubeone.", "KubeOneCluster"): // of kubeone.k8c.io, or formerly kubeone.io
+		return KubeOne, nil
+	case root["apiversion"] != nil: // such as kind's file
 	case root["plugin"] != nil, slices.ContainsFunc(slices.Collect(maps.Values(root)), isAnsibleGroup):
 		return Inventory, nil
 	case root["nodes"] != nil:
 		return RKEConfig, nil
 	}
 	return 0, f.unknownFormat()
+}
+
+func isKind(root map[string]*yaml.Node, group, kind string) bool {
+	return root["apiversion"] != nil && strings.HasPrefix(root["apiversion"].Value, group) && root["kind"] != nil && strings.EqualFold(root["kind"].Value, kind)
 }
 
 // isAnsibleGroup tells a group from other tools' sections with a key "hosts", in which that is a list.

@@ -49,11 +49,8 @@ func parseRKEConfig(name string, text []byte) (config rkeCluster, err error) {
 	if err != nil {
 		return config, err
 	}
-	lowerKeys(root)
-	if err := root.Decode(&config); err != nil {
-		return config, yamlProblem(name, text, err)
-	}
-	return config, nil
+	err = decodeYAML(name, text, root, &config)
+	return config, err
 }
 
 type rkeStateSection struct {
@@ -116,7 +113,7 @@ func (r rkeCluster) cluster(name string) (*Cluster, error) {
 func (r rkeCluster) login(h rkeHost) sshLogin {
 	l := sshLogin{Bastion: spec.Bastion{Address: h.Address.text, User: h.User.text, Port: parsePort(h.Port.text)}}
 	// With ssh_agent_auth, RKE reads no key: a generated file names one all the same.
-	if slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(r.Agent.text)) {
+	if isTrue(r.Agent.text) {
 		return l
 	}
 	if l.key = h.Key.text; l.key == "" {

@@ -1,5 +1,5 @@
 // Package source reads what operators already have: a Terraform folder or state,
-// RKE's files, an Ansible inventory or a kubeconfig. It contacts no node, and
+// the files of RKE, k0sctl or KubeOne, an Ansible inventory or a kubeconfig. It contacts no node, and
 // returns a key that is written in a source only as a reference to it.
 //
 // Start at Reader.Read, which detects the format and calls the reader for it.
@@ -45,6 +45,8 @@ type Cluster struct {
 	Kubeconfig string
 	// InState is set for a Terraform folder or state.
 	InState state.Cluster
+	// ByKubeOne is set if the nodes come from KubeOne's manifest, or from the Terraform outputs that it reads.
+	ByKubeOne bool
 
 	nodes []node
 	// unknown names the argument that hides even the number of nodes until an apply.
@@ -89,6 +91,12 @@ func (r *Reader) Read(ctx context.Context, origin facts.Origin) (c *Cluster, err
 	case Inventory:
 		dir = projectDir(f.path)
 		c, err = readInventory(ctx, f, dir)
+	case K0sctl:
+		c, err = readK0sctl(f)
+	case KubeOne:
+		c, err = readKubeOne(f)
+	case KubeOneOutputs:
+		c, err = readKubeOneOutputs(f, func(...string) bool { return false })
 	case Kubeconfig:
 		c = &Cluster{Kubeconfig: string(f.text)}
 	}

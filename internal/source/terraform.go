@@ -102,6 +102,10 @@ func fromState(v state.Cluster) (c *Cluster, err error) {
 		if len(v.Contested) > 0 {
 			c.Notes = []string{"dependent on another cluster too, and so not treated as nodes: " + few(v.Contested)}
 		}
+	case v.HasOutput(kubeOneHostsOutput):
+		if c, err = fromKubeOneState(v); err != nil {
+			return nil, err
+		}
 	default:
 		c.nodes = lists.Map(v.Machines, machineNode)
 	}

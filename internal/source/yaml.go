@@ -25,6 +25,15 @@ func parseYAML(name string, text []byte) (*yaml.Node, error) {
 	return &root, checkShape(name, &root)
 }
 
+// decodeYAML decodes a document whose keys may be in any letter case.
+func decodeYAML(name string, text []byte, document *yaml.Node, into any) error {
+	lowerKeys(document)
+	if err := document.Decode(into); err != nil {
+		return yamlProblem(name, text, err)
+	}
+	return nil
+}
+
 var (
 	// directive matches a line that only a template engine can read.
 	directive = regexp.MustCompile(`(?m)^[ \t-]*(\{%|%\{|<%|\{\{|\$\{)|:[ \t]+\{\{.*\}\}[^\s#]`)
