@@ -44,13 +44,8 @@ It contacts no node, and copies no secret.`,
 			}
 			drafter := scaffold.Drafter{Sources: activities.Sources, ReadSettings: terraform.ReadSettings, MachinesOf: plan.MachinesOf}
 			draft, err := drafter.Draft(cmd.Context(), from, name)
-			if _, badSource := runs.AsProblem(err); badSource {
-				for _, problem := range fault.Problems(err) {
-					ui.Problem(a.stderr, problem)
-				}
-				return exitUsage
-			} else if err != nil {
-				return err
+			if err != nil {
+				return a.showSourceProblems(err)
 			}
 			if len(draft.Missing) > 0 {
 				a.say("Fill in what is marked TODO: %s.", strings.Join(draft.Missing, ", "))
@@ -62,6 +57,17 @@ It contacts no node, and copies no secret.`,
 	cmd.Flags().StringVar(&from, "from", "", "the `SOURCE`: a folder, a file or a Rancher URL")
 	cmd.Flags().StringVar(&name, "name", "", "the cluster's `NAME` (default: taken from the source)")
 	return cmd
+}
+
+// showSourceProblems prints every problem of a source, which is bad input. It returns any other error as it is.
+func (a *app) showSourceProblems(err error) error {
+	if _, badSource := runs.AsProblem(err); !badSource {
+		return err
+	}
+	for _, problem := range fault.Problems(err) {
+		ui.Problem(a.stderr, problem)
+	}
+	return exitUsage
 }
 
 func newSchema(a *app) *cobra.Command {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/login"
 	"github.com/sundown/sundown/internal/plan"
@@ -23,12 +26,13 @@ type purgeOptions struct {
 	bastion string
 	scope   string
 	socket  string
+	from    string
 }
 
 func newPurge(a *app) *cobra.Command {
 	o := purgeOptions{runOptions: runOptions{goal: plan.Teardown}}
 	cmd := &cobra.Command{
-		Use:   "purge [USER@]HOST[:PORT]...",
+		Use:   "purge {[USER@]HOST[:PORT]... | --from SOURCE}",
 		Short: "Remove what a cluster left on some hosts, with no spec",
 		Long: `Purge is destroy for a list of hosts. It stops RKE, RKE2, K3s or kubeadm and
 Rancher's agent, removes their containers, and looks again to verify. With
@@ -39,19 +43,34 @@ To approve, type the number of hosts.
 
 A host whose API server still answers is refused, unless --live is given.`,
 		Example: `  sundown purge rke@192.0.2.11 rke@192.0.2.12
-  sundown purge --dry-run -i ~/.ssh/rke -J ops@jump.example.com rke@192.0.2.11`,
-		Args:              cobra.MinimumNArgs(1),
+  sundown purge --dry-run -i ~/.ssh/rke -J ops@jump.example.com rke@192.0.2.11
+  sundown purge --dry-run --from k0sctl.yaml`,
+		Args: func(cmd *cobra.Command, hosts []string) error {
+			switch {
+			case o.from == "":
+				return cobra.MinimumNArgs(1)(cmd, hosts)
+			case len(hosts) > 0:
+				return fault.BadInput("--from names the hosts, so it takes no others", "leave out either the hosts or --from")
+			}
+			return nil
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, hosts []string) error {
 			s, err := o.spec(hosts)
 			if err != nil {
 				return err
 			}
+			nodes := s.Nodes
+			if o.from != "" {
+				if s, nodes, err = withSourceName(cmd.Context(), s); err != nil {
+					return a.showSourceProblems(err)
+				}
+			}
 			j, err := o.job(s)
 			if err != nil {
 				return err
 			}
-			j.phrase = phrase{strconv.Itoa(len(s.Nodes)), "the number of hosts"}
+			j.phrase = phrase{strconv.Itoa(len(nodes)), "the number of hosts"}
 			return a.runAndShow(cmd.Context(), j)
 		},
 	}
@@ -61,6 +80,8 @@ A host whose API server still answers is refused, unless --live is given.`,
 	flags.StringVarP(&o.bastion, "jump", "J", "", "reach the hosts through this `BASTION`, as [USER@]HOST[:PORT]")
 	flags.StringVar(&o.scope, "scope", string(spec.ScopeContainers), "the `SCOPE` of the removal: containers, or host for mounts, network and files too")
 	flags.StringVar(&o.socket, "docker-socket", "", "Docker's socket `PATH` on the hosts (default /var/run/docker.sock)")
+	flags.StringVar(&o.from, "from", "", "take the hosts and their logins from this `SOURCE`, as nodesFrom does")
+	cmd.MarkFlagsMutuallyExclusive("from", "docker-socket")
 	o.addSkipFlag(cmd, "leave a host as it is, written `purge:HOST`", string(spec.StepPurge))
 	o.addHostFlags(cmd)
 	o.addApprovalFlags(cmd)
@@ -69,7 +90,7 @@ A host whose API server still answers is refused, unless --live is given.`,
 
 // spec writes the spec that the arguments stand for, and checks it like any other.
 func (o *purgeOptions) spec(hosts []string) (spec.Spec, error) {
-	s := spec.Spec{SSH: o.ssh, Purge: spec.Purge{Scope: spec.Scope(o.scope)}}
+	s := spec.Spec{NodesFrom: o.from, SSH: o.ssh, Purge: spec.Purge{Scope: spec.Scope(o.scope)}}
 	for _, text := range hosts {
 		l, err := parseLogin(text)
 		if err != nil {
@@ -84,11 +105,28 @@ func (o *purgeOptions) spec(hosts []string) (spec.Spec, error) {
 		}
 		s.SSH.Bastion = &l
 	}
-	slices.SortFunc(s.Nodes, func(a, b spec.Node) int {
+	if s.Name = "purge"; len(s.Nodes) > 0 {
+		sortNodes(s.Nodes)
+		s.Name = purgeName(s.Nodes)
+	}
+	return checkSpec(s)
+}
+
+// withSourceName names a spec after the hosts in its source, and returns them. The spec keeps only the source's path, as its keys may be written there.
+func withSourceName(ctx context.Context, s spec.Spec) (spec.Spec, []spec.Node, error) {
+	found, err := activities.Sources.Nodes(ctx, facts.OriginOf(s, s.NodesFrom))
+	if err != nil {
+		return s, nil, err
+	}
+	sortNodes(found.Nodes)
+	s.Name = purgeName(found.Nodes)
+	return s, found.Nodes, nil
+}
+
+func sortNodes(nodes []spec.Node) {
+	slices.SortFunc(nodes, func(a, b spec.Node) int {
 		return cmp.Or(strings.Compare(a.Address, b.Address), a.SSH.Port-b.SSH.Port)
 	})
-	s.Name = purgeName(s.Nodes)
-	return checkSpec(s)
 }
 
 func parseLogin(text string) (spec.Bastion, error) {
