@@ -18,7 +18,7 @@ func BenchmarkCleanAWorker(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				b.StopTimer()
-				n := newNode(b)
+				n := newNode(b, guest.Start)
 				c := guest.NewCluster(n.lab, guest.ClusterOptions{})
 				c.Join(n.Guest)
 				n.runWorkload(c)

@@ -17,9 +17,9 @@ import (
 )
 
 // The purge takes the API server with it, so the run that resumes has no cluster left to ask.
+// This guest needs two cores, so the test runs alone.
 func TestDestroyResumesAfterAKillInThePurgeOfTheControlPlane(t *testing.T) {
-	t.Parallel()
-	n := newNode(t)
+	n := newNode(t, guest.StartLarge)
 	n.furnish()
 	c := guest.InitCluster(n.Guest, guest.ClusterOptions{})
 	n.runWorkload(c)

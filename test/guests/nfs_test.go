@@ -21,7 +21,7 @@ systemctl start nfs-server`
 // Every wait is bounded by guest.Patience, so a purge that hung with the mount would fail this test.
 func TestAStoppedNFSServerBlocksTheNodeAndLosesNoData(t *testing.T) {
 	t.Parallel()
-	n := newNode(t)
+	n := newNode(t, guest.Start)
 	server := guest.Start(n.lab, "files")
 	c := guest.NewCluster(n.lab, guest.ClusterOptions{})
 	server.Run(exportOrders)

@@ -32,11 +32,11 @@ type node struct {
 	before guest.Record
 }
 
-func newNode(t testing.TB) *node {
+func newNode(t testing.TB, start func(*lab.Lab, string) *guest.Guest) *node {
 	l := lab.New(t)
 	shell := operator.NewShell(t, l.Dir)
 	shell.Patience = guest.Patience
-	return &node{Guest: guest.Start(l, "node1"), t: t, lab: l, shell: shell, began: time.Now()}
+	return &node{Guest: start(l, "node1"), t: t, lab: l, shell: shell, began: time.Now()}
 }
 
 // reached says in the log where a test's minutes go.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/guest"
 	"github.com/sundown/sundown/test/lab/manual"
 	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -32,7 +33,7 @@ hooks:
 // The guest runs only the worker here. The cluster that it tears down is on a lab host.
 func TestTheWorkersUnitDoesATeardownUnderSystemd(t *testing.T) {
 	t.Parallel()
-	n := newNode(t)
+	n := newNode(t, guest.Start)
 	c := n.lab.Cluster(1, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	c.Hosts[0].Bystander()
 	// The dev server's parts reach each other on loopback, so it listens on both of the lab's addresses.

@@ -17,7 +17,7 @@ func init() { slowTools = append(guest.Old.Tools(), tools.Containerd2) }
 
 func TestNothingOfAnOlderIPVSWorkerComesBackAfterAReboot(t *testing.T) {
 	t.Parallel()
-	n := newNode(t)
+	n := newNode(t, guest.Start)
 	c := guest.NewCluster(n.lab, guest.ClusterOptions{Release: &guest.Old, ProxyMode: guest.IPVS})
 	n.Install(guest.Old)
 	// The operator balances something with IPVS too.
@@ -44,7 +44,7 @@ func TestNothingOfAnOlderIPVSWorkerComesBackAfterAReboot(t *testing.T) {
 
 func TestASudoUserPurgesAnNFTablesWorkerOnContainerd2(t *testing.T) {
 	t.Parallel()
-	n := newNode(t)
+	n := newNode(t, guest.Start)
 	c := guest.NewCluster(n.lab, guest.ClusterOptions{ProxyMode: guest.NFTables})
 	for _, program := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {
 		n.Upload(filepath.Join(tools.Need(t, tools.Containerd2), program), "/usr/bin/"+program)

@@ -12,7 +12,7 @@ import (
 
 func TestAPurgedWorkerIsAsItWasAndJoinsAnotherCluster(t *testing.T) {
 	t.Parallel()
-	n := newNode(t)
+	n := newNode(t, guest.Start)
 	first := guest.NewCluster(n.lab, guest.ClusterOptions{})
 	n.furnish()
 	first.Join(n.Guest)

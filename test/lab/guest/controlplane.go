@@ -52,9 +52,7 @@ func (c *Cluster) startControlPlane(dir string, endpoint netip.AddrPort) {
 		"--kubelet-preferred-address-types=InternalIP", "--authorization-mode=Node,RBAC", "--enable-bootstrap-token-auth", "--allow-privileged",
 		"--service-account-issuer=lab", "--service-account-key-file="+pki+"sa.pub", "--service-account-signing-key-file="+pki+"sa.key",
 		"--service-cluster-ip-range="+serviceSubnet)
-	c.must(await("the API server", apiServer, func() error {
-		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(context.Background()).Error()
-	}))
+	c.must(await("the API server", apiServer, c.ready))
 
 	start(programs+"/kube-scheduler", "--kubeconfig="+dir+"/scheduler.conf", "--leader-elect=false", "--secure-port=0")
 	start(programs+"/kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
@@ -62,6 +60,10 @@ func (c *Cluster) startControlPlane(dir string, endpoint netip.AddrPort) {
 		"--service-account-private-key-file="+pki+"sa.key", "--root-ca-file="+pki+"ca.crt",
 		"--cluster-signing-cert-file="+pki+"ca.crt", "--cluster-signing-key-file="+pki+"ca.key",
 		"--flex-volume-plugin-dir="+dir+"/flex") // it would make the default folder on this machine
+}
+
+func (c *Cluster) ready() error {
+	return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(context.Background()).Error()
 }
 
 // publish runs the phases of kubeadm init that only talk to the API server.
@@ -77,22 +79,4 @@ func (c *Cluster) publish(values config) {
 	c.must(nodes.Delete(ctx, node.Name, metav1.DeleteOptions{}))
 	c.kubeadm(append([]string{"init", "phase", "bootstrap-token"}, flags...)...)
 	c.kubeadm(append([]string{"init", "phase", "addon", "kube-proxy"}, flags...)...)
-}
-
-// InitCluster runs kubeadm init in the guest, which makes it a Ready node that also takes pods. That takes minutes.
-func InitCluster(g *Guest, options ClusterOptions) *Cluster {
-	c := newCluster(g.lab, options)
-	c.t.Helper()
-	const patches = "/root/patches"
-	for _, pod := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
-		// Under emulation these probes fail healthy programs.
-		g.WriteFile(patches+"/"+pod+"+json.json", `[{"op": "remove", "path": "/spec/containers/0/livenessProbe"},
-			{"op": "remove", "path": "/spec/containers/0/startupProbe"}]`, 0o644)
-	}
-	endpoint := netip.AddrPortFrom(netip.MustParseAddr(g.Address), 6443)
-	g.WriteFile("/root/kubeadm.yaml", c.render(config{Node: g.Name, Endpoint: endpoint, Patches: patches}), 0o644)
-	g.Run(c.prepareNode() + "kubeadm init --config /root/kubeadm.yaml")
-	c.connect(g.lab.WriteFile(c.dir+"/admin.conf", g.Run("cat /etc/kubernetes/admin.conf")))
-	c.awaitNode(g)
-	return c
 }

@@ -44,7 +44,12 @@ type Guest struct {
 }
 
 // Start powers a guest on, and does not wait for it: its first command does.
-func Start(l *lab.Lab, name string) *Guest {
+func Start(l *lab.Lab, name string) *Guest { return start(l, name, 1) }
+
+// StartLarge is Start with the two CPUs that a control plane needs.
+func StartLarge(l *lab.Lab, name string) *Guest { return start(l, name, 2) }
+
+func start(l *lab.Lab, name string, cpus int) *Guest {
 	t := l.T()
 	t.Helper()
 	usr, image := tools.Need(t, tools.QEMU), tools.Need(t, tools.GuestImage)
@@ -53,7 +58,8 @@ func Start(l *lab.Lab, name string) *Guest {
 		"-nodefaults", "-no-user-config", "-display", "none", "-serial", "stdio",
 		"-L", filepath.Join(usr, "share/qemu"), "-L", filepath.Join(usr, "share/seabios"),
 		// These instructions spare Go and OpenSSH their slowest code. Emulating wider ones costs more than it saves.
-		"-accel", "tcg,tb-size=1024", "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq", "-m", "2560",
+		"-accel", "tcg,tb-size=1024", "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq",
+		"-m", "2560", "-smp", fmt.Sprint(cpus),
 		"-kernel", filepath.Join(image, "kernel"), "-initrd", filepath.Join(image, "initrd"), "-append", commandLine(name, tap),
 		// The disk's changes go to a file without a name, in the lab's memory.
 		"-drive", "if=virtio,format=raw,snapshot=on,file="+strings.ReplaceAll(filepath.Join(image, "disk"), ",", ",,"),
