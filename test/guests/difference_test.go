@@ -20,7 +20,7 @@ func matching(alternatives ...string) *regexp.Regexp {
 var (
 	// volatile things change on an idle host too.
 	volatile = matching(
-		`path /run/log/journal/.*`,
+		`path /run/(log|systemd)/journal/.*`,
 		`sysctl fs\.(dentry-state|file-nr|inode-nr|inode-state|quota\..*)`,
 		`sysctl kernel\.(ns_last_pid|random\..*|perf_event_max_sample_rate)`,
 		`sysctl net\.netfilter\.nf_conntrack_count`,
@@ -48,10 +48,18 @@ func excused(c guest.Change) bool {
 	return is(volatile, c.Thing) || c.Before == guest.Absent && is(scaffolding, c.Thing)
 }
 
-// covers reports whether a kept item accounts for a thing.
-func covers(item spec.Item, thing guest.Thing) bool {
-	inside := item.Kind == spec.ItemPath && strings.HasPrefix(thing.Name, item.Name+"/") && !is(podResidue, thing)
-	return item.Kind == thing.Kind && (item.Name == thing.Name || inside)
+// nameInReport differs from the thing's own only for a kernel setting, which the report gives with its value.
+func nameInReport(thing guest.Thing, state string) string {
+	if thing.Kind == spec.ItemSysctl {
+		return thing.Name + "=" + state
+	}
+	return thing.Name
+}
+
+// covers reports whether a kept item accounts for a change.
+func covers(item spec.Item, c guest.Change) bool {
+	inside := item.Kind == spec.ItemPath && strings.HasPrefix(c.Name, item.Name+"/") && !is(podResidue, c.Thing)
+	return c.After != guest.Absent && item.Kind == c.Kind && (item.Name == nameInReport(c.Thing, c.After) || inside)
 }
 
 // assertDifferenceIsKept holds the report to the guest, in both directions.
@@ -60,8 +68,7 @@ func assertDifferenceIsKept(t testing.TB, before, after guest.Record, report spe
 	assert.Len(t, report.Kept, report.KeptTotal, "the report lists all that is kept")
 	var unreported []string
 	for _, change := range after.Since(before) {
-		t.Logf("DIFF %v", change)
-		kept := change.After != guest.Absent && slices.ContainsFunc(report.Kept, func(item spec.Item) bool { return covers(item, change.Thing) })
+		kept := slices.ContainsFunc(report.Kept, func(item spec.Item) bool { return covers(item, change) })
 		if !kept && !excused(change) {
 			unreported = append(unreported, change.String())
 		}
@@ -69,9 +76,12 @@ func assertDifferenceIsKept(t testing.TB, before, after guest.Record, report spe
 	if len(unreported) > 0 {
 		t.Errorf("changed, and not reported as kept:\n%s", strings.Join(unreported, "\n"))
 	}
+	there := map[guest.Thing]bool{}
+	for thing, state := range after {
+		there[guest.Thing{Kind: thing.Kind, Name: nameInReport(thing, state)}] = true
+	}
 	for _, item := range report.Kept {
 		t.Logf("kept: %s %s: %s", item.Kind, item.Name, item.Reason)
-		_, there := after[guest.Thing{Kind: item.Kind, Name: item.Name}]
-		assert.True(t, there, "reported as kept, and not there: %s %s", item.Kind, item.Name)
+		assert.True(t, there[guest.Thing{Kind: item.Kind, Name: item.Name}], "reported as kept, and not there: %s %s", item.Kind, item.Name)
 	}
 }

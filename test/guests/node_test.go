@@ -64,6 +64,7 @@ link add office0 type bridge
 address add 192.0.2.7/32 dev eth0
 route add blackhole 203.0.113.0/24
 END
+systemd-run --quiet --unit backup --slice pods.slice sleep infinity
 mkdir -p ` + notes + ` /srv/runner/bin
 echo mine | tee /etc/kubernetes/runbook.txt /opt/cni/bin/my-plugin
 cp /usr/bin/busybox /srv/runner/bin/sleep

@@ -30,6 +30,7 @@ func TestNothingOfAnOlderIPVSWorkerComesBackAfterAReboot(t *testing.T) {
 
 	purged := n.assertClean(n.purge("root").Exits(0).Report())
 
+	n.Run("ctr --namespace builds tasks kill --signal KILL runner") // it ignores SIGTERM, and would hold the reboot up
 	n.Reboot()
 	n.reached("rebooted")
 	for _, change := range n.Record().Since(purged) {

@@ -1,5 +1,3 @@
-//go:build vm
-
 package guests_test
 
 import (

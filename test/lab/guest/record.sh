@@ -7,7 +7,7 @@ find /sys/fs/cgroup -mindepth 1 -type d -printf 'cgroup\t%P\t\n'
 tag() { awk -v OFS='\t' "$@"; }
 tag '{print "mount", $2, $3}' /proc/mounts
 ip -o link | tag '{sub(/[@:].*/, "", $2); print "link", $2, $3 " " $5}'
-ip -o address | tag '{print "address", $4, $2}'
+ip -o address | tag '{print "address", $4 " on " $2, ""}'
 { ip -4 route show table all; ip -6 route show table all; ip -4 rule; } | tag '{$1 = $1; gsub(/\t/, " "); print "route", $0, ""}'
 
 # iptables keeps its rules in nftables here, unless something has used the legacy back end.
