@@ -26,10 +26,12 @@ var (
 		`sysctl net\.netfilter\.nf_conntrack_count`,
 	)
 
-	// scaffolding may appear. It is made on first use, by any user, and holds nothing: what it did hold would be a change of its own.
+	// scaffolding may appear. It is made on first use, by any user, and holds nothing of the cluster's.
 	scaffolding = matching(
 		// iptables shows its built-in tables and chains whether or not nftables has them yet.
 		`ruleset ip6? (filter|nat|mangle|raw)( (INPUT|OUTPUT|FORWARD|PREROUTING|POSTROUTING)( type \w+ hook \w+ priority [^;]+; policy accept;)?)?`,
+		// kube-proxy looks for IPVS in every mode, which loads that module. The test of IPVS has it loaded before.
+		`sysctl net\.ipv4\.vs\.\w+`,
 		// Every caller of iptables shares this lock, so it is not safe to delete.
 		`path /run/xtables\.lock`,
 		// containerd keeps a folder in memory for each namespace that has had a container.
