@@ -172,9 +172,14 @@ func (s *rootRemover) residueError(found []item) error {
 			Fix:     "on the host, end what uses it (`sudo fuser -vm PATH`) or bring its server back, or reboot; then run the command again",
 		}
 	}
+	fix := "remove that by hand, or stop what brings it back"
+	if s.hung && batch[0].rank == rankCRIPods {
+		// Even a killed process waits until its open files are written.
+		fix = "if that pod has a network volume, bring its server back; otherwise restart the runtime, or reboot"
+	}
 	return spec.Problem{
 		Code:    spec.CodeResidue,
 		Message: fmt.Sprintf("left on the host: %s; %s", names(batch), why),
-		Fix:     "remove that by hand, or stop what brings it back; then run the command again",
+		Fix:     fix + "; then run the command again",
 	}
 }
