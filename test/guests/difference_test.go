@@ -18,11 +18,11 @@ func matching(alternatives ...string) *regexp.Regexp {
 }
 
 var (
-	// volatile things change on an idle host too.
+	// volatile things are the journal and the kernel's counters, which change on any host.
 	volatile = matching(
 		`path /run/(log|systemd)/journal/.*`,
 		`sysctl fs\.(dentry-state|file-nr|inode-nr|inode-state|quota\..*)`,
-		`sysctl kernel\.(ns_last_pid|random\..*|perf_event_max_sample_rate)`,
+		`sysctl kernel\.(ns_last_pid|hung_task_warnings|random\..*|perf_event_max_sample_rate)`,
 		`sysctl net\.netfilter\.nf_conntrack_count`,
 	)
 
@@ -32,6 +32,8 @@ var (
 		`ruleset ip6? (filter|nat|mangle|raw)( (INPUT|OUTPUT|FORWARD|PREROUTING|POSTROUTING)( type \w+ hook \w+ priority [^;]+; policy accept;)?)?`,
 		// kube-proxy looks for IPVS in every mode, which loads that module. The test of IPVS has it loaded before.
 		`sysctl net\.ipv4\.vs\.\w+`,
+		// An NFS mount loads these settings' modules, and has libmount start its table.
+		`sysctl (fs\.nfs|sunrpc)\.\w+`, `path /run/mount/utab(\.event|\.lock)?`,
 		// Every caller of iptables shares this lock, so it is not safe to delete.
 		`path /run/xtables\.lock`,
 		// containerd keeps a folder in memory for each namespace that has had a container.

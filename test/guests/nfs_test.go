@@ -35,7 +35,8 @@ func TestAStoppedNFSServerBlocksTheNodeAndLosesNoData(t *testing.T) {
 
 	blocked := n.purge("root").Exits(4).Report()
 	require.Len(t, blocked.Problems, 1)
-	t.Log(blocked.Problems[0])
+	assert.Contains(t, blocked.Problems[0].Message, "default/shop")
+	assert.Contains(t, blocked.Problems[0].Fix, "server back")
 	assert.Equal(t, n.Address, blocked.Problems[0].Node)
 	n.Run("grep ' /var/lib/kubelet/pods/.* nfs4 ' /proc/mounts; test -e /etc/kubernetes/pki/ca.crt")
 	assert.Equal(t, "order 1\norder 2", server.Run("cat /srv/orders/ledger"))
@@ -44,5 +45,6 @@ func TestAStoppedNFSServerBlocksTheNodeAndLosesNoData(t *testing.T) {
 	server.Run("systemctl start nfs-server")
 	done := n.purge("root").Exits(0).Report()
 	assert.Equal(t, "order 1\norder 2", server.Run("test -e /srv/orders/clock; cat /srv/orders/ledger"))
+	assert.Empty(t, n.Run("cat /run/mount/utab"))
 	assertDifferenceIsKept(t, n.before, n.Record(), done.Nodes[0])
 }
