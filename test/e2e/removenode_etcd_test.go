@@ -97,3 +97,60 @@ func TestTheKubeadmNodeThatTheOthersReachTheControlPlaneAtStays(t *testing.T) {
 	assert.Equal(t, []string{"node1"}, w.Kubernetes.Nodes())
 	w.assertPurged(w.Hosts[1])
 }
+
+// withEtcdHosts adds three hosts that are no Nodes to a cluster of one node, and lists them in the spec.
+func withEtcdHosts(t *testing.T) (*world, []*lab.Host) {
+	w := newWorld(t, 1, lab.ClusterOptions{NoRancher: true, NoMachines: true})
+	hosts := w.Lab.Hosts(3)
+	for _, h := range hosts {
+		h.SwapDockerForContainerd()
+	}
+	w.EditSpec(func(s *spec.Spec) {
+		s.SSH.User, s.Purge.Scope = "admin", spec.ScopeHost
+		for _, h := range hosts {
+			s.Nodes = append(s.Nodes, spec.Node{Address: h.Address})
+		}
+	})
+	return w, hosts
+}
+
+// shrink takes etcd from three members, of which one fails, down to one. file is on each host until it is purged.
+func (w *world) shrink(hosts []*lab.Host, file string, etcds ...*lab.Etcd) {
+	t, before := w.T, w.look()
+	assertMembers := func(hosts ...*lab.Host) {
+		t.Helper()
+		var names []string
+		for _, h := range hosts {
+			names = append(names, h.Name)
+		}
+		for _, etcd := range etcds {
+			assert.ElementsMatch(t, names, etcd.Members())
+		}
+	}
+	healthy, failed := hosts[1], hosts[2]
+	etcds[len(etcds)-1].Stop(failed)
+	assertMembers(hosts...)
+	assert.Equal(t, []string{healthy.Address + " quorum"}, w.Run("remove-node", healthy.Address, "--yes", "--json").Exits(3).Problems())
+
+	failed.Stop()
+	assertMembers(hosts...)
+	w.Run("remove-node", failed.Address, "--dead", failed.Address, "--yes").Exits(0)
+	assertMembers(hosts[:2]...)
+
+	w.EditSpec(func(s *spec.Spec) { s.Nodes = s.Nodes[:len(s.Nodes)-1] })
+	w.Run("remove-node", healthy.Address, "--yes").Exits(0)
+	assertMembers(hosts[0])
+	healthy.Run("test ! -e " + file)
+
+	w.Run("remove-node", hosts[0].Address, "--yes").Exits(3)
+	assertMembers(hosts[0])
+	hosts[0].Run("test -e " + file)
+	assert.Equal(t, before, w.look())
+}
+
+func TestKubesprayHostsThatRunOnlyEtcdLeaveBothEtcds(t *testing.T) {
+	w, hosts := withEtcdHosts(t)
+	w.label(w.Hosts[0], "v1.34.3", "control-plane")
+	etcd := w.Kubernetes.HostEtcd(lab.KubesprayEtcd, hosts...)
+	w.shrink(hosts, "/var/lib/etcd/member", etcd, etcd.WithEvents())
+}
