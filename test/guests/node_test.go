@@ -73,7 +73,8 @@ ctr --namespace builds run --detach --null-io --rootfs /srv/runner runner /bin/s
 // furnish gives the guest its bystanders, and records it.
 func (n *node) furnish() {
 	n.t.Helper()
-	n.Run("true")
+	// Any host in use has these already: sudo's note of a user's first use, and the folder of trusted certificates.
+	n.Run("sudo --user admin sudo true; mkdir -p /etc/ssl/certs")
 	n.reached("booted")
 	n.Run(bystanders)
 	n.before = n.Record()

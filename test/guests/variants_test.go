@@ -51,7 +51,6 @@ func TestASudoUserPurgesAnNFTablesWorkerOnContainerd2(t *testing.T) {
 		n.Upload(filepath.Join(tools.Need(t, tools.Containerd2), program), "/usr/bin/"+program)
 	}
 	require.Regexp(t, `Server:\s+Version:\s+v?2\.`, n.Run("systemctl restart containerd; ctr version"))
-	n.Run("sudo --user admin sudo true") // sudo notes a user's first use
 	n.furnish()
 	c.Join(n.Guest)
 	n.runWorkload(c)

@@ -29,7 +29,8 @@ func InitCluster(g *Guest, options ClusterOptions) *Cluster {
 		time.Sleep(5 * time.Second)
 		return c.ready()
 	})
-	g.Run("kubeadm init --config /root/kubeadm.yaml --skip-phases preflight,certs,kubeconfig,etcd,control-plane/apiserver,kubelet-start,addon/coredns")
+	g.Run("kubeadm init --config /root/kubeadm.yaml --skip-phases preflight,certs,kubeconfig,etcd,control-plane/apiserver,kubelet-start,addon/coredns\n" +
+		"rm -r /root/kubeadm.yaml " + patches)
 	c.awaitNode(g)
 	return c
 }
