@@ -118,7 +118,7 @@ func (r *inventoryReader) login(host string) sshLogin {
 
 var sshArgsVars = []string{"ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"}
 
-// jump returns the bastion that a host's ssh arguments name.
+// jump returns the bastion, or the proxy command, that a host's ssh arguments name.
 func (r *inventoryReader) jump(host string) (bastion *sshLogin) {
 	for _, name := range sshArgsVars {
 		args, where := r.text(host, name), ""

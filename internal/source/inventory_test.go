@@ -55,6 +55,22 @@ func TestARouteInAnsiblesSettingsIsTakenOrNamed(t *testing.T) {
 		refusal(t, samples.Save(t, "hosts", "a\n", "ansible.cfg", "[ssh_connection]\nssh_args = -F ssh.cfg\n")))
 }
 
+func TestAnInventorysProxyCommandStaysInTheInventory(t *testing.T) {
+	onPath(t, tools.Ansible)
+	path := samples.Save(t, "hosts", "a\n[all:vars]\nansible_ssh_common_args=-o ProxyCommand='./tunnel --token SECRET %h'\n")
+	nodes := nodesOf(t, path)
+	require.Len(t, nodes, 1)
+	address := nodes[0].SSH.Bastion.Address
+	assert.NotContains(t, address, "SECRET")
+	require.ErrorContains(t, spec.Spec{Name: "staging", Nodes: nodes}.Validate(), "bastion.address", "a spec cannot name a command")
+
+	ref, ok := facts.ParseInline(address)
+	require.True(t, ok)
+	script, err := reader.Secret(t.Context(), ref)
+	require.NoError(t, err)
+	assert.Equal(t, "cd "+filepath.Dir(path)+" && exec ./tunnel --token SECRET %h", script)
+}
+
 const vaulted = "$ANSIBLE_VAULT;1.1;AES256\n  6161\n"
 
 func TestWhatAnInventoryHidesIsNamedWithItsLine(t *testing.T) {
@@ -81,9 +97,13 @@ func TestAJumpHostIsFoundInArgumentsForSSH(t *testing.T) {
 		require.NoError(t, err, text)
 		assert.Equal(t, want, got, text)
 	}
+	for _, command := range []string{"tsh proxy ssh %r@%h:%p", "ssh a nc %h %p", "ssh -W other:22 a", "ssh -J a -W %h:%p b", "ssh -W %h:%p %r@a", "ssh -W %h:%p $JUMP"} {
+		got, err := parseJump("-o ProxyCommand='" + command + "' -J ignored")
+		require.NoError(t, err, command)
+		assert.Equal(t, &sshLogin{proxy: command}, got)
+	}
 	for _, text := range []string{
-		"-J a,b", "-F ssh.cfg", "-p 2222", "-o HostName=SECRET", "-o 'open", "-o ProxyCommand='sshpass -p SECRET ssh -W %h:%p a'",
-		"-o ProxyCommand='ssh a nc %h %p'", "-o ProxyCommand='ssh -W other:22 a'", "-o ProxyCommand='ssh -J a -W %h:%p b'",
+		"-J a,b", "-F ssh.cfg", "-p 2222", "-o HostName=SECRET", "-o 'open", "-o ProxyCommand=",
 	} {
 		_, err := parseJump(text)
 		require.Error(t, err, text)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
@@ -28,6 +29,8 @@ type node struct {
 type sshLogin struct {
 	spec.Bastion
 	key, cert string
+	// proxy is a ProxyCommand, which may hold a secret too. A bastion that has one has nothing else.
+	proxy string
 }
 
 // parsePort returns 0 for no port, and -1, which validation refuses, for text that is not a port.
@@ -40,7 +43,7 @@ func parsePort(text string) int {
 
 func (n node) spec() spec.Node {
 	login := spec.SSH{User: n.User, Port: n.Port, KeyFile: n.KeyFile, CertFile: n.CertFile}
-	if n.bastion != nil {
+	if n.bastion != nil && n.bastion.proxy == "" {
 		login.Bastion = new(n.bastion.Bastion)
 	}
 	return spec.Node{Address: n.Address, Name: n.name, SSH: login, DockerSocket: n.dockerSocket, Resources: n.resources}
@@ -102,6 +105,8 @@ func (c *Cluster) knownNodes() ([]spec.Node, error) {
 		n.referToSecrets(c.Origin, &login.KeyFile, &login.CertFile)
 		if b := login.Bastion; b != nil {
 			n.bastion.referToSecrets(c.Origin, &b.KeyFile, &b.CertFile)
+		} else if n.bastion != nil {
+			login.Bastion = &spec.Bastion{Address: facts.Inline{Origin: c.Origin, Item: n.proxyItem()}.String()}
 		}
 	}
 	return nodes, nil

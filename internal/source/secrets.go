@@ -8,14 +8,16 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
-// secrets are the keys, certificates and kubeconfig that are written in one source, by item.
+// secrets are the keys, certificates, proxy commands and kubeconfig that are written in one source, by item.
 type secrets map[string]string
 
 const kubeconfigItem = "kubeconfig"
@@ -23,6 +25,14 @@ const kubeconfigItem = "kubeconfig"
 // item names a login's "key" or "cert". Stored runs hold these names.
 func (l sshLogin) item(what string) string {
 	return fmt.Sprintf("%s/%s@%s", what, l.User, net.JoinHostPort(l.Address, strconv.Itoa(cmp.Or(l.Port, 22))))
+}
+
+// proxyItem names a node's proxy command.
+func (n node) proxyItem() string { return n.item(strings.TrimSuffix(facts.ProxyItem, "/")) }
+
+// proxyScript runs a proxy command in the folder where Ansible would. Its tokens are still to be expanded.
+func proxyScript(dir, command string) string {
+	return "cd " + strings.ReplaceAll(prose.ShellWord(dir), "%", "%%") + " && exec " + command
 }
 
 // referToSecrets sets the paths to references, where the source holds the key or the certificate itself.
@@ -35,7 +45,7 @@ func (l sshLogin) referToSecrets(origin facts.Origin, keyFile, certFile *string)
 	}
 }
 
-// Secret returns the key or certificate that a reference names.
+// Secret returns the key, certificate or proxy command that a reference names.
 func (r *Reader) Secret(ctx context.Context, ref facts.Inline) (string, error) {
 	found, err := r.secrets(ctx, ref.Origin)
 	if err == nil && found[ref.Item] == "" {
@@ -94,6 +104,9 @@ func cacheKey(origin facts.Origin) string {
 func (r *Reader) cacheSecrets(c *Cluster) secrets {
 	key, found := cacheKey(c.Origin), secrets{kubeconfigItem: c.Kubeconfig}
 	for _, n := range c.nodes {
+		if n.bastion != nil && n.bastion.proxy != "" {
+			found[n.proxyItem()] = proxyScript(c.dir, n.bastion.proxy)
+		}
 		for _, l := range []*sshLogin{&n.sshLogin, n.bastion} {
 			if l != nil && l.key+l.cert != "" {
 				found[l.item("key")], found[l.item("cert")] = l.key, l.cert

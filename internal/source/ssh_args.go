@@ -75,21 +75,29 @@ func (a *sshArgs) flag(flag, value string) error {
 }
 
 func (a *sshArgs) option(name, value string) (err error) {
-	var proxy sshArgs
-	switch command, viaSSH := strings.CutPrefix(value, "ssh "); {
+	var jump sshArgs
+	switch {
 	case ignoredOptions.MatchString(name), strings.HasPrefix(name, "proxy") && value == "none":
 		return nil
 	case name == "proxyjump":
-		err = proxy.destination(value)
-	case name == "proxycommand" && viaSSH:
-		if proxy, err = parseSSHArgs(command); err == nil && (!proxy.forwards || proxy.bastion != nil) {
-			err = errors.New("a ProxyCommand other than `ssh -W %h:%p HOST`")
-		}
+		err = jump.destination(value)
+	case name == "proxycommand" && value != "":
+		jump.sshLogin = parseProxyCommand(value)
 	default:
 		return errors.New("the option " + name)
 	}
-	a.bastion = &proxy.sshLogin
+	a.bastion = cmp.Or(a.bastion, &jump.sshLogin) // for ssh, the first one wins
 	return err
+}
+
+// parseProxyCommand takes a plain `ssh -W %h:%p HOST` for a bastion, since all nodes can then share one login on it.
+func parseProxyCommand(command string) sshLogin {
+	if text, viaSSH := strings.CutPrefix(command, "ssh "); viaSSH && !strings.ContainsAny(strings.NewReplacer("%h:%p", "", "[%h]:%p", "").Replace(text), "%$`|;&<>") {
+		if args, err := parseSSHArgs(text); err == nil && args.forwards && args.bastion == nil && args.Address != "" {
+			return args.sshLogin
+		}
+	}
+	return sshLogin{proxy: command}
 }
 
 func (a *sshArgs) destination(text string) error {

@@ -2,249 +2,169 @@ package ssh
 
 import (
 	"cmp"
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
+	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+	"time"
 
+	"golang.org/x/sync/singleflight"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
 const (
-	maxIncludeDepth = 16
-	maxConfigFiles  = 1000
+	// askTimeout leaves time for a `Match exec` that fetches a certificate.
+	askTimeout = time.Minute
+	// maxAnswers bounds the memory of a worker that runs for months.
+	maxAnswers = 8192
+	// noKeyFile is given to ssh so that it does not list its default keys as if the configuration named them.
+	noKeyFile = "/dev/null/no-key"
 )
 
-// systemConfig is read after the user's own file, and so has the second word.
-var systemConfig = "/etc/ssh/ssh_config"
+// config is what `ssh -G` prints for one host: the values of each option, by its lower-case keyword.
+type config map[string][]string
 
-// honoured are the options that are read. The first value wins, except that
-// those marked true add up.
-var honoured = map[string]bool{
-	"hostname": false, "user": false, "port": false, "addressfamily": false, "proxyjump": false,
-	"identityfile": true, "certificatefile": true, "identitiesonly": false, "identityagent": false,
-	"userknownhostsfile": false, "globalknownhostsfile": false, "hostkeyalias": false, "stricthostkeychecking": false,
+func (c config) value(keyword string) string { return cmp.Or(c[keyword]...) }
+
+func (c config) is(keyword string) bool { return c.value(keyword) == "yes" }
+
+// question is what ssh is told on its command line. The user and the port may be left to the configuration.
+type question struct {
+	address, user string
+	port          int
 }
 
-// refused are the options that would lead elsewhere, or trust another host, if
-// they were ignored. Each comes with what to do instead.
-var refused = map[string]string{
-	"proxycommand":         "give this host a ProxyJump, or `ProxyCommand none`, at the top of ~/.ssh/config; or set ssh.bastion in the spec",
-	"canonicalizehostname": "give the host's full name, and set `CanonicalizeHostname no` for it",
-	"bindaddress":          "remove it for this host, and choose the source address with a route",
-	"bindinterface":        "remove it for this host, and choose the interface with a route",
-	"revokedhostkeys":      "mark those keys @revoked in known_hosts, and set `RevokedHostKeys none` for this host",
+type answer struct {
+	config config
+	stamp  [sha256.Size]byte
+	at     time.Time
 }
 
-// option is one line of a configuration file.
-type option struct {
-	keyword string // as written
-	args    []string
-	file    string
-	line    int
+// configCache remembers ssh's answers, so that a host costs one process, and not one for each step.
+type configCache struct {
+	asking  singleflight.Group
+	mu      sync.Mutex
+	answers map[question]answer
 }
 
-func (o option) problem(fault, fix string) error {
-	return spec.Problem{Code: spec.CodeSSHConfig, Message: fmt.Sprintf("%s:%d: %s %s", o.file, o.line, o.keyword, fault), Fix: fix}
-}
-
-// config is what ssh's files say about one target, apart from what the
-// target settles itself. They are evaluated here because a refusal must name
-// its file and line, also inside Include and Match, which no library reports.
-type config struct {
-	target  target
-	options map[string][]option // by lower-case keyword
-	files   int
-	dir     string // where a relative Include starts
-}
-
-// block is the Host or Match block that a line is in.
-type block struct {
-	skipped bool
-	// doubt is the Match line, if there is no telling whether it applies.
-	doubt *option
-}
-
-func readConfig(t target) (*config, error) {
-	c := &config{target: t, options: map[string][]option{}}
-	for _, file := range []string{inHome(".ssh/config"), systemConfig} {
-		c.dir = filepath.Dir(file)
-		if err := c.read(file, block{}, 0); err != nil {
-			return nil, err
-		}
+// lookUp returns the configuration for a host. If it can change while the files do not, an answer from before notBefore will not do.
+func (p *Pool) lookUp(ctx context.Context, files *configFiles, q question, notBefore time.Time) (config, error) {
+	if len(files.about(q.address)) == 0 {
+		return config{}, nil
 	}
-	return c, nil
+	cache := &p.configs
+	ask := func() (any, error) {
+		cache.mu.Lock()
+		known, ok := cache.answers[q]
+		cache.mu.Unlock()
+		if ok && known.stamp == files.stamp && (!files.volatile || !known.at.Before(notBefore)) {
+			return known.config, nil
+		}
+		// Many nodes may wait for the answer about their bastion, so it must outlive the first of them.
+		cfg, err := files.ask(p.lifetime, q)
+		if err == nil {
+			cache.store(q, answer{cfg, files.stamp, time.Now()})
+		}
+		return cfg, err
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case result := <-cache.asking.DoChan(fmt.Sprintf("%#v %x %t", q, files.stamp, notBefore.IsZero()), ask):
+		return result.Val.(config), result.Err
+	}
 }
 
-func (c *config) read(file string, outer block, depth int) error {
-	c.files++
-	text, err := readText(file)
-	// Like ssh, do without a system file that only root may read.
-	if errors.Is(err, fs.ErrNotExist) || file == systemConfig && errors.Is(err, fs.ErrPermission) {
-		return nil
+func (c *configCache) store(q question, a answer) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.answers == nil || len(c.answers) >= maxAnswers {
+		c.answers = map[question]answer{}
+	}
+	c.answers[q] = a
+}
+
+// ask runs `ssh -G`, which evaluates the configuration and connects to nothing.
+func (c *configFiles) ask(ctx context.Context, q question) (config, error) {
+	if err := c.checkPlain(q); err != nil {
+		return nil, err
+	}
+	// How %C is computed depends on the version, and ControlPath is printed with it filled in.
+	args := []string{"-G", "-T", "-o", "ControlPath=%C", "-o", "IdentityFile=" + noKeyFile}
+	if q.user != "" {
+		args = append(args, "-l", q.user)
+	}
+	if q.port != 0 {
+		args = append(args, "-p", strconv.Itoa(q.port))
+	}
+	standIn, err := c.writeStandIn()
+	if err != nil {
+		return nil, fault.New(spec.CodeSSHConfig, "set TMPDIR to a folder that can be written", "cannot hand %s to ssh: %v", userConfig(), err)
+	} else if standIn != "" {
+		defer os.Remove(standIn)
+		args = append(args, "-F", standIn)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	printed, err := outputOf(ctx, slices.Concat([]string{"ssh"}, args, []string{"--", q.address}), slices.Concat(values(c.lines, "match")...))
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fault.New(spec.CodeSSHConfig, "install OpenSSH's client, or move those settings to the spec's ssh section",
+			"%s has settings that only ssh can evaluate, and ssh is not on PATH", c.about(q.address)[0].file)
 	} else if err != nil {
-		return spec.Problem{Code: spec.CodeSSHConfig, Message: "cannot read the SSH configuration: " + err.Error(), Fix: "make it a readable text file"}
+		return nil, fault.New(spec.CodeSSHConfig, fmt.Sprintf("correct the SSH configuration until `ssh -G %s` succeeds", prose.ShellWord(q.address)),
+			"ssh cannot evaluate its configuration: %s", strings.ReplaceAll(err.Error(), cmp.Or(standIn, userConfig()), userConfig()))
 	}
-	current := outer
-	for i, line := range strings.Split(text, "\n") {
-		o, balanced := parseLine(line)
-		o.file, o.line = file, i+1
-		name := strings.ToLower(o.keyword)
-		_, read := honoured[name]
-		switch opens := name == "host" || name == "match"; {
-		case !opens && (current.skipped || !read && refused[name] == "" && name != "include"):
-		case !balanced || len(o.args) == 0:
-			err = o.problem("has no value, or an unclosed quote", "correct that line")
-		case name == "host":
-			current = block{skipped: !matchList(o.args, c.target.Address), doubt: outer.doubt}
-		case name == "match":
-			current = c.match(o, outer)
-		case name == "include":
-			err = c.include(o, current, depth)
-		default:
-			err = c.set(name, o, current)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return parseAnswer(printed), nil
 }
 
-var (
-	linePattern  = regexp.MustCompile(`^\s*(\w+)\s*=?(.*)`)
-	wordPattern  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\\.|[^\s"'])+|["']`)
-	quotePattern = regexp.MustCompile(`"([^"]*)"|'([^']*)'|\\([\\"' ])`)
-)
-
-func parseLine(line string) (o option, balanced bool) {
-	parts := linePattern.FindStringSubmatch(line)
-	if parts == nil {
-		return o, true
+// checkPlain keeps a name from becoming shell text in a `Match exec`, which ssh before 9.6 allows.
+func (c *configFiles) checkPlain(q question) error {
+	usesUser := func(l configLine) bool { return l.keyword == "match" && strings.Contains(l.text, "%r") }
+	if q.user != "" && slices.ContainsFunc(c.lines, usesUser) {
+		return cmp.Or(checkPlain(q.address), checkPlain(q.user))
 	}
-	o.keyword = parts[1]
-	for _, word := range wordPattern.FindAllString(parts[2], -1) {
-		if word[0] == '#' {
-			break
-		}
-		if word == `"` || word == "'" {
-			return o, false
-		}
-		o.args = append(o.args, quotePattern.ReplaceAllString(word, "$1$2$3"))
-	}
-	return o, true
+	return checkPlain(q.address)
 }
 
-// match evaluates the criteria that need no command and no second pass.
-func (c *config) match(o option, outer block) block {
-	subjects := map[string]string{"host": c.host(), "originalhost": c.target.Address, "user": c.user(), "localuser": localUser()}
-	result := outer
-	for args := o.args; len(args) > 0; {
-		criterion, negated := strings.CutPrefix(strings.ToLower(args[0]), "!")
-		criterion, value, joined := strings.Cut(criterion, "=")
-		args = args[1:]
-		if !joined && len(args) > 0 && !slices.Contains([]string{"all", "canonical", "final"}, criterion) {
-			value, args = args[0], args[1:]
-		}
-		subject, known := subjects[criterion]
-		if !known && criterion != "all" {
-			result.doubt = &o
-		} else if holds := !known || matchList(strings.Split(value, ","), subject); holds == negated {
-			return block{skipped: true}
+// writeStandIn returns a file for `ssh -F`, or "" if ssh finds and reads the user's own. It looks
+// in the account's home, whatever $HOME is, and takes a byte order mark for an error.
+func (c *configFiles) writeStandIn() (string, error) {
+	if userConfig() == filepath.Join(account().HomeDir, ".ssh/config") && systemConfig == usualSystemConfig && !c.recoded {
+		return "", nil
+	}
+	text := c.own
+	if _, err := readText(systemConfig); err == nil {
+		text += "\nMatch all\nInclude \"" + systemConfig + "\"\n"
+	}
+	file, err := os.CreateTemp("", "sundown-ssh-config-")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
+}
+
+func parseAnswer(printed string) config {
+	cfg := config{}
+	for line := range strings.SplitSeq(printed, "\n") {
+		keyword, value, _ := strings.Cut(line, " ")
+		if value != noKeyFile && (keyword == "controlpath" || slices.Contains(relevant, keyword)) {
+			cfg[keyword] = append(cfg[keyword], strings.Clone(value))
 		}
 	}
-	return result
-}
-
-func (c *config) include(o option, within block, depth int) error {
-	for _, pattern := range o.args {
-		if pattern = expandHome(pattern); !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(c.dir, pattern)
-		}
-		files, err := filepath.Glob(pattern)
-		if err != nil || strings.Contains(pattern, "${") || strings.Contains(pattern, "%") {
-			return o.problem("has a pattern, token or variable that Sundown cannot expand", "name the files with a plain path or a * pattern")
-		}
-		for _, file := range files {
-			if depth == maxIncludeDepth || c.files >= maxConfigFiles {
-				return o.problem(fmt.Sprintf("nests deeper than %d, or reads more than %d files", maxIncludeDepth, maxConfigFiles),
-					"make sure that no file includes itself")
-			}
-			if isDir(file) {
-				continue
-			}
-			if err := c.read(file, within, depth+1); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (c *config) set(name string, o option, within block) error {
-	switch {
-	case c.settled(name):
-		return nil
-	case within.doubt != nil:
-		return within.doubt.problem(fmt.Sprintf("has a condition that Sundown cannot evaluate, and may set %s for %s", o.keyword, c.target.Address),
-			"use a Host block, or begin the condition with `host PATTERN` so that it leaves this host out")
-	case refused[name] != "" && !slices.Contains([]string{"none", "no", "false"}, strings.ToLower(o.args[0])):
-		return o.problem(fmt.Sprintf("applies to %s, and Sundown cannot honour it", c.target.Address), refused[name])
-	}
-	c.options[name] = append(c.options[name], o)
-	return nil
-}
-
-// settled reports whether the target or an earlier line has decided an option.
-func (c *config) settled(name string) bool {
-	t, seen := c.target, len(c.options[name]) > 0 && !honoured[name]
-	switch name {
-	case "proxyjump", "proxycommand":
-		return len(t.jumps)+len(c.options["proxyjump"])+len(c.options["proxycommand"]) > 0
-	case "user":
-		return seen || t.User != ""
-	case "port":
-		return seen || t.Port != 0
-	case "identityfile":
-		return t.KeyFile != ""
-	case "certificatefile":
-		return t.CertFile != ""
-	}
-	return seen
-}
-
-func (c *config) setDefault(name string, args ...string) {
-	if len(c.options[name]) == 0 {
-		c.options[name] = []option{{args: args}}
-	}
-}
-
-func (c *config) first(name string) (option, bool) {
-	if len(c.options[name]) == 0 {
-		return option{}, false
-	}
-	return c.options[name][0], true
-}
-
-func (c *config) value(name string) string {
-	if o, ok := c.first(name); ok {
-		return o.args[0]
-	}
-	return ""
-}
-
-func (c *config) word(name string) string { return strings.ToLower(c.value(name)) }
-
-func (c *config) is(name string) bool { return c.word(name) == "yes" || c.word(name) == "true" }
-
-func (c *config) host() string {
-	name := strings.NewReplacer("%%", "%", "%h", c.target.Address).Replace(cmp.Or(c.value("hostname"), "%h"))
-	return strings.Trim(name, "[]")
-}
-
-func (c *config) user() string {
-	return cmp.Or(c.target.User, c.value("user"), c.target.fallbackUser, localUser())
+	return cfg
 }

@@ -19,13 +19,14 @@ import (
 type Conn struct {
 	// HostKey is the SHA256 fingerprint of the key that the host proved it has.
 	HostKey string
-	// IP is where the address led. It is not valid for a name that a bastion resolved.
+	// IP is where the address led. It is not valid for a name that a bastion or a proxy resolved.
 	IP netip.Addr
 	// Notes warn of certificates on the route that are about to expire.
 	Notes []string
 
 	hop      *hop
 	via      *Conn
+	proxy    *proxy
 	client   *ssh.Client
 	lifetime context.Context
 	end      context.CancelCauseFunc
@@ -86,6 +87,9 @@ func (c *Conn) do(ctx context.Context, work Work) error {
 func (c *Conn) lost() error {
 	if c.via != nil && c.via.lifetime.Err() != nil {
 		return c.via.lost()
+	}
+	if c.proxy != nil {
+		return c.hop.proxyFailed(c.proxy, errors.Is(context.Cause(c.lifetime), errSilent))
 	}
 	return c.hop.dropped(context.Cause(c.lifetime))
 }

@@ -22,6 +22,8 @@ type hop struct {
 	user    string
 	timeout time.Duration
 	trust   trust
+	proxy   proxyCommand // only a hop without via has one
+	tokens  tokens
 	// identity has the keys to try. On a bastion that names no key, it has the node's too, and ownIdentity does not.
 	identity, ownIdentity identity
 }
@@ -31,6 +33,10 @@ func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.
 // key is equal for hops that can share a connection.
 func (h *hop) key() string {
 	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.ownIdentity, h.trust)
+	if h.proxied() {
+		// The command may lead each alias elsewhere.
+		own += fmt.Sprint(h.proxy, h.alias)
+	}
 	if h.via == nil {
 		return own
 	}
@@ -58,6 +64,9 @@ func (h *hop) setting(key string) string {
 
 // command is the command line with which an OpenSSH program reaches this hop.
 func (h *hop) command(program string) string {
+	if h.proxied() {
+		return fmt.Sprintf("%s -p %d %s", program, h.port, prose.ShellWord(h.user+"@"+h.alias))
+	}
 	var jumps []string
 	for via := h.via; via != nil; via = via.via {
 		jumps = slices.Insert(jumps, 0, via.user+"@"+via.address())

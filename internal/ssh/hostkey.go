@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"golang.org/x/crypto/ssh"
@@ -39,23 +40,32 @@ func (h *hop) verifyHostKey(known records, key ssh.PublicKey) error {
 	}
 	var certProblem string
 	if isCert && cert.CertType == ssh.HostCert && known.has(authority, cert.SignatureKey) {
-		err := new(ssh.CertChecker).CheckCert(h.trust.principal, cert)
+		// CheckCert knows no wildcards, so it is given the principal that matches.
+		principal := h.trust.principal
+		if i := slices.IndexFunc(cert.ValidPrincipals, func(pattern string) bool { return match(pattern, principal) }); i >= 0 {
+			principal = cert.ValidPrincipals[i]
+		}
+		err := new(ssh.CertChecker).CheckCert(principal, cert)
 		if err == nil {
 			return nil
 		}
 		certProblem = fmt.Sprintf(", and its certificate is not valid (%v)", err)
 	}
-	if known.has(plainKey, key) {
+	if known.has(plainKey, key) || len(known.marked(plainKey)) == 0 && known.has(portlessKey, key) {
 		return nil
 	}
 	if others := known.marked(plainKey); len(others) > 0 {
 		old := others[0]
-		return spec.Problem{
+		problem := spec.Problem{
 			Code:    spec.CodeHostKeyChanged,
 			Message: fmt.Sprintf("the key of %s is %s, but %s:%d has %s", h, fingerprint(key), old.file, old.line, fingerprint(old.key)),
 			Fix: fmt.Sprintf("make sure that this is the right host; if it was rebuilt, run `ssh-keygen -R %s -f %s` and pass --accept-new-host-keys",
 				prose.ShellWord(h.trust.name), prose.ShellWord(old.file)),
 		}
+		if !slices.Contains(h.trust.files, old.file) {
+			problem.Fix = "make sure that this is the right host; if it was rebuilt, have the KnownHostsCommand print its new key"
+		}
+		return problem
 	}
 	return fault.New(spec.CodeHostKeyUnknown, "if that is the host's key, pass --accept-new-host-keys or set `ssh.hostKeys: accept-new`",
 		"the key of %s, %s %s, is not in %s%s", h, withoutCertificate(key).Type(), fingerprint(key), h.trust.files[0], certProblem)

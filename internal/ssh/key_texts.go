@@ -1,12 +1,14 @@
 package ssh
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -16,13 +18,17 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+// anyHost stands for a node whose address is not known yet. Only what is set for all hosts applies to it.
+const anyHost = "node.invalid"
+
 // Unlock asks once for the passphrase of each encrypted key that these hosts
 // need and the agent does not hold, and keeps the key in memory. An empty
 // answer leaves that key locked. A host's Address may be empty.
 func (p *Pool) Unlock(hosts []facts.Access, ask func(keyFile string) ([]byte, error)) error {
 	asked := map[string]bool{}
 	for _, access := range hosts {
-		node, err := route(access)
+		access.Address = cmp.Or(access.Address, anyHost)
+		node, err := p.route(p.lifetime, access, time.Time{})
 		if err != nil {
 			continue // preflight reports it, together with every other problem
 		}

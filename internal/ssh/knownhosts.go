@@ -22,6 +22,7 @@ type trust struct {
 	name      string   // the host, as known_hosts writes it
 	principal string   // the host, as its certificate names it
 	files     []string // new keys go into the first
+	command   string   // KnownHostsCommand, with its tokens
 	acceptNew bool
 }
 
@@ -30,6 +31,8 @@ const (
 	plainKey  = ""
 	authority = "@cert-authority"
 	revoked   = "@revoked"
+	// portlessKey is our own, for a plain key of the host that is listed without its port. It can admit a host, but not refuse one.
+	portlessKey = "portless"
 )
 
 // record is a known_hosts line about the host in question.
@@ -53,34 +56,44 @@ func (t trust) load() (records, error) {
 			return nil, fault.New(spec.CodeSSHConfig, "make it a readable text file, or set ssh.knownHosts to one",
 				"cannot read the known hosts: %v", err)
 		}
-		for i, line := range strings.Split(text, "\n") {
-			r, fields := record{file: file, line: i + 1}, strings.Fields(line)
-			if len(fields) > 0 && fields[0][0] == '@' {
-				r.marker, fields = strings.ToLower(fields[0]), fields[1:]
-			}
-			if len(fields) < 3 || fields[0][0] == '#' || !t.namedBy(fields[0], r.marker) {
-				continue
-			}
-			// Like ssh, skip a key that cannot be read.
-			if r.key, _, _, _, err = ssh.ParseAuthorizedKey([]byte(fields[1] + " " + fields[2])); err == nil {
-				found = append(found, r)
-			}
-		}
+		found = append(found, t.parse(file, text)...)
 	}
 	return found, nil
 }
 
-func (t trust) namedBy(hosts, marker string) bool {
+func (t trust) parse(file, text string) (found records) {
+	for i, line := range strings.Split(text, "\n") {
+		r, fields := record{file: file, line: i + 1}, strings.Fields(line)
+		if len(fields) > 0 && fields[0][0] == '@' {
+			r.marker, fields = strings.ToLower(fields[0]), fields[1:]
+		}
+		switch {
+		case len(fields) < 3 || fields[0][0] == '#':
+			continue
+		case listsHost(fields[0], t.name):
+		case t.name == t.principal || !listsHost(fields[0], t.principal):
+			continue
+		case r.marker == plainKey: // an authority or a revocation for a host holds on all its ports
+			r.marker = portlessKey
+		}
+		// Like ssh, skip a key that cannot be read.
+		var err error
+		if r.key, _, _, _, err = ssh.ParseAuthorizedKey([]byte(fields[1] + " " + fields[2])); err == nil {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+func listsHost(hosts, name string) bool {
 	if hashed, ok := strings.CutPrefix(hosts, "|1|"); ok {
 		encodedSalt, sum, _ := strings.Cut(hashed, "|")
 		salt, _ := base64.StdEncoding.DecodeString(encodedSalt) // a bad salt matches nothing
 		mac := hmac.New(sha1.New, salt)
-		mac.Write([]byte(t.name))
+		mac.Write([]byte(name))
 		return sum == base64.StdEncoding.EncodeToString(mac.Sum(nil))
 	}
-	patterns := strings.Split(hosts, ",")
-	// An authority or a revocation for a host holds on all its ports.
-	return matchList(patterns, t.name) || marker != plainKey && matchList(patterns, t.principal)
+	return matchList(strings.Split(hosts, ","), name)
 }
 
 func (rs records) marked(marker string) records {
@@ -101,7 +114,7 @@ func (rs records) algorithms() []string {
 			ssh.CertAlgoRSASHA512v01, ssh.CertAlgoRSASHA256v01,
 		}
 	}
-	for _, r := range rs.marked(plainKey) {
+	for _, r := range slices.Concat(rs.marked(plainKey), rs.marked(portlessKey)) {
 		if r.key.Type() == ssh.KeyAlgoRSA {
 			algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
 		}

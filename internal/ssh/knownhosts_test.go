@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"os"
+	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +19,41 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab/tools"
 )
+
+// opensshLogsIn reports whether the real client, with these options alone, trusts the server and logs in.
+// It is the lab's, since Debian 12's ignores wildcards in principals.
+func (w *world) opensshLogsIn(s *server, options ...string) bool {
+	args := []string{"-v", "-F", "none", "-i", w.keyFile, "-p", strconv.Itoa(s.port), "rke@127.0.0.1"}
+	for _, option := range append(options, "BatchMode=yes", "StrictHostKeyChecking=yes", "UpdateHostKeys=no", "GlobalKnownHostsFile=none") {
+		args = append(args, "-o", option)
+	}
+	output, _ := exec.Command(tools.Need(w.T, tools.OpenSSH), args...).CombinedOutput() // it fails in any case, since the server has no shell
+	return strings.Contains(string(output), "Authenticated to")
+}
+
+func TestKnownHostsCommandIsCalledAsSSHCallsIt(t *testing.T) {
+	w := newWorld(t)
+	s := w.server()
+	command := "/bin/sh " + w.write("lookup", `printf '<%s>' "$@" >>~/calls; cat ~/listed`) + ` %I %H %t %f %K "%h %p" ${HOME}`
+	w.write(".ssh/config", "KnownHostsCommand "+command)
+	access := w.access(s)
+	access.SSH.KnownHosts, access.SSH.HostKeys = "", spec.HostKeysStrict
+	assert.Contains(t, w.refusal(w.login(access), spec.CodeSSHConfig).Message, "listed: No such file")
+
+	w.write("listed", s.name()+" "+publicLine(s.hostKey()))
+	calls := w.write("calls", "")
+	require.NoError(t, w.login(access))
+	ours := must(readText(calls))
+	w.write("calls", "")
+	require.True(t, w.opensshLogsIn(s, "UserKnownHostsFile="+inHome("known"), "KnownHostsCommand="+command))
+	assert.Equal(t, must(readText(calls)), ours)
+
+	s.useHostKeys(signerOf(newKey()))
+	access.SSH.HostKeys = spec.HostKeysAcceptNew
+	w.refusal(w.login(access), spec.CodeHostKeyChanged)
+}
 
 func TestHostKeysAreCheckedAgainstKnownHosts(t *testing.T) {
 	w := newWorld(t)
@@ -36,7 +72,10 @@ func TestHostKeysAreCheckedAgainstKnownHosts(t *testing.T) {
 		"saved on Windows":     {known: "\ufeff" + s.name() + strings.ReplaceAll(own, "\n", " my old host key\r\n")},
 		"absent":               {"node.example.com" + own, spec.CodeHostKeyUnknown},
 		"commented out":        {"#a," + s.name() + own, spec.CodeHostKeyUnknown},
-		"negated":              {"*,!" + s.name() + own, spec.CodeHostKeyUnknown},
+		"without its port":     {known: "127.0.0.1" + own},
+		"hashed without it":    {known: knownhosts.HashHostname("127.0.0.1") + own},
+		"changed on its port":  {"127.0.0.1" + own + s.name() + other, spec.CodeHostKeyChanged},
+		"negated":              {"[*,!" + s.name() + own, spec.CodeHostKeyUnknown},
 		"of another port":      {"127.0.0.1" + other, spec.CodeHostKeyUnknown},
 		"only an authority":    {"@cert-authority *" + own, spec.CodeHostKeyUnknown},
 		"changed":              {s.name() + other, spec.CodeHostKeyChanged},
@@ -46,6 +85,9 @@ func TestHostKeysAreCheckedAgainstKnownHosts(t *testing.T) {
 		access := w.access(s)
 		access.SSH.KnownHosts, access.SSH.HostKeys = w.write(name, test.known), spec.HostKeysStrict
 		err := w.login(access)
+		if !strings.Contains(test.known, "\ufeff") {
+			assert.Equal(t, err == nil, w.opensshLogsIn(s, "UserKnownHostsFile=\""+access.SSH.KnownHosts+"\""), "ssh disagrees: %s", name)
+		}
 		if test.want == "" {
 			require.NoError(t, err, name)
 			continue
@@ -87,6 +129,10 @@ func TestHostCertificates(t *testing.T) {
 	}
 	require.NoError(t, show(certify(ca, key.PublicKey(), ssh.HostCert, "127.0.0.1", time.Hour)))
 	require.NoError(t, w.reuse(access, s, check), "the pin is the key, which outlives its certificate")
+	for principal, want := range map[string]bool{"127.0.0.*": true, "127.0.?.1": true, "127.0.1.*": false, "127.0.0.[1]": false} {
+		assert.Equal(t, want, show(certify(ca, key.PublicKey(), ssh.HostCert, principal, time.Hour)) == nil, principal)
+		assert.Equal(t, want, w.opensshLogsIn(s, "UserKnownHostsFile="+inHome("known")), "ssh, %s", principal)
+	}
 
 	expired := show(certify(ca, key.PublicKey(), ssh.HostCert, "127.0.0.1", -time.Hour))
 	assert.Contains(t, w.refusal(expired, spec.CodeHostKeyUnknown).Message, "expired")

@@ -13,12 +13,14 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/remote"
+	"github.com/sundown/sundown/spec"
 )
 
 const (
-	// maxHandshakes caps the logins under way through one bastion.
+	// maxHandshakes caps the logins under way through one bastion, or through proxy commands.
 	maxHandshakes = 10
 	// slotLimit is how long a login counts against that cap. Without it, dead
 	// hosts would wait out their timeouts one batch after another.
@@ -57,6 +59,13 @@ func (p *Pool) login(ctx context.Context, h *hop, hostKey string) (*Conn, error)
 }
 
 func (p *Pool) attempt(ctx context.Context, h *hop, hostKey string) (*Conn, error) {
+	if h.proxied() {
+		freeSlot, err := takeSlot(ctx, p.proxyStarts)
+		if err != nil {
+			return nil, err
+		}
+		defer freeSlot()
+	}
 	if h.via == nil {
 		return p.connect(ctx, nil, h, hostKey)
 	}
@@ -66,14 +75,11 @@ func (p *Pool) attempt(ctx context.Context, h *hop, hostKey string) (*Conn, erro
 	}
 	defer p.release(via)
 	defer via.watch()()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case via.handshakes <- struct{}{}:
+	freeSlot, err := takeSlot(ctx, via.handshakes)
+	if err != nil {
+		return nil, err
 	}
-	freeSlot := sync.OnceFunc(func() { <-via.handshakes })
 	defer freeSlot()
-	defer time.AfterFunc(slotLimit, freeSlot).Stop()
 
 	conn, err := p.connect(ctx, via, h, hostKey)
 	if err != nil && via.Check(ctx) != nil && ctx.Err() == nil {
@@ -82,8 +88,24 @@ func (p *Pool) attempt(ctx context.Context, h *hop, hostKey string) (*Conn, erro
 	return conn, err
 }
 
+// takeSlot waits for a turn, which ends after slotLimit if it is not freed before.
+func takeSlot(ctx context.Context, slots chan struct{}) (free func(), err error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case slots <- struct{}{}:
+	}
+	free = sync.OnceFunc(func() { <-slots })
+	time.AfterFunc(slotLimit, free)
+	return free, nil
+}
+
 func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (*Conn, error) {
 	texts, err := p.fetchInline(ctx, h.identity)
+	if err != nil {
+		return nil, err
+	}
+	script, err := p.proxyScript(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -97,38 +119,72 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	if err != nil {
 		return nil, err
 	}
+	listed, err := h.askKnownHosts(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
 
 	conn := &Conn{hop: h, via: via, handshakes: make(chan struct{}, maxHandshakes)}
+	if h.proxied() {
+		if conn.proxy, err = startProxy(script); err != nil {
+			return nil, fault.New(spec.CodeSSHConfig, "check that $SHELL names a shell", "cannot start the ProxyCommand for %s: %v", h, err)
+		}
+	}
 	socket, err := conn.open(ctx, p.lifetime)
-	if err != nil {
+	if err != nil && h.proxied() {
+		defer conn.proxy.stop()
+		return nil, h.proxyFailed(conn.proxy, ctx.Err() != nil)
+	} else if err != nil {
 		if remote.Prohibited(err) {
 			via.Retire()
 		}
 		return nil, h.unreachable(ctx, err)
 	}
 	stopTimeout := context.AfterFunc(ctx, func() { conn.end(errSilent) })
-	err = conn.handshake(socket, keys, known, hostKey)
+	err = conn.handshake(ctx, socket, keys, known, slices.Concat(known, listed).algorithms(), hostKey)
 	if !stopTimeout() && err == nil {
 		err = ctx.Err()
 	}
 	if err != nil {
-		conn.end(err)
-		return nil, h.handshakeFailed(ctx, keys, err)
+		defer conn.end(err)
+		return nil, conn.explain(ctx, keys, err)
 	}
 	p.keep(conn)
 	return conn, nil
 }
 
+// explain blames the proxy for a handshake that timed out or was cut off.
+func (c *Conn) explain(ctx context.Context, keys *credentials, err error) error {
+	_, named := errors.AsType[spec.Problem](err)
+	if c.proxy == nil || named || ctx.Err() == nil && !isReset(err) {
+		return c.hop.handshakeFailed(ctx, keys, err)
+	}
+	problem := c.hop.proxyFailed(c.proxy, ctx.Err() != nil)
+	if ctx.Err() == nil && keys.tried == 0 && c.proxy.metBusyServer() {
+		return resetError{problem}
+	}
+	return problem
+}
+
 // open makes the connection that the handshake runs over, and ties it to c's lifetime.
 func (c *Conn) open(ctx, parent context.Context) (net.Conn, error) {
 	var socket net.Conn
-	if c.via == nil {
+	switch {
+	case c.proxy != nil:
+		c.IP, _ = netip.ParseAddr(c.hop.host)
+		if socket = c.proxy.socket; c.hop.proxy.passesSocket {
+			var err error
+			if socket, err = c.proxy.receiveSocket(ctx); err != nil {
+				return nil, err
+			}
+		}
+	case c.via == nil:
 		tcp, err := new(net.Dialer).DialContext(ctx, c.hop.network, c.hop.address())
 		if err != nil {
 			return nil, err
 		}
 		socket, c.IP = tcp, tcp.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
-	} else {
+	default:
 		channel, err := c.via.Dial(ctx, "tcp", c.hop.address())
 		if err != nil {
 			return nil, err
@@ -138,7 +194,12 @@ func (c *Conn) open(ctx, parent context.Context) (net.Conn, error) {
 		c.Notes = slices.Clone(c.via.Notes)
 	}
 	c.lifetime, c.end = context.WithCancelCause(parent)
-	context.AfterFunc(c.lifetime, func() { _ = socket.Close() })
+	context.AfterFunc(c.lifetime, func() {
+		_ = socket.Close()
+		if c.proxy != nil {
+			c.proxy.stop()
+		}
+	})
 	return countingConn{socket, c}, nil
 }
 
@@ -156,7 +217,7 @@ func detach(channel net.Conn) net.Conn {
 	return near
 }
 
-func (c *Conn) handshake(socket net.Conn, keys *credentials, known records, pinned string) error {
+func (c *Conn) handshake(ctx context.Context, socket net.Conn, keys *credentials, known records, algorithms []string, pinned string) error {
 	h := c.hop
 	// The callback runs again at every rekeying, when the key must be the same as the first.
 	checkHost := func(_ string, _ net.Addr, key ssh.PublicKey) error {
@@ -167,7 +228,11 @@ func (c *Conn) handshake(socket net.Conn, keys *credentials, known records, pinn
 		case pinned != "" && pinned != got:
 			return h.keyNotPinned(pinned, got)
 		}
-		if err := h.checkHostKey(known, key); err != nil {
+		listed, err := h.askKnownHosts(ctx, key)
+		if err != nil {
+			return err
+		}
+		if err := h.checkHostKey(slices.Concat(known, listed), key); err != nil {
 			return err
 		}
 		c.HostKey, pinned = got, got
@@ -177,7 +242,7 @@ func (c *Conn) handshake(socket net.Conn, keys *credentials, known records, pinn
 		User:              h.user,
 		AuthCallback:      keys.next,
 		HostKeyCallback:   checkHost,
-		HostKeyAlgorithms: known.algorithms(),
+		HostKeyAlgorithms: algorithms,
 	})
 	if err != nil {
 		return err

@@ -35,18 +35,24 @@ type Pool struct {
 	unlocked   sync.Map // the ssh.Signer of each key file whose passphrase was given
 	readInline InlineReader
 	bastions   singleflight.Group
+	configs    configCache
+	// proxyStarts are the logins under way through a proxy command.
+	proxyStarts chan struct{}
 
 	mu    sync.Mutex
 	conns map[string]*Conn // by hop.key
 }
 
-// InlineReader returns the text of a key or certificate that is written in a source, such as cluster.yml.
+// InlineReader returns the text of a key, a certificate or a proxy command that is written in a source, such as cluster.yml.
 type InlineReader func(context.Context, facts.Inline) (string, error)
 
 // NewPool returns an empty pool. readInline may be nil if no node comes from a source.
 func NewPool(readInline InlineReader) *Pool {
 	lifetime, end := context.WithCancelCause(context.Background())
-	return &Pool{lifetime: lifetime, end: end, readInline: readInline, maxIdle: idleLimit, maxKept: maxKeptConns, conns: map[string]*Conn{}}
+	return &Pool{
+		lifetime: lifetime, end: end, readInline: readInline, maxIdle: idleLimit, maxKept: maxKeptConns,
+		conns: map[string]*Conn{}, proxyStarts: make(chan struct{}, maxHandshakes),
+	}
 }
 
 // Close ends every connection, also those in use.
@@ -60,18 +66,15 @@ type Work func(context.Context, *Conn) error
 
 // Fresh logs in again, does the work, and keeps the connection for Reuse.
 func (p *Pool) Fresh(ctx context.Context, access facts.Access, work Work) error {
-	node, err := route(access)
-	if err != nil {
-		return err
-	}
-	return p.loginAndDo(ctx, node, "", work)
+	return p.loginAndDo(ctx, access, time.Now(), "", work)
 }
 
 // Reuse does the work on the host whose key has the given fingerprint, over the
 // kept connection if there is one. If that one is dead, the work starts
 // again on a new one, so it must be safe to repeat.
 func (p *Pool) Reuse(ctx context.Context, access facts.Access, hostKey string, work Work) error {
-	node, err := route(access)
+	began := time.Now()
+	node, err := p.route(ctx, access, time.Time{})
 	if err != nil {
 		return err
 	}
@@ -87,10 +90,15 @@ func (p *Pool) Reuse(ctx context.Context, access facts.Access, hostKey string, w
 	if hostKey == "" {
 		return errors.New("no host key is pinned for this host")
 	}
-	return p.loginAndDo(ctx, node, hostKey, work)
+	return p.loginAndDo(ctx, access, began, hostKey, work)
 }
 
-func (p *Pool) loginAndDo(ctx context.Context, node *hop, hostKey string, work Work) error {
+// loginAndDo has any `Match exec` run again, as ssh would: it may renew a certificate, or find another network.
+func (p *Pool) loginAndDo(ctx context.Context, access facts.Access, began time.Time, hostKey string, work Work) error {
+	node, err := p.route(ctx, access, began)
+	if err != nil {
+		return err
+	}
 	conn, err := p.login(ctx, node, hostKey)
 	if err != nil {
 		return err

@@ -2,17 +2,19 @@ package ssh
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"net"
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/login"
 	"github.com/sundown/sundown/spec"
 )
@@ -30,85 +32,144 @@ type target struct {
 	fallbackUser string
 	// jumps come before the target, the nearest to us first.
 	jumps []target
+	// proxyFrom names a proxy command in an inventory.
+	proxyFrom string
 }
 
-// route works out how a node is reached.
-func route(access facts.Access) (*hop, error) {
-	s := access.SSH
-	node := target{Bastion: spec.Bastion{Address: access.Address, User: s.User, Port: s.Port, KeyFile: s.KeyFile, CertFile: s.CertFile}}
-	if s.Bastion != nil {
-		node.jumps = []target{{Bastion: *s.Bastion}}
-	}
-	return resolve(node, s, 0)
+// router works out one node's route.
+type router struct {
+	pool      *Pool
+	files     *configFiles
+	node      spec.SSH
+	notBefore time.Time
 }
 
-func resolve(t target, s spec.SSH, depth int) (*hop, error) {
-	t.Address = strings.Trim(t.Address, "[]")
-	cfg, err := readConfig(t)
+// route works out how a node is reached. What a `Match exec` said before notBefore is asked again.
+func (p *Pool) route(ctx context.Context, access facts.Access, notBefore time.Time) (*hop, error) {
+	files, err := readConfigFiles()
 	if err != nil {
 		return nil, err
 	}
-	h := &hop{bastion: depth > 0, alias: t.Address, timeout: s.Timeout.Or(defaultTimeout)}
-	if err := h.locate(t, cfg); err != nil {
+	s := access.SSH
+	node := target{Bastion: spec.Bastion{Address: access.Address, User: s.User, Port: s.Port, KeyFile: s.KeyFile, CertFile: s.CertFile}}
+	if s.Bastion != nil {
+		if _, isProxy := facts.ParseInline(s.Bastion.Address); isProxy {
+			node.proxyFrom = s.Bastion.Address
+		} else {
+			node.jumps = []target{{Bastion: *s.Bastion}}
+		}
+	}
+	return router{p, files, s, notBefore}.resolve(ctx, node, 0)
+}
+
+func (r router) resolve(ctx context.Context, t target, depth int) (*hop, error) {
+	t.Address = strings.Trim(t.Address, "[]")
+	cfg, err := r.lookUp(ctx, &t)
+	if err != nil {
 		return nil, err
 	}
-	if h.ownIdentity, err = h.chooseIdentity(t, cfg); err != nil {
+	h := &hop{bastion: depth > 0, alias: t.Address, timeout: r.node.Timeout.Or(defaultTimeout)}
+	h.locate(t, cfg)
+	jumps, err := h.chooseWay(t, cfg, depth)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.checkSupported(cfg, len(jumps) == 0 && !h.proxied()); err != nil {
+		return nil, err
+	}
+	if h.ownIdentity, err = r.chooseIdentity(h, t, cfg); err != nil {
 		return nil, err
 	}
 	if h.identity = h.ownIdentity; h.bastion {
-		h.identity = h.ownIdentity.withNodeKey(t, s)
+		h.identity = h.ownIdentity.withNodeKey(t, r.node)
 	}
-	if h.trust, err = h.chooseTrust(s, cfg); err != nil {
-		return nil, err
-	}
-	jumps, err := h.chooseJumps(t, cfg, depth)
-	if err != nil || len(jumps) == 0 {
-		return h, err
+	if h.trust = r.chooseTrust(h, cfg); len(jumps) == 0 {
+		return h, nil
 	}
 	last := jumps[len(jumps)-1]
 	last.jumps = jumps[:len(jumps)-1]
-	if depth == 0 && s.Bastion != nil {
+	if depth == 0 && r.node.Bastion != nil {
 		last.fallbackUser = h.user
 	}
-	h.via, err = resolve(last, s, depth+1)
+	h.via, err = r.resolve(ctx, last, depth+1)
 	return h, err
 }
 
-func (h *hop) locate(t target, cfg *config) error {
-	h.host, h.user = cfg.host(), cfg.user()
+// lookUp returns the configuration for a target, and gives it its fallback user if that names none.
+func (r router) lookUp(ctx context.Context, t *target) (config, error) {
+	cfg, err := r.pool.lookUp(ctx, r.files, question{t.Address, t.User, t.Port}, r.notBefore)
+	if err != nil || t.User != "" || t.fallbackUser == "" {
+		return cfg, err
+	}
+	// ssh prints the local user both when it is named and when none is.
+	user := cfg.value("user")
+	if user != "" && (user != localUser() || slices.Contains(slices.Concat(values(r.files.about(t.Address), "user")...), user)) {
+		return cfg, nil
+	}
+	t.User = t.fallbackUser
+	return r.lookUp(ctx, t)
+}
+
+func (h *hop) locate(t target, cfg config) {
+	h.host = strings.Trim(cmp.Or(cfg.value("hostname"), t.Address), "[]")
 	if ip, err := netip.ParseAddr(h.host); err == nil {
 		h.host = ip.String()
 	} else {
 		h.host = strings.ToLower(h.host)
 	}
-	h.port = cmp.Or(t.Port, defaultPort)
-	if option, ok := cfg.first("port"); ok {
-		port, err := net.LookupPort("tcp", option.args[0])
-		if err != nil || port == 0 {
-			return option.problem("is not a port", "give a number from 1 to 65535")
+	h.user = cmp.Or(t.User, cfg.value("user"), localUser())
+	port, _ := strconv.Atoi(cfg.value("port")) // there is none if ssh was not asked
+	h.port = cmp.Or(t.Port, port, defaultPort)
+	h.network = cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[cfg.value("addressfamily")], "tcp")
+	jumps := strings.Split(cfg.value("proxyjump"), ",")
+	last, _ := login.Parse(jumps[len(jumps)-1])
+	h.tokens = h.tokensOf(cfg, last.Address)
+}
+
+// checkSupported refuses the options that would lead elsewhere, or trust another host, if they were ignored.
+func (h *hop) checkSupported(cfg config, direct bool) error {
+	for _, option := range []struct {
+		keyword, fix string
+		applies      bool
+	}{
+		{"BindAddress", "remove it for this host, and choose the source address with a route", direct},
+		{"BindInterface", "remove it for this host, and choose the interface with a route", direct},
+		{"RevokedHostKeys", "mark those keys @revoked in known_hosts, and set `RevokedHostKeys none` for this host", true},
+	} {
+		if value := cfg.value(strings.ToLower(option.keyword)); option.applies && value != "" && value != "none" {
+			return fault.New(spec.CodeSSHConfig, option.fix, "the SSH configuration sets %s for %s, and Sundown cannot honour it", option.keyword, h.alias)
 		}
-		h.port = port
 	}
-	h.network = cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[cfg.word("addressfamily")], "tcp")
 	return nil
 }
 
-func (h *hop) chooseIdentity(t target, cfg *config) (identity, error) {
-	id := identity{agent: os.Getenv("SSH_AUTH_SOCK"), identitiesOnly: t.KeyFile != "" || cfg.is("identitiesonly")}
-	var err error
-	if id.keyFiles, err = h.paths(cfg, "identityfile", t.KeyFile); err != nil {
-		return id, err
+func (r router) chooseIdentity(h *hop, t target, cfg config) (identity, error) {
+	id := identity{
+		keyFiles: []string{t.KeyFile}, certFiles: []string{t.CertFile}, agent: r.chooseAgent(h, cfg),
+		identitiesOnly: t.KeyFile != "" || cfg.is("identitiesonly"), useDefaults: t.KeyFile == "" && len(cfg["identityfile"]) == 0,
 	}
-	if id.certFiles, err = h.paths(cfg, "certificatefile", t.CertFile); err != nil {
-		return id, err
+	var keyErr, certErr error
+	if t.KeyFile == "" {
+		id.keyFiles, keyErr = h.tokens.paths("IdentityFile", cfg["identityfile"])
 	}
-	id.useDefaults = t.KeyFile == "" && len(cfg.options["identityfile"]) == 0
-	if option, ok := cfg.first("identityagent"); ok && option.args[0] != "SSH_AUTH_SOCK" {
-		sockets, err := h.paths(cfg, "identityagent", "")
-		id.agent = cmp.Or(sockets...)
-		return id, err
+	if t.CertFile == "" {
+		id.certFiles, certErr = h.tokens.paths("CertificateFile", cfg["certificatefile"])
 	}
-	return id, nil
+	return id, cmp.Or(keyErr, certErr)
+}
+
+func (r router) chooseAgent(h *hop, cfg config) string {
+	socket := cfg.value("identityagent")
+	switch variable, named := strings.CutPrefix(socket, "$"); {
+	case socket == "", socket == "SSH_AUTH_SOCK":
+		return os.Getenv("SSH_AUTH_SOCK")
+	case named:
+		return os.Getenv(strings.Trim(variable, "{}"))
+	}
+	if written, ok := h.tokens.asWritten("IdentityAgent", socket, values(r.files.lines, "identityagent")); ok {
+		return cmp.Or(written...)
+	}
+	return socket
 }
 
 // withNodeKey adds the node's key and certificate, where a bastion names none of its own.
@@ -122,52 +183,66 @@ func (id identity) withNodeKey(bastion target, node spec.SSH) identity {
 	return id
 }
 
-func (h *hop) chooseTrust(s spec.SSH, cfg *config) (trust, error) {
-	t := trust{name: knownhosts.Normalize(h.address()), principal: h.host, acceptNew: s.HostKeys == spec.HostKeysAcceptNew}
-	if alias := cfg.word("hostkeyalias"); alias != "" {
+func (r router) chooseTrust(h *hop, cfg config) trust {
+	t := trust{name: knownhosts.Normalize(h.address()), principal: h.host, acceptNew: r.node.HostKeys == spec.HostKeysAcceptNew}
+	if alias := cfg.value("hostkeyalias"); alias != "" {
 		t.name, t.principal = alias, alias
 	}
-	if s.HostKeys == "" {
-		t.acceptNew = slices.Contains([]string{"accept-new", "no", "off", "false"}, cfg.word("stricthostkeychecking"))
+	if r.node.HostKeys == "" {
+		t.acceptNew = slices.Contains([]string{"accept-new", "false"}, cfg.value("stricthostkeychecking"))
 	}
-	if s.KnownHosts != "" {
-		t.files = []string{s.KnownHosts}
-		return t, nil
+	if r.node.KnownHosts != "" {
+		t.files = []string{r.node.KnownHosts}
+		return t
 	}
-	cfg.setDefault("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
-	cfg.setDefault("globalknownhostsfile", "/etc/ssh/ssh_known_hosts")
-	own, err := h.paths(cfg, "userknownhostsfile", "")
-	if err != nil {
-		return t, err
-	}
+	own := r.knownHostsFiles(h, cfg, "userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
 	if len(own) == 0 {
 		own = []string{os.DevNull}
 	}
-	global, err := h.paths(cfg, "globalknownhostsfile", "")
-	t.files = slices.Concat(own, global)
-	return t, err
+	t.files = slices.Concat(own, r.knownHostsFiles(h, cfg, "globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"))
+	t.command = cfg.value("knownhostscommand")
+	return t
 }
 
-func (h *hop) chooseJumps(t target, cfg *config, depth int) ([]target, error) {
-	option, ok := cfg.first("proxyjump")
-	if !ok || cfg.word("proxyjump") == "none" {
+func (r router) knownHostsFiles(h *hop, cfg config, keyword string, usual ...string) []string {
+	printed := cfg.value(keyword)
+	if len(cfg) == 0 {
+		printed = strings.Join(usual, " ")
+	}
+	if files, ok := h.tokens.asWritten(keyword, printed, append(values(r.files.lines, keyword), usual)); ok {
+		return files
+	}
+	return slices.DeleteFunc(strings.Fields(printed), func(file string) bool { return file == "none" })
+}
+
+// chooseWay returns the hosts to jump through, or sets the hop's proxy. The spec and the inventory come before the configuration.
+func (h *hop) chooseWay(t target, cfg config, depth int) ([]target, error) {
+	if len(t.jumps) > 0 || t.proxyFrom != "" {
+		h.proxy.from = t.proxyFrom
 		return t.jumps, nil
 	}
-	if depth >= maxJumps {
-		return nil, option.problem(fmt.Sprintf("leads in a circle, or through more than %d hosts", maxJumps),
-			fmt.Sprintf("put `Host %s` with `ProxyJump none` above it", h.alias))
+	if command := cfg.value("proxycommand"); command != "" {
+		h.proxy = proxyCommand{script: "exec " + command, passesSocket: cfg.is("proxyusefdpass")}
+		return nil, nil
 	}
-	list, err := h.expand(option, strings.Join(option.args, ""))
+	if jump := cfg.value("proxyjump"); jump == "" || jump == "none" {
+		return nil, nil
+	}
+	list, err := h.tokens.expand("ProxyJump", cfg.value("proxyjump"))
 	if err != nil {
 		return nil, err
 	}
 	var jumps []target
 	for jump := range strings.SplitSeq(list, ",") {
 		to, ok := login.Parse(jump)
-		if !ok || len(jumps) == maxJumps {
-			return nil, option.problem(fmt.Sprintf("is not a list of up to %d hosts", maxJumps), "write [USER@]HOST[:PORT], with commas between hosts")
+		if !ok {
+			return nil, fault.New(spec.CodeSSHConfig, "write [USER@]HOST[:PORT], with commas between hosts", "the ProxyJump for %s is not a list of hosts", h.alias)
 		}
 		jumps = append(jumps, target{Bastion: to})
+	}
+	if depth+len(jumps) > maxJumps {
+		return nil, fault.New(spec.CodeSSHConfig, fmt.Sprintf("put `Host %s` with `ProxyJump none` above it", h.alias),
+			"the ProxyJump for %s leads in a circle, or through more than %d hosts", h.alias, maxJumps)
 	}
 	return jumps, nil
 }

@@ -17,10 +17,14 @@ import (
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 // TestMain hides the user's own ~/.ssh here, since a test that sets a variable cannot run in parallel.
 func TestMain(m *testing.M) {
+	if err := tools.ProvideSSH(); err != nil {
+		log.Println("the tests that need ssh will fail:", err)
+	}
 	if lab.Enter() == nil {
 		cache, err := os.UserCacheDir() // the lab's programs must not move with HOME
 		if err := errors.Join(err, os.Setenv("XDG_CACHE_HOME", cache), os.Setenv("HOME", os.TempDir())); err != nil {

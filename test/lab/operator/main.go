@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
 // binVariable names the folder of the programs under test. Setting it tests an installed Sundown.
@@ -23,6 +24,9 @@ func Main(m *testing.M) {
 	if err := Build(); err != nil {
 		fmt.Fprintln(os.Stderr, "cannot build the commands:", err)
 		os.Exit(1)
+	}
+	if err := tools.ProvideSSH(); err != nil {
+		fmt.Fprintln(os.Stderr, "the tests that need ssh will fail:", err)
 	}
 	lab.Main(m)
 }

@@ -35,6 +35,7 @@ var (
 	Moto            = conda("moto", "5.1.22", "bin/moto_server")
 	Temporal        = conda("temporalio-cli", "1.7.0", "bin/temporal")
 	Ansible         = conda("ansible-core", "2.20.3", "bin/ansible-inventory")
+	OpenSSH         = conda("openssh", "10.5p1", "bin/ssh")
 	Etcd            = conda("etcd", "3.4.16", "bin/etcd")
 
 	// Kubernetes123 and Kubernetes134 are folders that hold the control plane and kubectl.
@@ -53,7 +54,7 @@ var (
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Terraform, OpenTofu, RancherProvider, AWSProvider, Moto, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, DebianAnsible}
+	return []Tool{Terraform, OpenTofu, RancherProvider, AWSProvider, Moto, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, DebianAnsible}
 }
 
 func conda(pkg, version, path string) Tool {
