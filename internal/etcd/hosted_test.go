@@ -24,7 +24,7 @@ func k0sRoles(t *testing.T, w *world) {
 	w.hosts[0].Run("echo certificate >/var/lib/k0s/pki/server.crt")
 	role := w.role(t, 0, "k0s")
 	assert.True(t, role.ControlPlane && role.Etcd)
-	assert.Contains(t, role.Addresses, w.hosts[0].Address)
+	assert.Equal(t, []string{w.hosts[0].Address}, role.Addresses)
 }
 
 func kubesprayRolesAndEvents(t *testing.T, w *world) {

@@ -148,6 +148,16 @@ func (w *world) shrink(hosts []*lab.Host, file string, etcds ...*lab.Etcd) {
 	assert.Equal(t, before, w.look())
 }
 
+func TestK0sControllersThatAreNoNodesLeaveEtcd(t *testing.T) {
+	w, hosts := withEtcdHosts(t)
+	w.label(w.Hosts[0], "v1.34.3+k0s")
+	for _, h := range hosts {
+		h.InstallK0s(lab.K0sNode{Role: "controller", CA: w.Kubernetes.CA})
+		h.Run("echo certificate >/var/lib/k0s/pki/server.crt")
+	}
+	w.shrink(hosts, "/var/lib/k0s/pki/etcd/peer.key", w.Kubernetes.HostEtcd(lab.K0sEtcd, hosts...))
+}
+
 func TestKubesprayHostsThatRunOnlyEtcdLeaveBothEtcds(t *testing.T) {
 	w, hosts := withEtcdHosts(t)
 	w.label(w.Hosts[0], "v1.34.3", "control-plane")

@@ -32,20 +32,26 @@ func (l *Lab) NewCA() *CA {
 // issue returns a certificate and its key, good for a client and for a server in the lab.
 func (l *Lab) issue(ca *CA, name string, addresses ...string) (cert, key string) {
 	l.t.Helper()
+	return l.issueOnlyFor(ca, name, []string{"localhost", "kubernetes"}, append(addresses, gateway, "127.0.0.1")...)
+}
+
+// issueOnlyFor is issue for exactly these names and addresses.
+func (l *Lab) issueOnlyFor(ca *CA, name string, names []string, addresses ...string) (cert, key string) {
+	l.t.Helper()
 	private := l.newKey()
 	der, err := x509.MarshalECPrivateKey(private)
 	l.must(err)
 	key = string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
 	l.keepSecretKey(key)
 	var ips []net.IP
-	for _, address := range append(addresses, gateway, "127.0.0.1") {
+	for _, address := range addresses {
 		ips = append(ips, net.ParseIP(address))
 	}
 	return l.sign(ca, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-		DNSNames:    []string{"localhost", "kubernetes"},
+		DNSNames:    names,
 		IPAddresses: ips,
 	}, private), key
 }

@@ -86,6 +86,12 @@ func (l *Lab) startEtcd(layout EtcdLayout, ca *CA, hosts []*Host) *Etcd {
 	for _, h := range hosts {
 		cert, key := l.issue(ca, "kube-etcd", h.Address)
 		s := h.system.Load()
+		if layout.loopbackOnly {
+			// Clients are served with one certificate, and peers with another that has only the member's address.
+			h.must(os.MkdirAll(s.path(filepath.Dir(layout.ca)), 0o755))
+			h.must(os.WriteFile(s.path(layout.serverPair()), []byte(cert+key), 0o600))
+			cert, key = l.issueOnlyFor(ca, h.Address, nil, h.Address)
+		}
 		h.must(errors.Join(os.MkdirAll(s.path(filepath.Dir(layout.ca)), 0o755), os.RemoveAll(s.path(etcdPrograms))))
 		h.must(errors.Join(
 			os.CopyFS(s.path(etcdPrograms), os.DirFS(programs)),

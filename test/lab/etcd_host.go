@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ func (at EtcdLayout) name() string {
 	}
 	return "etcd"
 }
+
+func (at EtcdLayout) serverPair() string { return path.Dir(at.ca) + "/server.crt" }
 
 func (at EtcdLayout) pidFile() string { return "/run/" + at.name() + ".pid" }
 
@@ -60,7 +63,11 @@ func (e *Etcd) startOnHost(h *Host) error {
 		"LISTEN_CLIENT_URLS=" + listened, "ADVERTISE_CLIENT_URLS=" + advertised,
 	}
 	for _, side := range []string{"", "PEER_"} {
-		settings = append(settings, side+"CLIENT_CERT_AUTH=true", side+"TRUSTED_CA_FILE="+at.ca, side+"CERT_FILE="+at.cert, side+"KEY_FILE="+at.key)
+		cert, key := at.cert, at.key
+		if at.loopbackOnly && side == "" {
+			cert, key = at.serverPair(), at.serverPair()
+		}
+		settings = append(settings, side+"CLIENT_CERT_AUTH=true", side+"TRUSTED_CA_FILE="+at.ca, side+"CERT_FILE="+cert, side+"KEY_FILE="+key)
 	}
 	if err := os.WriteFile(s.path(file), []byte("ETCD_"+strings.Join(settings, "\nETCD_")+"\n"), 0o640); err != nil {
 		return err
