@@ -45,6 +45,10 @@ func TestOnlyKubeProxysIPVSServicesGo(t *testing.T) {
 	assert.Equal(t, []string{"TCP 198.51.100.1:443", "TCP 192.0.2.11:30080", "TCP [2001:db8::1]:443"}, namesOf(ofKind(v.remove, spec.ItemIPVS)))
 	assert.Equal(t, []string{"UDP 192.0.2.11:30080", "TCP 192.0.2.11:80", "FWM 00000001", "net.ipv4.vs.conntrack=1"}, namesOf(v.keep))
 
+	purged := ipvsNode()
+	delete(purged, "links")
+	assert.Contains(t, namesOf(onNode(purged).keep), "net.ipv4.vs.conntrack=1", "it is still reported once kube-proxy's link has gone")
+
 	without := ipvsNode()
 	delete(without, "ipvsadm")
 	assert.ErrorContains(t, onNode(without).refusal, "no ipvsadm")

@@ -25,18 +25,20 @@ func (v *decision) decideSysctls() {
 		return
 	}
 	values, configured := linesByFile(v.Records["sysctls"][""]), v.configuredSysctls()
+	// What stays for these is still reported once kube-proxy's link has gone.
+	otherIPVS := slices.ContainsFunc(v.keep, func(it item) bool { return it.Kind == spec.ItemIPVS })
 	for _, s := range distro.Sysctls {
 		file := sysctlFile(s.Key)
 		value := strings.Join(values[file], "")
 		boot := cmp.Or(configured(s.Key), s.Default)
-		if !s.Values.MatchString(value) || value == boot || s.ForIPVS && !v.hasLink(distro.IPVSLink) {
+		if !s.Values.MatchString(value) || value == boot || s.ForIPVS && !otherIPVS && !v.hasLink(distro.IPVSLink) {
 			continue
 		}
 		reason := ""
 		switch {
 		case boot == "" || s.Shared:
 			reason = s.WhyKept
-		case s.ForIPVS && slices.ContainsFunc(v.keep, func(it item) bool { return it.Kind == spec.ItemIPVS }):
+		case s.ForIPVS && otherIPVS:
 			reason = "the host's other IPVS services may need it"
 		case !v.Has("writable", file):
 			reason = "it cannot be changed from this host"

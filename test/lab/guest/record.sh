@@ -22,7 +22,7 @@ for family in ip ip6; do
     ${family}tables-legacy-save | tag -v family=$family '/^(-A|:[^ ]* (-|DROP))/ {print "ruleset", family " legacy " $0, ""}'
 done
 [[ ! -d /sys/module/ip_set ]] || ipset list -name | tag '{print "ipset", $0, ""}'
-[[ ! -e /proc/net/ip_vs ]] || ipvsadm --save --numeric | tag '{print "ipvs", $0, ""}'
+[[ ! -e /proc/net/ip_vs ]] || ipvsadm --list --numeric | tag 'NR > 3 {print "ipvs", $1 " " $2, $3}'
 
 systemctl list-units --state=active,activating,deactivating,failed --plain --no-legend --full | tag '{print "unit", $1, $3}'
 ps -N --ppid 2 -p 2 -o cgroup:200=,comm= | tag '$1 !~ /ssh.service$/ {print "process", $2, $1}'
