@@ -34,8 +34,8 @@ func newPurge(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "purge {[USER@]HOST[:PORT]... | --from SOURCE}",
 		Short: "Remove what a cluster left on some hosts, with no spec",
-		Long: `Purge is destroy for a list of hosts. It stops RKE, RKE2, K3s or kubeadm and
-Rancher's agent, removes their containers, and looks again to verify. With
+		Long: `Purge is destroy for a list of hosts. It stops RKE, RKE2, K3s, k0s or kubeadm
+and Rancher's agent, removes their containers, and looks again to verify. With
 --scope host it also removes their mounts, network and files, but keeps snapshots
 and volumes. With --dry-run it is an audit: what is left, and from which cluster.
 

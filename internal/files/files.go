@@ -2,7 +2,6 @@
 package files
 
 import (
-	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -19,16 +18,6 @@ func Text(data []byte) []byte {
 func ReadText(path string, limit Limit) ([]byte, error) {
 	data, err := Read(path, limit)
 	return Text(data), err
-}
-
-// ReadAtMost reads the first n bytes of a file that has passed Read before.
-func ReadAtMost(path string, n int) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, int64(n)))
 }
 
 // Exists reports whether there is anything at path that this user can see.

@@ -86,7 +86,7 @@ func (c *configFiles) read(file, dir string, hosts []string) error {
 	}
 	c.stamp = sha256.Sum256(slices.Concat(c.stamp[:], []byte(file), []byte(text)))
 	if file == userConfig() {
-		saved, _ := files.ReadAtMost(file, maxFileSize) // it has just been read
+		saved, _ := files.Read(file, files.MaxSSH) // it has just been read
 		c.own, c.recoded = text, !bytes.Equal(saved, []byte(text))
 	}
 	for _, parts := range linePattern.FindAllStringSubmatch(text, -1) {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
@@ -93,7 +94,7 @@ func (h *hop) recordHostKey(key ssh.PublicKey) error {
 	if err := h.verifyHostKey(known, key); !fault.Is(err, spec.CodeHostKeyUnknown) {
 		return err
 	}
-	text, err := os.ReadFile(name)
+	text, err := files.Read(name, files.MaxSSH)
 	if err != nil {
 		return err
 	}

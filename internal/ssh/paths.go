@@ -10,10 +10,10 @@ import (
 	"github.com/sundown/sundown/internal/files"
 )
 
-const maxFileSize = 32 << 20
+const maxFileSize = int(files.MaxSSH)
 
 func readText(name string) (string, error) {
-	text, err := files.ReadText(name, maxFileSize)
+	text, err := files.ReadText(name, files.MaxSSH)
 	return string(text), err
 }
 
