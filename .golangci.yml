@@ -33,7 +33,7 @@ linters:
           deny:
             - pkg: go.temporal.io/server
         only-these-know-temporal:
-          files: ["**/internal/**", "**/spec/**", "!**/internal/{engine,runs,daemon,cli,calendar}/**"]
+          files: ["**/internal/**", "**/spec/**", "!**/internal/{engine,runs,daemon,cli,calendar,profile}/**"]
           deny:
             - pkg: go.temporal.io
         deciding-does-no-io:
