@@ -73,7 +73,7 @@ func (v *decision) decidePods() {
 			}
 		case v.runtimes[shim.Socket].Knows(shim):
 		case shim.IsPod:
-			v.remove = append(v.remove, item{Item: spec.Item{Kind: spec.ItemPod, Name: shim.Name()}, id: shim.ID(), rank: rankShims, removal: shim.Terminate()})
+			v.remove = append(v.remove, item{Item: spec.Item{Kind: spec.ItemContainer, Name: shim.Name()}, id: shim.ID(), rank: rankShims, removal: shim.Terminate()})
 		default:
 			keepContainer(shim.Socket, shim.ID())
 		}

@@ -51,7 +51,7 @@ func TestAPurgedHostDiffersFromANewOneByWhatIsReportedAsKept(t *testing.T) {
 			assert.Contains(t, planned.Removed, spec.Item{Kind: spec.ItemMount, Name: "/var/lib/kubelet/pods/web/volumes/token"})
 			logins := h.Logins()
 			done := sh.Run(append(purge, "--yes")...).Exits(0).Report().Nodes[0]
-			assert.Equal(t, logins+2, h.Logins(), "a new login proves that the host can still be reached")
+			assert.Equal(t, logins+3, h.Logins(), "new logins confirm the firewall, and prove that the host can still be reached")
 			assert.Equal(t, planned.Kept, done.Kept)
 			assert.Subset(t, done.Removed, planned.Removed)
 
@@ -60,8 +60,8 @@ func TestAPurgedHostDiffersFromANewOneByWhatIsReportedAsKept(t *testing.T) {
 			added := slices.DeleteFunc(after, func(line string) bool { return slices.Contains(before, line) })
 			var kept []string
 			for _, item := range done.Kept {
-				// The host's own containerd watches that folder.
-				if item.Name != "builds/runner" && item.Name != "/etc/cni/net.d" {
+				// The host's own containerd watches that folder, and its kernel settings are the machine's.
+				if item.Name != "builds/runner" && item.Name != "/etc/cni/net.d" && item.Kind != spec.ItemSysctl {
 					kept = append(kept, item.Name)
 					assert.Positive(t, item.Bytes, item.Name)
 				}
