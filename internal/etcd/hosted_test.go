@@ -37,7 +37,7 @@ func kubesprayRolesAndEvents(t *testing.T, w *world) {
 	w.etcd.Ctl("put /registry/namespaces/kube-system k8s-uid-1")
 	_, ofAnother := OfKubespray(w.access, w.peers[:1], "uid-2")
 	_, err := Leave(ctx, ofAnother, w.node(2), 0, func(string) {})
-	requireProblem(t, err, spec.CodeWrongCluster)
+	_ = requireProblem(t, err, spec.CodeWrongCluster)
 
 	_, own := OfKubespray(w.access, w.peers[1:2], "uid-1")
 	_, err = Leave(ctx, own, w.node(2), time.Minute, func(string) {})

@@ -66,13 +66,14 @@ func (f *Findings) AssignRoles(others []Node) {
 	inEtcd := slices.ContainsFunc(f.Peers, func(n Node) bool { return n.role().Etcd })
 	f.presumed = map[string]facts.Member{}
 	for i, n := range f.Nodes {
-		if n.role().Installer != "" {
+		switch {
+		case n.role().Installer != "":
 			f.Nodes[i].Member = n.memberWith(n.role())
-		} else if inEtcd && f.mayHaveUnseenMember(n) {
+		case inEtcd && f.mayHaveUnseenMember(n):
 			f.Nodes[i].Member = n.memberWith(facts.Role{Installer: f.hostedBy, Etcd: true})
 			n.Member.Etcd = false
 			f.presumed[n.Name] = n.Member
-		} else if !inEtcd && len(f.Draft().Peers) > 0 {
+		case !inEtcd && len(f.Draft().Peers) > 0:
 			f.Nodes[i].Member.Etcd = false // k0s with kine, or with an etcd elsewhere
 		}
 	}
