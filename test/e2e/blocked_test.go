@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -88,7 +90,8 @@ func TestProtectSetAfterAKillStopsThePendingStep(t *testing.T) {
 	h := hosts[0]
 	h.LeftoverPod("web")
 	held := newGate(t)
-	nodes := []spec.Node{{Address: h.Address, DockerSocket: h.ProxyDocker(held.holding(removesContainer))}}
+	changesContainer := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/stop") || removesContainer(r) }
+	nodes := []spec.Node{{Address: h.Address, DockerSocket: h.ProxyDocker(held.holding(changesContainer))}}
 	writeNodes(l, nodes...)
 	run := sh.Start("destroy", "--yes")
 	run.Until("the purge", held.reached)
