@@ -25,7 +25,7 @@ func inspectIdentifies(t *testing.T, w *world) {
 	want.Endpoint = facts.Endpoint{Server: strings.TrimPrefix(w.Config.Host, "https://"), CA: want.CAs[0]}
 	for _, h := range w.Hosts {
 		member := w.member(t, h.Name)
-		member.Addresses = []string{h.Address, h.Name}
+		member.Addresses, member.Docker = []string{h.Address, h.Name}, true
 		if member.Ready = true; h == w.a {
 			member.Etcd, member.ControlPlane, member.Installer = true, true, facts.ByRKE
 		}
