@@ -36,11 +36,7 @@ func Start(t testing.TB) *Server {
 	// Not t.Setenv, which parallel tests cannot use. Terraform and the provider inherit it.
 	require.NoError(t, os.Setenv("AWS_EC2_METADATA_DISABLED", "true"))
 	s := &Server{t: t, PluginDir: t.TempDir()}
-	plugin := filepath.Join(s.PluginDir, "example.com/lab/aws/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
-	require.NoError(t, os.MkdirAll(plugin, 0o700))
-	// Each Terraform command takes the checksum of its provider, and this one has more than a gigabyte.
-	starter := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", prose.ShellWord(tools.Need(t, tools.AWSProvider)))
-	require.NoError(t, os.WriteFile(filepath.Join(plugin, "terraform-provider-aws"), []byte(starter), 0o700))
+	installProvider(t, s.PluginDir)
 
 	cmd := exec.CommandContext(t.Context(), tools.Need(t, tools.Moto), "--host", "127.0.0.1", "--port", "0")
 	cmd.Env = append(os.Environ(), "MOTO_EC2_LOAD_DEFAULT_AMIS=false")
@@ -58,6 +54,21 @@ func Start(t testing.TB) *Server {
 	require.NotEmpty(t, s.URL, "moto ended: %s", &said)
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 	return s
+}
+
+// installProvider puts the real provider behind the relay, which makes each Terraform command many times faster.
+func installProvider(t testing.TB, plugins string) {
+	t.Helper()
+	work := t.TempDir()
+	relay := filepath.Join(work, "relay")
+	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", relay, "github.com/sundown/sundown/test/lab/moto/relay").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+
+	dir := filepath.Join(plugins, "example.com/lab/aws/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
+	require.NoError(t, os.MkdirAll(dir, 0o700))
+	// A script, since each Terraform command takes the checksum of its provider.
+	starter := fmt.Sprintf("#!/bin/sh\nexec %s %s %s\n", prose.ShellWord(relay), prose.ShellWord(tools.Need(t, tools.AWSProvider)), prose.ShellWord(work))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "terraform-provider-aws"), []byte(starter), 0o700))
 }
 
 // Provider returns the blocks that point the AWS provider at one region of moto. Moto is also its
@@ -81,11 +92,15 @@ provider "aws" {
   https_proxy                 = %[2]q
   no_proxy                    = "127.0.0.1"
   endpoints {
-    ec2 = %[2]q
-    iam = %[2]q
-    kms = %[2]q
-    rds = %[2]q
-    sts = %[2]q
+    autoscaling = %[2]q
+    ec2         = %[2]q
+    eks         = %[2]q
+    elbv2       = %[2]q
+    iam         = %[2]q
+    kms         = %[2]q
+    rds         = %[2]q
+    route53     = %[2]q
+    sts         = %[2]q
   }
 }
 `, region, s.URL)
