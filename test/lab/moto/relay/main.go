@@ -1,5 +1,6 @@
-// Relay stands between Terraform and the real AWS provider, and passes every call on. It only hides the
-// types that no test uses: each Terraform command would spend seconds on the schemas of some 2,000.
+// Relay stands between Terraform and the real AWS provider, which has thousands of types and spends seconds on them
+// in each Terraform command. It hides the types that no test uses, and leaves out the validation of the provider's own
+// block, in which the provider also checks every type's schema. It passes all other calls on.
 //
 //	relay PROVIDER CACHE
 //
@@ -72,11 +73,15 @@ func (r relay) serve(_ any, stream grpc.ServerStream) error {
 	if err := stream.RecvMsg(&request); err != nil {
 		return err
 	}
+	call := path.Base(method)
+	if call == "PrepareProviderConfig" {
+		return stream.SendMsg(&message{})
+	}
 	ask := func() (*message, error) {
 		var answer message
 		return &answer, r.provider.Invoke(stream.Context(), method, &request, &answer, grpc.MaxCallRecvMsgSize(maxMessage))
 	}
-	answer, err := r.shortened(path.Base(method), ask)
+	answer, err := r.shortened(call, ask)
 	if err != nil {
 		return err
 	}
