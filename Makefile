@@ -75,9 +75,9 @@ test:
 	go test -count=1 -timeout=60m $(TESTFLAGS) $$(go list ./... | grep -v '/test/guests$$')
 	go test -count=1 -timeout=60m $(TESTFLAGS) ./test/guests
 
-# The slow tests in guests, and the one that `make test` also runs.
+# The slow tests in guests, and the one that `make test` also runs. Side by side, guests miss Sundown's timeouts.
 test-vm:
-	go test -count=1 -timeout=120m -tags=vm $(TESTFLAGS) ./test/guests
+	go test -count=1 -timeout=120m -parallel=1 -tags=vm $(TESTFLAGS) ./test/guests
 
 # What later versions are held to: see docs/upgrades.md.
 record:

@@ -3,6 +3,7 @@ package cri
 import (
 	"context"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -23,7 +24,9 @@ type Outcome struct {
 }
 
 // TimedOut reports whether the runtime gave no answer, so that asking again would only take as long again.
-func (o Outcome) TimedOut() bool { return status.Code(o.Err) == codes.DeadlineExceeded }
+func (o Outcome) TimedOut() bool { return timedOut(o.Err) }
+
+func timedOut(err error) bool { return status.Code(err) == codes.DeadlineExceeded }
 
 // Remove removes pods of the runtime at a socket, and returns the outcomes by the pods' ids. Pods on the host's network
 // are left until all others are gone: the network plugin's agent and the API server are among them, and are needed for that.
@@ -69,17 +72,21 @@ func (c client) remove(ctx context.Context, pod Pod, slots chan struct{}) Outcom
 	slots <- struct{}{}
 	defer func() { <-slots }()
 	err := c.removeSandbox(ctx, pod)
-	if err != nil && status.Code(err) != codes.DeadlineExceeded {
+	if err != nil && !timedOut(err) {
 		err = c.removeSandbox(ctx, pod)
 	}
 	// A network plugin that needs the cluster's API server fails for good once the cluster is deleted.
 	if err == nil || !pod.inContainerd {
 		return Outcome{Err: err}
 	}
-	if lastErr := c.deleteFromContainerd(ctx, pod); lastErr != nil {
+	switch lastErr := c.deleteFromContainerd(ctx, pod); {
+	case lastErr == nil:
+		return Outcome{Bypassed: err}
+	case timedOut(err):
+		return Outcome{Err: err} // or the purge would wait as long again at each of its tries
+	default:
 		return Outcome{Err: lastErr}
 	}
-	return Outcome{Bypassed: err}
 }
 
 func (c client) stopContainer(ctx context.Context, id string) error {
@@ -93,10 +100,14 @@ func (c client) stopContainer(ctx context.Context, id string) error {
 func (c client) removeSandbox(ctx context.Context, pod Pod) error {
 	ctx, cancel := context.WithTimeout(ctx, 4*c.timeout)
 	defer cancel()
-	if _, err := c.StopPodSandbox(ctx, &runtimeapi.StopPodSandboxRequest{PodSandboxId: pod.sandbox}); unlessGone(err) != nil {
-		return err
+	_, err := c.StopPodSandbox(ctx, &runtimeapi.StopPodSandboxRequest{PodSandboxId: pod.sandbox})
+	if unlessGone(err) == nil {
+		_, err = c.RemovePodSandbox(ctx, &runtimeapi.RemovePodSandboxRequest{PodSandboxId: pod.sandbox})
 	}
-	_, err := c.RemovePodSandbox(ctx, &runtimeapi.RemovePodSandboxRequest{PodSandboxId: pod.sandbox})
+	// The runtime has the same deadline, and may report it first, under any code.
+	if deadline, _ := ctx.Deadline(); unlessGone(err) != nil && time.Now().After(deadline) {
+		return status.Error(codes.DeadlineExceeded, Message(err))
+	}
 	return unlessGone(err)
 }
 
