@@ -18,7 +18,7 @@ func init() {
 	tasks[spec.StepDestroy] = (*run).destroy
 }
 
-// release destroys what lives inside the cluster, while Terraform can still reach it.
+// release destroys what lives inside the cluster and what depends on that, while Terraform can still reach it.
 func (r *run) release(ctx workflow.Context, _ plan.Node) (string, error) {
 	return r.destroyApproved(ctx, "Destroy what Terraform put into the cluster", true)
 }
@@ -42,7 +42,7 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 		return result, err
 	})
 	released := r.journal.done(spec.StepRelease, "")
-	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && (!c.InCluster || !released) })
+	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && (!c.BeforeDrain() || !released) })
 	// A result from v0.1.0 has only its count.
 	return fmt.Sprintf("%d destroyed", max(len(ours), result.Destroyed)), err
 }

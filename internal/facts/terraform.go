@@ -66,6 +66,8 @@ type Change struct {
 	Provider string `json:"provider,omitempty"`
 	// InCluster is set for a resource that lives inside a Kubernetes cluster.
 	InCluster bool `json:"inCluster,omitempty"`
+	// Order is set where a teardown keeps Terraform's order, in place of destroying just what is in the cluster first.
+	Order Order `json:"order,omitempty"`
 	// Owner is set for a resource that no target covers: it is the targeted instance that it belongs to.
 	Owner string `json:"owner,omitempty"`
 	// Revision is a digest of the configuration from which a create or an update takes its values.
@@ -76,6 +78,21 @@ type Change struct {
 	Addressed bool `json:"addressed,omitempty"`
 	// Status is no part of an approval.
 	Status ChangeStatus `json:"status,omitempty"`
+}
+
+// Order is an exception to when a teardown destroys a resource.
+type Order string
+
+const (
+	// OrderEarly is for a resource outside the cluster that depends on one inside it.
+	OrderEarly Order = "early"
+	// OrderLast is for a resource inside a cluster that nodes depend on.
+	OrderLast Order = "last"
+)
+
+// BeforeDrain reports whether a teardown destroys the resource while the cluster still works.
+func (c Change) BeforeDrain() bool {
+	return c.Order == OrderEarly || c.InCluster && c.Order != OrderLast
 }
 
 // ProviderConfiguration names the configuration that looks for the object. Each may look in another region or account.

@@ -14,7 +14,7 @@ type TerraformJob struct {
 	// Configuration and Secrets are as in the facts.
 	Configuration string        `json:"configuration,omitempty"`
 	Secrets       secret.Prints `json:"secrets,omitzero"`
-	// InClusterOnly limits Destroy to the resources that live inside a cluster.
+	// InClusterOnly limits Destroy to the changes that come before the drain.
 	InClusterOnly bool `json:"inClusterOnly,omitempty"`
 	// Machines take the place of the spec's targets in Destroy, as they do in InspectMachines.
 	Machines []string `json:"machines,omitempty"`

@@ -72,7 +72,7 @@ func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
 func (p Plan) moment(h spec.Hook) spec.Step {
 	hooked := p.HookChanges(h)
 	switch {
-	case p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.InCluster }):
+	case p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, facts.Change.BeforeDrain):
 		return spec.StepRelease
 	case len(hooked) > 0:
 		return spec.StepDestroy

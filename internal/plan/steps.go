@@ -137,7 +137,7 @@ func hasEtcdNodes(_ Findings, p Plan) bool {
 }
 
 func hasResourcesInCluster(_ Findings, p Plan) bool {
-	return slices.ContainsFunc(p.Terraform.Changes, func(c facts.Change) bool { return c.InCluster })
+	return slices.ContainsFunc(p.Terraform.Changes, facts.Change.BeforeDrain)
 }
 
 func canDrain(f Findings, p Plan) bool {

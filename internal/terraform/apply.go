@@ -20,7 +20,7 @@ import (
 // InspectApply says what Apply would do to the whole configuration, and changes nothing.
 // The plan that it returns beside the facts holds secrets, and is nil if none could be made.
 func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.ResourceName) (found facts.Terraform, saved *tfjson.Plan, err error) {
-	found, err = withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
+	found, err = withFacts(ctx, cfg, cli.ToApply, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
 		p, err := planApply(ctx, tf, st)
 		if err != nil {
 			return err
@@ -57,7 +57,7 @@ type Pass struct {
 // Apply makes a new plan, and applies it if the job approves all of it. It returns only when Terraform has ended.
 func Apply(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, pass Pass, progress func(string)) (facts.TerraformResult, error) {
 	// A plan that fails is not retried, or the next attempt could not be told from one after a crash.
-	tf, err := cli.New(cfg, spec.CodeTerraformPlan, progress)
+	tf, err := cli.New(cfg, cli.ToApply, spec.CodeTerraformPlan, progress)
 	if err != nil {
 		return facts.TerraformResult{}, err
 	}

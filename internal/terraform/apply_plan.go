@@ -43,7 +43,7 @@ func planApply(ctx context.Context, tf *cli.Runner, st *state.State, opts ...tfe
 	}
 	p := &applyPlan{saved: saved, revision: tf.Config.Revision(saved)}
 	for _, rc := range saved.ResourceChanges {
-		if rc.Mode == tfjson.DataResourceMode {
+		if rc.Mode != tfjson.ManagedResourceMode {
 			continue
 		}
 		e, err := newPlannedChange(rc, st)

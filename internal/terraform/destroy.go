@@ -20,7 +20,7 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, ch
 	if len(job.Machines) > 0 {
 		sc, scopeErr = state.ParseMachineScope(cfg, job.Machines)
 	}
-	tf, err := cli.New(cfg, spec.CodeTerraformFailed, progress)
+	tf, err := cli.New(cfg, cli.ToDestroy, spec.CodeTerraformFailed, progress)
 	if err := errors.Join(scopeErr, err); err != nil {
 		return facts.TerraformResult{}, err
 	}

@@ -30,29 +30,22 @@ type destroyPlan struct {
 	notFound []*state.Instance
 	// unselected is the rest of what the plan acts on.
 	unselected []*state.Instance
-	// stateCopy is set when the plan was made on a copy of the state, to keep some dependents.
+	// stateCopy is set when the plan was made on a copy of the state.
 	stateCopy *cli.StateCopy
 }
 
 // planDestroy makes and checks the destroy plan for a selection. With no targets the plan is for the whole state.
 func planDestroy(ctx context.Context, tf *cli.Runner, sel state.Selection, targets []string) (*destroyPlan, error) {
 	p := &destroyPlan{Selection: sel, actions: map[state.Key]facts.Action{}}
-	toDestroy, keptDependents := sel.ToDestroy(), sel.KeptDependents()
+	toDestroy := sel.ToDestroy()
 	if len(toDestroy) > maxChanges {
 		return p, fault.New(spec.CodeTerraformTargets, "destroy them in several runs, with narrower terraform.targets",
 			"%d resources would be destroyed, and one run takes at most %d", len(toDestroy), maxChanges)
 	}
-	var saved *tfjson.Plan
-	var err error
-	switch {
-	case len(toDestroy) == 0:
+	if len(toDestroy) == 0 {
 		return p, tf.Probe(ctx)
-	case len(keptDependents) == 0:
-		saved, err = tf.PlanDestroy(ctx, targets)
-	default:
-		p.stateCopy = tf.NewStateCopy()
-		saved, err = p.stateCopy.Plan(ctx, sel, keptDependents)
 	}
+	saved, err := p.save(ctx, tf, targets)
 	if err != nil {
 		return p, err
 	}
@@ -62,11 +55,25 @@ func planDestroy(ctx context.Context, tf *cli.Runner, sel state.Selection, targe
 	return p, checkDestroyPlan(tf, p)
 }
 
+// save makes the plan, on the real state if it can.
+func (p *destroyPlan) save(ctx context.Context, tf *cli.Runner, targets []string) (*tfjson.Plan, error) {
+	keptDependents := p.KeptDependents()
+	if len(keptDependents) == 0 {
+		// With targets, Terraform fails on an expression that refers to a node or a cluster that has gone. On the copy it evaluates none.
+		saved, err := tf.PlanDestroy(ctx, targets)
+		if targets == nil || !fault.Is(err, spec.CodeTerraformPlan, spec.CodeTerraformFailed) {
+			return saved, err
+		}
+	}
+	p.stateCopy = tf.NewStateCopy()
+	return p.stateCopy.Plan(ctx, p.Selection, keptDependents)
+}
+
 // classify sorts the plan's changes into planned, notFound and unselected.
 func (p *destroyPlan) classify(changes []*tfjson.ResourceChange) error {
 	found := map[state.Key]bool{}
 	for _, rc := range changes {
-		if rc.Mode == tfjson.DataResourceMode || rc.Change.Actions.NoOp() {
+		if rc.Mode != tfjson.ManagedResourceMode || rc.Change.Actions.NoOp() {
 			continue
 		}
 		e, err := newPlannedChange(rc, p.State)
@@ -94,7 +101,8 @@ func (p *destroyPlan) changes(instances []*state.Instance) []facts.Change {
 	for _, o := range instances {
 		list = append(list, facts.Change{
 			Address: o.Address, Deposed: o.Deposed, Action: cmp.Or(p.actions[o.Key], facts.ActionDelete),
-			Identity: o.Identity(), Provider: o.Provider, InCluster: o.InCluster(), Owner: p.Owners[o.Key], Status: facts.ChangeFound,
+			Identity: o.Identity(), Provider: o.Provider, InCluster: o.InCluster(), Order: p.OrderOf(o),
+			Owner: p.Owners[o.Key], Status: facts.ChangeFound,
 		})
 	}
 	return sortChanges(list)
@@ -149,8 +157,11 @@ func (p *destroyPlan) notes(c *config.Config) []string {
 		state.Addresses(lists.Filter(staying, (*state.Instance).InRancher)))
 	note("these live inside a cluster and are not to be destroyed; if their cluster goes, Terraform can no longer refresh them: %s",
 		state.Addresses(lists.Filter(staying, (*state.Instance).InCluster)))
-	note("what is to be destroyed depends on data sources that may fail once the cluster is gone, which would block the last step: %s",
-		state.Addresses(p.clusterDataSources()))
+	ordered := func(order facts.Order) []string {
+		return state.Addresses(lists.Filter(leaving, func(o *state.Instance) bool { return p.OrderOf(o) == order }))
+	}
+	note("destroyed before the drain, since they depend on what Terraform put into the cluster: %s", ordered(facts.OrderEarly))
+	note("destroyed in the last step although they live inside a cluster, since nodes or their cluster depend on them: %s", ordered(facts.OrderLast))
 	if len(staying) > 0 {
 		note("the configuration still declares %s; unless you remove them, the next apply brings them back; until then, outputs may be stale",
 			state.Addresses(lists.Filter(leaving, func(o *state.Instance) bool { return c.Declares(o.Addr) })))
@@ -163,14 +174,6 @@ func (p *destroyPlan) notes(c *config.Config) []string {
 			"first renumber with `state mv` or moved blocks, or change to for_each", gap, last))
 	}
 	return notes
-}
-
-func (p *destroyPlan) clusterDataSources() []*state.Instance {
-	later := lists.Filter(p.ToDestroy(), func(o *state.Instance) bool { return !o.InCluster() })
-	return lists.Filter(p.State.DataSources, func(source *state.Instance) bool {
-		return (source.InCluster() || source.InRancher()) &&
-			slices.ContainsFunc(later, func(o *state.Instance) bool { return slices.Contains(o.Dependencies, source.Block) })
-	})
 }
 
 // countGap finds a counted instance that goes while a higher one stays: a machine, if there is one.

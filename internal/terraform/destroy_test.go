@@ -138,7 +138,7 @@ func TestAStateThatCouldNotBeSavedBlocksUntilItIsPushed(t *testing.T) {
 }
 
 // A terraform_data stands in for the Helm release.
-func TestResourcesInsideTheClusterCanGoFirstAndAlone(t *testing.T) {
+func TestResourcesInsideTheClusterGoFirstWithTheirDependents(t *testing.T) {
 	defer func(was *regexp.Regexp) { state.InClusterName = was }(state.InClusterName)
 	state.InClusterName = regexp.MustCompile(`\.release$`)
 	f := applied(t, tools.OpenTofu, clusterAndVMs+`
@@ -157,7 +157,7 @@ resource "terraform_data" "dns" {
 	_, err := Destroy(t.Context(), f.cfg, early, noCheckpoint, cli.NoProgress)
 
 	require.NoError(t, err)
-	f.lost(before, data("release")...)
+	f.lost(before, data("release", "dns")...)
 	f.destroy(inspected)
 	f.lost(before, append(data("release", "dns", "cluster"), vms...)...)
 }

@@ -62,7 +62,7 @@ func folderThatReads(t *testing.T) *folder {
 }
 
 func (f *folder) configuration() string {
-	tf, err := cli.New(f.cfg, spec.CodeTerraformPlan, cli.NoProgress)
+	tf, err := cli.New(f.cfg, cli.ToDestroy, spec.CodeTerraformPlan, cli.NoProgress)
 	require.NoError(f, err)
 	return tf.Digest(tf.Config)
 }

@@ -14,7 +14,7 @@ import (
 
 // ReadFolder reads one cluster from the state of a root module, in whatever backend.
 func ReadFolder(ctx context.Context, cfg spec.Terraform, resource string) (v state.Cluster, err error) {
-	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
+	tf, err := cli.New(cfg, cli.ToRead, spec.CodeTerraformFailed, cli.NoProgress)
 	if err != nil {
 		return state.Cluster{}, err
 	}
@@ -28,7 +28,7 @@ func ReadFolder(ctx context.Context, cfg spec.Terraform, resource string) (v sta
 // PlanRKE returns the plan that `terraform apply` would make, and changes nothing.
 // It returns nil unless the configuration declares an rke_cluster, and resource is empty or one.
 func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (saved *tfjson.Plan, err error) {
-	tf, err := cli.New(cfg, spec.CodeTerraformPlan, cli.NoProgress)
+	tf, err := cli.New(cfg, cli.ToApply, spec.CodeTerraformPlan, cli.NoProgress)
 	if err != nil || !tf.Config.DeclaresType(state.RKEType) || resource != "" && state.TypeOf(resource) != state.RKEType {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (saved *t
 
 // ReadSettings reads only the files, and runs nothing.
 func ReadSettings(cfg spec.Terraform) (state.Settings, error) {
-	tf, err := cli.New(cfg, spec.CodeTerraformConfig, cli.NoProgress)
+	tf, err := cli.New(cfg, cli.ToRead, spec.CodeTerraformConfig, cli.NoProgress)
 	if err != nil {
 		return state.Settings{}, err
 	}
@@ -50,7 +50,7 @@ func ReadSettings(cfg spec.Terraform) (state.Settings, error) {
 
 // Secrets returns the secrets in a root module's variables and state, as far as they can be read.
 func Secrets(ctx context.Context, cfg spec.Terraform) (secret.Set, error) {
-	tf, err := cli.New(cfg, spec.CodeTerraformFailed, cli.NoProgress)
+	tf, err := cli.New(cfg, cli.ToRead, spec.CodeTerraformFailed, cli.NoProgress)
 	if err != nil {
 		return nil, err
 	}

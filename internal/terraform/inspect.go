@@ -25,7 +25,7 @@ func Inspect(ctx context.Context, cfg spec.Terraform, others ...facts.ResourceNa
 
 // List returns the machines and clusters that the state records. It makes no plan.
 func List(ctx context.Context, cfg spec.Terraform) (facts.Terraform, error) {
-	return withExistingState(ctx, cfg, func(*cli.Runner, *state.State, *facts.Terraform) error { return nil })
+	return withExistingState(ctx, cfg, cli.ToRead, func(*cli.Runner, *state.State, *facts.Terraform) error { return nil })
 }
 
 // InspectMachines is Inspect for these machines and their own resources, in place of cfg's targets.
@@ -47,15 +47,17 @@ func inspectScope(ctx context.Context, cfg spec.Terraform, sc state.Scope, scope
 		found, err := List(ctx, cfg)
 		return found, errors.Join(scopeErr, err)
 	}
-	return withExistingState(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
+	return withExistingState(ctx, cfg, cli.ToDestroy, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
 		sc.Outline = tf.Outline()
+		ofNodes := lists.Filter(names, func(n facts.ResourceName) bool { return n.Node != "" })
+		sc.NodeResources, _ = address.ParseAll(lists.Map(ofNodes, func(n facts.ResourceName) string { return n.Address })...) // the rest is refused elsewhere
 		return inspectSelection(ctx, tf, state.Select(sc, st), names, found)
 	})
 }
 
 // withExistingState is withFacts for a state that should exist. A missing state or workspace is reported in the facts.
-func withExistingState(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *state.State, *facts.Terraform) error) (facts.Terraform, error) {
-	found, err := withFacts(ctx, cfg, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
+func withExistingState(ctx context.Context, cfg spec.Terraform, purpose cli.Purpose, body func(*cli.Runner, *state.State, *facts.Terraform) error) (facts.Terraform, error) {
+	found, err := withFacts(ctx, cfg, purpose, func(tf *cli.Runner, st *state.State, found *facts.Terraform) error {
 		found.Missing = tf.MissingState(ctx, st)
 		return body(tf, st, found)
 	})
@@ -66,8 +68,8 @@ func withExistingState(ctx context.Context, cfg spec.Terraform, body func(*cli.R
 }
 
 // withFacts reads the state, and lets body add to the facts that it gives.
-func withFacts(ctx context.Context, cfg spec.Terraform, body func(*cli.Runner, *state.State, *facts.Terraform) error) (found facts.Terraform, err error) {
-	tf, err := cli.New(cfg, spec.CodeTerraformPlan, cli.NoProgress)
+func withFacts(ctx context.Context, cfg spec.Terraform, purpose cli.Purpose, body func(*cli.Runner, *state.State, *facts.Terraform) error) (found facts.Terraform, err error) {
+	tf, err := cli.New(cfg, purpose, spec.CodeTerraformPlan, cli.NoProgress)
 	if err != nil {
 		return found, err
 	}
@@ -107,6 +109,9 @@ func inspectSelection(ctx context.Context, tf *cli.Runner, sel state.Selection, 
 	found.Kept, found.Needed = sel.KeptAddresses(), sel.NeededAddresses()
 	found.Machines = state.Machines(p.refreshed(), sel.State.DataSources)
 	found.Notes = p.notes(tf.Config)
+	if err == nil && !sel.Scope.ByMachine {
+		err = rehearseTeardown(ctx, tf, sel, found)
+	}
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}

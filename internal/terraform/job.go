@@ -16,11 +16,7 @@ import (
 
 // withJobState calls body with the state, unless that is in another workspace or older than the job's.
 func withJobState(ctx context.Context, tf *cli.Runner, job facts.TerraformJob, body func(*state.State) (facts.TerraformResult, error)) (result facts.TerraformResult, err error) {
-	if tf.Workspace != job.Workspace {
-		return result, fault.New(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
-			"the Terraform workspace is %q, but %q was approved", tf.Workspace, job.Workspace)
-	}
-	tf.Fingerprints = job.Secrets
+	tf.ApprovedWorkspace, tf.Fingerprints = job.Workspace, job.Secrets
 	err = tf.Open(ctx, cli.Exclusive, func(st *state.State) (err error) {
 		tf.Progress("waiting for Terraform's plan")
 		if err = checkSerial(job, st); err == nil {

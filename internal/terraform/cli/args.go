@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/google/shlex"
 
-	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/terraform/config"
 )
 
@@ -26,9 +24,9 @@ type cliArgs struct {
 // shellArgs are the options that the environment sets for the commands that can change a plan.
 type shellArgs struct{ all, plan, apply, destroy cliArgs }
 
-func readShellArgs() (s shellArgs, err error) {
-	err = errors.Join(s.all.read("TF_CLI_ARGS"), s.plan.read("TF_CLI_ARGS_plan"),
-		s.apply.read("TF_CLI_ARGS_apply"), s.destroy.read("TF_CLI_ARGS_destroy"))
+func readShellArgs(env map[string]string) (s shellArgs, err error) {
+	err = errors.Join(s.all.read(env, "TF_CLI_ARGS"), s.plan.read(env, "TF_CLI_ARGS_plan"),
+		s.apply.read(env, "TF_CLI_ARGS_apply"), s.destroy.read(env, "TF_CLI_ARGS_destroy"))
 	return s, err
 }
 
@@ -40,13 +38,19 @@ var (
 )
 
 // read parses one variable. Its errors quote no value, since one may be a secret.
-func (a *cliArgs) read(name string) error {
-	a.name = name
-	fix := "correct " + name + " where Sundown runs"
-	words, err := shlex.Split(os.Getenv(name))
+func (a *cliArgs) read(env map[string]string, name string) error {
+	place := name + " where Sundown runs"
+	words, err := shlex.Split(env[name])
 	if err != nil {
-		return misconfigured(fix, "cannot split %s into words: %v", name, err)
+		return misconfigured("correct "+place, "cannot split %s into words: %v", name, err)
 	}
+	return a.parse(words, name, place)
+}
+
+// parse reads options. A message calls their source by its name, and a fix by its place.
+func (a *cliArgs) parse(words []string, name, place string) error {
+	a.name = name
+	fix := "correct " + place
 	for ; len(words) > 0; words = words[1:] {
 		if !strings.HasPrefix(words[0], "-") {
 			return misconfigured(fix, "%s holds a word that is not an option", name)
@@ -62,10 +66,10 @@ func (a *cliArgs) read(name string) error {
 			}
 		case flag == "lock" || flag == "refresh":
 			if !on {
-				return refuseOption(name, flag+"=false")
+				return refuseOption(name, place, flag+"=false")
 			}
 		case !slices.Contains(displayOptions, flag):
-			return refuseOption(name, flag)
+			return refuseOption(name, place, flag)
 		}
 	}
 	return nil
@@ -86,8 +90,8 @@ func (a *cliArgs) set(flag, value string) (valid bool) {
 	return value != "" && (flag == "var-file" || strings.Contains(value, "="))
 }
 
-func refuseOption(name, option string) error {
-	fix := "take it out of " + name + " where Sundown runs"
+func refuseOption(name, place, option string) error {
+	fix := "take it out of " + place
 	switch option {
 	case "target", "target-file", "exclude", "exclude-file":
 		fix += ", and say what goes in terraform.targets and terraform.keep"
@@ -98,10 +102,10 @@ func refuseOption(name, option string) error {
 }
 
 // merged returns the options of an apply plan, or of a destroy plan. Several commands can make each, so those that set
-// variables must agree on them.
-func (s shellArgs) merged(forApply bool) (cliArgs, error) {
+// variables must agree on them. To read the state, the first will do.
+func (s shellArgs) merged(purpose Purpose) (cliArgs, error) {
 	commands := []cliArgs{s.destroy, s.apply, s.plan}
-	if forApply {
+	if purpose == ToApply {
 		commands = commands[1:]
 	}
 	merged := cliArgs{parallelism: s.all.parallelism, lockTimeout: s.all.lockTimeout}
@@ -110,7 +114,7 @@ func (s shellArgs) merged(forApply bool) (cliArgs, error) {
 		switch {
 		case merged.variables == nil:
 			merged.name, merged.variables = c.name, c.variables
-		case c.variables != nil && !slices.Equal(c.variables, merged.variables):
+		case purpose != ToRead && c.variables != nil && !slices.Equal(c.variables, merged.variables):
 			return merged, misconfigured("give both the same -var and -var-file options, or unset one of them",
 				"%s and %s set different variables, and Sundown cannot tell which you mean", merged.name, c.name)
 		}
@@ -123,13 +127,4 @@ func (s shellArgs) merged(forApply bool) (cliArgs, error) {
 // variables are all that any command is given.
 func (s shellArgs) variables() []config.VariableOption {
 	return slices.Concat(s.destroy.variables, s.apply.variables, s.plan.variables, s.all.variables)
-}
-
-// String formats the options for the environment, where they keep their order and stay out of the process list.
-func (a cliArgs) String() string {
-	words := lists.Map(a.variables, config.VariableOption.String)
-	if a.parallelism > 0 {
-		words = append(words, "-parallelism="+strconv.Itoa(a.parallelism))
-	}
-	return strings.Join(words, " ")
 }

@@ -16,9 +16,11 @@ import (
 )
 
 // Pull reads the state from the backend.
-func (r *Runner) Pull(ctx context.Context) (*state.State, error) {
+func (r *Runner) Pull(ctx context.Context) (*state.State, error) { return r.pull(ctx, r.home) }
+
+func (r *Runner) pull(ctx context.Context, at location) (*state.State, error) {
 	var raw string
-	err := r.run(ctx, r.home, "state pull", func(*jsonLog) (err error) {
+	err := r.run(ctx, at, "state pull", func(*jsonLog) (err error) {
 		raw, err = r.exec.StatePull(ctx)
 		return err
 	})
@@ -44,19 +46,13 @@ func (r *Runner) planFile() string { return filepath.Join(r.private.path, "saved
 
 const defaultParallelism = 10
 
-func (r *Runner) runPlan(ctx context.Context, at location, opts []tfexec.PlanOption) (err error) {
-	for _, file := range r.section.VarFiles {
-		opts = append(opts, tfexec.VarFile(file))
-	}
-	if r.planArgs, err = r.args.merged(r.forApply); err != nil {
-		return err
-	}
-	parallelism := cmp.Or(r.planArgs.parallelism, defaultParallelism)
+func (r *Runner) runPlan(ctx context.Context, at location, opts []tfexec.PlanOption) error {
+	parallelism := cmp.Or(r.args.parallelism, defaultParallelism)
 	if parallelism == defaultParallelism && r.mayRunRemotely() {
 		// A workspace with remote runs refuses any other number before it queues a run, which is how Sundown detects it.
 		parallelism--
 	}
-	opts = append(opts, tfexec.Parallelism(parallelism), tfexec.LockTimeout(r.planArgs.lockTimeout))
+	opts = append(opts, tfexec.Parallelism(parallelism), tfexec.LockTimeout(r.args.lockTimeout))
 	return r.run(ctx, at, "plan", func(out *jsonLog) error {
 		_, err := r.exec.PlanJSON(ctx, out, opts...)
 		return err
@@ -93,6 +89,7 @@ func destroyOptions(targets []string, refresh bool) []tfexec.PlanOption {
 
 // PlanDestroy saves a destroy plan. With no targets it is for everything.
 func (r *Runner) PlanDestroy(ctx context.Context, targets []string) (*tfjson.Plan, error) {
+	r.forApply = false
 	return r.savePlan(ctx, r.home, destroyOptions(targets, true))
 }
 
@@ -105,6 +102,7 @@ func (r *Runner) PlanApply(ctx context.Context, opts ...tfexec.PlanOption) (*tfj
 // Probe makes an empty plan against the real backend. That reveals a held lock, a missing variable or a pending move when no
 // other plan is made there.
 func (r *Runner) Probe(ctx context.Context) error {
+	r.forApply = false
 	return r.runPlan(ctx, r.home, destroyOptions([]string{"sundown_nothing.at_all"}, false))
 }
 
@@ -118,7 +116,7 @@ func (r *Runner) Apply(ctx context.Context) error {
 func (r *Runner) applyWith(ctx context.Context, data string) error {
 	err := r.run(ctx, location{dir: r.home.dir, data: data}, "apply", func(out *jsonLog) error {
 		return r.exec.ApplyJSON(ctx, out, tfexec.DirOrPlan(r.planFile()),
-			tfexec.Parallelism(cmp.Or(r.planArgs.parallelism, defaultParallelism)), tfexec.LockTimeout(r.planArgs.lockTimeout))
+			tfexec.Parallelism(cmp.Or(r.args.parallelism, defaultParallelism)), tfexec.LockTimeout(r.args.lockTimeout))
 	})
 	if unsaved := r.checkSaved(); unsaved != nil {
 		return errors.Join(unsaved, ctx.Err())

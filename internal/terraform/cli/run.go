@@ -15,7 +15,6 @@ import (
 
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/files"
-	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -28,14 +27,14 @@ func (r *Runner) Open(ctx context.Context, access Access, body func(*state.State
 	if err != nil {
 		return err
 	}
-	if r.exec, err = tfexec.NewTerraform(r.home.dir, self); err != nil {
+	if r.exec, err = tfexec.NewTerraform(r.dir, self); err != nil {
 		return err
 	}
 	// The supervisor enforces the grace period. This limit is only in case the supervisor hangs.
 	if err := r.exec.SetWaitDelay(2 * GracePeriod); err != nil {
 		return err
 	}
-	if r.private, err = newPrivateDir(ctx, r.home.dir, access, r.Progress); err != nil {
+	if r.private, err = newPrivateDir(ctx, r.dir, access, r.Progress); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.private.release()) }()
@@ -69,8 +68,11 @@ func (r *Runner) checkSaved() error {
 func (r *Runner) run(ctx context.Context, at location, verb string, call func(*jsonLog) error) error {
 	task := supervise.Task{Binary: r.binary, Dir: at.dir, Group: groupIn(r.private.path), Grace: GracePeriod}
 	own := r.environment(at)
-	if verb == "plan" || verb == "refresh" {
-		own["TF_CLI_ARGS_"+verb] = r.planArgs.String()
+	if err := r.addOptions(ctx, verb, own); err != nil {
+		return err
+	}
+	if r.encrypted() && (verb == "plan" || verb == "show" || verb == "apply") {
+		r.encryptPlan(own)
 	}
 	env, err := task.Env(own, tfexec.ProhibitedEnv(own)...)
 	if err != nil {
@@ -99,9 +101,8 @@ var GracePeriod = 10 * time.Minute
 // file to go to, which would bury Terraform's errors.
 func (r *Runner) environment(at location) map[string]string {
 	env := map[string]string{}
-	for _, entry := range secret.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(name, "TF_CLI_ARGS") && (!strings.HasPrefix(name, "TF_LOG") || os.Getenv("TF_LOG_PATH") != "") {
+	for name, value := range r.env {
+		if !strings.HasPrefix(name, "TF_CLI_ARGS") && (!strings.HasPrefix(name, "TF_LOG") || r.env["TF_LOG_PATH"] != "") {
 			env[name] = value
 		}
 	}
@@ -111,6 +112,22 @@ func (r *Runner) environment(at location) map[string]string {
 		env["TF_DATA_DIR"] = at.data
 	}
 	return env
+}
+
+func byName(entries []string) map[string]string {
+	env := map[string]string{}
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	return env
+}
+
+func entries(env map[string]string) (list []string) {
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	return list
 }
 
 // jsonLog reads Terraform's JSON log, of which terraform-exec writes one line at a time.

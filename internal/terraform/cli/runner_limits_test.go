@@ -18,7 +18,7 @@ func TestCodeAndVariablesHaveALimit(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 		}
 		require.NoError(t, os.Truncate(filepath.Join(dir, name), 33<<20))
-		_, err := New(spec.Terraform{Dir: dir, VarFiles: []string{filepath.Join(dir, "named.tfvars.json")}}, spec.CodeTerraformConfig, nil)
+		_, err := New(spec.Terraform{Dir: dir, VarFiles: []string{filepath.Join(dir, "named.tfvars.json")}}, ToRead, spec.CodeTerraformConfig, nil)
 		assert.ErrorContains(t, err, name+": it is larger than 32 MiB")
 	}
 }

@@ -29,7 +29,7 @@ type StateCopy struct {
 
 // NewStateCopy returns an empty copy in the private folder.
 func (r *Runner) NewStateCopy() *StateCopy {
-	dir := filepath.Join(r.private.path, "mirror", r.home.dir)
+	dir := filepath.Join(r.mirrorRoot(), r.home.dir)
 	return &StateCopy{
 		Runner:     r,
 		mirror:     location{dir: dir, data: filepath.Join(dir, ".terraform")},
@@ -37,72 +37,94 @@ func (r *Runner) NewStateCopy() *StateCopy {
 	}
 }
 
+func (r *Runner) mirrorRoot() string { return filepath.Join(r.private.path, "mirror") }
+
 func (c *StateCopy) file() string {
 	return filepath.Join(c.workspaces, c.Workspace, "terraform.tfstate")
 }
 
-func (c *StateCopy) load() (*state.State, error) {
-	raw, err := files.Read(c.file(), files.MaxState)
-	if err != nil {
-		return nil, err
+// load reads the copy. Only OpenTofu can read an encrypted one.
+func (c *StateCopy) load(ctx context.Context) (st *state.State, err error) {
+	if c.encrypted() {
+		st, err = c.pull(ctx, c.mirror)
+	} else if raw, readErr := files.Read(c.file(), files.MaxState); readErr != nil {
+		return nil, readErr
+	} else {
+		st, err = c.parseState(raw)
 	}
-	st, err := c.parseState(raw)
 	if err == nil && st.Lineage == "" {
 		return nil, errors.New("the private copy of the state is empty") // which is no proof that anything has gone
 	}
 	return st, err
 }
 
-// store writes the copy. It also creates the backup file, which Terraform would make readable by everyone.
-func (c *StateCopy) store(raw []byte) error {
-	if err := os.MkdirAll(filepath.Dir(c.file()), 0o700); err != nil {
-		return err
+// store writes the copy. OpenTofu encrypts it as it does the real state.
+func (c *StateCopy) store(ctx context.Context, raw []byte) error {
+	if c.encrypted() {
+		return c.push(ctx, c.mirror, raw, tfexec.Force(true))
 	}
-	return errors.Join(os.WriteFile(c.file(), raw, 0o600), os.WriteFile(c.file()+".backup", nil, 0o600))
+	return os.WriteFile(c.file(), raw, 0o600)
 }
 
-// Plan saves the destroy plan. It refreshes in a separate command first, because a refresh restores the dependencies.
+// create makes the copy's files, which Terraform would make readable by everyone.
+func (c *StateCopy) create() error {
+	if err := errors.Join(os.RemoveAll(c.workspaces), os.RemoveAll(c.mirrorRoot()), os.MkdirAll(filepath.Dir(c.file()), 0o700)); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(c.file(), nil, 0o600), os.WriteFile(c.file()+".backup", nil, 0o600))
+}
+
+// Plan saves the destroy plan. It refreshes in a command of its own, since a plan's refresh would restore the dependencies,
+// and fail on any expression that refers to what has gone.
 func (c *StateCopy) Plan(ctx context.Context, sel state.Selection, keptDependents []*state.Instance) (*tfjson.Plan, error) {
 	if err := c.Probe(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.store(sel.State.Raw); err != nil {
+	if err := c.create(); err != nil {
 		return nil, err
 	}
 	if err := c.initMirror(ctx); err != nil {
 		return nil, err
 	}
-	fresh, err := c.refresh(ctx, sel)
+	fresh, err := c.refreshTwins(ctx, sel)
 	if err != nil {
 		return nil, err
 	}
-	raw, err := fresh.WithoutDependencies(keptDependents)
+	raw, err := fresh.FromTwins(sel.ToDestroy(), keptDependents)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.store(raw); err != nil {
+	if err := c.store(ctx, raw); err != nil {
 		return nil, err
 	}
 	return c.savePlan(ctx, c.mirror, destroyOptions(sel.Targets(), false))
 }
 
-func (c *StateCopy) refresh(ctx context.Context, sel state.Selection) (*state.State, error) {
-	var opts []tfexec.RefreshCmdOption
-	for _, file := range c.section.VarFiles {
-		opts = append(opts, tfexec.VarFile(file))
-	}
-	for _, target := range sel.Targets() {
-		opts = append(opts, tfexec.Target(target))
-	}
-	if err := c.run(ctx, c.mirror, "refresh", func(out *jsonLog) error { return c.exec.RefreshJSON(ctx, out, opts...) }); err != nil {
+func (c *StateCopy) refreshTwins(ctx context.Context, sel state.Selection) (*state.State, error) {
+	raw, err := sel.State.WithTwins(sel.ToDestroy())
+	if err != nil {
 		return nil, err
 	}
-	fresh, err := c.load()
+	if err := c.store(ctx, raw); err != nil {
+		return nil, err
+	}
+	err = c.run(ctx, c.mirror, "refresh", func(out *jsonLog) error {
+		err := c.exec.RefreshJSON(ctx, out, tfexec.Target(state.TwinModule))
+		for i := range out.errors {
+			out.errors[i].Address = state.OriginalOf(out.errors[i].Address, sel.ToDestroy())
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	fresh, err := c.load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// An instance that moved is missing from its old address, and would look destroyed.
-	if moved := lists.Filter(fresh.Instances, func(o *state.Instance) bool { return sel.State.ByKey[o.Key] == nil }); len(moved) > 0 {
+	moved := lists.Filter(fresh.Instances, func(o *state.Instance) bool { return sel.State.ByKey[o.Key] == nil && !o.IsTwin() })
+	if len(moved) > 0 {
 		return nil, fault.New(spec.CodeTerraformPlan, c.fixMoves(), "the state has not yet recorded the move to %s", few(state.Addresses(moved)))
 	}
 	return fresh, nil
@@ -128,7 +150,7 @@ func (c *StateCopy) Apply(ctx context.Context, sel state.Selection) error {
 
 // recordDestroyed tries again when a push is refused, as it is if someone else wrote since the pull.
 func (c *StateCopy) recordDestroyed(ctx context.Context, sel state.Selection) error {
-	after, err := c.load()
+	after, err := c.load(ctx)
 	if err != nil {
 		return err
 	}
@@ -160,11 +182,5 @@ func (c *StateCopy) removeFromState(ctx context.Context, lineage string, gone []
 	if err != nil {
 		return err
 	}
-	file := filepath.Join(c.private.path, "push.tfstate")
-	if err := os.WriteFile(file, raw, 0o600); err != nil {
-		return err
-	}
-	return c.run(ctx, c.home, "state push", func(*jsonLog) error {
-		return c.exec.StatePush(ctx, file, tfexec.Lock(true), tfexec.LockTimeout("30s"))
-	})
+	return c.push(ctx, c.home, raw)
 }

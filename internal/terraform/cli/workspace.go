@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ import (
 const defaultWorkspace = "default"
 
 func (r *Runner) findWorkspace() error {
-	named, ambient := r.section.Workspace, os.Getenv("TF_WORKSPACE")
+	named, ambient := r.section.Workspace, r.env["TF_WORKSPACE"]
 	if named != "" && ambient != "" && named != ambient {
 		return misconfigured("unset TF_WORKSPACE, or make the two agree",
 			"terraform.workspace is %q, but TF_WORKSPACE is %q", named, ambient)
@@ -67,6 +66,10 @@ func (e NoWorkspaceError) Unwrap() error { return fault.New(spec.CodeNotFound, e
 
 // checkWorkspace must come before any other use of the backend, which would create a missing workspace.
 func (r *Runner) checkWorkspace(ctx context.Context) error {
+	if r.ApprovedWorkspace != "" && r.Workspace != r.ApprovedWorkspace {
+		return fault.New(spec.CodeIdentityChanged, "set terraform.workspace to the approved one",
+			"the Terraform workspace is %q, but %q was approved", r.Workspace, r.ApprovedWorkspace)
+	}
 	if r.Workspace == defaultWorkspace {
 		return nil
 	}

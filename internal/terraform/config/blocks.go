@@ -127,7 +127,7 @@ func (c *Config) DeclaresMachine(o *state.Instance) bool {
 // OpenTofu, so it is taken to forget unless the program is surely Terraform.
 func (c *Config) Outline(surelyTerraform bool) state.Outline {
 	l := state.Outline{References: map[string][]state.Reference{}, Optional: map[string]bool{}}
-	c.outlineModule(&l, c.root, "", surelyTerraform)
+	c.outlineModule(&l, c.root.Dir, "", surelyTerraform)
 	for call, dir := range c.moduleDirs {
 		if call != "" {
 			c.outlineModule(&l, dir, "module."+strings.ReplaceAll(call, ".", ".module.")+".", surelyTerraform)

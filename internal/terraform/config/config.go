@@ -27,8 +27,8 @@ import (
 
 // Config is a root module and the modules that it calls. It ignores errors in them, which Terraform reports better.
 type Config struct {
-	root, dataDir, workspace string
-	parser                   *hclparse.Parser
+	root   Root
+	parser *hclparse.Parser
 	// moduleDirs maps a module's call path, such as "a.b", to its folder.
 	moduleDirs map[string]string
 	declared   map[string]repetition
@@ -38,9 +38,18 @@ type Config struct {
 	refused map[string]error
 }
 
-// Load reads the root module in dir. Its data folder says where init installed the other modules.
-func Load(dir, dataDir, workspace string) *Config {
-	c := &Config{root: dir, dataDir: dataDir, workspace: workspace, parser: hclparse.NewParser(), moduleDirs: map[string]string{}, declared: map[string]repetition{}}
+// Root is a root module, as one command finds it.
+type Root struct {
+	// DataDir says where init installed the other modules.
+	Dir, DataDir, Workspace string
+	// Env is the command's environment.
+	Env map[string]string
+}
+
+// Load reads a root module.
+func Load(root Root) *Config {
+	dir, dataDir := root.Dir, root.DataDir
+	c := &Config{root: root, parser: hclparse.NewParser(), moduleDirs: map[string]string{}, declared: map[string]repetition{}}
 	c.refused = map[string]error{}
 	c.read(filepath.Join(dir, LockFile)) // to refuse it before Terraform reads it
 	var manifest struct{ Modules []struct{ Key, Dir string } }
@@ -54,7 +63,7 @@ func Load(dir, dataDir, workspace string) *Config {
 }
 
 // Reload reads the files again.
-func (c *Config) Reload() *Config { return Load(c.root, c.dataDir, c.workspace) }
+func (c *Config) Reload() *Config { return Load(c.root) }
 
 var configName = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
 
@@ -115,7 +124,7 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "provider", LabelNames: []string{"name"}},
 	{Type: "variable", LabelNames: []string{"name"}},
 	{Type: "output", LabelNames: []string{"name"}},
-	{Type: "locals"}, {Type: "import"}, {Type: "removed"},
+	{Type: "terraform"}, {Type: "locals"}, {Type: "import"}, {Type: "removed"},
 }}
 
 // blocks returns those of the types in the module in dir, in the order of its files.
@@ -183,16 +192,24 @@ func InitialisedByOpenTofu(dir string) bool {
 
 // TofuFile returns a file of the configuration that only OpenTofu reads, or "" if there is none.
 func (c *Config) TofuFile() string {
-	for _, dir := range append([]string{c.root}, slices.Sorted(maps.Values(c.moduleDirs))...) {
+	for _, dir := range append([]string{c.root.Dir}, slices.Sorted(maps.Values(c.moduleDirs))...) {
 		for _, file := range filesIn(dir, tofuName) {
 			// A published module may be written for both programs, with a .tf file beside each .tofu file.
 			twin := filepath.Join(dir, tofuName.ReplaceAllString(filepath.Base(file), "$1.tf$2"))
-			if !strings.HasPrefix(dir, filepath.Join(c.dataDir, "modules")) || !files.Exists(twin) {
+			if !strings.HasPrefix(dir, filepath.Join(c.root.DataDir, "modules")) || !files.Exists(twin) {
 				return file
 			}
 		}
 	}
 	return ""
+}
+
+// Encrypts reports whether the root module has OpenTofu's encryption block.
+func (c *Config) Encrypts() bool {
+	return slices.ContainsFunc(c.blocks(c.root.Dir, "terraform"), func(block *hcl.Block) bool {
+		content, _, _ := block.Body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "encryption"}}})
+		return len(content.Blocks) > 0
+	})
 }
 
 var atRoot = &hcl.EvalContext{Variables: map[string]cty.Value{
@@ -202,7 +219,7 @@ var atRoot = &hcl.EvalContext{Variables: map[string]cty.Value{
 // RancherProvider returns the rancher2 provider's settings. With several providers it returns none, since any may be the
 // cluster's.
 func (c *Config) RancherProvider() (url, caFile string) {
-	found := slices.DeleteFunc(c.blocks(c.root, "provider"), func(b *hcl.Block) bool { return b.Labels[0] != "rancher2" })
+	found := slices.DeleteFunc(c.blocks(c.root.Dir, "provider"), func(b *hcl.Block) bool { return b.Labels[0] != "rancher2" })
 	if len(found) != 1 {
 		return "", ""
 	}

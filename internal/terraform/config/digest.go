@@ -27,7 +27,7 @@ func (c *Config) Digest(options []VariableOption) string {
 	var code bytes.Buffer
 	given := c.writeVariables(&code, options)
 	var t fileUses
-	t.addModule(pathEvaluator{config: c, given: given, dir: c.root}, "")
+	t.addModule(pathEvaluator{config: c, given: given, dir: c.root.Dir}, "")
 	for _, dir := range t.dirs {
 		for _, file := range configFiles(dir) {
 			fmt.Fprintf(&code, "%s\n", bytes.Join(c.tokens(file), []byte{0}))
@@ -40,7 +40,7 @@ func (c *Config) Digest(options []VariableOption) string {
 // writeVariables writes the values that are no secret, and returns them all.
 func (c *Config) writeVariables(to *bytes.Buffer, options []VariableOption) map[string][]any {
 	given, final := c.variableValues(options), map[string][]any{}
-	for _, block := range c.blocks(c.root, "variable") {
+	for _, block := range c.blocks(c.root.Dir, "variable") {
 		name := block.Labels[0]
 		if len(given[name]) == 0 {
 			continue
@@ -139,7 +139,7 @@ func readFile(path string) (head, sum []byte) {
 // Secret variables are left out: they may be renewed during a run, and a digest could give a weak one away.
 func (c *Config) Revision(saved *tfjson.Plan) string {
 	digest := sha256.New()
-	dirs := append(slices.Collect(maps.Values(c.moduleDirs)), c.root)
+	dirs := append(slices.Collect(maps.Values(c.moduleDirs)), c.root.Dir)
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
 		for _, file := range configFiles(dir) {
 			_, _ = fmt.Fprintf(digest, "%q", c.tokens(file)) // a hash takes any write

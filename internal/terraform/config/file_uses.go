@@ -149,7 +149,7 @@ var (
 // isVague reports whether a pattern could match any file in a module's folder or above it.
 func (c *Config) isVague(pattern string) bool {
 	before, after, unknown := strings.Cut(pattern, unknownPart)
-	return unknown && onlyDots.MatchString(after) && (onlyDots.MatchString(before) || IsRoot(Resolve(c.root, before)))
+	return unknown && onlyDots.MatchString(after) && (onlyDots.MatchString(before) || IsRoot(Resolve(c.root.Dir, before)))
 }
 
 // glob returns the files that a pattern could match, except those that Terraform writes.
@@ -160,20 +160,20 @@ func (c *Config) glob(pattern string) (found []string) {
 	}
 	take := func(file string) {
 		info, err := os.Stat(file)
-		relative, _ := filepath.Rel(c.root, file) // both are absolute
+		relative, _ := filepath.Rel(c.root.Dir, file) // both are absolute
 		own := slices.ContainsFunc(strings.Split(relative, "/"), terraformOutput.MatchString) ||
-			strings.HasPrefix(file, c.dataDir+"/") || file == Resolve(c.root, os.Getenv("TF_LOG_PATH"))
+			strings.HasPrefix(file, c.root.DataDir+"/") || file == Resolve(c.root.Dir, c.root.Env["TF_LOG_PATH"])
 		if err == nil && info.Mode().IsRegular() && !own {
 			found = append(found, file)
 		}
 	}
 	at := wildcard.FindStringIndex(pattern)
 	if at == nil {
-		take(Resolve(c.root, pattern))
+		take(Resolve(c.root.Dir, pattern))
 		return found
 	}
 	fixed := pattern[:strings.LastIndex(pattern[:at[0]], "/")+1]
-	dir, rest := Resolve(c.root, fixed), filepath.Clean(pattern[len(fixed):])
+	dir, rest := Resolve(c.root.Dir, fixed), filepath.Clean(pattern[len(fixed):])
 	// An unknown part may hold slashes, but that is no reason to search the whole machine.
 	deep := strings.Contains(rest, "**") || strings.Contains(rest, unknownPart) && !filepath.IsAbs(fixed)
 	fits := globRegexp(rest)

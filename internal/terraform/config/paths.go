@@ -174,12 +174,12 @@ func (e pathEvaluator) reference(ref hcl.Traversal) []string {
 	var sources []*hcl.Attribute
 	switch root, name := ref.RootName(), attribute.Name; {
 	case root == "path" && name == "module":
-		relative, _ := filepath.Rel(e.config.root, e.dir) // both are absolute
+		relative, _ := filepath.Rel(e.config.root.Dir, e.dir) // both are absolute
 		return []string{relative}
 	case root == "path":
 		return []string{"."}
 	case root == "terraform" && name == "workspace":
-		return []string{e.config.workspace}
+		return []string{e.config.root.Workspace}
 	case root == "var" && e.caller == nil:
 		return slices.Concat(lists.Map(e.given[name], textsIn)...)
 	case root == "var" && argument(e.call, name) != nil:

@@ -16,6 +16,8 @@ type Scope struct {
 	address.Scope
 	// ByMachine is set when each target is one node's machine.
 	ByMachine bool
+	// NodeResources are the addresses that nodes give as their own.
+	NodeResources []address.Address
 	// Outline is empty where only a state is at hand.
 	Outline Outline
 }

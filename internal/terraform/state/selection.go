@@ -17,14 +17,16 @@ type Selection struct {
 	Owners map[Key]string
 	// needed has the instances that `all` or a module covers, and that something which stays depends on.
 	needed map[Key]bool
-	// inClusterOnly leaves whatever lives outside the cluster for a later step.
-	inClusterOnly bool
+	// early has the instances that a teardown destroys before the drain, and earlyOnly leaves the rest for a later step.
+	early     map[Key]bool
+	earlyOnly bool
 }
 
 // Select applies a scope to a state.
 func Select(sc Scope, st *State) Selection {
 	sel := Selection{Scope: sc, State: st, Owners: owners(sc, st)}
 	sel.needed = sel.findNeeded(facts.TerraformJob{})
+	sel.early = sel.findEarly()
 	return sel
 }
 
@@ -34,7 +36,7 @@ func (s Selection) selects(o *Instance) bool {
 
 // Destroys reports whether this call is to destroy o.
 func (s Selection) Destroys(o *Instance) bool {
-	return s.selects(o) && (o.InCluster() || !s.inClusterOnly)
+	return s.selects(o) && (s.early[o.Key] || !s.earlyOnly)
 }
 
 // ToDestroy returns what this call is to destroy.
@@ -93,7 +95,10 @@ func (s Selection) TargetsUnlessAll() []string {
 // SelectApproved selects again among the approved changes, since an approval may be older than today's rules. Where a
 // partial destroy has removed the evidence of what belongs to a node, it trusts the approval.
 func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
-	sel := Selection{Scope: sc, State: st, Owners: map[Key]string{}, inClusterOnly: j.InClusterOnly}
+	sel := Selection{Scope: sc, State: st, Owners: map[Key]string{}, early: map[Key]bool{}, earlyOnly: j.InClusterOnly}
+	for _, o := range st.Instances {
+		sel.early[o.Key] = o.InCluster()
+	}
 	started := map[string]bool{}
 	for _, c := range destroyedMachines(j, st) {
 		started[c.Owner] = true
@@ -105,7 +110,7 @@ func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
 		if o == nil {
 			continue
 		}
-		sel.Owners[k] = current[k]
+		sel.Owners[k], sel.early[k] = current[k], c.Order == facts.OrderEarly || c.Order == "" && o.InCluster()
 		owner, err := address.Parse(c.Owner)
 		if err == nil && (started[c.Owner] || st.ByKey[Key{Address: c.Owner}] == nil) && sc.Includes(owner) && sc.mayGoWith(o, owner) {
 			sel.Owners[k] = c.Owner

@@ -5,8 +5,6 @@ package state
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,7 +84,17 @@ func Parse(raw []byte) (*State, error) {
 // providerSource shortens module.m.provider["example.com/hashicorp/aws"].west to module.m.aws.west.
 var providerSource = regexp.MustCompile(`provider\["[^"]*/([^"]*)"\]`)
 
+// The modes of the resources that a state records. OpenTofu's may also list ephemeral ones, which hold nothing.
+const (
+	managedMode   = "managed"
+	dataMode      = "data"
+	ephemeralMode = "ephemeral"
+)
+
 func (s *State) add(r stateResource, i stateInstance) error {
+	if r.Mode == ephemeralMode {
+		return nil
+	}
 	i.Attributes.unwrapDynamic()
 	o, err := NewInstance(r.address(i), i.Deposed, r.Type, i.Attributes)
 	if err != nil {
@@ -96,7 +104,7 @@ func (s *State) add(r stateResource, i stateInstance) error {
 	if name := providerSource.ReplaceAllString(cmp.Or(i.Provider, r.Provider), "$1"); name != facts.ProviderOf(o.Address) {
 		o.Provider = name
 	}
-	if r.Mode == "data" {
+	if r.Mode == dataMode {
 		s.DataSources = append(s.DataSources, o)
 		return nil
 	}
@@ -109,7 +117,7 @@ func (r stateResource) address(i stateInstance) string {
 	if text, ok := i.IndexKey.(string); ok {
 		step.Key = address.Quote(text)
 	}
-	if r.Mode == "data" {
+	if r.Mode == dataMode {
 		step.Name = "data." + step.Name
 	}
 	return strings.TrimPrefix(r.Module+"."+step.String(), ".")
@@ -135,69 +143,3 @@ func (s *State) CheckLineage(approved string) error {
 
 // FixChanged is the fix for a state or a resource that is not the approved one.
 const FixChanged = "find out why; to go on with what is there now, cancel this run and start a new one"
-
-// fields is a JSON object that is written back as it was read, whatever Terraform adds to the format.
-type fields map[string]json.RawMessage
-
-// Without returns the next version of the state file, which lacks the instances.
-func (s *State) Without(instances []*Instance) ([]byte, error) {
-	return s.rewrite(KeySet(instances), nil)
-}
-
-// WithoutDependencies returns the next version of the state file, in which the instances depend on nothing.
-func (s *State) WithoutDependencies(instances []*Instance) ([]byte, error) {
-	return s.rewrite(nil, KeySet(instances))
-}
-
-func (s *State) rewrite(drop, detach map[Key]bool) ([]byte, error) {
-	var (
-		typed stateFile
-		whole fields
-		parts struct{ Resources []fields }
-	)
-	for _, into := range []any{&typed, &whole, &parts} {
-		if err := DecodeJSON(s.Raw, into); err != nil {
-			return nil, err
-		}
-	}
-	resources := []fields{}
-	for i, resource := range parts.Resources {
-		left, err := rewriteInstances(typed.Resources[i], resource, drop, detach)
-		if err != nil {
-			return nil, err
-		}
-		if left > 0 {
-			resources = append(resources, resource)
-		}
-	}
-	whole["serial"] = fmt.Append(nil, s.Serial+1)
-	if err := whole.set("resources", resources); err != nil {
-		return nil, err
-	}
-	return json.Marshal(whole)
-}
-
-func rewriteInstances(typed stateResource, resource fields, drop, detach map[Key]bool) (left int, err error) {
-	var instances, kept []fields
-	if err := DecodeJSON(resource["instances"], &instances); err != nil {
-		return 0, err
-	}
-	for i, instance := range typed.Instances {
-		o, err := NewInstance(typed.address(instance), instance.Deposed, typed.Type, nil)
-		if err != nil {
-			return 0, err
-		}
-		if detach[o.Key] {
-			delete(instances[i], "dependencies")
-		}
-		if !drop[o.Key] {
-			kept = append(kept, instances[i])
-		}
-	}
-	return len(kept), resource.set("instances", kept)
-}
-
-func (f fields) set(name string, list []fields) (err error) {
-	f[name], err = json.Marshal(list)
-	return err
-}

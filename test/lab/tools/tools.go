@@ -30,8 +30,11 @@ type bundle struct {
 var (
 	Terraform       = conda("terraform", "1.15.5", "bin/terraform")
 	OpenTofu        = conda("opentofu", "1.11.5", "bin/tofu")
+	Terragrunt      = conda("terragrunt", "1.0.6", "bin/terragrunt")
 	RancherProvider = conda("terraform-provider-rancher2", "13.1.4", "plugins/*/*/*/*/*/terraform-provider-rancher2*")
 	AWSProvider     = conda("terraform-provider-aws", "6.46.0", "plugins/*/*/*/*/*/terraform-provider-aws*")
+	KubeProvider    = conda("terraform-provider-kubernetes", "3.1.0", "plugins/*/*/*/*/*/terraform-provider-kubernetes*")
+	RandomProvider  = conda("terraform-provider-random", "3.9.0", "plugins/*/*/*/*/*/terraform-provider-random*")
 	Moto            = conda("moto", "5.1.22", "bin/moto_server")
 	Temporal        = conda("temporalio-cli", "1.7.0", "bin/temporal")
 	Ansible         = conda("ansible-core", "2.20.3", "bin/ansible-inventory")
@@ -54,7 +57,10 @@ var (
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Terraform, OpenTofu, RancherProvider, AWSProvider, Moto, HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, DebianAnsible}
+	return []Tool{
+		Terraform, OpenTofu, Terragrunt, RancherProvider, AWSProvider, KubeProvider, RandomProvider, Moto,
+		HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, DebianAnsible,
+	}
 }
 
 func conda(pkg, version, path string) Tool {
