@@ -42,7 +42,7 @@ It contacts no node, and copies no secret.`,
 					return err
 				}
 			}
-			drafter := scaffold.Drafter{Sources: activities.Sources, ReadSettings: terraform.ReadSettings, MachinesOf: plan.MachinesOf}
+			drafter := scaffold.Drafter{Sources: activities.Sources, ReadSettings: terraform.SettingsReader(cmd.Context()), MachinesOf: plan.MachinesOf}
 			draft, err := drafter.Draft(cmd.Context(), from, name)
 			if err != nil {
 				return a.showSourceProblems(err)

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ import (
 
 var drafter = Drafter{
 	Sources:      &source.Reader{IsRoot: terraform.IsRoot, UsesOpenTofu: terraform.InitialisedByOpenTofu, ReadFolder: terraform.ReadFolder, PlanRKE: terraform.PlanRKE},
-	ReadSettings: terraform.ReadSettings,
+	ReadSettings: terraform.SettingsReader(context.Background()),
 	MachinesOf:   plan.MachinesOf,
 }
 

@@ -74,14 +74,19 @@ func (t Task) Command(ctx context.Context, env []string, args ...string) (*exec.
 var mainCalled bool
 
 // Main must be the first call in the main, or the TestMain, of a program that runs Terraform or a hook.
-// In a process that was started as a supervisor, it runs the task and exits. In any other, it returns.
+// In a process that was started as a supervisor or an Interceptor, it does that work and exits. In any other, it returns.
 func Main() {
 	mainCalled = true
-	task, ok := os.LookupEnv(taskVar)
-	if !ok {
+	var code int
+	var err error
+	switch task, ok := os.LookupEnv(taskVar); {
+	case ok:
+		code, err = supervise(task)
+	case startedAsInterceptor():
+		code, err = intercept()
+	default:
 		return
 	}
-	code, err := supervise(task)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1

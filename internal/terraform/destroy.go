@@ -30,6 +30,7 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, ch
 		}
 		sc.Outline = tf.Outline()
 		sel := state.SelectApproved(job, sc, st)
+		tf.DeferHooks = sel.LeavesAny()
 		tracker := newStatusTracker(job, checkpoint)
 		tracker.markRemoved(st)
 		tracker.Note(tracker.statuses())

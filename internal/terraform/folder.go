@@ -29,23 +29,37 @@ func ReadFolder(ctx context.Context, cfg spec.Terraform, resource string) (v sta
 // It returns nil unless the configuration declares an rke_cluster, and resource is empty or one.
 func PlanRKE(ctx context.Context, cfg spec.Terraform, resource string) (saved *tfjson.Plan, err error) {
 	tf, err := cli.New(cfg, cli.ToApply, spec.CodeTerraformPlan, cli.NoProgress)
-	if err != nil || !tf.Config.DeclaresType(state.RKEType) || resource != "" && state.TypeOf(resource) != state.RKEType {
+	// A unit's code is known only once Terragrunt has fetched it.
+	if err != nil || !tf.IsUnit() && !tf.Config.DeclaresType(state.RKEType) || resource != "" && state.TypeOf(resource) != state.RKEType {
 		return nil, err
 	}
 	err = tf.Open(ctx, cli.ExclusiveOrFail, func(*state.State) (err error) {
-		saved, err = tf.PlanApply(ctx)
+		if tf.Config.DeclaresType(state.RKEType) {
+			saved, err = tf.PlanApply(ctx)
+		}
 		return err
 	})
 	return saved, err
 }
 
-// ReadSettings reads only the files, and runs nothing.
-func ReadSettings(cfg spec.Terraform) (state.Settings, error) {
+// SettingsReader returns a function that reads a folder's settings from its files. It runs nothing, unless Terragrunt must prepare them.
+func SettingsReader(ctx context.Context) func(spec.Terraform) (state.Settings, error) {
+	return func(cfg spec.Terraform) (state.Settings, error) { return readSettings(ctx, cfg) }
+}
+
+func readSettings(ctx context.Context, cfg spec.Terraform) (settings state.Settings, err error) {
 	tf, err := cli.New(cfg, cli.ToRead, spec.CodeTerraformConfig, cli.NoProgress)
 	if err != nil {
-		return state.Settings{}, err
+		return settings, err
 	}
-	return tf.Settings(), nil
+	if !tf.IsUnit() {
+		return tf.Settings(), nil
+	}
+	err = tf.Open(ctx, cli.ReadOnly, func(*state.State) error {
+		settings = tf.Settings()
+		return nil
+	})
+	return settings, err
 }
 
 // Secrets returns the secrets in a root module's variables and state, as far as they can be read.

@@ -80,7 +80,7 @@ func withFacts(ctx context.Context, cfg spec.Terraform, purpose cli.Purpose, bod
 		}
 		err := body(tf, st, &found)
 		if found.Secrets = state.Fingerprints(st); len(found.Changes) > 0 {
-			found.Configuration = tf.Digest(tf.Config)
+			found.Configuration, found.Notes = tf.Digest(tf.Config), append(found.Notes, tf.Notes()...)
 		}
 		return err
 	})

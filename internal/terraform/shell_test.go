@@ -104,17 +104,6 @@ func TestOpenTofusFolderIsNeverGivenToTerraform(t *testing.T) {
 	}
 }
 
-func TestATerragruntFolderIsRefusedByName(t *testing.T) {
-	f := written(t, tools.Terraform, clusterAndVMs)
-	f.write("terragrunt.hcl", "inputs = {}")
-	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Message, "Terragrunt")
-
-	require.NoError(t, os.Remove(f.path("main.tf")))
-	assert.True(t, config.IsRoot(f.cfg.Dir))
-	_, err := ReadFolder(t.Context(), f.cfg, "")
-	assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "Terragrunt")
-}
-
 // hcp stands in for HCP Terraform with one workspace, which has no state. It fails the test on any request for a run.
 func hcp(t *testing.T, mode *atomic.Value) *httptest.Server {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

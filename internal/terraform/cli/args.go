@@ -47,32 +47,34 @@ func (a *cliArgs) read(env map[string]string, name string) error {
 	return a.parse(words, name, place)
 }
 
-// parse reads options. A message calls their source by its name, and a fix by its place.
-func (a *cliArgs) parse(words []string, name, place string) error {
+// parse adds the options that it can, and returns the error for the first that it cannot.
+// A message calls their source by its name, and a fix by its place.
+func (a *cliArgs) parse(words []string, name, place string) (first error) {
 	a.name = name
-	fix := "correct " + place
 	for ; len(words) > 0; words = words[1:] {
-		if !strings.HasPrefix(words[0], "-") {
-			return misconfigured(fix, "%s holds a word that is not an option", name)
-		}
-		flag, value, joined := strings.Cut(strings.TrimPrefix(words[0][1:], "-"), "=")
-		if !joined && len(words) > 1 && slices.Contains(valueOptions, flag) {
+		option, isOption := strings.CutPrefix(words[0], "-")
+		flag, value, joined := strings.Cut(strings.TrimPrefix(option, "-"), "=")
+		if isOption && !joined && len(words) > 1 && slices.Contains(valueOptions, flag) {
 			words, value = words[1:], words[1]
 		}
+		var err error
 		switch on, _ := strconv.ParseBool(cmp.Or(value, "true")); {
+		case !isOption:
+			err = misconfigured("correct "+place, "%s holds a word that is not an option", name)
 		case slices.Contains(valueOptions, flag):
 			if !a.set(flag, value) {
-				return misconfigured(fix, "-%s in %s has no valid value", flag, name)
+				err = misconfigured("correct "+place, "-%s in %s has no valid value", flag, name)
 			}
 		case flag == "lock" || flag == "refresh":
 			if !on {
-				return refuseOption(name, place, flag+"=false")
+				err = refuseOption(name, place, flag+"=false")
 			}
 		case !slices.Contains(displayOptions, flag):
-			return refuseOption(name, place, flag)
+			err = refuseOption(name, place, flag)
 		}
+		first = cmp.Or(first, err)
 	}
-	return nil
+	return first
 }
 
 func (a *cliArgs) set(flag, value string) (valid bool) {

@@ -114,10 +114,16 @@ func (r *Runner) Apply(ctx context.Context) error {
 
 // applyWith applies with the backend that a data folder names. Provisioners always run in the user's own folder.
 func (r *Runner) applyWith(ctx context.Context, data string) error {
+	if err := r.holdForApply(ctx); err != nil {
+		return err
+	}
 	err := r.run(ctx, location{dir: r.home.dir, data: data}, "apply", func(out *jsonLog) error {
 		return r.exec.ApplyJSON(ctx, out, tfexec.DirOrPlan(r.planFile()),
 			tfexec.Parallelism(cmp.Or(r.args.parallelism, defaultParallelism)), tfexec.LockTimeout(r.args.lockTimeout))
 	})
+	if r.unit != nil {
+		r.unit.failed = err != nil
+	}
 	if unsaved := r.checkSaved(); unsaved != nil {
 		return errors.Join(unsaved, ctx.Err())
 	}

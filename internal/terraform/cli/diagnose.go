@@ -36,11 +36,16 @@ var (
 	notInitialised = regexp.MustCompile(`(?i)initialization required|(terraform|tofu)\s+init|module not installed|inconsistent dependency lock file`)
 )
 
+// withoutSource drops the lines of an error that quote code or values.
+func withoutSource(text string) string {
+	return quotedSource.ReplaceAllString(boxEdge.ReplaceAllString(text, ""), "")
+}
+
 // diagnose turns a failed command into a problem with its cause and its fix.
 func (r *Runner) diagnose(verb string, diagnostics []diagnostic, err error) error {
 	causes := lists.Map(diagnostics, diagnostic.String)
 	if len(causes) == 0 {
-		stderr := quotedSource.ReplaceAllString(boxEdge.ReplaceAllString(err.Error(), ""), "")
+		stderr := withoutSource(err.Error())
 		if _, message, found := strings.Cut(stderr, "Error: "); found { // warnings come first
 			stderr = message
 		}

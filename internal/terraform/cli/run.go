@@ -38,6 +38,12 @@ func (r *Runner) Open(ctx context.Context, access Access, body func(*state.State
 		return err
 	}
 	defer func() { err = errors.Join(err, r.private.release()) }()
+	if r.unit != nil {
+		defer func() { err = errors.Join(err, r.leaveUnit(ctx)) }()
+		if err := r.enterUnit(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.checkSaved(); err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +27,7 @@ type Runner struct {
 	purpose Purpose
 	// dir is the real path of terraform.dir.
 	dir  string
+	unit *unit
 	home location
 	// env is the environment that the user's own command would have.
 	env     map[string]string
@@ -46,6 +49,8 @@ type Runner struct {
 	// Fingerprints find the secrets that the state held at preflight.
 	Fingerprints secret.Prints
 	planKey      string
+	// DeferHooks leaves a Terragrunt unit's hooks to a later step.
+	DeferHooks bool
 	// forApply is set when the last plan was no destroy plan.
 	forApply bool
 	// OnApply, if set, is called when an apply starts, continues and ends at each address, and likewise for a data source's read.
@@ -73,18 +78,27 @@ func New(cfg spec.Terraform, purpose Purpose, failure spec.Code, progress func(s
 	}
 	r := &Runner{section: cfg, purpose: purpose, dir: dir, failure: failure, Progress: progress, Secrets: state.Secrets{Set: secret.Set{}}}
 	r.Secrets.AddEnvironment()
-	return r, errors.Join(r.load(dir, byName(secret.Environ())), r.findBinary(), r.findVarFiles())
+	env := byName(secret.Environ())
+	if config.UnitFile(dir) != "" {
+		return r, errors.Join(r.findUnit(env), r.findVarFiles())
+	}
+	return r, errors.Join(r.load(config.Root{Dir: dir, Env: env}, nil), r.findBinary(), r.findVarFiles())
 }
 
-// load reads the root module in dir, as a command with this environment would find it.
-func (r *Runner) load(dir string, env map[string]string) error {
-	r.env = env
-	r.home = location{dir: dir, data: config.Resolve(dir, cmp.Or(env["TF_DATA_DIR"], ".terraform"))}
+// load reads the root module, as a command with its environment would find it. The options are that command's own.
+func (r *Runner) load(root config.Root, options []string) error {
+	r.env = root.Env
+	r.home = location{dir: root.Dir, data: config.Resolve(root.Dir, cmp.Or(r.env["TF_DATA_DIR"], ".terraform"))}
 	workspaceErr := r.findWorkspace()
-	r.Config = config.Load(config.Root{Dir: dir, DataDir: r.home.data, Workspace: r.Workspace, Env: env})
-	shell, err := readShellArgs(env)
+	root.DataDir, root.Workspace = r.home.data, r.Workspace
+	r.Config = config.Load(root)
+	shell, err := readShellArgs(r.env)
 	if err == nil {
 		r.args, err = shell.merged(r.purpose)
+	}
+	// An option that spoils a plan does no harm to a read, which takes only the variables.
+	if ownErr := r.args.parse(options, "extra_arguments", "the unit's extra_arguments for "+string(r.purpose)); r.purpose != ToRead {
+		err = errors.Join(err, ownErr)
 	}
 	r.Config.AddSecrets(r.Secrets, slices.Concat(shell.variables(), r.variables()))
 	return errors.Join(err, r.Config.Refused(), workspaceErr)
@@ -100,7 +114,13 @@ func (r *Runner) findVarFiles() error {
 }
 
 // Digest returns the digest of a reading of the configuration, with the variables that this runner passes.
-func (r *Runner) Digest(c *config.Config) string { return c.Digest(r.variables()) }
+func (r *Runner) Digest(c *config.Config) string {
+	if r.unit == nil || len(r.unit.hooks) == 0 {
+		return c.Digest(r.variables())
+	}
+	hooks, _ := json.Marshal(r.unit.hooks) // they were read as JSON
+	return fmt.Sprintf("%.6x", sha256.Sum256(append(hooks, c.Digest(r.variables())...)))
+}
 
 // Outline reads what ownership needs to know of the configuration.
 func (r *Runner) Outline() state.Outline {
@@ -111,6 +131,9 @@ func (r *Runner) Outline() state.Outline {
 // Settings returns what the folder and the environment say of how Terraform is run.
 func (r *Runner) Settings() state.Settings {
 	s := state.Settings{Unset: r.Config.UnsetVariables(r.args.variables), VarFiles: r.Config.UnreadVarFiles()}
+	if r.unit != nil {
+		s.VarFiles = nil // Terragrunt names them
+	}
 	if r.Workspace != defaultWorkspace {
 		s.Workspace = r.Workspace
 	}
@@ -121,10 +144,14 @@ func (r *Runner) Settings() state.Settings {
 // CommandLine spells out a Terraform command that the operator can paste into a shell.
 func (r *Runner) CommandLine(args string) string {
 	line := fmt.Sprintf("%s -chdir=%s %s", prose.ShellWord(cmp.Or(r.section.Binary, r.program())), prose.ShellWord(r.section.Dir), args)
-	if r.Workspace == defaultWorkspace && r.section.Workspace == "" {
+	if r.unit != nil {
+		line = r.unitCommandLine(args)
+	}
+	workspace := cmp.Or(r.section.Workspace, r.Workspace, defaultWorkspace)
+	if workspace == defaultWorkspace && r.section.Workspace == "" {
 		return line
 	}
-	return "TF_WORKSPACE=" + prose.ShellWord(r.Workspace) + " " + line
+	return "TF_WORKSPACE=" + prose.ShellWord(workspace) + " " + line
 }
 
 // mayRunRemotely reports whether the backend is one that can plan and apply on its own machines.

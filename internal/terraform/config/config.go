@@ -4,6 +4,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -43,8 +44,12 @@ type Root struct {
 	// DataDir says where init installed the other modules.
 	Dir, DataDir, Workspace string
 	// Env is the command's environment.
-	Env map[string]string
+	Env      map[string]string
+	Volatile Volatile
 }
+
+// Volatile are the variables and files that a wrapper gives new contents for each command. No digest covers them.
+type Volatile struct{ Variables, Files []string }
 
 // Load reads a root module.
 func Load(root Root) *Config {
@@ -160,26 +165,31 @@ const LockFile = ".terraform.lock.hcl"
 
 var (
 	tofuName       = regexp.MustCompile(`^([^.].*)\.tofu(\.json)?$`)
+	unitName       = regexp.MustCompile(`^terragrunt\.hcl(\.json)?$`)
 	terragruntName = regexp.MustCompile(`^(terragrunt(\.stack)?\.hcl(\.json)?|\.terragrunt-cache)$`)
 )
 
-// RootDir returns the real path of the root module that terraform.dir names. It refuses a Terragrunt
-// folder, whose inputs and state Terraform alone would not find.
+// RootDir returns the real path of the root module or the Terragrunt unit that terraform.dir names. It refuses any other
+// folder of Terragrunt's, whose inputs and state Terraform alone would not find.
 func RootDir(named string) (string, error) {
 	const fix = "set terraform.dir to the folder in which you run Terraform"
 	dir, err := filepath.EvalSymlinks(named)
 	switch terragrunt := filesIn(dir, terragruntName); {
 	case err != nil:
 		return "", fault.New(spec.CodeTerraformConfig, fix, "cannot open terraform.dir: %v", err)
+	case UnitFile(dir) != "":
 	case len(terragrunt) > 0:
 		return "", fault.New(spec.CodeTerraformConfig,
-			"leave this folder out of the spec, and run terragrunt yourself afterwards; for its nodes, name a file saved with `terragrunt state pull`",
-			"%s is a Terragrunt folder (it holds %s), and Sundown cannot run Terragrunt", dir, filepath.Base(terragrunt[0]))
+			"set terraform.dir to one unit, which has a terragrunt.hcl; `terragrunt stack generate` puts a stack's units under .terragrunt-stack",
+			"%s is Terragrunt's (it holds %s), and is no unit", named, filepath.Base(terragrunt[0]))
 	case len(configFiles(dir)) == 0:
 		return "", fault.New(spec.CodeTerraformConfig, fix, "%s holds no Terraform configuration", named)
 	}
-	return dir, nil
+	return filepath.Abs(dir)
 }
+
+// UnitFile returns the folder's terragrunt.hcl, or "" if it is no Terragrunt unit.
+func UnitFile(dir string) string { return cmp.Or(filesIn(dir, unitName)...) }
 
 // IsRoot reports whether a folder holds a Terraform configuration, or Terragrunt's.
 func IsRoot(dir string) bool { return len(configFiles(dir))+len(filesIn(dir, terragruntName)) > 0 }

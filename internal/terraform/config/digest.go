@@ -46,6 +46,9 @@ func (c *Config) writeVariables(to *bytes.Buffer, options []VariableOption) map[
 			continue
 		}
 		final[name] = given[name][len(given[name])-1]
+		if slices.Contains(c.root.Volatile.Variables, name) {
+			continue
+		}
 		value := final[name][0]
 		if parsed := final[name][len(final[name])-1]; parsed != nil {
 			value = parsed
@@ -98,6 +101,9 @@ func (c *Config) writeFiles(code *bytes.Buffer, t fileUses) {
 // excludedFiles returns the files that the configuration writes or reads a secret from, and those that it may write.
 func (c *Config) excludedFiles(t fileUses) (excluded, maybeWritten map[string]bool) {
 	excluded, maybeWritten = map[string]bool{}, map[string]bool{}
+	for _, file := range c.root.Volatile.Files {
+		excluded[file] = true
+	}
 	for _, pattern := range slices.DeleteFunc(t.writes, c.isVague) {
 		for _, file := range c.glob(pattern) {
 			maybeWritten[file], excluded[file] = true, excluded[file] || !wildcard.MatchString(pattern)
@@ -146,7 +152,8 @@ func (c *Config) Revision(saved *tfjson.Plan) string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved.Variables)) {
-		if declared := saved.Config.RootModule.Variables[name]; declared != nil && !declared.Sensitive && !secret.Named(name) {
+		declared := saved.Config.RootModule.Variables[name]
+		if declared != nil && !declared.Sensitive && !secret.Named(name) && !slices.Contains(c.root.Volatile.Variables, name) {
 			_, _ = fmt.Fprintf(digest, "%q %q", name, saved.Variables[name].Value)
 		}
 	}
@@ -157,7 +164,7 @@ func (c *Config) Revision(saved *tfjson.Plan) string {
 func (c *Config) tokens(path string) [][]byte {
 	c.body(path)
 	file := c.parser.Files()[path]
-	if file == nil {
+	if file == nil || slices.Contains(c.root.Volatile.Files, path) {
 		return nil
 	}
 	if _, native := file.Body.(*hclsyntax.Body); !native {

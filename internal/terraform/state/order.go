@@ -54,6 +54,11 @@ func (s Selection) BeforeDrain() Selection {
 	return s
 }
 
+// LeavesAny reports whether part of the selection is left for a later step.
+func (s Selection) LeavesAny() bool {
+	return slices.ContainsFunc(s.State.Instances, func(o *Instance) bool { return s.selects(o) && !s.Destroys(o) })
+}
+
 // OrderOf says when o is destroyed, if that does not follow from where it lives.
 func (s Selection) OrderOf(o *Instance) facts.Order {
 	switch early := s.early[o.Key]; {

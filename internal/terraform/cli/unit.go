@@ -1,0 +1,235 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/internal/terraform/config"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/internal/terraform/terragrunt"
+	"github.com/sundown/sundown/spec"
+)
+
+// unit is what a runner has if terraform.dir is a Terragrunt unit. Its root module is known only inside Open.
+type unit struct {
+	terragrunt.Unit
+	lock   *flock.Flock
+	config *terragrunt.Config
+	held   *terragrunt.Held
+	// hooks are those of the runner's purpose. They run only around an apply, and applying is set from then on.
+	hooks            []terragrunt.Hook
+	applying, failed bool
+}
+
+// IsUnit reports whether terraform.dir is a Terragrunt unit.
+func (r *Runner) IsUnit() bool { return r.unit != nil }
+
+// findUnit takes terraform.binary for Terragrunt if it has that name, and else for the program that Terragrunt runs.
+func (r *Runner) findUnit(env map[string]string) error {
+	program := "terragrunt"
+	if terragrunt.IsProgram(r.section.Binary) {
+		program = r.section.Binary
+	} else if r.section.Binary != "" {
+		if err := r.useFirstOf(r.section.Binary); err != nil {
+			return err
+		}
+		env[terragrunt.PathVariable] = r.binary
+	}
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return misconfigured("install Terragrunt where Sundown runs, or set terraform.binary to its path",
+			"%s is a Terragrunt unit, and there is no program %s", r.section.Dir, program)
+	}
+	if r.section.Workspace != "" && env["TF_WORKSPACE"] == "" {
+		env["TF_WORKSPACE"] = r.section.Workspace
+	}
+	path, err = filepath.Abs(path)
+	r.unit = &unit{Unit: terragrunt.Unit{Program: path, Dir: r.dir, Env: env}}
+	return err
+}
+
+// enterUnit has Terragrunt prepare the root module, and reads that.
+func (r *Runner) enterUnit(ctx context.Context) error {
+	u := r.unit
+	// Even a call that only reads has Terragrunt rewrite the files that another may be planning with.
+	u.lock = flock.New(config.UnitFile(r.dir), flock.SetFlag(os.O_RDONLY))
+	err := waitUntilClear(ctx, r.Progress, func() (string, error) {
+		if free, err := u.lock.TryLock(); !free {
+			return "another run in " + r.dir, err
+		}
+		return "", nil
+	})
+	if err != nil {
+		return err
+	}
+	r.Progress("waiting for Terragrunt")
+	if err := r.renderUnit(ctx); err != nil {
+		return err
+	}
+	if err := r.holdForPlans(ctx); err != nil {
+		return err
+	}
+	options, extra := u.config.Arguments(string(r.purpose), u.held)
+	maps.Copy(u.held.Env, extra)
+	r.learnEnvironment(u.held.Env)
+	return r.load(config.Root{Dir: u.held.Dir, Env: u.held.Env, Volatile: u.Volatile(u.config, u.held)}, options)
+}
+
+func (r *Runner) renderUnit(ctx context.Context) (err error) {
+	u := r.unit
+	if u.config, err = u.Render(ctx); err != nil {
+		return r.diagnoseUnit(err, r.failure, r.fixUnit()+"; Sundown needs Terragrunt "+terragrunt.Oldest+" or later")
+	}
+	for name, raw := range u.config.Inputs {
+		var value any
+		_ = state.DecodeJSON(raw, &value) // it was read as JSON
+		r.Secrets.AddValue(name, value, false)
+	}
+	if r.purpose != ToRead {
+		u.hooks = u.config.Hooks(string(r.purpose))
+	}
+	if named := cmp.Or(u.Env[terragrunt.PathVariable], u.Env["TERRAGRUNT_TFPATH"], u.config.Binary); named != "" {
+		return r.useFirstOf(named)
+	}
+	return r.useFirstOf("tofu", "terraform") // in Terragrunt's own order
+}
+
+// holdForPlans holds the user's own command, since inputs, mocks and protection all depend on it.
+// But its hooks may change things, so where it has any, plan is held until there is an approved plan to apply.
+func (r *Runner) holdForPlans(ctx context.Context) error {
+	u, command := r.unit, string(r.purpose)
+	if len(u.hooks) == 0 {
+		return r.hold(ctx, r.failure, command)
+	}
+	if u.config.Excludes(command) {
+		return r.diagnoseUnit(terragrunt.ErrSkipped, r.failure, "")
+	}
+	if u.config.MocksOnlyIn("plan", command) {
+		// Terragrunt does not say whether it used a mock. This command gets none, so it fails if one is needed.
+		if err := r.hold(ctx, r.failure, "providers"); err != nil {
+			return err
+		}
+	}
+	if r.purpose == ToDestroy {
+		return r.hold(ctx, r.failure, "plan", "-destroy")
+	}
+	return r.hold(ctx, r.failure, "plan")
+}
+
+// hold ends the command that is held, and starts another.
+func (r *Runner) hold(ctx context.Context, code spec.Code, command string, options ...string) (err error) {
+	if err := r.finishHeld(ctx); err != nil {
+		return err
+	}
+	r.unit.held, err = r.unit.Hold(ctx, r.binary, r.private.path, command, options...)
+	return r.diagnoseUnit(err, code, r.fixUnit())
+}
+
+// holdForApply has Terragrunt run the hooks that come before the user's own command.
+func (r *Runner) holdForApply(ctx context.Context) error {
+	u := r.unit
+	if u == nil || len(u.hooks) == 0 || r.DeferHooks {
+		return nil
+	}
+	r.Progress("waiting for Terragrunt's hooks")
+	if err := r.finishHeld(ctx); err != nil {
+		return err
+	}
+	held, err := u.Hold(ctx, r.binary, r.private.path, string(r.purpose))
+	if err != nil {
+		return r.diagnoseUnit(err, spec.CodeHookFailed, "fix that, then run the same command again")
+	}
+	u.held, u.applying = held, true
+	// Credentials are the new ones. Variables must stay those of the saved plan.
+	r.learnEnvironment(held.Env)
+	for name, value := range held.Env {
+		if !strings.HasPrefix(name, "TF_VAR_") {
+			r.env[name] = value
+		}
+	}
+	return nil
+}
+
+// finishHeld reports only a hook that failed after a good apply. Those after a plan may look for a file that Sundown did not write.
+func (r *Runner) finishHeld(ctx context.Context) error {
+	u := r.unit
+	if u.held == nil {
+		return nil
+	}
+	err := u.held.Finish(ctx, u.failed)
+	u.held = nil
+	if _, itsOwn := errors.AsType[terragrunt.Error](err); itsOwn && (!u.applying || u.failed) {
+		return nil
+	}
+	return r.diagnoseUnit(err, spec.CodeHookFailed,
+		"Terraform has finished, and the hook will not run again: do its work yourself, then run the same command again")
+}
+
+func (r *Runner) leaveUnit(ctx context.Context) error {
+	return errors.Join(r.finishHeld(ctx), r.unit.lock.Close())
+}
+
+func (r *Runner) learnEnvironment(env map[string]string) {
+	for name, value := range env {
+		if !strings.HasPrefix(name, "TF_VAR_") { // the configuration knows those better
+			r.Secrets.AddNamed([]string{name}, value)
+		}
+	}
+}
+
+func (r *Runner) fixUnit() string {
+	return fmt.Sprintf("fix that; `%s` shows all of it", r.CommandLine("plan"))
+}
+
+var noOutputs = regexp.MustCompile(`(\S+) is a dependency of \S+ but detected no outputs`)
+
+// diagnoseUnit turns a failure of Terragrunt into a problem, and returns any other error as it is.
+func (r *Runner) diagnoseUnit(err error, code spec.Code, fix string) error {
+	failed, ok := errors.AsType[terragrunt.Error](err)
+	switch {
+	case errors.Is(err, terragrunt.ErrSkipped):
+		return misconfigured("if it is to run, take out its skip or exclude", "Terragrunt does not run %s in %s: %v", r.purpose, r.section.Dir, terragrunt.ErrSkipped)
+	case !ok:
+		return err
+	case strings.Contains(failed.Output, "prevent_destroy"):
+		return misconfigured("if it is to go, take prevent_destroy out of its terragrunt.hcl", "the unit %s has prevent_destroy", r.section.Dir)
+	}
+	if match := noOutputs.FindStringSubmatch(prose.OneLine(failed.Output)); match != nil {
+		return misconfigured("apply that unit; if it has been destroyed, allow mock_outputs for the command in the dependency block",
+			"%v: its dependency %s has no outputs", failed, match[1])
+	}
+	return fault.New(code, fix, "%v: %s", failed, r.summarise([]string{withoutSource(failed.Output)}))
+}
+
+// Notes are what an operator should know of the way that Terraform will be run.
+func (r *Runner) Notes() []string {
+	if r.unit == nil || len(r.unit.hooks) == 0 {
+		return nil
+	}
+	when := map[Purpose]string{ToDestroy: "around Terraform's last step", ToApply: "around each of Terraform's steps"}[r.purpose]
+	names := lists.Map(r.unit.hooks, func(h terragrunt.Hook) string { return h.Name })
+	return []string{fmt.Sprintf("Terragrunt runs the unit's hooks for %s %s: %s", r.purpose, when, few(names))}
+}
+
+func (r *Runner) unitCommandLine(args string) string {
+	program, setting := "terragrunt", ""
+	if terragrunt.IsProgram(r.section.Binary) {
+		program = r.section.Binary
+	} else if r.section.Binary != "" {
+		setting = terragrunt.PathVariable + "=" + prose.ShellWord(r.section.Binary) + " "
+	}
+	return fmt.Sprintf("%s%s run --working-dir %s -- %s", setting, prose.ShellWord(program), prose.ShellWord(r.section.Dir), args)
+}

@@ -1,0 +1,144 @@
+package terragrunt
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sundown/sundown/internal/files"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/terraform/config"
+)
+
+// Config is a unit's configuration with all its includes, as `terragrunt render` prints it. It holds secrets.
+type Config struct {
+	// Binary is the unit's terraform_binary.
+	Binary    string `json:"terraform_binary"`
+	Inputs    map[string]json.RawMessage
+	Generate  map[string]generated
+	Terraform struct {
+		Before map[string]Hook           `json:"before_hook"`
+		After  map[string]Hook           `json:"after_hook"`
+		Error  map[string]Hook           `json:"error_hook"`
+		Extra  map[string]extraArguments `json:"extra_arguments"`
+	}
+	Dependency map[string]struct {
+		MocksFor []string `json:"mock_outputs_allowed_terraform_commands"`
+	}
+	Exclude struct {
+		If      bool
+		NoRun   bool `json:"no_run"`
+		Actions []string
+	}
+
+	dir string
+	// began is a time before Terragrunt evaluated any of it.
+	began time.Time
+}
+
+// Hook is a command that Terragrunt runs before or after Terraform.
+type Hook struct {
+	Name              string
+	Commands, Execute []string
+	Dir               string `json:"working_dir"`
+	If                *bool
+}
+
+type extraArguments struct {
+	Commands, Arguments []string
+	Required            []string          `json:"required_var_files"`
+	Optional            []string          `json:"optional_var_files"`
+	Env                 map[string]string `json:"env_vars"`
+}
+
+type generated struct {
+	Path, Contents string
+	IfExists       string `json:"if_exists"`
+	Disable        bool
+}
+
+const render = "render"
+
+// Render has Terragrunt evaluate the unit.
+func (u Unit) Render(ctx context.Context) (*Config, error) {
+	began := time.Now()
+	out, err := u.output(ctx, render, "--json")
+	if err != nil {
+		return nil, err
+	}
+	// It is the end of the last line, after whatever run_cmd has printed.
+	out = bytes.TrimSpace(out)
+	for line := out[bytes.LastIndexByte(out, '\n')+1:]; len(line) > 0; line = line[1:] {
+		if c := (&Config{dir: u.Dir, began: began}); line[0] == '{' && json.Unmarshal(line, c) == nil {
+			return c, nil
+		}
+	}
+	return nil, Error{Command: render, Output: "it printed no configuration"}
+}
+
+// covers reports whether a list of commands has this one. A list that has render was made with get_terraform_command().
+func covers(commands []string, command string) bool {
+	return slices.Contains(commands, command) || slices.Contains(commands, render)
+}
+
+// Hooks returns those that may run with a command. One whose `if` is false is among them, since that may depend on the command.
+func (c *Config) Hooks(command string) (hooks []Hook) {
+	for _, byName := range []map[string]Hook{c.Terraform.Before, c.Terraform.After, c.Terraform.Error} {
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			if covers(byName[name].Commands, command) {
+				hooks = append(hooks, byName[name])
+			}
+		}
+	}
+	return hooks
+}
+
+// Excludes reports whether Terragrunt would not run the command in this unit.
+func (c *Config) Excludes(command string) bool {
+	return c.Exclude.If && c.Exclude.NoRun && slices.Contains(c.Exclude.Actions, command)
+}
+
+// MocksOnlyIn reports whether a dependency may get mock outputs in one command, and not in the other.
+func (c *Config) MocksOnlyIn(command, other string) bool {
+	for _, d := range c.Dependency {
+		if slices.Contains(d.MocksFor, command) && !slices.Contains(d.MocksFor, other) {
+			return true
+		}
+	}
+	return false
+}
+
+// Arguments returns the options and the variables that extra_arguments give to a command, which need not be the held one.
+func (c *Config) Arguments(command string, held *Held) (options []string, env map[string]string) {
+	blocks := func(command string) []string {
+		return lists.Filter(slices.Sorted(maps.Keys(c.Terraform.Extra)), func(name string) bool { return covers(c.Terraform.Extra[name].Commands, command) })
+	}
+	names := blocks(command)
+	if slices.Equal(names, blocks(held.Command)) {
+		return held.Args, nil
+	}
+	env = map[string]string{}
+	var groups [][]string
+	for _, name := range names {
+		block := c.Terraform.Extra[name]
+		present := lists.Filter(block.Optional, func(path string) bool { return files.Exists(config.Resolve(c.dir, path)) })
+		varFiles := lists.Map(slices.Concat(block.Required, present), func(path string) string { return "-var-file=" + path })
+		if words := slices.Concat(block.Arguments, varFiles); len(words) > 0 {
+			groups = append(groups, words)
+		}
+		maps.Copy(env, block.Env)
+	}
+	// The blocks are rendered by name, and only the held command shows their order. Those that it lacks come last.
+	place := func(words []string) uint { return uint(slices.Index(held.Args, words[len(words)-1])) }
+	slices.SortStableFunc(groups, func(a, b []string) int { return cmp.Compare(place(a), place(b)) })
+	return slices.Concat(groups...), env
+}
+
+// IsProgram reports whether a program's name is Terragrunt's.
+func IsProgram(path string) bool { return strings.HasPrefix(filepath.Base(path), "terragrunt") }
