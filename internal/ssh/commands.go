@@ -35,10 +35,10 @@ func checkPlain(name string) error {
 
 // outputOf runs a command without a terminal. Its error has the command's error output, without
 // the secrets that are written in the commands given as origin.
-func outputOf(ctx context.Context, argv, origin []string) (string, error) {
+func outputOf(ctx context.Context, dir string, argv, origin []string) (string, error) {
 	stdout, stderr := &tail{limit: maxFileSize}, &tail{limit: maxErrorOutput}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = secret.Environ(), stdout, stderr
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, secret.Environ(), stdout, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	// Something that it left in the background may hold its output open.

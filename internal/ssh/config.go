@@ -117,7 +117,7 @@ func (c *configFiles) ask(ctx context.Context, q question) (config, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	printed, err := outputOf(ctx, slices.Concat([]string{"ssh"}, args, []string{"--", q.address}), slices.Concat(values(c.lines, "match")...))
+	printed, err := outputOf(ctx, "", slices.Concat([]string{"ssh"}, args, []string{"--", q.address}), slices.Concat(values(c.lines, "match")...))
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fault.New(spec.CodeSSHConfig, "install OpenSSH's client, or move those settings to the spec's ssh section",
 			"%s has settings that only ssh can evaluate, and ssh is not on PATH", c.about(q.address)[0].file)
@@ -147,15 +147,7 @@ func (c *configFiles) writeStandIn() (string, error) {
 	if _, err := readText(systemConfig); err == nil {
 		text += "\nMatch all\nInclude \"" + systemConfig + "\"\n"
 	}
-	file, err := os.CreateTemp("", "sundown-ssh-config-")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return file.Name(), err
+	return writeTemp("sundown-ssh-config-", []byte(text))
 }
 
 func parseAnswer(printed string) config {

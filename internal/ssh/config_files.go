@@ -27,7 +27,7 @@ var systemConfig = usualSystemConfig
 
 // relevant are the options that bear on where a login goes, with which keys, and which host it trusts.
 var relevant = []string{
-	"hostname", "user", "port", "addressfamily", "canonicalizehostname", "bindaddress", "bindinterface",
+	"hostname", "user", "port", "addressfamily", "canonicalizehostname", "bindaddress", "bindinterface", "connecttimeout",
 	"proxyjump", "proxycommand", "proxyusefdpass", "identityfile", "certificatefile", "identitiesonly", "identityagent",
 	"userknownhostsfile", "globalknownhostsfile", "knownhostscommand", "revokedhostkeys", "hostkeyalias", "stricthostkeychecking",
 }

@@ -19,6 +19,7 @@ type hop struct {
 	host    string
 	port    int
 	network string
+	from    localEnd
 	user    string
 	timeout time.Duration
 	trust   trust
@@ -32,7 +33,7 @@ func (h *hop) address() string { return net.JoinHostPort(h.host, strconv.Itoa(h.
 
 // key is equal for hops that can share a connection.
 func (h *hop) key() string {
-	own := fmt.Sprint(h.bastion, h.network, h.user, "@", h.address(), h.timeout, h.ownIdentity, h.trust)
+	own := fmt.Sprint(h.bastion, h.network, h.from, h.user, "@", h.address(), h.timeout, h.ownIdentity, h.trust)
 	if h.proxied() {
 		// The command may lead each alias elsewhere.
 		own += fmt.Sprint(h.proxy, h.alias)

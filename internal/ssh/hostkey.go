@@ -1,6 +1,7 @@
 package ssh
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,23 @@ import (
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
+
+// admit checks the key that a host has shown against all that speaks of it. known is from before the connection.
+func (h *hop) admit(ctx context.Context, known records, key ssh.PublicKey) (err error) {
+	if err := h.checkNotRevoked(ctx, key); err != nil {
+		return err
+	}
+	if h.proxied() { // the proxy may have listed the host as it started
+		if known, err = h.trust.load(); err != nil {
+			return err
+		}
+	}
+	listed, err := h.askKnownHosts(ctx, key)
+	if err != nil {
+		return err
+	}
+	return h.checkHostKey(slices.Concat(known, listed), key)
+}
 
 func (h *hop) checkHostKey(known records, key ssh.PublicKey) error {
 	err := h.verifyHostKey(known, key)

@@ -24,6 +24,8 @@ type trust struct {
 	files     []string // new keys go into the first
 	command   string   // KnownHostsCommand, with its tokens
 	acceptNew bool
+	// revocations are the files of RevokedHostKeys.
+	revocations []string
 }
 
 // The markers that a known_hosts line can begin with.

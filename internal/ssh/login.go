@@ -111,9 +111,18 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
-	keys := p.credentials(ctx, h.identity, texts)
-	if len(keys.offers) == 0 {
-		return nil, h.noKey(keys)
+	keys := &credentials{}
+	gatherKeys := sync.OnceValue(func() error {
+		if *keys = *p.credentials(ctx, h.identity, texts); len(keys.offers) == 0 {
+			return h.noKey(keys)
+		}
+		return nil
+	})
+	// A proxy may issue the key or its certificate as it starts, so its keys are gathered only when the host asks for one.
+	if !h.proxied() {
+		if err := gatherKeys(); err != nil {
+			return nil, err
+		}
 	}
 	known, err := h.trust.load()
 	if err != nil {
@@ -141,7 +150,7 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 		return nil, h.unreachable(ctx, err)
 	}
 	stopTimeout := context.AfterFunc(ctx, func() { conn.end(errSilent) })
-	err = conn.handshake(ctx, socket, keys, known, slices.Concat(known, listed).algorithms(), hostKey)
+	err = conn.handshake(ctx, socket, keys, gatherKeys, known, slices.Concat(known, listed).algorithms(), hostKey)
 	if !stopTimeout() && err == nil {
 		err = ctx.Err()
 	}
@@ -179,7 +188,7 @@ func (c *Conn) open(ctx, parent context.Context) (net.Conn, error) {
 			}
 		}
 	case c.via == nil:
-		tcp, err := new(net.Dialer).DialContext(ctx, c.hop.network, c.hop.address())
+		tcp, err := c.hop.dialer().DialContext(ctx, c.hop.network, c.hop.address())
 		if err != nil {
 			return nil, err
 		}
@@ -217,7 +226,7 @@ func detach(channel net.Conn) net.Conn {
 	return near
 }
 
-func (c *Conn) handshake(ctx context.Context, socket net.Conn, keys *credentials, known records, algorithms []string, pinned string) error {
+func (c *Conn) handshake(ctx context.Context, socket net.Conn, keys *credentials, gatherKeys func() error, known records, algorithms []string, pinned string) error {
 	h := c.hop
 	// The callback runs again at every rekeying, when the key must be the same as the first.
 	checkHost := func(_ string, _ net.Addr, key ssh.PublicKey) error {
@@ -228,19 +237,21 @@ func (c *Conn) handshake(ctx context.Context, socket net.Conn, keys *credentials
 		case pinned != "" && pinned != got:
 			return h.keyNotPinned(pinned, got)
 		}
-		listed, err := h.askKnownHosts(ctx, key)
-		if err != nil {
-			return err
-		}
-		if err := h.checkHostKey(slices.Concat(known, listed), key); err != nil {
+		if err := h.admit(ctx, known, key); err != nil {
 			return err
 		}
 		c.HostKey, pinned = got, got
 		return nil
 	}
+	nextKey := func(server *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+		if err := gatherKeys(); err != nil {
+			return nil, err
+		}
+		return keys.next(server)
+	}
 	conn, channels, requests, err := ssh.NewClientConn(socket, h.address(), &ssh.ClientConfig{
 		User:              h.user,
-		AuthCallback:      keys.next,
+		AuthCallback:      nextKey,
 		HostKeyCallback:   checkHost,
 		HostKeyAlgorithms: algorithms,
 	})

@@ -2,6 +2,7 @@ package ssh
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -15,6 +16,19 @@ const maxFileSize = int(files.MaxSSH)
 func readText(name string) (string, error) {
 	text, err := files.ReadText(name, files.MaxSSH)
 	return string(text), err
+}
+
+// writeTemp returns the name of a new file, which the caller removes.
+func writeTemp(prefix string, data []byte) (string, error) {
+	file, err := os.CreateTemp("", prefix)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
 }
 
 func isDir(name string) bool {

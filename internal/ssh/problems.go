@@ -17,6 +17,9 @@ import (
 
 // unreachable explains a failure to open a connection to h.
 func (h *hop) unreachable(ctx context.Context, err error) error {
+	if problem, ok := errors.AsType[spec.Problem](err); ok {
+		return problem
+	}
 	// A bastion reports its own connect error, as text.
 	refusal, _ := errors.AsType[remote.RefusedError](err)
 	relayed := strings.ToLower(refusal.Reason)

@@ -153,3 +153,18 @@ func TestOpenSSHItselfCanBeTheProxy(t *testing.T) {
 	bastion.resets.Store(1)
 	require.NoError(t, w.login(w.proxied(node, command+"%r@127.0.0.1")))
 }
+
+func TestAProxyMayIssueTheKeyAndListTheHost(t *testing.T) {
+	w := newWorld(t)
+	s := w.server()
+	w.write("hosts", "node.invalid "+publicLine(s.hostKey()))
+	access := w.proxied(s, "sh -c 'cp ~/key ~/issued; cp ~/hosts ~/known; exec "+netcat("relay")+"'")
+	access.SSH.KeyFile, access.SSH.HostKeys = inHome("issued"), spec.HostKeysStrict
+	require.NoError(t, w.login(access))
+
+	w.writeKey("issued", newKey(), "")
+	require.NoError(t, w.login(access), "the key of the last login has expired")
+
+	access.SSH.KeyFile = inHome("absent")
+	assert.Contains(t, w.refusal(w.login(access), spec.CodeSSHKey).Message, "absent")
+}

@@ -22,7 +22,9 @@ import (
 const (
 	defaultPort    = 22
 	defaultTimeout = 10 * time.Second
-	maxJumps       = 8
+	// proxyTimeout leaves a cloud's tunnel time to start its program and open a session.
+	proxyTimeout = 30 * time.Second
+	maxJumps     = 8
 )
 
 // target is what is known of a hop before ~/.ssh/config is read. It wins over that file.
@@ -68,15 +70,13 @@ func (r router) resolve(ctx context.Context, t target, depth int) (*hop, error) 
 	if err != nil {
 		return nil, err
 	}
-	h := &hop{bastion: depth > 0, alias: t.Address, timeout: r.node.Timeout.Or(defaultTimeout)}
+	h := &hop{bastion: depth > 0, alias: t.Address}
 	h.locate(t, cfg)
 	jumps, err := h.chooseWay(t, cfg, depth)
 	if err != nil {
 		return nil, err
 	}
-	if err := h.checkSupported(cfg, len(jumps) == 0 && !h.proxied()); err != nil {
-		return nil, err
-	}
+	h.timeout = r.node.Timeout.Or(h.usualTimeout(cfg))
 	if h.ownIdentity, err = r.chooseIdentity(h, t, cfg); err != nil {
 		return nil, err
 	}
@@ -121,26 +121,19 @@ func (h *hop) locate(t target, cfg config) {
 	port, _ := strconv.Atoi(cfg.value("port")) // there is none if ssh was not asked
 	h.port = cmp.Or(t.Port, port, defaultPort)
 	h.network = cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[cfg.value("addressfamily")], "tcp")
+	h.from = localEnd{address: cfg.value("bindaddress"), device: cfg.value("bindinterface")}
 	jumps := strings.Split(cfg.value("proxyjump"), ",")
 	last, _ := login.Parse(jumps[len(jumps)-1])
 	h.tokens = h.tokensOf(cfg, last.Address)
 }
 
-// checkSupported refuses the options that would lead elsewhere, or trust another host, if they were ignored.
-func (h *hop) checkSupported(cfg config, direct bool) error {
-	for _, option := range []struct {
-		keyword, fix string
-		applies      bool
-	}{
-		{"BindAddress", "remove it for this host, and choose the source address with a route", direct},
-		{"BindInterface", "remove it for this host, and choose the interface with a route", direct},
-		{"RevokedHostKeys", "mark those keys @revoked in known_hosts, and set `RevokedHostKeys none` for this host", true},
-	} {
-		if value := cfg.value(strings.ToLower(option.keyword)); option.applies && value != "" && value != "none" {
-			return fault.New(spec.CodeSSHConfig, option.fix, "the SSH configuration sets %s for %s, and Sundown cannot honour it", option.keyword, h.alias)
-		}
+// usualTimeout is for a spec that sets none. ConnectTimeout can only lengthen it, since it limits more than the connecting.
+func (h *hop) usualTimeout(cfg config) time.Duration {
+	seconds, _ := strconv.Atoi(cfg.value("connecttimeout")) // it may be "none"
+	if h.proxied() {
+		return max(time.Duration(seconds)*time.Second, proxyTimeout)
 	}
-	return nil
+	return max(time.Duration(seconds)*time.Second, defaultTimeout)
 }
 
 func (r router) chooseIdentity(h *hop, t target, cfg config) (identity, error) {
@@ -191,6 +184,7 @@ func (r router) chooseTrust(h *hop, cfg config) trust {
 	if r.node.HostKeys == "" {
 		t.acceptNew = slices.Contains([]string{"accept-new", "false"}, cfg.value("stricthostkeychecking"))
 	}
+	t.revocations = r.knownHostsFiles(h, cfg, "revokedhostkeys")
 	if r.node.KnownHosts != "" {
 		t.files = []string{r.node.KnownHosts}
 		return t

@@ -143,13 +143,11 @@ func TestWhatIsSetForNoHostKeepsItsDefault(t *testing.T) {
 func TestAConfigurationThatCannotBeUsedIsExplained(t *testing.T) {
 	w := newWorld(t)
 	for text, want := range map[string]string{
-		"BindAddress 192.0.2.7":                          "sets BindAddress for node",
-		"RevokedHostKeys /revoked":                       "sets RevokedHostKeys for node",
 		"Host node\nProxyJump a\nHost a\nProxyJump node": "leads in a circle",
-		"Include config":                                 "recursive",
-		"\nPort 70000":                                   userConfig() + " line 2",
-		"IdentityFile \"open":                            userConfig() + " line 1",
-		"IdentityFile ~/%z":                              "IdentityFile uses %z",
+		"Include config":      "recursive",
+		"\nPort 70000":        userConfig() + " line 2",
+		"IdentityFile \"open": userConfig() + " line 1",
+		"IdentityFile ~/%z":   "IdentityFile uses %z",
 	} {
 		w.write(".ssh/config", text)
 		_, err := w.route(facts.Access{Address: "node"})
@@ -203,5 +201,17 @@ func TestQuotedTextStaysOneWord(t *testing.T) {
 		out, err := exec.Command("sh", "-c", "printf '<%s>' "+prose.ShellWord(text)).Output()
 		require.NoError(t, err)
 		assert.Equal(t, "<"+text+">", string(out))
+	}
+}
+
+func TestASlowRouteGetsMoreTimeUnlessTheSpecSetsIt(t *testing.T) {
+	w := newWorld(t)
+	for config, want := range map[string]time.Duration{
+		"User me": 10 * time.Second, "ConnectTimeout 2": 10 * time.Second, "ConnectTimeout 1m": time.Minute,
+		"ProxyCommand tunnel": 30 * time.Second, "ProxyCommand tunnel\nConnectTimeout 45": 45 * time.Second,
+	} {
+		w.write(".ssh/config", config)
+		assert.Equal(t, want, must(w.route(facts.Access{Address: "node"})).timeout, config)
+		assert.Equal(t, time.Second, must(w.route(facts.Access{Address: "node", SSH: spec.SSH{Timeout: spec.Duration(time.Second)}})).timeout, config)
 	}
 }

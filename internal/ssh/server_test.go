@@ -115,6 +115,7 @@ type server struct {
 	// resets is how many more connections are dropped before the handshake.
 	resets                 atomic.Int32
 	accepted, logins, open atomic.Int32
+	lastClient             atomic.Pointer[net.TCPAddr]
 	// era is raised to make all existing connections fall silent.
 	era atomic.Int32
 	// beforeLogin, if set, is called during each handshake.
@@ -138,6 +139,7 @@ func (s *server) name() string { return "[127.0.0.1]:" + strconv.Itoa(s.port) }
 
 func (s *server) serve(w *world, conn net.Conn) {
 	s.accepted.Add(1)
+	s.lastClient.Store(conn.RemoteAddr().(*net.TCPAddr))
 	if s.resets.Add(-1) >= 0 {
 		return
 	}
