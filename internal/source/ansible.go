@@ -109,8 +109,14 @@ type setting struct{ value, where string }
 var sshSetting = regexp.MustCompile(`(?im)^(ssh_(?:common_|extra_)?args)[ \t]*[=:](.*(?:\n[ \t]+[^\s#;].*)*)`)
 
 // readSettings finds the arguments for ssh in ansible.cfg and the environment, which can route every host through a bastion.
-func readSettings(dir string) map[string]setting {
+func readSettings(dir string) (map[string]setting, error) {
 	settings, path := map[string]setting{}, cmp.Or(os.Getenv("ANSIBLE_CONFIG"), filepath.Join(dir, "ansible.cfg"))
+	if isDir(path) {
+		path = filepath.Join(path, "ansible.cfg")
+	}
+	if err := checkForAnsible(path); err != nil {
+		return nil, err
+	}
 	text, _ := readText(path, files.MaxSource) // the file is optional, and Ansible reports one that it cannot read
 	for _, at := range sshSetting.FindAllSubmatchIndex(text, -1) {
 		value, _, _ := strings.Cut(string(text[at[4]:at[5]]), " ;")
@@ -121,7 +127,20 @@ func readSettings(dir string) map[string]setting {
 			settings[name] = setting{value, "$" + strings.ToUpper(name)}
 		}
 	}
-	return settings
+	return settings, nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// checkForAnsible refuses a file that Ansible would read with no limit.
+func checkForAnsible(path string) error {
+	if err := files.Check(files.MaxSource, path); err != nil {
+		return problem("check that this is the right file, or move it away from the inventory", "cannot read %s: %v", path, errors.Unwrap(err))
+	}
+	return nil
 }
 
 // inventoryFiles are an inventory, and the variable files beside it.
@@ -130,13 +149,20 @@ type inventoryFiles []file
 func readInventoryFiles(f file) (inventoryFiles, error) {
 	inv := inventoryFiles{f}
 	for _, folder := range []string{"host_vars", "group_vars"} {
-		// Ansible reports the files that cannot be read here.
-		_ = filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder), func(path string, _ fs.DirEntry, _ error) error {
+		// The slash leads into a folder that is a link, as a shared group_vars often is.
+		err := filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder)+"/", func(path string, _ fs.DirEntry, _ error) error {
+			if isDir(path) {
+				return nil
+			}
+			// Ansible reports the files that cannot be read here.
 			if text, err := readText(path, files.MaxSource); err == nil {
 				inv = append(inv, file{path: path, text: text})
 			}
-			return nil
+			return checkForAnsible(path)
 		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, f := range inv {
 		// Ansible would expand the aliases until memory ran out.

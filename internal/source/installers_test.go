@@ -66,24 +66,34 @@ func TestK0sctlsVariablesComeFromTheEnvironment(t *testing.T) {
 	}, nodesOf(t, filepath.Dir(path)))
 }
 
+func TestK0sctlsRoutesAreFollowed(t *testing.T) {
+	path := samples.Save(t, "k0sctl.yaml", k0sctlHead+
+		"  - ssh: {address: a, bastion: {address: near-a, bastion: {address: near-us, user: ops}}}\n"+
+		"  - openSSH: {address: b, configPath: ssh.cfg, options: {HostKeyAlias: other}}\n"+
+		"  - ssh: {address: c, user: core, options: {ProxyJump: jump}}\n")
+	nodes, dir := nodesOf(t, path), filepath.Dir(path)
+	assert.Equal(t, facts.SSHArgs{Dir: dir, Jumps: []spec.Bastion{{Address: "near-us", User: "ops"}, {Address: "near-a", User: "root"}}}, argsOf(t, nodes[0]))
+	assert.Equal(t, facts.SSHArgs{Dir: dir, ConfigFile: "ssh.cfg", Options: []string{"hostkeyalias=other"}}, argsOf(t, nodes[1]))
+	assert.Equal(t, &spec.Bastion{Address: "jump", User: "core"}, nodes[2].SSH.Bastion)
+}
+
 func TestWhatAnInstallersFileCannotGiveIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		k0sctlHead + "  - winRM: {address: a, password: SECRET}\n":                         "file:5: this host is reached by WinRM",
-		k0sctlHead + "  - localhost: {enabled: true}\n":                                    "file:5: this host is whichever machine",
-		k0sctlHead + "  - localhost: true\n":                                               "file:5: this host is whichever machine",
-		k0sctlHead + "  - role: worker\n":                                                  "file:5: this host needs either",
-		k0sctlHead + "  - ssh: {user: a}\n":                                                "file:5: the address is missing",
-		k0sctlHead + "  - ssh: SECRET\n":                                                   "line 5: cannot unmarshal",
-		k0sctlHead + "  - ssh: {address: a, port: ssh}\n":                                  "file:5: the port is not a port",
-		k0sctlHead + "  - ssh: {address: 192.0.2.1${SUNDOWN_TEST_UNSET}}\n":                "file:5: address needs the variable $SUNDOWN_TEST_UNSET",
-		k0sctlHead + "  - ssh: {address: '{{ ip }}'}\n":                                    "file:5: address is a template",
-		k0sctlHead + "  - ssh: {address: a, bastion: {address: b, bastion: {address: c}}}": "file:5: this bastion is behind another",
-		k0sctlHead + "  - openSSH: {address: a, configPath: other}\n":                      "file:5: configPath",
-		k0sctlHead + "  - openSSH: {address: a, options: {HostName: SECRET}}\n":            "file:5: options has the option hostname",
-		k0sctlHead + "  - ssh: &a {address: a, bastion: *a}\n":                             "contains itself",
-		k0sctlHead + "---\n" + k0sctlHead:                                                  "describes 2 clusters",
-		k0sctlHead + aliasBomb():                                                           "once its aliases are expanded",
-		k0sctlHead + "# " + strings.Repeat("$a", maxReferences+1):                          "references to variables",
+		k0sctlHead + "  - winRM: {address: a, password: SECRET}\n":                               "file:5: this host is reached by WinRM",
+		k0sctlHead + "  - localhost: {enabled: true}\n":                                          "file:5: this host is whichever machine",
+		k0sctlHead + "  - localhost: true\n":                                                     "file:5: this host is whichever machine",
+		k0sctlHead + "  - role: worker\n":                                                        "file:5: this host needs either",
+		k0sctlHead + "  - ssh: {user: a}\n":                                                      "file:5: the address is missing",
+		k0sctlHead + "  - ssh: SECRET\n":                                                         "line 5: cannot unmarshal",
+		k0sctlHead + "  - ssh: {address: a, port: ssh}\n":                                        "file:5: the port is not a port",
+		k0sctlHead + "  - ssh: {address: 192.0.2.1${SUNDOWN_TEST_UNSET}}\n":                      "file:5: address needs the variable $SUNDOWN_TEST_UNSET",
+		k0sctlHead + "  - ssh: {address: '{{ ip }}'}\n":                                          "file:5: address is a template",
+		k0sctlHead + "  - ssh: {address: a, bastion: {address: b, bastion: {port: 1}}}":          "file:5: the bastion.address",
+		k0sctlHead + "  - ssh: {address: a, bastion: {options: {HostName: SECRET}, address: b}}": "file:5: this bastion has options",
+		k0sctlHead + "  - ssh: &a {address: a, bastion: *a}\n":                                   "contains itself",
+		k0sctlHead + "---\n" + k0sctlHead:                                                        "describes 2 clusters",
+		k0sctlHead + aliasBomb():                                                                 "once its aliases are expanded",
+		k0sctlHead + "# " + strings.Repeat("$a", maxReferences+1):                                "references to variables",
 		k0sctlHead: "names no node",
 		kubeOneHead + "staticWorkers: {hosts: [{publicAddress: a}]}\n":                      "lists no control plane hosts",
 		kubeOneHead + "controlPlane: {hosts: [{publicAddress: a, sshUsername: '${user}'}]}": "file:3: sshUsername is a template",

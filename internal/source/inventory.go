@@ -28,20 +28,26 @@ func readInventory(ctx context.Context, f file, dir string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings, err := readSettings(dir)
+	if err != nil {
+		return nil, err
+	}
 	l, err := inv.list(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	r := &inventoryReader{listing: l, files: inv, settings: readSettings(dir), reported: map[string]bool{}}
+	r := &inventoryReader{listing: l, files: inv, settings: settings, reported: map[string]bool{}}
 	c := &Cluster{}
 	nodes, others := r.splitHosts()
 	named := l.members(kubesprayGroups...)
-	var bastion *sshLogin
+	var bastions []spec.Bastion
 	if names := slices.Sorted(maps.Keys(r.bastions())); len(names) > 0 && len(named) > 0 {
-		bastion = new(r.login(names[0]))
+		bastions = append(bastions, r.login(names[0]))
 	}
 	for _, name := range nodes {
-		h := node{where: fmt.Sprintf("the host %q in %s", name, f.path), sshLogin: r.login(name), bastion: cmp.Or(r.jump(name), bastion)}
+		args := r.sshArgs(name)
+		h := node{where: fmt.Sprintf("the host %q in %s", name, f.path), sshLogin: sshLogin{Bastion: args.login}}
+		h.bastion, h.sshArgs = args.route(bastions...)
 		if named[name] {
 			h.name = strings.ToLower(name)
 		}
@@ -107,34 +113,35 @@ func (r *inventoryReader) overSSH(host string) bool {
 }
 
 // login prefers the older ansible_ssh_* variables, as Ansible does.
-func (r *inventoryReader) login(host string) sshLogin {
-	return sshLogin{Bastion: spec.Bastion{
+func (r *inventoryReader) login(host string) spec.Bastion {
+	return spec.Bastion{
 		Address: cmp.Or(r.text(host, "ansible_ssh_host", "ansible_host"), host),
 		User:    r.text(host, "ansible_ssh_user", "ansible_user"),
 		Port:    parsePort(r.text(host, "ansible_ssh_port", "ansible_port")),
 		KeyFile: r.text(host, "ansible_ssh_private_key_file", "ansible_private_key_file"),
-	}}
+	}
 }
 
 var sshArgsVars = []string{"ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"}
 
-// jump returns the bastion, or the proxy command, that a host's ssh arguments name.
-func (r *inventoryReader) jump(host string) (bastion *sshLogin) {
+// sshArgs returns the command line that Ansible gives ssh for a host. Its login comes after ssh_args, and before the others.
+func (r *inventoryReader) sshArgs(host string) (args sshArgs) {
+	login := r.login(host)
 	for _, name := range sshArgsVars {
-		args, where := r.text(host, name), ""
+		text, where := r.text(host, name), ""
 		if r.vars[host][name] == nil {
-			args, where = r.settings[name].value, r.settings[name].where
+			text, where = r.settings[name].value, r.settings[name].where
 		}
-		found, err := parseJump(args)
-		if err != nil {
-			r.failOnce(name+args, func() error {
-				return problem("move it to ~/.ssh/config, where Sundown reads it too, or write the route as -o ProxyJump=USER@HOST",
+		if err := args.addOptions(text); err != nil {
+			r.failOnce(name+text, func() error {
+				return problem("take it out, or write it as -o NAME=VALUE",
 					"%s: %s has %v, which Sundown does not support", cmp.Or(where, r.files.find(host, name, "")), name, err)
 			})
+			args.forwards = false
 		}
-		bastion = cmp.Or(bastion, found)
+		args.addLogin(login)
 	}
-	return bastion
+	return args
 }
 
 // text returns the first of the variables that the host has.

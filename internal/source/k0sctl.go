@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/sundown/sundown/spec"
 )
 
 const k0sctlGroup = "k0sctl.k0sproject.io/"
@@ -98,26 +100,39 @@ func (r *valueReader) k0sctlNode(h k0sctlHost, line int) node {
 	case (h.SSH == nil) == (h.OpenSSH == nil):
 		r.fail(line, "give it one of the two", "this host needs either an ssh or an openSSH section")
 	case h.SSH != nil:
-		n.sshLogin, n.bastion = r.k0sctlRoute(*h.SSH, r.k0sctlLogin)
+		args := r.k0sctlArgs(*h.SSH)
+		n.Bastion = withK0sctlDefaults(args.login)
+		if args.jump != nil { // unlike ssh, k0sctl's own client gives it the node's user
+			args.jump.User = cmp.Or(args.jump.User, n.User)
+		}
+		n.bastion, n.sshArgs = args.route(r.k0sctlBastions(*h.SSH)...)
 	default:
-		n.sshLogin, n.bastion = r.k0sctlRoute(*h.OpenSSH, r.openSSHLogin)
+		args := r.k0sctlArgs(*h.OpenSSH)
+		n.Bastion = args.login
+		n.bastion, n.sshArgs = args.route(r.k0sctlBastions(*h.OpenSSH)...)
 	}
 	return n
 }
 
-// openSSHLogin has no defaults, since k0sctl leaves them to ssh.
-func (r *valueReader) openSSHLogin(s k0sctlSSH) (l sshLogin) {
-	l.Address = r.text("address", s.Address)
-	l.User = r.text("user", cmp.Or(s.User, s.Options["user"]))
-	l.Port = parsePort(r.text("port", cmp.Or(s.Port, s.Options["port"])))
-	l.KeyFile = r.text("keyPath", cmp.Or(s.KeyPath, s.Options["identityfile"]))
-	l.CertFile = r.text("CertificateFile", s.Options["certificatefile"])
-	return l
+// k0sctlArgs returns a section as the command line of ssh that it stands for.
+func (r *valueReader) k0sctlArgs(s k0sctlSSH) sshArgs {
+	args := sshArgs{configFile: r.text("configPath", s.ConfigPath), login: spec.Bastion{
+		Address: r.text("address", s.Address), User: r.text("user", s.User), Port: parsePort(r.text("port", s.Port)), KeyFile: r.text("keyPath", s.KeyPath),
+	}}
+	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
+		replaced := s.Bastion != nil && strings.HasPrefix(name, "proxy")
+		if replaced || ignoredOptions.MatchString(name) {
+			continue
+		}
+		if err := args.option(name, r.text(name, s.Options[name])); err != nil {
+			r.fail(s.Options[name].line, "give it one, or take it out", fmt.Sprintf("options has %v", err))
+		}
+	}
+	return args
 }
 
-// k0sctlLogin is for k0sctl's own SSH client, which logs in as root by default, and lets ~/.ssh/config override port 22.
-func (r *valueReader) k0sctlLogin(s k0sctlSSH) sshLogin {
-	l := r.openSSHLogin(s)
+// withK0sctlDefaults is for k0sctl's own SSH client, which logs in as root by default, and lets ~/.ssh/config override port 22.
+func withK0sctlDefaults(l spec.Bastion) spec.Bastion {
 	l.User = cmp.Or(l.User, "root")
 	if l.Port == 22 {
 		l.Port = 0
@@ -125,26 +140,15 @@ func (r *valueReader) k0sctlLogin(s k0sctlSSH) sshLogin {
 	return l
 }
 
-func (r *valueReader) k0sctlRoute(s k0sctlSSH, login func(k0sctlSSH) sshLogin) (host sshLogin, bastion *sshLogin) {
-	const toConfig = "move it to ~/.ssh/config, where both k0sctl and Sundown read it"
-	if path := r.text("configPath", s.ConfigPath); path != "" && path != "~/.ssh/config" {
-		r.fail(s.ConfigPath.line, "Include that file in ~/.ssh/config, and remove configPath", "configPath names an SSH configuration that Sundown does not read")
+// k0sctlBastions returns the bastions before a host, the nearest to us first.
+func (r *valueReader) k0sctlBastions(s k0sctlSSH) []spec.Bastion {
+	b := s.Bastion
+	if b == nil {
+		return nil
 	}
-	var args sshArgs
-	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
-		if slices.Contains([]string{"user", "port", "identityfile", "certificatefile"}, name) || ignoredOptions.MatchString(name) {
-			continue
-		}
-		if err := args.option(name, r.text(name, s.Options[name])); err != nil {
-			r.fail(s.Options[name].line, toConfig, fmt.Sprintf("options has %v, which Sundown does not support", err))
-		}
+	args := r.k0sctlArgs(*b)
+	if args.routed || args.needsSSH() {
+		r.fail(b.Address.line, "move them to ~/.ssh/config, where both k0sctl and Sundown read them", "this bastion has options that change its route")
 	}
-	if b := s.Bastion; b != nil {
-		own, outer := r.k0sctlRoute(*b, r.k0sctlLogin)
-		if outer != nil {
-			r.fail(b.Address.line, "write the route as a ProxyJump in ~/.ssh/config, and remove the bastions here", "this bastion is behind another")
-		}
-		return login(s), &own
-	}
-	return login(s), args.bastion
+	return append(r.k0sctlBastions(*b), withK0sctlDefaults(args.login))
 }

@@ -89,7 +89,7 @@ func kubeOnePort(text string) int {
 
 func (c *Cluster) noteDynamicWorkers(pools []string) {
 	if len(pools) > 0 {
-		c.Notes = append(c.Notes, "made by machine-controller are in no file; delete these MachineDeployments first: "+few(pools))
+		c.Notes = append(c.Notes, "made by machine-controller, which are in no file and keep running until you delete their MachineDeployments: "+few(pools))
 	}
 }
 

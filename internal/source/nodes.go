@@ -18,7 +18,9 @@ type node struct {
 	// where says how to find it in the source.
 	where string
 	sshLogin
+	// A node has at most one of bastion and sshArgs.
 	bastion            *sshLogin
+	sshArgs            *facts.SSHArgs
 	name, dockerSocket string
 	resources          []string
 	// unknown names the value that is known only after an apply.
@@ -29,8 +31,6 @@ type node struct {
 type sshLogin struct {
 	spec.Bastion
 	key, cert string
-	// proxy is a ProxyCommand, which may hold a secret too. A bastion that has one has nothing else.
-	proxy string
 }
 
 // parsePort returns 0 for no port, and -1, which validation refuses, for text that is not a port.
@@ -43,7 +43,7 @@ func parsePort(text string) int {
 
 func (n node) spec() spec.Node {
 	login := spec.SSH{User: n.User, Port: n.Port, KeyFile: n.KeyFile, CertFile: n.CertFile}
-	if n.bastion != nil && n.bastion.proxy == "" {
+	if n.bastion != nil {
 		login.Bastion = new(n.bastion.Bastion)
 	}
 	return spec.Node{Address: n.Address, Name: n.name, SSH: login, DockerSocket: n.dockerSocket, Resources: n.resources}
@@ -95,21 +95,40 @@ func (c *Cluster) knownNodes() ([]spec.Node, error) {
 		}
 	}
 	nodes := lists.Map(known, node.spec)
-	if mistakes, ok := errors.AsType[spec.Errors](spec.ResolveNodes(nodes, c.dir)); ok {
-		return nil, errors.Join(lists.Map(mistakes[:min(len(mistakes), maxProblems)], func(mistake spec.Error) error {
-			return problem(mistake.Fix, "%s", pointIntoSource(mistake.Message, known))
-		})...)
+	if err := c.resolve(nodes, known); err != nil {
+		return nil, err
 	}
 	for i, n := range known {
 		login := &nodes[i].SSH
 		n.referToSecrets(c.Origin, &login.KeyFile, &login.CertFile)
 		if b := login.Bastion; b != nil {
 			n.bastion.referToSecrets(c.Origin, &b.KeyFile, &b.CertFile)
-		} else if n.bastion != nil {
+		} else if n.sshArgs != nil {
 			login.Bastion = &spec.Bastion{Address: facts.Inline{Origin: c.Origin, Item: n.proxyItem()}.String()}
+			if err := c.checkJumps(n); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return nodes, nil
+}
+
+// resolve validates the nodes and makes their paths absolute. places are the same nodes, as the source has them.
+func (c *Cluster) resolve(nodes []spec.Node, places []node) error {
+	mistakes, _ := errors.AsType[spec.Errors](spec.ResolveNodes(nodes, c.dir))
+	return errors.Join(lists.Map(mistakes[:min(len(mistakes), maxProblems)], func(mistake spec.Error) error {
+		return problem(mistake.Fix, "%s", pointIntoSource(mistake.Message, places))
+	})...)
+}
+
+// checkJumps holds each jump host to the rules for a bastion.
+func (c *Cluster) checkJumps(n node) error {
+	for _, jump := range n.sshArgs.Jumps {
+		if err := c.resolve([]spec.Node{{Address: n.Address, SSH: spec.SSH{Bastion: &jump}}}, []node{n}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var nodeKey = regexp.MustCompile(`nodes\[(\d+)\](?:\.(?:ssh\.)?)?`)

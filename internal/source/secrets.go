@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -13,11 +14,10 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
-	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
-// secrets are the keys, certificates, proxy commands and kubeconfig that are written in one source, by item.
+// secrets are the keys, certificates, arguments for ssh and kubeconfig that are written in one source, by item.
 type secrets map[string]string
 
 const kubeconfigItem = "kubeconfig"
@@ -27,13 +27,8 @@ func (l sshLogin) item(what string) string {
 	return fmt.Sprintf("%s/%s@%s", what, l.User, net.JoinHostPort(l.Address, strconv.Itoa(cmp.Or(l.Port, 22))))
 }
 
-// proxyItem names a node's proxy command.
+// proxyItem names a node's arguments for ssh.
 func (n node) proxyItem() string { return n.item(strings.TrimSuffix(facts.ProxyItem, "/")) }
-
-// proxyScript runs a proxy command in the folder where Ansible would. Its tokens are still to be expanded.
-func proxyScript(dir, command string) string {
-	return "cd " + strings.ReplaceAll(prose.ShellWord(dir), "%", "%%") + " && exec " + command
-}
 
 // referToSecrets sets the paths to references, where the source holds the key or the certificate itself.
 func (l sshLogin) referToSecrets(origin facts.Origin, keyFile, certFile *string) {
@@ -45,7 +40,7 @@ func (l sshLogin) referToSecrets(origin facts.Origin, keyFile, certFile *string)
 	}
 }
 
-// Secret returns the key, certificate or proxy command that a reference names.
+// Secret returns the key, certificate or facts.SSHArgs that a reference names.
 func (r *Reader) Secret(ctx context.Context, ref facts.Inline) (string, error) {
 	found, err := r.secrets(ctx, ref.Origin)
 	if err == nil && found[ref.Item] == "" {
@@ -104,8 +99,10 @@ func cacheKey(origin facts.Origin) string {
 func (r *Reader) cacheSecrets(c *Cluster) secrets {
 	key, found := cacheKey(c.Origin), secrets{kubeconfigItem: c.Kubeconfig}
 	for _, n := range c.nodes {
-		if n.bastion != nil && n.bastion.proxy != "" {
-			found[n.proxyItem()] = proxyScript(c.dir, n.bastion.proxy)
+		if n.sshArgs != nil {
+			n.sshArgs.Dir = c.dir
+			text, _ := json.Marshal(n.sshArgs) // it has only texts and numbers
+			found[n.proxyItem()] = string(text)
 		}
 		for _, l := range []*sshLogin{&n.sshLogin, n.bastion} {
 			if l != nil && l.key+l.cert != "" {

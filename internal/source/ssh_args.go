@@ -8,7 +8,9 @@ import (
 
 	"github.com/google/shlex"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/login"
+	"github.com/sundown/sundown/spec"
 )
 
 // ignoredOptions are the ssh options that change neither the route nor the login. The spec decides how host keys are checked.
@@ -16,95 +18,146 @@ var ignoredOptions = regexp.MustCompile(`^(control|serveralive|connect|gssapi|fo
 	`updatehostkeys|identitiesonly|loglevel|compression|batchmode|tcpkeepalive|preferredauth|passwordauth|kbdinteractive|` +
 	`pubkey|hostkeyalgorithms|kexalgorithms|ciphers|macs|ipqos|requesttty|sendenv|addkeystoagent)`)
 
-// sshArgs is a command line of ssh, as far as it says whom to log in to, and how.
+// flagOptions are the options that ssh's flags stand for.
+var flagOptions = map[string]string{
+	"-B": "bindinterface", "-b": "bindaddress", "-c": "ciphers", "-i": "identityfile", "-J": "proxyjump",
+	"-l": "user", "-m": "macs", "-p": "port", "-S": "controlpath",
+}
+
+// sshArgs is a command line of ssh. The login and a single jump host are understood here, and the rest is left to ssh.
 type sshArgs struct {
-	sshLogin
+	login    spec.Bastion
 	forwards bool
-	bastion  *sshLogin
+	// routed is set by a ProxyJump or a ProxyCommand, which is either jump or one of options.
+	routed     bool
+	jump       *spec.Bastion
+	configFile string
+	options    []string
 }
 
-// parseJump finds the bastion in arguments for ssh. Its error names the option at fault, and never a value.
-func parseJump(text string) (*sshLogin, error) {
-	args, err := parseSSHArgs(text)
-	if err == nil && (args.sshLogin != sshLogin{} || args.forwards) {
-		err = errors.New("a login of its own")
+// addLogin fills in what is still unset: for ssh, the first value wins.
+func (a *sshArgs) addLogin(more spec.Bastion) {
+	l := a.login
+	a.login = spec.Bastion{Address: cmp.Or(l.Address, more.Address), User: cmp.Or(l.User, more.User), Port: cmp.Or(l.Port, more.Port),
+		KeyFile: cmp.Or(l.KeyFile, more.KeyFile), CertFile: cmp.Or(l.CertFile, more.CertFile)}
+}
+
+func (a *sshArgs) needsSSH() bool { return a.configFile != "" || len(a.options) > 0 }
+
+// route returns either the one bastion that says it all, or what a login must read from the source, or neither.
+// bastions are for arguments that name no route.
+func (a *sshArgs) route(bastions ...spec.Bastion) (*sshLogin, *facts.SSHArgs) {
+	if a.jump != nil {
+		bastions = []spec.Bastion{*a.jump}
+	} else if a.routed {
+		bastions = nil
 	}
-	return args.bastion, err
+	// ssh gives a jump host the local user, where a spec's bastion would get the node's.
+	switch localUser := a.jump != nil && a.jump.User == ""; {
+	case a.needsSSH(), localUser, len(bastions) > 1:
+		return nil, &facts.SSHArgs{ConfigFile: a.configFile, Options: a.options, Jumps: bastions}
+	case len(bastions) == 1:
+		return &sshLogin{Bastion: bastions[0]}, nil
+	}
+	return nil, nil
 }
 
-func parseSSHArgs(text string) (args sshArgs, err error) {
+// addOptions takes the arguments that a tool puts before the destination. Its error names the option at fault, and never a value.
+func (a *sshArgs) addOptions(text string) error {
+	hosts, err := a.parse(text)
+	if err == nil && (len(hosts) > 0 || a.forwards) {
+		return errors.New("a destination of its own")
+	}
+	return err
+}
+
+// parse returns the words that are no options.
+func (a *sshArgs) parse(text string) (operands []string, err error) {
 	words, err := shlex.Split(text)
 	if err != nil {
-		return args, errors.New("an unclosed quote")
+		return nil, errors.New("an unclosed quote")
 	}
 	for ; len(words) > 0 && err == nil; words = words[1:] {
-		word := words[0]
-		switch {
-		case len(word) < 2 || word[0] != '-':
-			err = args.destination(word)
-		case strings.Trim(word[1:], "46AaCqTtvx") == "":
-		case len(word) == 2 && len(words) > 1:
+		// Flags without a value may come first in a word, as in -qW.
+		switch flag := "-" + strings.TrimLeft(strings.TrimPrefix(words[0], "-"), "46AaCgKkqTtvXxY"); {
+		case !strings.HasPrefix(words[0], "-"):
+			operands = append(operands, words[0])
+		case flag == "-":
+		case len(flag) == 2 && len(words) > 1:
 			words = words[1:]
-			err = args.flag(word, words[0])
+			err = a.flag(flag, words[0])
 		default:
-			err = args.flag(word[:2], word[2:])
+			err = a.flag(flag[:2], flag[2:])
 		}
 	}
-	return args, err
+	return operands, err
 }
 
 func (a *sshArgs) flag(flag, value string) error {
-	switch flag {
-	case "-o":
+	switch {
+	case flag == "-o":
 		at := strings.IndexAny(value+"=", "= \t")
 		return a.option(strings.ToLower(value[:at]), strings.TrimLeft(value[at:], "= \t"))
-	case "-J":
-		return a.option("proxyjump", value)
-	case "-W":
-		a.forwards = value == "%h:%p" || value == "[%h]:%p"
-	case "-i":
-		a.KeyFile = value
-	case "-l":
-		a.User = value
-	case "-p":
-		a.Port = parsePort(value)
+	case flagOptions[flag] != "":
+		return a.option(flagOptions[flag], value)
+	case flag == "-F" && value != "":
+		a.configFile = value
+	case flag == "-W" && (value == "%h:%p" || value == "[%h]:%p"):
+		a.forwards = true
 	default:
 		return errors.New("the option " + flag)
 	}
 	return nil
 }
 
-func (a *sshArgs) option(name, value string) (err error) {
-	var jump sshArgs
-	switch {
-	case ignoredOptions.MatchString(name), strings.HasPrefix(name, "proxy") && value == "none":
-		return nil
-	case name == "proxyjump":
-		err = jump.destination(value)
-	case name == "proxycommand" && value != "":
-		jump.sshLogin = parseProxyCommand(value)
+func (a *sshArgs) option(name, value string) error {
+	isRoute := name == "proxyjump" || name == "proxycommand"
+	switch plain := strings.Trim(value, `"`); {
+	case ignoredOptions.MatchString(name), isRoute && a.routed:
+	case value == "":
+		return errors.New("the option " + name + " without a value")
+	case name == "user":
+		a.addLogin(spec.Bastion{User: plain})
+	case name == "port":
+		a.addLogin(spec.Bastion{Port: parsePort(plain)})
+	case name == "identityfile" && !hasTokens(plain):
+		a.addLogin(spec.Bastion{KeyFile: plain})
+	case name == "certificatefile" && !hasTokens(plain):
+		a.addLogin(spec.Bastion{CertFile: plain})
 	default:
-		return errors.New("the option " + name)
-	}
-	a.bastion = cmp.Or(a.bastion, &jump.sshLogin) // for ssh, the first one wins
-	return err
-}
-
-// parseProxyCommand takes a plain `ssh -W %h:%p HOST` for a bastion, since all nodes can then share one login on it.
-func parseProxyCommand(command string) sshLogin {
-	if text, viaSSH := strings.CutPrefix(command, "ssh "); viaSSH && !strings.ContainsAny(strings.NewReplacer("%h:%p", "", "[%h]:%p", "").Replace(text), "%$`|;&<>") {
-		if args, err := parseSSHArgs(text); err == nil && args.forwards && args.bastion == nil && args.Address != "" {
-			return args.sshLogin
+		if isRoute {
+			a.routed, a.jump = true, singleJump(name, value)
+		}
+		if !isRoute || a.jump == nil {
+			a.options = append(a.options, name+"="+value)
 		}
 	}
-	return sshLogin{proxy: command}
+	return nil
 }
 
-func (a *sshArgs) destination(text string) error {
-	to, ok := login.Parse(text)
-	if !ok || a.Address != "" || strings.Contains(text, ",") {
-		return errors.New("a route other than through one jump host")
+func hasTokens(text string) bool { return strings.ContainsAny(text, "%$") }
+
+// singleJump also takes a plain `ssh -W %h:%p HOST` for a jump host, since all nodes can then share one login on it.
+func singleJump(name, value string) *spec.Bastion {
+	var args sshArgs
+	hosts := []string{value}
+	if name == "proxycommand" {
+		text, viaSSH := strings.CutPrefix(value, "ssh ")
+		if !viaSSH || strings.ContainsAny(strings.NewReplacer("%h:%p", "", "[%h]:%p", "").Replace(text), "%$`|;&<>") {
+			return nil
+		}
+		var err error
+		if hosts, err = args.parse(text); err != nil || !args.forwards || args.routed || args.needsSSH() {
+			return nil
+		}
 	}
-	a.Address, a.User, a.Port = to.Address, cmp.Or(a.User, to.User), cmp.Or(a.Port, to.Port)
-	return nil
+	if len(hosts) != 1 || strings.EqualFold(hosts[0], "none") || strings.Contains(hosts[0], ",") || hasTokens(hosts[0]) {
+		return nil
+	}
+	to, ok := login.Parse(hosts[0])
+	if !ok {
+		return nil
+	}
+	args.addLogin(to)
+	return &args.login
 }

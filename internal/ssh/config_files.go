@@ -2,9 +2,11 @@ package ssh
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/google/shlex"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/spec"
@@ -40,7 +43,10 @@ type configFiles struct {
 	stamp [sha256.Size]byte
 	// volatile is set if an answer can change although the stamp does not, as with `Match exec`.
 	volatile bool
-	// own is the text of the user's file, and recoded is set if ssh could not read it as it was saved.
+	// chosen is the file that a source names, as with `ssh -F`, in place of the user's and the system's.
+	// dir is where relative paths start and commands run. It is empty for this process's own folder.
+	chosen, dir string
+	// own is the text of the first file, and recoded is set if ssh could not read it as it was saved.
 	own     string
 	recoded bool
 
@@ -62,14 +68,29 @@ func (l configLine) args() []string {
 
 func userConfig() string { return inHome(".ssh/config") }
 
-func readConfigFiles() (*configFiles, error) {
-	c := &configFiles{}
-	for _, file := range []string{userConfig(), systemConfig} {
-		if err := c.read(file, filepath.Dir(file), nil); err != nil {
-			return nil, err
-		}
+// first is the file that has the first word.
+func (c *configFiles) first() string { return cmp.Or(c.chosen, userConfig()) }
+
+// locate returns the path of a file as ssh would find it from dir. A reference to a key in a source stays as it is.
+func (c *configFiles) locate(name string) string {
+	if _, isReference := facts.ParseInline(name); isReference || name == "" {
+		return name
 	}
-	return c, nil
+	if name = expandHome(name); filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(c.dir, name)
+}
+
+func readConfigFiles(chosen, dir string) (*configFiles, error) {
+	c := &configFiles{dir: dir}
+	if c.chosen = c.locate(chosen); strings.EqualFold(chosen, "none") {
+		c.chosen = os.DevNull
+	}
+	if err := c.read(c.first(), inHome(".ssh"), nil); err != nil || c.chosen != "" {
+		return c, err
+	}
+	return c, c.read(systemConfig, filepath.Dir(systemConfig), nil)
 }
 
 var linePattern = regexp.MustCompile(`(?m)^[ \t]*"?(\w+)"?[ \t]*=?(.*)`)
@@ -79,13 +100,13 @@ func (c *configFiles) read(file, dir string, hosts []string) error {
 	c.seen = append(c.seen, file)
 	text, err := readText(file)
 	// Like ssh, do without a system file that only root may read.
-	if errors.Is(err, fs.ErrNotExist) || file == systemConfig && errors.Is(err, fs.ErrPermission) {
+	if file != c.chosen && errors.Is(err, fs.ErrNotExist) || file == systemConfig && errors.Is(err, fs.ErrPermission) {
 		return nil
 	} else if err != nil {
 		return fault.New(spec.CodeSSHConfig, "make it a readable text file", "cannot read the SSH configuration: %v", err)
 	}
 	c.stamp = sha256.Sum256(slices.Concat(c.stamp[:], []byte(file), []byte(text)))
-	if file == userConfig() {
+	if file == c.first() {
 		saved, _ := files.Read(file, files.MaxSSH) // it has just been read
 		c.own, c.recoded = text, !bytes.Equal(saved, []byte(text))
 	}

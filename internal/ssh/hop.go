@@ -25,6 +25,8 @@ type hop struct {
 	trust   trust
 	proxy   proxyCommand // only a hop without via has one
 	tokens  tokens
+	// configFile is what a source gives ssh as -F, and dir is where the source's tool runs it.
+	configFile, dir string
 	// identity has the keys to try. On a bastion that names no key, it has the node's too, and ownIdentity does not.
 	identity, ownIdentity identity
 }
@@ -36,7 +38,7 @@ func (h *hop) key() string {
 	own := fmt.Sprint(h.bastion, h.network, h.from, h.user, "@", h.address(), h.timeout, h.ownIdentity, h.trust)
 	if h.proxied() {
 		// The command may lead each alias elsewhere.
-		own += fmt.Sprint(h.proxy, h.alias)
+		own += fmt.Sprint(h.proxy, h.alias, h.dir)
 	}
 	if h.via == nil {
 		return own
@@ -65,6 +67,9 @@ func (h *hop) setting(key string) string {
 
 // command is the command line with which an OpenSSH program reaches this hop.
 func (h *hop) command(program string) string {
+	if h.configFile != "" {
+		program += " -F " + prose.ShellWord(h.configFile)
+	}
 	if h.proxied() {
 		return fmt.Sprintf("%s -p %d %s", program, h.port, prose.ShellWord(h.user+"@"+h.alias))
 	}

@@ -40,7 +40,7 @@ func (h *hop) askKnownHosts(ctx context.Context, key ssh.PublicKey) (records, er
 			return nil, err
 		}
 	}
-	printed, err := outputOf(ctx, "", argv, []string{h.trust.command})
+	printed, err := outputOf(ctx, h.dir, argv, []string{h.trust.command})
 	if err != nil {
 		return nil, fault.New(spec.CodeSSHConfig, "make the command work without a prompt, or set ssh.knownHosts",
 			"the %s for %s failed: %v", keyword, h, err)

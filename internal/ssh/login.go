@@ -105,7 +105,7 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 	if err != nil {
 		return nil, err
 	}
-	script, err := p.proxyScript(ctx, h)
+	script, err := h.tokens.forShell("ProxyCommand", h.proxy.script)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (p *Pool) connect(ctx context.Context, via *Conn, h *hop, hostKey string) (
 
 	conn := &Conn{hop: h, via: via, handshakes: make(chan struct{}, maxHandshakes)}
 	if h.proxied() {
-		if conn.proxy, err = startProxy(script); err != nil {
+		if conn.proxy, err = startProxy(script, h.dir); err != nil {
 			return nil, fault.New(spec.CodeSSHConfig, "check that $SHELL names a shell", "cannot start the ProxyCommand for %s: %v", h, err)
 		}
 	}

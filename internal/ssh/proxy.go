@@ -9,12 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/sundown/sundown/internal/facts"
-	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/supervise"
@@ -26,28 +23,11 @@ import (
 type proxyCommand struct {
 	// script is for the shell, and still has its tokens.
 	script string
-	// from names the script where it is written in a source. It is read for each login.
-	from string
 	// passesSocket is ProxyUseFdpass: the program hands over a connection and ends.
 	passesSocket bool
 }
 
 func (h *hop) proxied() bool { return h.proxy != proxyCommand{} }
-
-// proxyScript returns the shell's script for one login, or "" for a hop without a proxy.
-// Like fetchInline, it is called before the hop's timeout starts.
-func (p *Pool) proxyScript(ctx context.Context, h *hop) (script string, err error) {
-	if script = h.proxy.script; h.proxy.from != "" {
-		ref, ok := facts.ParseInline(h.proxy.from)
-		if !ok || !strings.HasPrefix(ref.Item, facts.ProxyItem) || p.readInline == nil {
-			return "", fault.New(spec.CodeSSHConfig, "put the command in ~/.ssh/config or in the inventory", "the proxy of %s is not one of an inventory", h)
-		}
-		if script, err = p.readInline(ctx, ref); err != nil {
-			return "", err
-		}
-	}
-	return h.tokens.forShell("ProxyCommand", script)
-}
 
 // proxy is a running proxyCommand.
 type proxy struct {
@@ -63,7 +43,7 @@ type proxy struct {
 // exitWait is how long a proxy that has closed its output may take to end, and so to have said why.
 const exitWait = time.Second
 
-func startProxy(script string) (*proxy, error) {
+func startProxy(script, dir string) (*proxy, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -71,7 +51,7 @@ func startProxy(script string) (*proxy, error) {
 	defer theirs.Close()
 	p := &proxy{script: script, stderr: tail{limit: maxErrorOutput}, socket: ours, ended: make(chan struct{})}
 	cmd := exec.Command(cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", script)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = secret.Environ(), theirs, theirs, &p.stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, secret.Environ(), theirs, theirs, &p.stderr
 	// A daemon that it starts may hold its error output open.
 	cmd.WaitDelay = exitWait / 2
 	release, err := supervise.Tether(cmd)

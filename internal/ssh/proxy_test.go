@@ -1,7 +1,6 @@
 package ssh
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log"
@@ -126,22 +125,6 @@ func TestANameIsNeverShellTextOrAnOption(t *testing.T) {
 		}
 	}
 	assert.NoFileExists(t, "ran")
-}
-
-func TestAnInventorysProxyIsReadForEachLoginAndReplacesTheConfigured(t *testing.T) {
-	w := newWorld(t)
-	s, script := w.server(), "exec false"
-	w.pool.readInline = func(context.Context, facts.Inline) (string, error) { return script, nil }
-	access := w.proxied(s, "false")
-	ref := facts.Inline{Origin: facts.Origin{Path: "/hosts"}, Item: facts.ProxyItem + "node"}
-	access.SSH.Bastion = &spec.Bastion{Address: ref.String()}
-	w.refusal(w.login(access), spec.CodeSSHConnection)
-	script = "exec " + netcat("relay")
-	require.NoError(t, w.login(access))
-
-	ref.Item = "key/node"
-	access.SSH.Bastion.Address = ref.String()
-	w.refusal(w.login(access), spec.CodeSSHConfig)
 }
 
 func TestOpenSSHItselfCanBeTheProxy(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/login"
 	"github.com/sundown/sundown/spec"
 )
@@ -34,8 +35,8 @@ type target struct {
 	fallbackUser string
 	// jumps come before the target, the nearest to us first.
 	jumps []target
-	// proxyFrom names a proxy command in an inventory.
-	proxyFrom string
+	// options are for `ssh -o`. As in ssh, a jump host gets none of its node's.
+	options []string
 }
 
 // router works out one node's route.
@@ -48,18 +49,24 @@ type router struct {
 
 // route works out how a node is reached. What a `Match exec` said before notBefore is asked again.
 func (p *Pool) route(ctx context.Context, access facts.Access, notBefore time.Time) (*hop, error) {
-	files, err := readConfigFiles()
+	s := access.SSH
+	args, err := p.sshArgs(ctx, s.Bastion)
 	if err != nil {
 		return nil, err
 	}
-	s := access.SSH
-	node := target{Bastion: spec.Bastion{Address: access.Address, User: s.User, Port: s.Port, KeyFile: s.KeyFile, CertFile: s.CertFile}}
-	if s.Bastion != nil {
-		if _, isProxy := facts.ParseInline(s.Bastion.Address); isProxy {
-			node.proxyFrom = s.Bastion.Address
-		} else {
-			node.jumps = []target{{Bastion: *s.Bastion}}
-		}
+	files, err := readConfigFiles(args.ConfigFile, args.Dir)
+	if err != nil {
+		return nil, err
+	}
+	node := target{Bastion: spec.Bastion{Address: access.Address, User: s.User, Port: s.Port, KeyFile: s.KeyFile, CertFile: s.CertFile}, options: args.Options}
+	for _, jump := range args.Jumps {
+		jump.KeyFile, jump.CertFile = files.locate(jump.KeyFile), files.locate(jump.CertFile)
+		node.jumps = append(node.jumps, target{Bastion: jump})
+	}
+	if isFromSource(s.Bastion) {
+		s.Bastion = nil
+	} else if s.Bastion != nil {
+		node.jumps = []target{{Bastion: *s.Bastion}}
 	}
 	return router{p, files, s, notBefore}.resolve(ctx, node, 0)
 }
@@ -70,7 +77,7 @@ func (r router) resolve(ctx context.Context, t target, depth int) (*hop, error) 
 	if err != nil {
 		return nil, err
 	}
-	h := &hop{bastion: depth > 0, alias: t.Address}
+	h := &hop{bastion: depth > 0, alias: t.Address, configFile: r.files.chosen, dir: r.files.dir}
 	h.locate(t, cfg)
 	jumps, err := h.chooseWay(t, cfg, depth)
 	if err != nil {
@@ -97,7 +104,7 @@ func (r router) resolve(ctx context.Context, t target, depth int) (*hop, error) 
 
 // lookUp returns the configuration for a target, and gives it its fallback user if that names none.
 func (r router) lookUp(ctx context.Context, t *target) (config, error) {
-	cfg, err := r.pool.lookUp(ctx, r.files, question{t.Address, t.User, t.Port}, r.notBefore)
+	cfg, err := r.pool.lookUp(ctx, r.files, question{t.Address, t.User, t.Port, t.options}, r.notBefore)
 	if err != nil || t.User != "" || t.fallbackUser == "" {
 		return cfg, err
 	}
@@ -148,6 +155,7 @@ func (r router) chooseIdentity(h *hop, t target, cfg config) (identity, error) {
 	if t.CertFile == "" {
 		id.certFiles, certErr = h.tokens.paths("CertificateFile", cfg["certificatefile"])
 	}
+	id.keyFiles, id.certFiles = lists.Map(id.keyFiles, r.files.locate), lists.Map(id.certFiles, r.files.locate)
 	return id, cmp.Or(keyErr, certErr)
 }
 
@@ -204,15 +212,14 @@ func (r router) knownHostsFiles(h *hop, cfg config, keyword string, usual ...str
 		printed = strings.Join(usual, " ")
 	}
 	if files, ok := h.tokens.asWritten(keyword, printed, append(values(r.files.lines, keyword), usual)); ok {
-		return files
+		return lists.Map(files, r.files.locate)
 	}
-	return slices.DeleteFunc(strings.Fields(printed), func(file string) bool { return file == "none" })
+	return lists.Map(slices.DeleteFunc(strings.Fields(printed), func(file string) bool { return file == "none" }), r.files.locate)
 }
 
-// chooseWay returns the hosts to jump through, or sets the hop's proxy. The spec and the inventory come before the configuration.
+// chooseWay returns the hosts to jump through, or sets the hop's proxy. The spec and the source come before the configuration.
 func (h *hop) chooseWay(t target, cfg config, depth int) ([]target, error) {
-	if len(t.jumps) > 0 || t.proxyFrom != "" {
-		h.proxy.from = t.proxyFrom
+	if len(t.jumps) > 0 {
 		return t.jumps, nil
 	}
 	if command := cfg.value("proxycommand"); command != "" {
