@@ -1,5 +1,7 @@
 package state
 
+import "fmt"
+
 // machineType says in which attributes a resource type keeps a machine's name, ids and addresses. Spaces separate the paths.
 type machineType struct {
 	// name is the first of its paths that is set.
@@ -16,8 +18,8 @@ type machineType struct {
 	addresses string
 	// reported are those that the guest agent reports, on any interface.
 	reported string
-	// configured are those that were asked for, and cloudInit is cloud-init's network configuration. They count only while the
-	// machine has no other address, since the guest may have moved to another.
+	// configured are those that were asked for, and cloudInit is cloud-init's network configuration, perhaps in base64. They count
+	// only while the machine has no other address, since the guest may have moved to another.
 	configured, cloudInit string
 	// ports are the ids of the resources in addressTypes that the machine uses.
 	ports string
@@ -33,17 +35,17 @@ var machineTypes = map[string]machineType{
 	"docker_container":                      {name: "name", uniqueID: true, addresses: "network_data.ip_address network_data.global_ipv6_address ip_address"},
 	"google_compute_instance":               {name: "name", uuid: "instance_id", addresses: googleAddresses},
 	"google_compute_instance_from_template": {name: "name", otherIDs: "instance_id", addresses: googleAddresses},
-	"harvester_virtualmachine":              {name: "hostname name", addresses: "network_interface.ip_address", cloudInit: "cloudinit.network_data"},
+	"harvester_virtualmachine":              {name: "hostname name", addresses: "network_interface.ip_address", cloudInit: "cloudinit.network_data cloudinit.network_data_base64"},
 	"hcloud_server":                         {name: "name", uniqueID: true, addresses: "ipv4_address ipv6_address network.ip"},
 	"libvirt_domain":                        {name: "name", uuid: "uuid", addresses: "network_interface.addresses"},
-	"linode_instance":                       {name: "label", addresses: "ip_address private_ip_address ipv4 ipv6 interface.ipam_address interface.ipv4.vpc"},
+	"linode_instance":                       {name: "label", addresses: "ip_address private_ip_address ipv4 ipv6 config.interface.ipam_address config.interface.ipv4.vpc " + linodeInterfaces},
 	"nutanix_virtual_machine":               {name: "name", reported: "nic_list_status.ip_endpoint_list.ip", configured: "nic_list.ip_endpoint_list.ip"},
 	"nutanix_virtual_machine_v2":            {name: "name", otherIDs: "bios_uuid", reported: nutanixNICs("ipv4_info.learned_ip_addresses.value"), configured: nutanixNICs("ipv4_config.ip_address.value")},
 	"oci_core_instance":                     {name: "display_name", addresses: "public_ip private_ip", configured: "create_vnic_details.private_ip"},
 	"openstack_compute_instance_v2":         {name: "name", uniqueID: true, addresses: "access_ip_v4 access_ip_v6 network.fixed_ip_v4 network.fixed_ip_v6", ports: "network.port"},
 	"proxmox_cloned_vm":                     {name: "name"},
 	"proxmox_lxc":                           {name: "hostname", addresses: "network.ip network.ip6"},
-	"proxmox_lxc_guest":                     {name: "name", addresses: "network.ipv4_address network.ipv6_address"},
+	"proxmox_lxc_guest":                     {name: "name", addresses: lxcGuestAddresses()},
 	"proxmox_virtual_environment_cloned_vm": {name: "name"},
 	"proxmox_virtual_environment_container": {name: "initialization.hostname", reported: "ipv4 ipv6", configured: proxmoxAddresses},
 	"proxmox_virtual_environment_vm":        {name: "name", uuid: "smbios.uuid", addresses: proxmoxAddresses, reported: "ipv4_addresses ipv6_addresses"},
@@ -61,10 +63,20 @@ var machineTypes = map[string]machineType{
 const (
 	awsAddresses     = "public_ip private_ip ipv6_addresses public_dns private_dns"
 	googleAddresses  = "network_interface.access_config.nat_ip network_interface.network_ip network_interface.ipv6_access_config.external_ipv6"
+	linodeInterfaces = "interface.ipam_address interface.ipv4.vpc"
 	proxmoxAddresses = "initialization.ip_config.ipv4.address initialization.ip_config.ipv6.address"
 	ipconfigs        = "ipconfig0 ipconfig1 ipconfig2 ipconfig3 ipconfig4 ipconfig5 ipconfig6 ipconfig7 " +
 		"ipconfig8 ipconfig9 ipconfig10 ipconfig11 ipconfig12 ipconfig13 ipconfig14 ipconfig15"
 )
+
+// lxcGuestAddresses covers both a list of interfaces and the block with a slot for each.
+func lxcGuestAddresses() string {
+	paths := "network.ipv4_address network.ipv6_address"
+	for slot := range 16 {
+		paths += fmt.Sprintf(" networks.net%[1]d.ipv4.address networks.net%[1]d.ipv6.address", slot)
+	}
+	return paths
+}
 
 // nutanixNICs returns a path under both the present and the older block of a NIC.
 func nutanixNICs(path string) string {
@@ -79,6 +91,7 @@ var addressTypes = map[string]struct{ link, addresses, reported, ports string }{
 	"azurerm_public_ip":                            {link: "id", addresses: "ip_address"},
 	"hcloud_server_network":                        {link: "server_id", addresses: "ip"},
 	"libvirt_domain_interface_addresses":           {link: "domain", reported: "interfaces.addrs.addr"},
+	"linode_instance_config":                       {link: "linode_id", addresses: linodeInterfaces},
 	"linode_instance_ip":                           {link: "linode_id", addresses: "address"},
 	"linode_networking_ip":                         {link: "linode_id", addresses: "address"},
 	"openstack_compute_floatingip_associate_v2":    {link: "instance_id", addresses: "floating_ip"},

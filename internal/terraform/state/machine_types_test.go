@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -42,5 +43,21 @@ func TestAMachineWithNoAddressIsKnownByItsName(t *testing.T) {
 	if assert.Len(t, found, 1) {
 		assert.Equal(t, "n", found[0].Name)
 		assert.Empty(t, found[0].Addresses)
+	}
+}
+
+func TestAnAddressIsFoundInEachPlaceWhereItsProviderKeepsIt(t *testing.T) {
+	config := base64.StdEncoding.EncodeToString([]byte("version: 2\nethernets: {eth0: {addresses: [192.0.2.1/24], gateway4: 192.0.2.254}}\n"))
+	for _, lines := range [][]string{
+		{`proxmox_lxc_guest.a {"networks":[{"net0":[],"net15":[{"ipv4":[{"address":"192.0.2.1/24","gateway":"192.0.2.254"}]}]}]}`},
+		{`harvester_virtualmachine.a {"cloudinit":[{"network_data":"","network_data_base64":"` + config + `"}]}`},
+		{`linode_instance.a {"config":[{"interface":[{"ipam_address":"192.0.2.1/24"}]}]}`},
+		{`linode_instance.a {"id":"70"}`, `linode_instance_config.a {"linode_id":70,"interface":[{"ipv4":[{"vpc":"192.0.2.1"}]}]}`,
+			`linode_instance_config.other {"linode_id":71,"interface":[{"ipv4":[{"vpc":"192.0.2.2"}]}]}`},
+	} {
+		found := Machines(stateOf(t, lines...).Instances, nil)
+		if assert.Len(t, found, 1, lines[0]) {
+			assert.Equal(t, []string{"192.0.2.1"}, found[0].Addresses, lines[0])
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/base64"
 	"maps"
 	"net/netip"
 	"regexp"
@@ -82,13 +83,16 @@ func (o *Instance) ownHosts() []string {
 	if hosts := o.hosts(t.addresses, t.reported); len(hosts) > 0 {
 		return hosts
 	}
-	return append(o.hosts(t.configured, ""), cloudInitHosts(o.Attributes.First(t.cloudInit))...)
+	return append(o.hosts(t.configured, ""), cloudInitHosts(o.Attributes.First(strings.Fields(t.cloudInit)...))...)
 }
 
 // staticAddress matches the keys of a static address in versions 1 and 2 of cloud-init's network configuration.
 var staticAddress = regexp.MustCompile(`^(network\.)?(config\.subnets\.address|(ethernets|bonds|bridges|vlans)\..+\.addresses)$`)
 
 func cloudInitHosts(text string) (hosts []string) {
+	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil { // YAML with a colon is never base64
+		text = string(decoded)
+	}
 	var config map[string]any
 	if text == "" || yaml.Unmarshal([]byte(text), &config) != nil {
 		return nil
