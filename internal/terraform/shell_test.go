@@ -104,7 +104,14 @@ func TestOpenTofusFolderIsNeverGivenToTerraform(t *testing.T) {
 	}
 }
 
-// hcp stands in for HCP Terraform with one workspace, which has no state. It fails the test on any request for a run.
+const hcpState = `{"version": 4, "terraform_version": "1.5.0", "serial": 2, "lineage": "hcp", "resources": [
+{"mode": "managed", "type": "terraform_data", "name": "old", "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [
+  {"index_key": 0, "attributes": {"id": "first", "input": {"value": {"address": "192.0.2.1"}, "type": ["object", {"address": "string"}]}}},
+  {"index_key": 1, "attributes": {"id": "second", "input": {"value": {"address": "192.0.2.2"}, "type": ["object", {"address": "string"}]}}}]},
+{"mode": "managed", "type": "terraform_data", "name": "pool", "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [
+  {"attributes": {"id": "pool"}, "dependencies": ["terraform_data.old"]}]}]}`
+
+// hcp stands in for HCP Terraform with one workspace, which has a state of two machines. It fails the test on any request for a run.
 func hcp(t *testing.T, mode *atomic.Value) *httptest.Server {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/vnd.api+json")
@@ -119,6 +126,10 @@ func hcp(t *testing.T, mode *atomic.Value) *httptest.Server {
 				`"terraform-version":"latest","permissions":{"can-queue-run":true,"can-queue-apply":true}}}}`, mode.Load(), mode.Load() != "local")
 		case "organizations/acme/workspaces":
 			fmt.Fprint(w, `{"data":[{"id":"ws-1","type":"workspaces","attributes":{"name":"staging"}}],"meta":{"pagination":{"current-page":1,"total-pages":1}}}`)
+		case "workspaces/ws-1/current-state-version":
+			fmt.Fprintf(w, `{"data":{"id":"sv-1","type":"state-versions","attributes":{"serial":2,"hosted-state-download-url":"http://%s/api/v2/state"}}}`, r.Host)
+		case "state":
+			fmt.Fprint(w, hcpState)
 		default:
 			assert.Equal(t, http.MethodGet, r.Method, path)
 			http.NotFound(w, r)
@@ -149,11 +160,17 @@ resource "terraform_data" "vm" {}`, block, host))
 			f.run("init")
 			inspected, _, err := InspectApply(t.Context(), f.cfg)
 			require.NoError(t, err, "%s %s", tool, block)
-			assert.Equal(t, data("vm"), changed(inspected.Changes))
+			assert.Equal(t, data("old[0]", "old[1]", "pool", "vm"), changed(inspected.Changes))
 
 			mode.Store("remote")
 			_, _, err = InspectApply(t.Context(), f.cfg)
 			assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Message, "has remote runs", "%s %s", tool, block)
+			// Keeping the pool would plan on a local copy, without the workspace's credentials.
+			_, err = InspectMachines(t.Context(), f.cfg, data("old[1]"))
+			assert.Contains(t, problemIn(t, err, spec.CodeTerraformConfig).Fix, "--skip destroy", "%s %s", tool, block)
+			listed, err := List(t.Context(), f.cfg)
+			require.NoError(t, err)
+			assert.Equal(t, data("old[0]", "old[1]"), listed.MachineAddresses())
 		}
 	}
 }

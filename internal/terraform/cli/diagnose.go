@@ -56,7 +56,7 @@ func (r *Runner) diagnose(verb string, diagnostics []diagnostic, err error) erro
 		return r.locked(text)
 	}
 	if r.mayRunRemotely() && remoteRun.MatchString(text) {
-		return misconfigured("set the workspace's execution mode to Local, and give Terraform its variables and credentials where Sundown runs",
+		return misconfigured(r.fixRemoteRuns(),
 			"the workspace of %s has remote runs, whose variables and credentials Sundown cannot see or check against the approval", r.section.Dir)
 	}
 	code, fix := r.codeAndFix(verb, text)
@@ -86,6 +86,14 @@ func (r *Runner) codeAndFix(verb, text string) (spec.Code, string) {
 			r.CommandLine("plan -destroy"), r.CommandLine("state rm ADDRESS"))
 	}
 	return r.failure, "fix that, then run the same command again"
+}
+
+func (r *Runner) fixRemoteRuns() string {
+	const fix = "set the workspace's execution mode to Local, and give Terraform its variables and credentials where Sundown runs"
+	if r.purpose == ToApply {
+		return fix
+	}
+	return fix + "; or add --skip destroy, and queue the destroy in that workspace afterwards"
 }
 
 func (r *Runner) fixMoves() string {
