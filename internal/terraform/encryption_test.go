@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
@@ -66,6 +67,20 @@ func TestAnEncryptedStateIsNeverOnDiskInTheClear(t *testing.T) {
 	}
 	assert.Len(t, strings.Fields(f.read("destroyed")), 3)
 	assert.Equal(t, want, f.idsIn([]byte(f.run("state", "pull", variables))))
+}
+
+func TestAMissingKeyIsRefusedWithoutQuotingTheCode(t *testing.T) {
+	t.Parallel()
+	f := written(t, tools.OpenTofu, `variable "phrase" {} # was hunter2`)
+	f.write("encryption.tf", "terraform {\nencryption {"+fmt.Sprintf(encryptionInHCL, "var.phrase")+"}\n}")
+	f.run("apply", "-auto-approve", "-var=phrase="+passphrase)
+
+	p := f.refusal(spec.CodeTerraformConfig)
+	assert.Contains(t, p.Message, "var.phrase")
+	assert.NotContains(t, p.Message, "hunter2")
+
+	f.write("terraform.tfvars", `phrase = "another passphrase altogether"`)
+	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Fix, "the state's key")
 }
 
 func TestEncryptionThatTheShellSetsUpCoversThePlanToo(t *testing.T) {

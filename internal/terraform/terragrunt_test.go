@@ -199,6 +199,7 @@ inputs = { n = dependency.network.outputs.n, log = "." }`
 		{"", mocked, "no outputs"},
 		{hooked, mocked, "no outputs"},
 		{"extra_arguments \"x\" {\n commands = [\"destroy\"]\n arguments = [\"-target=a.b\"]\n}", threeInputs, "extra_arguments holds -target"},
+		{"after_hook \"x\" {\n commands = [\"destroy\"]\n execute = [\"./absent.sh\"]\n}", threeInputs, "hook x cannot run"},
 		{"", `inputs = { password = "hunter2" + 1 }`, "terragrunt render failed"},
 	} {
 		f.write("terragrunt.hcl", includeRoot+"terraform {\n  source = \"../module\"\n"+c.block+"\n}\n"+c.rest)

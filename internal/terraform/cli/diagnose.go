@@ -31,14 +31,15 @@ func (d diagnostic) String() string {
 }
 
 var (
-	quotedSource   = regexp.MustCompile(`(?m)^\s*(\d+:|[│├]).*$|^exit status \d+$|\x1b\[[0-9;]*m|[╷╵]`)
-	boxEdge        = regexp.MustCompile(`(?m)^(\x1b\[[0-9;]*m)*│`)
+	quotedSource   = regexp.MustCompile(`(?m)^\s*(\d+:|[│├]).*$|^exit status \d+$|[╷╵]`)
+	colour         = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	boxEdge        = regexp.MustCompile(`(?m)^│`)
 	notInitialised = regexp.MustCompile(`(?i)initialization required|(terraform|tofu)\s+init|module not installed|inconsistent dependency lock file`)
 )
 
 // withoutSource drops the lines of an error that quote code or values.
 func withoutSource(text string) string {
-	return quotedSource.ReplaceAllString(boxEdge.ReplaceAllString(text, ""), "")
+	return quotedSource.ReplaceAllString(boxEdge.ReplaceAllString(colour.ReplaceAllString(text, ""), ""), "")
 }
 
 // diagnose turns a failed command into a problem with its cause and its fix.
@@ -66,8 +67,10 @@ func (r *Runner) diagnose(verb string, diagnostics []diagnostic, err error) erro
 func (r *Runner) codeAndFix(verb, text string) (spec.Code, string) {
 	says := func(phrase string) bool { return strings.Contains(text, phrase) }
 	switch {
-	case says("No value for required variable"):
+	case says("No value for required variable"), says("Failed to request input from user for variable"):
 		return spec.CodeTerraformConfig, "set it in a file listed in terraform.varFiles, or as TF_VAR_<name> where Sundown runs"
+	case says("decryption failed"):
+		return spec.CodeTerraformConfig, "give OpenTofu the state's key where Sundown runs, in terraform.varFiles, TF_VAR_<name> or TF_ENCRYPTION"
 	case says("prevent_destroy") && !r.forApply:
 		return spec.CodeTerraformPlan, "if it is to stay, add the resource to terraform.keep, which also keeps what it depends on, but stops " +
 			"neither a node's purge nor Rancher's delete; if it is to go, remove its prevent_destroy"

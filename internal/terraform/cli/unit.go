@@ -82,6 +82,11 @@ func (r *Runner) enterUnit(ctx context.Context) error {
 	if err := r.holdForPlans(ctx); err != nil {
 		return err
 	}
+	for _, hook := range u.hooks { // or the last step would be the first to find out
+		if err := hook.Check(u.held); err != nil {
+			return misconfigured("install it where Sundown runs, or correct the hook", "the unit's hook %s cannot run: %v", hook.Name, err)
+		}
+	}
 	options, extra := u.config.Arguments(string(r.purpose), u.held)
 	maps.Copy(u.held.Env, extra)
 	r.learnEnvironment(u.held.Env)
@@ -209,7 +214,7 @@ func (r *Runner) diagnoseUnit(err error, code spec.Code, fix string) error {
 	}
 	if match := noOutputs.FindStringSubmatch(prose.OneLine(failed.Output)); match != nil {
 		return misconfigured("apply that unit; if it has been destroyed, allow mock_outputs for the command in the dependency block",
-			"%v: its dependency %s has no outputs", failed, match[1])
+			"the dependency %s of %s has no outputs", match[1], r.section.Dir)
 	}
 	return fault.New(code, fix, "%v: %s", failed, r.summarise([]string{withoutSource(failed.Output)}))
 }

@@ -53,6 +53,9 @@ func (r *Runner) addOptions(ctx context.Context, verb string, env map[string]str
 // for a backend, a module's source, an encryption key or a value that no plan file holds.
 func (r *Runner) takesVariables(ctx context.Context, verb string) (bool, error) {
 	tofu, err := r.isTofu(ctx)
+	if verb == "show" && r.Config.Encrypts() {
+		verb = "apply" // so that preflight proves that the apply will have its key
+	}
 	since := variablesSince[verb].tofu
 	if !tofu {
 		// Some versions take a value for changed when only its type differs from the plan's, so none is passed without need.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,6 +49,19 @@ type Hook struct {
 	Commands, Execute []string
 	Dir               string `json:"working_dir"`
 	If                *bool
+}
+
+// Check returns an error if the hook's program is not there.
+func (h Hook) Check(held *Held) error {
+	if len(h.Execute) == 0 || h.If != nil && !*h.If {
+		return nil
+	}
+	program := h.Execute[0]
+	if strings.Contains(program, "/") {
+		program = config.Resolve(config.Resolve(held.Dir, h.Dir), program)
+	}
+	_, err := exec.LookPath(program)
+	return err
 }
 
 type extraArguments struct {
