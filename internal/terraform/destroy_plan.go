@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,13 +56,17 @@ func planDestroy(ctx context.Context, tf *cli.Runner, sel state.Selection, targe
 	return p, checkDestroyPlan(tf, p)
 }
 
+// lacksInstance matches what Terraform says of a reference to an instance that is declared, and has left the state.
+var lacksInstance = regexp.MustCompile(`Invalid (index|for_each argument|count argument)`)
+
 // save makes the plan, on the real state if it can.
 func (p *destroyPlan) save(ctx context.Context, tf *cli.Runner, targets []string) (*tfjson.Plan, error) {
 	keptDependents := p.KeptDependents()
 	if len(keptDependents) == 0 {
-		// With targets, Terraform fails on an expression that refers to a node or a cluster that has gone. On the copy it evaluates none.
+		// Terraform fails on an expression that refers to a node or a cluster that has gone. On the copy it evaluates none.
+		// Any other error of a plan for everything stands, since it would stop the user's own destroy too, maybe on purpose.
 		saved, err := tf.PlanDestroy(ctx, targets)
-		if targets == nil || !fault.Is(err, spec.CodeTerraformPlan, spec.CodeTerraformFailed) {
+		if !fault.Is(err, spec.CodeTerraformPlan, spec.CodeTerraformFailed) || targets == nil && !lacksInstance.MatchString(err.Error()) {
 			return saved, err
 		}
 	}

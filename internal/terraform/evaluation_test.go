@@ -2,9 +2,11 @@ package terraform
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,7 +48,7 @@ resource "terraform_data" "vm" {
 }
 output "ids" { value = terraform_data.vm[*].id }
 output "last" { value = terraform_data.vm[2].output.address }`)
-		f.write("bystander.tf", `resource "terraform_data" "bystander" {}`)
+		f.write("bystander.tf", "resource \"terraform_data\" \"bystander\" {\n  LOGGED\n}")
 		f.run("init")
 		f.run("apply", "-auto-approve")
 		machine := func(i int) string { return fmt.Sprintf("module.pool.terraform_data.vm[%d]", i) }
@@ -62,10 +64,13 @@ output "last" { value = terraform_data.vm[2].output.address }`)
 		f.cfg.Keep = data("firewall")
 		f.write("destroyed", "")
 		before = f.ids()
-		for _, i := range []int{2, 0, 1} {
-			f.removeNode(machine(i))
-		}
-		f.lost(before, machine(0), machine(1), machine(2))
+		f.removeNode(machine(2))
+		f.removeNode(machine(0))
+		f.lost(before, machine(2), machine(0))
+
+		f.cfg.Keep = nil // Terraform's own destroy now fails on the for_each
+		f.destroy(f.inspect())
+		f.lost(before, slices.Collect(maps.Keys(before))...)
 	})
 }
 
@@ -110,7 +115,7 @@ output "record" { value = terraform_data.dns.id }`)
 		before, found := f.ids(), f.inspect()
 
 		require.NoError(t, os.Remove(f.path("cluster.json")))
-		f.refusal(spec.CodeTerraformPlan) // as Terraform's own destroy is
+		assert.Contains(t, f.refusal(spec.CodeTerraformPlan).Message, "terraform_remote_state") // as Terraform's own destroy is
 		f.destroy(found)
 
 		f.lost(before, data("dns")...)

@@ -3,8 +3,10 @@ package terraform
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,7 +141,7 @@ extra_arguments "destroy_only" {
 	assert.NotEmpty(t, f.destroy(found).Reconfigured)
 	f.replace("terragrunt.hcl", "echo edited", "echo backup")
 	f.write("../broken", "")
-	f.failure(found, spec.CodeHookFailed)
+	assert.Contains(t, f.failure(found, spec.CodeHookFailed).Message, "terragrunt destroy failed")
 	require.Empty(t, f.read("../events"))
 
 	require.NoError(t, os.Remove(f.path("../broken")))
@@ -239,6 +241,24 @@ func TestTerragruntAndItsHooksEndWithTheirCaller(t *testing.T) {
 	awaitEnd()
 	assert.Equal(t, before, f.unitIDs())
 	assert.Empty(t, f.privateFolders())
+}
+
+func TestACancelledDestroyStillRunsTheUnitsCleanUp(t *testing.T) {
+	t.Parallel()
+	f := inUnit(t, tools.Terraform, strings.Replace(unitHook("after", "shred", `["destroy"]`, "touch shredded"), "{", "{\n run_on_error = true", 1)+
+		unitHook("after", "announce", `["destroy"]`, "touch announced"), threeInputs)
+	f.replace("../module/main.tf", `"echo ${self.id}`, `"touch ${self.input.log}/began; sleep 600; echo ${self.id}`)
+	f.run("apply", "-auto-approve")
+	ctx, cancel := context.WithCancel(t.Context())
+
+	done := f.destroyInBackground(ctx, f.inspect(), cli.NoProgress)
+	f.awaitStart()
+	cancel()
+
+	require.ErrorIs(t, <-done, context.Canceled)
+	assert.FileExists(t, f.path("shredded"))
+	assert.NoFileExists(t, f.path("announced"))
+	assert.Subset(t, slices.Collect(maps.Keys(f.unitIDs())), vms)
 }
 
 func isUnlocked(path string) bool {

@@ -176,5 +176,11 @@ func (h *Held) Finish(ctx context.Context, failed bool) error {
 	if err != nil {
 		h.process.kill()
 	}
-	return errors.Join(err, h.process.wait(ctx), h.interceptor.Close())
+	// After a cancellation they still get a while, since one may delete a decrypted file or close a tunnel.
+	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpTime, giveUp) })()
+	return errors.Join(err, h.process.wait(patient), h.interceptor.Close())
 }
+
+const cleanUpTime = time.Minute
