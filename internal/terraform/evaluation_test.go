@@ -123,6 +123,30 @@ output "record" { value = terraform_data.dns.id }`)
 	})
 }
 
+// The other provider may look in another region, where a delete finds nothing and so succeeds.
+func TestAMachineIsNotDestroyedThroughAProviderThatHasNotFoundIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, tool tools.Tool) {
+		f := written(t, tool, `
+provider "terraform" { alias = "east" }
+provider "terraform" { alias = "west" }
+module "pool" {
+  source    = "./pool"
+  providers = { terraform = terraform.east }
+}`)
+		f.write("pool/main.tf", clusterAndVMs)
+		f.run("init")
+		f.run("apply", "-auto-approve")
+		const target = "module.pool.terraform_data.cluster"
+		f.cfg.Keep = []string{"module.pool.terraform_data.vm"}
+
+		f.replace("main.tf", "terraform.east }", "terraform.west }")
+		assert.Contains(t, f.refusal(spec.CodeTerraformPlan, target).Message, "another provider")
+
+		f.run("apply", "-refresh-only", "-auto-approve")
+		assert.Equal(t, []string{target}, changed(f.inspect(target).Changes))
+	})
+}
+
 // withRandom installs the random provider, which has an ephemeral resource.
 func (f *folder) withRandom() {
 	plugin := f.path("../plugins/example.com/lab/random/1.0.0/" + runtime.GOOS + "_" + runtime.GOARCH)

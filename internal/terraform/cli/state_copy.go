@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -97,7 +98,16 @@ func (c *StateCopy) Plan(ctx context.Context, sel state.Selection, keptDependent
 	if err := c.store(ctx, raw); err != nil {
 		return nil, err
 	}
-	return c.savePlan(ctx, c.mirror, destroyOptions(sel.Targets(), false))
+	saved, err := c.savePlan(ctx, c.mirror, destroyOptions(sel.Targets(), false))
+	if err != nil {
+		return nil, err
+	}
+	if changed := state.WithAnotherProvider(sel.ToDestroy(), saved); len(changed) > 0 {
+		return nil, fault.New(spec.CodeTerraformPlan,
+			fmt.Sprintf("undo that change; or, if the new one has the same region and account, record it with `%s`", c.CommandLine("apply -refresh-only")),
+			"the configuration gives %s another provider than the state records", few(state.Addresses(changed)))
+	}
+	return saved, nil
 }
 
 func (c *StateCopy) refreshTwins(ctx context.Context, sel state.Selection) (*state.State, error) {
