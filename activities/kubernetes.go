@@ -85,47 +85,6 @@ func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (StepResult, 
 	})
 }
 
-// InspectOutsideInput says which cluster to look at, and why.
-type InspectOutsideInput struct {
-	Route            Route `json:"route"`
-	ReleaseBalancers bool  `json:"releaseBalancers"`
-	DeleteVolumes    bool  `json:"deleteVolumes"`
-}
-
-// InspectOutside finds the cluster's load balancers and volumes, and proves that those that are to go could.
-func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput) (facts.Finding[facts.Outside], error) {
-	return inspect(ctx, "", func(ctx context.Context) (facts.Outside, error) {
-		client, err := in.Route.client(ctx)
-		if err != nil {
-			return facts.Outside{}, err
-		}
-		return client.InspectOutside(ctx, in.ReleaseBalancers, in.DeleteVolumes)
-	})
-}
-
-// OutsideInput names a cluster that is to let go of what it made.
-type OutsideInput struct {
-	Route   Route         `json:"route"`
-	UID     string        `json:"uid"`
-	Timeout spec.Duration `json:"timeout,omitempty"`
-	// Volumes are the UIDs of those that may be deleted.
-	Volumes []string `json:"volumes,omitempty"`
-}
-
-// ReleaseBalancers deletes the LoadBalancer Services, and returns those that are kept.
-func (a *Activities) ReleaseBalancers(ctx context.Context, in OutsideInput) (facts.Externals, error) {
-	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *heartbeat) (facts.Externals, error) {
-		return client.ReleaseBalancers(ctx, in.UID, in.Timeout.Or(defaultDrainTimeout), p.setWaiting)
-	})
-}
-
-// DeleteVolumes deletes the approved volumes, and returns those that are kept.
-func (a *Activities) DeleteVolumes(ctx context.Context, in OutsideInput) (facts.Externals, error) {
-	return inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, p *heartbeat) (facts.Externals, error) {
-		return client.DeleteVolumes(ctx, in.UID, in.Volumes, in.Timeout.Or(defaultDrainTimeout), p.setWaiting)
-	})
-}
-
 // inCluster is work with a client of the API server.
 func inCluster[T any](ctx context.Context, route Route, node string, body func(context.Context, *kube.Client, *heartbeat) (T, error)) (T, error) {
 	return withHeartbeat(ctx, node, func(ctx context.Context, p *heartbeat) (none T, _ error) {

@@ -142,7 +142,9 @@ func (Order) choices() []string { return []string{string(OrderDrainFirst), strin
 func (HostKeys) choices() []string {
 	return []string{string(HostKeysStrict), string(HostKeysAcceptNew)}
 }
-func (Scope) choices() []string { return []string{string(ScopeContainers), string(ScopeHost)} }
+func (Scope) choices() []string {
+	return []string{string(ScopeContainers), string(ScopeHost), string(ScopeNone)}
+}
 
 func (c *checker) oneOf(key, value string, choices []string) {
 	if value != "" && !slices.Contains(choices, value) {

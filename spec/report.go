@@ -192,6 +192,8 @@ type ResourceChange struct {
 type OutsideReport struct {
 	LoadBalancers Externals `json:"loadBalancers"`
 	Volumes       Externals `json:"volumes"`
+	// Machines are those that Karpenter or an autoscaler made.
+	Machines Externals `json:"machines"`
 }
 
 // Externals are the things of one kind outside the cluster.
@@ -203,11 +205,11 @@ type Externals struct {
 	KeptTotal    int        `json:"keptTotal"`
 }
 
-// External is a load balancer or a volume.
+// External is a load balancer, a volume or a machine.
 type External struct {
-	// Name is the Service's namespace/name, or the PersistentVolume's name.
+	// Name is a Service's namespace/name, the same after "Ingress " or "Gateway ", or the name of a PersistentVolume or a node.
 	Name string `json:"name"`
-	// Detail is what finds it at the provider: its address, or its driver and id.
+	// Detail is what finds it at the provider: its address, its driver and id, or its provider id.
 	Detail string `json:"detail"`
 	// Reason says why it is kept.
 	Reason string `json:"reason,omitempty"`

@@ -162,7 +162,7 @@ type Drain struct {
 
 // Purge tunes the cleaning of hosts.
 type Purge struct {
-	// Scope is how much is removed from a host. Default: containers.
+	// Scope is how much is removed from a host. With none, no host is contacted. Default: containers.
 	Scope Scope `json:"scope,omitempty"`
 }
 
@@ -193,4 +193,6 @@ const (
 	ScopeContainers Scope = "containers"
 	// ScopeHost also removes its mounts, network and files.
 	ScopeHost Scope = "host"
+	// ScopeNone is for a cluster without SSH. No host is contacted, by any step or check.
+	ScopeNone Scope = "none"
 )

@@ -13,12 +13,16 @@ const (
 	StepRelease Step = "release"
 	// StepBalancers releases the load balancers of a cluster that goes.
 	StepBalancers Step = "balancers"
+	// StepKarpenter has Karpenter terminate its machines, in a cluster that goes.
+	StepKarpenter Step = "sundown.karpenter"
 	// StepCordon closes the nodes to new pods.
 	StepCordon Step = "cordon"
 	// StepDrain evicts a node's pods.
 	StepDrain Step = "drain"
 	// StepReclaim deletes the volumes of a cluster that goes, if the spec asks for that.
 	StepReclaim Step = "reclaim"
+	// StepNewNodes looks for nodes that an autoscaler has added to a cluster that goes.
+	StepNewNodes Step = "sundown.new-nodes"
 	// StepAttachments waits until a leaving node holds no volume.
 	StepAttachments Step = "attachments"
 	// StepEtcd takes a leaving node out of etcd.

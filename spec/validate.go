@@ -62,6 +62,8 @@ func (c *checker) combination(s Spec) {
 	attempted := slices.ContainsFunc([]string{"rancher", "kubernetes", "nodes", "nodesFrom", "terraform"}, func(key string) bool { return c.silenced[key] })
 	if s.Rancher == nil && s.Kubernetes == nil && len(s.Nodes) == 0 && s.NodesFrom == "" && s.Terraform == nil && !attempted {
 		c.fail("", "names nothing to tear down", "add at least one of "+sections)
+	} else if s.Purge.Scope == ScopeNone && s.Rancher == nil && s.Kubernetes == nil && s.Terraform == nil && !attempted {
+		c.fail("purge.scope", "is none, and the spec has only hosts, so there is nothing to tear down", "use containers or host, or add a kubernetes or terraform section")
 	}
 }
 

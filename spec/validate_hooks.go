@@ -29,6 +29,9 @@ func (c *checker) hooks(s Spec) {
 			c.fail(key+".name", "is the name of an earlier hook", "give each hook a name of its own")
 		}
 		c.hook(key, h, s.Terraform != nil)
+		if h.RunsOnNode() && s.Purge.Scope == ScopeNone {
+			c.fail(key, "runs on each node, but with purge.scope none no host is contacted", "give it `on: worker`")
+		}
 	}
 }
 

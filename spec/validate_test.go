@@ -65,7 +65,9 @@ var mistakes = []struct {
 	{base + "hooks: [{name: a, resource: a.b, on: node, run: b}]", 3, "a resource has no node", false},
 	{rancher + "hooks: [{name: a, resource: a.b, run: b}]", 4, "needs a terraform section", false},
 	{base + "expires: 2027-01-15T18:00:00", 3, "a time without a zone is ambiguous", true},
-	{base + "purge: {scope: all}", 3, "use containers or host", true},
+	{base + "purge: {scope: all}", 3, "use containers or host or none", true},
+	{"name: a\nnodes: [{address: a}]\npurge: {scope: none}", 3, "there is nothing to tear down", false},
+	{base + "purge: {scope: none}\nhooks: [{name: a, before: drain, run: a}]", 4, "no host is contacted", false},
 
 	{base + "nodes: []", 3, "nodes is empty", true},
 	{base + "nodes:", 3, "nodes is empty", true},

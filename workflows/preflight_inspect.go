@@ -46,6 +46,7 @@ func inspectOutside(ctx workflow.Context, f *plan.Findings) {
 		Route:            route(f.Spec, f.Rancher.Facts.Cluster),
 		ReleaseBalancers: !f.Skips.Step(spec.StepBalancers),
 		DeleteVolumes:    !f.Skips.Step(spec.StepReclaim) && f.Spec.Drain.DeleteVolumes,
+		RemoveMachines:   !f.Skips.Step(spec.StepKarpenter),
 	})
 	if !f.Spec.Drain.DeleteVolumes {
 		found.Facts.Volumes = found.Facts.Volumes.AllKept("drain.deleteVolumes is not set")

@@ -75,8 +75,9 @@ func (r *run) outsideReport() *spec.OutsideReport {
 	rep := &spec.OutsideReport{
 		LoadBalancers: r.externals(spec.StepBalancers, r.plan.Outside.Balancers),
 		Volumes:       r.plan.WithoutLost(r.externals(spec.StepReclaim, r.plan.Outside.Volumes), r.progress()),
+		Machines:      r.plan.WithUnknownMachines(r.externals(spec.StepKarpenter, r.plan.Outside.Machines), r.progress()),
 	}
-	if b, v := rep.LoadBalancers, rep.Volumes; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal == 0 {
+	if b, v, m := rep.LoadBalancers, rep.Volumes, rep.Machines; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal+m.RemovedTotal+m.KeptTotal == 0 {
 		return nil
 	}
 	return rep

@@ -91,6 +91,9 @@ A host whose API server still answers is refused, unless --live is given.`,
 // spec writes the spec that the arguments stand for, and checks it like any other.
 func (o *purgeOptions) spec(hosts []string) (spec.Spec, error) {
 	s := spec.Spec{NodesFrom: o.from, SSH: o.ssh, Purge: spec.Purge{Scope: spec.Scope(o.scope)}}
+	if s.Purge.Scope == spec.ScopeNone {
+		return s, fault.BadInput("a purge with --scope none would do nothing", "write containers or host; to only look at the hosts, add --dry-run")
+	}
 	for _, text := range hosts {
 		l, err := parseLogin(text)
 		if err != nil {

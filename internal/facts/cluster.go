@@ -24,6 +24,9 @@ type Member struct {
 	Installer    Installer `json:"installer,omitempty"`
 	// Docker is set when its kubelet reports Docker as its runtime.
 	Docker bool `json:"docker,omitempty"`
+	// Pool is set for a machine that a cloud or Karpenter made, and Talos for one that runs Talos Linux, which has no SSH.
+	Pool  Pool `json:"pool,omitzero"`
+	Talos bool `json:"talos,omitempty"`
 	// RancherID and RancherUID are those of its v3 node or its machine, if Rancher manages it.
 	RancherID  string `json:"rancherID,omitempty"`
 	RancherUID string `json:"rancherUID,omitempty"`

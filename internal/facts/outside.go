@@ -7,7 +7,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// maxExternals caps each list of load balancers or volumes.
+// maxExternals caps each list of load balancers, volumes or machines.
 const maxExternals = 200
 
 // Outside is what a cluster made outside itself.
@@ -19,6 +19,15 @@ type Outside struct {
 	VolumeUIDs []string `json:"volumeUIDs,omitempty"`
 	// Local are the volumes on the disks of the plan's nodes.
 	Local []LocalVolume `json:"local,omitempty"`
+	// Machines are Karpenter's. Claimed has all their provider ids, and NodePools the names of its pools.
+	Machines  Externals `json:"machines,omitzero"`
+	Claimed   []string  `json:"claimed,omitempty"`
+	NodePools []string  `json:"nodePools,omitempty"`
+	// BalancerController and Autoscaler are set when a controller of load balancers, or the Cluster Autoscaler, runs as a pod.
+	BalancerController bool `json:"balancerController,omitempty"`
+	Autoscaler         bool `json:"autoscaler,omitempty"`
+	// NewNodes are those that were found after the drain, and are not in the plan.
+	NewNodes []Member `json:"newNodes,omitempty"`
 }
 
 // Externals sorts things into those that go and those that stay.

@@ -60,7 +60,7 @@ type Origin struct {
 	Planned bool `json:"planned,omitempty"`
 }
 
-var withResource = regexp.MustCompile(`^(.*?)#((?:module|rke_cluster|rancher2_cluster\w*)\..+)$`)
+var withResource = regexp.MustCompile(`^(.*?)#((?:module|rke_cluster|rancher2_cluster\w*|aws_eks_cluster|google_container_cluster|azurerm_kubernetes_cluster|talos_machine_secrets)\..+)$`)
 
 // OriginOf reads the value of nodesFrom or kubeconfigFrom: a path, perhaps with #RESOURCE after it.
 func OriginOf(s spec.Spec, value string) Origin {

@@ -31,7 +31,7 @@ type Terraform struct {
 	// Machines are all the machines in the state, destroyed or not.
 	Machines []Machine `json:"machines,omitempty"`
 	// TargetsMachines is set when the targets cover a machine in the state, or
-	// an instance of one that the configuration declares.
+	// an instance of one that the configuration declares. A cloud's cluster counts for its machines.
 	TargetsMachines bool `json:"targetsMachines,omitempty"`
 	// Missing are the spec's names that match nothing here.
 	Missing []Missing `json:"missing,omitempty"`
@@ -45,6 +45,9 @@ type Terraform struct {
 	Holders []Holder `json:"holders,omitempty"`
 	// Clusters are all the cluster resources in the state, destroyed or not.
 	Clusters []ClusterResource `json:"clusters,omitempty"`
+	// NodeGroups and TalosResets are likewise all those in the state.
+	NodeGroups  []NodeGroup  `json:"nodeGroups,omitempty"`
+	TalosResets []TalosReset `json:"talosResets,omitempty"`
 	// NewMachines are the addresses of the machines that an ordinary plan creates or replaces.
 	NewMachines []string `json:"newMachines,omitempty"`
 	// Planned are the nodes of the planned rke_cluster, and Unknown names those that have no address yet.
@@ -137,6 +140,12 @@ type ClusterResource struct {
 	Address string `json:"address"`
 	// RancherID is its id in Rancher, if Rancher manages it.
 	RancherID string `json:"rancherID,omitempty"`
+	// Platform is set for a cluster without SSH, and only then is the rest. Servers are the hosts of its API server.
+	Platform Platform `json:"platform,omitempty"`
+	CAs      CAs      `json:"cas,omitempty"`
+	Servers  []string `json:"servers,omitempty"`
+	// Protected is set when its provider would refuse to destroy it.
+	Protected bool `json:"protected,omitempty"`
 }
 
 // Holder is a resource that an apply takes away, and that could be a machine of a type that Sundown does not know.

@@ -1,89 +1,132 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/poll"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
-// balancerFinalizer stays on a Service until its load balancer is gone, even after its type was changed.
-const balancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
-
-func (c *Client) eachBalancer(ctx context.Context, visit func(*corev1.Service, spec.External)) error {
-	err := each(ctx, c.api.CoreV1().Services("").List, metav1.ListOptions{}, func(service *corev1.Service) {
-		if service.Spec.Type != corev1.ServiceTypeLoadBalancer && !slices.Contains(service.Finalizers, balancerFinalizer) {
-			return
+// inspectBalancers lists the load balancers and, if they are to go, the rights which that takes.
+func (c *Client) inspectBalancers(ctx context.Context, toRelease bool) (found facts.Externals, rights []right, err error) {
+	all, err := c.balancers(ctx, false)
+	var protected []string
+	for _, b := range all {
+		external := c.describeBalancer(b)
+		if found.Add(external); external.Reason != "" || !toRelease {
+			continue
 		}
-		var addresses []string
-		for _, ingress := range service.Status.LoadBalancer.Ingress {
-			addresses = append(addresses, cmp.Or(ingress.Hostname, ingress.IP))
+		for _, f := range b {
+			if needed := balancerRights[f.kind]; !slices.Contains(rights, needed) {
+				rights = append(rights, needed)
+			}
+			if f.protected() {
+				protected = append(protected, f.String())
+			}
 		}
-		external := spec.External{Name: fullName(service), Detail: cmp.Or(few(addresses), "no address yet")}
-		if slices.Contains(addresses, c.serverHost()) || external.Name == "default/kubernetes" {
-			external.Reason = "the API server is reached through it"
+	}
+	if err == nil && len(protected) > 0 {
+		err = spec.Problem{
+			Code:    spec.CodeNotReleased,
+			Message: "the AWS Load Balancer Controller will not delete a load balancer that has deletion protection: " + few(protected),
+			Fix:     "if it is to go, set deletion_protection.enabled=false in the annotation that ends in load-balancer-attributes",
 		}
-		visit(service, external)
-	})
-	return c.problem(ctx, "list the Services", err)
+	}
+	return found, rights, err
 }
 
-// ReleaseBalancers deletes the LoadBalancer Services, waits until their
-// controller has let them go, and returns those that are kept.
-func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, timeout time.Duration, progress func(string)) (left facts.Externals, err error) {
+var deletionProtection = regexp.MustCompile(`(^|,)\s*deletion_protection\.enabled\s*=\s*(?i:1|t|true)\s*(,|$)`)
+
+func (f frontend) protected() bool {
+	return f.hasCloudFinalizer() &&
+		(deletionProtection.MatchString(f.Annotations["alb.ingress.kubernetes.io/load-balancer-attributes"]) ||
+			deletionProtection.MatchString(f.Annotations["service.beta.kubernetes.io/aws-load-balancer-attributes"]))
+}
+
+// ReleaseOptions tune the release of the load balancers.
+type ReleaseOptions struct {
+	Timeout time.Duration
+	// ServicesOnly leaves Ingresses and Gateways alone, for a run whose approval did not cover them.
+	ServicesOnly bool
+}
+
+// ReleaseBalancers deletes the Services, Ingresses and Gateways that have a load balancer, waits
+// until their controllers have let them go, and returns the load balancers that are kept.
+func (c *Client) ReleaseBalancers(ctx context.Context, clusterUID string, o ReleaseOptions, progress func(string)) (left facts.Externals, err error) {
 	if err := c.checkCluster(ctx, clusterUID); err != nil {
 		return left, err
 	}
 	var pending []string
-	seen := map[string]types.UID{}
-	done, err := poll.Until(ctx, timeout, func() (bool, error) {
+	released := sets.New[string]()
+	deleted := deletions{client: c, step: spec.StepBalancers, uids: map[string]types.UID{}}
+	done, err := poll.Until(ctx, o.Timeout, func() (bool, error) {
 		left, pending = facts.Externals{}, nil
+		all, err := c.balancers(ctx, o.ServicesOnly)
+		if err != nil {
+			return false, err
+		}
 		var errs []error
-		err := c.eachBalancer(ctx, func(service *corev1.Service, external spec.External) {
-			if external.Reason != "" {
-				left.Add(external)
-				return
+		for _, b := range all {
+			if external := c.describeBalancer(b); external.Reason != "" {
+				// An Ingress keeps the address of a Service that has gone.
+				if b.isService() || !slices.ContainsFunc(b[0].addresses, released.Has) {
+					left.Add(external)
+				}
+				continue
 			}
-			pending = append(pending, withFinalizers(external.Name, service))
-			errs = append(errs, c.deleteService(ctx, service, seen))
-		})
+			released.Insert(b[0].addresses...)
+			due := b
+			if b.isService() && len(b) > 1 {
+				due = b[1:] // its Gateways go first
+			}
+			pending = append(pending, withFinalizers(due[0].String(), &due[0]))
+			errs = append(errs, lists.Map(due, func(f frontend) error { return deleted.once(ctx, f.kind, &f, f.delete) })...)
+		}
 		progress("waiting for the load balancers of " + few(pending))
-		return len(pending) == 0, oneOfEachCode(append(errs, err)...)
+		return len(pending) == 0, oneOfEachCode(errs...)
 	})
 	if done || err != nil {
 		return left, err
 	}
 	return left, spec.Problem{
 		Code:    spec.CodeNotReleased,
-		Message: fmt.Sprintf("%s not released after %s: %s", prose.Count(len(pending), "load balancer"), timeout, few(pending)),
+		Message: fmt.Sprintf("%s not released after %s: %s", prose.Count(len(pending), "load balancer"), o.Timeout, few(pending)),
 		Fix:     "check the controller that owns them and run again, or leave them with --skip balancers",
 	}
 }
 
-// deleteService stops at a Service that comes back: each round would make and break one more load balancer.
-func (c *Client) deleteService(ctx context.Context, service *corev1.Service, seen map[string]types.UID) error {
-	name := fullName(service)
-	if uid, ok := seen[name]; ok && uid != service.UID {
+// deletions remembers what one attempt at a step has deleted.
+type deletions struct {
+	client *Client
+	step   spec.Step
+	uids   map[string]types.UID
+}
+
+// once stops at an object that comes back: each round would make and break one more load balancer or machine.
+func (d deletions) once(ctx context.Context, kind string, object metav1.Object, remove deleteFunc) error {
+	name := kind + " " + fullName(object)
+	if uid, ok := d.uids[name]; ok && uid != object.GetUID() {
 		return spec.Problem{
 			Code:    spec.CodeNotReleased,
-			Message: "the Service " + name + " was made again after it was deleted",
-			Fix:     "pause the operator or GitOps tool that keeps it and run again, or leave it with --skip balancers",
+			Message: "the " + name + " was made again after it was deleted",
+			Fix:     "pause the operator or GitOps tool that keeps it and run again, or leave it with --skip " + string(d.step),
 		}
 	}
-	if seen[name] = service.UID; service.DeletionTimestamp != nil {
+	if d.uids[name] = object.GetUID(); object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return c.deleteByUID(ctx, "Service", service, c.api.CoreV1().Services(service.Namespace).Delete)
+	return d.client.deleteByUID(ctx, kind, object, remove)
 }
 
 func withFinalizers(name string, object metav1.Object) string {

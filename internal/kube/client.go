@@ -1,6 +1,6 @@
 // Package kube inspects, cordons and drains a Kubernetes cluster, and takes single nodes out of one. Start at
 // Client.Drain; drain_rules.go says what happens to each kind of pod. inspect.go has the preflight checks, and leaving.go
-// the removal of a node from a cluster that stays.
+// the removal of a node from a cluster that stays. balancers.go, volumes.go and karpenter.go release what a cluster made in its cloud.
 //
 // It calls the eviction API itself. kubectl's drain package evicts by name alone, so it can hit a pod's replacement, and
 // it loses the name of the budget that refuses.
@@ -68,7 +68,11 @@ func New(config *rest.Config) (*Client, error) {
 	// The default of five requests a second would spend 22 seconds on one full node, and ten minutes on the cordon of the
 	// largest cluster. maxInFlight protects the server instead.
 	config.QPS = -1
-	api, err := kubernetes.NewForConfig(config)
+	var api *kubernetes.Clientset
+	httpClient, err := httpClientFor(config)
+	if err == nil {
+		api, err = kubernetes.NewForConfigAndClient(config, httpClient)
+	}
 	if err != nil {
 		return nil, spec.Problem{
 			Code:    spec.CodeKubernetesConfig,

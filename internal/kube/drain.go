@@ -24,6 +24,8 @@ type DrainOptions struct {
 	// Leaving says that the cluster stays. System pods are evicted too, and what
 	// is still held at the deadline is not deleted, but blocks the drain.
 	Leaving bool
+	// SystemPods has those evicted too, from a node that goes ahead of the rest of its cluster.
+	SystemPods bool
 }
 
 // Drain empties one node. In a cluster that is going away as a whole, what
@@ -40,7 +42,7 @@ func (c *Client) Drain(ctx context.Context, clusterUID string, node facts.Member
 		o.Dead = found == nil || !isReady(found)
 	}
 	d := &drain{
-		rules: rulesFor(o.Leaving), neverDelete: o.Leaving && !o.Dead,
+		rules: rulesFor(o.Leaving || o.SystemPods), neverDelete: o.Leaving && !o.Dead,
 		Client: c, clusterUID: clusterUID, member: node, dead: o.Dead, progress: progress,
 		deadline: time.Now().Add(o.Timeout),
 		known:    map[types.UID]*trackedPod{},

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -29,8 +28,9 @@ var unevictableRules = rules{
 	{"DaemonSet", isDaemon, false, facts.LeftToPurge + ": it would be put back at once"},
 }
 
-// infrastructureRules keep the pods that the others need while a whole cluster is drained.
+// infrastructureRules keep the pods that the others need while a whole cluster is drained. The autoscaler is among the system's, and is not needed.
 var infrastructureRules = rules{
+	{"autoscaler", isAutoscaler, true, "evicted: it would add nodes for the other evicted pods"},
 	{"system", isSystem, false, facts.LeftToPurge + ": other pods need DNS and the network while they end"},
 	{"Rancher agent", isRancherAgent, false, facts.LeftToPurge + ": Rancher reaches the cluster through its agents"},
 	{"storage driver", isStorageDriver, false, facts.LeftToPurge + ": other pods need it to release their volumes"},
@@ -74,14 +74,15 @@ func isDaemon(pod *corev1.Pod) bool {
 	return owner != nil && owner.Kind == "DaemonSet"
 }
 
-func isSystem(pod *corev1.Pod) bool { return slices.Contains(systemNamespaces, pod.Namespace) }
+func isSystem(pod *corev1.Pod) bool {
+	// GKE Autopilot lets nobody evict from the namespaces that it manages.
+	return slices.Contains(systemNamespaces, pod.Namespace) || strings.HasPrefix(pod.Namespace, "gke-managed-") || pod.Namespace == "gke-gmp-system"
+}
 
 func isRancherAgent(pod *corev1.Pod) bool { return slices.Contains(rancherNamespaces, pod.Namespace) }
 
 func isStorageDriver(pod *corev1.Pod) bool {
-	return slices.Contains(storageNamespaces, pod.Namespace) || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
-		return slices.ContainsFunc(csiSidecars, func(sidecar string) bool { return strings.Contains(path.Base(c.Image), sidecar) })
-	})
+	return slices.Contains(storageNamespaces, pod.Namespace) || runsImage(pod, csiSidecars...)
 }
 
 func isFinished(pod *corev1.Pod) bool {

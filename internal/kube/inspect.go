@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"sync"
@@ -69,45 +68,6 @@ func (c *Client) InspectLeaving(ctx context.Context, nodes []facts.Member, toDra
 	}
 	found.Volumes, err = c.volumesLostWith(ctx, names(nodes))
 	return found, oneOfEachCode(c.checkRights(ctx, slices.Concat(rights, localVolumeRights)), podsErr, err)
-}
-
-// maxVolumes keeps an approval, which names each volume, inside Temporal's payload limit.
-const maxVolumes = 10_000
-
-// InspectOutside lists what the cluster made outside itself. It proves the rights for each kind that is to go.
-func (c *Client) InspectOutside(ctx context.Context, releaseBalancers, deleteVolumes bool) (found facts.Outside, err error) {
-	balancersErr := c.eachBalancer(ctx, func(_ *corev1.Service, external spec.External) { found.Balancers.Add(external) })
-	var local []spec.External
-	volumesErr := c.eachVolume(ctx, func(volume *corev1.PersistentVolume, external spec.External) {
-		if isLocal(volume) {
-			local = append(local, external)
-		} else {
-			found.Volumes.Add(external)
-		}
-		if deleteVolumes && external.Reason == "" {
-			found.VolumeUIDs = append(found.VolumeUIDs, string(volume.UID))
-		}
-	})
-	// These come last, since they leave the capped list again if their machines go.
-	for _, external := range local {
-		found.Volumes.Add(external)
-	}
-	localErr := c.eachLocalVolume(ctx, nil, func(_ *corev1.PersistentVolume, volume facts.LocalVolume) { found.AddLocal(volume) })
-	rights := outsideRights
-	if releaseBalancers && found.Balancers.RemovedTotal > 0 {
-		rights = slices.Concat(rights, balancerRights)
-	}
-	if deleteVolumes && found.Volumes.RemovedTotal > 0 {
-		rights = slices.Concat(rights, volumeRights)
-	}
-	if n := len(found.VolumeUIDs); n > maxVolumes {
-		found.VolumeUIDs, volumesErr = nil, spec.Problem{
-			Code:    spec.CodeNotReleased,
-			Message: fmt.Sprintf("%d volumes would be deleted, and one run takes at most %d", n, maxVolumes),
-			Fix:     "delete some of their claims with kubectl first, or leave them all with --skip reclaim",
-		}
-	}
-	return found, oneOfEachCode(c.checkRights(ctx, rights), balancersErr, volumesErr, localErr)
 }
 
 // rootCAs returns nothing before Kubernetes 1.20, which did not publish its CA.

@@ -59,6 +59,8 @@ func memberOf(node *corev1.Node) facts.Member {
 		ControlPlane: hasRole(node, "control-plane", "controlplane", "master") || node.Labels["node.k0sproject.io/role"] == "control-plane",
 		Ready:        isReady(node),
 		Docker:       strings.HasPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "docker://"),
+		Pool:         poolOf(node),
+		Talos:        isTalos(node),
 	}
 	// kubeadm and k0s have no label for etcd, which they usually stack on the control plane.
 	m.Etcd = hasRole(node, "etcd") || m.Installer == facts.ByKubeadm || m.Installer == facts.ByK0s && m.ControlPlane

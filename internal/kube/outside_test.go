@@ -31,25 +31,25 @@ func balancersAreReleased(t *testing.T, w *world) {
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)
 
-	found, err := client.InspectOutside(ctx, true, false)
+	found, err := client.InspectOutside(ctx, ToRemove{Balancers: true})
 	require.NoError(t, err)
 	assert.Equal(t, []spec.External{{Name: "apps/web", Detail: "203.0.113.7"}}, found.Balancers.Removed)
 
-	_, err = client.ReleaseBalancers(ctx, "another", time.Minute, ignore)
+	_, err = client.ReleaseBalancers(ctx, "another", ReleaseOptions{Timeout: time.Minute}, ignore)
 	assert.Contains(t, requireProblem(t, err, spec.CodeIdentityChanged).Message, "not the cluster")
 	require.False(t, w.ReleaseBalancer(apps, "web"))
 
-	_, err = client.ReleaseBalancers(ctx, w.uid, 0, ignore)
+	_, err = client.ReleaseBalancers(ctx, w.uid, ReleaseOptions{}, ignore)
 	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "apps/web (finalizer "+balancerFinalizer)
 
-	_, err = client.ReleaseBalancers(ctx, w.uid, time.Minute, func(string) {
+	_, err = client.ReleaseBalancers(ctx, w.uid, ReleaseOptions{Timeout: time.Minute}, func(string) {
 		if w.ReleaseBalancer(apps, "web") {
 			w.Balancer(apps, "web", "203.0.113.8")
 		}
 	})
 	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "apps/web was made again")
 
-	left, err := client.ReleaseBalancers(ctx, w.uid, time.Minute, func(string) { w.ReleaseBalancer(apps, "web") })
+	left, err := client.ReleaseBalancers(ctx, w.uid, ReleaseOptions{Timeout: time.Minute}, func(string) { w.ReleaseBalancer(apps, "web") })
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"apps/api": "the API server is reached through it"}, reasons(left.Kept))
 	list, err := services.List(ctx, metav1.ListOptions{})
@@ -70,11 +70,11 @@ func volumesAreDeleted(t *testing.T, w *world) {
 	w.Volume(apps, "handmade", func(v *corev1.PersistentVolume) { v.Annotations = nil })
 	w.Pod(apps, "user", w.a, lab.Mounting("busy"))
 
-	found, err := client.InspectOutside(ctx, true, false)
+	found, err := client.InspectOutside(ctx, ToRemove{Balancers: true})
 	require.NoError(t, err)
 	assert.Equal(t, 3, found.Volumes.AllKept("not asked for").KeptTotal)
 	assert.Empty(t, found.VolumeUIDs)
-	found, err = client.InspectOutside(ctx, true, true)
+	found, err = client.InspectOutside(ctx, ToRemove{Balancers: true, Volumes: true})
 	require.NoError(t, err)
 	assert.Contains(t, found.Volumes.Removed, spec.External{Name: "pv-cache", Detail: "8Gi, disk.example.com vol-cache, claim apps/cache"})
 	w.Volume(apps, "late")

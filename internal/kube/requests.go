@@ -47,12 +47,12 @@ func named(name string) metav1.ListOptions {
 }
 
 // deleteByUID passes over an object that has gone, or has been replaced, since it was read.
-func (c *Client) deleteByUID(ctx context.Context, kind string, object metav1.Object, remove func(context.Context, string, metav1.DeleteOptions) error) error {
+func (c *Client) deleteByUID(ctx context.Context, kind string, object metav1.Object, remove deleteFunc) error {
 	err := remove(ctx, object.GetName(), *metav1.NewPreconditionDeleteOptions(string(object.GetUID())))
 	if isGone(err, object.GetName()) || apierrors.IsConflict(err) {
 		return nil
 	}
-	return c.problem(ctx, "delete "+kind+" "+strings.TrimPrefix(fullName(object), "/"), err)
+	return c.problem(ctx, "delete "+kind+" "+fullName(object), err)
 }
 
 // isGone tells the API server's own 404 for an object from that of a proxy that has lost the cluster.
@@ -151,4 +151,6 @@ const maxNames = 3
 
 func few(names []string) string { return prose.Few(names, maxNames) }
 
-func fullName(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }
+func fullName(object metav1.Object) string {
+	return strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}

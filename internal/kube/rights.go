@@ -14,7 +14,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// right is one thing that the credentials must allow. deploy/rbac.yaml grants these and no more.
+// right is one thing that the credentials must allow. deploy/rbac.yaml grants these and no more, but for the lists of
+// custom resources. Those are needed only where the CRD is installed, and are proved by listing.
 type right authorizationv1.ResourceAttributes
 
 var drainRights = []right{
@@ -30,11 +31,19 @@ var drainRights = []right{
 	{Verb: "list", Group: "policy", Resource: "poddisruptionbudgets"},
 }
 
-// What finding and releasing load balancers and volumes needs besides.
+// What finding and releasing load balancers, volumes and machines needs besides.
 var (
-	outsideRights  = []right{{Verb: "list", Resource: "services"}, {Verb: "list", Resource: "persistentvolumes"}}
-	balancerRights = []right{{Verb: "delete", Resource: "services"}}
-	volumeRights   = []right{{Verb: "delete", Resource: "persistentvolumeclaims"}}
+	outsideRights = []right{
+		{Verb: "list", Resource: "services"}, {Verb: "list", Group: "networking.k8s.io", Resource: "ingresses"}, {Verb: "list", Resource: "persistentvolumes"},
+	}
+	// balancerRights are by the kind of object that has the load balancer.
+	balancerRights = map[string]right{
+		"Service": {Verb: "delete", Resource: "services"},
+		"Ingress": {Verb: "delete", Group: "networking.k8s.io", Resource: "ingresses"},
+		"Gateway": {Verb: "delete", Group: gatewayGroup, Resource: "gateways"},
+	}
+	volumeRights    = []right{{Verb: "delete", Resource: "persistentvolumeclaims"}}
+	karpenterRights = []right{{Verb: "delete", Group: karpenterGroup, Resource: "nodepools"}, {Verb: "delete", Group: karpenterGroup, Resource: "nodeclaims"}}
 )
 
 // What taking a node out of a cluster that stays needs besides.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -47,7 +48,12 @@ func readRBAC(t *testing.T) (file rbacFile) {
 	return file
 }
 
-var allRights = slices.Concat(drainRights, outsideRights, balancerRights, volumeRights, detachRights, deleteRights, endpointRights)
+var teardownRights = slices.Concat(drainRights, outsideRights, slices.Collect(maps.Values(balancerRights)), karpenterRights, []right{
+	{Verb: "list", Group: gatewayGroup, Resource: "gateways"},
+	{Verb: "list", Group: karpenterGroup, Resource: "nodepools"}, {Verb: "list", Group: karpenterGroup, Resource: "nodeclaims"},
+})
+
+var allRights = slices.Concat(teardownRights, volumeRights, detachRights, deleteRights, endpointRights)
 
 func TestTheRolesGrantWhatIsCheckedAndNoMore(t *testing.T) {
 	name := func(r right) string { return r.Verb + " " + path.Join(r.Group, r.Resource, r.Subresource, r.Name) }
@@ -59,10 +65,9 @@ func TestTheRolesGrantWhatIsCheckedAndNoMore(t *testing.T) {
 			}
 		}
 	}
-	teardown := slices.Concat(drainRights, outsideRights, balancerRights)
 	for role, rights := range map[string][]right{
-		"sundown":                teardown,
-		"sundown-remove-node":    slices.DeleteFunc(slices.Concat(detachRights, deleteRights, endpointRights), func(r right) bool { return slices.Contains(teardown, r) }),
+		"sundown":                teardownRights,
+		"sundown-remove-node":    slices.DeleteFunc(slices.Concat(detachRights, deleteRights, endpointRights), func(r right) bool { return slices.Contains(teardownRights, r) }),
 		"sundown-delete-volumes": volumeRights,
 	} {
 		for _, r := range rights {
@@ -111,7 +116,7 @@ func (w *world) clientWith(t *testing.T, user string, rules ...rbacv1.PolicyRule
 func inspectNamesMissingRights(t *testing.T, w *world) {
 	role := readRBAC(t).roles[0]
 	role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
-		return r.Resources[0] == "services" || r.Resources[0] == "persistentvolumes"
+		return slices.Contains([]string{"services", "ingresses", "gateways", "nodepools", "nodeclaims", "persistentvolumes"}, r.Resources[0])
 	})
 	_, err := w.clientWith(t, "nobody").Inspect(t.Context(), true)
 	everything := requireProblem(t, err, spec.CodeKubernetesDenied).Message

@@ -96,7 +96,7 @@ func TestAWaitForVolumesDoesNotKeepListingTheWholeCluster(t *testing.T) {
 }
 
 func TestMoreVolumesThanAnApprovalHoldsAreRefused(t *testing.T) {
-	found, err := newLargeCluster(t).client().InspectOutside(t.Context(), false, true)
+	found, err := newLargeCluster(t).client().InspectOutside(t.Context(), ToRemove{Volumes: true})
 	assert.ErrorContains(t, err, "10001 volumes would be deleted")
 	assert.Empty(t, found.VolumeUIDs)
 }

@@ -55,6 +55,11 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		{"the node at the control plane's address does not leave", leavingEndpoint},
 		{"the K3s server that others joined through leaves with a note", leavingRegistrationAddress},
 		{"leaving names the rights that it lacks", leavingRights},
+		{"Ingresses and Gateways go only if they have a load balancer", ingressesAndGatewaysAreReleased},
+		{"a protected or unapproved Ingress stays", ingressesThatMayNotGo},
+		{"only the approved NodePools' machines go", karpentersMachinesGo},
+		{"Karpenter may not run only on its own nodes", karpenterMustRunElsewhere},
+		{"the autoscaler is evicted, though it is a system pod", theAutoscalerIsEvicted},
 		{"load balancers are released, or named", balancersAreReleased},
 		{"only approved volumes that nothing holds are deleted", volumesAreDeleted},
 	}
@@ -111,10 +116,6 @@ func (w *world) client(t *testing.T, hooks ...func(*http.Request)) *Client {
 	})
 	return mustNew(t, config)
 }
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 func mustNew(t *testing.T, config *rest.Config) *Client {
 	c, err := New(config)

@@ -68,6 +68,8 @@ func sameTargets(was, now spec.Spec) error {
 		return errors.New("drain.deleteVolumes is new")
 	case now.Purge.Scope == spec.ScopeHost && was.Purge.Scope != spec.ScopeHost:
 		return errors.New("the purge's scope grew to host")
+	case contactsHosts(now) && !contactsHosts(was):
+		return errors.New("the purge's scope is no longer none")
 	case now.Rancher != nil && (was.Rancher == nil || now.Rancher.URL != was.Rancher.URL || now.Rancher.Cluster != was.Rancher.Cluster):
 		return errors.New("the Rancher cluster is new")
 	case now.Terraform == nil:

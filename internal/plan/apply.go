@@ -20,7 +20,7 @@ func (f Findings) decideApply() (Plan, []spec.Problem) {
 	p.JoinsRKE = f.joinsRKE()
 	problems := slices.Concat(f.Terraform.Problems, scanProblems(p.Planned), checkDocker(p.Planned, p.JoinsRKE))
 	if RemovesMachines(f.Terraform.Facts, f.Spec) || len(p.Nodes) > 0 {
-		problems = slices.Concat(problems, f.checkRemainingCluster(p), f.choiceProblems, f.checkUnmatched(p))
+		problems = slices.Concat(problems, f.checkRemainingCluster(p), f.choiceProblems, f.checkUnmatched(p), f.checkRemovedNodeGroups(p))
 	}
 	problems = append(problems, f.checkUnknownMachines()...)
 	if unknown := p.Terraform.Unknown; len(unknown) > 0 && len(p.Terraform.NewMachines) == 0 {
@@ -37,7 +37,7 @@ func (f Findings) decideApply() (Plan, []spec.Problem) {
 func RemovesMachines(t facts.Terraform, s spec.Spec) bool {
 	loses := losesMachineTo(t, t.Removed())
 	return slices.ContainsFunc(t.MachineAddresses(), memberOf(t.Removed())) || slices.ContainsFunc(t.Changes, func(c facts.Change) bool { return c.Addressed }) ||
-		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) })
+		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) }) || removesNodeGroups(t)
 }
 
 // removesMachineOf counts a machine that the provider does not find as well, since that is forgotten or made anew.
@@ -64,7 +64,7 @@ func (f Findings) checkUnmatched(p Plan) []spec.Problem {
 	}
 	var problems []spec.Problem
 	for _, n := range f.staying {
-		if !n.isMember() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
+		if !n.isMember() || n.inPool() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
 			continue
 		}
 		suspects := unmatched

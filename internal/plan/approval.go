@@ -40,6 +40,11 @@ func (p Plan) grants() []grant {
 	if takes(spec.StepBalancers) {
 		grants = append(grants, grant{"release the load balancers", p.KubernetesUID})
 	}
+	if takes(spec.StepKarpenter) {
+		for _, pool := range p.Outside.NodePools {
+			grants = append(grants, grant{"delete the NodePool " + pool + " and its machines", p.KubernetesUID})
+		}
+	}
 	if takes(spec.StepReclaim) {
 		for _, uid := range p.Outside.VolumeUIDs {
 			grants = append(grants, grant{"delete the volume with UID " + uid, uid})

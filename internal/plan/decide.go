@@ -61,7 +61,7 @@ func scanProblems(nodes []Node) []spec.Problem {
 	for _, n := range nodes {
 		for _, p := range n.Scan.Problems {
 			p.Node = n.Name
-			problems = append(problems, p)
+			problems = append(problems, adviseWithoutSSH(n, p))
 		}
 	}
 	return problems

@@ -67,7 +67,7 @@ func (f Findings) missingCluster(p Plan) []facts.Missing {
 	}
 	deletion, deleted := f.deletion(p)
 	switch left := f.hostsLeft(p, deletion); {
-	case deleted && len(p.Nodes) == 0 && len(left) > 0:
+	case deleted && len(p.Nodes) == 0 && len(left) > 0 && contactsHosts(f.Spec):
 		return []facts.Missing{{Kind: facts.MissingHosts, Fix: "list them under nodes",
 			Message: "an earlier run deleted the cluster in Rancher, which no longer knows its hosts, and these were not purged: " + few(left)}}
 	case deleted, f.shownGone(p):

@@ -14,16 +14,26 @@ type Attempts struct {
 	Delete bool `json:"delete,omitempty"`
 	// Destroy is set once Terraform has begun on a plan that removes the node's machine.
 	Destroy bool `json:"destroy,omitempty"`
+	// Terminate is set once Karpenter may have been asked to terminate it.
+	Terminate bool `json:"terminate,omitempty"`
 }
 
 // RecordAttempt records which machines a step puts at stake, since the plan may be narrowed after it has failed half-way.
 func (p *Plan) RecordAttempt(step spec.Step) {
+	if step == spec.StepKarpenter {
+		claimed := memberOf(p.Outside.Claimed)
+		for i, n := range p.Nodes {
+			p.Nodes[i].Attempts.Terminate = claimed(n.Member.ProviderID)
+		}
+	}
 	if step != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply {
 		return
 	}
 	removes, replaced := removesMachineOf(p.Terraform), address.NewIndex(p.Terraform.NewMachines)
+	resets, groups := resetsOf(p.Terraform), removedInstanceGroups(p.Terraform)
 	for i, n := range p.Nodes {
-		if removes(n.Machines) && (step != spec.StepCreate || len(replaced.Under(n.Machines...)) > 0) {
+		atStake := removes(n.Machines) || removes(resets(n)) || n.mayBeInAny(groups)
+		if atStake && (step != spec.StepCreate || len(replaced.Under(n.Machines...)) > 0) {
 			p.Nodes[i].Attempts.Destroy = true
 		}
 	}
@@ -48,13 +58,23 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 	removes := removesMachineOf(p.Terraform)
 	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))
 	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
+	terminates, claimed := !cancelled && p.takes(spec.StepKarpenter, Node{}), memberOf(p.Outside.Claimed)
+	resets, groups := resetsOf(p.Terraform), removedInstanceGroups(p.Terraform)
 	return func(n Node) machineFate {
 		owned := n.Member.Owned && p.Goal.Runbook().DeletesCluster
 		switch {
 		case owned && deletes:
 			return machineFate{goes: true, why: "goes with the machine, which Rancher deletes"}
-		case destroys && removes(n.Machines):
+		case terminates && claimed(n.Member.ProviderID):
+			return machineFate{goes: true, why: "goes with the machine, which Karpenter terminates"}
+		case destroys && removes(n.Machines) && !slices.Equal(n.Machines, resets(n)):
 			return machineFate{goes: true, why: "goes with the machine, which Terraform destroys"}
+		case destroys && removes(resets(n)):
+			return machineFate{goes: true, unsure: true, why: "goes in Terraform's reset of Talos, unless it is on a partition of your own"}
+		case destroys && n.mayBeInAny(groups):
+			return machineFate{goes: true, unsure: true, why: "may go with the machine: Terraform destroys " + few(groups) + ", which could have it"}
+		case n.Attempts.Terminate:
+			return machineFate{goes: true, unsure: true, why: "may have gone with the machine: Karpenter was asked to terminate it"}
 		case owned && n.Attempts.Delete:
 			return machineFate{goes: true, unsure: true, why: "may have gone with the machine: Rancher was asked to delete it"}
 		case n.Attempts.Destroy:
@@ -63,7 +83,9 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 			return machineFate{why: "the run was cancelled"}
 		case owned:
 			return machineFate{why: "the delete in Rancher is skipped"}
-		case destroys && len(n.Machines) == 0 && len(p.Unmatched) > 0:
+		case claimed(n.Member.ProviderID):
+			return machineFate{why: "the step " + string(spec.StepKarpenter) + " is skipped"}
+		case destroys && len(n.Machines) == 0 && !n.inPool() && len(p.Unmatched) > 0:
 			return machineFate{goes: true, unsure: true, why: "may go with the machine: Terraform destroys one that matches no node, and could be this one's"}
 		}
 		return machineFate{why: p.whyTerraformKeeps(n)}

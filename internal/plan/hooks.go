@@ -71,14 +71,20 @@ func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
 // moment is the step that a hook precedes, or "" if it has nothing to run for.
 func (p Plan) moment(h spec.Hook) spec.Step {
 	hooked := p.HookChanges(h)
+	released := p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, facts.Change.BeforeDrain)
 	switch {
-	case p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, facts.Change.BeforeDrain):
+	// The resource may be a Service, or have its pods on Karpenter's machines.
+	case released && p.needsControllers():
+		return spec.StepBalancers
+	case released:
 		return spec.StepRelease
 	case len(hooked) > 0:
 		return spec.StepDestroy
 	// A spec with no nodes has one thing to run a hook for: the cluster itself.
 	case len(p.Nodes) == 0 && (h.RunsOnNode() || !p.Goal.Runbook().DeletesCluster):
 		return ""
+	case h.Before == spec.BeforeDrain && len(p.Outside.NodePools) > 0:
+		return spec.StepKarpenter
 	case h.Before == spec.BeforeDrain:
 		return spec.StepCordon
 	}

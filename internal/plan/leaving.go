@@ -39,6 +39,9 @@ func (f Findings) planLeaving(p *Plan, oneAtATime string) []spec.Problem {
 	hosts := p.NodesFor(spec.StepPurge)
 	// When the nodes' roles already rule the removal out, etcd could only say so again.
 	quorumProblems := f.checkQuorum(p.Nodes, oneAtATime)
+	if len(quorumProblems) == 0 {
+		quorumProblems = f.checkEtcdWithoutSSH(p.Nodes)
+	}
 	leaving := lists.Filter(f.Leaving.Problems, func(p spec.Problem) bool {
 		return len(quorumProblems) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
 	})
@@ -64,12 +67,16 @@ func (f *Findings) ChooseLeavingNodes() {
 	f.choiceProblems = append(f.choiceProblems, checkNames(f.Named, f.allNodes)...)
 
 	matchHolders(f.Terraform.Facts, f.allNodes)
-	loses := removesMachineOf(f.Terraform.Facts)
+	matchResets(f.Terraform.Facts, f.allNodes)
+	loses, resets := removesMachineOf(f.Terraform.Facts), resetsOf(f.Terraform.Facts)
 	leaves := func(n Node) bool {
-		return slices.ContainsFunc(f.Named, n.HasName) || f.Goal.Runbook().AppliesConfiguration && loses(n.Machines)
+		return slices.ContainsFunc(f.Named, n.HasName) || f.Goal.Runbook().AppliesConfiguration && (loses(n.Machines) || loses(resets(n)))
 	}
 	f.Nodes = lists.Filter(f.allNodes, leaves)
 	f.staying = lists.Filter(f.allNodes, func(n Node) bool { return !leaves(n) })
+	if !contactsHosts(f.Spec) {
+		return
+	}
 	if slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Member.Etcd }) && !f.Skips.Step(spec.StepDelete) {
 		const enough = 3
 		peers := lists.Filter(f.staying, func(n Node) bool { return n.Member.Etcd && n.Member.Ready && !f.Skips.Dead(n) })

@@ -50,7 +50,7 @@ func (f Findings) matchMembers() ([]Node, []spec.Problem) {
 			continue
 		}
 		// A node that will not be purged needs no login, so nothing is missing.
-		if n := f.nodeFor(m); !f.Goal.Runbook().TakesEveryNode || m.Owned || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
+		if n := f.nodeFor(m); !f.Goal.Runbook().TakesEveryNode || m.Owned || n.ofKarpenter() || f.skipsPurge() || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
 			nodes = append(nodes, n)
 			continue
 		}
@@ -93,6 +93,7 @@ func (f Findings) members() []facts.Member {
 			continue
 		}
 		members[i].UID, members[i].Ready, members[i].Docker = m.UID, m.Ready, m.Docker
+		members[i].Pool, members[i].Talos = m.Pool, m.Talos
 		members[i].Etcd = members[i].Etcd || m.Etcd
 		members[i].ControlPlane = members[i].ControlPlane || m.ControlPlane
 		members[i].Installer = cmp.Or(m.Installer, members[i].Installer)

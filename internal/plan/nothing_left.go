@@ -19,7 +19,8 @@ func (f Findings) nothingLeft(p Plan) bool {
 	destroyed := machinesDestroyed(p.Terraform) || f.MissingOK && len(p.Terraform.Missing) > 0
 	if f.Spec.Kubernetes != nil {
 		hostsAgree := len(p.Nodes) > 0 || destroyed || len(f.Source.Problems) > 0
-		removed := f.Kubernetes.Facts.Absent && f.Spec.NodesFrom != "" // RKE takes the kubeconfig with it
+		// RKE takes the kubeconfig with it, and so does the destroy of a cluster whose state held it.
+		removed := f.Kubernetes.Facts.Absent && (f.Spec.NodesFrom != "" || destroyed && f.Spec.Kubernetes.KubeconfigFrom != "")
 		unreachable := onlyCodes(f.Kubernetes.Problems, spec.CodeKubernetesUnreachable)
 		onRecord := (unreachable || f.Kubernetes.Facts.Absent) && f.tornDown(p)
 		if !onRecord && (!hostsAgree || !removed && !unreachable) {
@@ -74,6 +75,9 @@ func (p Plan) unreachableHostsNote() []string {
 	silent := lists.Filter(p.Nodes, Node.unreachable)
 	if len(silent) == 0 {
 		return nil
+	}
+	if !contactsHosts(p.Spec) {
+		return []string{"not checked, since purge.scope is none and Terraform no longer has their machines: " + few(NodeNames(silent))}
 	}
 	return []string{"not checked, since they do not answer and Terraform no longer has their machines: " + few(NodeNames(silent))}
 }

@@ -73,6 +73,8 @@ func (p Plan) SkipReason(name spec.Step, n Node) string {
 	switch {
 	case p.Skips.On(name, n):
 		return "skipped on request"
+	case step.OverSSH && !contactsHosts(p.Spec):
+		return noHostContacted
 	case n.Dropped, step.inSpec != nil && !step.inSpec(p.Spec), parent.inSpec != nil && !parent.inSpec(p.Spec):
 		return noLongerInSpec
 	case step.Name == "" && name.IsHook():

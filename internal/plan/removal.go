@@ -22,8 +22,10 @@ type Removal struct {
 	KubernetesUID string          `json:"kubernetesUID,omitempty"`
 	CAs           facts.CAs       `json:"cas,omitempty"`
 	// Deleted is set once Rancher has finished deleting the whole cluster.
-	Deleted bool          `json:"deleted,omitempty"`
-	Nodes   []RemovedNode `json:"nodes,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+	// ClusterDestroyed is set once Terraform has destroyed the cluster's own resource, on a platform where that ends the cluster.
+	ClusterDestroyed bool          `json:"clusterDestroyed,omitempty"`
+	Nodes            []RemovedNode `json:"nodes,omitempty"`
 
 	// Destroyed are the addresses that it took out of the Terraform state with that Lineage.
 	Lineage   string   `json:"lineage,omitempty"`
@@ -56,10 +58,12 @@ func (p Plan) Removal(done func(step spec.Step, node string) bool) Removal {
 	if done(spec.StepDestroy, "") || done(spec.StepApply, "") {
 		r.Destroyed = p.Destroys()
 	}
+	own := p.platformCluster()
+	r.ClusterDestroyed = own.Platform != facts.Talos && slices.Contains(r.Destroyed, own.Address)
 	destroyed := address.NewIndex(r.Destroyed)
 	for _, n := range p.Nodes {
 		removed := RemovedNode{Name: n.Name, Address: n.Access.Address, Destroyed: len(destroyed.Under(n.Machines...)) > 0}
-		removed.Gone = removed.Destroyed || done(spec.StepVerify, n.Name) || r.Deleted && n.Member.Owned
+		removed.Gone = removed.Destroyed || done(spec.StepVerify, n.Name) || r.Deleted && n.Member.Owned || n.Attempts.Terminate && done(spec.StepKarpenter, "")
 		r.Nodes, r.CAs = append(r.Nodes, removed), union(r.CAs, n.Scan.Facts.CAs)
 	}
 	return r
@@ -89,7 +93,7 @@ func (f Findings) tornDown(p Plan) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		now := f.Kubernetes.Facts
 		same := now.Endpoint != facts.Endpoint{} && now.Endpoint == r.Endpoint || now.Absent && *f.Spec.Kubernetes == r.Kubernetes
-		return same && r.Goal.Runbook().TakesEveryNode && len(r.Nodes) > 0 && len(f.hostsLeft(p, r)) == 0
+		return same && r.Goal.Runbook().TakesEveryNode && (r.ClusterDestroyed || len(r.Nodes) > 0 && len(f.hostsLeft(p, r)) == 0)
 	})
 }
 
@@ -116,7 +120,7 @@ func (f Findings) removedNode(p Plan, name string) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		return slices.ContainsFunc(r.Nodes, func(removed RemovedNode) bool {
 			n := removed.node()
-			return n.HasName(name) && (removed.Gone || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
+			return n.HasName(name) && (removed.Gone || f.skipsPurge() || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
 		})
 	})
 }

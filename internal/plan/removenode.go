@@ -19,6 +19,9 @@ func removeNodeRunbook() Runbook {
 func (f Findings) decideRemoval() (Plan, []spec.Problem) {
 	p := f.Draft()
 	problems := slices.Concat(f.choiceProblems, f.Terraform.Problems, f.checkRemainingCluster(p))
+	if pooled := p.checkLeavingPools(); len(pooled) > 0 {
+		return p, append(pooled, problems...)
+	}
 	known := slices.ContainsFunc(p.Nodes, Node.isMember)
 	if len(problems) == 0 && !known && len(p.Terraform.Changes) == 0 && p.hostsGone(len(p.Terraform.Machines) > 0) {
 		p.Notes = p.unreachableHostsNote()
@@ -60,7 +63,7 @@ func (f Findings) missingHosts(p Plan) []facts.Missing {
 	}
 	traceless := lists.Filter(p.Nodes, func(n Node) bool {
 		named := len(n.Listed.Resources) > 0 && p.Terraform.Lineage != "" && len(p.Terraform.Missing) == 0
-		return !n.clean() && !named && !f.removedNode(p, n.Access.Address)
+		return !n.clean() && !n.inPool() && !named && !f.removedNode(p, n.Access.Address)
 	})
 	return lists.Map(traceless, func(n Node) facts.Missing {
 		return facts.Missing{Kind: facts.MissingHosts, Name: n.Name, Fix: "check its address in the spec",

@@ -29,7 +29,7 @@ func (f Findings) mayHaveUnseenMember(n Node) bool {
 // HostsThatMayHaveRoles returns more hosts that stay and are to be scanned, once those that leave have been.
 func (f Findings) HostsThatMayHaveRoles() []Node {
 	installer := installerOfRoles(f.Nodes)
-	if f.Kubernetes.Facts.UID == "" ||
+	if f.Kubernetes.Facts.UID == "" || !contactsHosts(f.Spec) ||
 		installer == "" && (slices.ContainsFunc(f.members(), labelsShowRoles) || !slices.ContainsFunc(f.Nodes, f.mayHaveUnseenMember)) {
 		return nil
 	}

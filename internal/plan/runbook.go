@@ -35,7 +35,7 @@ type Runbook struct {
 	AppliesConfiguration bool
 
 	// order returns the rows of the table. Those of other runs only mark a place for hooks.
-	order func(spec.Spec) []Step
+	order func(Plan) []Step
 	// decide makes the plan, and finds the reasons to refuse it.
 	decide func(Findings) (Plan, []spec.Problem)
 	// missing finds, beyond Terraform's names, what was not found and is not shown to be gone.
@@ -53,7 +53,7 @@ func (g Goal) Runbook() Runbook {
 	return teardownRunbook()
 }
 
-func tableOrder(spec.Spec) []Step { return Steps }
+func tableOrder(Plan) []Step { return Steps }
 
 // CheckRequest refuses a request that cannot mean what its sender meant.
 func CheckRequest(goal Goal, s spec.Spec, request spec.Request) error {

@@ -29,7 +29,7 @@ func checkSameSource(src facts.Source, s spec.Spec) error {
 
 // sourceProblems leaves out that the source has no node, where Rancher or Kubernetes knew of some.
 func (f Findings) sourceProblems() []spec.Problem {
-	if f.Skips.Step(spec.StepPurge) {
+	if f.skipsPurge() {
 		return nil
 	}
 	return lists.Filter(f.Source.Problems, func(p spec.Problem) bool { return p.Code != spec.CodeNoNodes || len(f.Nodes) == 0 })

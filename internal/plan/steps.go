@@ -20,6 +20,8 @@ type Step struct {
 	Activity string
 	// ReadOnly is set for a step that changes nothing, and so needs no check of protect.
 	ReadOnly bool
+	// OverSSH is set for a step that does nothing but log in to hosts.
+	OverSSH bool
 	// Skippable says whether --skip takes its name. PartOf is the step whose skip rules hold for this one too.
 	Skippable bool
 	PartOf    spec.Step
@@ -56,18 +58,23 @@ var (
 )
 
 // Steps are in the order in which they are taken. The drain comes before the delete, since Rancher's proxy
-// goes with the cluster. A node leaves etcd before its purge, while it still counts towards the quorum.
+// goes with the cluster. Karpenter's machines go before the cordon, so that the controllers on them can move to other nodes.
+// A node leaves etcd before its purge, while it still counts towards the quorum.
 var Steps = []Step{
 	{Name: spec.StepRelease, Title: "Destroy what Terraform put into the cluster", Runs: wholeCluster, Activity: "DestroyResources",
 		PartOf: spec.StepDestroy, needed: hasResourcesInCluster},
 	{Name: spec.StepBalancers, Title: "Release the load balancers", Runs: wholeCluster, Activity: "ReleaseBalancers",
 		Skippable: true, PartOf: spec.StepDrain, needed: hasBalancers},
+	{Name: spec.StepKarpenter, Title: "Remove Karpenter's machines", Runs: wholeCluster, Activity: "RemoveKarpenterMachines",
+		Skippable: true, PartOf: spec.StepDrain, needed: hasNodePools},
 	{Name: spec.StepCordon, Title: "Cordon the nodes", Runs: everyRun, Activity: "CordonNodes",
 		PartOf: spec.StepDrain, needed: canDrain},
 	{Name: spec.StepDrain, Title: "Drain", Runs: everyRun, Scope: EachNode, Activity: "DrainNode",
 		Skippable: true, needed: canDrain, inSpec: namesCluster, skipsNode: withoutNodeObject},
 	{Name: spec.StepReclaim, Title: "Delete the volumes", Runs: wholeCluster, Activity: "DeleteVolumes",
 		Skippable: true, PartOf: spec.StepDrain, needed: hasVolumes, inSpec: deletesVolumes},
+	{Name: spec.StepNewNodes, Title: "Look for nodes that joined after the plan", Runs: wholeCluster, Activity: "FindNewNodes",
+		ReadOnly: true, Skippable: true, PartOf: spec.StepDrain, needed: mayGainNodes},
 	{Name: spec.StepAttachments, Title: "Wait for volumes to detach from", Runs: singleNodes, Scope: EachNode, Activity: "AwaitVolumesDetached",
 		ReadOnly: true, Skippable: true, PartOf: spec.StepDrain, needed: canDrain},
 	{Name: spec.StepEtcd, Title: "Take the nodes out of etcd", Runs: singleNodes, Scope: EachEtcdNode, Activity: "LeaveEtcd",
@@ -77,9 +84,9 @@ var Steps = []Step{
 	{Name: spec.StepDelete, Title: "Delete from the cluster", Runs: singleNodes, Scope: EachNode, Activity: "DeleteNode",
 		Skippable: true, needed: hasMembers, inSpec: namesCluster, skipsNode: notAMember},
 	{Name: spec.StepPurge, Title: "Purge", Runs: everyRun, Scope: EachNode, Activity: "PurgeHost",
-		Skippable: true, needed: hasNodes, skipsNode: deadOrOwned},
+		OverSSH: true, Skippable: true, needed: hasNodes, skipsNode: deadOrOwned},
 	{Name: spec.StepVerify, Title: "Verify that nothing is left on", Runs: everyRun, Scope: EachNode, Activity: "VerifyHost",
-		ReadOnly: true, PartOf: spec.StepPurge, needed: hasNodes},
+		ReadOnly: true, OverSSH: true, PartOf: spec.StepPurge, needed: hasNodes},
 	{Name: spec.StepForget, Title: "Verify that the cluster keeps nothing of", Runs: singleNodes, Scope: EachNode, Activity: "ForgetNode",
 		PartOf: spec.StepDelete, needed: hasMembers},
 	{Name: spec.StepDestroy, Title: "Destroy with Terraform", Runs: []Goal{Teardown, RemoveNode}, Activity: "DestroyResources",
@@ -87,7 +94,7 @@ var Steps = []Step{
 	{Name: spec.StepCreate, Title: "Create the new machines with Terraform", Runs: []Goal{Apply}, Activity: "ApplyChanges",
 		needed: createsNodes},
 	{Name: spec.StepCheck, Title: "Check Docker on the planned nodes", Runs: []Goal{Apply}, Activity: "AwaitHostReady",
-		ReadOnly: true, needed: createsNodes, skipsNode: declaredDead},
+		ReadOnly: true, OverSSH: true, needed: createsNodes, skipsNode: declaredDead},
 	{Name: spec.StepApply, Title: "Apply the plan with Terraform", Runs: []Goal{Apply}, Activity: "ApplyChanges",
 		needed: hasChanges},
 }
@@ -115,7 +122,7 @@ func parentOf(name spec.Step) spec.Step { return cmp.Or(StepNamed(name).PartOf, 
 func (f Findings) steps(p Plan) []spec.Step {
 	var names []spec.Step
 	hooks := p.hooksByMoment()
-	for _, step := range f.Goal.Runbook().order(f.Spec) {
+	for _, step := range f.Goal.Runbook().order(p) {
 		names = append(names, hooks[step.Name]...)
 		if slices.Contains(step.Runs, f.Goal) && step.needed(f, p) {
 			names = append(names, step.Name)
@@ -163,7 +170,8 @@ func notAMember(_ Plan, n Node) string        { return when(!n.isMember(), notIn
 func declaredDead(p Plan, n Node) string      { return when(p.Skips.Dead(n), "declared dead") }
 
 func deadOrOwned(p Plan, n Node) string {
-	return cmp.Or(when(p.Skips.Dead(n), "declared dead: not purged"), when(n.Member.Owned, "Rancher owns its machine, and deletes it with the cluster"))
+	return cmp.Or(when(p.Skips.Dead(n), "declared dead: not purged"), when(n.Member.Owned, "Rancher owns its machine, and deletes it with the cluster"),
+		when(n.ofKarpenter(), "Karpenter owns its machine"))
 }
 
 const notInCluster = "not a node of the cluster"

@@ -14,17 +14,22 @@ func teardownRunbook() Runbook {
 		order: teardownOrder, decide: Findings.decideTeardown, missing: Findings.missingForTeardown}
 }
 
-// teardownOrder puts the delete before the cordon if the spec asks for that.
-func teardownOrder(s spec.Spec) []Step {
+// teardownOrder puts the delete before the cordon if the spec asks for that. The release comes first where it can, since it
+// removes the operators that would make a Service again, but not where it may uninstall a controller that is still needed.
+func teardownOrder(p Plan) []Step {
 	steps := lists.Filter(Steps, func(step Step) bool { return slices.Contains(step.Runs, Teardown) })
-	if s.Order != spec.OrderDeleteFirst {
-		return steps
+	moveBeforeCordon := func(name spec.Step) {
+		moved := lists.Find(steps, func(step Step) bool { return step.Name == name })
+		steps = lists.Filter(steps, func(step Step) bool { return step.Name != name })
+		steps = slices.Insert(steps, slices.IndexFunc(steps, func(step Step) bool { return step.Name == spec.StepCordon }), moved)
 	}
-	at := func(name spec.Step) int {
-		return slices.IndexFunc(steps, func(step Step) bool { return step.Name == name })
+	if p.needsControllers() {
+		moveBeforeCordon(spec.StepRelease)
 	}
-	cordon, remove := at(spec.StepCordon), at(spec.StepDelete)
-	return slices.Concat(steps[:cordon], steps[remove:remove+1], steps[cordon:remove], steps[remove+1:])
+	if p.deletesFirst() {
+		moveBeforeCordon(spec.StepDelete)
+	}
+	return steps
 }
 
 // decideTeardown plans taking the whole cluster apart.
@@ -36,6 +41,8 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 	machineProblems := matchMachines(nodes, f.Terraform.Facts.Machines)
 	p := f.Draft()
 	p.Nodes = nodes
+	matchResets(p.Terraform, p.Nodes)
+	p.matchPools()
 	p.Unmatched = p.unmatched()
 	if f.nothingLeft(p) {
 		p.Notes = slices.Concat(f.Rancher.Facts.Notes, p.unreachableHostsNote())
@@ -43,13 +50,13 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 		return p, nil
 	}
 	p.Steps = f.steps(p)
-	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, f.generalNotes(p))
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, p.nodePoolNotes(), f.generalNotes(p))
 
 	hosts := p.NodesFor(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
 		f.checkNodesFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
-		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(),
+		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(), p.checkPlatform(),
 	)
 }
 
@@ -70,7 +77,7 @@ func (f Findings) decideBeforeApply() (Plan, []spec.Problem) {
 
 func (f Findings) checkNodesFound(nodes []Node) []spec.Problem {
 	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
-	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.clusterCheckFailed() || f.Skips.Step(spec.StepPurge) {
+	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.clusterCheckFailed() || f.skipsPurge() {
 		return nil
 	}
 	fix := "list the hosts under nodes; if there are none, use --skip purge"

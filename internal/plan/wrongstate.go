@@ -31,7 +31,7 @@ func (f Findings) emptyState(format string) []facts.Missing {
 // foreignState finds a state that has only other machines than these nodes', as that of another folder or workspace has.
 func (f Findings) foreignState(nodes []Node) []facts.Missing {
 	others := notCoveredBy(f.Terraform.Facts.MachineAddresses(), Machines(nodes))
-	if !f.readState() || len(others) == 0 || !knowsNone(f.Terraform.Facts, nodes) {
+	if !f.readState() || len(others) == 0 || f.Draft().platformCluster().Address != "" || !knowsNone(f.Terraform.Facts, nodes) {
 		return nil
 	}
 	return []facts.Missing{{Kind: facts.MissingMachines, LooksLikeTypo: true, Fix: fixNoMachine,
@@ -56,5 +56,7 @@ func knowsNone(t facts.Terraform, nodes []Node) bool {
 			return n.HasName(entry.Address) || slices.Contains(n.Member.Addresses, entry.Address)
 		})
 	})
+	matchResets(t, unnamed)
+	Plan{Terraform: t, Nodes: unnamed}.matchPools()
 	return !ambiguous && !planned && len(Machines(unnamed)) == 0 && slices.ContainsFunc(nodes, func(n Node) bool { return len(n.Machines) == 0 })
 }

@@ -44,7 +44,12 @@ func (w *writer) fromKubeconfig(c *source.Cluster, name string) error {
 	default:
 		w.set("kubernetes.context", current, "")
 	}
-	w.ssh(nil)
+	if platform := platformOf(config); platform != "" {
+		w.withoutSSH(platform)
+		w.comment("", "The cluster itself is not destroyed. For that, make the spec from its Terraform folder instead.")
+	} else {
+		w.ssh(nil)
+	}
 	return nil
 }
 
@@ -63,8 +68,13 @@ func chooseContext(contexts []string, current, name string) string {
 	return contexts[0]
 }
 
-// clusterOf returns the prod of admin@prod, or of an ARN.
-func clusterOf(context string) string { return context[strings.LastIndexAny(context, "/@")+1:] }
+// clusterOf returns the prod of admin@prod, of gke_PROJECT_LOCATION_prod, or of an ARN.
+func clusterOf(context string) string {
+	if parts := strings.Split(context, "_"); len(parts) == 4 && parts[0] == "gke" {
+		return parts[3]
+	}
+	return context[strings.LastIndexAny(context, "/@")+1:]
+}
 
 // kubernetes prefers the file that RKE writes, which is there before its state has a kubeconfig and is the one that people edit.
 func (w *writer) kubernetes(c *source.Cluster) {
@@ -81,7 +91,7 @@ func (w *writer) kubernetes(c *source.Cluster) {
 	case c.Format == source.RKEConfig:
 		w.set("kubernetes.kubeconfig", w.path(rkeKubeconfig(c.Path)), "`rke up` will write it; if the cluster is gone, remove this section")
 	default:
-		w.todo("kubernetes.kubeconfig", "the cluster's kubeconfig file, for the drain; if the cluster is gone, remove this section")
+		w.todo("kubernetes.kubeconfig", kubeconfigHint(c.InState))
 	}
 }
 
@@ -98,7 +108,7 @@ func kubeconfigsBeside(c *source.Cluster) []string {
 		usual = []string{rkeKubeconfig(c.Path)}
 	case c.Format == source.RKEState:
 		usual = []string{rkeKubeconfig(stem + ".yml"), rkeKubeconfig(stem + ".yaml")}
-	case c.InState.Address == "":
+	case c.InState.Address == "" || c.InState.Platform != "":
 		if c.Format == source.TerraformFolder {
 			dir = c.Path
 		}

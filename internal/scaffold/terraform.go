@@ -33,6 +33,8 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 		w.rancher(rancherOf(v, settings, folder.Dir))
 	}
 	switch {
+	case v.Platform != "":
+		w.kubernetes(c)
 	case v.Address == "" && !c.ByKubeOne:
 		w.comment("", "The state has no cluster resource, so it cannot tell a node from a bastion or a database.")
 		w.comment("", "Kubernetes knows the nodes. If the cluster is gone, list them: nodes: [{address: ADDRESS}]")
@@ -43,7 +45,14 @@ func (d Drafter) fromTerraform(w *writer, c *source.Cluster, name string) (err e
 		}
 		w.kubernetes(c)
 	}
-	w.ssh(c.Listed())
+	switch {
+	case v.Platform != "":
+		w.withoutSSH(v.Platform)
+	case v.HasTalos():
+		w.withoutSSH(facts.Talos)
+	default:
+		w.ssh(c.Listed())
+	}
 	if c.Format == source.TerraformState {
 		w.comment("", "No machine is destroyed. For that, make the spec from the Terraform folder instead of its state.")
 		return nil
@@ -129,5 +138,8 @@ func (w *writer) targets(v state.Cluster, own []string) {
 	}
 	if t.Others > 0 {
 		w.comment(key, "Other resources, which stay: %d", t.Others)
+	}
+	if t.Others > 0 && v.Platform != "" {
+		w.comment(key, "To destroy the whole state, with any network in it, write `all: true` in place of targets and keep.")
 	}
 }

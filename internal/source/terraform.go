@@ -95,7 +95,7 @@ func fromState(v state.Cluster) (c *Cluster, err error) {
 		}
 	case len(v.Members) > 0:
 		for _, m := range v.Members {
-			c.nodes = append(c.nodes, node{where: "the node " + m.Name, name: m.Name, sshLogin: loginAt(cmp.Or(m.Addresses...))})
+			c.nodes = append(c.nodes, node{where: "the node " + cmp.Or(m.Name, cmp.Or(m.Addresses...)), name: m.Name, sshLogin: loginAt(cmp.Or(m.Addresses...))})
 		}
 	case v.Address != "":
 		c.nodes = lists.Map(v.Joined, machineNode)
@@ -110,7 +110,7 @@ func fromState(v state.Cluster) (c *Cluster, err error) {
 		c.nodes = lists.Map(v.Machines, machineNode)
 	}
 	c.InState, c.Name = v, cmp.Or(v.Name, c.Name)
-	c.Kubeconfig = cmp.Or(v.RKE.Text("kube_config_yaml"), v.RancherKubeconfig)
+	c.Kubeconfig = cmp.Or(v.RKE.Text("kube_config_yaml"), v.RancherKubeconfig, v.Kubeconfig)
 	return c, nil
 }
 

@@ -36,6 +36,7 @@ func InspectApply(ctx context.Context, cfg spec.Terraform, names ...facts.Resour
 		}
 		found.Holders = state.PossibleMachines(p.removedOrNotFound(st))
 		found.Machines, found.Clusters = state.Machines(prior, st.DataSources), state.Clusters(prior)
+		found.NodeGroups, found.TalosResets = state.NodeGroups(prior), state.TalosResets(prior)
 		found.NewMachines = state.Addresses(p.where(plannedChange.createsMachine))
 		if changes := p.changes(); len(changes) <= maxChanges {
 			found.Changes = changes

@@ -77,6 +77,7 @@ func withFacts(ctx context.Context, cfg spec.Terraform, purpose cli.Purpose, bod
 		found = facts.Terraform{
 			Lineage: st.Lineage, Serial: st.Serial, Workspace: tf.Workspace,
 			Machines: state.Machines(st.Instances, st.DataSources), Clusters: state.Clusters(st.Instances),
+			NodeGroups: state.NodeGroups(st.Instances), TalosResets: state.TalosResets(st.Instances),
 		}
 		err := body(tf, st, &found)
 		if found.Secrets = state.Fingerprints(st); len(found.Changes) > 0 {

@@ -63,9 +63,9 @@ func checkNames(ctx context.Context, tf *cli.Runner, sel state.Selection, names 
 	found.Missing = append(found.Missing, describeMissing(tf, absent, st, declared, err)...)
 
 	undeclaredMachines := lists.Filter(st.Instances, func(o *state.Instance) bool {
-		return o.IsMachine() && !sc.Includes(o.Addr) && !tf.Config.Declares(o.Addr)
+		return o.HasMachines() && !sc.Includes(o.Addr) && !tf.Config.Declares(o.Addr)
 	})
-	found.TargetsMachines = slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return o.IsMachine() && sc.Includes(o.Addr) }) ||
+	found.TargetsMachines = slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return o.HasMachines() && sc.Includes(o.Addr) }) ||
 		len(undeclaredMachines) == 0 && slices.ContainsFunc(declared, func(o *state.Instance) bool { return tf.Config.DeclaresMachine(o) && sc.Includes(o.Addr) })
 
 	// A block or a key that was renamed lacks its instances too, while they live on under the old address.

@@ -49,6 +49,8 @@ func (p *page) step(r spec.Report, step spec.Step) {
 	case spec.StepBalancers:
 		e := r.Outside.LoadBalancers
 		p.externals(bold("Release "+prose.Count(e.RemovedTotal, "load balancer")), e.Removed, e.RemovedTotal)
+	case spec.StepKarpenter:
+		p.karpenter(r)
 	case spec.StepReclaim:
 		e := r.Outside.Volumes
 		p.externals(bold("Delete "+prose.Count(e.RemovedTotal, "volume"))+bad(", with the data"), e.Removed, e.RemovedTotal)
@@ -72,7 +74,7 @@ func (p *page) step(r spec.Report, step spec.Step) {
 		p.purge(r)
 	case spec.StepDestroy:
 		p.destroy(r.Terraform)
-	case spec.StepCordon, spec.StepVerify, spec.StepForget, spec.StepCheck: // these go without saying
+	case spec.StepCordon, spec.StepNewNodes, spec.StepVerify, spec.StepForget, spec.StepCheck: // these go without saying
 	default:
 		if i := slices.IndexFunc(r.Hooks, func(h spec.Hook) bool { return h.Name == string(step) }); i >= 0 {
 			p.hook(r.Hooks[i])
@@ -80,6 +82,16 @@ func (p *page) step(r spec.Report, step spec.Step) {
 			p.printf("\n%s", bold(cmp.Or(plan.StepNamed(step).Title, "Take the step "+line(string(step)))))
 		}
 		p.skips(r, step)
+	}
+}
+
+func (p *page) karpenter(r spec.Report) {
+	const title = "Delete Karpenter's NodePools"
+	switch e := cmp.Or(r.Outside, &spec.OutsideReport{}).Machines; {
+	case e.RemovedTotal > 0:
+		p.externals(bold(title+", and have it terminate "+prose.Count(e.RemovedTotal, "machine")), e.Removed, e.RemovedTotal)
+	case skipReason(r, spec.StepDrain, "") == "":
+		p.printf("\n%s", bold(title))
 	}
 }
 
@@ -121,7 +133,7 @@ func (p *page) drain(r spec.Report) {
 	}
 }
 
-// externals lists load balancers or volumes under a title.
+// externals lists load balancers, volumes or machines under a title.
 func (p *page) externals(title string, things []spec.External, total int) {
 	if total == 0 {
 		return
@@ -148,4 +160,5 @@ func (p *page) keptOutside(r spec.Report) {
 	}
 	kept(r.Outside.LoadBalancers, "load balancer")
 	kept(r.Outside.Volumes, "volume")
+	kept(r.Outside.Machines, "machine")
 }

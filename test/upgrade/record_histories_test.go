@@ -27,6 +27,10 @@ func (r *recorder) teardown(t *testing.T) {
 	c.Kubernetes.Balancer("shop", "web", "203.0.113.7")
 	c.Kubernetes.Volume("shop", "db")
 	c.Kubernetes.Pod("shop", "web", c.Hosts[1])
+	c.Kubernetes.Custom("karpenter.sh", "NodeClaim", "Cluster")
+	_, err := c.Kubernetes.Custom("karpenter.sh", "NodePool", "Cluster").Create(t.Context(),
+		c.Kubernetes.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
+	require.NoError(t, err)
 	c.EditSpec(func(s *spec.Spec) { s.Hooks, s.Drain.DeleteVolumes = []spec.Hook{unready}, true })
 	m := r.newTeam(t, c.Lab, c.Env)
 

@@ -42,9 +42,9 @@ func (c *Config) declare(dir, prefix, call string) {
 	}
 }
 
-// isMachineBlock counts a terraform_data as a machine only if its input is written out as an object with an address.
+// isMachineBlock counts a cloud's cluster for its machines, and a terraform_data as a machine only if its input is written out as an object with an address.
 func isMachineBlock(block *hcl.Block) bool {
-	if !state.IsMachineType(block.Labels[0]) || block.Type != "resource" {
+	if !state.IsMachineType(block.Labels[0]) && !state.IsHostedType(block.Labels[0]) || block.Type != "resource" {
 		return false
 	}
 	if block.Labels[0] != "terraform_data" {

@@ -17,9 +17,12 @@ type Cluster struct {
 	Name    string
 	// RancherID is its id in Rancher, and RancherKubeconfig leads through that server.
 	RancherID, RancherKubeconfig string
+	// Platform is set for a cluster without SSH. Location and Project find it in its cloud, and Kubeconfig is set if the state has one.
+	Platform                      facts.Platform
+	Location, Project, Kubeconfig string
 	// RKE is its rke_cluster, if it has one.
 	RKE Block
-	// Members are its nodes, as rancher2_cluster_sync last saw them.
+	// Members are its nodes, as rancher2_cluster_sync last saw them or as Talos's provider has them.
 	Members []facts.Member
 	// Machines are all those in the state, and Joined the ones that depend on the cluster.
 	Machines, Joined []facts.Machine
@@ -47,7 +50,12 @@ func ReadCluster(raw []byte, resource string) (Cluster, error) {
 
 // Cluster reads one cluster. Where the state has several, resource must name one.
 func (s *State) Cluster(resource string) (Cluster, error) {
-	own, err := chooseCluster(s.clusterGroups(), resource, func(group []*Instance) []string {
+	groups := s.clusterGroups()
+	// Beside a cluster of Rancher's, a cloud's is usually the one that Rancher runs in, and so counts only if it is named.
+	if len(groups) == 0 || resource != "" {
+		groups = append(groups, s.platformClusters()...)
+	}
+	own, err := chooseCluster(groups, resource, func(group []*Instance) []string {
 		return lists.Map(group, func(o *Instance) string { return o.Address })
 	})
 	if err != nil {
@@ -58,6 +66,9 @@ func (s *State) Cluster(resource string) (Cluster, error) {
 		v.add(o)
 	}
 	v.ofOtherCluster = s.ofOtherCluster(own)
+	if len(own) > 0 && own[0].platform() != "" {
+		v.addPlatform(own[0])
+	}
 	joined, reached := map[string]bool{}, Dependents(s.Instances, own)
 	for _, o := range lists.Filter(s.Instances, func(o *Instance) bool { return reached[o] && o.IsMachine() }) {
 		if joined[o.Address] = !v.ofOtherCluster[o]; v.ofOtherCluster[o] {

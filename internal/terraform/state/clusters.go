@@ -31,6 +31,7 @@ var clusterTypes = map[string]struct{ rancherID, ca string }{
 	"azurerm_kubernetes_cluster":      {ca: "kube_config.cluster_ca_certificate"},
 	"digitalocean_kubernetes_cluster": {ca: "kube_config.cluster_ca_certificate"},
 	"google_container_cluster":        {ca: "master_auth.cluster_ca_certificate"},
+	"talos_machine_secrets":           {ca: "machine_secrets.certs.k8s.cert"},
 }
 
 // IsCluster reports whether o is a Kubernetes cluster.
@@ -54,7 +55,9 @@ func (o *Instance) InRancher() bool {
 func Clusters(instances []*Instance) []facts.ClusterResource {
 	var list []facts.ClusterResource
 	for _, o := range lists.Filter(instances, (*Instance).IsCluster) {
-		list = append(list, facts.ClusterResource{Address: o.Address, RancherID: o.rancherID()})
+		c := facts.ClusterResource{Address: o.Address, RancherID: o.rancherID()}
+		o.describePlatform(&c)
+		list = append(list, c)
 	}
 	slices.SortFunc(list, func(a, b facts.ClusterResource) int { return strings.Compare(a.Address, b.Address) })
 	return list

@@ -16,6 +16,12 @@ var makesNodes = regexp.MustCompile(`^talos_|node_?(group|pool)|` +
 // hostedTypes are the clusters whose API server runs until the resource is destroyed.
 var hostedTypes = []string{"aws_eks_cluster", "azurerm_kubernetes_cluster", "digitalocean_kubernetes_cluster", "google_container_cluster"}
 
+// IsHostedType reports whether the type is a cloud's cluster, whose machines end with it.
+func IsHostedType(resourceType string) bool { return slices.Contains(hostedTypes, resourceType) }
+
+// HasMachines reports whether o is a machine, or a cloud's cluster.
+func (o *Instance) HasMachines() bool { return o.IsMachine() || IsHostedType(o.Type) }
+
 // carriesNodes reports whether destroying o may take a node away, which must wait for the drain.
 func (s Scope) carriesNodes(o *Instance) bool {
 	named := slices.ContainsFunc(s.NodeResources, func(a address.Address) bool { return a.Covers(o.Addr) })
@@ -28,7 +34,7 @@ func (s Scope) carriesNodes(o *Instance) bool {
 // server will still be there. Otherwise it goes early and alone: what depends on it may be what the nodes need for the drain.
 func (s Selection) findEarly() map[Key]bool {
 	carriers := lists.Filter(s.State.Instances, s.Scope.carriesNodes)
-	hosted := lists.Filter(s.State.Instances, func(o *Instance) bool { return slices.Contains(hostedTypes, o.Type) })
+	hosted := lists.Filter(s.State.Instances, func(o *Instance) bool { return IsHostedType(o.Type) })
 	users := dependentsByBlock(carriers)
 	early := map[Key]bool{}
 	var roots []*Instance

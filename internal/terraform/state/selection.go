@@ -169,7 +169,7 @@ func (s Selection) findNeeded(job facts.TerraformJob) map[Key]bool {
 
 // goesWithCluster reports whether o is a cluster, or cannot outlive one of the clusters.
 func (o *Instance) goesWithCluster(clusters []*Instance) bool {
-	return o.IsCluster() || o.Type == syncType || (o.InCluster() || o.InRancher()) && slices.ContainsFunc(clusters, o.dependsOn)
+	return o.IsCluster() || o.Type == syncType || (o.InCluster() || o.InRancher() || o.isClusterPart()) && slices.ContainsFunc(clusters, o.dependsOn)
 }
 
 // throughMachine returns a test of whether user may depend on used only by way of a machine or a cluster

@@ -58,7 +58,7 @@ var attachmentTypes = strings.Fields(`
 // configurationTypes hold nothing but what the configuration gives them.
 var configurationTypes = strings.Fields(`terraform_data null_resource time_sleep libvirt_cloudinit_disk proxmox_cloud_init_disk ansible_host`)
 
-var datalessTypes = slices.Concat(networkTypes, recordTypes, attachmentTypes, configurationTypes)
+var datalessTypes = slices.Concat(networkTypes, recordTypes, attachmentTypes, configurationTypes, talosNodeTypes)
 
 func (o *Instance) isNetworkAttachment() bool { return slices.Contains(networkTypes, o.Type) }
 

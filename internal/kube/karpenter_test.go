@@ -1,0 +1,118 @@
+package kube
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/spec"
+)
+
+// karpenterWorld has the NodePool default, whose one machine is the node a.
+type karpenterWorld struct {
+	*world
+	pools, claims dynamic.ResourceInterface
+}
+
+func withKarpenter(t *testing.T, w *world) karpenterWorld {
+	k := karpenterWorld{w, removeAfterwards(t, w.Custom(karpenterGroup, "NodePool", "Cluster")), removeAfterwards(t, w.Custom(karpenterGroup, "NodeClaim", "Cluster"))}
+	k.pool(t, "default", "EC2NodeClass", w.a.Name)
+	return k
+}
+
+func (k karpenterWorld) pool(t *testing.T, name, class, node string) {
+	_, err := k.pools.Create(t.Context(), k.Object(
+		`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {template: {spec: {nodeClassRef: {kind: %s}}}}}`, name, class), metav1.CreateOptions{})
+	require.NoError(t, err)
+	_, err = k.claims.Create(t.Context(), k.Object(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, spec: {nodeClassRef: {kind: %[2]s}}, status: {nodeName: %[3]q},
+  metadata: {name: %[1]s-x, labels: {karpenter.sh/nodepool: %[1]s}, finalizers: [karpenter.sh/termination]}}`, name, class, node), metav1.CreateOptions{})
+	require.NoError(t, err)
+}
+
+func karpentersMachinesGo(t *testing.T, w *world) {
+	ctx, client, k := t.Context(), w.client(t), withKarpenter(t, w)
+	k.pool(t, "general-purpose", "NodeClass", "auto-mode")
+	w.Pod(metav1.NamespaceSystem, "dns", w.a)
+	w.Budget(metav1.NamespaceSystem, "dns", 1)
+	w.Pod(apps, "bystander", w.b)
+
+	found, err := client.InspectOutside(ctx, ToRemove{Machines: true})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"default"}, found.NodePools)
+	assert.Equal(t, []spec.External{{Name: w.a.Name, Detail: "not launched yet, NodePool default"}}, found.Machines.Removed)
+	k.pool(t, "late", "EC2NodeClass", w.b.Name)
+
+	options := KarpenterOptions{NodePools: found.NodePools, Undrained: []string{w.a.Name}}
+	_, _, err = client.RemoveKarpenterMachines(ctx, "another", options, ignore)
+	requireCode(t, err, spec.CodeIdentityChanged)
+	require.Len(t, letGo(t, k.claims), 3)
+
+	_, _, err = client.RemoveKarpenterMachines(ctx, w.uid, options, ignore)
+	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "NodeClaim default-x (finalizer karpenter.sh/termination)")
+	assert.Equal(t, []string{"dns"}, w.Pods(metav1.NamespaceSystem))
+
+	options.Undrained = nil
+	_, detail, err := client.RemoveKarpenterMachines(ctx, w.uid, options, ignore)
+	requireCode(t, err, spec.CodeNotReleased)
+	assert.Contains(t, detail, "kube-system/dns (held by budget kube-system/dns)")
+	assert.Empty(t, w.Pods(metav1.NamespaceSystem))
+
+	options.Timeout = time.Minute
+	left, _, err := client.RemoveKarpenterMachines(ctx, w.uid, options, func(string) { letGo(t, k.claims) })
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{w.b.Name: "its NodePool was not in the plan"}, reasons(left.Kept))
+	assert.Equal(t, []string{"general-purpose", "late"}, letGo(t, k.pools))
+	assert.Equal(t, []string{"general-purpose-x", "late-x"}, letGo(t, k.claims))
+	assert.Equal(t, []string{"bystander"}, w.Pods(apps))
+}
+
+func karpenterMustRunElsewhere(t *testing.T, w *world) {
+	withKarpenter(t, w)
+	asKarpenter := func(pod *corev1.Pod) { pod.Labels["app.kubernetes.io/name"] = "karpenter" }
+	w.Pod(apps, "karpenter-1", w.a, asKarpenter)
+	_, err := w.client(t).InspectOutside(t.Context(), ToRemove{Machines: true})
+	assert.Contains(t, requireProblem(t, err, spec.CodeNotReleased).Message, "only on its own nodes")
+
+	w.Pod(apps, "karpenter-2", w.b, asKarpenter)
+	_, err = w.client(t).InspectOutside(t.Context(), ToRemove{Machines: true})
+	require.NoError(t, err)
+}
+
+func theAutoscalerIsEvicted(t *testing.T, w *world) {
+	w.Pod(metav1.NamespaceSystem, "dns", w.a)
+	w.Pod(metav1.NamespaceSystem, "autoscaler", w.a, func(pod *corev1.Pod) {
+		pod.Spec.Containers[0].Image = "registry.example.com/autoscaling/cluster-autoscaler:v1.34.0"
+	})
+	found, err := w.client(t).InspectOutside(t.Context(), ToRemove{})
+	require.NoError(t, err)
+	assert.True(t, found.Autoscaler)
+
+	a := w.member(t, w.a.Name)
+	_, err = w.client(t).Drain(t.Context(), w.uid, a, DrainOptions{Timeout: time.Minute}, ignore)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dns"}, w.Pods(metav1.NamespaceSystem))
+
+	others, err := w.client(t).NodesBesides(t.Context(), w.uid, []string{a.UID})
+	require.NoError(t, err)
+	assert.Equal(t, []string{w.b.Name}, names(others))
+}
+
+func TestANodesLabelsShowItsPool(t *testing.T) {
+	for want, labels := range map[facts.Pool]map[string]string{
+		{}:                                  {"eks.amazonaws.com/compute-type": "hybrid"},
+		{Platform: facts.EKS}:               {"eks.amazonaws.com/compute-type": "auto", "karpenter.sh/nodepool": "system"},
+		{Platform: facts.EKS, Name: "main"}: {"eks.amazonaws.com/nodegroup": "main"},
+		{Platform: facts.GKE, Name: "default-pool"}:  {"cloud.google.com/gke-nodepool": "default-pool"},
+		{Platform: facts.AKS, Name: "user"}:          {"kubernetes.azure.com/cluster": "MC_shop", "kubernetes.azure.com/agentpool": "user"},
+		{Platform: facts.AKS}:                        {"kubernetes.azure.com/cluster": "MC_shop", "karpenter.sh/nodepool": "default"},
+		{Platform: facts.Karpenter, Name: "default"}: {"karpenter.sh/nodepool": "default"},
+	} {
+		assert.Equal(t, want, memberOf(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}}).Pool, labels)
+	}
+}

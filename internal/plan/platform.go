@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// A cluster of EKS, GKE, AKS or Talos has no host to show whose it is, and Terraform may know its machines only
+// by their groups. So the kubeconfig is tied to the state by the cluster's own resource.
+
+// platformCluster returns the resource that is the cluster behind the kubeconfig, or else the zero value.
+func (p Plan) platformCluster() facts.ClusterResource {
+	host, _, _ := strings.Cut(p.Endpoint.Server, "/")
+	host = (&url.URL{Host: host}).Hostname()
+	return lists.Find(p.Terraform.Clusters, func(c facts.ClusterResource) bool {
+		return c.CAs.Match(p.CAs) || c.CAs.Match(strings.Fields(p.Endpoint.CA)) ||
+			slices.ContainsFunc(c.Servers, func(server string) bool { return strings.EqualFold(server, host) })
+	})
+}
+
+// poolResources returns a function that finds the resources whose destruction takes a pool's machines: its node group
+// or, for a pool that Terraform has no resource for, the cluster. Only EKS does not delete its node groups itself.
+func (p Plan) poolResources() func(facts.Pool) []string {
+	own := p.platformCluster()
+	return func(pool facts.Pool) []string {
+		groups := lists.Filter(p.Terraform.NodeGroups, func(g facts.NodeGroup) bool {
+			return pool.Name != "" && g.Pool == pool && g.Cluster == own.Address
+		})
+		if len(groups) == 0 && own.Address != "" && pool.Platform == own.Platform && !isEKSNodeGroup(pool) {
+			return []string{own.Address}
+		}
+		return lists.Map(groups, func(g facts.NodeGroup) string { return g.Address })
+	}
+}
+
+func isEKSNodeGroup(pool facts.Pool) bool { return pool.Platform == facts.EKS && pool.Name != "" }
+
+// matchPools gives the nodes of a teardown their pools' resources for a machine.
+func (p Plan) matchPools() {
+	resourcesOf := p.poolResources()
+	for i, n := range p.Nodes {
+		if len(n.Machines) == 0 {
+			p.Nodes[i].Machines = resourcesOf(n.Member.Pool)
+		}
+	}
+}
+
+// resetsOf returns a function that finds the resources which reset a node when they are destroyed.
+func resetsOf(t facts.Terraform) func(Node) []string {
+	x := newIndex(t.TalosResets, func(r facts.TalosReset) []string { return []string{r.Node} })
+	return func(n Node) []string {
+		return lists.Map(pick(t.TalosResets, x.find(n.addresses())), func(r facts.TalosReset) string { return r.Address })
+	}
+}
+
+// matchResets has the reset stand for the machine of a Talos node on bare metal.
+func matchResets(t facts.Terraform, nodes []Node) {
+	resets := resetsOf(t)
+	for i, n := range nodes {
+		if len(n.Machines) == 0 {
+			nodes[i].Machines = resets(n)
+		}
+	}
+}
+
+// removedInstanceGroups returns the plain groups of instances that go.
+func removedInstanceGroups(t facts.Terraform) []string {
+	plain := lists.Filter(t.NodeGroups, func(g facts.NodeGroup) bool { return g.Pool == facts.Pool{} })
+	if len(plain) == 0 {
+		return nil
+	}
+	return lists.Filter(lists.Map(plain, func(g facts.NodeGroup) string { return g.Address }), memberOf(t.Removed()))
+}
+
+// mayBeInAny reports whether one of the plain groups of instances could have the node's machine, which nothing else accounts for.
+func (n Node) mayBeInAny(groups []string) bool {
+	return len(groups) > 0 && len(n.Machines) == 0 && !n.inPool()
+}
+
+func (n Node) inPool() bool { return n.Member.Pool != facts.Pool{} }
+
+// checkPlatform refuses a teardown that would drain one cluster and destroy another, or that the cloud would stop at the last step.
+func (p Plan) checkPlatform() (problems []spec.Problem) {
+	own, destroyed := p.platformCluster(), memberOf(p.Destroys())
+	for _, c := range lists.Filter(p.Terraform.Clusters, func(c facts.ClusterResource) bool { return c.Platform != "" }) {
+		groups := lists.Map(lists.Filter(p.Terraform.NodeGroups, func(g facts.NodeGroup) bool { return g.Cluster == c.Address }),
+			func(g facts.NodeGroup) string { return g.Address })
+		kept := lists.Filter(groups, memberOf(p.Terraform.Kept))
+		switch {
+		case p.KubernetesUID != "" && c.Address != own.Address && len(c.CAs)+len(c.Servers) > 0 && slices.ContainsFunc(append(groups, c.Address), destroyed):
+			problems = append(problems, spec.Problem{Code: spec.CodeMixedClusters,
+				Message: fmt.Sprintf("Terraform would destroy %s or its nodes, and that is not the cluster at %s: they share neither a CA nor an address", c.Address, p.Endpoint.Server),
+				Fix:     "check kubernetes.kubeconfig, kubernetes.context, terraform.dir, terraform.workspace and the targets"})
+		case !destroyed(c.Address):
+		case c.Protected:
+			problems = append(problems, spec.Problem{Code: spec.CodeProtected,
+				Message: c.Address + " has deletion_protection, so Terraform could not destroy it",
+				Fix:     "if this is the cluster that you mean, set `deletion_protection = false` on it, and apply that first"})
+		case len(kept) > 0:
+			problems = append(problems, spec.Problem{Code: spec.CodeTerraformTargets,
+				Message: fmt.Sprintf("%s is to be destroyed, and these are to be kept, which cannot outlive it: %s", c.Address, few(kept)),
+				Fix:     "add them to terraform.targets, and take them out of terraform.keep"})
+		case c.Address == own.Address:
+			problems = append(problems, p.checkForeignNodeGroups(c)...)
+		}
+	}
+	return problems
+}
+
+func (p Plan) checkForeignNodeGroups(c facts.ClusterResource) []spec.Problem {
+	foreign := lists.Filter(p.Nodes, func(n Node) bool { return isEKSNodeGroup(n.Member.Pool) && len(n.Machines) == 0 })
+	if len(foreign) == 0 {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodeTerraformTargets,
+		Message: fmt.Sprintf("EKS will not delete %s while it has node groups, and the state does not have these: %s",
+			c.Address, few(lists.Distinct(lists.Map(foreign, func(n Node) string { return n.Member.Pool.Name })...))),
+		Fix: "delete them with the tool that made them, or import them into this state"}}
+}
+
+// checkLeavingPools refuses to take single nodes out of a pool, which would replace them.
+func (p Plan) checkLeavingPools() []spec.Problem {
+	return lists.Map(lists.Filter(p.Nodes, Node.inPool), func(n Node) spec.Problem {
+		fix := "scale the pool down instead"
+		if n.Member.Pool.Platform == facts.Karpenter {
+			fix = "run `kubectl delete node " + n.Name + "`: Karpenter then drains it, and terminates its machine"
+		}
+		return spec.Problem{Node: n.Name, Code: spec.CodeNodeInPool, Fix: fix,
+			Message: fmt.Sprintf("this node's machine is managed by %s, and not by Terraform", n.Member.Pool)}
+	})
+}
+
+// removesNodeGroups reports whether an apply deletes or replaces any group of machines.
+func removesNodeGroups(t facts.Terraform) bool {
+	removed := memberOf(t.Removed())
+	return slices.ContainsFunc(t.NodeGroups, func(g facts.NodeGroup) bool { return removed(g.Address) })
+}
+
+// checkRemovedNodeGroups refuses an apply that takes a group away from under its nodes. Draining them
+// first would leave their pods nowhere to run until Terraform had made the group's successor.
+func (f Findings) checkRemovedNodeGroups(p Plan) (problems []spec.Problem) {
+	resourcesOf, removed, plain := p.poolResources(), memberOf(p.Terraform.Removed()), removedInstanceGroups(p.Terraform)
+	for _, n := range lists.Filter(f.staying, func(n Node) bool { return n.isMember() && len(n.Machines) == 0 }) {
+		if groups := lists.Filter(resourcesOf(n.Member.Pool), removed); len(groups) > 0 {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeNodeInPool,
+				Message: fmt.Sprintf("the plan deletes or replaces %s, and Sundown does not move a pool's pods or look after its data", few(groups)),
+				Fix:     "scale the pool to zero first, or make this change with Terraform itself"})
+		} else if n.mayBeInAny(plain) && !f.Skips.On(spec.StepDrain, n) && !f.Skips.Dead(n) {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
+				Message: "the plan deletes or replaces a group of instances, which could have this node's machine: " + few(plain),
+				Fix:     "drain its nodes and scale it to zero first; if this node is in none of it, use --skip drain:" + n.Name})
+		}
+	}
+	return problems
+}

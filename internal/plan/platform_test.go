@@ -1,0 +1,244 @@
+package plan
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+const theCluster, theGroup = "cluster.this", "group.main"
+
+// onPlatform is a cluster without SSH. Its node n0 is in the pool main, which has its own resource, and the next are in the other pools.
+func onPlatform(platform facts.Platform, others ...facts.Pool) Findings {
+	main := facts.Pool{Platform: platform, Name: "main"}
+	f := healthy(1 + len(others))
+	f.Spec.Rancher, f.Rancher.Facts, f.Spec.Nodes = nil, facts.Rancher{}, nil
+	f.Spec.Kubernetes, f.Spec.Purge.Scope = &spec.Kubernetes{Kubeconfig: "/kubeconfig"}, spec.ScopeNone
+	f.Kubernetes.Facts.Endpoint.Server = "api.example.com:443"
+	for i, pool := range append([]facts.Pool{main}, others...) {
+		m := &f.Kubernetes.Facts.Members[i]
+		m.Pool, m.ProviderID = pool, "cloud:///i-"+m.Name
+	}
+	f.Terraform.Facts = facts.Terraform{
+		Lineage:    "lineage",
+		Clusters:   []facts.ClusterResource{{Address: theCluster, Platform: platform, CAs: ours}},
+		NodeGroups: []facts.NodeGroup{{Address: theGroup, Pool: main, Cluster: theCluster}},
+	}
+	f.alsoDestroys(theCluster, theGroup)
+	f.Nodes = f.Discovered()
+	return f
+}
+
+func (f *Findings) alsoDestroys(addresses ...string) {
+	for _, address := range addresses {
+		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: address, Action: facts.ActionDelete})
+	}
+}
+
+func withKarpenter() Findings {
+	f := onPlatform(facts.EKS, facts.Pool{Platform: facts.Karpenter, Name: "default"})
+	f.Kubernetes.Facts.Outside = facts.Outside{NodePools: []string{"default"}, Claimed: []string{"cloud:///i-n1"}}
+	return f
+}
+
+// machineReasons says, for each node, why what it holds is lost or why its machine stays.
+func machineReasons(p Plan) []string {
+	return lists.Map(p.Fates(Progress{}), func(fate Fate) string {
+		if fate.Lost.Total == 0 {
+			return fate.MachineStays
+		}
+		return fate.Lost.Sample[0].Reason
+	})
+}
+
+const unexaminedWith = "not examined: all that it holds goes with the machine, which "
+
+func TestAPoolsNodesGoWithItsResourceOrWithTheCluster(t *testing.T) {
+	for platform, builtIn := range map[facts.Platform]string{facts.EKS: "", facts.GKE: "default-pool", facts.AKS: "system"} {
+		f := onPlatform(platform, facts.Pool{Platform: platform, Name: builtIn})
+		f.Terraform.Facts.Machines = []facts.Machine{{Address: "vm.bastion", Addresses: []string{ip(99)}}}
+		f.alsoDestroys("vm.bastion")
+		p := accepted(t, f)
+		assert.Equal(t, []string{theGroup, theCluster}, Machines(p.Nodes))
+		assert.Equal(t, slices.Repeat([]string{unexaminedWith + "Terraform destroys"}, 2), machineReasons(p))
+		assert.Empty(t, p.NodesFor(spec.StepPurge))
+		assert.Equal(t, []spec.Skip{{Step: spec.StepPurge, Reason: noHostContacted}}, p.Skipped())
+	}
+}
+
+func TestWhatWouldGoWrongOnAPlatformIsRefused(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit func(*Findings)
+		want string
+	}{
+		"the kubeconfig is another cluster's": {func(f *Findings) { f.Kubernetes.Facts.CAs = theirs }, "mixed-clusters"},
+		"and only the node group is a target": {func(f *Findings) {
+			f.Kubernetes.Facts.CAs, f.Terraform.Facts.Changes = theirs, f.Terraform.Facts.Changes[1:]
+		}, "mixed-clusters"},
+		"the CA was rotated": {func(f *Findings) {
+			f.Kubernetes.Facts.CAs, f.Terraform.Facts.Clusters[0].Servers = theirs, []string{"API.example.com"}
+		}, ""},
+		"deletion protection": {func(f *Findings) { f.Terraform.Facts.Clusters[0].Protected = true }, "protected"},
+		"a kept node group": {func(f *Findings) {
+			f.Terraform.Facts.Kept, f.Terraform.Facts.Changes = []string{theGroup}, f.Terraform.Facts.Changes[:1]
+		}, "terraform-targets"},
+		"a node group that eksctl made": {func(f *Findings) { f.Nodes[0].Member.Pool.Name = "by-hand" }, "terraform-targets"},
+	} {
+		f := onPlatform(facts.EKS)
+		c.edit(&f)
+		_, problems := Decide(f)
+		assert.Equal(t, c.want, codes(problems), name)
+	}
+}
+
+func TestAFailedLoginToAPoolsNodeAdvisesScopeNone(t *testing.T) {
+	f := onPlatform(facts.GKE)
+	f.Spec.Purge.Scope, f.Nodes[0].Scan.Problems = "", failing(spec.CodeSSHTimeout)
+	_, problems := Decide(f)
+	require.Equal(t, "n0 ssh-timeout", codes(problems))
+	assert.Contains(t, problems[0].Fix, "purge: {scope: none}")
+}
+
+func TestAResumeMayNotBeginToContactHosts(t *testing.T) {
+	p := accepted(t, onPlatform(facts.EKS))
+	s := p.Spec
+	s.Purge.Scope = ""
+	_, err := p.Amend(s, Skips{}, nothingFinished)
+	assert.ErrorContains(t, err, "no longer none")
+}
+
+func TestControllersAreUninstalledOnlyAfterTheirWork(t *testing.T) {
+	steps := func(f Findings, controller bool) []spec.Step {
+		f.Kubernetes.Facts.Outside.Balancers.Add(spec.External{Name: "shop/web"})
+		f.Kubernetes.Facts.Outside.BalancerController = controller
+		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: "helm_release.all", Action: facts.ActionDelete, InCluster: true})
+		f.Spec.Hooks = []spec.Hook{{Name: "backup", Before: spec.BeforeDrain, On: spec.OnWorker}, {Name: "dump", Resource: "helm_release.all"}}
+		all := accepted(t, f).Steps
+		return all[:slices.Index(all, spec.StepCordon)]
+	}
+	assert.Equal(t, []spec.Step{"dump", "release", "balancers", "backup"}, steps(onPlatform(facts.GKE), false))
+	assert.Equal(t, []spec.Step{"dump", "balancers", "release", "backup"}, steps(onPlatform(facts.EKS), true))
+	assert.Equal(t, []spec.Step{"dump", "balancers", "backup", "sundown.karpenter", "release"}, steps(withKarpenter(), false))
+}
+
+func TestKarpentersMachinesGoByTheirPoolsApproval(t *testing.T) {
+	f := withKarpenter()
+	p := accepted(t, f)
+	assert.Equal(t, unexaminedWith+"Karpenter terminates", machineReasons(p)[1])
+
+	f.Kubernetes.Facts.Outside.NodePools = []string{"default", "gpu"}
+	assert.Contains(t, accepted(t, f).Unapproved(p)[0].Message, "delete the NodePool gpu")
+
+	skipping(&f, "sundown.karpenter")
+	skipped := accepted(t, f)
+	assert.Equal(t, "the step sundown.karpenter is skipped", machineReasons(skipped)[1])
+	skipped.Spec.Purge.Scope = spec.ScopeContainers
+	assert.Equal(t, []string{"n0"}, NodeNames(skipped.NodesFor(spec.StepPurge)), "a skip must not have a host purged that was never examined")
+}
+
+func TestAnAutoscalersMachinesAreReported(t *testing.T) {
+	f := onPlatform(facts.EKS, facts.Pool{})
+	f.Kubernetes.Facts.Outside.Autoscaler = true
+	kept := func(p Plan) []string {
+		return lists.Map(p.WithUnknownMachines(spec.Externals{}, Progress{}).Kept, func(e spec.External) string { return e.Name })
+	}
+	p := accepted(t, f)
+	p.Outside.NewNodes = []facts.Member{{Name: "in-the-group", Pool: f.Nodes[0].Member.Pool}, {Name: "stray"}}
+	assert.Equal(t, []string{"n1", "stray"}, kept(p))
+
+	f.Terraform.Facts.NodeGroups = append(f.Terraform.Facts.NodeGroups, facts.NodeGroup{Address: "aws_autoscaling_group.workers"})
+	f.alsoDestroys("aws_autoscaling_group.workers")
+	p = accepted(t, f)
+	assert.Empty(t, kept(p))
+	assert.Contains(t, machineReasons(p)[1], "may go with the machine: Terraform destroys aws_autoscaling_group.workers")
+}
+
+// leaving decides a run in which the cluster stays.
+func leaving(f Findings, goal Goal, named ...string) (Plan, []spec.Problem) {
+	f.Goal, f.Named = goal, named
+	f.ChooseLeavingNodes()
+	return Decide(f)
+}
+
+func TestNoSingleNodeLeavesAPool(t *testing.T) {
+	f := withKarpenter()
+	f.Terraform.Facts.Changes = nil
+	for _, node := range []string{"n0", "n1"} {
+		p, problems := leaving(f, RemoveNode, node)
+		assert.Equal(t, node+" node-in-pool", codes(problems))
+		assert.Empty(t, Machines(p.Nodes), "the whole group must not pass for the node's machine")
+	}
+
+	f.Terraform.Facts.Machines = []facts.Machine{{Address: "vm.bastion", Addresses: []string{ip(99)}}}
+	f.alsoDestroys("vm.bastion")
+	_, problems := leaving(f, Apply)
+	assert.Empty(t, problems)
+	f.alsoDestroys(theGroup)
+	_, problems = leaving(f, Apply)
+	assert.Equal(t, "n0 node-in-pool", codes(problems))
+}
+
+// onTalos has three control-plane nodes and the worker n3, on bare metal. Destroying the configuration of the last two resets them.
+func onTalos() Findings {
+	f := onPlatform(facts.Talos, make([]facts.Pool, 3)...)
+	for i := range f.Kubernetes.Facts.Members {
+		m := &f.Kubernetes.Facts.Members[i]
+		if m.Pool, m.ProviderID, m.Talos = (facts.Pool{}), "", true; i < 3 {
+			m.Installer, m.ControlPlane, m.Etcd = facts.ByKubeadm, true, true
+		}
+	}
+	f.Terraform.Facts.NodeGroups, f.Terraform.Facts.Changes, f.Nodes = nil, nil, f.Discovered()
+	f.Terraform.Facts.TalosResets = []facts.TalosReset{{Address: "talos.n2", Node: ip(2)}, {Address: "talos.n3", Node: ip(3)}}
+	return f
+}
+
+func TestAResetOfTalosLosesTheNodesData(t *testing.T) {
+	f := onTalos()
+	f.alsoDestroys(theCluster, "talos.n2", "talos.n3")
+	reasons := machineReasons(accepted(t, f))
+	assert.Equal(t, "no machine in Terraform's state matches the node", reasons[1])
+	assert.Contains(t, reasons[2], "not examined: all that it holds goes in Terraform's reset of Talos")
+}
+
+func TestATalosNodeLeavesWithoutSSH(t *testing.T) {
+	f := onTalos()
+	f.alsoDestroys("talos.n3")
+	p, problems := leaving(f, RemoveNode, "n3")
+	require.Empty(t, problems)
+	assert.Equal(t, []string{"talos.n3"}, Machines(p.Nodes))
+
+	f.Terraform.Facts.Machines = []facts.Machine{{Address: vm(3), Addresses: []string{ip(3)}}}
+	p, problems = leaving(f, Apply)
+	require.Empty(t, problems)
+	assert.Equal(t, []string{"n3"}, NodeNames(p.NodesFor(spec.StepDrain)), "its machine stays, and is wiped")
+
+	f = onTalos()
+	f.alsoDestroys("talos.n2")
+	p, problems = leaving(f, RemoveNode, "n2")
+	require.Equal(t, "n2 etcd-failed", codes(problems))
+	assert.Contains(t, problems[0].Fix, "talosctl etcd leave")
+	assert.Empty(t, p.Peers)
+
+	f.Goal = RemoveNode
+	skipping(&f, "etcd")
+	_, problems = leaving(f, RemoveNode, "n2")
+	assert.Empty(t, problems)
+}
+
+func TestAnEmptiedStateShowsThatACloudsClusterIsGone(t *testing.T) {
+	f := onPlatform(facts.AKS)
+	f.Spec.Kubernetes, f.Nodes = &spec.Kubernetes{KubeconfigFrom: "/infra"}, nil
+	f.Kubernetes = facts.Finding[facts.Kubernetes]{Facts: facts.Kubernetes{Absent: true}, Problems: failing(spec.CodeKubernetesConfig)}
+	f.Terraform.Facts = facts.Terraform{Lineage: "lineage", TargetsMachines: true}
+	assert.Empty(t, accepted(t, f).Steps)
+
+	f.Terraform.Facts.TargetsMachines = false
+	_, problems := Decide(f)
+	assert.Equal(t, "kubernetes-config", codes(problems))
+}
