@@ -136,7 +136,7 @@ type Node struct {
 
 // Terraform names a root module and what to destroy in it.
 type Terraform struct {
-	// Dir is the initialised root module.
+	// Dir is the initialised root module, or a Terragrunt unit.
 	Dir string `json:"dir"`
 	// Workspace to use. Default: the one selected in dir.
 	Workspace string `json:"workspace,omitempty"`
