@@ -117,10 +117,11 @@ func (f Findings) hostsLeft(p Plan, run Removal) []string {
 
 // removedNode reports whether an earlier run took the node of that name or address away.
 func (f Findings) removedNode(p Plan, name string) bool {
+	onlyItsNode := !contactsHosts(f.Spec) && f.Spec.Terraform == nil // there was no host or machine to take
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		return slices.ContainsFunc(r.Nodes, func(removed RemovedNode) bool {
 			n := removed.node()
-			return n.HasName(name) && (removed.Gone || f.skipsPurge() || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
+			return n.HasName(name) && (removed.Gone || onlyItsNode || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
 		})
 	})
 }
