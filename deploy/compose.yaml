@@ -66,6 +66,8 @@ services:
     depends_on:
       schema: {condition: service_completed_successfully}
     environment:
+      # The server does not start without a name for its user, and the image has none for this one.
+      USER: temporal
       DB: postgres12
       DB_PORT: "5432"
       POSTGRES_SEEDS: postgres
