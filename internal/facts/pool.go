@@ -15,6 +15,8 @@ const (
 	AKS       Platform = "AKS"
 	Talos     Platform = "Talos"
 	Karpenter Platform = "Karpenter"
+	// MachineController makes KubeOne's dynamic workers.
+	MachineController Platform = "machine-controller"
 )
 
 // Pool is a set of machines that a platform makes and replaces by itself.

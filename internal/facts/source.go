@@ -17,8 +17,8 @@ type Inline struct {
 	Item string
 }
 
-// ProxyItem begins the Item of an inventory's proxy command, whose reference takes the place of a bastion's address.
-// The command itself thus stays out of history, and comes only from the worker's file: no spec may have such an address.
+// ProxyItem begins the Item of a node's SSHArgs, whose reference takes the place of a bastion's address.
+// A proxy command thus stays out of history, and comes only from the worker's file: no spec may have such an address.
 const ProxyItem = "proxy/"
 
 const inlineScheme = "inline"

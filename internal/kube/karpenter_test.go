@@ -110,6 +110,7 @@ func TestANodesLabelsShowItsPool(t *testing.T) {
 		{Platform: facts.EKS, Name: "main"}: {"eks.amazonaws.com/nodegroup": "main"},
 		{Platform: facts.GKE, Name: "default-pool"}:  {"cloud.google.com/gke-nodepool": "default-pool"},
 		{Platform: facts.AKS, Name: "user"}:          {"kubernetes.azure.com/cluster": "MC_shop", "kubernetes.azure.com/agentpool": "user"},
+		{Platform: facts.MachineController}:          {"machine-controller/owned-by": "5f0c"},
 		{Platform: facts.AKS}:                        {"kubernetes.azure.com/cluster": "MC_shop", "karpenter.sh/nodepool": "default"},
 		{Platform: facts.Karpenter, Name: "default"}: {"karpenter.sh/nodepool": "default"},
 	} {

@@ -26,6 +26,8 @@ func poolOf(node *corev1.Node) facts.Pool {
 		return facts.Pool{Platform: facts.Karpenter, Name: labels[nodePoolLabel]}
 	case labels["cloud.google.com/gke-nodepool"] != "":
 		return facts.Pool{Platform: facts.GKE, Name: labels["cloud.google.com/gke-nodepool"]}
+	case labels["machine-controller/owned-by"] != "":
+		return facts.Pool{Platform: facts.MachineController}
 	}
 	return facts.Pool{}
 }

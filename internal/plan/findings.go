@@ -46,6 +46,8 @@ type Findings struct {
 	hostedBy facts.Installer
 	// presumed has, by name, what the nodes were that are taken for etcd's members until etcd has been asked.
 	presumed map[string]facts.Member
+	// onlyChecks is set for a check before an apply, which takes nothing down.
+	onlyChecks bool
 }
 
 // Draft is the plan as far as the facts go, before anything is decided.

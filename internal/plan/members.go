@@ -50,13 +50,17 @@ func (f Findings) matchMembers() ([]Node, []spec.Problem) {
 			continue
 		}
 		// A node that will not be purged needs no login, so nothing is missing.
-		if n := f.nodeFor(m); !f.Goal.Runbook().TakesEveryNode || m.Owned || n.ofKarpenter() || f.skipsPurge() || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
+		if n := f.nodeFor(m); !f.Goal.Runbook().TakesEveryNode || m.Owned || n.ofKarpenter() || n.ofMachineController() || f.skipsPurge() || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
 			nodes = append(nodes, n)
 			continue
 		}
+		fix := fmt.Sprintf("add it to nodes, or set `name: %s` on the entry that means it", m.Name)
+		if f.Spec.NodesFrom != "" {
+			fix = "add it to " + f.Spec.NodesFrom + ", or remove nodesFrom so that the cluster names its nodes"
+		}
 		problems = append(problems, spec.Problem{Node: m.Name, Code: spec.CodeNodeLeftOut,
 			Message: fmt.Sprintf("the cluster has this node (%s), and the spec leaves it out", few(m.Addresses)),
-			Fix:     fmt.Sprintf("add it to nodes, or set `name: %s` on the entry that means it; if it is gone for good, use --dead %s", m.Name, m.Name)})
+			Fix:     fix + "; if it is gone for good, use --dead " + m.Name})
 	}
 	return nodes, problems
 }

@@ -124,6 +124,21 @@ func (p Plan) checkForeignNodeGroups(c facts.ClusterResource) []spec.Problem {
 		Fix: "delete them with the tool that made them, or import them into this state"}}
 }
 
+func (n Node) ofMachineController() bool { return n.Member.Pool.Platform == facts.MachineController }
+
+// checkDynamicWorkers refuses to take down the controller that alone can delete some of the machines.
+func (f Findings) checkDynamicWorkers(nodes []Node) []spec.Problem {
+	workers := lists.Filter(nodes, func(n Node) bool { return n.ofMachineController() && !f.Skips.Dead(n) })
+	if len(workers) == 0 || f.onlyChecks {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodeNodeInPool,
+		Message: "machine-controller made the machines of these nodes, and they would keep running after the cluster has gone: " +
+			few(lists.Map(workers, func(n Node) string { return n.Name })),
+		Fix: "save any data on them, delete their pools (see `kubectl -n kube-system get machinedeployments`), and wait until the nodes have gone; " +
+			"if a machine is gone already, use --dead NODE"}}
+}
+
 // checkLeavingPools refuses to take single nodes out of a pool, which would replace them.
 func (p Plan) checkLeavingPools() []spec.Problem {
 	return lists.Map(lists.Filter(p.Nodes, Node.inPool), func(n Node) spec.Problem {

@@ -97,6 +97,31 @@ func TestWhatWouldGoWrongOnAPlatformIsRefused(t *testing.T) {
 	}
 }
 
+func TestATeardownWaitsUntilMachineControllersWorkersAreGone(t *testing.T) {
+	withWorker := func(edit func(*Findings)) string {
+		f := healthy(2)
+		f.Kubernetes.Facts.Members[1].Pool.Platform = facts.MachineController
+		f.Nodes[1].Member.Pool.Platform = facts.MachineController
+		edit(&f)
+		_, problems := Decide(f)
+		return codes(problems)
+	}
+	leaveOut := func(f *Findings) { f.Spec.Nodes, f.Nodes = []spec.Node{{Address: ip(0)}}, f.Nodes[:1] }
+	assert.Equal(t, "node-in-pool", withWorker(func(*Findings) {}))
+	assert.Equal(t, "node-in-pool", withWorker(leaveOut))
+	assert.Equal(t, "node-in-pool", withWorker(func(f *Findings) { skipping(f, "purge") }))
+	assert.Equal(t, "node-in-pool", withWorker(func(f *Findings) { f.Live = true }))
+	assert.Empty(t, withWorker(func(f *Findings) { leaveOut(f); f.BeforeApply = true }))
+}
+
+func TestANodeThatASourceLeavesOutIsToBeAddedThere(t *testing.T) {
+	f := healthy(2)
+	f.Spec.Nodes, f.Spec.NodesFrom, f.Source.Facts.Nodes, f.Nodes = nil, "/hosts", []spec.Node{{Address: ip(0)}}, f.Nodes[:1]
+	_, problems := Decide(f)
+	require.Equal(t, "n1 node-left-out", codes(problems))
+	assert.Contains(t, problems[0].Fix, "add it to /hosts")
+}
+
 func TestAFailedLoginToAPoolsNodeAdvisesScopeNone(t *testing.T) {
 	f := onPlatform(facts.GKE)
 	f.Spec.Purge.Scope, f.Nodes[0].Scan.Problems = "", failing(spec.CodeSSHTimeout)

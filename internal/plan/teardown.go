@@ -55,7 +55,7 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 	hosts := p.NodesFor(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkNodesFound(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
+		f.checkNodesFound(nodes), f.checkDynamicWorkers(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
 		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(), p.checkPlatform(),
 	)
 }
@@ -63,7 +63,7 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 // decideBeforeApply decides whether an apply may go ahead on these hosts. The cluster may not
 // exist yet, or be live and about to gain and lose nodes; every host must answer.
 func (f Findings) decideBeforeApply() (Plan, []spec.Problem) {
-	f.BeforeApply, f.Live = false, true
+	f.BeforeApply, f.Live, f.onlyChecks = false, true, true
 	if f.Kubernetes.Facts.Absent {
 		f.Spec.Kubernetes, f.Kubernetes = nil, facts.Finding[facts.Kubernetes]{}
 	}
