@@ -25,17 +25,24 @@ type HookInput struct {
 	Secrets   secret.Prints   `json:"secrets,omitzero"`
 }
 
+// HookResult is what a hook that succeeded leaves on record.
+type HookResult struct {
+	Output string `json:"output,omitempty"`
+}
+
 // RunHook runs a command from the spec. One that fails is not retried automatically.
-func (a *Activities) RunHook(ctx context.Context, in HookInput) error {
-	return withHeartbeatNoResult(ctx, in.Facts.Node, func(ctx context.Context, p *heartbeat) error {
+func (a *Activities) RunHook(ctx context.Context, in HookInput) (HookResult, error) {
+	return withHeartbeat(ctx, in.Facts.Node, func(ctx context.Context, p *heartbeat) (result HookResult, err error) {
 		p.setWaiting("waiting for the hook " + in.Hook.Name)
 		if in.Hook.RunsOnNode() {
 			shell := func(ctx context.Context, script string, output io.Writer) (int, error) {
 				return host.RunScript(ctx, a.SSH.Remote(), in.Host.Access, in.Host.Pin, script, output)
 			}
-			return hook.OnNode(ctx, shell, in.Hook, in.Facts, in.redact)
+			result.Output, err = hook.OnNode(ctx, shell, in.Hook, in.Facts, in.redact)
+		} else {
+			result.Output, err = hook.OnWorker(ctx, in.Hook, in.Facts, in.redact)
 		}
-		return hook.OnWorker(ctx, in.Hook, in.Facts, in.redact)
+		return result, err
 	})
 }
 

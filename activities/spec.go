@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/rancher"
+	"github.com/sundown/sundown/internal/signers"
 	"github.com/sundown/sundown/internal/specdir"
+	"github.com/sundown/sundown/internal/version"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -19,6 +22,12 @@ type Resolved struct {
 	Spec spec.Spec `json:"spec"`
 	// Notifies is set on a worker that has a webhook. It travels through history, since a replay may run on one that has none.
 	Notifies bool `json:"notifies,omitempty"`
+	// Version is the worker's.
+	Version string `json:"version,omitempty"`
+	// Signers are those in the file that the spec's approval names.
+	Signers []facts.Signer `json:"signers,omitempty"`
+	// Dir is the spec's folder.
+	Dir string `json:"dir,omitempty"`
 }
 
 // ResolveSpec reads the request's spec, as far as the worker's policy allows.
@@ -27,7 +36,14 @@ func (a *Activities) ResolveSpec(ctx context.Context, request spec.Request) (Res
 	if _, named := errors.AsType[spec.Problem](err); err != nil && !named {
 		err = fault.BadInput(err.Error(), "")
 	}
-	return Resolved{Spec: s, Notifies: a.Webhook != nil}, classify(ctx, err, Progress{})
+	resolved := Resolved{Spec: s, Notifies: a.Webhook != nil, Version: version.String(), Dir: filepath.Dir(request.File)}
+	if err == nil && request.File == "" {
+		resolved.Dir, err = filepath.Abs(a.SpecDir)
+	}
+	if err == nil && s.Approval != nil {
+		resolved.Signers, err = signers.Read(*s.Approval, time.Now())
+	}
+	return resolved, classify(ctx, err, Progress{})
 }
 
 func (a *Activities) resolve(request spec.Request) (spec.Spec, error) {

@@ -43,6 +43,11 @@ func (a *Activities) SelectExpired(ctx context.Context, in SelectInput) (Selecti
 		// Clusters that need no action go last, so that the limit cuts those off.
 		slices.SortStableFunc(swept, func(a, b spec.SweptCluster) int { return urgency[b.Verdict] - urgency[a.Verdict] })
 		report := spec.SweepReport{Clusters: append([]spec.SweptCluster{}, swept[:min(len(swept), maxSwept)]...), ClustersTotal: len(swept)}
+		for _, source := range sources {
+			if source.Err == nil && !source.Template && !source.HasExpiry() && len(report.WithoutExpiry) < maxSwept {
+				report.WithoutExpiry = append(report.WithoutExpiry, source.Name)
+			}
+		}
 		return Selection{Report: report, Notifies: a.Webhook != nil}, err
 	})
 }
@@ -79,7 +84,7 @@ func (a *Activities) readSpecFolder(ctx context.Context, wanted func(expiry.Sour
 	for i, source := range sources {
 		list := func() ([]facts.ListedCluster, error) { return clusterBehind(ctx, KubeconfigRoute(source.Spec)) }
 		switch {
-		case source.Err != nil || !wanted(source) || !source.Template && source.Spec.Expires.IsZero():
+		case source.Err != nil || !wanted(source) || !source.Template && !source.HasExpiry():
 			continue
 		case source.Spec.Rancher != nil:
 			server := *source.Spec.Rancher

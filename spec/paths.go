@@ -26,6 +26,9 @@ func (c *checker) resolvePaths(s *Spec) {
 	if s.Terraform != nil {
 		c.terraformPaths(s.Terraform)
 	}
+	if s.Approval != nil {
+		c.path("approval.signers", &s.Approval.Signers)
+	}
 	for i := range s.Hooks {
 		if h := &s.Hooks[i]; !h.RunsOnNode() {
 			h.Dir = cmp.Or(h.Dir, ".")

@@ -66,6 +66,7 @@ const (
 	CodeNotExpired      Code = "not-expired"
 	CodeQuorum          Code = "quorum"
 	CodePlanChanged     Code = "plan-changed"
+	CodeSignature       Code = "signature"
 )
 
 // Problems with Kubernetes.

@@ -21,9 +21,10 @@ type RunRecord struct {
 	// Approvals are in the order in which they were given. If capped, they are the latest.
 	Approvals      []ApprovalRecord `json:"approvals,omitempty"`
 	ApprovalsTotal int              `json:"approvalsTotal,omitempty"`
-	// Signatures is absent unless a plan needs them.
-	Signatures *SignaturesReport `json:"signatures,omitempty"`
 }
+
+// MaxReason is how many bytes of a reason a run keeps.
+const MaxReason = 1000
 
 // RequestRecord is the start of a run, or a resume.
 type RequestRecord struct {

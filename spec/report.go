@@ -9,6 +9,10 @@ type Report struct {
 	Workflow string `json:"workflow,omitempty"`
 	// Plan is a digest of what an approval covers. It is empty until there is a plan.
 	Plan string `json:"plan,omitempty"`
+	// Signatures is absent unless the plan needs them, and is not approved yet.
+	Signatures *SignaturesReport `json:"signatures,omitempty"`
+	// Run is absent for a dry run, and for a run that did not start.
+	Run *RunRecord `json:"run,omitempty"`
 	// Phases are the steps that the run takes, in order.
 	Phases []Step `json:"phases"`
 	// Skips lists the steps that will be skipped. It is empty after approval, when Steps has them.
@@ -47,6 +51,8 @@ const (
 	StatusBlocked   Status = "blocked"
 	StatusCancelled Status = "cancelled"
 	StatusDone      Status = "done"
+	// StatusNone is that of a cluster without a run, in `sundown status --all`.
+	StatusNone Status = "none"
 )
 
 // Open reports whether the run can still change something.
@@ -67,6 +73,9 @@ type ClusterReport struct {
 type NodeReport struct {
 	Name    string `json:"name"`
 	Address string `json:"address"`
+	// HostKey and MachineID tell the host from any other at its address. They are absent unless it was examined.
+	HostKey   string `json:"hostKey,omitempty"`
+	MachineID string `json:"machineId,omitempty"`
 	// Machines are the Terraform addresses of its machine.
 	Machines []string `json:"machines,omitempty"`
 	// MachineStays says why the machine outlasts the run. It is empty for one that is destroyed.
@@ -160,6 +169,11 @@ type PodRule struct {
 
 // TerraformReport lists resources by address.
 type TerraformReport struct {
+	// Lineage and Workspace identify the state.
+	Lineage   string `json:"lineage,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	// Identities are those of the existing resources that the run changes.
+	Identities []ResourceIdentity `json:"identities,omitempty"`
 	// Destroy is what the run is to destroy.
 	Destroy      []string `json:"destroy"`
 	DestroyTotal int      `json:"destroyTotal"`
@@ -178,6 +192,13 @@ type TerraformReport struct {
 	// Keep is what depends on a target, and is kept although Terraform alone would destroy it.
 	Keep      []string `json:"keep,omitempty"`
 	KeepTotal int      `json:"keepTotal,omitempty"`
+}
+
+// ResourceIdentity tells a resource from any other at its address.
+type ResourceIdentity struct {
+	Address string `json:"address"`
+	// Identity is a digest of its type, id and name, since an id can be a secret.
+	Identity string `json:"identity"`
 }
 
 // ResourceChange is what an apply does to one resource.

@@ -15,7 +15,9 @@ type StepReport struct {
 	Node    string  `json:"node"`
 	Outcome Outcome `json:"outcome"`
 	// Detail says why it was skipped, or what it had to do.
-	Detail    string    `json:"detail,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Output is the end of what a hook printed when it succeeded, without the secrets that Sundown knows.
+	Output    string    `json:"output,omitempty"`
 	StartedAt time.Time `json:"startedAt"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 	// Attempts counts how often it was started, by Temporal's retries or by a resume.

@@ -20,6 +20,11 @@ type Request struct {
 	Nodes []string `json:"nodes,omitempty"`
 	// Yes approves the first plan without asking. It never covers a plan that grew later.
 	Yes bool `json:"yes,omitempty"`
+	// Plan approves the plan with this digest without asking, and refuses the run if it has another.
+	Plan string `json:"plan,omitempty"`
+	// By and Reason say who asks, and why. They only go on the run's record.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// DryRun stops the run before approval.
 	DryRun bool `json:"dryRun,omitempty"`
 	// Skip lists the steps to skip, each as STEP, a hook's name, or STEP:NODE.
@@ -44,7 +49,7 @@ type Request struct {
 // UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	type plain Request
-	return decodeStrictly(data, (*plain)(r), "spec, cluster, file, nodes, yes, dryRun, skip, dead, live, missingOk, lose, expect, expired and template")
+	return decodeStrictly(data, (*plain)(r), "spec, cluster, file, nodes, yes, plan, by, reason, dryRun, skip, dead, live, missingOk, lose, expect, expired and template")
 }
 
 // Approval is the input of the approve update.
@@ -55,12 +60,17 @@ type Approval struct {
 	// Spec, if set, is the run's inline spec as it reads now. What it protects or
 	// leaves out is honoured, and what it adds is not approved.
 	Spec json.RawMessage `json:"spec,omitempty"`
+	// Signature is one of [TextToSign], as ssh-keygen -Y sign writes it. A run whose spec has approval takes no approval without.
+	Signature string `json:"signature,omitempty"`
+	// By and Reason say who approves, and why. They only go on the run's record, where a signer's name replaces By.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // UnmarshalJSON refuses unknown keys, since a misspelt plan would approve any.
 func (a *Approval) UnmarshalJSON(data []byte) error {
 	type plain Approval
-	return decodeStrictly(data, (*plain)(a), "plan and spec")
+	return decodeStrictly(data, (*plain)(a), "plan, spec, signature, by and reason")
 }
 
 func decodeStrictly[T any](data []byte, into *T, keys string) error {

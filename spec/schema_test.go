@@ -71,7 +71,7 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 func scalarSchema(t reflect.Type) *jsonschema.Schema {
 	switch value := reflect.Zero(t).Interface().(type) {
 	case Duration:
-		return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+$`}
+		return &jsonschema.Schema{Type: "string", Pattern: `^[0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d)([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))*$`}
 	case Time:
 		return &jsonschema.Schema{Type: "string", Pattern: `^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?(Z| ?[+-][0-9]{2}:[0-9]{2}| UTC| [A-Za-z]+/.+))?$`}
 	case enum:

@@ -38,6 +38,10 @@ type Spec struct {
 	Hooks []Hook `json:"hooks,omitempty"`
 	// Expires is when a sweep may take the cluster. A date alone means the end of that day in UTC.
 	Expires Time `json:"expires,omitzero"`
+	// TTL is how long after its creation a sweep may take the cluster, instead of expires.
+	TTL Duration `json:"ttl,omitempty"`
+	// Approval makes each plan wait for signatures, whoever starts the run and with whatever flags.
+	Approval *Signatures `json:"approval,omitempty"`
 	// Protect makes every destructive command refuse.
 	Protect bool `json:"protect,omitempty"`
 }

@@ -48,6 +48,8 @@ type SweepReport struct {
 	// Clusters are those that have an expiry or could not be read, the most urgent first.
 	Clusters      []SweptCluster `json:"clusters"`
 	ClustersTotal int            `json:"clustersTotal"`
+	// WithoutExpiry names the specs that have none, and so are never swept.
+	WithoutExpiry []string `json:"withoutExpiry,omitempty"`
 }
 
 // SweptCluster is what a sweep decided for one cluster.

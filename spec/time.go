@@ -24,10 +24,14 @@ func (d Duration) MarshalText() ([]byte, error) {
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	const fix = "write a number with the unit s, m or h, such as 90s, 5m or 1h30m"
+	const fix = "write a number with the unit s, m, h or d, such as 90s, 5m, 1h30m or 7d"
 	compact := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
 	if _, err := strconv.ParseFloat(compact, 64); err == nil {
 		return Error{Message: "a bare number is ambiguous: it could be seconds or minutes", Fix: fix}
+	}
+	if days := leadingDays.FindStringSubmatch(compact); days != nil {
+		count, _ := strconv.ParseFloat(days[1], 64) // the pattern allows only a number
+		compact = strconv.FormatFloat(24*count, 'f', -1, 64) + "h" + days[2]
 	}
 	parsed, err := time.ParseDuration(compact)
 	if err != nil {
@@ -36,6 +40,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	*d = Duration(parsed)
 	return nil
 }
+
+var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
 
 // Time is a moment, written as "2027-01-15T18:00:00Z" or "2027-01-15 19:00 Europe/Berlin".
 // A date alone means the end of that day in UTC.

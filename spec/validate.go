@@ -50,7 +50,26 @@ func (c *checker) spec(s Spec) {
 	c.duration("drain.timeout", s.Drain.Timeout)
 	c.oneOf("purge.scope", string(s.Purge.Scope), s.Purge.Scope.choices())
 	c.hooks(s)
+	c.ttl(s)
+	if s.Approval != nil {
+		c.signatures(*s.Approval)
+	}
 	c.combination(s)
+}
+
+func (c *checker) ttl(s Spec) {
+	c.duration("ttl", s.TTL)
+	if s.TTL != 0 && !s.Expires.IsZero() {
+		c.fail("ttl", "is set as well as expires", "keep one of the two")
+	}
+}
+
+func (c *checker) signatures(s Signatures) {
+	const most = 10
+	c.required("approval.signers", s.Signers, "name an allowed_signers file, such as signers: allowed_signers")
+	if s.Need < 0 || s.Need > most || s.Need == 0 && c.given("approval.need") {
+		c.fail("approval.need", "is out of range", fmt.Sprintf("use a number from 1 to %d", most))
+	}
 }
 
 // combination checks that the sections together make a teardown.

@@ -33,6 +33,8 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 			return err
 		case len(problems) > 0:
 			return r.end(ctx, spec.StatusRefused, problems...)
+		case r.request.Plan != "" && len(r.plan.Steps) > 0 && r.request.Plan != r.recordedDigest(ctx):
+			return r.end(ctx, spec.StatusRefused, plan.NotTheReviewedPlan(r.request.Plan))
 		case r.request.DryRun:
 			return r.end(ctx, spec.StatusPlanned)
 		case len(r.plan.Steps) == 0:
@@ -44,7 +46,7 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 			changes = r.plan.Unapproved(*r.granted)
 		}
 		planned, plannedAt, stale := r.plan, workflow.Now(ctx), false
-		if len(changes) > 0 || r.granted == nil && !r.request.Yes {
+		if len(changes) > 0 || r.granted == nil && !approvesInAdvance(r.request) || r.lacksSignatures(ctx) {
 			approved, err := r.awaitApproval(ctx, changes)
 			if err != nil {
 				return err
@@ -53,6 +55,8 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 				continue
 			}
 			r.granted, stale = &planned, workflow.Now(ctx).Sub(plannedAt) > preflightValidFor
+		} else if r.granted == nil && r.signers.Need == 0 {
+			r.record.addApprovalInAdvance(ctx, r.request, r.digest())
 		}
 
 		updated := r.updates.watch()
@@ -64,12 +68,27 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 			// A retry or a skip has come, so plan again.
 		case !reflect.DeepEqual(s, planned.Spec) || stale, planned.Format == 0 && r.format.upgrade(ctx):
 			r.plan.Spec, r.granted = s, &planned
+		case r.lacksSignatures(ctx):
+			// A key has just left the signers file.
 		default:
 			r.state, r.granted = executing, nil
 			r.releaseSweep(ctx)
 			return nil
 		}
 	}
+}
+
+func approvesInAdvance(request spec.Request) bool { return request.Yes || request.Plan != "" }
+
+// digest names the run's plan.
+func (r *run) digest() string { return r.plan.Digest(r.specDir) }
+
+// recordedDigest is the digest for code that branches on it. A later release may work it out differently, and must still replay the run.
+func (r *run) recordedDigest(ctx workflow.Context) (digest string) {
+	if err := workflow.SideEffect(ctx, func(workflow.Context) any { return r.digest() }).Get(&digest); err != nil {
+		panic(err) // it is a string, which any release reads
+	}
+	return digest
 }
 
 // recheckSpec comes just before the first change, and returns the spec as it is

@@ -39,6 +39,7 @@ func TestARunThatContinuesAtEveryStepDoesAndReportsTheSame(t *testing.T) {
 					report.Steps[i].StartedAt, report.Steps[i].EndedAt = time.Time{}, time.Time{}
 				}
 				report.Tallies = nil
+				report.Run.StartedAt, report.Run.Requests[0].Time, report.Run.Approvals[0].Time = time.Time{}, time.Time{}, time.Time{}
 				return w, report
 			}
 			fullInput, want := outcome(false)

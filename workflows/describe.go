@@ -65,7 +65,7 @@ func (r *run) details() string {
 func (r *run) advice() string {
 	switch r.status {
 	case spec.StatusWaiting:
-		return fmt.Sprintf(" Send the `approve` update, or cancel. The `status` query has the whole plan, `%s`.", r.plan.Digest())
+		return fmt.Sprintf(" Send the `approve` update, or cancel. The `status` query has the whole plan, `%s`.", r.digest())
 	case spec.StatusBlocked:
 		return " Send the `retry` or the `skip` update, or cancel."
 	}

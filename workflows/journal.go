@@ -53,7 +53,7 @@ func (j *journal) entry(ctx workflow.Context, step spec.Step, node string) *spec
 
 func (j *journal) begin(ctx workflow.Context, step spec.Step, node string) {
 	e := j.entry(ctx, step, node)
-	e.Outcome, e.Detail, e.EndedAt = spec.OutcomeRunning, "", time.Time{}
+	e.Outcome, e.Detail, e.Output, e.EndedAt = spec.OutcomeRunning, "", "", time.Time{}
 	e.Attempts++
 	j.begun[step] = true
 }

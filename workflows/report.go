@@ -25,8 +25,12 @@ func (r *run) report() spec.Report {
 	rep.Notes, rep.NotesTotal = append(rep.Notes, p.Notes...), len(p.Notes)
 	rep.NotChecked = p.NotChecked
 	if len(p.Steps) > 0 && r.status != spec.StatusRefused {
-		rep.Plan = p.Digest()
+		rep.Plan = r.digest()
 	}
+	if rep.Plan != "" && (!r.approved() || r.status == spec.StatusWaiting) {
+		rep.Signatures = r.signaturesReport(rep.Plan)
+	}
+	rep.Run = r.runReport()
 	if p.UID() != "" {
 		rep.Cluster = &spec.ClusterReport{ID: p.Cluster.ID, UID: p.UID()}
 	}
@@ -52,7 +56,7 @@ func (r *run) report() spec.Report {
 
 // planReport is the report with which the run waited for approval, or would have, with the spec and the skips that it has now.
 func (r *run) planReport() spec.Report {
-	waiting := &run{request: r.request, format: r.format, plan: *cmp.Or(r.journal.approvedPlan, &r.plan), status: spec.StatusWaiting}
+	waiting := &run{request: r.request, specDir: r.specDir, record: r.record, signers: r.signers, format: r.format, plan: *cmp.Or(r.journal.approvedPlan, &r.plan), status: spec.StatusWaiting}
 	waiting.plan.Spec, waiting.plan.Skips = r.plan.Spec, r.plan.Skips
 	return waiting.report()
 }
@@ -61,6 +65,9 @@ func (r *run) planReport() spec.Report {
 func Refusal(name string, problem spec.Problem) spec.Report {
 	return emptyReport(name, spec.StatusRefused, problem)
 }
+
+// NoRun stands in for the report of a cluster that has had none.
+func NoRun(name string) spec.Report { return emptyReport(name, spec.StatusNone) }
 
 // emptyReport has every list, so that JSON shows [] and a script can loop over it.
 func emptyReport(name string, status spec.Status, problems ...spec.Problem) spec.Report {
@@ -108,6 +115,12 @@ func (r *run) terraformReport() *spec.TerraformReport {
 		NotFound: report.First(notFound, maxAddresses), NotFoundTotal: len(notFound),
 		Keep: report.First(p.Terraform.Kept, maxAddresses), KeepTotal: len(p.Terraform.Kept),
 		Unmatched: report.First(p.Unmatched, maxAddresses), UnmatchedTotal: len(p.Unmatched),
+	}
+	rep.Lineage, rep.Workspace = p.Terraform.Lineage, p.Terraform.Workspace
+	for _, c := range p.Terraform.Changes {
+		if c.Identity != "" && len(rep.Identities) < maxAddresses {
+			rep.Identities = append(rep.Identities, spec.ResourceIdentity{Address: c.Address, Identity: c.Identity})
+		}
 	}
 	if p.Goal.Runbook().AppliesConfiguration {
 		rep.ChangesTotal = len(p.Terraform.Changes)

@@ -27,6 +27,7 @@ func (r *run) nodeReports() []spec.NodeReport {
 		}
 		reports = append(reports, spec.NodeReport{
 			Name: n.Name, Address: n.Access.Address, Machines: n.Machines, MachineStays: fate.MachineStays, Origin: origin,
+			HostKey: n.Scan.Facts.ID.HostKey, MachineID: n.Scan.Facts.ID.MachineID,
 			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, RemovedKinds: removed.Kinds, Unconfirmed: r.results.unsure[n.Name].Unconfirmed(),
 			Kept: append([]spec.Item{}, fate.Kept.Sample...), KeptTotal: fate.Kept.Total,
 			Lost: report.First(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,

@@ -57,6 +57,7 @@ func (r *run) retry(ctx workflow.Context, update spec.Request) (spec.Status, err
 	request.DryRun = r.request.DryRun
 	r.request = request
 	r.updates.count++
+	r.record.addRequest(ctx, update)
 	r.setStatus(ctx, spec.StatusRunning, nil)
 	return r.status, nil
 }
@@ -93,7 +94,7 @@ func (r *run) replan(s spec.Spec, skips plan.Skips, request spec.Request, fullIn
 		request.Live != r.request.Live || request.MissingOK != r.request.MissingOK || !slices.Equal(request.Lose, r.request.Lose) {
 		r.interrupt()
 	}
-	if fullInput && !request.Yes {
+	if fullInput && !approvesInAdvance(request) {
 		r.granted = nil
 	}
 	r.plan.Spec, r.plan.Skips = s, skips

@@ -19,6 +19,8 @@ type run struct {
 	inspect func(workflow.Context, *plan.Findings)
 	request spec.Request
 	state   state
+	// specDir is the folder of the spec as it was last read.
+	specDir string
 
 	// plan holds only the goal, the spec and the skips until preflight has decided.
 	plan plan.Plan
@@ -30,6 +32,9 @@ type run struct {
 	problems []spec.Problem
 	journal  journal
 	results  results
+	record   record
+	// signers is zero unless a plan needs signatures.
+	signers signers
 
 	// current is the step in flight. interrupt stops it, so that it starts again after a retry or a skip.
 	current   spec.Step
@@ -78,6 +83,7 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, goal p
 	r := &run{
 		inspect: inspect, request: request, plan: plan.Plan{Goal: goal}, state: planning, status: spec.StatusRunning, interrupt: func() {},
 		journal: newJournal(nil, nil), updates: updates{lock: workflow.NewMutex(ctx)},
+		record:  newRecord(ctx),
 		results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{}},
 	}
 	if err := r.setup(ctx, from); err != nil {
@@ -137,9 +143,11 @@ func (r *run) setup(ctx workflow.Context, from Checkpoint) error {
 
 func (r *run) readRequest(ctx workflow.Context) (err error) {
 	// A schedule that takes whichever cluster has the name must expect there to be none.
-	if _, scheduled := scheduledFor(ctx); scheduled && r.request.Expect == "" {
-		r.request.MissingOK = true
+	if _, scheduled := scheduledFor(ctx); scheduled {
+		r.request.MissingOK = r.request.MissingOK || r.request.Expect == ""
+		r.request.By = strings.TrimSuffix("a schedule of "+r.request.By, " of ")
 	}
+	r.record.addRequest(ctx, r.request)
 	if r.plan.Spec, err = r.readSpec(ctx, r.request); err != nil {
 		return err
 	}
@@ -157,7 +165,11 @@ func (r *run) readSpec(ctx workflow.Context, request spec.Request) (spec.Spec, e
 	if err != nil {
 		return spec.Spec{}, rejection(activities.Problems(err)[0])
 	}
-	r.outbox.muted = !resolved.Notifies
+	r.outbox.muted, r.specDir = !resolved.Notifies, resolved.Dir
+	r.record.addVersion(resolved.Version)
+	if rule := resolved.Spec.Approval; rule != nil {
+		r.signers.tighten(rule.Needed(), resolved.Signers)
+	}
 	return resolved.Spec, nil
 }
 

@@ -2,12 +2,14 @@ package workflows
 
 import (
 	"cmp"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -35,5 +37,12 @@ func (r *run) runHook(ctx workflow.Context, h spec.Hook, n plan.Node, resource s
 	if h.RunsOnNode() {
 		in.Host = purgeInput(r.plan, n)
 	}
-	return do(ctx, "Run the hook "+h.Name+" "+cmp.Or(resource, n.Name), act.RunHook, in)
+	result, err := call[activities.HookResult](ctx, "Run the hook "+h.Name+" "+cmp.Or(resource, n.Name), act.RunHook, in)
+	if result.Output != "" {
+		// All nodes' output must fit into a checkpoint, however many they are.
+		const mostOfOne, mostOfAll = 4000, 40000
+		entry := recorderOf(ctx).entry(ctx)
+		entry.Output = prose.End(strings.TrimSpace(entry.Output+"\n"+result.Output), min(mostOfOne, mostOfAll/max(len(r.plan.Nodes), 1)))
+	}
+	return err
 }

@@ -94,7 +94,7 @@ func startTeardown(ctx workflow.Context, c *spec.SweptCluster, last pass, settle
 		Memo:              map[string]any{memoRefused: last.of(*c, spec.VerdictRefused).Reason},
 	})
 	child := workflow.ExecuteChildWorkflow(detached, string(plan.Teardown),
-		spec.Request{Cluster: c.Name, Template: c.Template, Expect: c.UID, Expired: true, Yes: true})
+		spec.Request{Cluster: c.Name, Template: c.Template, Expect: c.UID, Expired: true, Yes: true, By: "a sweep"})
 	err := child.GetChildWorkflowExecution().Get(detached, nil)
 	if _, taken := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); taken {
 		c.Verdict, c.Reason = spec.VerdictBusy, fmt.Sprintf("it already has a run: see `sundown status %s`", c.Name)

@@ -65,8 +65,10 @@ func (r *run) checkApproval(approval spec.Approval) error {
 		return r.checkAcceptsUpdates()
 	case r.status != spec.StatusWaiting:
 		return r.rejected(fmt.Sprintf("the run is %s, and not waiting for approval", r.status))
-	case approval.Plan != "" && approval.Plan != r.plan.Digest():
+	case approval.Plan != "" && approval.Plan != r.digest():
 		return r.rejected("the plan has changed since you read it")
+	case r.signers.Need > 0 && approval.Signature == "":
+		return r.badSignature("this run takes only signed approvals")
 	}
 	return nil
 }
@@ -78,10 +80,20 @@ func (r *run) approve(ctx workflow.Context, approval spec.Approval) (spec.Status
 	if r.status != spec.StatusWaiting || updated() {
 		return r.status, r.rejected("the plan was withdrawn or approved just before this approval")
 	}
+	given := spec.ApprovalRecord{Time: workflow.Now(ctx), By: approval.By, Reason: approval.Reason, Plan: r.digest()}
+	if r.signers.Need > 0 {
+		if err := r.checkSignature(ctx, approval.Signature, &given); err != nil {
+			return r.status, err
+		}
+	}
+	r.record.addApproval(given)
 	if len(approval.Spec) > 0 && len(r.request.Spec) > 0 {
 		r.request.Spec = approval.Spec
 	}
-	r.setStatus(ctx, spec.StatusRunning, nil)
+	// The run may have been cancelled during the check of the signature.
+	if r.status == spec.StatusWaiting && !r.lacksSignatures(ctx) {
+		r.setStatus(ctx, spec.StatusRunning, nil)
+	}
 	return r.status, nil
 }
 
@@ -120,8 +132,11 @@ func (r *run) checkConditions(update spec.Request) error {
 		return r.rejected("the unfinished run does not come from that template")
 	case update.Expired && !r.onlyIfExpired():
 		return r.rejected("the unfinished run does not depend on an expiry")
-	case !isFullInput(update) && (update.Expect != "" || update.File != ""):
-		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "expect and file count only beside cluster or spec", Fix: "send the whole input again"})
+	case update.Plan != "" && r.approved() && update.Plan != r.digest() && !r.record.approves(update.Plan):
+		return rejection(spec.Problem{Code: spec.CodePlanChanged, Message: "the unfinished run was approved with another plan than " + update.Plan,
+			Fix: fmt.Sprintf("see `sundown history %s`", r.plan.Spec.Name)})
+	case !isFullInput(update) && (update.Expect != "" || update.File != "" || update.Plan != ""):
+		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "expect, file and plan count only beside cluster or spec", Fix: "send the whole input again"})
 	}
 	return nil
 }

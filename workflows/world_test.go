@@ -96,6 +96,7 @@ func (w *world) newHistory() {
 	w.env.SetWorkflowRunTimeout(24 * time.Hour)
 	w.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: ID(w.spec.Name)})
 	w.env.RegisterActivity((&activities.Activities{AllowInline: true}).ResolveSpec)
+	w.env.RegisterActivity(new(activities.Activities).VerifySignature)
 	w.env.RegisterActivityWithOptions(func(activities.Route) (activities.Identity, error) {
 		return activities.Identity{UID: cmp.Or(w.replacedBy, "uid-1")}, nil
 	}, activity.RegisterOptions{Name: "IdentifyCluster"})

@@ -22,8 +22,13 @@ type Calendar struct {
 	rule     *cron.SpecSchedule
 }
 
-// At reads one moment.
+// At reads one moment, or a time from now such as "in 2h".
 func At(text string) (Calendar, error) {
+	if length, relative := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "in "); relative {
+		var wait spec.Duration
+		err := wait.UnmarshalText([]byte(length))
+		return Calendar{Once: time.Now().Add(time.Duration(wait)).UTC().Truncate(time.Second)}, err
+	}
 	at, err := spec.ParseTime(text)
 	return Calendar{Once: at.Truncate(time.Second)}, err
 }

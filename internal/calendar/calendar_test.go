@@ -73,3 +73,14 @@ func TestAMomentComesOnceOrNotAtAll(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, next(never))
 }
+
+func TestAMomentMayCountFromNow(t *testing.T) {
+	for text, wait := range map[string]time.Duration{"in 2h": 2 * time.Hour, " In 1 H 30 m": 90 * time.Minute, "in 1.5d": 36 * time.Hour} {
+		before := time.Now()
+		c, err := calendar.At(text)
+		require.NoError(t, err)
+		assert.WithinRange(t, c.Once.Add(-wait), before.Add(-time.Second), time.Now())
+	}
+	_, err := calendar.At("in 2")
+	assert.ErrorContains(t, err, "ambiguous")
+}

@@ -51,13 +51,16 @@ func (a *app) showOutcome(ctx context.Context, name string, report spec.Report, 
 		return err
 	}
 	code := exitCodes[report.Status]
-	if code == exitDone && !a.json {
+	if code == exitDone && !a.json && !a.markdown {
 		a.printer.Outcome(a.stdout, report)
 	} else {
 		a.printer.Outcome(a.stderr, report)
 	}
 	if a.json {
 		return cmp.Or(printJSON(a, report), error(code))
+	}
+	if a.markdown {
+		a.printer.PlanMarkdown(a.stdout, report)
 	}
 	return code
 }

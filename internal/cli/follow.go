@@ -6,7 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/sundown/sundown/internal/runs"
+	"github.com/sundown/sundown/internal/signers"
 	"github.com/sundown/sundown/internal/ui"
 	"github.com/sundown/sundown/spec"
 )
@@ -20,12 +23,15 @@ type follower struct {
 	progress ui.Progress
 	// preapproved is the digest of the one plan that this command approves without a prompt.
 	preapproved string
+	// signingKey is set for the command that can sign a plan. signed is the digest that it last signed.
+	signingKey func(context.Context, spec.SignaturesReport) (ssh.Signer, error)
+	signed     string
 	// These are set once this command has cancelled the run, printed a plan, and passed on the spec file's protect.
 	cancelled, planShown, protectSent bool
 }
 
 func (a *app) newFollower(j job) *follower {
-	return &follower{app: a, job: j, progress: ui.NewProgress(a.stderr)}
+	return &follower{app: a, job: j, preapproved: j.Request.Plan, progress: ui.NewProgress(a.stderr)}
 }
 
 func (f *follower) follow(ctx context.Context, s *runs.Session) (spec.Report, error) {
@@ -38,7 +44,7 @@ func (f *follower) follow(ctx context.Context, s *runs.Session) (spec.Report, er
 func (f *follower) Show(ctx context.Context, now runs.Snapshot) {
 	f.lastShown = now.Report
 	begun := slices.ContainsFunc(now.Tallies, func(t spec.Tally) bool { return t.Step != spec.StepPreflight })
-	if f.job.Request.Yes && !f.planShown && begun && now.Status != spec.StatusWaiting {
+	if f.job.approvesInAdvance() && !f.planShown && begun && now.Status != spec.StatusWaiting {
 		preflight := runs.Snapshot{Report: now.Report}
 		preflight.Phases, preflight.Tallies = nil, now.Tallies[:1]
 		f.progress.Update(preflight)
@@ -94,15 +100,26 @@ var errAnsweredElsewhere = errors.New("someone else has approved, cancelled or r
 
 // seekApproval shows a waiting run's plan, and reports whether the run got an answer.
 func (f *follower) seekApproval(ctx context.Context, report spec.Report) (bool, error) {
-	f.showPlan(report)
-	if f.preapproved != "" && f.preapproved == report.Plan {
-		f.preapproved = ""
-		return true, f.approve(ctx, report)
+	if f.job.detach || f.signed == report.Plan {
+		return false, nil
 	}
+	f.showPlan(report)
+	preapproved := f.preapproved == report.Plan
+	f.preapproved = ""
 	// A run takes its own --yes without waiting. If it waits all the same, its plan
 	// has grown or another command has replaced it, and that needs a person.
-	if f.job.Request.Yes || !ui.IsTerminal(f.stdin) {
+	if !preapproved && (f.job.approvesInAdvance() || !ui.IsTerminal(f.stdin)) || report.Signatures != nil && f.signingKey == nil {
 		return false, nil
+	}
+	var key ssh.Signer
+	if report.Signatures != nil {
+		var err error
+		if key, err = f.signingKey(ctx, *report.Signatures); err != nil {
+			return false, err
+		}
+	}
+	if preapproved {
+		return true, f.approve(ctx, report, key)
 	}
 	approved, err := f.confirm(ctx, "This cannot be undone.", f.job.phrase, func() error {
 		now, err := f.session.Report(ctx, f.handle)
@@ -117,15 +134,20 @@ func (f *follower) seekApproval(ctx context.Context, report spec.Report) (bool, 
 	case err != nil:
 		return false, err
 	case approved:
-		return true, f.approve(ctx, report)
+		return true, f.approve(ctx, report, key)
 	}
 	f.cancelled = true
 	return true, f.session.Cancel(ctx, f.handle)
 }
 
-// approve approves the very plan that was shown, less what has been taken out of its spec meanwhile.
-func (f *follower) approve(ctx context.Context, shown spec.Report) error {
-	approval := spec.Approval{Plan: shown.Plan}
+// approve approves the very plan that was shown, less what has been taken out of its spec meanwhile. key may be nil.
+func (f *follower) approve(ctx context.Context, shown spec.Report, key ssh.Signer) (err error) {
+	approval := spec.Approval{Plan: shown.Plan, By: f.job.Request.By, Reason: f.job.Request.Reason}
+	if key != nil {
+		if approval.Signature, err = signers.Sign(spec.TextToSign(shown.Name, shown.Run.ID, shown.Plan), key); err != nil {
+			return err
+		}
+	}
 	if f.job.SpecFile != "" {
 		now, err := loadSpec(f.job.SpecFile)
 		if err != nil {
@@ -138,10 +160,14 @@ func (f *follower) approve(ctx context.Context, shown spec.Report) error {
 			return err
 		}
 	}
-	err := f.session.Approve(ctx, f.handle, approval)
-	if _, rejected := runs.AsProblem(err); rejected {
+	err = f.session.Approve(ctx, f.handle, approval)
+	if problem, rejected := runs.AsProblem(err); rejected && problem.Code != spec.CodeSignature {
 		// Someone else was quicker, or the plan has changed. The next snapshot shows which.
 		return nil
+	}
+	if err == nil && key != nil {
+		f.signed = shown.Plan
+		f.say("Signed with the key %s.", ssh.FingerprintSHA256(key.PublicKey()))
 	}
 	return err
 }

@@ -27,6 +27,7 @@ type runOptions struct {
 	request       spec.Request
 	file          string
 	acceptNewKeys bool
+	detach        bool
 	// name is the optional argument, which must be the spec's name.
 	name string
 }
@@ -74,6 +75,15 @@ func (o *runOptions) addHostFlags(cmd *cobra.Command) {
 func (o *runOptions) addApprovalFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&o.request.Yes, "yes", "y", false, "approve the plan without asking")
 	cmd.Flags().BoolVar(&o.request.DryRun, "dry-run", false, "stop before approval, and show the plan")
+	addReasonFlag(cmd, &o.request.Reason)
+}
+
+// addReviewFlags are for a plan that one command shows, and another approves.
+func (o *runOptions) addReviewFlags(cmd *cobra.Command) {
+	addPlanFlag(cmd, &o.request.Plan)
+	cmd.Flags().BoolVar(&o.detach, "detach", false, "leave the run waiting for approval, and exit")
+	cmd.MarkFlagsMutuallyExclusive("detach", "yes")
+	cmd.MarkFlagsMutuallyExclusive("detach", "plan", "dry-run")
 }
 
 // job is the run that the flags ask for.
@@ -83,8 +93,13 @@ type job struct {
 	spec spec.Spec
 	// acceptNewKeys is the flag that overrides the spec's file.
 	acceptNewKeys bool
-	phrase        phrase
+	// detach leaves the run when it waits for approval.
+	detach bool
+	phrase phrase
 }
+
+// approvesInAdvance reports whether the flags stand in for the prompt.
+func (j job) approvesInAdvance() bool { return j.Request.Yes || j.Request.Plan != "" }
 
 // load reads the spec and checks the flags. It contacts nothing.
 func (o *runOptions) load() (job, error) {
@@ -92,7 +107,7 @@ func (o *runOptions) load() (job, error) {
 		if o.name != "" && o.name != name {
 			return job{}, fault.BadInput(fmt.Sprintf("the command names both %s and --cluster %s", o.name, name), "leave one of them out")
 		}
-		return namedJob(o.goal, name, o.request), spec.ValidateName(name)
+		return o.namedJob(name), spec.ValidateName(name)
 	}
 	const nameTheSpec = "name its spec with -f FILE, or one in a shared worker's folder with --cluster NAME"
 	s, err := loadSpec(o.file)
@@ -128,14 +143,16 @@ func (o *runOptions) job(s spec.Spec) (job, error) {
 	if o.acceptNewKeys {
 		s.SSH.HostKeys = spec.HostKeysAcceptNew
 	}
-	j := namedJob(o.goal, s.Name, o.request)
+	j := o.namedJob(s.Name)
 	j.spec, j.acceptNewKeys = s, o.acceptNewKeys
 	j.Request.Spec, err = json.Marshal(s)
 	return j, err
 }
 
-func namedJob(goal plan.Goal, name string, request spec.Request) job {
-	return job{Job: runs.Job{Workflow: string(goal), Name: name, Request: request}, phrase: phrase{name, "the cluster's name"}}
+func (o *runOptions) namedJob(name string) job {
+	j := job{Job: runs.Job{Workflow: string(o.goal), Name: name, Request: o.request}, detach: o.detach, phrase: phrase{name, "the cluster's name"}}
+	j.Request.By = whoAmI()
+	return j
 }
 
 // checkSpec validates a spec that was made of flags, and resolves its paths against the working folder.

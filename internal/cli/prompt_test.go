@@ -16,7 +16,7 @@ func TestYesDoesNotApproveThePlanOfAnotherCommand(t *testing.T) {
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	require.NoError(t, err)
 	defer screen.Close()
-	f := (&app{stderr: screen}).newFollower(namedJob(plan.Teardown, "staging", spec.Request{Yes: true}))
+	f := (&app{stderr: screen}).newFollower((&runOptions{goal: plan.Teardown, request: spec.Request{Yes: true}}).namedJob("staging"))
 
 	// There is no session, through which an approval would have to go.
 	answered, err := f.seekApproval(t.Context(), spec.Report{Name: "staging", Status: spec.StatusWaiting, Plan: "theirs"})

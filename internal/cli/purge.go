@@ -85,6 +85,7 @@ A host whose API server still answers is refused, unless --live is given.`,
 	o.addSkipFlag(cmd, "leave a host as it is, written `purge:HOST`", string(spec.StepPurge))
 	o.addHostFlags(cmd)
 	o.addApprovalFlags(cmd)
+	addPlanFlag(cmd, &o.request.Plan)
 	return cmd
 }
 

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -24,7 +25,8 @@ type app struct {
 
 	runs    runs.Client
 	printer ui.Printer
-	json    bool
+	// json and markdown choose what goes to stdout.
+	json, markdown bool
 
 	// parsed tells a command's own errors from cobra's, which are all bad usage.
 	parsed bool
@@ -75,6 +77,9 @@ Exit codes:
 		// Cobra would check the flag groups only after this, and its errors must all come before parsed is set.
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := cmd.ValidateFlagGroups()
+			if a.json && a.markdown {
+				err = errors.New("--json and --markdown cannot be used together; leave one of them out")
+			}
 			a.parsed, a.runs.ReportInterruption = err == nil, a.json
 			return err
 		},
@@ -84,7 +89,7 @@ Exit codes:
 	root.PersistentFlags().StringVar(&a.runs.Profile, "profile", "", "use the server in the temporal CLI's profile `NAME`, instead of the embedded one")
 
 	addGroup(root, "Take things down:", newPreflight(a), newPlan(a), newDestroy(a), newPurge(a), newRemoveNode(a), newApply(a))
-	addGroup(root, "Look at runs, approve or cancel them:", newStatus(a), newApprove(a), newCancel(a))
+	addGroup(root, "Look at runs, approve or cancel them:", newStatus(a), newHistory(a), newApprove(a), newCancel(a))
 	addGroup(root, "Run it for a team:", newServe(a), newEnv(a), newSchedule(a), newSweep(a))
 	addGroup(root, "Write specs:", newInit(a), newSchema(a))
 	return root

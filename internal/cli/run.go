@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -22,6 +23,9 @@ import (
 // runCommand completes a command that runs one workflow on a spec.
 func (a *app) runCommand(o runOptions, cmd *cobra.Command) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if a.markdown && !o.request.DryRun && !o.detach {
+			return fault.BadInput("--markdown shows a plan that is not carried out yet", "add --dry-run or --detach; for a finished run, use `sundown history NAME --markdown`")
+		}
 		o.setArgs(args)
 		j, err := o.load()
 		if err != nil {
@@ -32,16 +36,22 @@ func (a *app) runCommand(o runOptions, cmd *cobra.Command) *cobra.Command {
 	o.addSpecFlags(cmd)
 	if !o.request.DryRun {
 		o.addApprovalFlags(cmd)
+		o.addReviewFlags(cmd)
 	}
+	a.addMarkdownFlag(cmd, "print the plan as Markdown on stdout, for a pull request")
 	return cmd
 }
 
 func (a *app) runAndShow(ctx context.Context, j job) error {
 	report, err := a.run(ctx, j)
-	if err == nil && report.Status == spec.StatusPlanned && len(report.Phases) > 0 && !a.json {
+	detached := err == nil && j.detach && report.Status == spec.StatusWaiting
+	if (detached || err == nil && report.Status == spec.StatusPlanned && len(report.Phases) > 0) && !a.json && !a.markdown {
 		a.printer.Plan(a.stdout, report)
 	}
-	return a.showOutcome(ctx, j.Name, report, err)
+	if err = a.showOutcome(ctx, j.Name, report, err); detached && errors.Is(err, exitBlocked) {
+		return nil // a waiting run is what was asked for
+	}
+	return err
 }
 
 // run starts or resumes the job's run, and follows it until it ends or needs a person.
@@ -89,8 +99,8 @@ func (a *app) prepare(ctx context.Context, j job) error {
 	switch embedded, interactive := a.runs.Embedded(), ui.IsTerminal(a.stdin); {
 	case embedded && j.Request.Cluster != "":
 		return fault.BadInput("--cluster names a spec on a shared worker, and no Temporal is configured", "name the spec's file with -f, or set TEMPORAL_ADDRESS")
-	case !interactive && !j.Request.Yes && !j.Request.DryRun:
-		return noTerminal("add --yes to approve the plan without being asked, or --dry-run only to see it")
+	case !interactive && !j.approvesInAdvance() && !j.Request.DryRun && !j.detach:
+		return noTerminal("add --plan DIGEST to approve a plan that was read, --yes to approve the plan without being asked, or --dry-run only to see it")
 	case embedded && interactive:
 		return a.unlockKeys(ctx, j.spec)
 	}
@@ -110,9 +120,11 @@ func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
 	if len(hosts) == 0 && (s.Rancher != nil || s.Kubernetes != nil || s.NodesFrom != "") {
 		hosts = []facts.Access{{SSH: s.SSH}}
 	}
-	return a.runs.SSH.Unlock(hosts, func(keyFile string) ([]byte, error) {
-		fmt.Fprintf(a.stderr, "Passphrase for %s: ", ui.Text(keyFile))
-		defer a.say("")
-		return a.readSecret(ctx)
-	})
+	return a.runs.SSH.Unlock(hosts, func(keyFile string) ([]byte, error) { return a.askPassphrase(ctx, keyFile) })
+}
+
+func (a *app) askPassphrase(ctx context.Context, keyFile string) ([]byte, error) {
+	fmt.Fprintf(a.stderr, "Passphrase for %s: ", ui.Text(keyFile))
+	defer a.say("")
+	return a.readSecret(ctx)
 }

@@ -50,7 +50,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 	o.addApprovalFlags(cmd)
 	addSweepFlags(cmd, &o.sweepRequest)
 	flags := cmd.Flags()
-	flags.StringVar(&o.at, "at", "", "run once, at this `TIME` with its zone")
+	flags.StringVar(&o.at, "at", "", "run once, at this `TIME` with its zone, or after a while, as \"in 2h\"")
 	flags.StringVar(&o.every, "every", "", "run on this `CALENDAR`: days, time and zone; cron and zone; or an interval")
 	flags.StringVar(&o.id, "id", "", "call the schedule `ID` (default: the cluster's name, or sweep)")
 	flags.BoolVar(&o.unpinned, "unpinned", false, "take whichever cluster has the name at the time")
@@ -59,7 +59,7 @@ It needs a lasting server: sundown serve, or a team's Temporal with a worker.`,
 	cmd.MarkFlagsOneRequired("at", "every")
 	cmd.MarkFlagsMutuallyExclusive("at", "every")
 	cmd.MarkFlagsMutuallyExclusive("unpinned", "expect")
-	for _, flag := range []string{"file", "cluster", "expect", "unpinned", "skip", "dead", "live", "missing-ok", "lose"} {
+	for _, flag := range []string{"file", "cluster", "expect", "unpinned", "skip", "dead", "live", "missing-ok", "lose", "reason"} {
 		cmd.MarkFlagsMutuallyExclusive("sweep", flag)
 	}
 	return cmd
@@ -168,7 +168,7 @@ func (a *app) confirmAndCreate(ctx context.Context, p runs.Proposal, yes bool) e
 		if p.Name == "" {
 			want = phrase{"sweep", "the command's name"}
 		}
-		if approved, err := a.confirm(ctx, "Nobody will be asked again.", want, ctx.Err); err != nil {
+		if approved, err := a.confirm(ctx, "Nobody will be asked again, except for signatures.", want, ctx.Err); err != nil {
 			return err
 		} else if !approved {
 			a.say("Declined. Nothing was scheduled.")

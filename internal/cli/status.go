@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 	"time"
 
@@ -16,14 +15,17 @@ import (
 )
 
 func newStatus(a *app) *cobra.Command {
-	var file string
+	var file, specs string
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "Show where a run stands, without resuming it",
 		Long: `Status shows the latest run of the named cluster, or of the one in the spec. With
-neither, it lists them all; with --json, only if given --all. It exits 0 whatever
-the run's own status is, and 1 if a run's database is damaged or cannot be read.`,
+neither, it lists the fleet; with --json, only if given --all. The fleet is each
+cluster that has a spec, a run or a schedule: its state, its expiry, whom it waits
+for, its last refusal, and what its teardown left that may cost money.
+
+It exits 0 whatever a run's own status is, and 1 if something cannot be read.`,
 		Example: `  sundown status
   sundown status staging --json | jq -r .status
   sundown status --all`,
@@ -35,13 +37,15 @@ the run's own status is, and 1 if a run's database is damaged or cannot be read.
 			}
 			_, noSpec := os.Stat(file)
 			switch {
+			case specs != "" && (!all || !a.runs.Embedded()):
+				return fault.BadInput("--specs goes with --all, and only where no Temporal is configured", "add --all; or leave out --specs, and the worker's own folder is read")
 			case len(args) == 1 && all:
 				return fault.BadInput("--all takes no name", "leave one of them out")
 			case len(args) == 1:
 				return a.status(cmd.Context(), args[0])
 			// A script gets a list only by asking for one.
 			case all || noSpec != nil && !cmd.Flags().Changed("file") && !a.json:
-				return a.statusOfAll(cmd.Context())
+				return a.showFleet(cmd.Context(), file, specs)
 			}
 			s, err := loadSpec(file)
 			if err != nil {
@@ -51,7 +55,9 @@ the run's own status is, and 1 if a run's database is damaged or cannot be read.
 		},
 	}
 	addFileFlag(cmd, &file)
-	cmd.Flags().BoolVar(&all, "all", false, "list the latest run of every cluster")
+	cmd.Flags().BoolVar(&all, "all", false, "list every cluster that has a spec, a run or a schedule")
+	cmd.Flags().StringVar(&specs, "specs", "", "with --all and no server, also list the specs in this `DIR`")
+	cobra.CheckErr(cmd.MarkFlagDirname("specs"))
 	return cmd
 }
 
@@ -66,35 +72,6 @@ func (a *app) status(ctx context.Context, name string) error {
 	a.printer.ResumeCommand = resumeCommand(run, snapshot.Report)
 	a.printer.Status(a.stdout, snapshot)
 	return nil
-}
-
-func (a *app) statusOfAll(ctx context.Context) error {
-	names, err := a.runs.Names(ctx)
-	if err != nil {
-		return err
-	}
-	reports := []spec.Report{}
-	var snapshots []runs.Snapshot
-	var failures error
-	for _, name := range names {
-		snapshot, _, err := a.inspect(ctx, name)
-		switch {
-		case err == nil:
-			reports, snapshots = append(reports, snapshot.Report), append(snapshots, snapshot)
-		case !errors.Is(err, runs.ErrNoRun):
-			a.say("%s: %v", name, unwrapProblem(err))
-			failures = exitUnexpected
-		}
-	}
-	switch {
-	case len(snapshots) == 0 && failures != nil:
-		// An empty list would be untrue: what could not be read may well hold runs.
-	case a.json:
-		return errors.Join(printJSON(a, reports), failures)
-	default:
-		ui.Runs(a.stdout, snapshots)
-	}
-	return failures
 }
 
 func (a *app) inspect(ctx context.Context, name string) (snapshot runs.Snapshot, latest runs.Run, err error) {

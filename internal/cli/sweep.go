@@ -17,9 +17,9 @@ func newSweep(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep",
 		Short: "Find the expired clusters and, with --execute, tear them down",
-		Long: `Sweep finds the clusters whose time has passed: by the key expires in a spec or,
-if the spec folder has a _template.yaml, by the annotation sundown/expires in
-Rancher.
+		Long: `Sweep finds the clusters whose time has passed: by the key expires or ttl in a spec
+or, if the spec folder has a _template.yaml, by the annotation sundown/expires or
+sundown/ttl in Rancher.
 
 It only reports unless given --execute, which needs a lasting server, since each
 teardown goes on as a run of its own. It exits 0 whatever it finds.`,

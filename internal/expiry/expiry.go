@@ -30,6 +30,9 @@ type Source struct {
 // Unreadable reports whether nothing is known of what the file says.
 func (s Source) Unreadable() bool { return s.Err != nil && s.Spec.Name == "" }
 
+// HasExpiry reports whether the file is a spec that says when its cluster expires.
+func (s Source) HasExpiry() bool { return !s.Spec.Expires.IsZero() || s.Spec.TTL != 0 }
+
 // Select judges every cluster that has an expiry, the longest expired first.
 func Select(sources []Source, now time.Time, warn time.Duration) []spec.SweptCluster {
 	s := selection{now: now, warn: warn, sources: sources}
@@ -41,12 +44,12 @@ func Select(sources []Source, now time.Time, warn time.Duration) []spec.SweptClu
 			swept = append(swept, failed(spec.SweptCluster{Name: source.Name, Expires: source.Spec.Expires}, source.Err))
 		case source.Template:
 			for _, c := range source.Clusters {
-				if len(c.Expires) > 0 && !seen[c.UID] {
+				if len(c.Expires)+len(c.TTL) > 0 && !seen[c.UID] {
 					seen[c.UID] = true
 					swept = append(swept, s.annotated(source, c))
 				}
 			}
-		case !source.Spec.Expires.IsZero():
+		case source.HasExpiry():
 			swept = append(swept, s.specified(source))
 		}
 	}
@@ -77,6 +80,9 @@ func (s selection) specified(source Source) spec.SweptCluster {
 	case 0:
 		return with(v, spec.VerdictGone, "Rancher has no such cluster that the token can see")
 	case 1:
+		if source.Spec.TTL != 0 {
+			v.Expires = after(matches[0], source.Spec.TTL)
+		}
 		return s.judge(v, source, matches[0])
 	}
 	return failed(v, ambiguous(len(matches), "set rancher.cluster to the id of the one that you mean"))
@@ -103,6 +109,15 @@ func (s selection) annotated(template Source, c facts.ListedCluster) spec.SweptC
 			v.Expires = spec.Time(expires)
 		}
 	}
+	for _, text := range c.TTL {
+		var ttl spec.Duration
+		if ttl.UnmarshalText([]byte(text)) != nil || ttl <= 0 {
+			return failed(v, spec.Problem{Message: "the annotation sundown/ttl is not a length of time", Fix: "write a number with the unit m, h or d, such as 4h"})
+		}
+		if expires := after(c, ttl); time.Time(expires).After(time.Time(v.Expires)) {
+			v.Expires = expires
+		}
+	}
 	if n := len(called(v.Name, template.Clusters)); n > 1 {
 		return failed(v, ambiguous(n, "rename one of them"))
 	}
@@ -113,6 +128,14 @@ func (s selection) annotated(template Source, c facts.ListedCluster) spec.SweptC
 			Fix: "correct that file, or take it out of the folder"})
 	}
 	return v
+}
+
+// after is zero for a cluster of unknown age.
+func after(c facts.ListedCluster, ttl spec.Duration) spec.Time {
+	if c.Created.IsZero() {
+		return spec.Time{}
+	}
+	return spec.Time(c.Created.Add(time.Duration(ttl)))
 }
 
 // judge holds the rules that every cluster passes, wherever its expiry is written.

@@ -142,3 +142,28 @@ func TestEachClusterIsListedOnceAndTheLongestExpiredFirst(t *testing.T) {
 	require.Len(t, swept, 2)
 	assert.Equal(t, []string{"c-2", "ci"}, []string{swept[0].Name, swept[1].Name})
 }
+
+func TestATTLCountsFromTheClustersCreation(t *testing.T) {
+	annotated := func(expires []string, ttl ...string) func(*folder) {
+		return func(f *folder) { f.clusters[0].Expires, f.clusters[0].TTL = expires, ttl }
+	}
+	check(t, byAnnotation, "_template", map[string]change{
+		"over":                  {spec.VerdictExpired, annotated(nil, "167H")},
+		"soon over":             {spec.VerdictExpiring, annotated(nil, "7d 1h")},
+		"extended on one":       {spec.VerdictUnexpired, annotated(nil, "4h", "30d")},
+		"extended by expires":   {spec.VerdictUnexpired, annotated([]string{"2027-03-01"}, "4h")},
+		"extending expires":     {spec.VerdictUnexpired, annotated([]string{"2027-01-14"}, "30d")},
+		"a bare number":         {spec.VerdictError, annotated(nil, "4")},
+		"zero, maybe for never": {spec.VerdictError, annotated(nil, "0h")},
+	})
+	made := func(created time.Time) func(*folder) {
+		return func(f *folder) {
+			f.sources[0].Spec.Expires, f.sources[0].Spec.TTL, f.clusters[0].Created = spec.Time{}, spec.Duration(4*time.Hour), created
+		}
+	}
+	check(t, bySpec, "", map[string]change{
+		"over":           {spec.VerdictExpired, made(now.Add(-5 * time.Hour))},
+		"made again":     {spec.VerdictExpiring, made(now.Add(-time.Hour))},
+		"of unknown age": {spec.VerdictError, made(time.Time{})},
+	})
+}

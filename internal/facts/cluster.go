@@ -138,8 +138,8 @@ type ListedCluster struct {
 	// Local is set for the cluster in which Rancher runs.
 	Local     bool
 	Protected bool
-	// Expires holds the annotation from each of Rancher's records that has it.
-	Expires []string
+	// Expires and TTL hold the annotation from each of Rancher's records that has it.
+	Expires, TTL []string
 }
 
 // EtcdMember is a member of etcd.

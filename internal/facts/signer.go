@@ -27,3 +27,11 @@ func People(signers []Signer) int {
 	}
 	return len(people)
 }
+
+// Signature is one that is good for its text.
+type Signature struct {
+	// Key is the fingerprint of the key that made it.
+	Key string `json:"key,omitempty"`
+	// Armored is written out afresh, so that ssh-keygen reads it however it was sent.
+	Armored string `json:"armored,omitempty"`
+}

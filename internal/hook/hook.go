@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/poll"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/supervise"
@@ -38,12 +39,12 @@ func hookID(h spec.Hook, target facts.HookContext) string {
 // idVariable marks a hook's processes, even those that leave its process group.
 const idVariable = "SUNDOWN_HOOK_ID"
 
-// Redactor takes the secrets out of a failed hook's output.
+// Redactor takes the secrets out of a hook's output.
 type Redactor func(ctx context.Context, output string) string
 
 // OnWorker runs the hook on this machine, with this process's environment. It dies with this
 // process, and begins only when nothing is left of an earlier attempt.
-func OnWorker(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor) error {
+func OnWorker(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor) (output string, err error) {
 	task := supervise.Task{Binary: "sh", Marker: supervise.Marker(idVariable + "=" + hookID(h, target))}
 	return run(ctx, h, target, redact, func(ctx context.Context, output io.Writer) (int, error) {
 		if err := poll.Forever(ctx, func() (bool, error) { return !task.Marker.Kill(), nil }); err != nil {
@@ -71,14 +72,14 @@ type Shell func(ctx context.Context, script string, output io.Writer) (status in
 
 // OnNode runs the hook on the node, as the SSH user. It dies with the connection, and begins
 // only when nothing is left of an earlier attempt.
-func OnNode(ctx context.Context, shell Shell, h spec.Hook, target facts.HookContext, redact Redactor) error {
+func OnNode(ctx context.Context, shell Shell, h spec.Hook, target facts.HookContext, redact Redactor) (output string, err error) {
 	arguments := slices.Concat(remote.Call{"set", "--", hookID(h, target)}, environment(target), remote.Call{"sh", "-c", string(h.Run)})
 	// The braces make the shell read all of it first, which leaves its input to the script.
 	script := fmt.Sprintf("{ %s\n%s}\n", arguments, nodeScript)
 	return run(ctx, h, target, redact, func(ctx context.Context, output io.Writer) (int, error) { return shell(ctx, script, output) })
 }
 
-func run(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) error {
+func run(ctx context.Context, h spec.Hook, target facts.HookContext, redact Redactor, start func(context.Context, io.Writer) (status int, err error)) (string, error) {
 	timeout := h.Timeout.Or(defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -88,13 +89,13 @@ func run(ctx context.Context, h spec.Hook, target facts.HookContext, redact Reda
 	var what string
 	switch {
 	case err == nil && status == 0:
-		return nil
+		return lastLines(redact(ctx, output.String())), nil
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return "", ctx.Err()
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		what = "was stopped after " + timeout.String()
 	case err != nil:
-		return err
+		return "", err
 	default:
 		what = fmt.Sprintf("ended with status %d", status)
 	}
@@ -105,7 +106,7 @@ func run(ctx context.Context, h spec.Hook, target facts.HookContext, redact Reda
 	if last := lastLines(redact(ctx, output.String())); last != "" {
 		message += "; its last output:\n" + last
 	}
-	return spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, target)}
+	return "", spec.Problem{Code: spec.CodeHookFailed, Message: message, Fix: fix(h, target)}
 }
 
 func fix(h spec.Hook, target facts.HookContext) string {
@@ -142,6 +143,5 @@ func (t *tail) String() string {
 func lastLines(output string) string {
 	const mostLines, mostBytes = 10, 1000
 	lines := strings.FieldsFunc(output, func(c rune) bool { return c == '\n' || c == '\r' })
-	text := strings.Join(lines[max(len(lines)-mostLines, 0):], "\n")
-	return strings.ToValidUTF8(text[max(len(text)-mostBytes, 0):], "")
+	return prose.End(strings.Join(lines[max(len(lines)-mostLines, 0):], "\n"), mostBytes)
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,12 +75,6 @@ func (p Plan) grants() []grant {
 		}
 	}
 	return append(grants, p.lossGrants()...)
-}
-
-// Digest names what approving the plan allows.
-func (p Plan) Digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", p.grants()))
-	return fmt.Sprintf("%x", sum[:8])
 }
 
 // Unapproved returns a problem that lists what the plan does and approved does not allow, if anything.

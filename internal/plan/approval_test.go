@@ -33,10 +33,10 @@ func TestAnApprovalCoversIdentitiesAndNotContainers(t *testing.T) {
 		p := planOf(t, edit)
 		if beyond := p.Unapproved(approved); what == "" {
 			assert.Empty(t, beyond)
-			assert.Equal(t, approved.Digest(), p.Digest())
+			assert.Equal(t, approved.Digest(""), p.Digest(""))
 		} else if assert.Len(t, beyond, 1, what) {
 			assert.Contains(t, beyond[0].Message, ": "+what)
-			assert.NotEqual(t, approved.Digest(), p.Digest())
+			assert.NotEqual(t, approved.Digest(""), p.Digest(""))
 		}
 	}
 	narrower := planOf(t, func(f *Findings) { skipping(f, "purge:n0", "destroy") })

@@ -17,7 +17,7 @@ func TestAnApprovalCoversTerraformsConfigurationIfItRecordedOne(t *testing.T) {
 	}
 	assert.Empty(t, from("one").Unapproved(from("one")))
 	assert.Empty(t, from("one").Unapproved(from("")))
-	assert.NotEqual(t, from("one").Digest(), from("two").Digest())
+	assert.NotEqual(t, from("one").Digest(""), from("two").Digest(""))
 	problems := from("two").Unapproved(from("one"))
 	require.Len(t, problems, 1)
 	assert.Contains(t, problems[0].Message, "Terraform's configuration")

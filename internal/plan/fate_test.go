@@ -103,7 +103,7 @@ func TestNewDataNeedsANewApproval(t *testing.T) {
 	unlisted := holding(snapshots)
 	unlisted.Nodes[0].Scan.Facts.Data.All.Rest = "another digest"
 	assert.Contains(t, accepted(t, unlisted).Unapproved(approved)[0].Message, "lose more data on n0")
-	assert.Equal(t, accepted(t, healthy(2)).Digest(), accepted(t, holding()).Digest())
+	assert.Equal(t, accepted(t, healthy(2)).Digest(""), accepted(t, holding()).Digest(""))
 }
 
 func TestAPlanOfTheFirstReleaseShowsItsLossesAndKeepsItsDigest(t *testing.T) {
@@ -111,7 +111,7 @@ func TestAPlanOfTheFirstReleaseShowsItsLossesAndKeepsItsDigest(t *testing.T) {
 	f.Nodes[0].Scan.Facts.Data = nil
 	p := accepted(t, f)
 	assert.Equal(t, []string{snapshots.Name}, namesIn(p.Fates(Progress{})[0].Lost.Items))
-	assert.Equal(t, accepted(t, healthy(2)).Digest(), p.Digest())
+	assert.Equal(t, accepted(t, healthy(2)).Digest(""), p.Digest(""))
 }
 
 func TestALocalVolumeOnAMachineThatGoesIsNotKeptOutside(t *testing.T) {

@@ -63,3 +63,9 @@ func Nearest(text string, candidates []string) (best string) {
 	}
 	return best
 }
+
+// Start returns the start of text, in at most so many bytes.
+func Start(text string, most int) string { return strings.ToValidUTF8(text[:min(len(text), most)], "") }
+
+// End returns the end of text, in at most so many bytes.
+func End(text string, most int) string { return strings.ToValidUTF8(text[max(len(text)-most, 0):], "") }

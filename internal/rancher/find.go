@@ -118,7 +118,7 @@ func (c *Client) Clusters(ctx context.Context) ([]facts.ListedCluster, error) {
 		clusters = append(clusters, facts.ListedCluster{
 			Name: r.name(), ID: r.management.ID, UID: r.management.UUID, Created: created,
 			Local: r.local(), Protected: r.protected(),
-			Expires: lists.Distinct(management.Expires, provisioning.Expires),
+			Expires: lists.Distinct(management.Expires, provisioning.Expires), TTL: lists.Distinct(management.TTL, provisioning.TTL),
 		})
 	}
 	slices.SortFunc(clusters, func(a, b facts.ListedCluster) int { return cmp.Compare(a.ID, b.ID) })

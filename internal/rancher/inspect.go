@@ -98,6 +98,7 @@ func isRancherServer(r records) spec.Problem {
 // annotations are Sundown's annotations, on either of a cluster's records.
 type annotations struct {
 	Expires string  `json:"sundown/expires"`
+	TTL     string  `json:"sundown/ttl"`
 	Protect *string `json:"sundown/protect"`
 }
 

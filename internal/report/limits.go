@@ -8,6 +8,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -18,6 +19,7 @@ func Fit(r spec.Report) spec.Report {
 		r.Problems, r.Notes = LimitProblems(r.Problems, most), First(r.Notes, most)
 		for i := range r.Steps {
 			s := &r.Steps[i]
+			s.Output = prose.End(s.Output, max(1000*most/len(r.Steps), 1))
 			s.Failures = facts.Failures{Sample: s.Failures}.Plus(facts.Failures{}, max(most/len(r.Steps), 1)).Sample
 		}
 		for i := range r.Nodes {
@@ -27,6 +29,7 @@ func Fit(r spec.Report) spec.Report {
 		if t := r.Terraform; t != nil {
 			t.Destroy, t.Changes = First(t.Destroy, most), First(t.Changes, most)
 			t.Destroyed, t.NotFound = First(t.Destroyed, most), First(t.NotFound, most)
+			t.Identities = First(t.Identities, most)
 			t.Keep, t.Unmatched = First(t.Keep, most), First(t.Unmatched, most)
 		}
 	}

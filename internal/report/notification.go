@@ -63,6 +63,9 @@ func losses(r spec.Report) []string {
 
 func standing(r spec.Report) string {
 	switch {
+	case r.Status == spec.StatusWaiting && r.Signatures != nil:
+		return fmt.Sprintf("waits for %s, from among %s. Read the plan and sign it with: sundown approve %s",
+			prose.Count(max(r.Signatures.Need-len(r.Signatures.Signed), 1), "signature"), prose.Few(r.Signatures.Unsigned, 5), r.Name)
 	case r.Status == spec.StatusWaiting:
 		return fmt.Sprintf("waits for approval. Read the plan and approve it with: sundown approve %s", r.Name)
 	case r.Status == spec.StatusBlocked:
@@ -84,9 +87,9 @@ func ForSwept(c spec.SweptCluster) Message {
 		m.Text = text("Sundown: a sweep cannot judge "+c.Name+", and leaves it alone.", bullet(spec.Problem{Message: c.Reason, Fix: c.Fix}))
 		return m
 	}
-	keep := "move expires in its spec, or set protect: true"
+	keep := "move expires or ttl in its spec, or set protect: true"
 	if c.Template != "" {
-		keep = "move its annotation sundown/expires in Rancher, or add sundown/protect: true"
+		keep = "move its annotation sundown/expires or sundown/ttl in Rancher, or add sundown/protect: true"
 	}
 	m.Text = text(fmt.Sprintf("Sundown: %s expires at %s, and will then be torn down. To keep it, %s.",
 		c.Name, time.Time(c.Expires).UTC().Format("2006-01-02 15:04 MST"), keep))

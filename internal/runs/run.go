@@ -22,13 +22,17 @@ type Handle struct {
 	firstRunID, recentRunID string
 }
 
-// Run is the latest run of a cluster.
+// Run is one run of a cluster.
 type Run struct {
 	Handle
 	Workflow string
 	Open     bool
 	// Command and SpecFile are those of the Job that started the run. Either may be empty.
 	Command, SpecFile string
+
+	status enums.WorkflowExecutionStatus
+	// startedAt is when it started, or last continued as new.
+	startedAt, endedAt time.Time
 }
 
 // The keys of a run's memo.
@@ -37,8 +41,13 @@ const memoCommand, memoSpecFile = "command", "specFile"
 // ErrNoRun means that a cluster has no run.
 var ErrNoRun = errors.New("no such run")
 
+// find returns the cluster's latest run.
 func (s *Session) find(ctx context.Context, name string) (Run, error) {
-	described, err := s.client.DescribeWorkflowExecution(ctx, workflows.ID(name), "")
+	return s.describe(ctx, name, "")
+}
+
+func (s *Session) describe(ctx context.Context, name, runID string) (Run, error) {
+	described, err := s.client.DescribeWorkflowExecution(ctx, workflows.ID(name), runID)
 	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
 		return Run{}, ErrNoRun
 	} else if err != nil {
@@ -49,6 +58,10 @@ func (s *Session) find(ctx context.Context, name string) (Run, error) {
 		Handle:   Handle{workflows.ID(name), info.GetFirstRunId(), info.GetExecution().GetRunId()},
 		Workflow: info.GetType().GetName(),
 		Open:     info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING,
+		status:   info.GetStatus(), startedAt: info.GetStartTime().AsTime(),
+	}
+	if !run.Open {
+		run.endedAt = info.GetCloseTime().AsTime()
 	}
 	memo, decode := info.GetMemo().GetFields(), converter.GetDefaultDataConverter().FromPayload
 	err = errors.Join(decode(memo[memoCommand], &run.Command), decode(memo[memoSpecFile], &run.SpecFile))

@@ -6,6 +6,7 @@ import (
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -18,23 +19,15 @@ func Sign(text string, key ssh.Signer) (string, error) {
 	return string(sshsig.Armor(signature)), nil
 }
 
-// Verified is a signature that is good for its text.
-type Verified struct {
-	// Key is the SHA256 fingerprint of the key that made it.
-	Key string `json:"key"`
-	// Signature is written out afresh, so that ssh-keygen reads it however it was sent.
-	Signature string `json:"signature"`
-}
-
 // Verify checks that the signature is one of this text. Whether its key may approve is for the caller to say.
-func Verify(text, armored string) (Verified, error) {
+func Verify(text, armored string) (facts.Signature, error) {
 	signature, err := sshsig.Unarmor([]byte(armored))
 	if err != nil {
-		return Verified{}, err
+		return facts.Signature{}, err
 	}
 	err = sshsig.Verify(strings.NewReader(text), signature, signature.PublicKey, signature.HashAlgorithm, spec.SignatureNamespace)
 	if err != nil {
-		return Verified{}, err
+		return facts.Signature{}, err
 	}
-	return Verified{Key: ssh.FingerprintSHA256(signature.PublicKey), Signature: string(sshsig.Armor(signature))}, nil
+	return facts.Signature{Key: ssh.FingerprintSHA256(signature.PublicKey), Armored: string(sshsig.Armor(signature))}, nil
 }

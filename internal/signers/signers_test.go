@@ -68,7 +68,7 @@ func TestSignaturesAreThoseOfSSHKeygen(t *testing.T) {
 		verified, err := Verify(text, strings.ReplaceAll(theirs, "\n", "\r\n"))
 		require.NoError(t, err)
 		assert.Equal(t, ssh.FingerprintSHA256(k.PublicKey()), verified.Key)
-		assert.True(t, keygenAccepts(t, written(t, "alice "+k.public+"\n"), "alice", verified.Signature), kind)
+		assert.True(t, keygenAccepts(t, written(t, "alice "+k.public+"\n"), "alice", verified.Armored), kind)
 
 		_, err = Verify(spec.TextToSign("staging", "run-2", "0123"), theirs)
 		assert.Error(t, err, "another run")

@@ -137,6 +137,8 @@ func (d Dir) loadTemplate(name string) (spec.Spec, error) {
 		key = "rancher.cluster"
 	case !s.Expires.IsZero():
 		key = "expires"
+	case s.TTL != 0:
+		key = "ttl"
 	default:
 		return s, nil
 	}

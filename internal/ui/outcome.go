@@ -49,6 +49,9 @@ func (p *page) closingLine(r spec.Report) string {
 	case spec.StatusBlocked:
 		return warn("Blocked.") + " " + p.howToResume(r.Name)
 	case spec.StatusWaiting:
+		if r.Signatures != nil {
+			return awaitedSignatures(r)
+		}
 		return warn("Waiting for approval.") + " Run `sundown approve " + name + "` or `sundown cancel " + name + "`."
 	case spec.StatusCancelled:
 		return warn("Cancelled.")

@@ -31,6 +31,7 @@ func (p *page) plan(r spec.Report) {
 	p.keptOutside(r)
 	p.notes(r)
 	p.notChecked(r)
+	p.digest(r)
 	p.lost(r, "DATA THAT WILL BE LOST:")
 	p.problems(r)
 	p.printf("")

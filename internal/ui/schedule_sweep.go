@@ -29,8 +29,8 @@ func Proposal(w io.Writer, s runs.Schedule, catchUp time.Duration) {
 	for _, next := range s.Next {
 		p.printf("  %s", moment(next))
 	}
-	p.printf("\nEach run makes a new plan, and asks nobody. The server and a worker must be up at")
-	p.printf("that time: a run that is missed by %.0f minutes is dropped.\n", catchUp.Minutes())
+	p.printf("\nEach run makes a new plan, and asks nobody unless the spec requires signatures. The server")
+	p.printf("and a worker must be up at that time: a run that is missed by %.0f minutes is dropped.\n", catchUp.Minutes())
 	p.show(w)
 }
 

@@ -3,7 +3,6 @@ package ui
 import (
 	"io"
 	"regexp"
-	"time"
 
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
@@ -24,25 +23,10 @@ func (pr Printer) Status(w io.Writer, s runs.Snapshot) {
 		p.printf("\n%s Nothing is working on this run. %s", warn("Interrupted."), p.howToResume(s.Name))
 	default:
 		p.outcome(s.Report)
-	}
-	p.show(w)
-}
-
-// Runs lists runs, one to a line.
-func Runs(w io.Writer, all []runs.Snapshot) {
-	var p page
-	var rows [][]string
-	for _, r := range all {
-		row := []string{line(r.Name), string(r.Status), CommandOf(r.Report), p.nodeNames(r.Nodes), "", ""}
-		if r.Interrupted {
-			row[1] += " (interrupted)"
+		if s.Status == spec.StatusDone && len(s.Phases) == 0 {
+			p.printf("For the runs before this one, see `sundown history %s`.", line(s.Name))
 		}
-		if last := latest(r.Report); last.Step != "" {
-			row[4], row[5] = string(last.Step), last.StartedAt.Local().Format(time.DateTime)
-		}
-		rows = append(rows, row)
 	}
-	p.list(rows, "There are no runs.", "NAME", "STATUS", "RUN", "NODES", "LAST STEP", "AT")
 	p.show(w)
 }
 

@@ -16,14 +16,18 @@ func TestTextFromOutsideCannotSteerTheTerminal(t *testing.T) {
 	const evil = "x\x1b[2A\x1b]0;title\a\r\u202e\u009b"
 	items := []spec.Item{{Kind: spec.ItemContainer, Name: evil}}
 	report := spec.Report{
-		Name: evil, Workflow: "Teardown", Notes: []string{evil},
+		Name: evil, Workflow: "Teardown", Notes: []string{evil}, Plan: evil,
+		Signatures: &spec.SignaturesReport{Need: 2, Signed: []string{evil}, Unsigned: []string{evil}},
+		Run: &spec.RunRecord{ID: "1", Command: evil, Versions: []string{evil},
+			Requests:  []spec.RequestRecord{{By: evil, Reason: evil, Lose: []string{evil}}},
+			Approvals: []spec.ApprovalRecord{{By: evil, Reason: evil}, {By: evil, Verified: true}}},
 		Phases:    []spec.Step{spec.StepDrain, spec.StepDelete, "h", spec.StepPurge, spec.StepDestroy},
 		Cluster:   &spec.ClusterReport{ID: evil, UID: evil},
 		Hooks:     []spec.Hook{{Name: "h", Run: evil, Resource: evil}},
 		Drain:     &spec.DrainReport{Pods: []spec.PodRule{{Kind: evil, Rule: evil, Total: 1, Sample: []string{evil}}}},
 		Nodes:     []spec.NodeReport{{Name: evil, Address: "a" + evil, Machines: []string{evil}, Removed: items, RemovedTotal: 1, Kept: items, KeptTotal: 1}},
 		Terraform: &spec.TerraformReport{Destroy: []string{evil}, DestroyTotal: 1, Keep: []string{evil}, KeepTotal: 1},
-		Steps:     []spec.StepReport{{Step: spec.StepDrain, Node: evil, Outcome: spec.OutcomeDone, Detail: evil}},
+		Steps:     []spec.StepReport{{Step: spec.StepDrain, Node: evil, Outcome: spec.OutcomeDone, Detail: evil}, {Step: "h", Output: evil}},
 		Tallies:   []spec.Tally{{Step: spec.StepDrain, Done: 1}},
 		Problems:  []spec.Problem{{Node: evil, Message: evil, Fix: evil}},
 	}
@@ -32,7 +36,12 @@ func TestTextFromOutsideCannotSteerTheTerminal(t *testing.T) {
 		snapshot := runs.Snapshot{Report: report, Waits: []runs.Wait{{Node: evil, Text: evil}}}
 		Printer{}.Status(&shown, snapshot)
 		Printer{Verbose: true, ResumeCommand: evil}.Status(&shown, snapshot)
-		Runs(&shown, []runs.Snapshot{snapshot})
+		Fleet(&shown, []runs.Cluster{{Report: report, LastRefusal: &runs.Refusal{Problem: report.Problems[0]},
+			Expiry: &spec.SweptCluster{Verdict: spec.VerdictError, Reason: evil}}})
+		History(&shown, []runs.Snapshot{snapshot})
+		Record(&shown, snapshot)
+		RecordsMarkdown(&shown, snapshot)
+		Printer{}.PlanMarkdown(&shown, report)
 		newLines(&shown).Update(snapshot)
 	}
 	assert.Contains(t, shown.String(), "x\uFFFD[2A")
@@ -159,7 +168,7 @@ func TestDoneNamesWhatWasSkipped(t *testing.T) {
 
 func TestTheListOfRunsShowsTheirKindAndNodes(t *testing.T) {
 	var shown strings.Builder
-	Runs(&shown, []runs.Snapshot{{Report: spec.Report{Name: "staging", Status: spec.StatusDone, Workflow: "RemoveNode",
+	Fleet(&shown, []runs.Cluster{{Report: spec.Report{Name: "staging", Status: spec.StatusDone, Workflow: "RemoveNode",
 		Nodes: []spec.NodeReport{{Name: "node-2"}, {Name: "node-3"}}, Tallies: []spec.Tally{{Step: spec.StepDestroy}}}}})
 	assert.Regexp(t, `staging +done +remove-node +node-2, node-3 +destroy`, shown.String())
 }

@@ -13,8 +13,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
@@ -89,9 +91,29 @@ func (h *Hook) Post(ctx context.Context, message any) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("the webhook answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return Refusal{response.StatusCode, retryAfter(response.Header.Get("Retry-After"))}
 	}
 	return nil
+}
+
+// Refusal is an answer that does not accept the message.
+type Refusal struct {
+	status int
+	// RetryAfter is how long the webhook wants to be left alone. It is zero if it did not say.
+	RetryAfter time.Duration
+}
+
+func (r Refusal) Error() string {
+	return fmt.Sprintf("the webhook answered %d %s", r.status, http.StatusText(r.status))
+}
+
+// retryAfter reads the header, which has seconds or a date.
+func retryAfter(header string) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return max(time.Until(date), 0)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 32) // zero for what is no number, and the largest for one that is too large
+	return time.Duration(seconds) * time.Second
 }
 
 // cause says what went wrong without the message of net/http, which quotes the URL.

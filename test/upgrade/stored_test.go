@@ -32,12 +32,18 @@ func archiveOf(site string) string { return "stored/" + site + ".tar.gz" }
 // shownBy names the file of what the release itself printed for a site.
 func shownBy(site string) string { return "stored/" + site + ".json" }
 
-// restoreRun also checks that status shows the run as the release did.
+// restoreRun also checks that status and history show the run as the release did.
 func restoreRun(t *testing.T, r release, name string, status spec.Status) *site {
 	s := restore(t, r, name)
 	shown := s.Run("status", "--json").Exits(0)
 	require.Equal(t, status, shown.Report().Status)
 	assert.Empty(t, lost(r.read(t, shownBy(name)), []byte(shown.Stdout)))
+
+	var history []json.RawMessage
+	require.NoError(t, json.Unmarshal([]byte(s.Run("history", "--json").Exits(0).Stdout), &history))
+	require.NotEmpty(t, history)
+	assert.Empty(t, lost(r.read(t, shownBy(name)), history[0]))
+	assert.Contains(t, s.Run("history", "--markdown").Exits(0).Stdout, shown.Report().Nodes[0].Name)
 	return s
 }
 
@@ -84,7 +90,7 @@ func TestARunInFlightIsResumedToItsEnd(t *testing.T) {
 				// A new run would leave the same world behind.
 				var stored spec.Report
 				require.NoError(t, json.Unmarshal(r.read(t, shownBy(name)), &stored))
-				assert.Equal(t, stored.Plan, report.Plan, "the approval is for the stored plan")
+				assert.Equal(t, stored.Plan, report.Run.Approvals[0].Plan, "the approval is for the stored plan")
 				if run.status != spec.StatusWaiting { // an approval that comes late renews the preflight
 					stored.Steps[0].Attempts = 1 // v0.1.0 did not count them
 					assert.Equal(t, stored.Steps[0], report.Steps[0], "the stored run's preflight")

@@ -34,7 +34,7 @@ func (c *Config) Digest(options []VariableOption) string {
 		}
 	}
 	c.writeFiles(&code, t)
-	return fmt.Sprintf("%.6x", sha256.Sum256(code.Bytes()))
+	return fmt.Sprintf("%.16x", sha256.Sum256(code.Bytes()))
 }
 
 // writeVariables writes the values that are no secret, and returns them all.

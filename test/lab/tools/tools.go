@@ -39,6 +39,7 @@ var (
 	Temporal        = conda("temporalio-cli", "1.7.0", "bin/temporal")
 	Ansible         = conda("ansible-core", "2.20.3", "bin/ansible-inventory")
 	OpenSSH         = conda("openssh", "10.5p1", "bin/ssh")
+	Actionlint      = conda("actionlint", "1.7.12", "bin/actionlint")
 	Etcd            = conda("etcd", "3.4.16", "bin/etcd")
 
 	// Kubernetes123 and Kubernetes134 are folders that hold the control plane and kubectl.
@@ -59,7 +60,7 @@ var (
 func All() []Tool {
 	return []Tool{
 		Terraform, OpenTofu, Terragrunt, RancherProvider, AWSProvider, KubeProvider, RandomProvider, Moto,
-		HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, DebianAnsible,
+		HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, Actionlint, DebianAnsible,
 	}
 }
 
