@@ -165,7 +165,7 @@ func (p *destroyPlan) notes(c *config.Config) []string {
 	ordered := func(order facts.Order) []string {
 		return state.Addresses(lists.Filter(leaving, func(o *state.Instance) bool { return p.OrderOf(o) == order }))
 	}
-	note("destroyed before the drain, since they depend on what Terraform put into the cluster: %s", ordered(facts.OrderEarly))
+	note("destroyed before the drain, since they depend on what is in the cluster: %s", ordered(facts.OrderEarly))
 	note("destroyed in the last step although they live inside a cluster, since nodes or their cluster depend on them: %s", ordered(facts.OrderLast))
 	if len(staying) > 0 {
 		note("the configuration still declares %s; unless you remove them, the next apply brings them back; until then, outputs may be stale",

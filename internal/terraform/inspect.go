@@ -106,13 +106,13 @@ func limitSize(found facts.Terraform) (facts.Terraform, error) {
 
 func inspectSelection(ctx context.Context, tf *cli.Runner, sel state.Selection, names []facts.ResourceName, found *facts.Terraform) error {
 	p, err := planDestroy(ctx, tf, sel, sel.TargetsUnlessAll())
+	if err == nil && !sel.Scope.ByMachine {
+		p.Selection, found.Notes, err = rehearseTeardown(ctx, tf, sel)
+	}
 	found.Changes, found.SeeingProviders = p.allChanges(), providersOf(p.planned)
 	found.Kept, found.Needed = sel.KeptAddresses(), sel.NeededAddresses()
 	found.Machines = state.Machines(p.refreshed(), sel.State.DataSources)
-	found.Notes = p.notes(tf.Config)
-	if err == nil && !sel.Scope.ByMachine {
-		err = rehearseTeardown(ctx, tf, sel, found)
-	}
+	found.Notes = append(p.notes(tf.Config), found.Notes...)
 	if ctx.Err() != nil || fault.Is(err, spec.CodeTerraformConfig) {
 		return err // what is declared is not known for sure
 	}

@@ -4,42 +4,46 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/internal/terraform/state"
 )
 
-// rehearseTeardown makes the plans that a teardown will need besides the plan of the whole selection: that of
-// the step before the drain, and that on which the last step falls back when a data source has lost its cluster.
-func rehearseTeardown(ctx context.Context, tf *cli.Runner, sel state.Selection, found *facts.Terraform) error {
-	early := sel.BeforeDrain()
-	if n := len(early.ToDestroy()); n > 0 && n < len(sel.ToDestroy()) {
-		if _, err := planDestroy(ctx, tf, early, early.Targets()); err != nil {
-			return err
-		}
+// rehearseTeardown makes the plans that a teardown will need besides that of the whole selection, and returns
+// the selection in an order that they have shown to work, with a note on what they could not show.
+func rehearseTeardown(ctx context.Context, tf *cli.Runner, sel state.Selection) (_ state.Selection, notes []string, err error) {
+	needed, err := providersSources(ctx, tf, sel.AfterDrain())
+	if err != nil {
+		return sel, nil, err
 	}
-	sources := clusterDataSources(sel.State, lists.Filter(sel.ToDestroy(), func(o *state.Instance) bool { return !early.Destroys(o) }))
-	if len(sources) == 0 {
-		return nil
+	sel = sel.WithEarlyDependentsOf(needed)
+	if left := usedBy(needed, sel.AfterDrain().ToDestroy()); len(left) > 0 {
+		notes = []string{"the nodes depend on data sources that read a cluster, and that a provider needs; if that is this cluster, " +
+			"the last step will be blocked until the provider has its settings from elsewhere: " + few(state.Addresses(left))}
 	}
-	// On the copy, Terraform reads only the data sources that a provider's block needs.
-	read := map[string]bool{}
-	tf.OnApply = func(_, address string) { read[address] = true }
-	if _, err := tf.NewStateCopy().Plan(ctx, sel, sel.KeptDependents()); err != nil {
-		return err
+	if early := sel.BeforeDrain(); len(early.ToDestroy()) > 0 && early.LeavesAny() {
+		_, err = planDestroy(ctx, tf, early, early.Targets())
 	}
-	if needed := lists.Filter(state.Addresses(sources), func(address string) bool { return read[address] }); len(needed) > 0 {
-		found.Notes = append(found.Notes, "a provider is configured from data sources that read a cluster; if that is this cluster, "+
-			"the last step will be blocked until the provider has its settings from elsewhere: "+few(needed))
-	}
-	return nil
+	return sel, notes, err
 }
 
-// clusterDataSources returns the data sources that read a cluster, and that any of the instances depends on.
-func clusterDataSources(st *state.State, instances []*state.Instance) []*state.Instance {
-	return lists.Filter(st.DataSources, func(source *state.Instance) bool {
-		return (source.InCluster() || source.InRancher()) &&
-			slices.ContainsFunc(instances, func(o *state.Instance) bool { return slices.Contains(o.Dependencies, source.Block) })
+// providersSources returns the data sources that read a cluster, and without which the selection cannot be destroyed.
+// It makes the plan on which the last step falls back, for which Terraform reads only what a provider's block needs.
+func providersSources(ctx context.Context, tf *cli.Runner, sel state.Selection) ([]*state.Instance, error) {
+	ofCluster := lists.Filter(sel.State.DataSources, func(source *state.Instance) bool { return source.InCluster() || source.InRancher() })
+	sources := usedBy(ofCluster, sel.ToDestroy())
+	if len(sources) == 0 {
+		return nil, nil
+	}
+	read := map[string]bool{}
+	tf.OnApply = func(_, address string) { read[address] = true }
+	_, err := tf.NewStateCopy().Plan(ctx, sel, sel.KeptDependents())
+	return lists.Filter(sources, func(source *state.Instance) bool { return read[source.Address] }), err
+}
+
+// usedBy returns the data sources that any of the instances depends on.
+func usedBy(sources, instances []*state.Instance) []*state.Instance {
+	return lists.Filter(sources, func(source *state.Instance) bool {
+		return slices.ContainsFunc(instances, func(o *state.Instance) bool { return slices.Contains(o.Dependencies, source.Block) })
 	})
 }

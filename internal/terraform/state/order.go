@@ -32,12 +32,13 @@ func (s Scope) carriesNodes(o *Instance) bool {
 //
 // Nodes cannot go first, so if one depends on a resource in the cluster, that resource waits for them, provided that its API
 // server will still be there. Otherwise it goes early and alone: what depends on it may be what the nodes need for the drain.
-func (s Selection) findEarly() map[Key]bool {
+// The sources are data sources whose dependents go early too, unless a node is among them.
+func (s Selection) findEarly(sources ...*Instance) map[Key]bool {
 	carriers := lists.Filter(s.State.Instances, s.Scope.carriesNodes)
 	hosted := lists.Filter(s.State.Instances, func(o *Instance) bool { return IsHostedType(o.Type) })
 	users := dependentsByBlock(carriers)
 	early := map[Key]bool{}
-	var roots []*Instance
+	roots := lists.Filter(sources, func(source *Instance) bool { return len(users[source.Block]) == 0 })
 	for _, o := range lists.Filter(s.State.Instances, func(o *Instance) bool { return o.InCluster() && s.selects(o) }) {
 		above := lists.Filter(users[o.Block], func(user *Instance) bool { return user.dependsOn(o) && s.selects(user) })
 		// What a cluster is made from lives in another one.
@@ -57,6 +58,18 @@ func (s Selection) findEarly() map[Key]bool {
 // BeforeDrain returns the part of the selection that a teardown destroys first.
 func (s Selection) BeforeDrain() Selection {
 	s.earlyOnly = true
+	return s
+}
+
+// AfterDrain returns the rest.
+func (s Selection) AfterDrain() Selection {
+	s.lateOnly = true
+	return s
+}
+
+// WithEarlyDependentsOf returns the selection, with what depends on the data sources destroyed while they can be read.
+func (s Selection) WithEarlyDependentsOf(sources []*Instance) Selection {
+	s.early = s.findEarly(sources...)
 	return s
 }
 

@@ -17,9 +17,9 @@ type Selection struct {
 	Owners map[Key]string
 	// needed has the instances that `all` or a module covers, and that something which stays depends on.
 	needed map[Key]bool
-	// early has the instances that a teardown destroys before the drain, and earlyOnly leaves the rest for a later step.
-	early     map[Key]bool
-	earlyOnly bool
+	// early has the instances that a teardown destroys before the drain. A call may be for only those, or only the rest.
+	early               map[Key]bool
+	earlyOnly, lateOnly bool
 }
 
 // Select applies a scope to a state.
@@ -36,7 +36,10 @@ func (s Selection) selects(o *Instance) bool {
 
 // Destroys reports whether this call is to destroy o.
 func (s Selection) Destroys(o *Instance) bool {
-	return s.selects(o) && (s.early[o.Key] || !s.earlyOnly)
+	if s.early[o.Key] {
+		return s.selects(o) && !s.lateOnly
+	}
+	return s.selects(o) && !s.earlyOnly
 }
 
 // ToDestroy returns what this call is to destroy.

@@ -1,0 +1,52 @@
+package terraform
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/terraform/cli"
+	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/test/lab/moto"
+	"github.com/sundown/sundown/test/lab/tools"
+)
+
+// A file stands in for the cluster. The provider's key is in it, and so is a value that only a resource uses.
+func TestWhatAProviderCanDestroyOnlyWhileTheClusterAnswersGoesFirst(t *testing.T) {
+	defer func(was *regexp.Regexp) { state.InClusterName = was }(state.InClusterName)
+	state.InClusterName = regexp.MustCompile(`^data\.`)
+	aws, f := moto.Start(t), written(t, tools.Terraform, clusterAndVMs+`
+data "terraform_remote_state" "key" {
+  backend = "local"
+  config  = { path = "${abspath(path.root)}/cluster.json" }
+}
+data "terraform_remote_state" "ingress" {
+  backend = "local"
+  config  = { path = "${abspath(path.root)}/cluster.json" }
+}
+resource "aws_eip" "shop" {}
+resource "terraform_data" "dns" { input = data.terraform_remote_state.ingress.outputs.value }`)
+	f.write("cluster.json", `{"version": 4, "serial": 1, "lineage": "a", "outputs": {"value": {"value": "testing", "type": "string"}}}`)
+	f.write("provider.tf", regexp.MustCompile(`secret_key .*`).ReplaceAllString(aws.Provider(awsRegion), "secret_key = data.terraform_remote_state.key.outputs.value"))
+	f.run("init", "-plugin-dir="+aws.PluginDir)
+	f.run("apply", "-auto-approve")
+	before := f.ids()
+	f.cfg.Keep = data("bystander")
+	found := f.inspect()
+	assert.Contains(t, strings.Join(found.Notes, "\n"), "before the drain, since they depend on what is in the cluster: aws_eip.shop\n")
+
+	early := jobFor(found)
+	early.InClusterOnly = true
+	result, err := Destroy(t.Context(), f.cfg, early, noCheckpoint, cli.NoProgress)
+	require.NoError(t, err)
+	assert.Equal(t, 1, result.Destroyed)
+	assert.NotContains(t, aws.Living(awsRegion), before["aws_eip.shop"])
+
+	require.NoError(t, os.Remove(f.path("cluster.json")))
+	f.destroy(found)
+	assert.Equal(t, map[string]string{"terraform_data.bystander": before["terraform_data.bystander"]}, f.ids())
+}
