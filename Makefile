@@ -70,9 +70,10 @@ release: $(COMPLETIONS) $(GORELEASER)
 		LDFLAGS='$(LDFLAGS)' PACKAGE_VERSION='$(PACKAGE_VERSION)' $(GORELEASER) release --config - --snapshot --clean --timeout 3h
 
 # Go's cache cannot see that a test runs the built commands, hence -count. Packages
-# queue for the one lab, and the timeout covers that wait. An emulated guest needs a core to itself.
+# queue for the one lab, and the timeout covers that wait. Most tests wait as much as they
+# work, so two cores take four. An emulated guest needs a core to itself.
 test:
-	go test -count=1 -timeout=60m $(TESTFLAGS) $$(go list ./... | grep -v '/test/guests$$')
+	go test -count=1 -timeout=60m -parallel=4 $(TESTFLAGS) $$(go list ./... | grep -v '/test/guests$$')
 	go test -count=1 -timeout=60m $(TESTFLAGS) ./test/guests
 
 # The slow tests in guests, and the one that `make test` also runs. Side by side, guests miss Sundown's timeouts.

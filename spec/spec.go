@@ -86,7 +86,7 @@ type SSH struct {
 	KnownHosts string `json:"knownHosts,omitempty"`
 	// HostKeys says what to do with a host that is not in knownHosts. Default: strict.
 	HostKeys HostKeys `json:"hostKeys,omitempty"`
-	// Timeout is how long a host may take to answer. Default: 10s.
+	// Timeout is how long a host may take to answer. Default: 10s, or 30s through a proxy.
 	Timeout Duration `json:"timeout,omitempty"`
 	// Bastion is a jump host through which the host is reached.
 	Bastion *Bastion `json:"bastion,omitempty"`

@@ -113,7 +113,7 @@ func (c *Client) connect(ctx context.Context, name string) (*Session, error) {
 	c.announce.Do(func() { c.Say("Using Temporal at %s.", options.HostPort) })
 	shared, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s: %w\nUnset TEMPORAL_ADDRESS and the profile to use the embedded server", options.HostPort, err)
+		return nil, fmt.Errorf("cannot reach Temporal at %s: %w\nCheck the address, and the certificate or API key. Unset TEMPORAL_ADDRESS and the profile to use the embedded server", options.HostPort, err)
 	}
 	return &Session{owner: c, client: shared}, nil
 }

@@ -110,7 +110,7 @@ func TestTheCIRecipesPlanApplyKeepTheRecordAndResume(t *testing.T) {
 			code, plan := r.runJob(jobOf(t, "plan"), "", "plan.md")
 			assert.Equal(t, 1, code, "the pull request has no digest yet")
 			assert.Contains(t, plan, "destroy terraform_data.vm[1]")
-			digest := regexp.MustCompile("--plan (\\w+)").FindStringSubmatch(plan)[1] + "\r\n"
+			digest := regexp.MustCompile(`--plan (\w+)`).FindStringSubmatch(plan)[1] + "\r\n"
 			code, _ = r.runJob(jobOf(t, "plan"), digest, "plan.md")
 			assert.Equal(t, 0, code)
 

@@ -136,7 +136,7 @@ for k in first second; do echo "$k@example.com $(cat $k.pub)"; done >allowed_sig
 	assert.Regexp(t, `staging +waiting .* never +second@example.com`, sh.Run("status", "--all").Exits(0).Stdout)
 	r.assertMachines(2)
 
-	script(sh, "ssh-agent sh -c 'ssh-add second && rm second && sundown approve staging --yes'").Exits(0)
+	script(sh, "ssh-agent -T sh -c 'ssh-add second && rm second && sundown approve staging --yes'").Exits(0)
 	r.assertMachines(0)
 
 	approvals := historyOf(sh)[0].Run.Approvals
