@@ -177,6 +177,51 @@ inputs = { n = 1, log = get_terragrunt_dir(), tags = { owner = "ann", template =
 	assert.Empty(t, f.unitIDs())
 }
 
+func TestAHookThatNamesTheTimeCanBeApproved(t *testing.T) {
+	t.Parallel()
+	f := inUnit(t, tools.Terraform, unitHook("before", "backup", `["destroy"]`, "touch backup-STAMP; echo backup >> ../events"), threeInputs)
+	f.replace("terragrunt.hcl", "STAMP", `${formatdate("YYYYMMDDhhmmss", timestamp())}`)
+	f.run("apply", "-auto-approve")
+	found := f.inspect()
+
+	f.replace("terragrunt.hcl", "echo backup", "echo edited")
+	assert.NotEmpty(t, f.destroy(found).Reconfigured)
+	f.replace("terragrunt.hcl", "echo edited", "echo backup")
+	assert.Empty(t, f.destroy(found).Reconfigured)
+	assert.Empty(t, f.unitIDs())
+}
+
+func TestWhatAUnitSetsOnlyForPlansReachesNoApply(t *testing.T) {
+	t.Parallel()
+	f := inUnit(t, tools.Terraform, unitHook("before", "any", `["apply"]`, "true")+`
+extra_arguments "only_for_plans" {
+  commands = ["plan"]
+  env_vars = { TF_VAR_n = "2", PROFILE = "read-only" }
+}`, `inputs = { n = 1, log = get_terragrunt_dir(), spare = null }`)
+	f.replace("../module/main.tf", `  provisioner "local-exec" {`, `  provisioner "local-exec" { command = "echo as $PROFILE >> ${var.log}/created" }
+  provisioner "local-exec" {`)
+
+	f.applyAll()
+
+	assert.Equal(t, "as\n", f.read("created"))
+}
+
+func TestAUnitsApprovalCoversAnInputThatItsArgumentsOverride(t *testing.T) {
+	t.Parallel()
+	f := inUnit(t, tools.Terraform, `
+extra_arguments "size" {
+  commands = ["apply", "destroy"]
+  env_vars = { TF_VAR_n = "1" }
+}`, threeInputs)
+	f.run("apply", "-auto-approve")
+	before, found := f.unitIDs(), f.inspect()
+
+	f.replace("terragrunt.hcl", `"1"`, `"2"`)
+
+	assert.NotEmpty(t, f.destroy(found).Reconfigured)
+	assert.Equal(t, before, f.unitIDs())
+}
+
 func TestWhatTerragruntWouldRefuseIsRefusedInPreflight(t *testing.T) {
 	t.Parallel()
 	const mocked = `
@@ -202,6 +247,7 @@ inputs = { n = dependency.network.outputs.n, log = "." }`
 		{hooked, mocked, "no outputs"},
 		{"extra_arguments \"x\" {\n commands = [\"destroy\"]\n arguments = [\"-target=a.b\"]\n}", threeInputs, "extra_arguments holds -target"},
 		{"after_hook \"x\" {\n commands = [\"destroy\"]\n execute = [\"./absent.sh\"]\n}", threeInputs, "hook x cannot run"},
+		{hooked + unitHook("before", "any", `["apply"]`, "true"), threeInputs, `more than one before_hook "any"`},
 		{"", `inputs = { password = "hunter2" + 1 }`, "terragrunt render failed"},
 	} {
 		f.write("terragrunt.hcl", includeRoot+"terraform {\n  source = \"../module\"\n"+c.block+"\n}\n"+c.rest)

@@ -118,7 +118,7 @@ func (r *Runner) Digest(c *config.Config) string {
 	if r.unit == nil || len(r.unit.hooks) == 0 {
 		return c.Digest(r.variables())
 	}
-	hooks, _ := json.Marshal(r.unit.hooks) // they were read as JSON
+	hooks, _ := json.Marshal(r.unit.stableHooks) // they were read as JSON
 	return fmt.Sprintf("%.6x", sha256.Sum256(append(hooks, c.Digest(r.variables())...)))
 }
 

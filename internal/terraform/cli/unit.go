@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,6 +31,8 @@ type unit struct {
 	// hooks are those of the runner's purpose. They run only around an apply, and applying is set from then on.
 	hooks            []terragrunt.Hook
 	applying, failed bool
+	// stableHooks is what an approval covers of the hooks.
+	stableHooks []terragrunt.Hook
 }
 
 // IsUnit reports whether terraform.dir is a Terragrunt unit.
@@ -87,10 +88,15 @@ func (r *Runner) enterUnit(ctx context.Context) error {
 			return misconfigured("install it where Sundown runs, or correct the hook", "the unit's hook %s cannot run: %v", hook.Name, err)
 		}
 	}
-	options, extra := u.config.Arguments(string(r.purpose), u.held)
-	maps.Copy(u.held.Env, extra)
-	r.learnEnvironment(u.held.Env)
-	return r.load(config.Root{Dir: u.held.Dir, Env: u.held.Env, Volatile: u.Volatile(u.config, u.held)}, options)
+	command := string(r.purpose)
+	env := u.Environment(u.config, command, u.held)
+	r.learnEnvironment(env)
+	if len(u.hooks) > 0 {
+		if u.stableHooks, err = u.StableHooks(ctx, u.config, command); err != nil {
+			return r.diagnoseUnit(err, r.failure, r.fixUnit())
+		}
+	}
+	return r.load(config.Root{Dir: u.held.Dir, Env: env, Volatile: u.Volatile(u.config, command, u.held)}, u.config.Arguments(command, u.held))
 }
 
 func (r *Runner) renderUnit(ctx context.Context) (err error) {
@@ -104,6 +110,13 @@ func (r *Runner) renderUnit(ctx context.Context) (err error) {
 		r.Secrets.AddValue(name, value, false)
 	}
 	if r.purpose != ToRead {
+		// A hook that is hidden by another's name would run before any approval.
+		if repeated, err := u.RepeatedHook(ctx, u.config); err != nil {
+			return r.diagnoseUnit(err, r.failure, r.fixUnit())
+		} else if repeated != "" {
+			return misconfigured("give each hook a name of its own",
+				"the unit %s has more than one %s, and Terragrunt tells only when the last one runs", r.section.Dir, repeated)
+		}
 		u.hooks = u.config.Hooks(string(r.purpose))
 	}
 	if named := cmp.Or(u.Env[terragrunt.PathVariable], u.Env["TERRAGRUNT_TFPATH"], u.config.Binary); named != "" {

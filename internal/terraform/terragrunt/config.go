@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -39,8 +40,8 @@ type Config struct {
 	}
 
 	dir string
-	// began is a time before Terragrunt evaluated any of it.
-	began time.Time
+	// Terragrunt evaluated it between these times.
+	began, ended time.Time
 }
 
 // Hook is a command that Terragrunt runs before or after Terraform.
@@ -89,11 +90,33 @@ func (u Unit) Render(ctx context.Context) (*Config, error) {
 	// It is the end of the last line, after whatever run_cmd has printed.
 	out = bytes.TrimSpace(out)
 	for line := out[bytes.LastIndexByte(out, '\n')+1:]; len(line) > 0; line = line[1:] {
-		if c := (&Config{dir: u.Dir, began: began}); line[0] == '{' && json.Unmarshal(line, c) == nil {
+		if c := (&Config{dir: u.Dir, began: began, ended: time.Now()}); line[0] == '{' && json.Unmarshal(line, c) == nil {
 			return c, nil
 		}
 	}
 	return nil, Error{Command: render, Output: "it printed no configuration"}
+}
+
+var hookHeader = regexp.MustCompile(`(?m)^  ((?:before|after|error)_hook ".*") \{$`)
+
+// RepeatedHook returns the type and name of a hook that the unit has more than once, or "".
+// Terragrunt runs them all, and renders the settings of only the last. Only its HCL shows that there are others.
+func (u Unit) RepeatedHook(ctx context.Context, c *Config) (string, error) {
+	if len(c.Terraform.Before)+len(c.Terraform.After)+len(c.Terraform.Error) == 0 {
+		return "", nil
+	}
+	out, err := u.output(ctx, render, "--format=hcl")
+	if err != nil {
+		return "", err
+	}
+	seen := map[string]bool{}
+	for _, match := range hookHeader.FindAllStringSubmatch(string(out), -1) {
+		if seen[match[1]] {
+			return match[1], nil
+		}
+		seen[match[1]] = true
+	}
+	return "", nil
 }
 
 // covers reports whether a list of commands has this one. A list that has render was made with get_terraform_command().
@@ -128,16 +151,47 @@ func (c *Config) MocksOnlyIn(command, other string) bool {
 	return false
 }
 
-// Arguments returns the options and the variables that extra_arguments give to a command, which need not be the held one.
-func (c *Config) Arguments(command string, held *Held) (options []string, env map[string]string) {
-	blocks := func(command string) []string {
-		return lists.Filter(slices.Sorted(maps.Keys(c.Terraform.Extra)), func(name string) bool { return covers(c.Terraform.Extra[name].Commands, command) })
+// blocksFor names the extra_arguments of a command.
+func (c *Config) blocksFor(command string) []string {
+	return lists.Filter(slices.Sorted(maps.Keys(c.Terraform.Extra)), func(name string) bool { return covers(c.Terraform.Extra[name].Commands, command) })
+}
+
+// extraEnv returns the variables that extra_arguments give to a command.
+func (c *Config) extraEnv(command string) map[string]string {
+	env := map[string]string{}
+	for _, name := range c.blocksFor(command) {
+		maps.Copy(env, c.Terraform.Extra[name].Env)
 	}
-	names := blocks(command)
-	if slices.Equal(names, blocks(held.Command)) {
-		return held.Args, nil
+	return env
+}
+
+// Environment returns that of a command, which need not be the held one.
+func (u Unit) Environment(c *Config, command string, held *Held) map[string]string {
+	env := maps.Clone(held.Env)
+	if slices.Equal(c.blocksFor(command), c.blocksFor(held.Command)) {
+		return env
 	}
-	env = map[string]string{}
+	for name := range c.extraEnv(held.Command) {
+		delete(env, name)
+		input, isVariable := strings.CutPrefix(name, "TF_VAR_")
+		if value, ok := u.Env[name]; ok {
+			env[name] = value
+		} else if raw := string(c.Inputs[input]); isVariable && raw != "" && raw != "null" {
+			text := raw
+			_ = json.Unmarshal([]byte(raw), &text) // anything but a string stays JSON
+			env[name] = text
+		}
+	}
+	maps.Copy(env, c.extraEnv(command))
+	return env
+}
+
+// Arguments returns the options that extra_arguments give to a command, which need not be the held one.
+func (c *Config) Arguments(command string, held *Held) []string {
+	names := c.blocksFor(command)
+	if slices.Equal(names, c.blocksFor(held.Command)) {
+		return held.Args
+	}
 	var groups [][]string
 	for _, name := range names {
 		block := c.Terraform.Extra[name]
@@ -146,12 +200,11 @@ func (c *Config) Arguments(command string, held *Held) (options []string, env ma
 		if words := slices.Concat(block.Arguments, varFiles); len(words) > 0 {
 			groups = append(groups, words)
 		}
-		maps.Copy(env, block.Env)
 	}
 	// The blocks are rendered by name, and only the held command shows their order. Those that it lacks come last.
 	place := func(words []string) uint { return uint(slices.Index(held.Args, words[len(words)-1])) }
 	slices.SortStableFunc(groups, func(a, b []string) int { return cmp.Compare(place(a), place(b)) })
-	return slices.Concat(groups...), env
+	return slices.Concat(groups...)
 }
 
 // IsProgram reports whether a program's name is Terragrunt's.

@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"context"
 	"encoding/json"
 	"reflect"
 	"regexp"
@@ -14,11 +15,16 @@ import (
 
 // Volatile finds the inputs and generated files that differ each time the unit is evaluated, as with timestamp(), uuid() or
 // a command that prints a fresh token. No approval could cover their values. The held command is the second evaluation.
-func (u Unit) Volatile(c *Config, held *Held) config.Volatile {
+func (u Unit) Volatile(c *Config, command string, held *Held) config.Volatile {
 	var v config.Volatile
+	ofHeld, ofCommand := c.extraEnv(held.Command), c.extraEnv(command)
 	for name, rendered := range c.Inputs {
-		_, overridden := u.Env["TF_VAR_"+name]
-		if text, set := held.Env["TF_VAR_"+name]; set && !overridden && (c.holdsTheTime(text) || !sameValue(rendered, text)) {
+		variable := "TF_VAR_" + name
+		overridden := slices.ContainsFunc([]map[string]string{u.Env, ofHeld, ofCommand}, func(env map[string]string) bool {
+			_, set := env[variable]
+			return set
+		})
+		if text, set := held.Env[variable]; set && !overridden && (c.holdsTheTime(text) || !sameValue(rendered, text)) {
 			v.Variables = append(v.Variables, name)
 		}
 	}
@@ -30,6 +36,35 @@ func (u Unit) Volatile(c *Config, held *Held) config.Volatile {
 		}
 	}
 	return v
+}
+
+// StableHooks returns a command's hooks, less the words that differ each time the unit is evaluated, such as a backup's name.
+func (u Unit) StableHooks(ctx context.Context, c *Config, command string) ([]Hook, error) {
+	hooks := c.Hooks(command)
+	time.Sleep(time.Until(c.ended.Truncate(time.Second).Add(time.Second))) // timestamp() gives the same twice within a second
+	again, err := u.Render(ctx)
+	if err != nil {
+		return nil, err
+	}
+	others := again.Hooks(command)
+	for i := range min(len(hooks), len(others)) {
+		hooks[i].Execute = slices.Clone(hooks[i].Execute)
+		for n := range min(len(hooks[i].Execute), len(others[i].Execute)) {
+			hooks[i].Execute[n] = commonWords(hooks[i].Execute[n], others[i].Execute[n])
+		}
+	}
+	return hooks, nil
+}
+
+// commonWords returns a, with each word blanked that b does not have in the same place.
+func commonWords(a, b string) string {
+	words, others := strings.Split(a, " "), strings.Split(b, " ")
+	for i := range words {
+		if i >= len(others) || words[i] != others[i] {
+			words[i] = ""
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func unspaced(text string) string { return strings.Join(strings.Fields(text), "") }
