@@ -163,7 +163,7 @@ generate "site" {
   if_exists = "overwrite"
   contents  = "locals   {  site=\"north\" }"
 }
-inputs = { n = 1, log = get_terragrunt_dir(), tags = { owner = "ann", template = "$${x} <", size = 1.5 }, stamp = timestamp(), nonce = [uuid()] }`)
+inputs = { n = 1, log = get_terragrunt_dir(), tags = { owner = "ann", template = "$${x} <", size = 1.5 }, stamp = formatdate("YYYYMMDDhhmmss", timestamp()), nonce = [uuid()] }`)
 	f.write("../module/volatile.tf", "variable \"stamp\" {}\nvariable \"nonce\" {}")
 	f.applyAll()
 	found := f.inspect()
@@ -248,6 +248,8 @@ inputs = { n = dependency.network.outputs.n, log = "." }`
 		{"extra_arguments \"x\" {\n commands = [\"destroy\"]\n arguments = [\"-target=a.b\"]\n}", threeInputs, "extra_arguments holds -target"},
 		{"after_hook \"x\" {\n commands = [\"destroy\"]\n execute = [\"./absent.sh\"]\n}", threeInputs, "hook x cannot run"},
 		{hooked + unitHook("before", "any", `["apply"]`, "true"), threeInputs, `more than one before_hook "any"`},
+		{strings.Replace(unitHook("before", "login", `["init"]`, "false"), `"false"`, `"false", local.vault.api_token`, 1),
+			`locals { vault = { api_token = "hunter2-from-sops" } }`, "terragrunt destroy failed"},
 		{"", `inputs = { password = "hunter2" + 1 }`, "terragrunt render failed"},
 	} {
 		f.write("terragrunt.hcl", includeRoot+"terraform {\n  source = \"../module\"\n"+c.block+"\n}\n"+c.rest)

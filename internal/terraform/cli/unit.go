@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -80,6 +81,9 @@ func (r *Runner) enterUnit(ctx context.Context) error {
 	if err := r.renderUnit(ctx); err != nil {
 		return err
 	}
+	if r.purpose != ToRead {
+		u.config.AwaitNextSecond()
+	}
 	if err := r.holdForPlans(ctx); err != nil {
 		return err
 	}
@@ -104,10 +108,13 @@ func (r *Runner) renderUnit(ctx context.Context) (err error) {
 	if u.config, err = u.Render(ctx); err != nil {
 		return r.diagnoseUnit(err, r.failure, r.fixUnit()+"; Sundown needs Terragrunt "+terragrunt.Oldest+" or later")
 	}
-	for name, raw := range u.config.Inputs {
-		var value any
-		_ = state.DecodeJSON(raw, &value) // it was read as JSON
-		r.Secrets.AddValue(name, value, false)
+	// The error of a hook quotes its arguments.
+	for _, values := range []map[string]json.RawMessage{u.config.Inputs, u.config.Locals} {
+		for name, raw := range values {
+			var value any
+			_ = state.DecodeJSON(raw, &value) // it was read as JSON
+			r.Secrets.AddValue(name, value, false)
+		}
 	}
 	if r.purpose != ToRead {
 		// A hook that is hidden by another's name would run before any approval.

@@ -23,6 +23,7 @@ type Config struct {
 	// Binary is the unit's terraform_binary.
 	Binary    string `json:"terraform_binary"`
 	Inputs    map[string]json.RawMessage
+	Locals    map[string]json.RawMessage
 	Generate  map[string]generated
 	Terraform struct {
 		Before map[string]Hook           `json:"before_hook"`
@@ -40,8 +41,8 @@ type Config struct {
 	}
 
 	dir string
-	// Terragrunt evaluated it between these times.
-	began, ended time.Time
+	// evaluated is a time after Terragrunt evaluated all of it.
+	evaluated time.Time
 }
 
 // Hook is a command that Terragrunt runs before or after Terraform.
@@ -82,7 +83,6 @@ const render = "render"
 
 // Render has Terragrunt evaluate the unit.
 func (u Unit) Render(ctx context.Context) (*Config, error) {
-	began := time.Now()
 	out, err := u.output(ctx, render, "--json")
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (u Unit) Render(ctx context.Context) (*Config, error) {
 	// It is the end of the last line, after whatever run_cmd has printed.
 	out = bytes.TrimSpace(out)
 	for line := out[bytes.LastIndexByte(out, '\n')+1:]; len(line) > 0; line = line[1:] {
-		if c := (&Config{dir: u.Dir, began: began, ended: time.Now()}); line[0] == '{' && json.Unmarshal(line, c) == nil {
+		if c := (&Config{dir: u.Dir, evaluated: time.Now()}); line[0] == '{' && json.Unmarshal(line, c) == nil {
 			return c, nil
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,14 +23,14 @@ func (u Unit) Volatile(c *Config, command string, held *Held) config.Volatile {
 			_, set := env[variable]
 			return set
 		})
-		if text, set := held.Env[variable]; set && !overridden && (c.holdsTheTime(text) || !sameValue(rendered, text)) {
+		if text, set := held.Env[variable]; set && !overridden && !sameValue(rendered, text) {
 			v.Variables = append(v.Variables, name)
 		}
 	}
 	for _, g := range c.Generate {
 		path := config.Resolve(held.Dir, g.Path)
 		text, err := files.Read(path, files.MaxTerraform)
-		if err == nil && !g.Disable && g.IfExists != "skip" && (c.holdsTheTime(g.Contents) || !strings.Contains(unspaced(string(text)), unspaced(g.Contents))) {
+		if err == nil && !g.Disable && g.IfExists != "skip" && !strings.Contains(unspaced(string(text)), unspaced(g.Contents)) {
 			v.Files = append(v.Files, path)
 		}
 	}
@@ -41,7 +40,6 @@ func (u Unit) Volatile(c *Config, command string, held *Held) config.Volatile {
 // StableHooks returns a command's hooks, less the words that differ each time the unit is evaluated, such as a backup's name.
 func (u Unit) StableHooks(ctx context.Context, c *Config, command string) ([]Hook, error) {
 	hooks := c.Hooks(command)
-	time.Sleep(time.Until(c.ended.Truncate(time.Second).Add(time.Second))) // timestamp() gives the same twice within a second
 	again, err := u.Render(ctx)
 	if err != nil {
 		return nil, err
@@ -69,14 +67,9 @@ func commonWords(a, b string) string {
 
 func unspaced(text string) string { return strings.Join(strings.Fields(text), "") }
 
-var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
-
-// holdsTheTime catches timestamp(), which gives the same twice within a second.
-func (c *Config) holdsTheTime(text string) bool {
-	return slices.ContainsFunc(timestamp.FindAllString(text, -1), func(match string) bool {
-		t, err := time.Parse(time.RFC3339, match)
-		return err == nil && !t.Before(c.began.Truncate(time.Second)) && !t.After(time.Now())
-	})
+// AwaitNextSecond makes sure that timestamp() gives the next evaluation another value, in whatever format it is then put.
+func (c *Config) AwaitNextSecond() {
+	time.Sleep(time.Until(c.evaluated.Truncate(time.Second).Add(time.Second)))
 }
 
 // sameValue compares an input with its TF_VAR_*, which is JSON unless it is a string, and may have its templates escaped.
