@@ -3,10 +3,13 @@ package terraform
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
@@ -81,6 +84,27 @@ func TestAMissingKeyIsRefusedWithoutQuotingTheCode(t *testing.T) {
 
 	f.write("terraform.tfvars", `phrase = "another passphrase altogether"`)
 	assert.Contains(t, f.refusal(spec.CodeTerraformConfig).Fix, "the state's key")
+}
+
+func TestTheFixForAnUnsavedStateWorksOnAnEncryptedOne(t *testing.T) {
+	t.Parallel()
+	encryption := "terraform {\nencryption {" + fmt.Sprintf(encryptionInHCL, `"`+passphrase+`"`) + "}\n}"
+	f := applied(t, tools.OpenTofu, encryption+clusterAndVMs)
+	stale := f.read("terraform.tfstate")
+	f.run("destroy", "-auto-approve", "-target=terraform_data.vm")
+	want := f.ids()
+	f.write("errored.tfstate", f.read("terraform.tfstate"))
+	f.write("terraform.tfstate", stale)
+
+	command := regexp.MustCompile("`(.*)`").FindStringSubmatch(f.refusal(spec.CodeTerraformUnsaved).Fix)[1]
+	f.write("../FOLDER/main.tf", encryption)
+	f.write("../FOLDER/terraform.tfstate", f.read("errored.tfstate"))
+	shell := exec.Command("sh", "-c", command)
+	shell.Dir, shell.Env = f.path(".."), append(os.Environ(), "CHECKPOINT_DISABLE=1")
+	out, err := shell.CombinedOutput()
+
+	require.NoError(t, err, string(out))
+	assert.Equal(t, want, f.ids())
 }
 
 func TestEncryptionThatTheShellSetsUpCoversThePlanToo(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/files"
+	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -65,9 +66,13 @@ func (r *Runner) checkSaved() error {
 	if !files.Exists(file) {
 		return nil
 	}
-	return fault.New(spec.CodeTerraformUnsaved,
-		fmt.Sprintf("once the backend works, run `%s`, then delete that file, which holds secrets", r.CommandLine("state push errored.tfstate")),
-		"Terraform could not save its state, and left the only current copy in %s", file)
+	fix := fmt.Sprintf("once the backend works, run `%s`, then delete that file, which holds secrets", r.CommandLine("state push errored.tfstate"))
+	if r.encrypted() { // OpenTofu encrypts the file, and pushes only a plain one
+		fix = fmt.Sprintf("copy that file as terraform.tfstate into a new FOLDER that has only your encryption settings; "+
+			"once the backend works, run `TF_WORKSPACE=default %s -chdir=FOLDER state pull | %s`, then delete both files",
+			prose.ShellWord(r.binary), r.CommandLine("state push -"))
+	}
+	return fault.New(spec.CodeTerraformUnsaved, fix, "Terraform could not save its state, and left the only current copy in %s", file)
 }
 
 // run makes one call of terraform-exec under the supervisor, and turns its failure into a problem.
