@@ -14,7 +14,3 @@ hooks:
       tar -czf /tmp/logs.tgz /var/log
       echo "$SUNDOWN_NODE"
 expires: 2027-01-15 19:00 Europe/Berlin
-ttl: 7d
-approval:
-  signers: allowed_signers
-  need: 2
