@@ -22,6 +22,7 @@ import (
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/statebackend"
+	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
@@ -57,7 +58,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	os.Exit(m.Run())
+	lab.MainOnDemand(m)
 }
 
 func (f *folder) destroyInProcess(found facts.Terraform) *exec.Cmd {

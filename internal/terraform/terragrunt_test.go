@@ -17,6 +17,7 @@ import (
 
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
@@ -124,6 +125,9 @@ func unitHook(kind, name, commands, script string) string {
 
 func TestAUnitsHooksRunOnlyAroundAnApprovedDestroy(t *testing.T) {
 	t.Parallel()
+	if !lab.InHost(t, tools.Terraform, tools.Terragrunt) {
+		return
+	}
 	f := inUnit(t, tools.Terraform,
 		unitHook("before", "backup", `["destroy"]`, "test ! -e ../broken && echo backup >> ../events")+
 			unitHook("after", "tidy", `["destroy"]`, "echo tidy >> ../events; exit 3")+
@@ -179,6 +183,9 @@ inputs = { n = 1, log = get_terragrunt_dir(), tags = { owner = "ann", template =
 
 func TestAHookThatNamesTheTimeCanBeApproved(t *testing.T) {
 	t.Parallel()
+	if !lab.InHost(t, tools.Terraform, tools.Terragrunt) {
+		return
+	}
 	f := inUnit(t, tools.Terraform, unitHook("before", "backup", `["destroy"]`, "touch backup-STAMP; echo backup >> ../events"), threeInputs)
 	f.replace("terragrunt.hcl", "STAMP", `${formatdate("YYYYMMDDhhmmss", timestamp())}`)
 	f.run("apply", "-auto-approve")
@@ -193,6 +200,9 @@ func TestAHookThatNamesTheTimeCanBeApproved(t *testing.T) {
 
 func TestWhatAUnitSetsOnlyForPlansReachesNoApply(t *testing.T) {
 	t.Parallel()
+	if !lab.InHost(t, tools.Terraform, tools.Terragrunt) {
+		return
+	}
 	f := inUnit(t, tools.Terraform, unitHook("before", "any", `["apply"]`, "true")+`
 extra_arguments "only_for_plans" {
   commands = ["plan"]
@@ -224,6 +234,9 @@ extra_arguments "size" {
 
 func TestWhatTerragruntWouldRefuseIsRefusedInPreflight(t *testing.T) {
 	t.Parallel()
+	if !lab.InHost(t, tools.Terraform, tools.Terragrunt) {
+		return
+	}
 	const mocked = `
 dependency "network" {
   config_path  = "../network"
@@ -267,6 +280,9 @@ inputs = { n = dependency.network.outputs.n, log = "." }`
 
 func TestTerragruntAndItsHooksEndWithTheirCaller(t *testing.T) {
 	t.Parallel()
+	if !lab.InHost(t, tools.Terraform, tools.Terragrunt) {
+		return
+	}
 	f := inUnit(t, tools.Terraform, unitHook("before", "slow", `["destroy"]`, "exec 9> ../lock; flock 9; touch began; exec sleep 600"), threeInputs)
 	f.run("apply", "-auto-approve")
 	before, found := f.unitIDs(), f.inspect()
@@ -293,6 +309,9 @@ func TestTerragruntAndItsHooksEndWithTheirCaller(t *testing.T) {
 
 func TestACancelledDestroyStillRunsTheUnitsCleanUp(t *testing.T) {
 	t.Parallel()
+	if !lab.InHost(t, tools.Terraform, tools.Terragrunt) {
+		return
+	}
 	f := inUnit(t, tools.Terraform, strings.Replace(unitHook("after", "shred", `["destroy"]`, "touch shredded"), "{", "{\n run_on_error = true", 1)+
 		unitHook("after", "announce", `["destroy"]`, "touch announced"), threeInputs)
 	f.replace("../module/main.tf", `"echo ${self.id}`, `"touch ${self.input.log}/began; sleep 600; echo ${self.id}`)

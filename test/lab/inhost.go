@@ -1,0 +1,71 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sundown/sundown/test/lab/tools"
+)
+
+// placeEnv tells a test that InHost has started again where it is: in the "lab", or in its "host".
+const placeEnv = "SUNDOWN_LAB_PLACE"
+
+// MainOnDemand is Main for a package of which only the tests that call InHost need the lab.
+func MainOnDemand(m *testing.M) {
+	if os.Getenv(placeEnv) == "lab" {
+		Main(m)
+	}
+	os.Exit(m.Run())
+}
+
+// InHost runs a top-level test again inside a lab host, where the commands that it starts cannot touch the machine.
+// It returns true only there. The programs are copied in, so each must be one file.
+func InHost(t *testing.T, programs ...tools.Tool) bool {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	args := []string{"-test.v", "-test.run=^" + t.Name() + "$"}
+	var output string
+	switch os.Getenv(placeEnv) {
+	case "host":
+		return true
+	case "lab":
+		l := New(t)
+		h := l.Host()
+		dir, err := tools.Dir()
+		l.must(err)
+		for _, program := range programs {
+			path := tools.Need(t, program)
+			h.copyProgram(path, "/tmp/tools"+strings.TrimPrefix(path, dir))
+		}
+		h.copyProgram(self, "/tmp/test")
+		output = h.Run(fmt.Sprintf("cd /tmp && CI=true %s=host SUNDOWN_LAB_TOOLS=/tmp/tools ./test %s", placeEnv, strings.Join(args, " ")))
+	default:
+		cmd := exec.CommandContext(t.Context(), self, args...)
+		cmd.Env = append(os.Environ(), placeEnv+"=lab")
+		said, _ := cmd.CombinedOutput() // it says how the test ended
+		if output = string(said); strings.Contains(output, "--- SKIP") {
+			tools.Unavailable(t, errors.New(output))
+		}
+	}
+	// A line of its own, since the output of a failure quotes that of the host.
+	if !strings.Contains(output, "\n--- PASS: "+t.Name()+" ") {
+		t.Fatal(output)
+	}
+	return false
+}
+
+func (h *Host) copyProgram(from, to string) {
+	h.lab.t.Helper()
+	program, err := os.ReadFile(from)
+	h.must(err)
+	h.Run("mkdir -p " + filepath.Dir(to))
+	h.WriteFile(to, program, 0o755)
+}
