@@ -85,17 +85,23 @@ func (c *Client) balancers(ctx context.Context, servicesOnly bool) ([]balancer, 
 	}
 	ingresses, ingressErr := c.ingresses(ctx)
 	gateways, gatewayErr := c.gateways(ctx)
-	for _, f := range slices.Concat(ingresses, gateways) {
+	return c.withFrontends(all, slices.Concat(ingresses, gateways)), oneOfEachCode(ingressErr, gatewayErr)
+}
+
+// withFrontends adds the Ingresses and Gateways, each to the load balancer that serves it or as one of its own.
+func (c *Client) withFrontends(all []balancer, frontends []frontend) []balancer {
+	for _, f := range frontends {
 		switch i := slices.IndexFunc(all, func(b balancer) bool { return b.serves(f) }); {
 		case i < 0 && f.mayHaveOwnBalancer():
 			all = append(all, balancer{f})
 		case i < 0:
-		// A Gateway's controller would make its Service again. An Ingress only uses its controller's Service.
-		case f.kind == "Gateway", f.hasCloudFinalizer():
+		// A Gateway's controller would make its Service again. An Ingress only uses its controller's Service,
+		// but one that leads to the API server keeps that.
+		case f.kind == "Gateway", f.hasCloudFinalizer(), slices.Contains(f.hosts, c.serverHost()):
 			all[i] = append(all[i], f)
 		}
 	}
-	return all, oneOfEachCode(ingressErr, gatewayErr)
+	return all
 }
 
 func (c *Client) serviceBalancers(ctx context.Context) (all []balancer, err error) {
