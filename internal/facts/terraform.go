@@ -33,6 +33,8 @@ type Terraform struct {
 	// TargetsMachines is set when the targets cover a machine in the state, or
 	// an instance of one that the configuration declares. A cloud's cluster counts for its machines.
 	TargetsMachines bool `json:"targetsMachines,omitempty"`
+	// LacksCluster is set when the targets cover a cloud's cluster that the configuration declares, and the state has none.
+	LacksCluster bool `json:"lacksCluster,omitempty"`
 	// Missing are the spec's names that match nothing here.
 	Missing []Missing `json:"missing,omitempty"`
 	// NotFound is what an ordinary plan's refresh did not find. A destroy has that among its changes.

@@ -36,7 +36,7 @@ func (f Findings) decideApply() (Plan, []spec.Problem) {
 // RemovesMachines reports whether the changes remove what is, or may well be, a node's machine.
 func RemovesMachines(t facts.Terraform, s spec.Spec) bool {
 	loses := losesMachineTo(t, t.Removed())
-	return slices.ContainsFunc(t.MachineAddresses(), memberOf(t.Removed())) || slices.ContainsFunc(t.Changes, func(c facts.Change) bool { return c.Addressed }) ||
+	return slices.ContainsFunc(machinesAndResets(t), memberOf(t.Removed())) || slices.ContainsFunc(t.Changes, func(c facts.Change) bool { return c.Addressed }) ||
 		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) }) || removesNodeGroups(t)
 }
 

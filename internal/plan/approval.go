@@ -50,7 +50,9 @@ func (p Plan) grants() []grant {
 		}
 	}
 	if takes(spec.StepDrain) {
-		for _, n := range p.NodesFor(spec.StepDrain) {
+		// Karpenter's nodes come and go, and the grant of their NodePool covers them.
+		terminates, claimed := takes(spec.StepKarpenter), memberOf(p.Outside.Claimed)
+		for _, n := range lists.Filter(p.NodesFor(spec.StepDrain), func(n Node) bool { return !terminates || !claimed(n.Member.ProviderID) }) {
 			grants = append(grants, grant{"drain " + n.Name, p.KubernetesUID + " " + n.Member.UID})
 		}
 	}

@@ -58,10 +58,10 @@ func (p Plan) destroys(c facts.Change) bool {
 	return !p.Goal.Runbook().AppliesConfiguration || c.Action.Removes()
 }
 
-// unmatched returns the machines to be destroyed that belong to no node.
+// unmatched returns the machines to be destroyed that belong to no node. A reset of Talos counts as a machine.
 func (p Plan) unmatched() []string {
-	destroyed := lists.Filter(p.Terraform.MachineAddresses(), memberOf(p.Destroys()))
-	return notCoveredBy(destroyed, Machines(p.Nodes))
+	destroyed := lists.Filter(machinesAndResets(p.Terraform), memberOf(p.Destroys()))
+	return notCoveredBy(destroyed, slices.Concat(Machines(p.Nodes), slices.Concat(lists.Map(p.Nodes, resetsOf(p.Terraform))...)))
 }
 
 // otherClusters finds Rancher clusters that Terraform would delete beside the spec's own.

@@ -59,6 +59,11 @@ func resetsOf(t facts.Terraform) func(Node) []string {
 	}
 }
 
+// machinesAndResets returns the addresses of all that takes a host's data with it when it is destroyed.
+func machinesAndResets(t facts.Terraform) []string {
+	return slices.Concat(t.MachineAddresses(), lists.Map(t.TalosResets, func(r facts.TalosReset) string { return r.Address }))
+}
+
 // matchResets has the reset stand for the machine of a Talos node on bare metal.
 func matchResets(t facts.Terraform, nodes []Node) {
 	resets := resetsOf(t)

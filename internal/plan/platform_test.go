@@ -167,6 +167,28 @@ func TestKarpentersMachinesGoByTheirPoolsApproval(t *testing.T) {
 	assert.Equal(t, []string{"n0"}, NodeNames(skipped.NodesFor(spec.StepPurge)), "a skip must not have a host purged that was never examined")
 }
 
+func TestANodeThatKarpenterAddsNeedsNoNewApproval(t *testing.T) {
+	pool := facts.Pool{Platform: facts.Karpenter, Name: "default"}
+	reviewed, f := accepted(t, withKarpenter()), onPlatform(facts.EKS, pool, pool)
+	f.Kubernetes.Facts.Outside = facts.Outside{NodePools: []string{"default"}, Claimed: []string{"cloud:///i-n1", "cloud:///i-n2"}}
+	assert.Empty(t, accepted(t, f).Unapproved(reviewed))
+	assert.Equal(t, reviewed.Digest(""), accepted(t, f).Digest(""))
+
+	f.Kubernetes.Facts.Outside.Claimed = []string{"cloud:///i-n1"}
+	assert.Equal(t, "plan-changed", codes(accepted(t, f).Unapproved(reviewed)), "no NodePool has n2")
+}
+
+func TestAStateThatHasLostItsClusterDoesNotDrainAnother(t *testing.T) {
+	f := onPlatform(facts.EKS)
+	f.Terraform.Facts = facts.Terraform{Lineage: "lineage"}
+	f.alsoDestroys("aws_vpc.main")
+	accepted(t, f) // the cluster was made elsewhere
+
+	f.Terraform.Facts.LacksCluster = true
+	_, problems := Decide(f)
+	assert.Equal(t, "not-found", codes(problems))
+}
+
 func TestAnAutoscalersMachinesAreReported(t *testing.T) {
 	f := onPlatform(facts.EKS, facts.Pool{})
 	f.Kubernetes.Facts.Outside.Autoscaler = true
@@ -229,6 +251,26 @@ func TestAResetOfTalosLosesTheNodesData(t *testing.T) {
 	reasons := machineReasons(accepted(t, f))
 	assert.Equal(t, "no machine in Terraform's state matches the node", reasons[1])
 	assert.Contains(t, reasons[2], "not examined: all that it holds goes in Terraform's reset of Talos")
+}
+
+func TestAResetThatMatchesNoNodeCouldBeAnyNodes(t *testing.T) {
+	f := onTalos()
+	f.Terraform.Facts.TalosResets[1].Node = "worker.example.com"
+	f.alsoDestroys("talos.n3")
+	p := accepted(t, f)
+	assert.Equal(t, []string{"talos.n3"}, p.Unmatched)
+	assert.Contains(t, machineReasons(p)[3], "may go with the machine")
+
+	_, problems := leaving(f, Apply)
+	assert.Contains(t, codes(problems), "n3 ambiguous")
+}
+
+func TestTheResetsOfAnotherTalosClusterAreRefused(t *testing.T) {
+	f := onTalos()
+	f.Terraform.Facts.Clusters, f.Terraform.Facts.TalosResets = nil, []facts.TalosReset{{Address: "talos.other", Node: ip(99)}}
+	f.alsoDestroys("talos.other")
+	_, problems := Decide(f)
+	assert.Equal(t, "not-found", codes(problems))
 }
 
 func TestATalosNodeLeavesWithoutSSH(t *testing.T) {

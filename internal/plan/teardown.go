@@ -107,9 +107,16 @@ func (f Findings) missingForTeardown(p Plan) []facts.Missing {
 		return n.Scan.Facts.APIAnswers || p.Terraform.TargetsMachines && n.Scan.Facts.Remove.Total > 0
 	})
 	var state []facts.Missing
-	if len(p.Terraform.Changes) == 0 && lives && len(f.destroyedEarlier(p)) == 0 {
+	switch {
+	case len(p.Terraform.Changes) == 0 && lives && len(f.destroyedEarlier(p)) == 0:
 		state = f.emptyState("the cluster is still there, and yet %s holds nothing of what is to be destroyed")
-	} else if len(p.Unmatched) > 0 {
+	case p.Terraform.LacksCluster && slices.ContainsFunc(own, Node.inPool):
+		// Only the cluster's own resource could show that the kubeconfig has not been pointed at another since.
+		state = lists.Map(f.emptyState("a cluster answers, and yet %s does not have the one that its configuration declares"), func(m facts.Missing) facts.Missing {
+			m.Fix = "check kubernetes.kubeconfig, kubernetes.context, terraform.dir and terraform.workspace"
+			return m
+		})
+	case len(p.Unmatched) > 0:
 		state = f.foreignState(own)
 	}
 	return slices.Concat(f.missingCluster(p), state, f.missingHookNodes(p))

@@ -30,7 +30,7 @@ func (f Findings) emptyState(format string) []facts.Missing {
 
 // foreignState finds a state that has only other machines than these nodes', as that of another folder or workspace has.
 func (f Findings) foreignState(nodes []Node) []facts.Missing {
-	others := notCoveredBy(f.Terraform.Facts.MachineAddresses(), Machines(nodes))
+	others := notCoveredBy(machinesAndResets(f.Terraform.Facts), Machines(nodes))
 	if !f.readState() || len(others) == 0 || f.Draft().platformCluster().Address != "" || !knowsNone(f.Terraform.Facts, nodes) {
 		return nil
 	}

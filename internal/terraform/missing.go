@@ -67,6 +67,7 @@ func checkNames(ctx context.Context, tf *cli.Runner, sel state.Selection, names 
 	})
 	found.TargetsMachines = slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return o.HasMachines() && sc.Includes(o.Addr) }) ||
 		len(undeclaredMachines) == 0 && slices.ContainsFunc(declared, func(o *state.Instance) bool { return tf.Config.DeclaresMachine(o) && sc.Includes(o.Addr) })
+	found.LacksCluster = tf.Config.HasHostedClusterIn(sc) && !slices.ContainsFunc(st.Instances, func(o *state.Instance) bool { return state.IsHostedType(o.Type) })
 
 	// A block or a key that was renamed lacks its instances too, while they live on under the old address.
 	absent = lists.Filter(absent, func(n absentName) bool {

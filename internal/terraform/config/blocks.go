@@ -118,6 +118,11 @@ func (c *Config) MachinesIn(sc state.Scope) []address.Address {
 	}), c.AllInstancesOf)
 }
 
+// HasHostedClusterIn reports whether the scope covers a block that declares a cloud's cluster.
+func (c *Config) HasHostedClusterIn(sc state.Scope) bool {
+	return slices.ContainsFunc(c.MachinesIn(sc), func(block address.Address) bool { return state.IsHostedType(block.Type()) })
+}
+
 // DeclaresMachine reports whether o's block declares machines.
 func (c *Config) DeclaresMachine(o *state.Instance) bool {
 	return slices.ContainsFunc(c.machines, func(block address.Address) bool { return block.Covers(o.Addr.Block()) })
