@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
 )
 
 // rehearseTeardown makes the plans that a teardown will need besides that of the whole selection, and returns
@@ -17,14 +19,33 @@ func rehearseTeardown(ctx context.Context, tf *cli.Runner, sel state.Selection) 
 		return sel, nil, err
 	}
 	sel = sel.WithEarlyDependentsOf(needed)
+	if len(sel.AccessThatNeeds(needed)) > 0 { // the provider may have been that of a resource which now goes first
+		if needed, err = providersSources(ctx, tf, sel.AfterDrain()); err != nil {
+			return sel, nil, err
+		}
+		if err := checkAccessCanWait(sel, needed); err != nil {
+			return sel, nil, err
+		}
+	}
 	if left := usedBy(needed, sel.AfterDrain().ToDestroy()); len(left) > 0 {
-		notes = []string{"the nodes depend on data sources that read a cluster, and that a provider needs; if that is this cluster, " +
+		notes = []string{"what waits for the last step depends on data sources that read a cluster, and that a provider needs; if that is this cluster, " +
 			"the last step will be blocked until the provider has its settings from elsewhere: " + few(state.Addresses(left))}
 	}
 	if early := sel.BeforeDrain(); len(early.ToDestroy()) > 0 && early.LeavesAny() {
 		_, err = planDestroy(ctx, tf, early, early.Targets())
 	}
 	return sel, notes, err
+}
+
+// checkAccessCanWait refuses a file or a record that the drain may need, and that could not be destroyed after it.
+func checkAccessCanWait(sel state.Selection, needed []*state.Instance) error {
+	stuck := sel.AccessThatNeeds(needed)
+	if len(stuck) == 0 {
+		return nil
+	}
+	return fault.New(spec.CodeTerraformTargets, "give the provider its settings from elsewhere, or add these to terraform.keep and remove them yourself",
+		"%s must outlast the drain, and a provider for the last step needs %s, which reads a cluster",
+		few(state.Addresses(stuck)), few(state.Addresses(usedBy(needed, stuck))))
 }
 
 // providersSources returns the data sources that read a cluster, and without which the selection cannot be destroyed.

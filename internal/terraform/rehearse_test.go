@@ -9,9 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/internal/terraform/state"
+	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/moto"
+	"github.com/sundown/sundown/test/lab/tfstate"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
@@ -49,4 +52,17 @@ resource "terraform_data" "dns" { input = data.terraform_remote_state.ingress.ou
 	require.NoError(t, os.Remove(f.path("cluster.json")))
 	f.destroy(found)
 	assert.Equal(t, map[string]string{"terraform_data.bystander": before["terraform_data.bystander"]}, f.ids())
+}
+
+func TestARecordThatCanGoNeitherFirstNorLastIsRefused(t *testing.T) {
+	st, err := state.Parse(tfstate.File(t, `cloudflare_record.api data.kubernetes_secret.token {}`))
+	require.NoError(t, err)
+	token, err := state.NewInstance("data.kubernetes_secret.token", "", "kubernetes_secret", nil)
+	require.NoError(t, err)
+	st.DataSources = []*state.Instance{token}
+	sel := state.Select(state.Scope{Scope: address.Scope{All: true}}, st).WithEarlyDependentsOf(st.DataSources)
+
+	assert.Contains(t, problemIn(t, checkAccessCanWait(sel, st.DataSources), spec.CodeTerraformTargets).Message, "cloudflare_record.api")
+	assert.NoError(t, checkAccessCanWait(sel, nil))
+	assert.Empty(t, sel.BeforeDrain().ToDestroy())
 }

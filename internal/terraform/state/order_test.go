@@ -38,6 +38,21 @@ func TestWhatGoesBeforeTheDrainKeepsTerraformsOrder(t *testing.T) {
 		"nor does a machine of an unknown type": {
 			state: `kubernetes_secret.join {}|exoscale_compute_instance.w kubernetes_secret.join {}`, want: "kubernetes_secret.join",
 		},
+		"nor a kubeconfig, a key, a record or its zone": {
+			state: `helm_release.r {}|vault_mount.kv helm_release.r {}|local_file.kubeconfig helm_release.r vault_mount.kv {}|` +
+				`local_sensitive_file.key helm_release.r {}|aws_route53_zone.z helm_release.r {}|` +
+				`aws_route53_record.api aws_route53_zone.z helm_release.r {}|acme_dns_record.node helm_release.r {}`,
+			want: "helm_release.r vault_mount.kv",
+		},
+		"a database is no node, and waits with the other data": {
+			state: `helm_release.r {}|vault_mount.kv helm_release.r {}|consul_node.n helm_release.r {}|aws_db_instance.d helm_release.r {}|` +
+				`postgresql_database.app aws_db_instance.d helm_release.r {}|aws_s3_bucket.b helm_release.r {}`,
+			want: "consul_node.n helm_release.r vault_mount.kv",
+		},
+		"a database keeps no service in a hosted cluster past the drain": {
+			state: `aws_eks_cluster.c {}|helm_release.r aws_eks_cluster.c {}|vault_mount.kv helm_release.r {}|aws_db_instance.d helm_release.r {}`,
+			want:  "helm_release.r vault_mount.kv",
+		},
 		"nor what a node names": {
 			state: `kubernetes_secret.join {}|acme_box.w kubernetes_secret.join {}`, node: "acme_box.w", want: "kubernetes_secret.join",
 		},
