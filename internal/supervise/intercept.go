@@ -108,7 +108,7 @@ func intercept() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		return 0, syscall.Exec(program, append([]string{program}, os.Args[1:]...), os.Environ())
+		return 0, syscall.Exec(program, append([]string{program}, os.Args[1:]...), passedOnEnv(os.Args[1:], os.Environ()))
 	}
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // the caller decides when the call ends
 	status, statusErr := os.Open(filepath.Join(dir, statusPipe))

@@ -100,6 +100,9 @@ func apply(ctx context.Context, tf *cli.Runner, st *state.State, job facts.Terra
 	if result.NeedsApproval() {
 		return result, nil
 	}
+	if pass.Repeated && len(p.changes()) == 0 && st.Serial > job.Serial {
+		return result, tf.CheckHooksRan()
+	}
 	return applyChanges(ctx, tf, p)
 }
 

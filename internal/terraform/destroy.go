@@ -34,6 +34,11 @@ func Destroy(ctx context.Context, cfg spec.Terraform, job facts.TerraformJob, ch
 		tracker := newStatusTracker(job, checkpoint)
 		tracker.markRemoved(st)
 		tracker.Note(tracker.statuses())
+		if checkpoint.Repeated && len(sel.ToDestroy()) == 0 && tracker.destroyedAny(job) {
+			if err := tf.CheckHooksRan(); err != nil {
+				return facts.TerraformResult{}, err
+			}
+		}
 		result, err := destroy(ctx, tf, sel, job, tracker)
 		tracker.Note(tracker.statuses())
 		result.Kept = state.NoLongerSelected(job, sel)
@@ -122,6 +127,13 @@ func newStatusTracker(j facts.TerraformJob, checkpoint Checkpoint) statusTracker
 
 func (tracker statusTracker) statuses() facts.Statuses {
 	return lists.Map(tracker.changes, func(c facts.Change) facts.ChangeStatus { return c.Status })
+}
+
+// destroyedAny reports whether any attempt has destroyed something that was still there when the job was given.
+func (tracker statusTracker) destroyedAny(j facts.TerraformJob) bool {
+	return slices.ContainsFunc(j.Approved, func(c facts.Change) bool {
+		return !c.Status.Settled() && tracker.byKey[state.KeyOf(c)].Status == facts.ChangeDestroyed
+	})
 }
 
 func (tracker statusTracker) set(status facts.ChangeStatus, instances ...*state.Instance) {

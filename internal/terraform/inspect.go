@@ -108,6 +108,7 @@ func inspectSelection(ctx context.Context, tf *cli.Runner, sel state.Selection, 
 	p, err := planDestroy(ctx, tf, sel, sel.TargetsUnlessAll())
 	if err == nil && !sel.Scope.ByMachine {
 		p.Selection, found.Notes, err = rehearseTeardown(ctx, tf, sel)
+		tf.AllBeforeDrain = !p.BeforeDrain().LeavesAny()
 	}
 	found.Changes, found.SeeingProviders = p.allChanges(), providersOf(p.planned)
 	found.Kept, found.Needed = sel.KeptAddresses(), sel.NeededAddresses()

@@ -51,6 +51,8 @@ type Runner struct {
 	planKey      string
 	// DeferHooks leaves a Terragrunt unit's hooks to a later step.
 	DeferHooks bool
+	// AllBeforeDrain is set if a teardown leaves nothing for its last step, and so runs the hooks in its first.
+	AllBeforeDrain bool
 	// forApply is set when the last plan was no destroy plan.
 	forApply bool
 	// OnApply, if set, is called when an apply starts, continues and ends at each address, and likewise for a data source's read.

@@ -95,12 +95,14 @@ func (r *Runner) enterUnit(ctx context.Context) error {
 	command := string(r.purpose)
 	env := u.Environment(u.config, command, u.held)
 	r.learnEnvironment(env)
-	if len(u.hooks) > 0 {
-		if u.stableHooks, err = u.StableHooks(ctx, u.config, command); err != nil {
+	again := u.config
+	if r.purpose != ToRead && u.config.NeedsSecondRender(command) {
+		if again, err = u.Render(ctx); err != nil {
 			return r.diagnoseUnit(err, r.failure, r.fixUnit())
 		}
 	}
-	return r.load(config.Root{Dir: u.held.Dir, Env: env, Volatile: u.Volatile(u.config, command, u.held)}, u.config.Arguments(command, u.held))
+	u.stableHooks = u.config.StableHooks(again, command)
+	return r.load(config.Root{Dir: u.held.Dir, Env: env, Volatile: u.Volatile(u.config, again, command, u.held)}, u.config.Arguments(command, u.held))
 }
 
 func (r *Runner) renderUnit(ctx context.Context) (err error) {
@@ -203,6 +205,20 @@ func (r *Runner) finishHeld(ctx context.Context) error {
 		"Terraform has finished, and the hook will not run again: do its work yourself, then run the same command again")
 }
 
+// CheckHooksRan is for a call that finds its work done by an attempt which never reported. The hooks that follow Terraform
+// cannot run without those before it, and neither kind need be safe to repeat.
+func (r *Runner) CheckHooksRan() error {
+	if r.unit == nil || r.DeferHooks {
+		return nil
+	}
+	names := lists.Map(r.unit.config.AfterHooks(string(r.purpose)), func(h terragrunt.Hook) string { return h.Name })
+	if len(names) == 0 {
+		return nil
+	}
+	return fault.New(spec.CodeHookFailed, "they will not run again: do any work that is missing yourself, then run the same command again",
+		"Terraform finished in an attempt that was cut off, so the unit's hooks after %s may not have run: %s", r.purpose, few(names))
+}
+
 func (r *Runner) leaveUnit(ctx context.Context) error {
 	return errors.Join(r.finishHeld(ctx), r.unit.lock.Close())
 }
@@ -245,6 +261,9 @@ func (r *Runner) Notes() []string {
 		return nil
 	}
 	when := map[Purpose]string{ToDestroy: "around Terraform's last step", ToApply: "around each of Terraform's steps"}[r.purpose]
+	if r.AllBeforeDrain {
+		when = "around Terraform's only step, before the drain"
+	}
 	names := lists.Map(r.unit.hooks, func(h terragrunt.Hook) string { return h.Name })
 	return []string{fmt.Sprintf("Terragrunt runs the unit's hooks for %s %s: %s", r.purpose, when, few(names))}
 }

@@ -31,6 +31,10 @@ type Config struct {
 		Error  map[string]Hook           `json:"error_hook"`
 		Extra  map[string]extraArguments `json:"extra_arguments"`
 	}
+	RemoteState struct {
+		Generate           struct{ Path string }
+		Config, Encryption json.RawMessage
+	} `json:"remote_state"`
 	Dependency map[string]struct {
 		MocksFor []string `json:"mock_outputs_allowed_terraform_commands"`
 	}
@@ -125,8 +129,15 @@ func covers(commands []string, command string) bool {
 }
 
 // Hooks returns those that may run with a command. One whose `if` is false is among them, since that may depend on the command.
-func (c *Config) Hooks(command string) (hooks []Hook) {
-	for _, byName := range []map[string]Hook{c.Terraform.Before, c.Terraform.After, c.Terraform.Error} {
+func (c *Config) Hooks(command string) []Hook {
+	return hooksFor(command, c.Terraform.Before, c.Terraform.After, c.Terraform.Error)
+}
+
+// AfterHooks returns those of them that follow a command which has succeeded.
+func (c *Config) AfterHooks(command string) []Hook { return hooksFor(command, c.Terraform.After) }
+
+func hooksFor(command string, kinds ...map[string]Hook) (hooks []Hook) {
+	for _, byName := range kinds {
 		for _, name := range slices.Sorted(maps.Keys(byName)) {
 			if covers(byName[name].Commands, command) {
 				hooks = append(hooks, byName[name])
