@@ -21,8 +21,8 @@ import (
 	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/spec"
-	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/statebackend"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
