@@ -3,6 +3,9 @@ package activities
 import (
 	"context"
 	"io"
+	"maps"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/hook"
@@ -46,14 +49,18 @@ func (a *Activities) RunHook(ctx context.Context, in HookInput) (HookResult, err
 	})
 }
 
+// stateReads lets the hooks of many nodes share one pull of the state.
+var stateReads singleflight.Group
+
 // redact removes the secrets from the output, and withholds all of it if they are not known.
 func (in HookInput) redact(ctx context.Context, output string) string {
 	secrets := secret.Set{}
 	if in.Terraform != nil && output != "" {
-		var err error
-		if secrets, err = terraform.Secrets(ctx, *in.Terraform); err != nil {
+		shared, err, _ := stateReads.Do(in.Terraform.Dir+"\x00"+in.Terraform.Workspace, func() (any, error) { return terraform.Secrets(ctx, *in.Terraform) })
+		if err != nil {
 			return "(withheld: Terraform's state cannot be read, so its secrets are not known)"
 		}
+		maps.Copy(secrets, shared.(secret.Set))
 	}
 	if in.Rancher != nil {
 		rancher.AddToken(secrets, *in.Rancher)

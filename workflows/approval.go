@@ -71,7 +71,7 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 		case r.lacksSignatures(ctx):
 			// A key has just left the signers file.
 		default:
-			r.state, r.granted = executing, nil
+			r.state, r.granted, r.begunWith = executing, nil, r.digest()
 			r.releaseSweep(ctx)
 			return nil
 		}
@@ -107,13 +107,15 @@ func (r *run) recheckSpec(ctx workflow.Context) (spec.Spec, error) {
 
 // rereadSpec reads the run's spec again: its file may have been edited, or an approval may have brought another.
 func (r *run) rereadSpec(ctx workflow.Context) (spec.Spec, error) {
-	s, err := r.readSpec(ctx, r.request)
+	resolved, err := r.readSpec(ctx, r.request)
+	s := resolved.Spec
 	if err != nil {
 		return s, err
 	}
 	if s.Name != r.plan.Spec.Name {
 		return s, r.rejected(fmt.Sprintf("this is the run of %s, and its spec now describes %s", r.plan.Spec.Name, s.Name))
 	}
+	r.adopt(resolved)
 	return s, rejection(plan.CheckRequest(r.plan.Goal, s, r.request))
 }
 

@@ -63,9 +63,12 @@ func (rec *record) addApprovalInAdvance(ctx workflow.Context, request spec.Reque
 	rec.addApproval(spec.ApprovalRecord{Time: workflow.Now(ctx), By: request.By, Plan: digest, InAdvance: true})
 }
 
-// approves reports whether anyone has approved the plan with this digest.
-func (rec *record) approves(digest string) bool {
-	return slices.ContainsFunc(rec.Approvals, func(a spec.ApprovalRecord) bool { return a.Plan == digest })
+// lastApproved is the digest of the plan that was approved last, if any.
+func (rec *record) lastApproved() string {
+	if len(rec.Approvals) == 0 {
+		return ""
+	}
+	return rec.Approvals[len(rec.Approvals)-1].Plan
 }
 
 // runReport is nil for a dry run, which leaves no record.

@@ -23,10 +23,11 @@ func (r *run) retry(ctx workflow.Context, update spec.Request) (spec.Status, err
 	r.history.workSinceContinueAsNew++
 	fullInput := isFullInput(update)
 	request := r.mergeRequest(update)
-	s, err := r.readSpec(ctx, request)
+	resolved, err := r.readSpec(ctx, request)
 	if err != nil {
 		return r.status, err
 	}
+	s := resolved.Spec
 	// A refused update may have set protect, which the run's own copy of the spec lacks.
 	s.Protect = s.Protect || !fullInput && len(request.Spec) > 0 && r.plan.Spec.Protect
 	skips, err := plan.ParseSkips(r.plan.Goal, s, update.Skip, update.Dead)
@@ -57,6 +58,7 @@ func (r *run) retry(ctx workflow.Context, update spec.Request) (spec.Status, err
 	request.DryRun = r.request.DryRun
 	r.request = request
 	r.updates.count++
+	r.adopt(resolved)
 	r.record.addRequest(ctx, update)
 	r.setStatus(ctx, spec.StatusRunning, nil)
 	return r.status, nil

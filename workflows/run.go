@@ -19,6 +19,8 @@ type run struct {
 	inspect func(workflow.Context, *plan.Findings)
 	request spec.Request
 	state   state
+	// begunWith is the digest of the plan whose steps the run began to take.
+	begunWith string
 	// specDir is the folder of the spec as it was last read.
 	specDir string
 
@@ -148,9 +150,12 @@ func (r *run) readRequest(ctx workflow.Context) (err error) {
 		r.request.By = strings.TrimSuffix("a schedule of "+r.request.By, " of ")
 	}
 	r.record.addRequest(ctx, r.request)
-	if r.plan.Spec, err = r.readSpec(ctx, r.request); err != nil {
+	resolved, err := r.readSpec(ctx, r.request)
+	if err != nil {
 		return err
 	}
+	r.plan.Spec = resolved.Spec
+	r.adopt(resolved)
 	if err := plan.CheckRequest(r.plan.Goal, r.plan.Spec, r.request); err != nil {
 		return rejection(err)
 	}
@@ -159,18 +164,23 @@ func (r *run) readRequest(ctx workflow.Context) (err error) {
 }
 
 // readSpec reads the request's spec. A cancellation waits for it: without a name there is no report.
-func (r *run) readSpec(ctx workflow.Context, request spec.Request) (spec.Spec, error) {
+func (r *run) readSpec(ctx workflow.Context, request spec.Request) (activities.Resolved, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	resolved, err := callLocal[activities.Resolved](ctx, "Read the spec", act.ResolveSpec, spec.Request{Spec: request.Spec, Cluster: request.Cluster, File: request.File, Template: request.Template})
 	if err != nil {
-		return spec.Spec{}, rejection(activities.Problems(err)[0])
+		return resolved, rejection(activities.Problems(err)[0])
 	}
-	r.outbox.muted, r.specDir = !resolved.Notifies, resolved.Dir
+	r.outbox.muted = !resolved.Notifies
+	return resolved, nil
+}
+
+// adopt takes over what came with a spec that the run has accepted.
+func (r *run) adopt(resolved activities.Resolved) {
+	r.specDir = resolved.Dir
 	r.record.addVersion(resolved.Version)
 	if rule := resolved.Spec.Approval; rule != nil {
 		r.signers.tighten(rule.Needed(), resolved.Signers)
 	}
-	return resolved.Spec, nil
 }
 
 // rejection is a problem as the caller of a workflow or an update receives it.

@@ -137,3 +137,30 @@ func TestSignaturesSurviveContinueAsNew(t *testing.T) {
 	assert.Equal(t, []string{"first", "second"}, signedBy(w.run(Teardown, spec.Request{})))
 	assert.Equal(t, 2, w.histories)
 }
+
+func TestARefusedResumeLeavesTheRunItsPlanAndItsSigners(t *testing.T) {
+	w := newWorld(t, 1)
+	w.needs(2, "first", "second")
+	w.signsAt(1, "first", "")
+	w.at(70*time.Second, spec.StatusWaiting, func(spec.Report) {
+		w.send(UpdateRetry, w.command(spec.Request{Plan: "another"}), "has another plan")
+		w.needs(1, "friend")
+		w.spec.Name = "other"
+		w.send(UpdateRetry, w.command(spec.Request{}), "this is the run of staging")
+	})
+	w.at(80*time.Second, spec.StatusWaiting, func(spec.Report) { w.needs(2, "first", "second") })
+	w.signsAt(2, "second", "")
+	assert.Equal(t, spec.StatusDone, w.run(Teardown, spec.Request{}).Status)
+}
+
+func TestASignedRunTakesNoNewLossAndNoOtherDigest(t *testing.T) {
+	w := newWorld(t, 1)
+	w.needs(1, "first")
+	w.signsAt(1, "first", "")
+	w.during("PurgeHost", "n0", func() {
+		w.send(UpdateRetry, spec.Request{Lose: []string{"orders"}}, "nobody has signed")
+		w.send(UpdateRetry, w.command(spec.Request{Plan: "another"}), "has another plan")
+		w.send(UpdateSkip, spec.Request{Skip: []string{"purge"}}, "")
+	})
+	assert.Equal(t, spec.StatusDone, w.run(Teardown, spec.Request{}).Status)
+}

@@ -132,9 +132,13 @@ func (r *run) checkConditions(update spec.Request) error {
 		return r.rejected("the unfinished run does not come from that template")
 	case update.Expired && !r.onlyIfExpired():
 		return r.rejected("the unfinished run does not depend on an expiry")
-	case update.Plan != "" && r.approved() && update.Plan != r.digest() && !r.record.approves(update.Plan):
-		return rejection(spec.Problem{Code: spec.CodePlanChanged, Message: "the unfinished run was approved with another plan than " + update.Plan,
-			Fix: fmt.Sprintf("see `sundown history %s`", r.plan.Spec.Name)})
+	// A waiting run is left as it is, with the signatures that it has.
+	case update.Plan != "" && (r.approved() || r.status == spec.StatusWaiting) && !slices.Contains([]string{r.digest(), r.begunWith, r.record.lastApproved()}, update.Plan):
+		return rejection(spec.Problem{Code: spec.CodePlanChanged, Message: "the unfinished run has another plan than " + update.Plan,
+			Fix: fmt.Sprintf("see `sundown status %s`; if that run is out of date, end it with `sundown cancel %[1]s`", r.plan.Spec.Name)})
+	case r.approved() && r.signers.Need > 0 && slices.ContainsFunc(update.Lose, func(name string) bool { return !slices.Contains(r.request.Lose, name) }):
+		return rejection(spec.Problem{Code: spec.CodeSignature, Message: "nobody has signed for losing that data",
+			Fix: fmt.Sprintf("move the data; or run `sundown cancel %s`, and start again with --lose", r.plan.Spec.Name)})
 	case !isFullInput(update) && (update.Expect != "" || update.File != "" || update.Plan != ""):
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "expect, file and plan count only beside cluster or spec", Fix: "send the whole input again"})
 	}

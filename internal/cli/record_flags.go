@@ -56,7 +56,7 @@ func (a *app) addMarkdownFlag(cmd *cobra.Command, usage string) {
 
 // whoAmI names the person at this command for a run's record. On a CI runner, the account says nothing of that.
 func whoAmI() string {
-	if name := os.Getenv("GITHUB_ACTOR"); name != "" {
+	if name := cmp.Or(os.Getenv("GITHUB_TRIGGERING_ACTOR"), os.Getenv("GITHUB_ACTOR")); name != "" {
 		return name + " on GitHub Actions"
 	}
 	if name := os.Getenv("GITLAB_USER_LOGIN"); name != "" {

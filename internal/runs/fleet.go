@@ -38,7 +38,7 @@ type LeftBehind struct {
 	Machines      int `json:"machines"`
 	LoadBalancers int `json:"loadBalancers"`
 	Volumes       int `json:"volumes"`
-	// Resources are those that Terraform was told to keep, or that were spared.
+	// Resources are those that Terraform was told to keep, that were spared, or that a cancelled run did not come to.
 	Resources int `json:"resources"`
 }
 
@@ -117,7 +117,12 @@ func leftBehind(r spec.Report) (left LeftBehind) {
 		left.Machines += r.Outside.Machines.KeptTotal - len(lists.Filter(r.Outside.Machines.Kept, counted))
 	}
 	if t := r.Terraform; t != nil {
-		left.Resources = t.KeepTotal - len(lists.Filter(t.Keep, func(address string) bool { return slices.Contains(machines, address) }))
+		addresses, total := t.Keep, t.KeepTotal
+		if r.Status == spec.StatusCancelled {
+			undone := lists.Filter(t.Destroy, func(address string) bool { return !slices.Contains(t.Destroyed, address) })
+			addresses, total = slices.Concat(addresses, undone), total+t.DestroyTotal-t.DestroyedTotal
+		}
+		left.Resources = total - len(lists.Filter(addresses, func(address string) bool { return slices.Contains(machines, address) }))
 	}
 	return left
 }

@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,12 +32,11 @@ func (c *Client) historyUntil(ctx context.Context, name string, enough func([]Sn
 		history = nil
 		for _, id := range lists.Distinct(slices.Insert(listed, 0, latest.recentRunID)...) {
 			run, err := s.describe(ctx, name, id)
-			if err != nil {
-				return err
-			}
-			// Its last part has the whole report.
-			if run.status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
+			// One that has just expired is still listed. The last part of one that continued as new has the whole report.
+			if errors.Is(err, ErrNoRun) || run.status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
 				continue
+			} else if err != nil {
+				return err
 			}
 			snapshot, err := s.recordOf(ctx, name, run)
 			if err != nil {

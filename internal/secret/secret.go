@@ -28,7 +28,9 @@ var (
 	notSecret = regexp.MustCompile(`(?i)^(id|cluster_id|name)$|_(path|file|name)$`)
 	// secretShape catches secrets that we never saw. Each group is what stays of one.
 	secretShape = regexp.MustCompile(`(?i)(--(?:token|password)[= ])\S+|(/v3/import/)[\w-]+|(bearer )\S+|(\b\w*(?:token|password|secret)\w*=)\S+|` +
-		`(://)[^/\s@]*:[^/\s@]*(@)|\b(?:token-|kubeconfig-)[\w-]+:\w+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`)
+		`(://)[^/\s@]*:[^/\s@]*(@)|\b(?:token-|kubeconfig-)[\w-]+:\w+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*|` +
+		// A line of a kubeconfig, kubeadm's and K3s's join tokens, and a JWT.
+		`((?m:^)[ \t]*"?[\w-]*(?:token|password|secret|key-data)"?: +)\S+|\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\bK10[0-9a-f]{64}::\S+|\beyJ[\w-]+\.[\w-]+\.[\w-]+`)
 )
 
 // Add learns a secret in the spellings that messages use.
@@ -81,7 +83,7 @@ func (s Set) Redact(text string) string {
 	for _, secret := range found {
 		pairs = append(pairs, secret, Redacted)
 	}
-	return secretShape.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1$2$3$4$5"+Redacted+"$6")
+	return secretShape.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "$1$2$3$4$5$7"+Redacted+"$6")
 }
 
 const temporalCredential = `TEMPORAL_(API_KEY|TLS_CLIENT_KEY_DATA|CODEC_AUTH|GRPC_META_.+)`
