@@ -81,6 +81,8 @@ type Change struct {
 	Triggered bool `json:"triggered,omitempty"`
 	// Addressed is set for the removal of what has an IP address, and could be a machine of an unknown type.
 	Addressed bool `json:"addressed,omitempty"`
+	// MayHaveMachines is set in a destroy for a type that could be a machine or take some along, such as an unknown platform's cluster.
+	MayHaveMachines bool `json:"mayHaveMachines,omitempty"`
 	// Status is no part of an approval.
 	Status ChangeStatus `json:"status,omitempty"`
 }

@@ -69,10 +69,15 @@ func (p Plan) WithUnknownMachines(machines spec.Externals, run Progress) spec.Ex
 		}
 	}
 	if p.Outside.Autoscaler && p.Spec.Terraform != nil {
-		machineOf := p.machineFates(run.Cancelled)
+		const reason = "Terraform's state does not have it; the Cluster Autoscaler may have made it"
+		machineOf, owners, groups := p.machineFates(run.Cancelled), p.possibleOwners(), removedInstanceGroups(p.Terraform)
 		for _, n := range p.Nodes {
-			if len(n.Machines) == 0 && len(n.machineID()) > 0 && !n.ofKarpenter() && !machineOf(n).goes {
-				keep(n.Member, "Terraform's state does not have it; the Cluster Autoscaler may have made it")
+			switch {
+			case len(n.Machines) > 0 || len(n.machineID()) == 0 || n.ofKarpenter():
+			case !machineOf(n).goes:
+				keep(n.Member, reason)
+			case n.mayBelongToAny(owners) && !n.mayBeInAny(groups) && len(p.Unmatched) == 0:
+				keep(n.Member, reason+", and it goes only if it belongs to "+few(owners))
 			}
 		}
 	}
@@ -81,6 +86,8 @@ func (p Plan) WithUnknownMachines(machines spec.Externals, run Progress) spec.Ex
 		reason := "it joined after the plan, and no step removes it"
 		if groups := removedInstanceGroups(p.Terraform); len(groups) > 0 && m.Pool == (facts.Pool{}) {
 			reason = fmt.Sprintf("it joined after the plan, and goes only if it is in %s", few(groups))
+		} else if owners := p.possibleOwners(); (Node{Member: m}).mayBelongToAny(owners) {
+			reason = "it joined after the plan, and goes only if it belongs to " + few(owners)
 		}
 		keep(m, reason)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -31,8 +32,9 @@ func (p *Plan) RecordAttempt(step spec.Step) {
 	}
 	removes, replaced := removesMachineOf(p.Terraform), address.NewIndex(p.Terraform.NewMachines)
 	resets, groups := resetsOf(p.Terraform), removedInstanceGroups(p.Terraform)
+	owners := p.possibleOwners()
 	for i, n := range p.Nodes {
-		atStake := removes(n.Machines) || removes(resets(n)) || n.mayBeInAny(groups)
+		atStake := removes(n.Machines) || removes(resets(n)) || n.mayBeInAny(groups) || n.mayBelongToAny(owners)
 		if atStake && (step != spec.StepCreate || len(replaced.Under(n.Machines...)) > 0) {
 			p.Nodes[i].Attempts.Destroy = true
 		}
@@ -60,6 +62,7 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
 	terminates, claimed := !cancelled && p.takes(spec.StepKarpenter, Node{}), memberOf(p.Outside.Claimed)
 	resets, groups := resetsOf(p.Terraform), removedInstanceGroups(p.Terraform)
+	owners := p.possibleOwners()
 	return func(n Node) machineFate {
 		owned := n.Member.Owned && p.Goal.Runbook().DeletesCluster
 		switch {
@@ -87,9 +90,27 @@ func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 			return machineFate{why: "the step " + string(spec.StepKarpenter) + " is skipped"}
 		case destroys && len(n.Machines) == 0 && !n.inPool() && len(p.Unmatched) > 0:
 			return machineFate{goes: true, unsure: true, why: "may go with the machine: Terraform destroys one that matches no node, and could be this one's"}
+		case destroys && n.mayBelongToAny(owners):
+			return machineFate{goes: true, unsure: true, why: "may go with the machine: Terraform destroys " + few(owners) + ", which could have it"}
 		}
 		return machineFate{why: p.whyTerraformKeeps(n)}
 	}
+}
+
+// possibleOwners returns what Terraform destroys that could take machines along, with nothing to show which.
+func (p Plan) possibleOwners() []string {
+	isGroup := memberOf(lists.Map(p.Terraform.NodeGroups, func(g facts.NodeGroup) string { return g.Address }))
+	// Only Rancher can say which machines it deletes with a cluster.
+	unasked := lists.Filter(p.Terraform.Clusters, func(c facts.ClusterResource) bool { return c.RancherID != "" && p.Spec.Rancher == nil })
+	isUnasked := memberOf(lists.Map(unasked, func(c facts.ClusterResource) string { return c.Address }))
+	return lists.Map(lists.Filter(p.Terraform.Changes, func(c facts.Change) bool {
+		return p.destroys(c) && (c.MayHaveMachines && !isGroup(c.Address) || isUnasked(c.Address))
+	}), facts.AddressOfChange)
+}
+
+// mayBelongToAny reports whether one of the possible owners could have the node's machine, which nothing else accounts for.
+func (n Node) mayBelongToAny(owners []string) bool {
+	return len(owners) > 0 && len(n.Machines) == 0 && !n.Member.Owned && !n.ofKarpenter()
 }
 
 func (p Plan) destroysCluster() bool {

@@ -134,6 +134,8 @@ func (p Plan) hookSkipReason(step spec.Step, n Node) string {
 		return "declared dead"
 	case h.RunsOnNode() && n.Name != "" && !n.Scanned():
 		return "the host is not contacted: " + cmp.Or(p.SkipReason(spec.StepPurge, n), "it was not checked")
+	case n.ofKarpenter() && h.Before != spec.BeforeDrain:
+		return "Karpenter owns its machine, so only hooks before the drain run for it"
 	}
 	return ""
 }

@@ -309,3 +309,43 @@ func TestAnEmptiedStateShowsThatACloudsClusterIsGone(t *testing.T) {
 	_, problems := Decide(f)
 	assert.Equal(t, "kubernetes-config", codes(problems))
 }
+
+func TestAnUnknownPlatformsMachinesAreNotSaidToStay(t *testing.T) {
+	const cluster = "digitalocean_kubernetes_cluster.this"
+	f := onPlatform(facts.EKS)
+	f.Kubernetes.Facts.Members[0].Pool, f.Kubernetes.Facts.Outside.Autoscaler = facts.Pool{}, true
+	f.Nodes = f.Discovered()
+	f.Terraform.Facts = facts.Terraform{Lineage: "lineage", Changes: []facts.Change{{Address: cluster, Action: facts.ActionDelete, MayHaveMachines: true}}}
+	f.alsoDestroys("digitalocean_record.api")
+	p := accepted(t, f)
+	assert.Equal(t, []string{"not examined: all that it holds may go with the machine: Terraform destroys " + cluster + ", which could have it"}, machineReasons(p))
+	kept := p.WithUnknownMachines(spec.Externals{}, Progress{}).Kept
+	require.Len(t, kept, 1, "an autoscaler's machine may as well be left running")
+	assert.Contains(t, kept[0].Reason, "goes only if it belongs to "+cluster)
+
+	assert.Equal(t, "the run was cancelled", p.Fates(Progress{Cancelled: true})[0].MachineStays)
+	p.RecordAttempt(spec.StepDestroy)
+	assert.Empty(t, p.Fates(Progress{Cancelled: true})[0].MachineStays)
+
+	f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:]
+	assert.Equal(t, []string{"no machine in Terraform's state matches the node"}, machineReasons(accepted(t, f)))
+
+	f.Terraform.Facts.Clusters = []facts.ClusterResource{{Address: "rancher2_cluster_v2.this", RancherID: "c-1"}}
+	f.alsoDestroys("rancher2_cluster_v2.this")
+	assert.Contains(t, machineReasons(accepted(t, f))[0], "may go", "Rancher was not asked which machines are its own")
+}
+
+func TestOnlyHooksBeforeTheDrainRunForKarpentersNodes(t *testing.T) {
+	f := withKarpenter()
+	f.Spec.Hooks = []spec.Hook{
+		{Name: "first", Before: spec.BeforeDrain, On: spec.OnWorker},
+		{Name: "second", Before: spec.BeforePurge, On: spec.OnWorker},
+		{Name: "third", Before: spec.BeforeDestroy, On: spec.OnWorker},
+	}
+	p := accepted(t, f)
+	assert.Equal(t, []string{"n0", "n1"}, NodeNames(p.NodesFor("first")))
+	for _, hook := range []spec.Step{"second", "third"} {
+		assert.Equal(t, []string{"n0"}, NodeNames(p.NodesFor(hook)))
+		assert.Contains(t, p.Skipped(), spec.Skip{Step: hook, Node: "n1", Reason: "Karpenter owns its machine, so only hooks before the drain run for it"})
+	}
+}

@@ -107,7 +107,7 @@ func (p *destroyPlan) changes(instances []*state.Instance) []facts.Change {
 		list = append(list, facts.Change{
 			Address: o.Address, Deposed: o.Deposed, Action: cmp.Or(p.actions[o.Key], facts.ActionDelete),
 			Identity: o.Identity(), Provider: o.Provider, InCluster: o.InCluster(), Order: p.OrderOf(o),
-			Owner: p.Owners[o.Key], Status: facts.ChangeFound,
+			Owner: p.Owners[o.Key], MayHaveMachines: o.MayHaveMachines(), Status: facts.ChangeFound,
 		})
 	}
 	return sortChanges(list)

@@ -61,3 +61,15 @@ func TestAnAddressIsFoundInEachPlaceWhereItsProviderKeepsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatCouldTakeUnseenMachinesAlong(t *testing.T) {
+	for want, types := range map[bool]string{
+		true: "digitalocean_kubernetes_cluster digitalocean_kubernetes_node_pool linode_lke_cluster exoscale_compute_instance aws_cloudformation_stack",
+		false: "aws_eks_cluster aws_eks_addon aws_instance rke_cluster rancher2_cluster talos_machine_secrets talos_image_factory_schematic " +
+			"helm_release digitalocean_record local_file tls_private_key terraform_data",
+	} {
+		for _, name := range strings.Fields(types) {
+			assert.Equal(t, want, stateOf(t, name+".this {}").Instances[0].MayHaveMachines(), name)
+		}
+	}
+}

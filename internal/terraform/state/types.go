@@ -98,6 +98,19 @@ func (o *Instance) MayBeMachine() bool {
 	return !refers && !o.IsMachine() && !o.IsCluster() && !o.InCluster() && o.Deposed == ""
 }
 
+// MayHaveMachines reports whether machines that the state does not show could go with o.
+func (o *Instance) MayHaveMachines() bool {
+	provider := facts.ProviderOf(o.Address)
+	if o.IsCluster() {
+		// A known platform's Nodes show their pools, Rancher says which machines are its own, and RKE makes none.
+		return o.platform() == "" && provider != "rancher2" && o.Type != RKEType
+	}
+	return o.MayBeMachine() && !o.isClusterPart() && !slices.Contains(configurationTypes, o.Type) && !slices.Contains(machinelessProviders, provider)
+}
+
+// machinelessProviders write files, or configure machines that something else has made.
+var machinelessProviders = []string{"local", "talos"}
+
 var (
 	ipLike = regexp.MustCompile(`\d+(\.\d+){3}(/\d+)?|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:]+(/\d+)?`)
 	// nameLike is a DNS name or a provider id. Any other text could be a password, unless its key says otherwise.
