@@ -117,3 +117,18 @@ func TestANodesLabelsShowItsPool(t *testing.T) {
 		assert.Equal(t, want, memberOf(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}}).Pool, labels)
 	}
 }
+
+func TestAPendingKarpenterDoesNotRunElsewhere(t *testing.T) {
+	k := karpenter{claims: make([]nodeClaim, 1)}
+	k.claims[0].Status.NodeName = "own"
+	var found controllers
+	replica := func(node string, phase corev1.PodPhase) error {
+		found.add(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app.kubernetes.io/name": "karpenter"}},
+			Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Phase: phase}})
+		return k.checkRunsElsewhere(found.karpenterNodes)
+	}
+	require.ErrorContains(t, replica("own", corev1.PodRunning), "only on its own nodes")
+	assert.ErrorContains(t, replica("", corev1.PodPending), "only on its own nodes")
+	assert.ErrorContains(t, replica("other", corev1.PodPending), "only on its own nodes")
+	assert.NoError(t, replica("other", corev1.PodRunning))
+}

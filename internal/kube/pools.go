@@ -58,16 +58,19 @@ type controllers struct {
 	karpenterNodes []string
 }
 
+func (c *controllers) add(pod *corev1.Pod) {
+	if isFinished(pod) {
+		return
+	}
+	c.balancers, c.autoscaler = c.balancers || isBalancerController(pod), c.autoscaler || isAutoscaler(pod)
+	// A second replica often stays Pending for want of a node, and could not take over.
+	if isKarpenter(pod) && pod.Status.Phase != corev1.PodPending {
+		c.karpenterNodes = append(c.karpenterNodes, pod.Spec.NodeName)
+	}
+}
+
 func (c *Client) findControllers(ctx context.Context) (found controllers, err error) {
-	err = c.eachPodOn(ctx, nil, func(pod *corev1.Pod) {
-		if isFinished(pod) {
-			return
-		}
-		found.balancers, found.autoscaler = found.balancers || isBalancerController(pod), found.autoscaler || isAutoscaler(pod)
-		if isKarpenter(pod) {
-			found.karpenterNodes = append(found.karpenterNodes, pod.Spec.NodeName)
-		}
-	})
+	err = c.eachPodOn(ctx, nil, found.add)
 	return found, c.problem(ctx, "list the pods", err)
 }
 
