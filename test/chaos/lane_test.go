@@ -9,6 +9,7 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
@@ -22,7 +23,8 @@ type lane struct {
 	// dark holds the hosts whose sshd is stopped, and stopped those whose dockerd is.
 	dark, stopped sync.Map
 	// applied is the Terraform state with which every run begins.
-	applied string
+	applied   string
+	nodePools dynamic.ResourceInterface
 }
 
 type relay struct{ lab.T }
@@ -31,7 +33,9 @@ const bystander = "postgres"
 
 func newLane(t *testing.T) *lane {
 	test := &relay{t}
-	return &lane{Cluster: lab.New(test).Cluster(2, lab.ClusterOptions{NoRancher: true, NoMachines: true}), test: test}
+	c := lab.New(test).Cluster(2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
+	c.Kubernetes.Custom("karpenter.sh", "NodeClaim", "Cluster")
+	return &lane{Cluster: c, test: test, nodePools: c.Kubernetes.Custom("karpenter.sh", "NodePool", "Cluster")}
 }
 
 // lend makes the lane the test's, and undoes all that earlier runs did to it.

@@ -3,11 +3,13 @@ package chaos_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/ssh"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/spec"
@@ -29,7 +31,7 @@ type scenario struct {
 	lasting bool
 }
 
-var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel}
+var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed}
 
 var teardown = &scenario{name: "teardown", command: []string{"destroy", "--yes"}}
 
@@ -87,6 +89,33 @@ var again = &scenario{name: "again", command: teardown.command, base: bareMetal,
 	r.give(teardown).Exits(0)
 	r.writeSpec(spec.Spec{Name: r.spec.Name, Rancher: r.spec.Rancher})
 }}
+
+// karpenter has a NodePool that has launched nothing, since no Karpenter runs here to terminate a machine.
+var karpenter = &scenario{name: "karpenter", command: teardown.command, base: bareMetal, prepare: func(r *run) {
+	bareMetal.prepare(r)
+	_, err := r.nodePools.Create(r.t.Context(), r.Kubernetes.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() {
+		assert.NoError(r.t, r.nodePools.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	})
+}}
+
+var signed = &scenario{
+	name: "signed", command: []string{"approve", lab.ClusterName, "--yes", "--identity", "key"}, whole: true, base: bareMetal,
+	prepare: func(r *run) {
+		bareMetal.prepare(r)
+		private, err := os.ReadFile(r.spec.SSH.KeyFile)
+		require.NoError(r.t, err)
+		key, err := ssh.ParsePrivateKey(private)
+		require.NoError(r.t, err)
+		r.shell.Write("key", string(private))
+		r.shell.Write("allowed_signers", "on-call "+string(ssh.MarshalAuthorizedKey(key.PublicKey())))
+		r.spec.Approval = &spec.Signatures{Signers: filepath.Join(r.shell.Home, "allowed_signers")}
+	},
+	prelude: func(r *run) {
+		require.Equal(r.t, spec.StatusWaiting, r.give(teardown).Exits(exitBlocked).Report().Status)
+	},
+}
 
 var cancel = &scenario{
 	name: "cancel", command: []string{"cancel", lab.ClusterName}, whole: true, base: removeNode,

@@ -17,7 +17,7 @@ type snapshot struct {
 	Containers, Volumes           map[string][]string
 	Nodes, Cordoned, Pods, Claims []string
 	Services, PersistentVolumes   []string
-	Etcd                          []string
+	Etcd, NodePools               []string
 	Rancher                       map[string]fakerancher.State
 	RancherNodes                  []string
 	State                         map[string]standing
@@ -49,6 +49,11 @@ func (r *run) look() snapshot {
 	require.NoError(r.t, err)
 	for _, volume := range volumes.Items {
 		s.PersistentVolumes = append(s.PersistentVolumes, volume.Name)
+	}
+	pools, err := r.nodePools.List(r.t.Context(), metav1.ListOptions{})
+	require.NoError(r.t, err)
+	for _, pool := range pools.Items {
+		s.NodePools = append(s.NodePools, pool.GetName())
 	}
 	if r.etcd != nil {
 		s.Etcd = r.etcd.Members()
