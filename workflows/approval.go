@@ -46,7 +46,7 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 			changes = r.plan.Unapproved(*r.granted)
 		}
 		planned, plannedAt, stale := r.plan, workflow.Now(ctx), false
-		if len(changes) > 0 || r.granted == nil && !approvesInAdvance(r.request) || r.lacksSignatures(ctx) {
+		if len(changes) > 0 || r.granted == nil && !plan.ApprovesInAdvance(r.request) || r.lacksSignatures(ctx) {
 			approved, err := r.awaitApproval(ctx, changes)
 			if err != nil {
 				return err
@@ -77,8 +77,6 @@ func (r *run) planAndApprove(ctx workflow.Context) error {
 		}
 	}
 }
-
-func approvesInAdvance(request spec.Request) bool { return request.Yes || request.Plan != "" }
 
 // digest names the run's plan.
 func (r *run) digest() string { return r.plan.Digest(r.specDir) }

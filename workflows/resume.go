@@ -96,7 +96,7 @@ func (r *run) replan(s spec.Spec, skips plan.Skips, request spec.Request, fullIn
 		request.Live != r.request.Live || request.MissingOK != r.request.MissingOK || !slices.Equal(request.Lose, r.request.Lose) {
 		r.interrupt()
 	}
-	if fullInput && !approvesInAdvance(request) {
+	if fullInput && !plan.ApprovesInAdvance(request) {
 		r.granted = nil
 	}
 	r.plan.Spec, r.plan.Skips = s, skips

@@ -5,8 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
+	"github.com/sundown/sundown/internal/expiry"
 	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/runs"
@@ -57,7 +57,7 @@ func (a *app) showFleet(ctx context.Context, file, specDir string) error {
 
 // addUnswept adds a spec that lies in no worker's folder.
 func addUnswept(c *runs.Cluster, s spec.Spec) {
-	if c.HasSpec = true; c.Expiry == nil && (s.TTL != 0 || !time.Time(s.Expires).IsZero()) {
+	if c.HasSpec = true; c.Expiry == nil && (expiry.Source{Spec: s}).HasExpiry() {
 		c.Expiry = &spec.SweptCluster{Name: s.Name, Expires: s.Expires, Verdict: spec.VerdictIgnored, Reason: "its spec is in no folder that is swept"}
 	}
 }

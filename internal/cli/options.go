@@ -99,7 +99,7 @@ type job struct {
 }
 
 // approvesInAdvance reports whether the flags stand in for the prompt.
-func (j job) approvesInAdvance() bool { return j.Request.Yes || j.Request.Plan != "" }
+func (j job) approvesInAdvance() bool { return plan.ApprovesInAdvance(j.Request) }
 
 // load reads the spec and checks the flags. It contacts nothing.
 func (o *runOptions) load() (job, error) {

@@ -62,15 +62,19 @@ func (p Plan) NewNodesDetail() string {
 
 // WithUnknownMachines adds, to the machines that are kept, those that an autoscaler may have made and that no step is known to remove.
 func (p Plan) WithUnknownMachines(machines spec.Externals, run Progress) spec.Externals {
-	all := facts.Externals(machines)
+	searchesState := p.Outside.Autoscaler && p.Spec.Terraform != nil
+	if !searchesState && len(p.Outside.NewNodes) == 0 {
+		return machines
+	}
+	all, owners, groups := facts.Externals(machines), p.possibleOwners(), removedInstanceGroups(p.Terraform)
 	keep := func(m facts.Member, reason string) {
 		if !slices.ContainsFunc(all.Kept, func(e spec.External) bool { return e.Name == m.Name }) {
 			all.Add(spec.External{Name: m.Name, Detail: cmp.Or(m.ProviderID, few(m.Addresses)), Reason: reason})
 		}
 	}
-	if p.Outside.Autoscaler && p.Spec.Terraform != nil {
+	if searchesState {
 		const reason = "Terraform's state does not have it; the Cluster Autoscaler may have made it"
-		machineOf, owners, groups := p.machineFates(run.Cancelled), p.possibleOwners(), removedInstanceGroups(p.Terraform)
+		machineOf := p.machineFates(run.Cancelled)
 		for _, n := range p.Nodes {
 			switch {
 			case len(n.Machines) > 0 || len(n.machineID()) == 0 || n.ofKarpenter():
@@ -84,9 +88,9 @@ func (p Plan) WithUnknownMachines(machines spec.Externals, run Progress) spec.Ex
 	_, left := p.newNodesLeft(run.Cancelled)
 	for _, m := range left {
 		reason := "it joined after the plan, and no step removes it"
-		if groups := removedInstanceGroups(p.Terraform); len(groups) > 0 && m.Pool == (facts.Pool{}) {
+		if len(groups) > 0 && m.Pool == (facts.Pool{}) {
 			reason = fmt.Sprintf("it joined after the plan, and goes only if it is in %s", few(groups))
-		} else if owners := p.possibleOwners(); (Node{Member: m}).mayBelongToAny(owners) {
+		} else if (Node{Member: m}).mayBelongToAny(owners) {
 			reason = "it joined after the plan, and goes only if it belongs to " + few(owners)
 		}
 		keep(m, reason)

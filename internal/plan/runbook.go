@@ -55,6 +55,9 @@ func (g Goal) Runbook() Runbook {
 
 func tableOrder(Plan) []Step { return Steps }
 
+// ApprovesInAdvance reports whether a request brings its approval with it.
+func ApprovesInAdvance(request spec.Request) bool { return request.Yes || request.Plan != "" }
+
 // CheckRequest refuses a request that cannot mean what its sender meant.
 func CheckRequest(goal Goal, s spec.Spec, request spec.Request) error {
 	switch runbook := goal.Runbook(); {

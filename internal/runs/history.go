@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/lists"
@@ -52,17 +52,9 @@ func (c *Client) historyUntil(ctx context.Context, name string, enough func([]Sn
 	return history, err
 }
 
-func (s *Session) runIDs(ctx context.Context, workflowID string) (ids []string, err error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf("WorkflowId = %q", workflowID)}
-	for {
-		page, err := s.client.ListWorkflow(ctx, request)
-		for _, run := range page.GetExecutions() {
-			ids = append(ids, run.GetExecution().GetRunId())
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			return ids, err
-		}
-	}
+func (s *Session) runIDs(ctx context.Context, workflowID string) ([]string, error) {
+	executions, err := s.executions(ctx, fmt.Sprintf("WorkflowId = %q", workflowID))
+	return lists.Map(executions, (*common.WorkflowExecution).GetRunId), err
 }
 
 // recordOf adds to a run's report what only Temporal knows. A report of v0.1.0 has no record of its own.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/sundown/sundown/activities"
@@ -63,22 +64,31 @@ func (c *Client) Names(ctx context.Context) (names []string, err error) {
 		return EmbeddedNames()
 	}
 	err = c.WithSession(ctx, "", func(ctx context.Context, s *Session) error {
-		request := &workflowservice.ListWorkflowExecutionsRequest{Query: "TaskQueue = '" + workflows.TaskQueue + "'"}
-		for {
-			page, err := s.client.ListWorkflow(ctx, request)
-			for _, run := range page.GetExecutions() {
-				name, ours := strings.CutPrefix(run.GetExecution().GetWorkflowId(), workflows.ID(""))
-				if ours && spec.ValidateName(name) == nil {
-					names = append(names, name)
-				}
-			}
-			if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-				return err
+		executions, err := s.executions(ctx, "TaskQueue = '"+workflows.TaskQueue+"'")
+		for _, execution := range executions {
+			name, ours := strings.CutPrefix(execution.GetWorkflowId(), workflows.ID(""))
+			if ours && spec.ValidateName(name) == nil {
+				names = append(names, name)
 			}
 		}
+		return err
 	})
 	slices.Sort(names)
 	return slices.Compact(names), err
+}
+
+// executions lists every page of the runs that match a visibility query.
+func (s *Session) executions(ctx context.Context, query string) (all []*common.WorkflowExecution, err error) {
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: query}
+	for {
+		page, err := s.client.ListWorkflow(ctx, request)
+		for _, run := range page.GetExecutions() {
+			all = append(all, run.GetExecution())
+		}
+		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			return all, err
+		}
+	}
 }
 
 // EmbeddedNames lists the clusters that have an embedded database.

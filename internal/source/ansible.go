@@ -111,7 +111,7 @@ var sshSetting = regexp.MustCompile(`(?im)^(ssh_(?:common_|extra_)?args)[ \t]*[=
 // readSettings finds the arguments for ssh in ansible.cfg and the environment, which can route every host through a bastion.
 func readSettings(dir string) (map[string]setting, error) {
 	settings, path := map[string]setting{}, cmp.Or(os.Getenv("ANSIBLE_CONFIG"), filepath.Join(dir, "ansible.cfg"))
-	if isDir(path) {
+	if files.IsDir(path) {
 		path = filepath.Join(path, "ansible.cfg")
 	}
 	if err := checkForAnsible(path); err != nil {
@@ -130,11 +130,6 @@ func readSettings(dir string) (map[string]setting, error) {
 	return settings, nil
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // checkForAnsible refuses a file that Ansible would read with no limit.
 func checkForAnsible(path string) error {
 	if err := files.Check(files.MaxSource, path); err != nil {
@@ -151,7 +146,7 @@ func readInventoryFiles(f file) (inventoryFiles, error) {
 	for _, folder := range []string{"host_vars", "group_vars"} {
 		// The slash leads into a folder that is a link, as a shared group_vars often is.
 		err := filepath.WalkDir(filepath.Join(filepath.Dir(f.path), folder)+"/", func(path string, _ fs.DirEntry, _ error) error {
-			if isDir(path) {
+			if files.IsDir(path) {
 				return nil
 			}
 			// Ansible reports the files that cannot be read here.

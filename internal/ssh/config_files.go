@@ -145,7 +145,7 @@ func (c *configFiles) include(line configLine, dir string) error {
 		for _, file := range found {
 			hidden := strings.HasPrefix(filepath.Base(file), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
 			switch {
-			case hidden || isDir(file):
+			case hidden || files.IsDir(file):
 			case len(c.seen) >= maxConfigFiles || slices.Contains(c.seen, file):
 				followed = false
 			default:

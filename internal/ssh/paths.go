@@ -31,11 +31,6 @@ func writeTemp(prefix string, data []byte) (string, error) {
 	return file.Name(), err
 }
 
-func isDir(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
-
 // inHome prefers $HOME. A service may have none, and then the account's is used.
 func inHome(name string) string {
 	return filepath.Join(cmp.Or(os.Getenv("HOME"), account().HomeDir, "/"), name)

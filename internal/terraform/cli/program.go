@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/config"
 )
 
@@ -68,7 +69,7 @@ func (r *Runner) checkProgram(ctx context.Context) error {
 func (r *Runner) isTofu(ctx context.Context) (bool, error) {
 	if r.banner == nil {
 		cmd := exec.CommandContext(ctx, r.binary, "version")
-		cmd.Dir, cmd.Env = r.home.dir, entries(r.environment(r.home))
+		cmd.Dir, cmd.Env = r.home.dir, supervise.EnvEntries(r.environment(r.home))
 		output, err := cmd.Output()
 		if ctx.Err() != nil {
 			return false, ctx.Err()

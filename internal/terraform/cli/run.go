@@ -125,22 +125,6 @@ func (r *Runner) environment(at location) map[string]string {
 	return env
 }
 
-func byName(entries []string) map[string]string {
-	env := map[string]string{}
-	for _, entry := range entries {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
-	return env
-}
-
-func entries(env map[string]string) (list []string) {
-	for name, value := range env {
-		list = append(list, name+"="+value)
-	}
-	return list
-}
-
 // jsonLog reads Terraform's JSON log, of which terraform-exec writes one line at a time.
 type jsonLog struct {
 	runner *Runner

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/internal/terraform/config"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -80,7 +81,7 @@ func New(cfg spec.Terraform, purpose Purpose, failure spec.Code, progress func(s
 	}
 	r := &Runner{section: cfg, purpose: purpose, dir: dir, failure: failure, Progress: progress, Secrets: state.Secrets{Set: secret.Set{}}}
 	r.Secrets.AddEnvironment()
-	env := byName(secret.Environ())
+	env := supervise.EnvByName(secret.Environ())
 	if config.UnitFile(dir) != "" {
 		return r, errors.Join(r.findUnit(env), r.findVarFiles())
 	}

@@ -15,7 +15,6 @@ import (
 	"maps"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sundown/sundown/internal/supervise"
@@ -61,13 +60,9 @@ func (u Unit) start(terraform string, stdout io.Writer, name string, args ...str
 	if env[dirVariable] = u.Dir; terraform != "" {
 		env[PathVariable] = terraform
 	}
-	var entries []string
-	for name, value := range env {
-		entries = append(entries, name+"="+value)
-	}
 	ctx, kill := context.WithCancel(context.Background())
 	task := supervise.Task{Binary: u.Program, Dir: u.Dir, Marker: supervise.Marker(markerVariable + "=" + rand.Text())}
-	cmd, err := task.Command(ctx, entries, args...)
+	cmd, err := task.Command(ctx, supervise.EnvEntries(env), args...)
 	if err != nil {
 		kill()
 		return nil, err
@@ -152,11 +147,7 @@ func (u Unit) Hold(ctx context.Context, terraform, private, command string, opti
 
 // withoutOurs undoes what start added, which is not for a provisioner that runs Terragrunt itself.
 func (u Unit) withoutOurs(entries []string) map[string]string {
-	env := map[string]string{}
-	for _, entry := range entries {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
+	env := supervise.EnvByName(entries)
 	for _, name := range append(slices.Collect(maps.Keys(settings)), PathVariable, dirVariable, markerVariable) {
 		delete(env, name)
 		if value, ok := u.Env[name]; ok {
