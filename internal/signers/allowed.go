@@ -4,7 +4,6 @@ package signers
 import (
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/wildcard"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -98,7 +98,7 @@ func parseLine(line string) (e entry, applies bool, err error) {
 		case "cert-authority":
 			applies = false
 		case "namespaces":
-			applies = applies && matches(value, spec.SignatureNamespace)
+			applies = applies && wildcard.MatchList(value, spec.SignatureNamespace)
 		case "valid-after":
 			e.ValidAfter, err = parseTime(value)
 		case "valid-before":
@@ -111,19 +111,6 @@ func parseLine(line string) (e entry, applies bool, err error) {
 		}
 	}
 	return e, applies, nil
-}
-
-// matches applies one of OpenSSH's pattern lists.
-func matches(patterns, name string) (found bool) {
-	for pattern := range strings.SplitSeq(patterns, ",") {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		if matched, _ := path.Match(pattern, name); matched && negated {
-			return false
-		} else if matched {
-			found = true
-		}
-	}
-	return found
 }
 
 // parseTime reads a time as ssh-keygen does: it is local, unless it ends in Z or UTC.

@@ -87,6 +87,8 @@ func TestALineAllowsAKeyExactlyIfSSHKeygenSaysSo(t *testing.T) {
 	for _, start := range []string{
 		`alice`, `  alice,a@example.com`, `"alice"`, "alice\t", `!bob,alice`, `#alice`, ``, `alice cert-authority`, `alice unheard-of`,
 		`alice namespaces="git"`, `alice namespaces="git,sundown"`, `alice NAMESPACES="sun*"`, `alice namespaces="*,!sundown"`,
+		`alice namespaces="Sundown"`, `alice namespaces="[s]undown"`, `alice namespaces="\sundown"`, `alice namespaces="!git"`,
+		`alice namespaces="s?n*n"`, `alice namespaces="*,![s]undown"`, `alice namespaces="!sun*,sundown"`,
 		`alice valid-after="20200101"`, `alice valid-after="22000101Z"`, `alice valid-before="202001011200"`, `alice valid-before="2200-01-01"`,
 		`alice namespaces="sundown",valid-before="22000101120000UTC"`, `alice valid-before="220001"`,
 	} {
@@ -97,7 +99,7 @@ func TestALineAllowsAKeyExactlyIfSSHKeygenSaysSo(t *testing.T) {
 			accepted++
 		}
 	}
-	assert.Equal(t, 9, accepted)
+	assert.Equal(t, 11, accepted)
 }
 
 func TestLinesThatShareANameOrAKeyAreOnePerson(t *testing.T) {

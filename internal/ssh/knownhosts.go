@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/wildcard"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -95,7 +95,7 @@ func listsHost(hosts, name string) bool {
 		mac.Write([]byte(name))
 		return sum == base64.StdEncoding.EncodeToString(mac.Sum(nil))
 	}
-	return matchList(strings.Split(hosts, ","), name)
+	return wildcard.MatchList(strings.ToLower(hosts), strings.ToLower(name))
 }
 
 func (rs records) marked(marker string) records {
@@ -126,21 +126,7 @@ func (rs records) algorithms() []string {
 		ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
 }
 
-// OpenSSH's patterns know * and ?, and no character classes.
-var literalBrackets = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `\`, `\\`)
-
-// matchList reports whether name matches one of the patterns, and none that begins with "!".
-func matchList(patterns []string, name string) bool {
-	matches := func(pattern string) bool { return match(pattern, name) }
-	excludes := func(pattern string) bool { return strings.HasPrefix(pattern, "!") && matches(pattern[1:]) }
-	return slices.ContainsFunc(patterns, matches) && !slices.ContainsFunc(patterns, excludes)
-}
-
+// match applies a pattern to a host's name, in which letter case does not count.
 func match(pattern, name string) bool {
-	// Each login goes through all of known_hosts, where nearly every pattern is a plain name.
-	if !strings.ContainsAny(pattern, "*?") {
-		return strings.EqualFold(pattern, name)
-	}
-	ok, _ := path.Match(literalBrackets.Replace(strings.ToLower(pattern)), strings.ToLower(name))
-	return ok
+	return wildcard.Match(strings.ToLower(pattern), strings.ToLower(name))
 }
