@@ -1,9 +1,11 @@
 package facts
 
 import (
+	"maps"
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sundown/sundown/spec"
@@ -60,7 +62,7 @@ type Origin struct {
 	Planned bool `json:"planned,omitempty"`
 }
 
-var withResource = regexp.MustCompile(`^(.*?)#((?:module|rke_cluster|rancher2_cluster\w*|aws_eks_cluster|google_container_cluster|azurerm_kubernetes_cluster|talos_machine_secrets)\..+)$`)
+var withResource = regexp.MustCompile(`^(.*?)#((?:module|rancher2_cluster\w*|` + strings.Join(slices.Sorted(maps.Keys(ClusterTypes)), "|") + `)\..+)$`)
 
 // OriginOf reads the value of nodesFrom or kubeconfigFrom: a path, perhaps with #RESOURCE after it.
 func OriginOf(s spec.Spec, value string) Origin {

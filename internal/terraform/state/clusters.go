@@ -22,21 +22,9 @@ const (
 	syncType = "rancher2_cluster_sync"
 )
 
-// clusterTypes say where a cluster resource keeps its id in Rancher and its CA.
-var clusterTypes = map[string]struct{ rancherID, ca string }{
-	"rancher2_cluster":                {rancherID: "id", ca: "ca_cert"},
-	"rancher2_cluster_v2":             {rancherID: "cluster_v1_id"},
-	"rke_cluster":                     {ca: "ca_crt"},
-	"aws_eks_cluster":                 {ca: "certificate_authority.data"},
-	"azurerm_kubernetes_cluster":      {ca: "kube_config.cluster_ca_certificate"},
-	"digitalocean_kubernetes_cluster": {ca: "kube_config.cluster_ca_certificate"},
-	"google_container_cluster":        {ca: "master_auth.cluster_ca_certificate"},
-	"talos_machine_secrets":           {ca: "machine_secrets.certs.k8s.cert"},
-}
-
 // IsCluster reports whether o is a Kubernetes cluster.
 func (o *Instance) IsCluster() bool {
-	_, ok := clusterTypes[o.Type]
+	_, ok := facts.ClusterTypes[o.Type]
 	return ok && o.Deposed == ""
 }
 
@@ -65,7 +53,7 @@ func Clusters(instances []*Instance) []facts.ClusterResource {
 
 // clusterCA returns a cluster's CA in a normal form, or "" if its resource has none.
 func (o *Instance) clusterCA() string {
-	ca := o.Attributes.First(clusterTypes[o.Type].ca)
+	ca := o.Attributes.First(facts.ClusterTypes[o.Type].CA)
 	if pem, err := base64.StdEncoding.DecodeString(ca); err == nil {
 		ca = string(pem)
 	}
@@ -89,7 +77,7 @@ func (o *Instance) rancherID() string {
 	if o.Type == syncType {
 		return o.Attributes.First("cluster_id", "id")
 	}
-	return o.Attributes.First(clusterTypes[o.Type].rancherID)
+	return o.Attributes.First(facts.ClusterTypes[o.Type].RancherID)
 }
 
 // clusterGroups groups the resources that stand for one cluster: an rke_cluster, its import into Rancher, and its sync.

@@ -22,11 +22,8 @@ var serviceType = regexp.MustCompile(`^(vault|consul|keycloak|authentik|grafana|
 // accessType matches files and DNS records, whoever their provider is.
 var accessType = regexp.MustCompile(`^local_(sensitive_)?file$|_(record|record_?set|rrset)(_v\d+)?$`)
 
-// hostedTypes are the clusters whose API server runs until the resource is destroyed.
-var hostedTypes = []string{"aws_eks_cluster", "azurerm_kubernetes_cluster", "digitalocean_kubernetes_cluster", "google_container_cluster"}
-
 // IsHostedType reports whether the type is a cloud's cluster, whose machines end with it.
-func IsHostedType(resourceType string) bool { return slices.Contains(hostedTypes, resourceType) }
+func IsHostedType(resourceType string) bool { return facts.ClusterTypes[resourceType].Hosted }
 
 // HasMachines reports whether o is a machine, or a cloud's cluster.
 func (o *Instance) HasMachines() bool { return o.IsMachine() || IsHostedType(o.Type) }

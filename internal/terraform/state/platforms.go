@@ -11,20 +11,6 @@ import (
 	"github.com/sundown/sundown/internal/lists"
 )
 
-// platformType says where a cluster without SSH keeps the address of its API server, and its kubeconfig. Spaces separate the paths.
-type platformType struct {
-	platform           facts.Platform
-	server, kubeconfig string
-}
-
-// platformTypes are among the clusterTypes. No one resource is a Talos cluster, but each has one set of secrets, with its CA.
-var platformTypes = map[string]platformType{
-	"aws_eks_cluster":            {platform: facts.EKS, server: "endpoint"},
-	"google_container_cluster":   {platform: facts.GKE, server: "endpoint"},
-	"azurerm_kubernetes_cluster": {platform: facts.AKS, server: "fqdn private_fqdn", kubeconfig: "kube_admin_config_raw kube_config_raw"},
-	"talos_machine_secrets":      {platform: facts.Talos},
-}
-
 // poolTypes say where a platform's node group has its name, and its cluster's name or id. No Node shows its Fargate profile.
 var poolTypes = map[string]struct {
 	platform      facts.Platform
@@ -56,19 +42,19 @@ func (o *Instance) isClusterPart() bool {
 	return pool || slices.Contains(clusterPartTypes, o.Type)
 }
 
-func (o *Instance) platform() facts.Platform { return platformTypes[o.Type].platform }
+func (o *Instance) platform() facts.Platform { return facts.ClusterTypes[o.Type].Platform }
 
 // describePlatform adds what tells a cluster without SSH from another, since no host will.
 func (o *Instance) describePlatform(c *facts.ClusterResource) {
 	if c.Platform = o.platform(); c.Platform == "" {
 		return
 	}
-	ca := o.Attributes.First(clusterTypes[o.Type].ca)
+	ca := o.Attributes.First(facts.ClusterTypes[o.Type].CA)
 	if pem, err := base64.StdEncoding.DecodeString(ca); err == nil {
 		ca = string(pem)
 	}
 	c.CAs, c.Protected = facts.ParseCAs([]byte(ca)), o.Attributes["deletion_protection"] == true
-	for _, server := range o.Attributes.all(strings.Fields(platformTypes[o.Type].server)...) {
+	for _, server := range o.Attributes.all(strings.Fields(facts.ClusterTypes[o.Type].Server)...) {
 		if u, err := url.Parse(server); err == nil && u.Host != "" {
 			server = u.Hostname()
 		}
@@ -132,7 +118,7 @@ func (v *Cluster) addPlatform(cluster *Instance) {
 	if arn := strings.Split(cluster.Attributes.First("arn"), ":"); len(arn) > 3 {
 		v.Location = arn[3]
 	}
-	v.Kubeconfig = cluster.Attributes.First(strings.Fields(platformTypes[cluster.Type].kubeconfig)...)
+	v.Kubeconfig = cluster.Attributes.First(strings.Fields(facts.ClusterTypes[cluster.Type].Kubeconfig)...)
 	for _, o := range slices.Concat(v.state.Instances, v.state.DataSources) {
 		if !v.hasPart(cluster, o) {
 			continue

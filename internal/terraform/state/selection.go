@@ -126,7 +126,7 @@ func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
 // destroyedMachines returns the approved changes of the machines and clusters that have left the state.
 func destroyedMachines(j facts.TerraformJob, st *State) []facts.Change {
 	return lists.Filter(j.Approved, func(c facts.Change) bool {
-		_, cluster := clusterTypes[TypeOf(c.Address)]
+		_, cluster := facts.ClusterTypes[TypeOf(c.Address)]
 		return (cluster || IsMachineType(TypeOf(c.Address))) && st.ByKey[KeyOf(c)] == nil
 	})
 }
