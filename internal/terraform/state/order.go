@@ -16,11 +16,9 @@ var makesNodes = regexp.MustCompile(`^talos_|node_?(group|pool)|` +
 // databaseType matches those among them that are a managed database, cache or file system, such as aws_db_instance.
 var databaseType = regexp.MustCompile(`_(db|rds|rdb|docdb|neptune|database|[a-z]*sql|mariadb|mongodb|alloydb|spanner|bigtable|redis|memcache|memorystore|filestore)_`)
 
-// serviceType matches the resources that live in a service which a cluster commonly runs.
-var serviceType = regexp.MustCompile(`^(vault|consul|keycloak|authentik|grafana|argocd|harbor)_`)
-
-// accessType matches files and DNS records, whoever their provider is.
-var accessType = regexp.MustCompile(`^local_(sensitive_)?file$|_(record|record_?set|rrset)(_v\d+)?$`)
+func (o *Instance) isDatabase() bool {
+	return !o.InCluster() && makesNodes.MatchString(o.Type) && databaseType.MatchString(o.Type)
+}
 
 // IsHostedType reports whether the type is a cloud's cluster, whose machines end with it.
 func IsHostedType(resourceType string) bool { return facts.ClusterTypes[resourceType].Hosted }
@@ -35,39 +33,11 @@ func (s Scope) carriesNodes(o *Instance) bool {
 	return !o.InCluster() && (named || likely || o.IsMachine() || o.IsCluster())
 }
 
-// givesAccess reports whether the drain or the purge may need o to reach the cluster or a host, as with a kubeconfig, a key or
-// the API server's record. A state does not say which files and records those are, so all count.
-func (o *Instance) givesAccess() bool {
-	return !o.InCluster() && (accessType.MatchString(o.Type) || slices.Contains(recordTypes, o.Type))
-}
-
-// findAccess finds what gives access, and what that depends on at its own provider, as a record does on its zone.
-func (s Selection) findAccess() map[Key]bool {
-	access := lists.Filter(s.State.Instances, (*Instance).givesAccess)
-	found, users := KeySet(access), dependentsByBlock(access)
-	for _, o := range s.State.Instances {
-		found[o.Key] = found[o.Key] || slices.ContainsFunc(users[o.Block], func(user *Instance) bool {
-			return user.dependsOn(o) && facts.ProviderOf(user.Address) == facts.ProviderOf(o.Address)
-		})
-	}
-	return found
-}
-
-// AccessThatNeeds returns the files and records that wait for the last step, and depend on one of the data sources that no node does.
-func (s Selection) AccessThatNeeds(sources []*Instance) []*Instance {
-	nodes := dependentsByBlock(lists.Filter(s.State.Instances, s.Scope.carriesNodes))
-	return lists.Filter(s.AfterDrain().ToDestroy(), func(o *Instance) bool {
-		return o.givesAccess() && slices.ContainsFunc(sources, func(source *Instance) bool {
-			return len(nodes[source.Block]) == 0 && slices.Contains(o.Dependencies, source.Block)
-		})
-	})
-}
-
 // findEarly finds what a teardown destroys before the drain: what lives in the cluster, and first what depends on that.
 //
 // Nodes cannot go first, so if one depends on a resource in the cluster, that resource waits for them, provided that its API
 // server will still be there. Otherwise it goes early and alone: what depends on it may be what the nodes need for the drain.
-// If a database depends on it, it takes along only what lives in a service, and leaves the data for the last step.
+// If a database depends on it, it likewise leaves the data for the last step. What lives in a service goes early in every case.
 // The sources are data sources whose dependents go early too, unless a node is among them.
 func (s Selection) findEarly(sources ...*Instance) map[Key]bool {
 	carriers := lists.Filter(s.State.Instances, s.Scope.carriesNodes)
@@ -75,20 +45,26 @@ func (s Selection) findEarly(sources ...*Instance) map[Key]bool {
 	users := dependentsByBlock(carriers)
 	lookalikes := dependentsByBlock(lists.Filter(s.State.Instances, func(o *Instance) bool { return !o.InCluster() && makesNodes.MatchString(o.Type) }))
 	early := map[Key]bool{}
+	var drained []*Instance
 	roots := lists.Filter(sources, func(source *Instance) bool { return len(users[source.Block]) == 0 })
 	for _, o := range lists.Filter(s.State.Instances, func(o *Instance) bool { return o.InCluster() && s.selects(o) }) {
 		above := lists.Filter(users[o.Block], func(user *Instance) bool { return user.dependsOn(o) && s.selects(user) })
 		// What a cluster is made from lives in another one.
-		lasts := slices.ContainsFunc(hosted, o.dependsOn) || slices.ContainsFunc(above, (*Instance).IsCluster)
-		if early[o.Key] = len(above) == 0 || !lasts; len(users[o.Block]) == 0 {
+		elsewhere := slices.ContainsFunc(above, (*Instance).IsCluster)
+		if !elsewhere {
+			drained = append(drained, o)
+		}
+		if early[o.Key] = len(above) == 0 || !elsewhere && !slices.ContainsFunc(hosted, o.dependsOn); len(users[o.Block]) == 0 {
 			roots = append(roots, o)
 		}
 	}
-	access := s.findAccess()
+	if s.Scope.ByMachine || len(roots)+len(drained) == 0 {
+		return early
+	}
+	access, inService := s.findAccess(), s.findInServices(slices.Concat(drained, roots))
 	whole := Dependents(s.State.Instances, lists.Filter(roots, func(root *Instance) bool { return len(lookalikes[root.Block]) == 0 }))
-	for o := range Dependents(s.State.Instances, roots) {
-		goesAlong := whole[o] && !makesNodes.MatchString(o.Type) || serviceType.MatchString(o.Type)
-		if goesAlong && !access[o.Key] && !o.InCluster() && !s.Scope.carriesNodes(o) && !s.Scope.ByMachine {
+	for _, o := range s.State.Instances {
+		if goesAlong := whole[o] && !makesNodes.MatchString(o.Type) || inService[o.Key]; goesAlong && !access[o.Key] && !o.InCluster() {
 			early[o.Key] = s.selects(o)
 		}
 	}
