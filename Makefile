@@ -98,12 +98,12 @@ $(GOLANGCI_LINT) $(GORELEASER):
 	@command -v micromamba >/dev/null || { echo "micromamba is not on PATH: see https://mamba.readthedocs.io" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D:/bin=)" --channel conda-forge $(@F)=$(patsubst bin/$(@F)-%/bin,%,$(@D))
 
-# On two cores each run takes about 12 minutes.
+# docs/speed.md names the rows.
+ROWS ?= all
 RUNS ?= 3
 bench: export SUNDOWN_TEST_BIN := $(CURDIR)/bin
 bench: build
-	go test ./test/scale -run '^$$' -bench . -count $(RUNS) -timeout 0 >bin/scale.txt || { cat bin/scale.txt; exit 1; }
-	go test ./test/bench -v -run TestSpeed -timeout 0 -hosts 1,5,20 -round-trips 0,40ms -scale ../../bin/scale.txt -docs ../../docs -runs $(RUNS)
+	cd test/bench && go test -v -run TestSpeed -timeout 0 -publish -rows '$(ROWS)' -runs $(RUNS)
 
 SEED ?= 1
 chaos:

@@ -1,69 +1,54 @@
 package bench
 
 import (
-	"slices"
-	"time"
-
-	"github.com/sundown/sundown/internal/lists"
+	"math"
+	"strings"
 )
 
 // The chart's measures, in pixels.
-const (
-	chartLeft, chartTop     = 20, 84
-	panelWidth, panelHeight = 400, 128
-	barsTop, barPitch       = 10, 22
-	longestBar              = 230
-)
+const chartTop, barPitch, longestBar, chartBottom = 78, 42, 480, 30
 
-// A chart has a row for each number of hosts, and in it a panel for each round trip.
+// A chart has a bar for each row's ratio, all on one scale.
 type chart struct {
-	Width, Height int
-	Panels        []panel
+	Height, Top, Bottom int
+	Ticks               []tick
+	Bars                []bar
 }
 
-type panel struct {
-	X, Y  int
-	Title string
-	Bars  []bar
-}
+type tick struct{ Ratio, X int }
 
 type bar struct {
-	Name, Label         string
-	Ours                bool
-	Y, Min, Median, Max int
+	Work, Rival string
+	// Label is empty for a row that has not been measured.
+	Label                               string
+	Met                                 bool
+	Y, Min, Median, Max, Target, LabelX int
 }
 
-func newChart(cells []*cell) (ch chart) {
-	counts := slices.Compact(lists.Map(cells, func(c *cell) int { return c.Hosts }))
-	for i, hosts := range counts {
-		row := lists.Filter(cells, func(c *cell) bool { return c.Hosts == hosts })
-		for j, c := range row {
-			ch.Panels = append(ch.Panels, panel{chartLeft + j*panelWidth, chartTop + i*panelHeight, c.Title(), bars(c, slowest(row))})
+func newChart(lines []line) chart {
+	var highest float64
+	for _, l := range lines {
+		if highest = max(highest, l.Target); l.Result != nil {
+			highest = max(highest, l.Result.Ratios().Max())
 		}
-		ch.Width = chartLeft + len(row)*panelWidth
 	}
-	ch.Height = chartTop + len(counts)*panelHeight - barPitch/2
-	return ch
-}
+	highest = math.Ceil(highest)
+	pixels := func(ratio float64) int { return int(math.Round(longestBar * ratio / highest)) }
 
-func slowest(cells []*cell) (longest time.Duration) {
-	for _, c := range cells {
-		for _, times := range c.Times {
-			longest = max(longest, times.Max())
-		}
+	c := chart{Top: chartTop - 8, Bottom: chartTop + len(lines)*barPitch - 6}
+	c.Height = c.Bottom + chartBottom
+	for ratio := range int(highest) + 1 {
+		c.Ticks = append(c.Ticks, tick{ratio, pixels(float64(ratio))})
 	}
-	return longest
-}
-
-func bars(c *cell, longest time.Duration) (all []bar) {
-	pixels := func(d time.Duration) int { return int(longestBar * d / longest) }
-	for i, by := range contenders {
-		if times := c.Times[by]; len(times) > 0 {
-			all = append(all, bar{
-				Name: by.Name, Label: seconds(times.Median()), Ours: by == bySundown,
-				Y: barsTop + i*barPitch, Min: pixels(times.Min()), Median: pixels(times.Median()), Max: pixels(times.Max()),
-			})
+	for i, l := range lines {
+		b := bar{Work: l.Work, Rival: strings.ReplaceAll(l.Rival, "`", ""), Y: chartTop + i*barPitch, Target: pixels(l.Target)}
+		if l.Result != nil {
+			ratios := l.Result.Ratios()
+			b.Label, b.Met = round(ratios.Median()), l.Met()
+			b.Min, b.Median, b.Max = pixels(ratios.Min()), pixels(ratios.Median()), pixels(ratios.Max())
 		}
+		b.LabelX = max(b.Max, b.Target)
+		c.Bars = append(c.Bars, b)
 	}
-	return all
+	return c
 }

@@ -1,58 +1,105 @@
 package bench
 
 import (
-	"slices"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/operator"
+	"github.com/sundown/sundown/test/lab/tools"
 )
 
-// A cell is one size of the job over one network, and the times that each contender took.
-type cell struct {
-	Hosts     int
-	RoundTrip time.Duration
-	// Pings are the round trips that were really obtained.
-	Pings sample
-	Times map[*contender]sample
-	Runs  int
+const (
+	leftovers = 17
+	bystander = "etcd"
+)
+
+// sshConfig is both sides'. The key exchange is the one that Sundown agrees on with the lab's
+// sshd. OpenSSH 9's own choice takes far more CPU, which would flatter Sundown.
+const sshConfig = `User rke
+IdentityFile %s
+UserKnownHostsFile %s
+KexAlgorithms curve25519-sha256
+`
+
+// sshShell has ssh, and a configuration that leads to the lab's hosts.
+func sshShell(t *testing.T, l *lab.Lab) *operator.Shell {
+	l.WriteFile(".ssh/config", fmt.Sprintf(sshConfig, l.KeyFile, l.KnownHosts))
+	return operator.NewShell(t, l.Dir, "PATH="+os.Getenv("PATH")+":"+filepath.Join(tools.Need(t, tools.HostSystem), "bin"))
 }
 
-// measurePurges goes through all cells in each run, and changes the contenders' order from run to
-// run, so that a machine that drifts does so for all.
-func measurePurges(t *testing.T) []*cell {
-	f := newFleet(t, slices.Max(*hostCounts), *roundTrips)
-	var cells []*cell
-	for _, hosts := range *hostCounts {
-		for _, roundTrip := range *roundTrips {
-			cells = append(cells, &cell{Hosts: hosts, RoundTrip: roundTrip, Pings: f.ping(roundTrip), Times: map[*contender]sample{}})
+const sshLoop = `for host; do
+  ssh -n -F .ssh/config "$host" 'docker rm --force --volumes $(docker ps --all --quiet --filter label=io.kubernetes.docker.type)' &
+done
+wait`
+
+// purgeOver is the contest on Docker hosts that are a round trip away.
+func purgeOver(roundTrip time.Duration) func(*testing.T, int) contest {
+	return func(t *testing.T, hosts int) contest {
+		f := newFleet(t, hosts, roundTrip)
+		return contest{
+			sundown: func(t *testing.T) usage {
+				return f.purge(t, sundown(t, append([]string{"purge", "--yes"}, f.addresses...)...))
+			},
+			rival: func(t *testing.T) usage {
+				return f.purge(t, exec.Command("sh", append([]string{"-c", sshLoop, "sh"}, f.addresses...)...))
+			},
 		}
 	}
-	if *runs > 1 {
-		f.warmUp(cells[0].RoundTrip)
-	}
-	for run := range *runs {
-		for i, c := range cells {
-			c.measure(f, run+i)
+}
+
+// A fleet is the hosts on which both sides take turns. Each has a bystander.
+type fleet struct {
+	lab       *lab.Lab
+	hosts     []*lab.Host
+	addresses []string
+}
+
+func newFleet(t *testing.T, size int, roundTrip time.Duration) *fleet {
+	l := lab.New(t)
+	f := &fleet{lab: l, hosts: l.Hosts(size)}
+	var known strings.Builder
+	for i, h := range f.hosts {
+		h.Bystander()
+		address := h.Address
+		if roundTrip > 0 {
+			address = netip.AddrFrom4([4]byte{127, 2, 0, byte(i + 1)}).String()
+			delay(t, address+":22", h.Address+":22", roundTrip)
 		}
+		f.addresses = append(f.addresses, address)
+		fmt.Fprintln(&known, address, h.HostKey())
 	}
-	return cells
+	l.WriteFile(filepath.Base(l.KnownHosts), known.String())
+	return f
 }
 
-func (c *cell) measure(f *fleet, first int) {
-	for turn := range *entrants {
-		by := (*entrants)[(first+turn)%len(*entrants)]
-		c.Times[by] = append(c.Times[by], f.purge(by, c.Hosts, c.RoundTrip))
+// purge fills the hosts with leftovers, and times their removal.
+func (f *fleet) purge(t *testing.T, cmd *exec.Cmd) usage {
+	var group errgroup.Group
+	group.SetLimit(2) // each host starts all its containers at once
+	for _, h := range f.hosts {
+		group.Go(func() error { h.Leftovers(); return nil })
 	}
-	c.Runs++
-}
-
-// warmUp has every program read from disk, and Ansible compiled, before any is timed.
-func (f *fleet) warmUp(roundTrip time.Duration) {
-	for _, by := range *entrants {
-		f.purge(by, 1, roundTrip)
+	require.NoError(t, group.Wait())
+	for _, h := range f.hosts {
+		require.Len(t, h.Running(), leftovers+1)
 	}
-}
 
-// Ratio divides one contender's median by another's.
-func (c *cell) Ratio(a, b *contender) float64 {
-	return c.Times[a].Median().Seconds() / c.Times[b].Median().Seconds()
+	used := timed(sshShell(t, f.lab), cmd)
+
+	for _, h := range f.hosts {
+		assert.Equal(t, []string{bystander}, h.Running(), h.Name)
+		assert.Equal(t, []string{bystander}, h.Containers(), h.Name)
+	}
+	return used
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/sundown/sundown/test/lab/simulated"
 )
 
-// fewPods fills every sample that a node's activities return, so that more would add only time. The benchmark has 110.
+// fewPods fills every sample that a node's activities return, so that more would add only time.
 const fewPods = 3
 
 func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T) {
@@ -23,12 +23,12 @@ func TestTheLargestClusterBlocksResumesAndGoesWithinTemporalsLimits(t *testing.T
 	blocked := shell.Run("destroy", "--yes", "--json").Exits(4)
 	assert.Equal(t, []string{stuck.Name + " docker-read-only"}, blocked.Problems())
 	assert.Len(t, stuck.Containers(), fewPods+2)
-	requireGone(t, cluster.Hosts[:777])
+	simulated.RequireGone(t, cluster.Hosts[:777])
 	assert.Regexp(t, stuck.Name+` .*✗`, shell.Run("status", simulated.Name).Exits(0).Stdout)
 
 	stuck.Stuck.Store(false)
 	report := shell.Run("destroy", "--yes", "--json").Exits(0).Report()
-	requireGone(t, cluster.Hosts)
+	simulated.RequireGone(t, cluster.Hosts)
 	require.Len(t, report.Nodes, facts.MaxNodes)
 	for _, n := range report.Nodes {
 		require.Equal(t, fewPods+1, n.RemovedTotal, n.Name)

@@ -21,7 +21,7 @@ import (
 // quarter of an hour, and more than the 2,000 updates that Temporal allows one history.
 func TestABlockedRunOutlastsWeeksOfOrders(t *testing.T) {
 	const orders = 21 * 24 * 4
-	cluster := simulated.New(t, 3, pods)
+	cluster := simulated.New(t, 3, simulated.MaxPods)
 	cluster.Hosts[0].Stuck.Store(true)
 	team := operator.NewTeam(operator.NewShell(t, cluster.Dir), filepath.Join(cluster.Dir, "specs"))
 	team.Worker("--allow-inline")
@@ -46,11 +46,11 @@ func TestABlockedRunOutlastsWeeksOfOrders(t *testing.T) {
 			require.Error(t, err)
 		}
 	}
-	assert.Len(t, cluster.Hosts[0].Containers(), pods+2)
+	assert.Len(t, cluster.Hosts[0].Containers(), simulated.MaxPods+2)
 
 	cluster.Hosts[0].Stuck.Store(false)
 	team.Run("destroy", "--yes").Exits(0)
-	requireGone(t, cluster.Hosts)
+	simulated.RequireGone(t, cluster.Hosts)
 	used := usageOf(t, c)
 	used.requireWithinLimits(t)
 	assert.Greater(t, used.updates, 2000)

@@ -34,10 +34,11 @@ type Cluster struct {
 	// Dir holds sundown.yaml, and all that it names.
 	Dir string
 
-	t       T
-	byName  map[string]*Host
-	sshPort int
-	api     *rest.Config
+	t        T
+	byName   map[string]*Host
+	sshPort  int
+	api      *rest.Config
+	requests *requestCounter
 }
 
 // New starts so many nodes, with so many pods on each, until the test ends.
@@ -53,7 +54,7 @@ func New(t T, nodes, pods int) *Cluster {
 }
 
 func start(t T, hosts []*Host) *Cluster {
-	c := &Cluster{Hosts: hosts, Dir: t.TempDir(), t: t, byName: map[string]*Host{}}
+	c := &Cluster{Hosts: hosts, Dir: t.TempDir(), t: t, byName: map[string]*Host{}, requests: &requestCounter{counts: map[RequestKind]int{}}}
 	key, login := newKey(t)
 	block, err := ssh.MarshalPrivateKey(key, "")
 	require.NoError(t, err)
@@ -61,6 +62,7 @@ func start(t T, hosts []*Host) *Cluster {
 
 	var known strings.Builder
 	for _, h := range hosts {
+		h.requests = c.requests
 		_, hostKey := newKey(t)
 		c.sshPort = h.listen(t, c.sshPort, hostKey, login.PublicKey())
 		fmt.Fprintln(&known, knownhosts.Line([]string{fmt.Sprint(h.Address, ":", c.sshPort)}, hostKey.PublicKey()))

@@ -12,10 +12,14 @@ import (
 	"github.com/docker/docker/api/types/volume"
 )
 
+const apiVersion = "1.41"
+
 func (h *Host) serveDocker(w http.ResponseWriter, r *http.Request) {
+	resource, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/v"+apiVersion), "/"), "/")
+	h.requests.add("Docker " + r.Method + " /" + resource)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	w.Header().Set("Api-Version", "1.41")
+	w.Header().Set("Api-Version", apiVersion)
 	id := path.Base(r.URL.Path)
 	_, exists := h.containers[id]
 	switch {

@@ -7,10 +7,15 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/stretchr/testify/require"
 )
 
 // Bystander is the one container on each host that is not the cluster's.
 const Bystander = "postgres"
+
+// MaxPods is the most that a kubelet takes by default.
+const MaxPods = 110
 
 // Host is one node.
 type Host struct {
@@ -21,6 +26,8 @@ type Host struct {
 	ReadOnly atomic.Bool
 	// Logins counts the SSH connections that it has accepted.
 	Logins atomic.Int32
+
+	requests *requestCounter
 
 	mu         sync.Mutex
 	cordoned   bool
@@ -82,6 +89,14 @@ func (h *Host) Pods() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.Clone(h.pods)
+}
+
+// RequireGone requires that the hosts have no pod left, and no container but the bystander.
+func RequireGone(t require.TestingT, hosts []*Host) {
+	for _, h := range hosts {
+		require.Empty(t, h.Pods(), h.Name)
+		require.Equal(t, []string{Bystander}, h.Containers(), h.Name)
+	}
 }
 
 // Ids are digests, so that they compress no better than real ones.

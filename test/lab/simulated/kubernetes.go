@@ -39,7 +39,10 @@ func (c *Cluster) serveKubernetes() {
 	mux.HandleFunc("POST /api/v1/namespaces/"+namespace+"/pods/{name}/eviction", c.evict)
 	mux.HandleFunc("/", nothing)
 
-	server := httptest.NewUnstartedServer(mux)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mux.ServeHTTP(w, r)
+		c.requests.add("Kubernetes " + r.Method + " " + strings.TrimPrefix(r.Pattern, r.Method+" "))
+	}))
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.StartTLS()
 	c.t.Cleanup(server.Close)

@@ -41,6 +41,7 @@ func (h *Host) serveSSH(conn net.Conn, config *ssh.ServerConfig) {
 		return
 	}
 	h.Logins.Add(1)
+	h.requests.add("SSH login")
 	go ssh.DiscardRequests(requests)
 	for offer := range channels {
 		if offer.ChannelType() == "session" {
@@ -61,6 +62,7 @@ func (h *Host) serveSession(offer ssh.NewChannel) {
 		return
 	}
 	defer channel.Close()
+	h.requests.add("SSH session")
 	for request := range requests {
 		if _ = request.Reply(request.Type == "exec", nil); request.Type == "exec" {
 			break

@@ -1,0 +1,45 @@
+package bench
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/test/lab/operator"
+	"github.com/sundown/sundown/test/lab/simulated"
+)
+
+// tearDownSimulated is the contest with the program in bare/. Each turn has a new cluster, and must ask of it what the first did.
+func tearDownSimulated(t *testing.T, nodes int) contest {
+	bare := filepath.Join(t.TempDir(), "bare")
+	output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", bare, "./bare").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	var first map[simulated.RequestKind]int
+	tearDown := func(t *testing.T, cmd *exec.Cmd) usage {
+		cluster := simulated.New(t, nodes, simulated.MaxPods)
+		used := timed(operator.NewShell(t, cluster.Dir), cmd)
+		simulated.RequireGone(t, cluster.Hosts)
+		if first == nil {
+			first = cluster.Requests()
+			t.Log(first)
+		}
+		// Which connections a full pool keeps depends on timing.
+		assert.InDeltaMapValues(t, first, cluster.Requests(), float64(nodes/10))
+		return used
+	}
+	return contest{
+		sundown: func(t *testing.T) usage { return tearDown(t, sundown(t, "destroy", "--yes")) },
+		rival:   func(t *testing.T) usage { return tearDown(t, exec.Command(bare)) },
+	}
+}
+
+func TestTheBareClientLinksNoTemporal(t *testing.T) {
+	packages, err := exec.Command("go", "list", "-deps", "./bare").Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(packages), "k8s.io/client-go")
+	assert.NotContains(t, string(packages), "go.temporal.io")
+}
