@@ -46,12 +46,13 @@ linters:
             - pkg: github.com/sundown/sundown/internal/rancher
             - pkg: github.com/sundown/sundown/internal/etcd
             - pkg: github.com/sundown/sundown/internal/hook
+            - pkg: github.com/sundown/sundown/internal/rescue
             - pkg: github.com/sundown/sundown/internal/source
             - pkg: github.com/sundown/sundown/internal/scaffold
             - pkg: github.com/sundown/sundown/internal/webhook
         # A system package gets what it needs of another as a function or a small interface.
         systems-stand-side-by-side:
-          files: ["**/internal/{host,terraform,ssh,kube,rancher,etcd,hook,source,scaffold,webhook}/**", "!$test"]
+          files: ["**/internal/{host,terraform,ssh,kube,rancher,etcd,hook,rescue,source,scaffold,webhook}/**", "!$test"]
           deny:
             - pkg: github.com/sundown/sundown/activities
             - pkg: github.com/sundown/sundown/workflows
@@ -65,18 +66,19 @@ linters:
             - pkg: github.com/sundown/sundown/internal/rancher
             - pkg: github.com/sundown/sundown/internal/etcd
             - pkg: github.com/sundown/sundown/internal/hook
+            - pkg: github.com/sundown/sundown/internal/rescue
             - pkg: github.com/sundown/sundown/internal/scaffold
             - pkg: github.com/sundown/sundown/internal/webhook
         only-host-imports-host:
-          files: ["**/internal/{terraform,ssh,kube,rancher,etcd,hook,source,scaffold,webhook}/**", "!$test"]
+          files: ["**/internal/{terraform,ssh,kube,rancher,etcd,hook,rescue,source,scaffold,webhook}/**", "!$test"]
           deny:
             - pkg: github.com/sundown/sundown/internal/host
         only-scaffold-imports-source:
-          files: ["**/internal/{host,terraform,ssh,kube,rancher,etcd,hook,webhook}/**", "!$test"]
+          files: ["**/internal/{host,terraform,ssh,kube,rancher,etcd,hook,rescue,webhook}/**", "!$test"]
           deny:
             - pkg: github.com/sundown/sundown/internal/source
         only-terraform-runs-terraform:
-          files: ["**/internal/{host,ssh,kube,rancher,etcd,hook,source,scaffold,webhook}/**", "!$test"]
+          files: ["**/internal/{host,ssh,kube,rancher,etcd,hook,rescue,source,scaffold,webhook}/**", "!$test"]
           list-mode: lax
           allow: [github.com/sundown/sundown/internal/terraform/state]
           deny:

@@ -18,6 +18,8 @@ type HostInput struct {
 	Pin facts.Pin `json:"pin,omitzero"`
 	// Stays is set for a host that is only looked at.
 	Stays bool `json:"stays,omitempty"`
+	// Rescue has preflight look for backups too.
+	Rescue bool `json:"rescue,omitempty"`
 	// Sample is how many items a result may name.
 	Sample int `json:"sample"`
 	// Unsure is what an earlier call may have removed without seeing it go.
@@ -34,6 +36,9 @@ func (a *Activities) InspectHost(ctx context.Context, in HostInput) (facts.Findi
 		}
 		if err == nil {
 			found.Role, err = etcd.RoleOf(ctx, a.SSH.Remote(), in.Access, found)
+		}
+		if err == nil && in.Rescue {
+			found.Backups, err = a.findBackups(ctx, in, found)
 		}
 		return found, err
 	})

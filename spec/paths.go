@@ -29,6 +29,9 @@ func (c *checker) resolvePaths(s *Spec) {
 	if s.Approval != nil {
 		c.path("approval.signers", &s.Approval.Signers)
 	}
+	if s.Rescue != nil {
+		c.path("rescue.dir", &s.Rescue.Dir)
+	}
 	for i := range s.Hooks {
 		if h := &s.Hooks[i]; !h.RunsOnNode() {
 			h.Dir = cmp.Or(h.Dir, ".")

@@ -116,6 +116,7 @@ const (
 	CodeMissed        Code = "missed"
 	CodeRunInProgress Code = "run-in-progress"
 	CodeHookFailed    Code = "hook-failed"
+	CodeRescueFailed  Code = "rescue-failed"
 	CodeInterrupted   Code = "interrupted"
 	CodeUnexpected    Code = "unexpected"
 )

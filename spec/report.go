@@ -15,6 +15,8 @@ type Report struct {
 	Run *RunRecord `json:"run,omitempty"`
 	// Phases are the steps that the run takes, in order.
 	Phases []Step `json:"phases"`
+	// Selections name the nodes of each step that is not for all of them.
+	Selections []Selection `json:"selections,omitempty"`
 	// Skips lists the steps that will be skipped. It is empty after approval, when Steps has them.
 	Skips         []Skip           `json:"skips,omitempty"`
 	SkipsTotal    int              `json:"skipsTotal,omitempty"`
@@ -95,6 +97,11 @@ type NodeReport struct {
 	// Lost is the data that is deleted along with the machine or the node, or by Rancher's clean-up.
 	Lost      []Item `json:"lost"`
 	LostTotal int    `json:"lostTotal"`
+	// Rescued are the files that were copied off the host or, before approval, would be as it is now.
+	Rescued      []Item `json:"rescued,omitempty"`
+	RescuedTotal int    `json:"rescuedTotal,omitempty"`
+	// RescuedTo is the folder that has those files under their paths on the host. Before approval it is the spec's rescue.dir.
+	RescuedTo string `json:"rescuedTo,omitempty"`
 }
 
 // Origin says which cluster a host is part of, or was.

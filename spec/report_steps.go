@@ -9,6 +9,13 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
+// Selection is the nodes that a step is for: those of a hook's role, for example, or those whose snapshots would be lost.
+type Selection struct {
+	Step       Step     `json:"step"`
+	Nodes      []string `json:"nodes"`
+	NodesTotal int      `json:"nodesTotal"`
+}
+
 // StepReport is one step, on one node or on the cluster as a whole.
 type StepReport struct {
 	Step    Step    `json:"step"`

@@ -34,8 +34,10 @@ type Spec struct {
 	Drain Drain `json:"drain,omitzero"`
 	// Purge tunes the cleaning of hosts.
 	Purge Purge `json:"purge,omitzero"`
-	// Hooks are commands that run before a step, or before a resource is deleted.
+	// Hooks are commands that run before a step, after the last one, or before a resource is deleted.
 	Hooks []Hook `json:"hooks,omitempty"`
+	// Rescue copies the etcd snapshots and tokens that would be lost off their hosts, before anything is deleted.
+	Rescue *Rescue `json:"rescue,omitempty"`
 	// Expires is when a sweep may take the cluster. A date alone means the end of that day in UTC.
 	Expires Time `json:"expires,omitzero"`
 	// TTL is how long after its creation a sweep may take the cluster, instead of expires.
@@ -168,6 +170,12 @@ type Drain struct {
 type Purge struct {
 	// Scope is how much is removed from a host. With none, no host is contacted. Default: containers.
 	Scope Scope `json:"scope,omitempty"`
+}
+
+// Rescue says where the copies go.
+type Rescue struct {
+	// Dir is a folder where sundown or the shared worker runs. Each run makes a folder of its own there.
+	Dir string `json:"dir"`
 }
 
 // Order says whether the drain or the delete in Rancher comes first.

@@ -9,6 +9,8 @@ type Step string
 const (
 	// StepPreflight checks every node and system, and changes nothing.
 	StepPreflight Step = "preflight"
+	// StepRescue copies the snapshots and tokens that would be lost off a host.
+	StepRescue Step = "sundown.rescue"
 	// StepRelease destroys the Terraform resources that live inside the cluster.
 	StepRelease Step = "release"
 	// StepBalancers releases the load balancers of a cluster that goes.

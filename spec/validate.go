@@ -50,11 +50,22 @@ func (c *checker) spec(s Spec) {
 	c.duration("drain.timeout", s.Drain.Timeout)
 	c.oneOf("purge.scope", string(s.Purge.Scope), s.Purge.Scope.choices())
 	c.hooks(s)
+	c.rescue(s)
 	c.ttl(s)
 	if s.Approval != nil {
 		c.signatures(*s.Approval)
 	}
 	c.combination(s)
+}
+
+func (c *checker) rescue(s Spec) {
+	if s.Rescue == nil {
+		return
+	}
+	c.required("rescue.dir", s.Rescue.Dir, "name the folder for the copies, such as dir: ~/backups")
+	if s.Purge.Scope == ScopeNone {
+		c.fail("rescue", "copies files from the hosts, but with purge.scope none no host is contacted", "take the backup with a hook that has `on: worker`")
+	}
 }
 
 func (c *checker) ttl(s Spec) {

@@ -37,12 +37,18 @@ func (c *checker) hooks(s Spec) {
 
 func (c *checker) hook(key string, h Hook, hasTerraform bool) {
 	c.required(key+".run", string(h.Run), "give the command to run")
-	c.required(key+".before", cmp.Or(string(h.Before), h.Resource), "set before to drain, purge or destroy, or name a Terraform resource in resource")
+	c.required(key+".before", cmp.Or(string(h.Before), string(h.After), h.Resource),
+		"set before to start, drain, purge or destroy, or after to end, or name a Terraform resource in resource")
+	c.oneOf(key+".after", string(h.After), h.After.choices())
+	c.oneOf(key+".role", string(h.Role), h.Role.choices())
 	c.oneOf(key+".before", string(h.Before), h.Before.choices())
 	c.oneOf(key+".on", string(h.On), h.On.choices())
 	c.duration(key+".timeout", h.Timeout)
 	if h.Dir != "" && h.RunsOnNode() {
 		c.fail(key+".dir", "is for hooks on the worker", "start the command with cd instead")
+	}
+	if h.Before != "" && h.After != "" {
+		c.fail(key+".after", "is set as well as before", "keep one of the two, or make two hooks")
 	}
 	if h.Resource == "" {
 		return
@@ -51,6 +57,12 @@ func (c *checker) hook(key string, h Hook, hasTerraform bool) {
 	switch {
 	case h.Before != "":
 		c.fail(key+".resource", "is set as well as before", "keep one of the two")
+	case h.After != "":
+		c.fail(key+".resource", "is set as well as after", "keep one of the two")
+	case h.Once:
+		c.fail(key+".once", "is set, but a resource's hook runs for each instance", "remove it, or name one instance in resource")
+	case h.Role != "":
+		c.fail(key+".role", "is set, but a resource has no role", "remove it, or use before: destroy")
 	case h.On == OnNode:
 		c.fail(key+".on", "is node, but a resource has no node", "remove it, or use before: destroy")
 	case !hasTerraform && !c.silenced["terraform"]:

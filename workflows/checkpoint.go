@@ -89,11 +89,12 @@ type saved struct {
 	Superseded  bool                   `json:"superseded,omitempty"`
 	Muted       bool                   `json:"muted,omitempty"`
 
-	Unsure    map[string]facts.Unsure `json:"unsure,omitempty"`
-	Record    spec.RunRecord          `json:"record,omitzero"`
-	Signers   signers                 `json:"signers,omitzero"`
-	SpecDir   string                  `json:"specDir,omitempty"`
-	BegunWith string                  `json:"begunWith,omitempty"`
+	Unsure    map[string]facts.Unsure  `json:"unsure,omitempty"`
+	Rescued   map[string]facts.Rescued `json:"rescued,omitempty"`
+	Record    spec.RunRecord           `json:"record,omitzero"`
+	Signers   signers                  `json:"signers,omitzero"`
+	SpecDir   string                   `json:"specDir,omitempty"`
+	BegunWith string                   `json:"begunWith,omitempty"`
 }
 
 func (r *run) save(runID string) saved {
@@ -101,7 +102,7 @@ func (r *run) save(runID string) saved {
 		RunID: runID, Request: r.request, Plan: r.plan, Granted: r.granted, Approved: r.approved(),
 		Status: r.status, Problems: r.problems, Current: r.current, Steps: r.journal.entries, Begun: r.journal.begun,
 		Removed: r.results.removed, Kept: r.results.kept, ApplyCutOff: r.results.applyInterrupted, Superseded: r.state == superseded, Muted: r.outbox.muted,
-		Unsure: r.results.unsure, Record: r.record.RunRecord, Signers: r.signers, SpecDir: r.specDir, BegunWith: r.begunWith,
+		Unsure: r.results.unsure, Rescued: r.results.rescued, Record: r.record.RunRecord, Signers: r.signers, SpecDir: r.specDir, BegunWith: r.begunWith,
 	}
 }
 
@@ -116,6 +117,7 @@ func (r *run) restore(s saved) {
 	r.results.removed, r.results.kept, r.results.applyInterrupted, r.outbox.muted = s.Removed, s.Kept, s.ApplyCutOff, s.Muted
 	r.results.unsure = map[string]facts.Unsure{}
 	maps.Copy(r.results.unsure, s.Unsure)
+	maps.Copy(r.results.rescued, s.Rescued)
 	r.signers, r.specDir, r.begunWith = s.Signers, s.SpecDir, s.BegunWith
 	if !s.Record.StartedAt.IsZero() { // a checkpoint of v0.1.0 has none
 		r.record.RunRecord = s.Record

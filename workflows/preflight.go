@@ -32,6 +32,7 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 		upgraded := r.format.upgrade(ctx)
 		found.Format1 = !upgraded
 		r.inspect(attempt, &found)
+		inspectRescueDir(attempt, &found)
 		var d decision
 		switch {
 		// What v0.1.0 found is too little for today's checks.

@@ -109,7 +109,9 @@ func inspectNodes(ctx workflow.Context, f *plan.Findings) {
 	draft := f.Draft()
 	forEach(ctx, len(f.Nodes), func(ctx workflow.Context, i int) {
 		if n := &f.Nodes[i]; !f.TooManyNodes() && draft.SkipReason(spec.StepPurge, *n) == "" {
-			n.Scan = inspect[facts.Host](ctx, "Check "+n.Name, act.InspectHost, purgeInput(draft, *n))
+			in := purgeInput(draft, *n)
+			in.Rescue = f.Rescues()
+			n.Scan = inspect[facts.Host](ctx, "Check "+n.Name, act.InspectHost, in)
 		}
 	})
 }

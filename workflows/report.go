@@ -46,6 +46,11 @@ func (r *run) report() spec.Report {
 		if h, ok := p.Hook(step); ok {
 			rep.Hooks = append(rep.Hooks, h)
 		}
+		if row, _ := p.Step(step); row.Scope == plan.EachNode {
+			if nodes := r.nodesOf(step); len(nodes) < len(p.Nodes) {
+				rep.Selections = append(rep.Selections, spec.Selection{Step: step, Nodes: append([]string{}, plan.NodeNames(nodes)...), NodesTotal: len(nodes)})
+			}
+		}
 	}
 	if !r.approved() || r.status == spec.StatusWaiting {
 		rep.Skips = p.Skipped()

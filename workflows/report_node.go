@@ -10,11 +10,12 @@ func (r *run) nodeReports() []spec.NodeReport {
 	// As many as a scan names: local volumes come on top of those.
 	const mostLost = 200
 	reports := []spec.NodeReport{}
+	toRescue := r.plan.ToRescue()
 	for i, fate := range r.fates() {
 		n := r.plan.Nodes[i]
-		removed := r.results.removed[n.Name]
+		removed, rescued := r.results.removed[n.Name], r.results.rescued[n.Name]
 		if r.request.DryRun || r.status == spec.StatusWaiting && !r.approved() {
-			removed = n.Scan.Facts.Remove
+			removed, rescued = n.Scan.Facts.Remove, toRescue[n.Name]
 		}
 		// Its preflight may not have got as far as Terraform's plan.
 		if r.status == spec.StatusRefused {
@@ -31,6 +32,7 @@ func (r *run) nodeReports() []spec.NodeReport {
 			Removed: append([]spec.Item{}, removed.Sample...), RemovedTotal: removed.Total, RemovedKinds: removed.Kinds, Unconfirmed: r.results.unsure[n.Name].Unconfirmed(),
 			Kept: append([]spec.Item{}, fate.Kept.Sample...), KeptTotal: fate.Kept.Total,
 			Lost: report.First(fate.Lost.Sample, mostLost), LostTotal: fate.Lost.Total,
+			Rescued: rescued.Files.Sample, RescuedTotal: rescued.Files.Total, RescuedTo: rescued.Folder,
 		})
 	}
 	return reports
@@ -46,7 +48,7 @@ func (r *run) fates() []plan.Fate {
 }
 
 func (r *run) progress() plan.Progress {
-	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.results.kept, Left: map[string]bool{}}
+	progress := plan.Progress{Cancelled: r.status == spec.StatusCancelled, Verified: r.results.kept, Rescued: r.results.rescued, Left: map[string]bool{}}
 	for _, n := range r.plan.Nodes {
 		purged := r.results.removed[n.Name].Total > 0
 		progress.Left[n.Name] = r.plan.Goal.Runbook().NodesLeave && n.Member.Name != "" && (n.Attempts.Delete || purged)

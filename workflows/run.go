@@ -72,6 +72,8 @@ type results struct {
 	removed, kept map[string]facts.Items
 	// unsure is what an interrupted purge may have removed besides.
 	unsure map[string]facts.Unsure
+	// rescued is what was copied off each host.
+	rescued map[string]facts.Rescued
 	// applyInterrupted is set when an update stopped an apply, which must not then start over unseen.
 	applyInterrupted bool
 }
@@ -86,7 +88,7 @@ func execute(ctx workflow.Context, request spec.Request, from Checkpoint, goal p
 		inspect: inspect, request: request, plan: plan.Plan{Goal: goal}, state: planning, status: spec.StatusRunning, interrupt: func() {},
 		journal: newJournal(nil, nil), updates: updates{lock: workflow.NewMutex(ctx)},
 		record:  newRecord(ctx),
-		results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{}},
+		results: results{removed: map[string]facts.Items{}, kept: map[string]facts.Items{}, unsure: map[string]facts.Unsure{}, rescued: map[string]facts.Rescued{}},
 	}
 	if err := r.setup(ctx, from); err != nil {
 		r.notifyBadInput(ctx, err)

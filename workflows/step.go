@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
 	"github.com/sundown/sundown/spec"
 )
@@ -57,7 +58,7 @@ func (r *run) runStep(ctx workflow.Context, name spec.Step) error {
 	case step.Scope == plan.Once || r.journal.outcome(name, "") != "":
 		return r.repeatUntilDone(ctx, name, func() []plan.Node { return []plan.Node{{}} }, t)
 	case step.Scope == plan.EachNode:
-		return r.repeatUntilDone(ctx, name, func() []plan.Node { return r.plan.Nodes }, t)
+		return r.repeatUntilDone(ctx, name, func() []plan.Node { return r.nodesOf(name) }, t)
 	}
 	for i, n := range inLeavingOrder(r.plan.Nodes) {
 		if !n.Member.Etcd {
@@ -68,6 +69,14 @@ func (r *run) runStep(ctx workflow.Context, name spec.Step) error {
 		}
 	}
 	return nil
+}
+
+// nodesOf returns the nodes that a step is for. A hook that has run once stays with its node, whatever is skipped later.
+func (r *run) nodesOf(step spec.Step) []plan.Node {
+	if h, _ := r.plan.Hook(step); h.Once && slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.done(step, n.Name) }) {
+		return lists.Filter(r.plan.Nodes, func(n plan.Node) bool { return r.journal.outcome(step, n.Name) != "" })
+	}
+	return r.plan.NodesOf(step)
 }
 
 // repeatUntilDone returns once the task is done or skipped on every node. A failure blocks

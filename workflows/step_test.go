@@ -22,7 +22,7 @@ func TestEachRowOfTheTableHasItsCodeItsActivityAndANameThatNoHookCanHave(t *test
 		assert.False(t, step.Name.IsHook(), step.Name)
 	}
 	assert.True(t, spec.Step("rescue").IsHook())
-	assert.False(t, spec.Step("sundown.rescue").IsHook(), "the name for a later step")
+	assert.False(t, spec.Step("sundown.later").IsHook(), "the name for a later step")
 }
 
 func TestEachStepCallsTheActivityOfItsRow(t *testing.T) {
@@ -48,9 +48,9 @@ func TestEachStepCallsTheActivityOfItsRow(t *testing.T) {
 func TestAnUnknownStepBlocksTheRun(t *testing.T) {
 	w := newWorld(t, 1)
 	later := saved{RunID: "earlier", Approved: true, Muted: true, Status: spec.StatusRunning,
-		Plan: plan.Plan{Goal: plan.Teardown, Format: 2, Spec: w.spec, Steps: []spec.Step{"sundown.rescue", spec.StepDestroy}}}
+		Plan: plan.Plan{Goal: plan.Teardown, Format: 2, Spec: w.spec, Steps: []spec.Step{"sundown.later", spec.StepDestroy}}}
 	w.at(time.Minute, spec.StatusBlocked, func(report spec.Report) {
-		assert.Contains(t, report.Problems[0].Message, `does not know the step "sundown.rescue"`)
+		assert.Contains(t, report.Problems[0].Message, `does not know the step "sundown.later"`)
 		w.cancel(report)
 	})
 	w.env.SetContinuedExecutionRunID("earlier")

@@ -48,6 +48,8 @@ type Host struct {
 	Role   Role   `json:"role,omitzero"`
 	// Etcd is set on a host that has Kubespray's etcd.
 	Etcd EtcdState `json:"etcd,omitempty"`
+	// Roles are those of etcd and the control plane that its containers and files show.
+	Roles []spec.Role `json:"roles,omitempty"`
 	// NoKubelet is set on a controller of k0s that is no node.
 	NoKubelet bool `json:"noKubelet,omitempty"`
 	// APIAnswers is set when the API server that the host's kubelet uses is up.
@@ -60,6 +62,8 @@ type Host struct {
 	DockerUnusable spec.Code `json:"dockerUnusable,omitempty"`
 	// Data is nil for a host that v0.1.0 scanned.
 	Data *HostData `json:"data,omitempty"`
+	// Backups are looked for only if the spec has rescue. What is wrong with them matters only if they would be lost.
+	Backups Finding[Backups] `json:"backups,omitzero"`
 	// Notes warn of SSH certificates that expire within the hour.
 	Notes []string `json:"notes,omitempty"`
 }

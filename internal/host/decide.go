@@ -177,6 +177,7 @@ func (v *decision) hostFacts(sample int) facts.Host {
 		Hostname:       v.hostname,
 		CAs:            v.currentCAs,
 		Server:         v.server(v.present...),
+		Roles:          v.roles(),
 		RancherServer:  v.rancherServer(),
 		Layout:         facts.Layout{Settings: v.settings, Configs: v.moved, SharedRuntime: v.sharedRuntime},
 		DockerUnusable: v.dockerUnusable,

@@ -131,7 +131,16 @@ func ExecInRKE(ctx context.Context, pool remote.Pool, access facts.Access, pin f
 
 // RunScript runs a shell script on the pinned host, and returns its exit status.
 func RunScript(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, script string, output io.Writer) (status int, err error) {
-	err = pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
+	err = OnPinned(ctx, pool, access, pin, func(ctx context.Context, conn remote.Conn) (err error) {
+		status, err = conn.Shell(ctx, script, output)
+		return err
+	})
+	return status, err
+}
+
+// OnPinned does the work once the host has shown that it is the pinned one.
+func OnPinned(ctx context.Context, pool remote.Pool, access facts.Access, pin facts.Pin, work remote.Work) error {
+	return pool.Reuse(ctx, access, pin.ID.HostKey, func(ctx context.Context, conn remote.Conn) error {
 		answer, err := remote.Query(ctx, conn, identityScript())
 		if err != nil {
 			return err
@@ -139,8 +148,6 @@ func RunScript(ctx context.Context, pool remote.Pool, access facts.Access, pin f
 		if err := (&scanResult{system: parseSystem(answer)}).checkIdentity(pin); err != nil {
 			return err
 		}
-		status, err = conn.Shell(ctx, script, output)
-		return err
+		return work(ctx, conn)
 	})
-	return status, err
 }

@@ -15,7 +15,7 @@ import (
 // The spec may replace credentials and timeouts, set protect and leave things out. It
 // may not add a target. An edited hook awaits approval, unless finished says that it has run.
 func (p Plan) Amend(s spec.Spec, more Skips, finished func(spec.Step) bool) (Plan, error) {
-	hooksErr := sameHookOrder(p.Spec, s)
+	stepsErr := errors.Join(sameHookOrder(p.Spec, s), p.checkSameRescue(s, p.Skips.With(more), finished(spec.StepRescue)))
 	s.Hooks = slices.Clone(s.Hooks)
 	for i, ran := range p.Spec.Hooks {
 		if finished(spec.Step(ran.Name)) {
@@ -29,7 +29,7 @@ func (p Plan) Amend(s spec.Spec, more Skips, finished func(spec.Step) bool) (Pla
 		}
 	}
 	nodes, err := p.amendNodes(withSourceNodes(p.Source, s), p.Skips.With(more))
-	amended, err := p.amend(s, more, nodes, errors.Join(err, hooksErr))
+	amended, err := p.amend(s, more, nodes, errors.Join(err, stepsErr))
 	if amended.ApprovedHooks == nil {
 		amended.ApprovedHooks = p.Spec.Hooks
 	}
@@ -92,7 +92,7 @@ func sameTargets(was, now spec.Spec) error {
 func sameHooks(was, now spec.Spec) error {
 	for _, h := range now.Hooks {
 		old, _ := hookNamed(was, h.Name)
-		if old.Name != h.Name || old.Before != h.Before || old.Resource != h.Resource || old.RunsOnNode() != h.RunsOnNode() {
+		if old.Name != h.Name || placeOf(old) != placeOf(h) {
 			return fmt.Errorf("the hook %s is new, or has moved", h.Name)
 		}
 	}
@@ -101,13 +101,14 @@ func sameHooks(was, now spec.Spec) error {
 
 // sameHookOrder refuses to swap two hooks of one moment, since the steps keep the approved order.
 func sameHookOrder(was, now spec.Spec) error {
-	last := map[spec.Moment]int{}
+	last := map[hookPlace]int{}
 	for _, h := range now.Hooks {
+		moment := hookPlace{before: h.Before, after: h.After}
 		at := slices.IndexFunc(was.Hooks, func(old spec.Hook) bool { return old.Name == h.Name })
-		if at >= 0 && at < last[h.Before] {
+		if at >= 0 && at < last[moment] {
 			return fmt.Errorf("the hook %s has moved", h.Name)
 		}
-		last[h.Before] = max(at, last[h.Before])
+		last[moment] = max(at, last[moment])
 	}
 	return nil
 }

@@ -30,7 +30,12 @@ func (p Plan) grants() []grant {
 	}
 	for _, step := range lists.Filter(p.Steps, spec.Step.IsHook) {
 		if h, _ := p.Hook(step); takes(step) {
-			grants = append(grants, grant{"run the hook " + h.Name, fmt.Sprintf("%q %q %q %q %t", h.Run, h.Dir, h.Before, h.Resource, h.RunsOnNode())})
+			grants = append(grants, grant{"run the hook " + h.Name, hookIdentity(h)})
+		}
+	}
+	if takes(spec.StepRescue) {
+		for _, n := range p.NodesFor(spec.StepRescue) {
+			grants = append(grants, grant{"copy the snapshots and tokens of " + n.Name, fmt.Sprint(n.Scan.Facts.ID)})
 		}
 	}
 	if p.Format > 0 && p.deletesFirst() {
@@ -92,7 +97,7 @@ func (p Plan) Unapproved(approved Plan) []spec.Problem {
 	if p.Format > 0 && !slices.Equal(lists.Filter(p.Steps, approved.Includes), lists.Filter(approved.Steps, p.Includes)) {
 		extra = append(extra, "the order of the steps")
 	}
-	return p.changed(extra)
+	return p.changed(append(extra, p.droppedRescues(approved)...))
 }
 
 func (p Plan) changed(what []string) []spec.Problem {

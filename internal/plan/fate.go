@@ -24,6 +24,8 @@ type Progress struct {
 	Cancelled bool
 	// Verified is what each purged host was seen to hold.
 	Verified map[string]facts.Items
+	// Rescued are the nodes whose snapshots and tokens have been copied.
+	Rescued map[string]facts.Rescued
 	// Left are the nodes that are known to have been taken out of a cluster that stays.
 	Left map[string]bool
 }
@@ -61,12 +63,16 @@ func (p Plan) Fates(run Progress) []Fate {
 			volumesOn[node] = append(volumesOn[node], v)
 		}
 	}
+	rescues := p.rescues(run)
 	return lists.Map(p.Nodes, func(n Node) Fate {
 		machine, why := machineOf(n), filesStay
 		if machine.goes {
 			why = machine.why
 		}
 		fate := p.hostFate(n, machine, run)
+		if rescues(n) {
+			fate.Lost.Items = fate.Lost.Without(n.Scan.Facts.Backups.Facts.Found)
+		}
 		volumes := lists.Map(volumesOn[n.KubernetesName()], func(v facts.LocalVolume) spec.Item { return volumeItem(v, why) })
 		fate.Lost.Sample = slices.Concat(volumes, fate.Lost.Sample)
 		for _, v := range volumesOn[n.KubernetesName()] {

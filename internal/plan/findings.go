@@ -34,6 +34,8 @@ type Findings struct {
 	Kubernetes facts.Finding[facts.Kubernetes]
 	Terraform  facts.Finding[facts.Terraform]
 	Leaving    facts.Finding[facts.Leaving]
+	// RescueDir is zero unless the spec has rescue.
+	RescueDir facts.Finding[facts.RescueDir]
 	// Removals are those of the earlier runs of this name, the latest first. They are read only for a plan that is Unproven.
 	Removals facts.Finding[[]Removal]
 	// Nodes, Peers and Planned are as in a Plan.
@@ -46,6 +48,8 @@ type Findings struct {
 	hostedBy facts.Installer
 	// presumed has, by name, what the nodes were that are taken for etcd's members until etcd has been asked.
 	presumed map[string]facts.Member
+	// backupsAtStake is set once the other steps are known to take some host's snapshots and tokens.
+	backupsAtStake bool
 	// onlyChecks is set for a check before an apply, which takes nothing down.
 	onlyChecks bool
 }

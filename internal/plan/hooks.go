@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,10 +25,34 @@ func hookNamed(s spec.Spec, name string) (spec.Hook, bool) {
 // hookStep is the row that a hook would have in the table of steps.
 func hookStep(h spec.Hook) Step {
 	step := Step{Name: spec.Step(h.Name), Title: "Run the hook " + h.Name, Activity: "RunHook", Skippable: true}
-	if h.Resource == "" {
+	if isNodeByNode(h) {
 		step.Scope = EachNode
 	}
 	return step
+}
+
+func isNodeByNode(h spec.Hook) bool { return h.Resource == "" && (!h.Once || h.RunsOnNode()) }
+
+// hookPlace is when, where and how often a hook runs. Unlike its command, that cannot change during a run.
+type hookPlace struct {
+	before       spec.Moment
+	after        spec.Ending
+	resource     string
+	role         spec.Role
+	onNode, once bool
+}
+
+func placeOf(h spec.Hook) hookPlace {
+	return hookPlace{h.Before, h.After, h.Resource, h.Role, h.RunsOnNode(), h.Once}
+}
+
+// hookIdentity is what an approval of the hook covers. A hook that v0.1.0 could have planned keeps its digest.
+func hookIdentity(h spec.Hook) string {
+	identity := fmt.Sprintf("%q %q %q %q %t", h.Run, h.Dir, h.Before, h.Resource, h.RunsOnNode())
+	if h.After != "" || h.Role != "" || h.Once {
+		identity += fmt.Sprintf(" %q %q %t", h.After, h.Role, h.Once)
+	}
+	return identity
 }
 
 // Step returns the row of a built-in step or a hook. It reports false for a name that is neither.
@@ -58,49 +81,6 @@ func (p Plan) HookChanges(h spec.Hook) []facts.Change {
 	})
 }
 
-// hooksByMoment returns the hooks that run just before each step, whether or not that has anything to do.
-func (p Plan) hooksByMoment() map[spec.Step][]spec.Step {
-	hooks := map[spec.Step][]spec.Step{}
-	for _, h := range p.Spec.Hooks {
-		moment := p.moment(h)
-		hooks[moment] = append(hooks[moment], spec.Step(h.Name))
-	}
-	return hooks
-}
-
-// moment is the step that a hook precedes, or "" if it has nothing to run for.
-func (p Plan) moment(h spec.Hook) spec.Step {
-	hooked := p.HookChanges(h)
-	released := p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, facts.Change.BeforeDrain)
-	switch {
-	// The resource may be a Service, or have its pods on Karpenter's machines.
-	case released && p.needsControllers():
-		return spec.StepBalancers
-	case released:
-		return spec.StepRelease
-	case len(hooked) > 0:
-		return spec.StepDestroy
-	// A spec with no nodes has one thing to run a hook for: the cluster itself.
-	case len(p.Nodes) == 0 && (h.RunsOnNode() || !p.Goal.Runbook().DeletesCluster):
-		return ""
-	case h.Before == spec.BeforeDrain && len(p.Outside.NodePools) > 0:
-		return spec.StepKarpenter
-	case h.Before == spec.BeforeDrain:
-		return spec.StepCordon
-	}
-	return spec.Step(h.Before)
-}
-
-// idleHooks names the hooks that will not run, since their resources stay.
-func (p Plan) idleHooks() []string {
-	idle := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool {
-		return h.Resource != "" && len(p.Steps) > 0 && !p.Includes(spec.Step(h.Name))
-	})
-	return lists.Map(idle, func(h spec.Hook) string {
-		return fmt.Sprintf("the hook %s does not run: this plan deletes nothing under %s", h.Name, h.Resource)
-	})
-}
-
 // EditedHooks returns a problem that names the hooks whose command or folder is not the approved one, if any.
 func (p Plan) EditedHooks() []spec.Problem {
 	edited := lists.Filter(p.ApprovedHooks, func(was spec.Hook) bool {
@@ -120,37 +100,4 @@ func (p Plan) NodesByResource(changes []facts.Change) map[string]Node {
 		}
 	}
 	return nodes
-}
-
-// hookSkipReason says why a hook cannot run for the node.
-func (p Plan) hookSkipReason(step spec.Step, n Node) string {
-	h, known := p.Hook(step)
-	switch {
-	case !known, h.Resource != "" && len(p.HookChanges(h)) == 0:
-		return noLongerInSpec
-	case h.Resource != "":
-		return p.SkipReason(spec.StepDestroy, Node{})
-	case h.RunsOnNode() && n.Name != "" && p.Skips.Dead(n):
-		return "declared dead"
-	case h.RunsOnNode() && n.Name != "" && !n.Scanned():
-		return "the host is not contacted: " + cmp.Or(p.SkipReason(spec.StepPurge, n), "it was not checked")
-	case n.ofKarpenter() && h.Before != spec.BeforeDrain:
-		return "Karpenter owns its machine, so only hooks before the drain run for it"
-	}
-	return ""
-}
-
-// checkHooks finds the hosts on which a hook could not even start.
-func (p Plan) checkHooks() []spec.Problem {
-	var problems []spec.Problem
-	for _, h := range lists.Filter(p.Spec.Hooks, spec.Hook.RunsOnNode) {
-		for _, n := range p.NodesFor(spec.Step(h.Name)) {
-			if n.Scan.Facts.Hostname == "" {
-				problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeHookFailed,
-					Message: "the SSH user may run no command, and the hook " + h.Name + " needs to",
-					Fix:     "log in as a user with a shell, or use --skip " + h.Name + ":" + n.Name})
-			}
-		}
-	}
-	return problems
 }

@@ -60,9 +60,20 @@ func (p Plan) UID() string { return cmp.Or(p.Cluster.UID, p.KubernetesUID) }
 // Includes reports whether the step has anything to work on.
 func (p Plan) Includes(step spec.Step) bool { return slices.Contains(p.Steps, step) }
 
+// NodesOf returns the nodes that a step is for, with those on which it is skipped.
+func (p Plan) NodesOf(step spec.Step) []Node {
+	if step == spec.StepRescue {
+		return p.nodesToRescue()
+	}
+	if h, isHook := p.Hook(step); isHook {
+		return p.hookNodes(h)
+	}
+	return p.Nodes
+}
+
 // NodesFor returns the nodes on which a step is taken.
 func (p Plan) NodesFor(step spec.Step) []Node {
-	return lists.Filter(p.Nodes, func(n Node) bool { return p.SkipReason(step, n) == "" })
+	return lists.Filter(p.NodesOf(step), func(n Node) bool { return p.SkipReason(step, n) == "" })
 }
 
 // SkipReason says why the step is not taken on the node, or returns "" if it is.
@@ -102,10 +113,10 @@ func (p Plan) Skipped() []spec.Skip {
 			skips = append(skips, spec.Skip{Step: step, Reason: reason})
 			continue
 		}
-		if h, _ := p.Hook(step); h.Resource != "" {
-			continue // it is not run node by node
+		if h, _ := p.Hook(step); !isNodeByNode(h) {
+			continue
 		}
-		for _, n := range p.Nodes {
+		for _, n := range p.NodesOf(step) {
 			if reason := reasonFor(n); reason != "" {
 				skips = append(skips, spec.Skip{Step: step, Node: n.Name, Reason: reason})
 			}

@@ -61,6 +61,8 @@ var (
 // goes with the cluster. Karpenter's machines go before the cordon, so that the controllers on them can move to other nodes.
 // A node leaves etcd before its purge, while it still counts towards the quorum.
 var Steps = []Step{
+	{Name: spec.StepRescue, Title: "Copy the snapshots and tokens from", Runs: everyRun, Scope: EachNode, Activity: "RescueHost",
+		ReadOnly: true, OverSSH: true, Skippable: true, needed: hasBackupsAtStake, skipsNode: declaredDead},
 	{Name: spec.StepRelease, Title: "Destroy what Terraform put into the cluster", Runs: wholeCluster, Activity: "DestroyResources",
 		PartOf: spec.StepDestroy, needed: hasResourcesInCluster},
 	{Name: spec.StepBalancers, Title: "Release the load balancers", Runs: wholeCluster, Activity: "ReleaseBalancers",
@@ -117,18 +119,24 @@ func StepNamed(name spec.Step) Step {
 // parentOf returns the step that this one is part of, or else the step itself.
 func parentOf(name spec.Step) spec.Step { return cmp.Or(StepNamed(name).PartOf, name) }
 
-// steps returns the steps that have something to work on, with the hooks before
+// steps returns the steps that have something to work on, with the hooks around
 // them. A skipped step is among them, so that the report records the skip.
 func (f Findings) steps(p Plan) []spec.Step {
-	var names []spec.Step
-	hooks := p.hooksByMoment()
+	// The rescue and some hooks depend on which machines go, and that follows from the other steps.
+	p.Steps = f.stepsWith(p, nil)
+	f.backupsAtStake = len(p.nodesToRescue()) > 0
+	return f.stepsWith(p, f.hooksByMoment(p))
+}
+
+func (f Findings) stepsWith(p Plan, hooks map[spec.Step][]spec.Step) []spec.Step {
+	names := hooks[atStart]
 	for _, step := range f.Goal.Runbook().order(p) {
 		names = append(names, hooks[step.Name]...)
 		if slices.Contains(step.Runs, f.Goal) && step.needed(f, p) {
 			names = append(names, step.Name)
 		}
 	}
-	return names
+	return append(names, hooks[atEnd]...)
 }
 
 func hasNodes(_ Findings, p Plan) bool     { return len(p.Nodes) > 0 }

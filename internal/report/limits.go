@@ -25,6 +25,10 @@ func Fit(r spec.Report) spec.Report {
 		for i := range r.Nodes {
 			n, share := &r.Nodes[i], most/len(r.Nodes)
 			n.Removed, n.Kept, n.Lost = First(n.Removed, share), First(n.Kept, share), First(n.Lost, share)
+			n.Rescued = First(n.Rescued, share)
+		}
+		for i := range r.Selections {
+			r.Selections[i].Nodes = First(r.Selections[i].Nodes, most/len(r.Selections))
 		}
 		if t := r.Terraform; t != nil {
 			t.Destroy, t.Changes = First(t.Destroy, most), First(t.Changes, most)

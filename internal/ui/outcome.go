@@ -34,6 +34,7 @@ func (p *page) outcome(r spec.Report) {
 		p.notChecked(r)
 	}
 	p.failedAttempts(r)
+	p.rescued(r)
 	if r.Status == spec.StatusDone || r.Status == spec.StatusCancelled {
 		p.lost(r, "Data that was lost:")
 	}
@@ -134,7 +135,7 @@ func (p *page) results(r spec.Report) {
 		if s.Outcome == spec.OutcomeSkipped {
 			return !slices.Contains(dependentSteps, s.Step)
 		}
-		return s.Detail != "" && s.Step != spec.StepPurge
+		return s.Detail != "" && s.Step != spec.StepPurge && s.Step != spec.StepRescue
 	})
 	for _, ofStep := range groupBy(remarks, func(s spec.StepReport) spec.Step { return s.Step }) {
 		groups := groupBy(ofStep, func(s spec.StepReport) string { return s.Detail })

@@ -43,6 +43,8 @@ func (p *page) step(r spec.Report, step spec.Step) {
 		return
 	}
 	switch step {
+	case spec.StepRescue:
+		p.rescue(r)
 	case spec.StepRelease:
 		p.printf("\n%s", bold("Destroy Terraform's resources inside the cluster, while it still answers"))
 	case spec.StepDrain:
@@ -78,7 +80,7 @@ func (p *page) step(r spec.Report, step spec.Step) {
 	case spec.StepCordon, spec.StepNewNodes, spec.StepVerify, spec.StepForget, spec.StepCheck: // these go without saying
 	default:
 		if i := slices.IndexFunc(r.Hooks, func(h spec.Hook) bool { return h.Name == string(step) }); i >= 0 {
-			p.hook(r.Hooks[i])
+			p.hook(r, r.Hooks[i])
 		} else {
 			p.printf("\n%s", bold(cmp.Or(plan.StepNamed(step).Title, "Take the step "+line(string(step)))))
 		}
@@ -96,15 +98,37 @@ func (p *page) karpenter(r spec.Report) {
 	}
 }
 
-func (p *page) hook(h spec.Hook) {
-	where := "on the worker"
+func (p *page) hook(r spec.Report, h spec.Hook) {
+	step := spec.Step(h.Name)
+	where, nodes, limited := "on the worker", p.takenOn(r, step), selectionOf(r, step).NodesTotal < len(r.Nodes)
 	switch {
+	case h.RunsOnNode() && h.Once:
+		where = "once, on " + nodes
+	case h.RunsOnNode() && limited:
+		where = "on " + nodes
 	case h.RunsOnNode():
 		where = "on each node"
+	case h.Once:
+		where = "once, " + where
+	case limited:
+		where += ", for " + nodes
 	case h.Resource != "":
 		where += ", for " + line(h.Resource)
 	}
 	p.printf("\n%s %s\n  %s", bold("Run the hook "+line(h.Name)), where, faint(hanging(string(h.Run), 2)))
+}
+
+// selectionOf returns the nodes that a step is for, which for most steps is all of them.
+func selectionOf(r spec.Report, step spec.Step) spec.Selection {
+	if i := slices.IndexFunc(r.Selections, func(s spec.Selection) bool { return s.Step == step }); i >= 0 {
+		return r.Selections[i]
+	}
+	return spec.Selection{Step: step, Nodes: lists.Map(r.Nodes, func(n spec.NodeReport) string { return n.Name }), NodesTotal: len(r.Nodes)}
+}
+
+// takenOn names the nodes of a step on which it is not skipped.
+func (p *page) takenOn(r spec.Report, step spec.Step) string {
+	return cmp.Or(p.names(lists.Filter(selectionOf(r, step).Nodes, func(node string) bool { return skipReason(r, step, node) == "" })), "no node")
 }
 
 // skips lists the nodes on which a step is not taken, with a line for each reason.

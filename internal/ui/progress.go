@@ -87,7 +87,7 @@ func (l *lines) Update(s runs.Snapshot) {
 			}
 		}
 		if large(s.Report) && byNode(s.Report, t.Step) {
-			l.count(&p, t, len(s.Nodes))
+			l.count(&p, t, max(selectionOf(s.Report, t.Step).NodesTotal, 1))
 		}
 	}
 	for _, w := range waits {

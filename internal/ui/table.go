@@ -33,7 +33,7 @@ func (p *page) table(s runs.Snapshot, height int, spinner string) {
 	row := func(n spec.NodeReport) []string {
 		row := []string{"  " + line(n.Name)}
 		for _, step := range steps {
-			if cells[n.Name][step] == "" && wholeCluster[step] {
+			if cells[n.Name][step] == "" && (wholeCluster[step] || leavesOut(s.Report, step, n.Name)) {
 				row = append(row, "")
 			} else {
 				row = append(row, mark(cells[n.Name][step], spinner))
@@ -46,8 +46,8 @@ func (p *page) table(s runs.Snapshot, height int, spinner string) {
 	for _, step := range steps {
 		t := tallyOf(s.Report, step)
 		summary := mark(overall(t), spinner)
-		if ended := t.Done + t.Skipped; large(s.Report) && byNode(s.Report, step) && ended < len(s.Nodes) {
-			summary += fmt.Sprintf(" %d/%d", ended, len(s.Nodes))
+		if ended, nodes := t.Done+t.Skipped, selectionOf(s.Report, step).NodesTotal; large(s.Report) && byNode(s.Report, step) && ended < nodes {
+			summary += fmt.Sprintf(" %d/%d", ended, nodes)
 		}
 		rows[0], rows[1] = append(rows[0], faint(string(step))), append(rows[1], summary)
 	}
@@ -64,7 +64,7 @@ func (p *page) table(s runs.Snapshot, height int, spinner string) {
 	if more := len(s.Nodes) - len(nodes); more > 0 {
 		text := fmt.Sprintf("and %d more nodes", more)
 		if t := latest(s.Report); byNode(s.Report, t.Step) {
-			text += "; " + counts(t, len(s.Nodes))
+			text += "; " + counts(t, selectionOf(s.Report, t.Step).NodesTotal)
 		}
 		p.printf("  %s", faint(text))
 	}
@@ -72,6 +72,11 @@ func (p *page) table(s runs.Snapshot, height int, spinner string) {
 		p.printf("%s", faint(waitText(w)))
 	}
 	p.andMore(len(s.Waits) - len(waits))
+}
+
+// leavesOut reports whether a step is for other nodes than this one.
+func leavesOut(r spec.Report, step spec.Step, node string) bool {
+	return slices.ContainsFunc(r.Selections, func(s spec.Selection) bool { return s.Step == step && !slices.Contains(s.Nodes, node) })
 }
 
 func urgency(cells map[spec.Step]spec.Outcome) int {

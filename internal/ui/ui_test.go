@@ -147,9 +147,9 @@ func TestAProblemOfManyNodesIsShownOnce(t *testing.T) {
 }
 
 func TestThePlanNamesAStepThatHasNoSectionOfItsOwn(t *testing.T) {
-	r := spec.Report{Phases: []spec.Step{spec.StepCordon, "sundown.rescue"}}
+	r := spec.Report{Phases: []spec.Step{spec.StepCordon, "sundown.later"}}
 	assert.Equal(t, 1, strings.Count(render(Printer{}.Plan, r), "Take the step"))
-	assert.Contains(t, render(Printer{}.Plan, r), "Take the step sundown.rescue")
+	assert.Contains(t, render(Printer{}.Plan, r), "Take the step sundown.later")
 }
 
 func TestNothingToDoAdmitsWhatIsKept(t *testing.T) {

@@ -24,6 +24,8 @@ type Distribution struct {
 	// Configs hold its options, as YAML, flags or variables. They are removed last.
 	Configs []string
 	Options []option
+	// EtcdMarkers and ControlPlaneMarkers show those roles. Each has to be an entry of one of its Folders.
+	EtcdMarkers, ControlPlaneMarkers []string
 	// CAFiles are certificates or kubeconfigs.
 	CAFiles []string
 	// KubeconfigHasServer is set if the API server is to be found where a kubeconfig among its Configs or CAFiles says.

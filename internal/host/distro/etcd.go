@@ -46,7 +46,7 @@ var KubesprayEtcd = &Distribution{
 		{Path: KubesprayEtcdFolder + "/ssl", Entries: []string{"ca.pem", "ca-key.pem", "member-*.pem", "admin-*.pem", "node-*.pem"}},
 	},
 	RemoveIfEmpty: []string{EtcdVariable},
-	Keep:          []KeptPath{{"/var/backups/etcd-*", "etcd's backups"}},
+	Keep:          []KeptPath{{"/var/backups/etcd-*", etcdBackups}},
 	Reported: append(keptFor(InstalledProgram, inKubesprayBin("etcd", "etcdctl", "etcdutl")...),
 		keptFor("etcd's CA, which the host trusts until you delete this and rebuild its trust store",
 			"/usr/local/share/ca-certificates/etcd-ca.crt", "/etc/pki/ca-trust/source/anchors/etcd-ca.crt", "/etc/pki/trust/anchors/etcd-ca.pem")...),

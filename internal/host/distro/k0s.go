@@ -58,7 +58,7 @@ var K0s = &Distribution{
 	RemoveIfEmpty: append(below(DataVariable, "etcd", "images", "kubelet", "kubelet/checkpoints"), DataVariable, "$KUBELET/checkpoints", KubeletRoot.Variable),
 	Keep: []KeptPath{
 		{"$DATA/db", "the SQLite datastore"},
-		{"$DATA/k0s_backup_*", "k0s's backups"},
+		{"$DATA/k0s_backup_*", k0sBackups},
 	},
 }
 

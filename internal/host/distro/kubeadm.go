@@ -17,6 +17,8 @@ var Kubeadm = &Distribution{
 		{EtcdVariable, []string{"data-dir"}, []string{"/var/lib/etcd"}},
 		{SocketVariable, []string{"container-runtime-endpoint", "containerRuntimeEndpoint"}, []string{"/run/containerd/containerd.sock", "/run/crio/crio.sock"}},
 	},
+	EtcdMarkers:         []string{EtcdManifest},
+	ControlPlaneMarkers: []string{"/etc/kubernetes/manifests/kube-apiserver.yaml"},
 	CAFiles:             []string{"/etc/kubernetes/pki/ca.crt"},
 	KubeconfigHasServer: true,
 	Remove: append([]string{
@@ -35,8 +37,8 @@ var Kubeadm = &Distribution{
 		{"/usr/bin/kubelet", FromPackage},
 		{"/usr/bin/kubeadm", FromPackage},
 		// The data folder is the one that etcdctl in the pod can save to.
-		{"$ETCD/*.db", "etcd snapshots"},
-		{"/etc/kubernetes/tmp/kubeadm-backup-etcd-*", "etcd's data from before an upgrade"},
+		{"$ETCD/*.db", etcdSnapshots},
+		{"/etc/kubernetes/tmp/kubeadm-backup-etcd-*", etcdBeforeUpgrade},
 	},
 	Reported: append(keptFor(InstalledProgram, inKubesprayBin("kubelet", "kubeadm")...),
 		keptFor("it may hold a login to the cluster or its etcd", "/root/.kube/config", "/etc/calico/certs", "/etc/cilium/certs")...),

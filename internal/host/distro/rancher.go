@@ -79,6 +79,7 @@ func rancherDistribution(program string, d Distribution) *Distribution {
 	d.Options = append(d.Options, KubeletRoot,
 		option{Variable: "$SNAPSHOTS", names: []string{"etcd-snapshot-dir"}},
 		option{SocketVariable, []string{"container-runtime-endpoint"}, []string{EmbeddedSocket}})
+	d.EtcdMarkers, d.ControlPlaneMarkers = []string{"$DATA/server/db/etcd"}, []string{"$DATA/server/tls"}
 	d.CAFiles = []string{"$DATA/agent/server-ca.crt", "$DATA/server/tls/server-ca.crt"}
 	d.RuntimePaths = []string{"/run/k3s", "$DATA/agent/containerd", "$DATA/data"}
 	d.Remove = slices.Concat(d.Remove, kubeletFiles, []string{
@@ -104,9 +105,9 @@ func rancherDistribution(program string, d Distribution) *Distribution {
 	d.RemoveIfEmpty = append(d.RemoveIfEmpty,
 		"$DATA/server/db", "$DATA/server", "$DATA/etc/tls", "$DATA/etc", "$DATA", "$KUBELET/checkpoints", "$KUBELET")
 	d.Keep = append(d.Keep,
-		KeptPath{"$DATA/server/db/snapshots", "etcd snapshots"},
-		KeptPath{"$SNAPSHOTS", "etcd snapshots"},
-		KeptPath{"$DATA/server/token", "no snapshot can be restored without it"},
+		KeptPath{"$DATA/server/db/snapshots", etcdSnapshots},
+		KeptPath{"$SNAPSHOTS", etcdSnapshots},
+		KeptPath{"$DATA/server/token", serverToken},
 		KeptPath{"$DATA/server/db/state.db*", "the SQLite datastore"},
 		KeptPath{"$DATA/agent/images/*.tar*", "images for an install with no registry"},
 		KeptPath{"$DATA/agent/etc/containerd/*.tmpl", "the operator's template for containerd's configuration"},

@@ -20,7 +20,7 @@ var RKE1 = &Distribution{
 	),
 	RemoveIfEmpty: []string{"/var/lib/rancher/rke", "/opt/rke/var/lib", "/opt/rke/var", "/opt/rke/etc", "/opt/rke"},
 	Keep: []KeptPath{
-		{"/opt/rke/etcd-snapshots", "etcd snapshots"},
+		{"/opt/rke/etcd-snapshots", etcdSnapshots},
 		{"$PREFIX/var/log/kube-audit", "the API server's audit log"},
 	},
 }

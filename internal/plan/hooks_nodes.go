@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+// hookNodes returns the nodes that a hook is for. One that runs once passes to the next node where it is skipped.
+func (p Plan) hookNodes(h spec.Hook) []Node {
+	nodes := p.Nodes
+	if h.Role != "" {
+		nodes = lists.Filter(nodes, func(n Node) bool { return n.hasRole(h.Role) })
+	}
+	if h.After != "" && h.RunsOnNode() {
+		machineOf := p.machineFates(false)
+		nodes = lists.Filter(nodes, func(n Node) bool { return !machineOf(n).goes })
+	}
+	if !h.Once {
+		return nodes
+	}
+	if first := slices.IndexFunc(nodes, func(n Node) bool { return p.SkipReason(spec.Step(h.Name), n) == "" }); first >= 0 {
+		return nodes[:first+1]
+	}
+	return nodes
+}
+
+// hasRole goes by the labels where the installer sets them, and otherwise by the host, since kubeadm's and k0s's control
+// planes look the same with their etcd elsewhere.
+func (n Node) hasRole(role spec.Role) bool {
+	etcd, controlPlane := n.Member.Etcd, n.Member.ControlPlane
+	if shown := n.Scan.Facts.Roles; n.Scanned() && !labelsShowRoles(n.Member) {
+		etcd = n.role().Etcd || slices.Contains(shown, spec.RoleEtcd)
+		controlPlane = controlPlane || n.role().ControlPlane || slices.Contains(shown, spec.RoleControlPlane)
+	}
+	switch role {
+	case spec.RoleEtcd:
+		return etcd
+	case spec.RoleControlPlane:
+		return controlPlane
+	}
+	return !etcd && !controlPlane
+}
+
+// hookSkipReason says why a hook cannot run for the node.
+func (p Plan) hookSkipReason(step spec.Step, n Node) string {
+	h, known := p.Hook(step)
+	switch {
+	case !known, h.Resource != "" && len(p.HookChanges(h)) == 0:
+		return noLongerInSpec
+	case h.Resource != "":
+		return p.SkipReason(spec.StepDestroy, Node{})
+	case h.RunsOnNode() && n.Name != "" && p.Skips.Dead(n):
+		return "declared dead"
+	case h.RunsOnNode() && n.Name != "" && !n.Scanned():
+		return "the host is not contacted: " + cmp.Or(p.SkipReason(spec.StepPurge, n), "it was not checked")
+	case n.ofKarpenter() && h.Before != spec.BeforeStart && h.Before != spec.BeforeDrain && h.After == "":
+		return "Karpenter owns its machine, so only hooks before the drain run for it"
+	}
+	return ""
+}
+
+// checkHooks finds the hosts on which a hook could not even start.
+func (p Plan) checkHooks() []spec.Problem {
+	var problems []spec.Problem
+	for _, h := range lists.Filter(p.Spec.Hooks, spec.Hook.RunsOnNode) {
+		for _, n := range p.NodesFor(spec.Step(h.Name)) {
+			if n.Scan.Facts.Hostname == "" {
+				problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeHookFailed,
+					Message: "the SSH user may run no command, and the hook " + h.Name + " needs to",
+					Fix:     "log in as a user with a shell, or use --skip " + h.Name + ":" + n.Name})
+			}
+		}
+	}
+	return problems
+}
+
+// checkHookRoles refuses a teardown in which no node has a hook's role, since the hook may be the backup.
+func (f Findings) checkHookRoles(p Plan) []spec.Problem {
+	rolesKnown := !f.clusterCheckFailed() && len(scanProblems(p.Nodes)) == 0
+	if !p.Goal.Runbook().TakesEveryNode || f.BeforeApply || len(p.Steps) == 0 || !rolesKnown {
+		return nil
+	}
+	unmatched := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool {
+		return h.Role != "" && !p.Skips.Step(spec.Step(h.Name)) && !slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.hasRole(h.Role) })
+	})
+	return lists.Map(unmatched, func(h spec.Hook) spec.Problem {
+		return spec.Problem{Code: spec.CodeHookFailed,
+			Message: fmt.Sprintf("the hook %s is for nodes with the role %s, and no node is seen to have it", h.Name, h.Role),
+			Fix:     "correct its role, or list those hosts under nodes; if they are gone already, use --skip " + h.Name}
+	})
+}

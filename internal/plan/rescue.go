@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/spec"
+)
+
+const skipRescue = "--skip " + string(spec.StepRescue)
+
+// Rescues reports whether preflight has to prove that backups can be copied.
+func (f Findings) Rescues() bool {
+	return f.Spec.Rescue != nil && !f.Skips.Step(spec.StepRescue) && !f.BeforeApply
+}
+
+func hasBackupsAtStake(f Findings, _ Plan) bool { return f.backupsAtStake }
+
+// nodesToRescue returns the nodes that would lose their backups, whether or not they have any yet: a hook may be about to make one.
+func (p Plan) nodesToRescue() []Node {
+	if p.Spec.Rescue == nil || len(p.Steps) == 0 {
+		return nil
+	}
+	machineOf := p.machineFates(false)
+	return lists.Filter(p.Nodes, func(n Node) bool {
+		// Rancher's clean-up is turned on by a flag, which can change until the delete.
+		n.Member.NoCleanUp = false
+		// A worker that Sundown does not log in to is taken to have none.
+		return (machineOf(n).goes || p.cleanedUp(n, false)) && (n.Scanned() || !n.hasRole(spec.RoleWorker) || !n.isMember())
+	})
+}
+
+// ToRescue returns, by node, what the rescue would copy from the hosts as preflight found them.
+func (p Plan) ToRescue() map[string]facts.Rescued {
+	planned := map[string]facts.Rescued{}
+	if p.Includes(spec.StepRescue) {
+		for _, n := range p.NodesFor(spec.StepRescue) {
+			planned[n.Name] = facts.Rescued{Folder: p.Spec.Rescue.Dir, Files: n.Scan.Facts.Backups.Facts.Files}
+		}
+	}
+	return planned
+}
+
+// rescues returns a function that says whether a node's backups have been copied by the end of the run.
+func (p Plan) rescues(run Progress) func(Node) bool {
+	planned := p.ToRescue()
+	return func(n Node) bool {
+		_, done := run.Rescued[n.Name]
+		_, toCome := planned[n.Name]
+		return done || toCome && !run.Cancelled
+	}
+}
+
+func (p Plan) rescueNotes() []string {
+	if p.Spec.Rescue == nil || len(p.Steps) == 0 || p.Includes(spec.StepRescue) {
+		return nil
+	}
+	return []string{"rescue copies nothing: this plan takes the snapshots and tokens of no host"}
+}
+
+// checkRescue proves that each host's backups can be read, and that there is room for them all.
+func (f Findings) checkRescue(p Plan) []spec.Problem {
+	if !f.Rescues() || !p.Includes(spec.StepRescue) {
+		return nil
+	}
+	problems := f.RescueDir.Problems
+	var bytes uint64
+	for _, n := range p.NodesFor(spec.StepRescue) {
+		backups := n.Scan.Facts.Backups
+		bytes += backups.Facts.Bytes
+		for _, problem := range backups.Problems {
+			problem.Node = n.Name
+			problems = append(problems, problem)
+		}
+		if !n.Scanned() && !n.scanFailed() {
+			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeRescueFailed,
+				Message: "its snapshots and tokens would be lost, and Sundown does not log in to this host: " + cmp.Or(deadOrOwned(p, n), "its purge is skipped"),
+				Fix:     fmt.Sprintf("copy them yourself, and then add %s:%s", skipRescue, n.Name)})
+		}
+	}
+	if free := f.RescueDir.Facts.Free; len(f.RescueDir.Problems) == 0 && bytes > free {
+		problems = append(problems, spec.Problem{Code: spec.CodeRescueFailed,
+			Message: fmt.Sprintf("the snapshots and tokens take %s, and %s has room for %s", humanize.IBytes(bytes), p.Spec.Rescue.Dir, humanize.IBytes(free)),
+			Fix:     "make room there, or name another folder in rescue.dir"})
+	}
+	hookComesFirst := slices.ContainsFunc(p.Steps[:slices.Index(p.Steps, spec.StepRescue)], func(hook spec.Step) bool { return p.takes(hook, Node{}) })
+	if len(problems) > 0 || hookComesFirst || len(scanProblems(p.Nodes)) > 0 {
+		return problems
+	}
+	return p.CheckSomethingRescued(p.ToRescue())
+}
+
+// CheckSomethingRescued refuses to take the last of a cluster's etcd hosts where none of them gave up a file. Whoever
+// asked for a rescue counts on one, and a hook may have saved it in the wrong place. It passes while a host is still to come.
+func (p Plan) CheckSomethingRescued(rescued map[string]facts.Rescued) []spec.Problem {
+	etcd := lists.Filter(p.Nodes, func(n Node) bool { return n.hasRole(spec.RoleEtcd) && !p.Skips.Dead(n) })
+	if !p.Goal.Runbook().TakesEveryNode || len(etcd) == 0 || slices.ContainsFunc(etcd, func(n Node) bool {
+		copied, done := rescued[n.Name]
+		return !done || copied.Files.Total > 0
+	}) {
+		return nil
+	}
+	return []spec.Problem{{Code: spec.CodeRescueFailed,
+		Message: "there is nothing to rescue: no etcd snapshot is in the usual folders of " + few(NodeNames(etcd)),
+		Fix:     "save one there, by hand or with a hook that has `before: start`; to go on with no backup, add " + skipRescue}}
+}
+
+// droppedRescues names the copies that an approval counted on, and that the plan no longer makes.
+func (p Plan) droppedRescues(approved Plan) (dropped []string) {
+	was, now := approved.ToRescue(), p.ToRescue()
+	p.Spec.Rescue = approved.Spec.Rescue
+	for _, n := range p.nodesToRescue() {
+		_, counted := was[n.Name]
+		if _, made := now[n.Name]; counted && !made {
+			dropped = append(dropped, "lose the snapshots and tokens of "+n.Name+" without a copy")
+		}
+	}
+	return dropped
+}
+
+// checkSameRescue lets the folder change, as when its disk is full. Going without the copies takes a skip, which is on record.
+func (p Plan) checkSameRescue(now spec.Spec, skips Skips, finished bool) error {
+	switch {
+	case now.Rescue != nil && p.Spec.Rescue == nil:
+		return errors.New("rescue is new")
+	case now.Rescue == nil && p.Includes(spec.StepRescue) && !finished && !skips.Step(spec.StepRescue):
+		return errors.New("rescue is gone, without " + skipRescue)
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sundown/sundown/activities"
+	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/prose"
+	"github.com/sundown/sundown/spec"
+)
+
+func init() { tasks[spec.StepRescue] = (*run).rescue }
+
+func inspectRescueDir(ctx workflow.Context, f *plan.Findings) {
+	if f.Rescues() {
+		f.RescueDir = inspect[facts.RescueDir](ctx, "Check the folder for the snapshots", act.InspectRescueDir, *f.Spec.Rescue)
+	}
+}
+
+func (r *run) rescue(ctx workflow.Context, n plan.Node) (string, error) {
+	folder := r.plan.Spec.Name + "-" + r.record.StartedAt.UTC().Format("20060102T150405Z")
+	rescued, err := call[facts.Rescued](ctx, "Copy the snapshots and tokens of "+n.Name, act.RescueHost,
+		activities.RescueInput{Host: purgeInput(r.plan, n), Dir: r.plan.Spec.Rescue.Dir, Run: folder})
+	if err != nil {
+		return "", err
+	}
+	r.results.rescued[n.Name] = rescued
+	// It is the last of the etcd hosts that fails, and that a retry looks at again.
+	if problems := r.plan.CheckSomethingRescued(r.results.rescued); len(problems) > 0 {
+		delete(r.results.rescued, n.Name)
+		problems[0].Fix = "save one on this host, and run the same command again; to go on with no backup, add --skip " + string(spec.StepRescue)
+		return "", rejection(problems[0])
+	}
+	return prose.Count(rescued.Files.Total, "file") + " copied", nil
+}
