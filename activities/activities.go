@@ -16,6 +16,7 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/report"
 	"github.com/sundown/sundown/internal/ssh"
 	"github.com/sundown/sundown/internal/webhook"
 )
@@ -33,6 +34,8 @@ type Activities struct {
 	RemovalsElsewhere func(ctx context.Context, name string) ([]plan.Removal, error)
 	// Webhook takes the notifications. Nil means that none are sent.
 	Webhook *webhook.Hook
+	// OnNotify, if set, is told how each attempt to post a notification ended.
+	OnNotify func(report.Message, error)
 }
 
 // withHeartbeat runs an activity's body. It heartbeats from a timer, so a slow system

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/webhook"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -23,6 +24,9 @@ var retryable = []spec.Code{
 
 // errStopping ends an attempt whose worker is shutting down.
 var errStopping = errors.New("the worker stopped")
+
+// RetryAfterType is the type of an error whose source has said when to try again.
+const RetryAfterType = "retry-after"
 
 // classify turns err into the error that Temporal acts on. It must come last,
 // since Temporal looks only at the outermost error. The error carries the progress
@@ -39,10 +43,22 @@ func classify(ctx context.Context, err error, progress Progress) error {
 			temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond, Details: []any{[]spec.Problem{stopped}, progress}})
 	}
 	problems := fault.Problems(err)
-	return temporal.NewApplicationErrorWithOptions(problems[0].Message, string(problems[0].Code), temporal.ApplicationErrorOptions{
+	kind, options := string(problems[0].Code), temporal.ApplicationErrorOptions{
 		NonRetryable: slices.ContainsFunc(problems, func(p spec.Problem) bool { return !slices.Contains(retryable, p.Code) }),
 		Details:      []any{problems, progress},
-	})
+	}
+	if refusal, _ := errors.AsType[webhook.Refusal](err); refusal.RetryAfter > 0 {
+		kind, options.NextRetryDelay = RetryAfterType, refusal.RetryAfter
+	}
+	return temporal.NewApplicationErrorWithOptions(problems[0].Message, kind, options)
+}
+
+// RetryAfter returns the wait that an activity's error asks for, or zero.
+func RetryAfter(err error) time.Duration {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == RetryAfterType {
+		return failure.NextRetryDelay()
+	}
+	return 0
 }
 
 // Problems returns the problems in an activity's error.

@@ -37,6 +37,7 @@ func TestTheNextAttemptWaitsAsLongAsTheWebhookAsks(t *testing.T) {
 		failure, ok := errors.AsType[*temporal.ApplicationError](err)
 		require.True(t, ok, err)
 		assert.False(t, failure.NonRetryable())
-		assert.Equal(t, want, failure.NextRetryDelay().Round(hour/2), header)
+		assert.Equal(t, want, RetryAfter(err).Round(hour/2), header)
+		assert.True(t, failure.HasDetails(), "it is classified like any other error")
 	}
 }

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -17,41 +16,90 @@ import (
 // outbox holds a workflow's notifications, which go out beside its work.
 type outbox struct {
 	// muted is set once the worker is known to have no webhook.
-	muted bool
-	sent  []workflow.Future
+	muted  bool
+	posted []*notification
+}
+
+// notification is a message on its way.
+type notification struct {
+	message report.Message
+	// sent ends when the webhook accepts the message or asks for a wait, or the attempts are used up.
+	sent workflow.Future
+	// postponed is the Redeliver workflow that took over, if one did. It sends the message at due.
+	postponed workflow.ChildWorkflowFuture
+	due       time.Time
+}
+
+// delivered reports whether the webhook has accepted the message by now.
+func (n *notification) delivered(ctx workflow.Context) bool {
+	outcome := n.sent
+	if n.postponed != nil {
+		outcome = n.postponed
+	}
+	return outcome.IsReady() && outcome.Get(ctx, nil) == nil
 }
 
 // post sends a message, or returns nil if the outbox is muted.
-func (o *outbox) post(ctx workflow.Context, message report.Message) workflow.Future {
+func (o *outbox) post(ctx workflow.Context, message report.Message) *notification {
 	if o.muted {
 		return nil
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	n := &notification{message: message, sent: send(ctx, message)}
+	o.posted = append(o.posted, n)
+	workflow.Go(ctx, n.postponeIfAsked)
+	return n
+}
+
+// notifyStaleAfter is how late a notification may be. One that waited while an embedded server was off is out of date.
+const notifyStaleAfter = 2 * time.Minute
+
+func send(ctx workflow.Context, message report.Message) workflow.Future {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             escapeMarkdown("Notify: " + cmp.Or(message.Name, message.Workflow) + " is " + message.Event),
-		StartToCloseTimeout: 2 * facts.NotifyTimeout,
-		// A notification that waited while an embedded server was off is out of date.
-		ScheduleToCloseTimeout: 2 * time.Minute,
-		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5},
+		Summary:                escapeMarkdown("Notify: " + message.Subject()),
+		StartToCloseTimeout:    2 * facts.NotifyTimeout,
+		ScheduleToCloseTimeout: notifyStaleAfter,
+		RetryPolicy: &temporal.RetryPolicy{
+			InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 4, MaximumAttempts: 5,
+			// An activity's wait would end with the run, so Redeliver does the waiting.
+			NonRetryableErrorTypes: []string{activities.RetryAfterType},
+		},
 	})
-	sent := workflow.ExecuteActivity(ctx, act.Notify, message)
-	o.sent = append(o.sent, sent)
-	return sent
+	return workflow.ExecuteActivity(ctx, act.Notify, message)
 }
 
 // NotifyFlushTimeout is how long a finished run waits for its notifications to be sent.
 const NotifyFlushTimeout = 3 * time.Second
 
 func (o *outbox) empty() bool {
-	o.sent = slices.DeleteFunc(o.sent, workflow.Future.IsReady)
-	return len(o.sent) == 0
+	return !slices.ContainsFunc(o.posted, func(n *notification) bool { return !n.sent.IsReady() })
 }
 
-// flush waits a little for what is still on its way.
+// flush waits a little for what is still on its way, and not at all for what is due only later.
 func (o *outbox) flush(ctx workflow.Context, timeout time.Duration) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	deadline := workflow.Now(ctx).Add(timeout)
 	if !o.empty() {
-		ctx, _ = workflow.NewDisconnectedContext(ctx)
 		_, _ = workflow.AwaitWithTimeout(ctx, timeout, o.empty) // only cancellation is an error
+	}
+	for _, n := range o.posted {
+		if !n.sent.IsReady() {
+			workflow.GetLogger(ctx).Warn("the webhook has not accepted a notification in time", "notification", n.message.Subject())
+			continue
+		}
+		// The notification's own coroutine may not have had its turn yet.
+		if n.postponeIfAsked(ctx); n.postponed != nil {
+			// A child must have started to outlive its parent. One that could not counts as undelivered.
+			_ = n.postponed.GetChildWorkflowExecution().Get(ctx, nil)
+		}
+	}
+	settled := func() bool {
+		return !slices.ContainsFunc(o.posted, func(n *notification) bool {
+			return n.postponed != nil && !n.postponed.IsReady() && n.due.Before(deadline)
+		})
+	}
+	if left := deadline.Sub(workflow.Now(ctx)); left > 0 && !settled() {
+		_, _ = workflow.AwaitWithTimeout(ctx, left, settled)
 	}
 }
 

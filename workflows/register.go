@@ -50,6 +50,7 @@ func Register(w worker.WorkflowRegistry) {
 	w.RegisterWorkflow(RemoveNode)
 	w.RegisterWorkflow(Apply)
 	w.RegisterWorkflow(Sweep)
+	w.RegisterWorkflow(Redeliver)
 }
 
 // unknownWorkflow fails a workflow whose type is misspelt. It would otherwise stay open

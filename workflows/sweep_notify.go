@@ -38,16 +38,17 @@ func (p pass) of(c spec.SweptCluster, verdict spec.Verdict) spec.SweptCluster {
 
 // warn tells of the clusters that will soon expire, or that cannot be judged.
 func warn(ctx workflow.Context, out outbox, clusters []*spec.SweptCluster, last pass) {
-	sent := make([]workflow.Future, len(clusters))
+	sent := make([]*notification, len(clusters))
 	for i, c := range clusters {
 		if c.Warned = last.of(*c, c.Verdict).Warned; !c.Warned {
 			sent[i] = out.post(ctx, report.ForSwept(*c))
 		}
 	}
 	out.flush(ctx, facts.NotifyTimeout)
-	for i, f := range sent {
-		if f != nil {
-			clusters[i].Warned = f.IsReady() && f.Get(ctx, nil) == nil
+	// A warning that is still postponed may yet fail, so the next pass repeats it.
+	for i, n := range sent {
+		if n != nil {
+			clusters[i].Warned = n.delivered(ctx)
 		}
 	}
 }

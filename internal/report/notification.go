@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -25,6 +26,9 @@ type Message struct {
 	Expires  spec.Time      `json:"expires,omitzero"`
 	Problems []spec.Problem `json:"problems,omitempty"`
 }
+
+// Subject names the message in a few words.
+func (m Message) Subject() string { return cmp.Or(m.Name, m.Workflow) + " is " + m.Event }
 
 const maxProblems = 5
 

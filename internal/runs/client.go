@@ -133,6 +133,7 @@ func (c *Client) openEmbedded(ctx context.Context, name string) (*Session, error
 		return nil, fault.BadInput(err.Error(), "")
 	}
 	s := &Session{owner: c, activities: &activities.Activities{SSH: c.SSH, AllowInline: true, Webhook: hook}}
+	s.activities.OnNotify = s.undelivered.record
 	options := engine.Options{Client: activities.WithHeartbeatRetry(client.Options{})}
 	if name == "" {
 		s.activities.RemovalsElsewhere = c.storedRemovals

@@ -30,6 +30,7 @@ type Session struct {
 	activities     *activities.Activities
 	workflowWorker worker.Worker
 	activityWorker worker.Worker
+	undelivered    undelivered
 
 	// followed is the run whose report is returned if the command is interrupted.
 	followed Handle
@@ -163,6 +164,7 @@ func (s *Session) close() error {
 			w.Stop()
 		}
 	}
+	s.undelivered.tell(s.owner.Say)
 	if s.engine == nil {
 		s.client.Close()
 		return nil

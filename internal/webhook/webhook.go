@@ -104,7 +104,11 @@ type Refusal struct {
 }
 
 func (r Refusal) Error() string {
-	return fmt.Sprintf("the webhook answered %d %s", r.status, http.StatusText(r.status))
+	text := fmt.Sprintf("the webhook answered %d %s", r.status, http.StatusText(r.status))
+	if r.RetryAfter > 0 {
+		text += fmt.Sprintf(", and asked for a wait of %s", r.RetryAfter.Round(time.Second))
+	}
+	return text
 }
 
 // retryAfter reads the header, which has seconds or a date.

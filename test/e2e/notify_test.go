@@ -2,11 +2,14 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,6 +28,8 @@ type channel struct {
 	env string
 	// hang and fail make it misbehave, after it has taken note of the message.
 	hang, fail atomic.Bool
+	// busy is the Retry-After, in seconds, with which it turns the next message away unread.
+	busy atomic.Int32
 
 	mu       sync.Mutex
 	messages []report.Message
@@ -36,6 +41,11 @@ func newChannel(t *testing.T) *channel {
 		var m report.Message
 		if json.NewDecoder(r.Body).Decode(&m) != nil {
 			return // its sender gave up
+		}
+		if seconds := c.busy.Swap(0); seconds > 0 {
+			w.Header().Set("Retry-After", fmt.Sprint(seconds))
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
 		}
 		hang, fail := c.hang.Load(), c.fail.Load()
 		c.mu.Lock()
@@ -91,8 +101,46 @@ func TestABadWebhookHearsOfEveryTurnAndStopsNothing(t *testing.T) {
 
 	slack.hang.Store(true)
 	denying.Store(false)
-	w.Run("destroy", "--yes").Exits(0)
+	assert.Contains(t, w.Run("destroy", "--yes").Exits(0).Stderr, `The notification "staging is done" may not have been delivered`)
 	w.assertGone()
 	assert.Contains(t, slack.heard(), "staging done")
 	w.AssertNoSecrets([]string{hookSecret})
+}
+
+// protectedSpec is refused before any host is dialled, which gives one notification.
+const protectedSpec = "name: staging\nprotect: true\nnodes: [{address: 127.0.0.1}]\n"
+
+func TestALastingWorkerDeliversAfterRetryAfterAndHoldsUpNoRun(t *testing.T) {
+	t.Parallel()
+	sh, slack := operator.NewShell(t, t.TempDir()), newChannel(t)
+	m := operator.NewTeam(sh, filepath.Join(sh.Home, "specs"))
+	m.Write("specs/staging.yaml", protectedSpec)
+	worker := m.WorkerWith([]string{slack.env})
+
+	slack.busy.Store(3000)
+	m.Run("destroy", "--cluster", "staging", "--yes").Exits(3)
+	slack.busy.Store(12)
+	m.Run("destroy", "--cluster", "staging", "--yes").Exits(3)
+
+	worker.Signal(syscall.SIGTERM)
+	worker.Wait().Exits(0)
+	m.WorkerWith([]string{slack.env})
+	slack.await(t, "staging refused protected")
+	assert.Len(t, slack.heard(), 1, "the first run's message is not due yet")
+}
+
+func TestACommandThatEndsBeforeRetryAfterSaysSo(t *testing.T) {
+	t.Parallel()
+	slack := newChannel(t)
+	sh := operator.NewShell(t, t.TempDir(), slack.env)
+	sh.Write("sundown.yaml", protectedSpec)
+
+	slack.busy.Store(600)
+	assert.Contains(t, sh.Run("destroy", "--yes").Exits(3).Stderr,
+		`The notification "staging is refused" was not delivered: the webhook answered 429 Too Many Requests, and asked for a wait of 10m0s.`)
+	assert.Empty(t, slack.heard())
+
+	assert.NotContains(t, sh.Run("destroy", "--yes").Exits(3).Stderr, "notification")
+	assert.Equal(t, []string{"staging refused protected"}, slack.heard())
+	sh.AssertNoSecrets([]string{hookSecret})
 }

@@ -203,3 +203,12 @@ func (m *team) outgrow(status spec.Status) {
 	})
 	m.saveInFlight(status)
 }
+
+// throttled is a run whose notification is postponed.
+func (r *recorder) throttled(t *testing.T) {
+	m := r.newTeam(t, lab.New(t), nil)
+	m.put(lab.ClusterName, spec.Spec{Name: lab.ClusterName, Protect: true, Nodes: []spec.Node{{Address: "127.0.0.1"}}})
+	m.busy.Store(true)
+	m.Run("destroy", "--cluster", lab.ClusterName, "--yes").Exits(3)
+	m.saveEnded(2)
+}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,11 +36,18 @@ type team struct {
 	recorder *recorder
 	client   client.Client
 	saved    int
+	// busy has the webhook answer the next message with a Retry-After.
+	busy atomic.Bool
 }
 
 func (r *recorder) newTeam(t *testing.T, l *lab.Lab, env []string, serverFlags ...string) *team {
 	m := &team{Team: operator.NewTeam(operator.NewShell(t, l.Dir, env...), filepath.Join(l.Dir, "specs"), serverFlags...), t: t, recorder: r}
-	channel := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	channel := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if m.busy.Swap(false) {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	}))
 	t.Cleanup(channel.Close)
 	m.WorkerWith([]string{webhook.URLVariable + "=" + channel.URL + "/" + webhookSecret}, "--allow-inline")
 	var err error
@@ -102,14 +110,16 @@ func (m *team) ended(least int) (runs []*workflowpb.WorkflowExecutionInfo) {
 func (m *team) saveEnded(least int) {
 	for _, run := range m.ended(least) {
 		history := m.history(run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId())
-		report := spec.Report{Status: spec.StatusDone} // a sweep's has no status
+		report := spec.Report{Status: spec.StatusDone} // a sweep's has no status, and Redeliver has none at all
 		switch run.GetStatus() {
 		case enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW:
 			m.save(history, "continued")
 		case enums.WORKFLOW_EXECUTION_STATUS_FAILED:
 			m.save(history, "failed")
 		default:
-			require.NoError(m.t, json.Unmarshal(resultOf(history), &report))
+			if result := resultOf(history); result != nil {
+				require.NoError(m.t, json.Unmarshal(result, &report))
+			}
 			m.save(history, string(report.Status))
 		}
 	}

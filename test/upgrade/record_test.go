@@ -61,7 +61,7 @@ func record(t *testing.T, target release) {
 	t.Run("runs", func(t *testing.T) {
 		for name, part := range map[string]func(*testing.T){
 			"surface":  func(t *testing.T) { recordSurface(t, r.release) },
-			"teardown": r.teardown, "retirement": r.retirement, "gate": r.gate, "sweep": r.sweep, "long": r.long,
+			"teardown": r.teardown, "retirement": r.retirement, "gate": r.gate, "sweep": r.sweep, "long": r.long, "throttled": r.throttled,
 			"finished": r.finished, "waiting": r.waiting, "blocked": r.blocked, "purging": r.purging, "serve": r.serve,
 		} {
 			t.Run(name, func(t *testing.T) {
