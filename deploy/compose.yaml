@@ -27,7 +27,8 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: temporal
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run ./setup.sh first}
+      # The shell's variables win over .env, and many a shell has a POSTGRES_PASSWORD that is easy to guess.
+      POSTGRES_PASSWORD: ${SUNDOWN_DATABASE_PASSWORD:?run ./setup.sh first}
     volumes:
       - database:/var/lib/postgresql/data
     healthcheck:
@@ -46,7 +47,7 @@ services:
       SQL_HOST: postgres
       SQL_PORT: "5432"
       SQL_USER: temporal
-      SQL_PASSWORD: ${POSTGRES_PASSWORD}
+      SQL_PASSWORD: ${SUNDOWN_DATABASE_PASSWORD}
     command:
       - sh
       - -ec
@@ -72,7 +73,7 @@ services:
       DB_PORT: "5432"
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: temporal
-      POSTGRES_PWD: ${POSTGRES_PASSWORD}
+      POSTGRES_PWD: ${SUNDOWN_DATABASE_PASSWORD}
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamic.yaml
       # Temporal has no roles here: whoever has a certificate may do everything.
       TEMPORAL_ALLOW_NO_AUTH: "true"
@@ -141,10 +142,13 @@ services:
 
 configs:
   dynamic:
-    # Without this, the ports on which Temporal's services find each other take any caller.
+    # Without the first, the ports on which Temporal's services find each other take any caller.
+    # Without the second, the server reports its version and its clients' to its makers.
     content: |
       system.enableRingpopTLS:
         - value: true
+      frontend.enableServerVersionCheck:
+        - value: false
 
 volumes:
   database:

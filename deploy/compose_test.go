@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,62 +15,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/sundown/sundown/internal/profile"
 )
 
-type composeFile struct {
-	Services map[string]service
-	Configs  map[string]struct{ Content string }
-}
-
-type service struct {
-	Image, User string
-	NetworkMode string `yaml:"network_mode"`
-	Ports       []string
-	Environment map[string]string
-	EnvFile     []envFile `yaml:"env_file"`
-	Volumes     []mount
-	Configs     []mount
-}
-
-type envFile struct{ Path, Format string }
-
-type mount struct{ Source, Target string }
-
-// UnmarshalYAML reads both of Compose's ways to write a mount.
-func (m *mount) UnmarshalYAML(node *yaml.Node) error {
-	if parts := strings.Split(node.Value, ":"); len(parts) > 1 {
-		*m = mount{parts[0], parts[1]}
-		return nil
-	}
-	type long mount
-	return node.Decode((*long)(m))
-}
-
-// file is the file below dir that the container finds at the path in one of its variables.
-func (s service) file(t *testing.T, dir, variable string) string {
-	t.Helper()
-	folder, name := path.Split(s.Environment[variable])
-	i := slices.IndexFunc(s.Volumes, func(m mount) bool { return m.Target+"/" == folder })
-	require.NotEqual(t, -1, i, "%s names no mounted file", variable)
-	return filepath.Join(dir, s.Volumes[i].Source, name)
-}
-
-func compose(t *testing.T) composeFile {
-	t.Helper()
-	var c composeFile
-	require.NoError(t, yaml.Unmarshal([]byte(read(t, "compose.yaml")), &c))
-	return c
-}
-
-// openFolder has setup.sh in a folder that everyone can read, as a fresh clone does.
+// openFolder has setup.sh and compose.yaml in a folder that everyone can read, as a fresh clone does.
 func openFolder(t *testing.T) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "a folder")
 	require.NoError(t, os.Mkdir(dir, 0o755))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "setup.sh"), []byte(read(t, "setup.sh")), 0o644))
+	for _, name := range []string{"setup.sh", "compose.yaml"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(read(t, name)), 0o644))
+	}
 	return dir
 }
 
@@ -83,10 +38,10 @@ func setUp(t *testing.T, dir string) string {
 }
 
 func TestComposeHasNoWayInWithoutACredential(t *testing.T) {
-	c := compose(t)
+	c := compose(t, setUp(t, openFolder(t)), "POSTGRES_PASSWORD=postgres")
 	require.ElementsMatch(t, []string{"postgres", "schema", "temporal", "namespace", "worker"}, slices.Collect(maps.Keys(c.Services)),
 		"every local user can reach a new service at its container's address: show here that it lets none of them in")
-	var published []string
+	var published []port
 	for name, s := range c.Services {
 		published = append(published, s.Ports...)
 		assert.Empty(t, s.NetworkMode, name)
@@ -94,47 +49,66 @@ func TestComposeHasNoWayInWithoutACredential(t *testing.T) {
 			assert.Equal(t, "10002:10002", s.User, name)
 		}
 	}
-	assert.Equal(t, []string{"127.0.0.1:7233:7233"}, published)
+	assert.Equal(t, []port{{HostIP: "127.0.0.1", Published: "7233", Target: 7233}}, published)
 
 	postgres, temporal := c.Services["postgres"], c.Services["temporal"]
-	assert.Regexp(t, `^\$\{POSTGRES_PASSWORD:\?`, postgres.Environment["POSTGRES_PASSWORD"], "the password has no default")
+	assert.Regexp(t, `^[0-9a-f]{32}$`, postgres.Environment["POSTGRES_PASSWORD"], "the password is not the shell's")
 	assert.NotContains(t, postgres.Environment, "POSTGRES_HOST_AUTH_METHOD")
 
 	assert.Equal(t, "true", temporal.Environment["TEMPORAL_TLS_REQUIRE_CLIENT_AUTH"])
 	assert.NotContains(t, temporal.Environment, "PPROF_PORT")
 	require.Len(t, temporal.Configs, 1)
 	assert.Equal(t, temporal.Configs[0].Target, temporal.Environment["DYNAMIC_CONFIG_FILE_PATH"])
-	assert.YAMLEq(t, "system.enableRingpopTLS: [{value: true}]", c.Configs[temporal.Configs[0].Source].Content)
+	assert.YAMLEq(t, "{system.enableRingpopTLS: [{value: true}], frontend.enableServerVersionCheck: [{value: false}]}",
+		c.Configs[temporal.Configs[0].Source].Content)
+}
+
+func TestComposeStartsNothingWithoutAPassword(t *testing.T) {
+	dir := setUp(t, openFolder(t))
+	require.NoError(t, os.Remove(dir+"/.env"))
+	output, err := composeConfig(t, dir, "POSTGRES_PASSWORD=postgres").CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "run ./setup.sh first")
 }
 
 // The server ignores a variable that it does not know, so a renamed one would open a port without a word.
 func TestComposeSetsOnlyWhatItsTemporalReads(t *testing.T) {
-	module, err := exec.Command("go", "list", "-m", "-f", "{{.Version}} {{.Dir}}", "go.temporal.io/server").Output()
-	require.NoError(t, err)
-	version, dir, _ := strings.Cut(strings.TrimSpace(string(module)), " ")
-	for name, s := range compose(t).Services {
+	version, dir := temporalModule(t)
+	services := compose(t, setUp(t, openFolder(t))).Services
+	for name, s := range services {
 		if image, tag, _ := strings.Cut(s.Image, ":"); strings.HasPrefix(image, "temporalio/") {
-			assert.Equal(t, "${TEMPORAL_TAG:-"+strings.TrimPrefix(version, "v")+"}", tag, "%s runs the version in go.mod", name)
+			assert.Equal(t, strings.TrimPrefix(version, "v"), tag, "%s runs the version in go.mod", name)
 		}
 	}
 	source := read(t, dir+"/common/config/config_template_embedded.yaml") + read(t, dir+"/common/config/loader.go")
-	for name := range compose(t).Services["temporal"].Environment {
+	for name := range services["temporal"].Environment {
 		assert.True(t, name == "USER" || strings.Contains(source, `"`+name+`"`), name)
 	}
 }
 
-func TestComposeGivesTheWorkerItsCredentialsAsWritten(t *testing.T) {
-	assert.Equal(t, []envFile{{Path: "./worker.env", Format: "raw"}}, compose(t).Services["worker"].EnvFile)
+// awkwardToken has what Compose would expand, unquote or cut off in an ordinary env_file.
+const awkwardToken = `"pa$word ${HOME} \n' # =`
+
+func TestComposeGivesCredentialsAsWrittenAndToTheWorkerOnly(t *testing.T) {
+	dir := setUp(t, openFolder(t))
+	require.NoError(t, os.WriteFile(dir+"/worker.env", []byte(read(t, dir+"/worker.env")+"TF_VAR_token="+awkwardToken+"\n"), 0o600))
+	got := map[string]string{}
+	for name, s := range compose(t, dir).Services {
+		if token, has := s.Environment["TF_VAR_token"]; has {
+			got[name] = token
+		}
+	}
+	assert.Equal(t, map[string]string{"worker": awkwardToken}, got)
 }
 
 func TestTheCertificatesAdmitTheWorkerAndTheClientOnly(t *testing.T) {
 	dir, another := setUp(t, openFolder(t)), setUp(t, openFolder(t))
-	services := compose(t).Services
+	services := compose(t, dir).Services
 	load := func(s service, cert, key, ca string) *tls.Config {
-		pair, err := tls.LoadX509KeyPair(s.file(t, dir, cert), s.file(t, dir, key))
+		pair, err := tls.LoadX509KeyPair(s.file(t, cert), s.file(t, key))
 		require.NoError(t, err)
 		pool := x509.NewCertPool()
-		require.True(t, pool.AppendCertsFromPEM([]byte(read(t, s.file(t, dir, ca)))))
+		require.True(t, pool.AppendCertsFromPEM([]byte(read(t, s.file(t, ca)))))
 		return &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: pool, ClientCAs: pool, ClientAuth: tls.RequireAndVerifyClientCert}
 	}
 	clientOf := func(dir string) *tls.Config {
@@ -181,7 +155,8 @@ func TestSetupOpensSecretsToTheContainersOnly(t *testing.T) {
 	dir, outside := openFolder(t), t.TempDir()
 	at := func(name string) string { return filepath.Join(dir, name) }
 	require.NoError(t, os.Mkdir(at("secrets"), 0o700))
-	require.NoError(t, os.WriteFile(at(".env"), []byte("#POSTGRES_PASSWORD=old"), 0o644))
+	require.NoError(t, os.Mkdir(at("secrets/aws"), 0o744))
+	require.NoError(t, os.WriteFile(at(".env"), []byte("POSTGRES_PASSWORD=old\n#SUNDOWN_DATABASE_PASSWORD=old"), 0o644))
 	for _, file := range []string{at("secrets/token"), outside + "/symlink", outside + "/hard-link"} {
 		require.NoError(t, os.WriteFile(file, nil, 0o600))
 	}
@@ -193,13 +168,13 @@ func TestSetupOpensSecretsToTheContainersOnly(t *testing.T) {
 	for name, want := range map[string]fs.FileMode{
 		".": 0o700, ".env": 0o600, "worker.env": 0o600, "tls": 0o700, "tls/client.toml": 0o600,
 		"tls/server": 0o755, "tls/server/key.pem": 0o644, "tls/worker": 0o755, "tls/worker/key.pem": 0o644,
-		"secrets": 0o755, "secrets/token": 0o644, "secrets/symlink": 0o600, "secrets/hard-link": 0o600,
+		"secrets": 0o755, "secrets/aws": 0o755, "secrets/token": 0o644, "secrets/symlink": 0o600, "secrets/hard-link": 0o600,
 	} {
 		info, err := os.Stat(at(name))
 		require.NoError(t, err)
 		assert.Equal(t, want, info.Mode().Perm(), name)
 	}
-	assert.Regexp(t, `(?m)^POSTGRES_PASSWORD=[0-9a-f]{32}$`, read(t, at(".env")))
+	assert.Regexp(t, `(?m)^SUNDOWN_DATABASE_PASSWORD=[0-9a-f]{32}$`, read(t, at(".env")))
 	assert.Equal(t, []string{at("tls/server/key.pem"), at("tls/worker/key.pem")}, files(t, at("tls/*/key.pem")), "the CA's key is gone")
 	for _, name := range []string{"/.env", "/worker.env", "/tls/", "/secrets/"} {
 		assert.Contains(t, strings.Fields(read(t, ".gitignore")), name)

@@ -73,9 +73,9 @@ if [ ! -d tls ]; then
 	mv tls.new tls
 fi
 
-if ! grep -qs '^[^#]*POSTGRES_PASSWORD *= *[^[:space:]]' .env; then
+if ! grep -qs '^[^#]*SUNDOWN_DATABASE_PASSWORD *= *[^[:space:]]' .env; then
 	password=$(openssl rand -hex 16)
-	printf '\nPOSTGRES_PASSWORD=%s\n' "$password" >>.env
+	printf '\nSUNDOWN_DATABASE_PASSWORD=%s\n' "$password" >>.env
 fi
 
 [ -e worker.env ] || cat >worker.env <<-'END'
@@ -89,6 +89,6 @@ chmod 600 .env worker.env
 
 mkdir -p secrets specs
 # Links are left alone, since what they lead to may lie outside this folder.
-find tls/server tls/worker secrets specs \( -type d -o -type f -links 1 \) ! -perm -044 -exec chmod a+rX {} +
+find tls/server tls/worker secrets specs \( -type d ! -perm -055 -o -type f -links 1 ! -perm -044 \) -exec chmod a+rX {} +
 
 printf 'Ready. The credential for sundown and temporal is %s/tls/client.toml\n' "$PWD"

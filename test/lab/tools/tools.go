@@ -40,6 +40,8 @@ var (
 	Ansible         = conda("ansible-core", "2.20.3", "bin/ansible-inventory")
 	OpenSSH         = conda("openssh", "10.5p1", "bin/ssh")
 	Actionlint      = conda("actionlint", "1.7.12", "bin/actionlint")
+	Compose         = conda("docker-compose", "5.5.1", "bin/docker-compose")
+	PostgreSQL      = conda("postgresql", "16.14", "bin")
 	Etcd            = conda("etcd", "3.4.16", "bin/etcd")
 
 	// Kubernetes123 and Kubernetes134 are folders that hold the control plane and kubectl.
@@ -61,6 +63,7 @@ func All() []Tool {
 	return []Tool{
 		Terraform, OpenTofu, Terragrunt, RancherProvider, AWSProvider, KubeProvider, RandomProvider, Moto,
 		HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, Actionlint, DebianAnsible,
+		Compose, PostgreSQL,
 	}
 }
 
