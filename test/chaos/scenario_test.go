@@ -31,7 +31,7 @@ type scenario struct {
 	lasting bool
 }
 
-var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed}
+var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed, rescue}
 
 var teardown = &scenario{name: "teardown", command: []string{"destroy", "--yes"}}
 
@@ -98,6 +98,14 @@ var karpenter = &scenario{name: "karpenter", command: teardown.command, base: ba
 	r.t.Cleanup(func() {
 		assert.NoError(r.t, r.nodePools.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	})
+}}
+
+// rescue has a snapshot that Rancher's clean-up would take.
+var rescue = &scenario{name: "rescue", command: teardown.command, base: bareMetal, prepare: func(r *run) {
+	bareMetal.prepare(r)
+	r.Hosts[0].Run("mkdir -p /opt/rke/etcd-snapshots && seq 1000000 >/opt/rke/etcd-snapshots/nightly.zip")
+	r.t.Cleanup(func() { r.Hosts[0].Run("rm -rf /opt/rke") })
+	r.spec.Rescue = &spec.Rescue{Dir: filepath.Join(r.shell.Home, "backups")}
 }}
 
 var signed = &scenario{

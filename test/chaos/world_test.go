@@ -1,8 +1,14 @@
 package chaos_test
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,7 +23,7 @@ type snapshot struct {
 	Containers, Volumes           map[string][]string
 	Nodes, Cordoned, Pods, Claims []string
 	Services, PersistentVolumes   []string
-	Etcd, NodePools               []string
+	Etcd, NodePools, Rescued      []string
 	Rancher                       map[string]fakerancher.State
 	RancherNodes                  []string
 	State                         map[string]standing
@@ -58,7 +64,25 @@ func (r *run) look() snapshot {
 	if r.etcd != nil {
 		s.Etcd = r.etcd.Members()
 	}
+	s.Rescued = r.rescued()
 	return s
+}
+
+// rescued returns the checksum and the name of each file in a host's folder of copies.
+func (r *run) rescued() (files []string) {
+	folders, err := filepath.Glob(filepath.Join(r.shell.Home, "backups/*/node*"))
+	require.NoError(r.t, err)
+	for _, folder := range folders {
+		require.NoError(r.t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := os.ReadFile(path)
+			files = append(files, fmt.Sprintf("%x %s", sha256.Sum256(content), strings.TrimPrefix(path, filepath.Dir(folder))))
+			return err
+		}))
+	}
+	return files
 }
 
 // bystanders returns the id of the bystander on each host where it runs.
@@ -79,6 +103,7 @@ func (r *run) checkOrder(seen request, h *lab.Host) {
 	}
 	assert.NotContains(r.t, r.Kubernetes.Pods(shop), podOn(h), "%s is purged before it is drained", h.Name)
 	assert.Contains(r.t, r.cloud.read(), "hook for "+h.Name, "%s is purged before its hook ran", h.Name)
+	assert.True(r.t, r.spec.Rescue == nil || len(r.rescued()) > 0, "%s is purged before the snapshot is copied", h.Name)
 	assert.True(r.t, !r.Rancher.Cluster.Exists() || !slices.Contains(r.Kubernetes.Nodes(), h.Name), "%s is purged while it is in the cluster", h.Name)
 }
 

@@ -17,6 +17,7 @@ type ClusterOptions struct {
 	MachinesOptions
 	NoRancher  bool // the spec then names a kubeconfig
 	NoMachines bool
+	EtcdOnHost bool // the API server keeps its objects on the first host, and so does not outlast it
 }
 
 // A Cluster is everything that a teardown takes apart, with the spec that describes it.
@@ -38,8 +39,14 @@ type Cluster struct {
 // Cluster starts n hosts and makes them a cluster, managed by Rancher, on machines that Terraform made.
 func (l *Lab) Cluster(n int, options ClusterOptions) *Cluster {
 	l.t.Helper()
-	c := &Cluster{Lab: l, Kubernetes: l.startKubernetes(options.Version)}
-	c.Hosts = l.Hosts(n)
+	c := &Cluster{Lab: l, Kubernetes: l.newKubernetes(options.Version)}
+	if k := c.Kubernetes; options.EtcdOnHost {
+		c.Hosts = l.Hosts(n)
+		k.startAPIServer(k.startEtcdOn(c.Hosts[0]))
+	} else {
+		k.startAPIServer(k.startEtcd(k.path("etcd")))
+		c.Hosts = l.Hosts(n)
+	}
 	if !options.NoMachines {
 		c.Machines = l.Machines(c.Hosts, options.MachinesOptions)
 	}
@@ -56,17 +63,23 @@ func (l *Lab) Cluster(n int, options ClusterOptions) *Cluster {
 func (c *Cluster) EditSpec(edit func(*spec.Spec)) {
 	c.t.Helper()
 	edit(&c.Spec)
+	c.SpecFile = c.WriteFile("sundown.yaml", c.YAML(c.Spec))
+}
+
+// YAML returns the spec as a person would write it.
+func (l *Lab) YAML(s spec.Spec) string {
+	l.t.Helper()
 	// The spec has only JSON tags, and JSON is YAML.
-	data, err := json.Marshal(c.Spec)
-	c.must(err)
+	data, err := json.Marshal(s)
+	l.must(err)
 	var document yaml.Node
-	c.must(yaml.Unmarshal(data, &document))
+	l.must(yaml.Unmarshal(data, &document))
 	useBlockStyle(&document)
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	c.must(encoder.Encode(&document))
-	c.SpecFile = c.WriteFile("sundown.yaml", text.String())
+	l.must(encoder.Encode(&document))
+	return text.String()
 }
 
 func useBlockStyle(n *yaml.Node) {

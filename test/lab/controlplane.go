@@ -17,25 +17,39 @@ import (
 const controllers = "deployment,replicaset,daemonset,statefulset,job,disruption,garbagecollector,podgc," +
 	"namespace,nodelifecycle,serviceaccount,root-ca-cert-publisher,pv-protection,pvc-protection"
 
-func (k *Kubernetes) startAPIServer(adminToken string) {
-	l := k.lab
-	l.t.Helper()
+// startEtcd starts one beside the hosts, and returns the API server's flags for it.
+func (k *Kubernetes) startEtcd(dataDir string) []string {
+	k.lab.t.Helper()
 	etcd, peer := fmt.Sprint("http://127.0.0.1:", newPort()), fmt.Sprint("http://127.0.0.1:", newPort())
-	k.run(tools.Need(l.t, tools.Etcd), "--data-dir="+k.path("etcd"), "--heartbeat-interval=20", "--election-timeout=100",
+	k.run(tools.Need(k.lab.t, tools.Etcd), "--data-dir="+dataDir, "--heartbeat-interval=20", "--election-timeout=100",
 		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	return []string{"--etcd-servers=" + etcd}
+}
 
+// startEtcdOn starts one in RKE's container on the host, and returns the API server's flags for it.
+func (k *Kubernetes) startEtcdOn(h *Host) []string {
+	k.lab.t.Helper()
+	k.lab.startEtcd(RKEEtcd, k.CA, []*Host{h})
+	return []string{"--etcd-servers=https://" + h.Address + ":2379",
+		"--etcd-cafile=" + k.path("ca.pem"), "--etcd-certfile=" + k.path("cert.pem"), "--etcd-keyfile=" + k.path("key.pem")}
+}
+
+// startAPIServer does not wait, so that hosts can boot meanwhile.
+func (k *Kubernetes) startAPIServer(etcdFlags []string) {
+	l := k.lab
+	l.t.Helper()
 	cert, key := l.issue(k.CA, "kube-apiserver")
 	keyFile := l.WriteFile(k.file("key.pem"), key)
-	k.apiServer = k.run(k.program("kube-apiserver"), "--etcd-servers="+etcd,
+	k.apiServer = k.run(k.program("kube-apiserver"), append(etcdFlags,
 		"--bind-address="+gateway, "--advertise-address="+gateway, fmt.Sprint("--secure-port=", k.port),
 		"--tls-cert-file="+l.WriteFile(k.file("cert.pem"), cert), "--tls-private-key-file="+keyFile,
 		"--client-ca-file="+l.WriteFile(k.file("ca.pem"), k.CA.PEM), "--authorization-mode=RBAC",
-		"--token-auth-file="+l.WriteFile(k.file("tokens.csv"), adminToken+",admin,admin,system:masters\n"),
+		"--token-auth-file="+l.WriteFile(k.file("tokens.csv"), k.Config.BearerToken+",admin,admin,system:masters\n"),
 		"--service-account-issuer="+k.address(), "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
 		"--service-cluster-ip-range=198.19.0.0/24", "--endpoint-reconciler-type=none",
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-		"--enable-priority-and-fairness=false", "--watch-cache=false", "--profiling=false")
+		"--enable-priority-and-fairness=false", "--watch-cache=false", "--profiling=false")...)
 }
 
 func (k *Kubernetes) awaitAPIServer() {

@@ -24,6 +24,8 @@ type EtcdLayout struct {
 	container, memberPrefix, memberSuffix string
 	ca, cert, key                         string
 	labels                                map[string]string
+	// data is etcd's folder in the container.
+	data string
 	// events is set for Kubespray's second etcd, which has other ports.
 	events bool
 	// loopbackOnly is set if clients can reach only the member of their own host.
@@ -33,15 +35,17 @@ type EtcdLayout struct {
 // The layouts of each installer.
 var (
 	RKEEtcd = EtcdLayout{
-		container: "etcd", memberPrefix: "etcd-", labels: map[string]string{rkeLabel: "etcd"},
+		container: "etcd", memberPrefix: "etcd-", labels: map[string]string{rkeLabel: "etcd"}, data: "/var/lib/rancher/etcd",
 		ca: "/etc/kubernetes/ssl/kube-ca.pem", cert: "/etc/kubernetes/ssl/kube-etcd.pem", key: "/etc/kubernetes/ssl/kube-etcd-key.pem",
 	}
 	KubeadmEtcd = EtcdLayout{
-		container: "stacked-etcd",
-		ca:        "/etc/kubernetes/pki/etcd/ca.crt",
-		cert:      "/etc/kubernetes/pki/etcd/healthcheck-client.crt", key: "/etc/kubernetes/pki/etcd/healthcheck-client.key",
+		container: "stacked-etcd", data: "/var/lib/etcd",
+		ca:   "/etc/kubernetes/pki/etcd/ca.crt",
+		cert: "/etc/kubernetes/pki/etcd/healthcheck-client.crt", key: "/etc/kubernetes/pki/etcd/healthcheck-client.key",
 	}
-	K0sEtcd = EtcdLayout{
+	// KubeadmEtcdOnHost is for a host that has no Docker to run it in.
+	KubeadmEtcdOnHost = EtcdLayout{ca: KubeadmEtcd.ca, cert: KubeadmEtcd.cert, key: KubeadmEtcd.key}
+	K0sEtcd           = EtcdLayout{
 		loopbackOnly: true,
 		ca:           "/var/lib/k0s/pki/etcd/ca.crt", cert: "/var/lib/k0s/pki/etcd/peer.crt", key: "/var/lib/k0s/pki/etcd/peer.key",
 	}
@@ -132,7 +136,7 @@ func (e *Etcd) start(h *Host) error {
 		},
 		Entrypoint: []string{"/usr/local/bin/etcd"},
 		Cmd: []string{
-			"--name=" + at.memberPrefix + h.Name, "--data-dir=/data", "--initial-cluster=" + strings.Join(all, ","),
+			"--name=" + at.memberPrefix + h.Name, "--data-dir=" + at.data, "--initial-cluster=" + strings.Join(all, ","),
 			"--listen-peer-urls=http://0.0.0.0:2380", "--initial-advertise-peer-urls=http://" + h.Address + ":2380",
 			"--listen-client-urls=https://0.0.0.0:2379", "--advertise-client-urls=https://" + h.Address + ":2379",
 			"--client-cert-auth", "--trusted-ca-file=" + at.ca, "--cert-file=" + at.cert, "--key-file=" + at.key,

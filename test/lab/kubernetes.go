@@ -55,13 +55,23 @@ type Kubernetes struct {
 // Kubernetes installs RKE on the hosts and makes them the Ready nodes of a new cluster.
 func (l *Lab) Kubernetes(hosts []*Host, options KubernetesOptions) *Kubernetes {
 	l.t.Helper()
-	k := l.startKubernetes(options.Version)
+	k := l.newKubernetes(options.Version)
+	k.startAPIServer(k.startEtcd(k.path("etcd")))
 	k.join(hosts, options)
 	return k
 }
 
-// startKubernetes does not wait, so that hosts can boot meanwhile.
-func (l *Lab) startKubernetes(version Version) *Kubernetes {
+// APIServerFrom starts an etcd on a data folder that was restored from a snapshot, and an API server with no nodes.
+func (l *Lab) APIServerFrom(dataDir string) *Kubernetes {
+	l.t.Helper()
+	k := l.newKubernetes("")
+	k.startAPIServer(k.startEtcd(dataDir))
+	k.awaitAPIServer()
+	return k
+}
+
+// newKubernetes starts nothing yet.
+func (l *Lab) newKubernetes(version Version) *Kubernetes {
 	l.t.Helper()
 	k := &Kubernetes{lab: l, version: cmp.Or(version, Kubernetes134), port: newPort(), CA: l.NewCA()}
 	token := l.newToken()
@@ -73,7 +83,6 @@ func (l *Lab) startKubernetes(version Version) *Kubernetes {
 	client, err := kubernetes.NewForConfig(k.Config)
 	l.must(err)
 	k.Client = client
-	k.startAPIServer(token)
 	return k
 }
 
