@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/crypto/ssh"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/spec"
@@ -114,10 +113,8 @@ var signed = &scenario{
 		bareMetal.prepare(r)
 		private, err := os.ReadFile(r.spec.SSH.KeyFile)
 		require.NoError(r.t, err)
-		key, err := ssh.ParsePrivateKey(private)
-		require.NoError(r.t, err)
 		r.shell.Write("key", string(private))
-		r.shell.Write("allowed_signers", "on-call "+string(ssh.MarshalAuthorizedKey(key.PublicKey())))
+		r.shell.Write("allowed_signers", "on-call "+r.PublicKey)
 		r.spec.Approval = &spec.Signatures{Signers: filepath.Join(r.shell.Home, "allowed_signers")}
 	},
 	prelude: func(r *run) {

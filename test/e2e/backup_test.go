@@ -191,6 +191,36 @@ func TestNothingIsDeletedUntilEveryCopyIsChecked(t *testing.T) {
 	assert.Equal(t, []string{"etcd"}, stays.Containers())
 }
 
+func TestACopyThatIsCutOffIsMadeAgain(t *testing.T) {
+	l, hosts, sh := newHosts(t, 1)
+	h := hosts[0]
+	h.LeftoverPod("web")
+	h.Run("mkdir -p " + snapshots + "; echo first >" + snapshots + "/a.zip; seq 500000 >" + snapshots + "/b.zip")
+	want := map[string]string{"node1" + snapshots + "/a.zip": "first\n", "node1" + snapshots + "/b.zip": h.Run("cat "+snapshots+"/b.zip") + "\n"}
+	// The host's cat stops in the middle of the second file, the first two times.
+	h.WriteFile("/usr/local/bin/cat", []byte(`#!/bin/sh
+case $2 in *.zip) echo "${2##*/}" >>/tmp/sent ;; esac
+case $2:$(wc -l </tmp/sent) in *b.zip:[23]) head -c 1000000 "$2"; exec sleep 600 ;; esac
+exec /usr/bin/cat "$@"
+`), 0o755)
+	h.Run("install -m 666 /dev/null /tmp/sent")
+	sent := func(want string) func() bool { return func() bool { return h.Run("xargs </tmp/sent") == want } }
+	sh.Write("sundown.yaml", l.YAML(machineSpec(l, hosts, "rke")))
+	dir := filepath.Join(l.Dir, "backups")
+
+	run := sh.Start("destroy", "--yes")
+	run.Until("the first try", sent("a.zip b.zip"))
+	h.DropSSH()
+	run.Until("the second try", sent("a.zip b.zip b.zip"))
+	run.Kill()
+	assert.NotContains(t, copies(t, dir), "node1"+snapshots+"/b.zip")
+	assert.Len(t, h.Containers(), 2)
+
+	sh.Run("destroy", "--yes").Exits(0)
+	assert.Equal(t, want, copies(t, dir))
+	assert.False(t, h.Up())
+}
+
 func TestATeardownBlocksIfItsHookLeftNothingToRescue(t *testing.T) {
 	l, hosts, sh := newHosts(t, 2)
 	hosts[0].InstallRKE(lab.RKE{})

@@ -1,14 +1,11 @@
 package e2e_test
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"golang.org/x/crypto/ssh"
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -17,11 +14,7 @@ import (
 
 func TestTheFleetShowsASweptClusterWaitForItsSignatureAndWhatItLeaves(t *testing.T) {
 	w, m := newFleet(t)
-	private, err := os.ReadFile(w.Spec.SSH.KeyFile)
-	require.NoError(t, err)
-	key, err := ssh.ParsePrivateKey(private)
-	require.NoError(t, err)
-	w.Write("allowed_signers", "on-call "+string(ssh.MarshalAuthorizedKey(key.PublicKey())))
+	w.Write("allowed_signers", "on-call "+w.PublicKey)
 	signed, lasting := w.Spec, w.Spec
 	signed.TTL, signed.Approval = spec.Duration(4*time.Hour), &spec.Signatures{Signers: filepath.Join(w.Home, "allowed_signers")}
 	lasting.Name = "lasting"

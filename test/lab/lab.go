@@ -26,12 +26,12 @@ type T interface {
 type Lab struct {
 	Dir        string // in memory, and gone with the test
 	KeyFile    string // logs in to every host, as any of its users
+	PublicKey  string // that key's, as a line of authorized_keys
 	KnownHosts string // lists every host, as it first booted
 
-	t         T
-	system    string // see tools.HostSystem
-	publicKey string
-	ca        *CA
+	t      T
+	system string // see tools.HostSystem
+	ca     *CA
 
 	mu      sync.Mutex
 	hosts   int
@@ -52,7 +52,7 @@ func New(t T) *Lab {
 
 	private, public, err := newSSHKey()
 	l.must(err)
-	l.publicKey = public
+	l.PublicKey = public
 	l.keepSecretKey(private)
 	l.KeyFile = l.WriteFile("id_ed25519", private)
 	l.KnownHosts = l.WriteFile("known_hosts", "")

@@ -49,7 +49,7 @@ func (l *Lab) boot(name string, address netip.Addr) (*system, error) {
 	cmd := exec.Command("sh", "-c", joinCgroups, "boot", bootScript)
 	cmd.Env = []string{
 		hostPath, "CGROUPS=" + groups.String(), "NAME=" + name, "ADDRESS=" + address.String(),
-		"SYSTEM=" + l.system, "SCRATCH=" + scratch, "HOST_KEY=" + private, "CLIENT_KEY=" + l.publicKey,
+		"SYSTEM=" + l.system, "SCRATCH=" + scratch, "HOST_KEY=" + private, "CLIENT_KEY=" + l.PublicKey,
 	}
 	cmd.SysProcAttr = hostNamespaces()
 	if s.daemons, err = cmd.StdinPipe(); err != nil {

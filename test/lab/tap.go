@@ -23,7 +23,7 @@ func (l *Lab) NewTap() Tap {
 	l.must(err)
 	tap := Tap{
 		Device: fmt.Sprintf("tap%x", address.As4()), MAC: macOf(address), Address: address.String(), Gateway: gateway,
-		HostKey: private, ClientKey: l.publicKey,
+		HostKey: private, ClientKey: l.PublicKey,
 	}
 	l.must(ip("tuntap add "+tap.Device+" mode tap", "link set "+tap.Device+" master br0 up"))
 	l.t.Cleanup(func() { l.must(ip("link delete " + tap.Device)) })

@@ -55,6 +55,25 @@ func (r *recorder) teardown(t *testing.T) {
 	m.saveEnded(5)
 }
 
+// signed is a teardown that waits for a signature, and takes a backup that it first fails to find.
+func (r *recorder) signed(t *testing.T) {
+	c := lab.New(t).Cluster(1, lab.ClusterOptions{})
+	signers := c.WriteFile("allowed_signers", "on-call "+c.PublicKey)
+	c.EditSpec(func(s *spec.Spec) {
+		s.Approval, s.Rescue = &spec.Signatures{Signers: signers}, &spec.Rescue{Dir: "backups"}
+		s.Hooks = []spec.Hook{{Name: "snapshot", Before: spec.BeforeStart, Role: spec.RoleEtcd, Once: true, Run: "true"}}
+	})
+	m := r.newTeam(t, c.Lab, c.Env)
+
+	m.Run("destroy", "--detach", "--reason", "the project has ended").Exits(0)
+	m.saveInFlight(spec.StatusWaiting)
+	m.Run("approve", lab.ClusterName, "--yes", "--identity", c.KeyFile).Exits(4)
+	m.saveInFlight(spec.StatusBlocked)
+	c.Hosts[0].Run("mkdir -p /opt/rke/etcd-snapshots && echo data >/opt/rke/etcd-snapshots/final.db")
+	m.Run("destroy", "--yes").Exits(0)
+	m.saveEnded(1)
+}
+
 // retirement takes one node away with remove-node, and another with apply.
 func (r *recorder) retirement(t *testing.T) {
 	machines := func(nodes ...int) (config string) {

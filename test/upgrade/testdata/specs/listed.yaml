@@ -48,5 +48,8 @@ hooks:
   - {name: leave-consul, before: purge, on: node, run: consul leave, timeout: 30s}
   - {name: silence, before: drain, on: worker, run: ./silence.sh, dir: scripts}
   - {name: detach, resource: null_resource.agent, run: ./detach.sh}
+  - {name: snapshot, before: start, role: etcd, once: true, run: sudo rke2 etcd-snapshot save}
+  - {name: close-ticket, after: end, once: true, run: ./close-ticket.sh}
+rescue: {dir: ~/backups}
 expires: 2027-01-15T18:00:00Z
 protect: true
