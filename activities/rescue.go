@@ -50,5 +50,6 @@ func (a *Activities) findBackups(ctx context.Context, in HostInput, scanned fact
 }
 
 func rescueJob(layout facts.Layout, sample int) rescue.Job {
-	return rescue.Job{Patterns: distro.Backups(layout.Settings), Sample: sample}
+	snapshots, tokens := distro.Backups(layout.Settings)
+	return rescue.Job{Snapshots: snapshots, Tokens: tokens, Sample: sample}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +16,8 @@ import (
 // The spec may replace credentials and timeouts, set protect and leave things out. It
 // may not add a target. An edited hook awaits approval, unless finished says that it has run.
 func (p Plan) Amend(s spec.Spec, more Skips, finished func(spec.Step) bool) (Plan, error) {
-	stepsErr := errors.Join(sameHookOrder(p.Spec, s), p.checkSameRescue(s, p.Skips.With(more), finished(spec.StepRescue)))
+	stepsErr := errors.Join(sameHookOrder(p.Spec, s), p.checkSameBackups(s, more, finished))
+	s.Rescue = cmp.Or(s.Rescue, p.Spec.Rescue) // so that its skip is recorded on each node
 	s.Hooks = slices.Clone(s.Hooks)
 	for i, ran := range p.Spec.Hooks {
 		if finished(spec.Step(ran.Name)) {

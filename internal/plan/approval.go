@@ -97,7 +97,7 @@ func (p Plan) Unapproved(approved Plan) []spec.Problem {
 	if p.Format > 0 && !slices.Equal(lists.Filter(p.Steps, approved.Includes), lists.Filter(approved.Steps, p.Includes)) {
 		extra = append(extra, "the order of the steps")
 	}
-	return p.changed(append(extra, p.droppedRescues(approved)...))
+	return p.changed(append(extra, p.droppedBackups(approved)...))
 }
 
 func (p Plan) changed(what []string) []spec.Problem {

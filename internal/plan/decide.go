@@ -18,7 +18,7 @@ func Decide(f Findings) (Plan, []spec.Problem) {
 		return p, problems
 	}
 	p.Notes = slices.Concat(p.Notes, p.idleHooks(), p.rescueNotes(), f.stateNotes(p))
-	problems = slices.Concat(problems, f.checkOrder(p), f.checkNotFound(&p), p.checkNeeded(), f.checkLosses(&p), f.checkHookRoles(p), f.checkRescue(p))
+	problems = slices.Concat(problems, f.checkOrder(p), f.checkNotFound(&p), p.checkNeeded(), f.checkLosses(&p), f.checkHookRoles(p), f.checkStartHooks(p), f.checkRescue(p))
 	f.explainDestroyedHosts(p, problems)
 	problems = f.requireEvidence(&p, problems)
 	return p, problems

@@ -22,6 +22,11 @@ func (p Plan) hookNodes(h spec.Hook) []Node {
 	if !h.Once {
 		return nodes
 	}
+	// It may be taking the snapshot that is to be copied.
+	if h.Before == spec.BeforeStart && p.Spec.Rescue != nil {
+		rescued := memberOf(NodeNames(p.NodesFor(spec.StepRescue)))
+		nodes = slices.Concat(lists.Filter(nodes, func(n Node) bool { return rescued(n.Name) }), lists.Filter(nodes, func(n Node) bool { return !rescued(n.Name) }))
+	}
 	if first := slices.IndexFunc(nodes, func(n Node) bool { return p.SkipReason(spec.Step(h.Name), n) == "" }); first >= 0 {
 		return nodes[:first+1]
 	}
@@ -73,6 +78,23 @@ func (p Plan) checkHooks() []spec.Problem {
 					Message: "the SSH user may run no command, and the hook " + h.Name + " needs to",
 					Fix:     "log in as a user with a shell, or use --skip " + h.Name + ":" + n.Name})
 			}
+		}
+	}
+	return problems
+}
+
+// checkStartHooks refuses a hook that could be the backup, and that would be skipped on all its nodes without anyone's asking.
+func (f Findings) checkStartHooks(p Plan) (problems []spec.Problem) {
+	if f.BeforeApply || len(scanProblems(p.Nodes)) > 0 {
+		return nil
+	}
+	for _, h := range lists.Filter(p.startHooks(), spec.Hook.RunsOnNode) {
+		step := spec.Step(h.Name)
+		unasked := lists.Filter(p.NodesOf(step), func(n Node) bool { return !p.Skips.On(step, n) && !p.Skips.Dead(n) })
+		if len(p.NodesFor(step)) == 0 && len(unasked) > 0 {
+			problems = append(problems, spec.Problem{Code: spec.CodeHookFailed,
+				Message: fmt.Sprintf("the hook %s can run on none of its nodes: on %s, %s", h.Name, unasked[0].Name, p.SkipReason(step, unasked[0])),
+				Fix:     "have it do its work `on: worker`; to go without it, use --skip " + h.Name})
 		}
 	}
 	return problems

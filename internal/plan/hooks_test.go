@@ -62,6 +62,15 @@ func TestAHookThatRunsOncePassesToTheNextNodeWhereItIsSkipped(t *testing.T) {
 	assert.Equal(t, []string{"n2"}, NodeNames(decided(t, f).NodesFor("h")))
 }
 
+func TestAStartHookThatCanRunNowhereIsRefused(t *testing.T) {
+	f := withRoles(spec.Hook{Name: "h", Before: spec.BeforeStart, Role: spec.RoleControlPlane})
+	f.Kubernetes.Facts.Members[2].Owned, f.Nodes[2].Scan = true, facts.Finding[facts.Host]{}
+	_, problems := Decide(f)
+	assert.Equal(t, "hook-failed", codes(problems))
+	skipping(&f, "h:n2")
+	decided(t, f)
+}
+
 func TestAHookAfterTheEndRunsOnlyOnHostsThatStay(t *testing.T) {
 	f := withRoles(spec.Hook{Name: "h", After: spec.AfterEnd, On: spec.OnNode})
 	p := decided(t, f)

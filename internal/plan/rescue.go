@@ -89,30 +89,40 @@ func (f Findings) checkRescue(p Plan) []spec.Problem {
 			Message: fmt.Sprintf("the snapshots and tokens take %s, and %s has room for %s", humanize.IBytes(bytes), p.Spec.Rescue.Dir, humanize.IBytes(free)),
 			Fix:     "make room there, or name another folder in rescue.dir"})
 	}
-	hookComesFirst := slices.ContainsFunc(p.Steps[:slices.Index(p.Steps, spec.StepRescue)], func(hook spec.Step) bool { return p.takes(hook, Node{}) })
-	if len(problems) > 0 || hookComesFirst || len(scanProblems(p.Nodes)) > 0 {
+	if len(problems) > 0 || len(p.startHooks()) > 0 || len(scanProblems(p.Nodes)) > 0 {
 		return problems
 	}
 	return p.CheckSomethingRescued(p.ToRescue())
 }
 
-// CheckSomethingRescued refuses to take the last of a cluster's etcd hosts where none of them gave up a file. Whoever
+// CheckSomethingRescued refuses to take the last of a cluster's etcd hosts where none of them gave up a snapshot. Whoever
 // asked for a rescue counts on one, and a hook may have saved it in the wrong place. It passes while a host is still to come.
 func (p Plan) CheckSomethingRescued(rescued map[string]facts.Rescued) []spec.Problem {
-	etcd := lists.Filter(p.Nodes, func(n Node) bool { return n.hasRole(spec.RoleEtcd) && !p.Skips.Dead(n) })
+	etcd := lists.Filter(p.Nodes, func(n Node) bool { return n.hasRole(spec.RoleEtcd) && p.SkipReason(spec.StepRescue, n) == "" })
 	if !p.Goal.Runbook().TakesEveryNode || len(etcd) == 0 || slices.ContainsFunc(etcd, func(n Node) bool {
 		copied, done := rescued[n.Name]
-		return !done || copied.Files.Total > 0
+		return !done || copied.Files.HasSnapshot
 	}) {
 		return nil
 	}
 	return []spec.Problem{{Code: spec.CodeRescueFailed,
-		Message: "there is nothing to rescue: no etcd snapshot is in the usual folders of " + few(NodeNames(etcd)),
+		Message: "there is no etcd snapshot to rescue in the usual folders of " + few(NodeNames(etcd)),
 		Fix:     "save one there, by hand or with a hook that has `before: start`; to go on with no backup, add " + skipRescue}}
 }
 
-// droppedRescues names the copies that an approval counted on, and that the plan no longer makes.
-func (p Plan) droppedRescues(approved Plan) (dropped []string) {
+// startHooks returns those that the plan is to run. Any of them may be what takes the backup.
+func (p Plan) startHooks() []spec.Hook {
+	return lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool { return h.Before == spec.BeforeStart && p.takes(spec.Step(h.Name), Node{}) })
+}
+
+// droppedBackups names those that an approval counted on, and that the plan no longer makes. Unlike any other step
+// that is left out, each of these makes the run lose more.
+func (p Plan) droppedBackups(approved Plan) (dropped []string) {
+	for _, h := range approved.startHooks() {
+		if len(p.Steps) > 0 && !p.takes(spec.Step(h.Name), Node{}) {
+			dropped = append(dropped, "go without the hook "+h.Name)
+		}
+	}
 	was, now := approved.ToRescue(), p.ToRescue()
 	p.Spec.Rescue = approved.Spec.Rescue
 	for _, n := range p.nodesToRescue() {
@@ -124,13 +134,19 @@ func (p Plan) droppedRescues(approved Plan) (dropped []string) {
 	return dropped
 }
 
-// checkSameRescue lets the folder change, as when its disk is full. Going without the copies takes a skip, which is on record.
-func (p Plan) checkSameRescue(now spec.Spec, skips Skips, finished bool) error {
-	switch {
-	case now.Rescue != nil && p.Spec.Rescue == nil:
+// checkSameBackups lets the rescue's folder change, as when its disk is full. Going without a backup takes a skip, which is on record.
+func (p Plan) checkSameBackups(now spec.Spec, more Skips, finished func(spec.Step) bool) error {
+	if now.Rescue != nil && p.Spec.Rescue == nil {
 		return errors.New("rescue is new")
-	case now.Rescue == nil && p.Includes(spec.StepRescue) && !finished && !skips.Step(spec.StepRescue):
+	}
+	awaited := func(step spec.Step) bool { return p.takes(step, Node{}) && !finished(step) && !more.Step(step) }
+	if now.Rescue == nil && awaited(spec.StepRescue) {
 		return errors.New("rescue is gone, without " + skipRescue)
+	}
+	for _, h := range p.startHooks() {
+		if _, kept := hookNamed(now, h.Name); !kept && awaited(spec.Step(h.Name)) {
+			return fmt.Errorf("the hook %[1]s is gone; to go without it, keep it and add --skip %[1]s", h.Name)
+		}
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func withSnapshot(hooks ...spec.Hook) Findings {
 	folder := spec.Item{Kind: spec.ItemPath, Name: "/opt/rke/etcd-snapshots"}
 	host := &f.Nodes[1].Scan.Facts
 	host.Data = &facts.HostData{All: facts.Data{Items: facts.Items{Total: 2, Sample: []spec.Item{folder, {Kind: spec.ItemVolume, Name: "archive"}}}}}
-	host.Backups.Facts = facts.Backups{Found: facts.Items{Total: 1, Sample: []spec.Item{folder}}, Files: facts.Items{Total: 1}, Bytes: 100}
+	host.Backups.Facts = facts.Backups{Found: facts.Items{Total: 1, Sample: []spec.Item{folder}}, Files: facts.BackupFiles{Items: facts.Items{Total: 1}, HasSnapshot: true}, Bytes: 100}
 	return f
 }
 
@@ -50,10 +50,11 @@ func TestARescueThatCouldNotFinishIsRefused(t *testing.T) {
 		edit func(*Findings)
 		want string
 	}{
-		"no room":    {func(f *Findings) { f.RescueDir.Facts.Free = 99 }, "rescue-failed"},
-		"unwritable": {func(f *Findings) { f.RescueDir.Problems = failing(spec.CodeRescueFailed) }, "rescue-failed"},
-		"unreadable": {func(f *Findings) { f.Nodes[2].Scan.Facts.Backups.Problems = failing(spec.CodeRescueFailed) }, "n2 rescue-failed"},
-		"no backup":  {func(f *Findings) { f.Nodes[1].Scan.Facts.Backups = facts.Finding[facts.Backups]{} }, "rescue-failed"},
+		"no room":                      {func(f *Findings) { f.RescueDir.Facts.Free = 99 }, "rescue-failed"},
+		"unwritable":                   {func(f *Findings) { f.RescueDir.Problems = failing(spec.CodeRescueFailed) }, "rescue-failed"},
+		"unreadable":                   {func(f *Findings) { f.Nodes[2].Scan.Facts.Backups.Problems = failing(spec.CodeRescueFailed) }, "n2 rescue-failed"},
+		"only a token":                 {func(f *Findings) { f.Nodes[1].Scan.Facts.Backups.Facts.Files.HasSnapshot = false }, "rescue-failed"},
+		"the only snapshot is skipped": {func(f *Findings) { skipping(f, "sundown.rescue:n1") }, "rescue-failed"},
 		"not logged in to": {func(f *Findings) {
 			for _, i := range []int{2, 3} {
 				f.Kubernetes.Facts.Members[i].Owned, f.Nodes[i].Scan = true, facts.Finding[facts.Host]{}
@@ -84,6 +85,21 @@ func TestGoingWithoutAnApprovedRescueTakesASkipOrANewApproval(t *testing.T) {
 	assert.Equal(t, "plan-changed", codes(decided(t, f).Unapproved(approved)))
 	_, err = approved.Amend(f.Spec, Skips{}, nothingFinished)
 	require.ErrorContains(t, err, "rescue is gone")
-	_, err = approved.Amend(f.Spec, Skips{Steps: []Skip{{Step: spec.StepRescue}}}, nothingFinished)
+	skipped, err := approved.Amend(f.Spec, Skips{Steps: []Skip{{Step: spec.StepRescue}}}, nothingFinished)
+	require.NoError(t, err)
+	assert.Len(t, skipped.NodesOf(spec.StepRescue), 4, "on which the skip is recorded")
+
+	f = withSnapshot()
+	assert.Contains(t, decided(t, f).Unapproved(approved)[0].Message, "go without the hook snapshot")
+	_, err = approved.Amend(f.Spec, Skips{}, nothingFinished)
+	require.ErrorContains(t, err, "the hook snapshot is gone")
+	_, err = approved.Amend(f.Spec, Skips{}, func(step spec.Step) bool { return step == "snapshot" })
 	assert.NoError(t, err)
+}
+
+func TestTheSnapshotIsTakenOnANodeThatIsRescued(t *testing.T) {
+	f := withSnapshot(spec.Hook{Name: "snapshot", Before: spec.BeforeStart, Role: spec.RoleEtcd, Once: true})
+	assert.Equal(t, []string{"n1"}, NodeNames(decided(t, f).NodesOf("snapshot")))
+	skipping(&f, "sundown.rescue:n1")
+	assert.Equal(t, []string{"n2"}, NodeNames(decided(t, f).NodesOf("snapshot")))
 }

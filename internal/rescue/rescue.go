@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,16 +21,16 @@ import (
 
 // Job is the rescue of one host.
 type Job struct {
-	// Patterns are absolute paths on the host, whose last part may be a glob pattern.
-	Patterns []string
+	// Snapshots are absolute paths on the host, whose last part may be a glob pattern. Tokens are files.
+	Snapshots, Tokens []string
 	// Sample is how many files a result may name.
 	Sample int
 }
 
 // Find proves that the backups can be read, and changes nothing.
 func (j Job) Find(ctx context.Context, conn remote.Conn) (facts.Backups, error) {
-	found, err := list(ctx, conn, j.Patterns, false)
-	backups := facts.Backups{Files: j.items(found.files), Found: j.items(lists.Map(found.matches, func(path string) file { return file{path: path} }))}
+	found, err := list(ctx, conn, slices.Concat(j.Snapshots, j.Tokens), false)
+	backups := facts.Backups{Files: j.describe(found.files), Found: j.items(lists.Map(found.matches, func(path string) file { return file{path: path} }))}
 	for _, f := range found.files {
 		backups.Bytes += uint64(f.size)
 	}
@@ -39,7 +40,7 @@ func (j Job) Find(ctx context.Context, conn remote.Conn) (facts.Backups, error) 
 // Copy lists the backups afresh, and returns once each has a checked copy on disk. It passes over those that an earlier try has copied.
 func (j Job) Copy(ctx context.Context, conn remote.Conn, to Destination, progress func(string)) (facts.Rescued, error) {
 	progress("taking the checksums")
-	found, err := list(ctx, conn, j.Patterns, true)
+	found, err := list(ctx, conn, slices.Concat(j.Snapshots, j.Tokens), true)
 	if err != nil || len(found.files) == 0 {
 		return facts.Rescued{}, err
 	}
@@ -61,7 +62,12 @@ func (j Job) Copy(ctx context.Context, conn remote.Conn, to Destination, progres
 	if err := folder.finish(found.files); err != nil {
 		return facts.Rescued{}, notStored(to.Dir, err)
 	}
-	return facts.Rescued{Folder: to.path(), Files: j.items(found.files)}, nil
+	return facts.Rescued{Folder: to.path(), Files: j.describe(found.files)}, nil
+}
+
+func (j Job) describe(files []file) facts.BackupFiles {
+	isSnapshot := func(f file) bool { return f.size > 0 && !slices.Contains(j.Tokens, f.path) }
+	return facts.BackupFiles{Items: j.items(files), HasSnapshot: slices.ContainsFunc(files, isSnapshot)}
 }
 
 func (j Job) items(files []file) facts.Items {

@@ -2,21 +2,26 @@
 IFS=
 
 describe() {
-	[ "$(id -u)" = 0 ] && say root ''
+	[ "$(id -u)" = 0 ] && root=1 && say root ''
 	for tool in sha256sum stat; do has $tool || say lacks $tool; done
 }
 
 with_checksums() { checksums=1; }
 
+# exists PATH is false too for a link that only root may be able to follow.
+exists() {
+	[ -e "$1" ] && return
+	[ -L "$1" ] && [ -z "$root" ] && say closed "$1"
+	return 1
+}
+
 # look FOLDER PATTERN lists what matches there. A folder that cannot be looked into may hide the one that is asked for.
 look() {
 	nearest=$1
-	while [ ! -e "$nearest" ]; do nearest=${nearest%/*} && nearest=${nearest:-/}; done
+	until exists "$nearest"; do nearest=${nearest%/*} && nearest=${nearest:-/}; done
 	if [ ! -x "$nearest" ] || { [ "$nearest" = "$1" ] && [ ! -r "$1" ]; }; then say closed "$nearest"; fi
 	for found in "${1%/}"/$2; do
-		[ -e "$found" ] || continue
-		# What a file server holds outlasts the machine.
-		case $(stat -f -c %T -- "$found") in nfs* | cifs | smb* | ceph) continue ;; esac
+		exists "$found" || continue
 		say found "$found"
 		walk "$found"
 	done
@@ -28,7 +33,7 @@ walk() {
 	elif [ -d "$1" ]; then
 		for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
 			# A link to a folder can lead anywhere, or round in a circle.
-			if [ -f "$entry" ] || { [ -d "$entry" ] && [ ! -L "$entry" ]; }; then walk "$entry"; fi
+			if exists "$entry" && { [ -f "$entry" ] || [ ! -L "$entry" ]; }; then walk "$entry"; fi
 		done
 	elif [ -f "$1" ]; then
 		say size "$1" "$(stat -L -c %s -- "$1")"
@@ -42,4 +47,4 @@ send() {
 	cat -- "$2"
 }
 
-checksums=
+checksums= root=

@@ -120,7 +120,7 @@ func TestTheOtherRecipesSaveWhereTheRescueLooks(t *testing.T) {
 			sh, h := operator.NewShell(t, l.Dir), l.Host()
 			h.SwapDockerForContainerd()
 			c.install(l, h)
-			sh.Write("sundown.yaml", l.YAML(machineSpec(l, []*lab.Host{h}, "admin"))+sh.Read(l, backups, heading).Next("yaml"))
+			sh.Write("sundown.yaml", l.YAML(machineSpec(l, []*lab.Host{h}, "admin"))+sh.Read(l, backups, heading, "command -v ", "echo /usr/sbin/").Next("yaml"))
 
 			done := sh.Run("destroy", "--yes", "--json").Exits(0).Report().Nodes[0]
 			assert.False(t, h.Up())
@@ -146,6 +146,7 @@ func TestNothingIsDeletedUntilEveryCopyIsChecked(t *testing.T) {
 		h.WriteFile(snapshots+"/"+odd, []byte("sundown-content\x00sundown-end\x00\x00\x00"), 0o600)
 	}
 	stays.Bystander()
+	goes.Run("mkdir -m 700 /srv/closed; mv " + snapshots + " /srv/closed; ln -s /srv/closed/etcd-snapshots " + snapshots + "; chmod 755 /opt/rke")
 	goes.Run("echo 'echo welcome' >>/etc/ssh/sshrc")
 	want := map[string]string{
 		"node1" + snapshots + "/nightly.zip": goes.Run("cat "+snapshots+"/nightly.zip") + "\n", "node1" + snapshots + "/.old/empty": "",

@@ -42,7 +42,7 @@ func idleLayer(busybox string) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := fstest.MapFS{"bin/busybox": {Data: program, Mode: 0o755}}
+	files := fstest.MapFS{"bin/busybox": {Data: program, Mode: 0o755}, "tmp": {Mode: fs.ModeDir | 0o777}}
 	for _, name := range []string{"sh", "sleep", "cat", "true"} {
 		files["bin/"+name] = &fstest.MapFile{Data: []byte("busybox"), Mode: fs.ModeSymlink | 0o777}
 	}

@@ -1,7 +1,5 @@
 package distro
 
-import "slices"
-
 // The reasons for keeping what a cluster can be restored from. A live database is not among them: its copy would be torn.
 const (
 	etcdSnapshots     = "etcd snapshots"
@@ -11,12 +9,15 @@ const (
 	serverToken       = "no snapshot can be restored without it"
 )
 
-// Backups returns where any distribution has its snapshots and tokens. A path may end in a glob pattern.
-func Backups(s Settings) (paths []string) {
+// Backups returns where any distribution has its snapshots, whose paths may end in a glob pattern, and its tokens.
+func Backups(s Settings) (snapshots, tokens []string) {
 	for _, k := range KeptPaths(s) {
-		if slices.Contains([]string{etcdSnapshots, etcdBackups, etcdBeforeUpgrade, k0sBackups, serverToken}, k.Reason) {
-			paths = append(paths, k.Path)
+		switch k.Reason {
+		case etcdSnapshots, etcdBackups, etcdBeforeUpgrade, k0sBackups:
+			snapshots = append(snapshots, k.Path)
+		case serverToken:
+			tokens = append(tokens, k.Path)
 		}
 	}
-	return paths
+	return snapshots, tokens
 }
