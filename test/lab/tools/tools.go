@@ -53,16 +53,13 @@ var (
 		"docker.io", "containerd", "runc", "tini", "openssh-server", "openssh-sftp-server",
 		"busybox-static", "iptables", "nftables", "ipset", "iproute2", "sudo",
 	}}}
-
-	// DebianAnsible is a folder like /usr, whose programs need its lib/python3/dist-packages on PYTHONPATH.
-	DebianAnsible = Tool{path: "usr", from: bundle{name: "debian-ansible-1", unpack: unpackDebian, packages: []string{"ansible-core"}}}
 )
 
 // All lists every tool.
 func All() []Tool {
 	return []Tool{
 		Terraform, OpenTofu, Terragrunt, RancherProvider, AWSProvider, KubeProvider, RandomProvider, Moto,
-		HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, Actionlint, DebianAnsible,
+		HostSystem, Etcd, Kubernetes123, Kubernetes134, Temporal, Ansible, OpenSSH, Actionlint,
 		Compose, PostgreSQL,
 	}
 }
