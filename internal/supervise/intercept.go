@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,15 +40,30 @@ type Call struct {
 	Args, Env []string
 }
 
-// NewInterceptor makes one in a folder that only this user can read.
+// Passing is a call that an Interceptor is about to pass on.
+type Passing struct {
+	// Private and Program are what NewInterceptor was given.
+	Private, Program string
+	Dir              string
+	Args             []string
+}
+
+// Screen sees each such call, in the interceptor's own process, so it must be set before Main. It may change the
+// environment, or answer the call itself.
+var Screen = func(Passing) (answered bool, err error) { return false, nil }
+
+// NewInterceptor makes one in a folder that only this user can read. With no program, the calls that it would pass on fail.
 func NewInterceptor(private, program string) (_ *Interceptor, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	dir := filepath.Join(private, interceptDir)
-	i := &Interceptor{Path: filepath.Join(dir, filepath.Base(program))}
-	if err := errors.Join(os.Mkdir(dir, 0o700), os.Symlink(self, i.Path), os.Symlink(program, filepath.Join(dir, realLink))); err != nil {
+	i := &Interceptor{Path: filepath.Join(dir, filepath.Base(cmp.Or(program, "unknown")))}
+	if err = errors.Join(os.MkdirAll(dir, 0o700), os.Symlink(self, i.Path)); err == nil && program != "" {
+		err = os.Symlink(program, filepath.Join(dir, realLink))
+	}
+	if err != nil {
 		return nil, err
 	}
 	if i.call, err = makePipe(filepath.Join(dir, callPipe)); err != nil {
@@ -103,18 +119,21 @@ func startedAsInterceptor() bool { return filepath.Base(filepath.Dir(os.Args[0])
 
 func intercept() (int, error) {
 	dir := filepath.Dir(os.Args[0])
+	workDir, err := syscall.Getwd() // unlike $PWD, it has no links
+	if err != nil {
+		return 0, err
+	}
 	if !slices.Contains(os.Args, InterceptFlag) {
-		program, err := os.Readlink(filepath.Join(dir, realLink))
-		if err != nil {
-			return 0, err
+		program, linkErr := os.Readlink(filepath.Join(dir, realLink))
+		if answered, err := Screen(Passing{Private: filepath.Dir(dir), Program: program, Dir: workDir, Args: os.Args[1:]}); answered || err != nil || linkErr != nil {
+			return 0, errors.Join(err, linkErr)
 		}
-		return 0, syscall.Exec(program, append([]string{program}, os.Args[1:]...), passedOnEnv(os.Args[1:], os.Environ()))
+		return 0, syscall.Exec(program, append([]string{program}, os.Args[1:]...), os.Environ())
 	}
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // the caller decides when the call ends
 	status, statusErr := os.Open(filepath.Join(dir, statusPipe))
 	call, callErr := os.OpenFile(filepath.Join(dir, callPipe), os.O_WRONLY, 0)
-	workDir, dirErr := syscall.Getwd() // unlike $PWD, it has no links
-	if err := errors.Join(statusErr, callErr, dirErr); err != nil {
+	if err := errors.Join(statusErr, callErr); err != nil {
 		return 0, err
 	}
 	args := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return arg == InterceptFlag })

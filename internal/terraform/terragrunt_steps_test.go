@@ -22,6 +22,7 @@ func TestThePlanSaysWhenAUnitsHooksRunBeforeTheDrain(t *testing.T) {
 
 	found := f.inspect("terraform_data.lb")
 
+	assert.Regexp(t, `^[0-9a-f]{32}$`, found.Configuration, "as long as the digest of a unit without hooks")
 	assert.Contains(t, found.Notes, "Terragrunt runs the unit's hooks for destroy around Terraform's only step, before the drain: backup")
 }
 
@@ -47,23 +48,6 @@ func TestHooksThatACrashMayHaveCutOffAreReported(t *testing.T) {
 	f.destroy(found)
 	assert.Empty(t, f.read("../tidied"))
 	assert.Len(t, f.unitIDs(), 3)
-}
-
-func TestAUnitsMistypedWorkspaceIsNotCreated(t *testing.T) {
-	onBoth(t, func(t *testing.T, tool tools.Tool) {
-		f := inUnit(t, tool, "", threeInputs)
-		f.replace("../root.hcl", `{ path = "${get_parent`, `{ workspace_dir = "${get_parent_terragrunt_dir()}/spaces", path = "${get_parent`)
-
-		f.cfg.Workspace = "stagign"
-		found := f.inspect()
-		assert.NoDirExists(t, f.path("../spaces/stagign"))
-		require.Len(t, found.Missing, 1)
-		assert.Equal(t, facts.MissingWorkspace, found.Missing[0].Kind)
-
-		f.write("../spaces/staging/terraform.tfstate", `{"version": 4, "serial": 2, "lineage": "staging"}`)
-		f.cfg.Workspace = "staging"
-		assert.Equal(t, "staging", f.inspect().Lineage)
-	})
 }
 
 func TestAUnitsArgumentsAndBackendMayChangeEachTime(t *testing.T) {

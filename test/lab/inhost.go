@@ -12,10 +12,10 @@ import (
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-// placeEnv tells a test that InHost has started again where it is: in the "lab", or in its "host".
+// placeEnv tells a test that InLab or InHost has started again where it is: in the "lab", or in its "host".
 const placeEnv = "SUNDOWN_LAB_PLACE"
 
-// MainOnDemand is Main for a package of which only the tests that call InHost need the lab.
+// MainOnDemand is Main for a package of which only the tests that call InLab or InHost need the lab.
 func MainOnDemand(m *testing.M) {
 	if os.Getenv(placeEnv) == "lab" {
 		Main(m)
@@ -23,43 +23,62 @@ func MainOnDemand(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// InLab runs a top-level test again in a process that has the lab. It returns true only there.
+func InLab(t *testing.T) bool {
+	t.Helper()
+	if os.Getenv(placeEnv) == "lab" {
+		return true
+	}
+	cmd := exec.CommandContext(t.Context(), testProgram(t), onlyThis(t)...)
+	cmd.Env = append(os.Environ(), placeEnv+"=lab")
+	said, _ := cmd.CombinedOutput() // it says how the test ended
+	if strings.Contains(string(said), "--- SKIP") {
+		tools.Unavailable(t, errors.New(string(said)))
+	}
+	requirePassed(t, string(said))
+	return false
+}
+
 // InHost runs a top-level test again inside a lab host, where the commands that it starts cannot touch the machine.
 // It returns true only there. The programs are copied in, so each must be one file.
 func InHost(t *testing.T, programs ...tools.Tool) bool {
+	t.Helper()
+	if os.Getenv(placeEnv) == "host" {
+		return true
+	}
+	if !InLab(t) {
+		return false
+	}
+	l := New(t)
+	h := l.Host()
+	dir, err := tools.Dir()
+	l.must(err)
+	for _, program := range programs {
+		path := tools.Need(t, program)
+		h.copyProgram(path, "/tmp/tools"+strings.TrimPrefix(path, dir))
+	}
+	h.copyProgram(testProgram(t), "/tmp/test")
+	requirePassed(t, h.Run(fmt.Sprintf("cd /tmp && CI=true %s=host SUNDOWN_LAB_TOOLS=/tmp/tools ./test %s", placeEnv, strings.Join(onlyThis(t), " "))))
+	return false
+}
+
+func testProgram(t *testing.T) string {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	args := []string{"-test.v", "-test.run=^" + t.Name() + "$"}
-	var output string
-	switch os.Getenv(placeEnv) {
-	case "host":
-		return true
-	case "lab":
-		l := New(t)
-		h := l.Host()
-		dir, err := tools.Dir()
-		l.must(err)
-		for _, program := range programs {
-			path := tools.Need(t, program)
-			h.copyProgram(path, "/tmp/tools"+strings.TrimPrefix(path, dir))
-		}
-		h.copyProgram(self, "/tmp/test")
-		output = h.Run(fmt.Sprintf("cd /tmp && CI=true %s=host SUNDOWN_LAB_TOOLS=/tmp/tools ./test %s", placeEnv, strings.Join(args, " ")))
-	default:
-		cmd := exec.CommandContext(t.Context(), self, args...)
-		cmd.Env = append(os.Environ(), placeEnv+"=lab")
-		said, _ := cmd.CombinedOutput() // it says how the test ended
-		if output = string(said); strings.Contains(output, "--- SKIP") {
-			tools.Unavailable(t, errors.New(output))
-		}
-	}
+	return self
+}
+
+func onlyThis(t *testing.T) []string { return []string{"-test.v", "-test.run=^" + t.Name() + "$"} }
+
+func requirePassed(t *testing.T, output string) {
+	t.Helper()
 	// A line of its own, since the output of a failure quotes that of the host.
 	if !strings.Contains(output, "\n--- PASS: "+t.Name()+" ") {
 		t.Fatal(output)
 	}
-	return false
 }
 
 func (h *Host) copyProgram(from, to string) {

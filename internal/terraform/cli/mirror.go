@@ -44,12 +44,8 @@ func (c *StateCopy) initMirror(ctx context.Context) error {
 }
 
 func (c *StateCopy) buildMirror() error {
-	// Every folder above is mirrored too, so that a path such as ../modules leads where it should.
-	for from, to := c.home.dir, c.mirror.dir; from != filepath.Dir(from); from, to = filepath.Dir(from), filepath.Dir(to) {
-		below := filepath.Base(from)
-		if err := link(filepath.Dir(from), filepath.Dir(to), func(name string) bool { return name == below }); err != nil {
-			return err
-		}
+	if err := linkAbove(c.home.dir, c.mirror.dir); err != nil {
+		return err
 	}
 	modules, mirrored := filepath.Join(c.home.data, "modules"), filepath.Join(c.mirror.data, "modules")
 	backend := fmt.Sprintf("terraform {\n  backend \"local\" {\n    path = %s\n    workspace_dir = %s\n  }\n}\n",
@@ -68,6 +64,17 @@ func (c *StateCopy) buildMirror() error {
 func writtenByTerraform(name string) bool {
 	return name == ".terraform" || name == config.LockFile || name == overrideFile ||
 		strings.HasPrefix(name, "terraform.tfstate") || strings.HasPrefix(name, ".terraform.tfstate")
+}
+
+// linkAbove mirrors every folder above from, so that a path such as ../modules leads where it should.
+func linkAbove(from, to string) error {
+	for ; from != filepath.Dir(from); from, to = filepath.Dir(from), filepath.Dir(to) {
+		below := filepath.Base(from)
+		if err := link(filepath.Dir(from), filepath.Dir(to), func(name string) bool { return name == below }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // link fills the folder to with links to what is in from, as far as that can be listed.

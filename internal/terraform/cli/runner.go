@@ -73,6 +73,11 @@ const (
 // location is where a command runs: its working folder, and the data folder that says which backend it uses.
 type location struct{ dir, data string }
 
+// locate returns the location of a command in dir with this TF_DATA_DIR.
+func locate(dir, dataDir string) location {
+	return location{dir: dir, data: config.Resolve(dir, cmp.Or(dataDir, ".terraform"))}
+}
+
 // New checks all that can be checked without running Terraform. Failure is the code for an error with no known cause.
 func New(cfg spec.Terraform, purpose Purpose, failure spec.Code, progress func(string)) (*Runner, error) {
 	dir, err := config.RootDir(cfg.Dir)
@@ -91,7 +96,7 @@ func New(cfg spec.Terraform, purpose Purpose, failure spec.Code, progress func(s
 // load reads the root module, as a command with its environment would find it. The options are that command's own.
 func (r *Runner) load(root config.Root, options []string) error {
 	r.env = root.Env
-	r.home = location{dir: root.Dir, data: config.Resolve(root.Dir, cmp.Or(r.env["TF_DATA_DIR"], ".terraform"))}
+	r.home = locate(root.Dir, r.env["TF_DATA_DIR"])
 	workspaceErr := r.findWorkspace()
 	root.DataDir, root.Workspace = r.home.data, r.Workspace
 	r.Config = config.Load(root)
@@ -122,7 +127,7 @@ func (r *Runner) Digest(c *config.Config) string {
 		return c.Digest(r.variables())
 	}
 	hooks, _ := json.Marshal(r.unit.stableHooks) // they were read as JSON
-	return fmt.Sprintf("%.6x", sha256.Sum256(append(hooks, c.Digest(r.variables())...)))
+	return fmt.Sprintf("%.16x", sha256.Sum256(append(hooks, c.Digest(r.variables())...)))
 }
 
 // Outline reads what ownership needs to know of the configuration.
@@ -158,9 +163,9 @@ func (r *Runner) CommandLine(args string) string {
 }
 
 // mayRunRemotely reports whether the backend is one that can plan and apply on its own machines.
-func (r *Runner) mayRunRemotely() bool {
-	return slices.Contains([]string{"cloud", "remote"}, r.home.backend().Type)
-}
+func (r *Runner) mayRunRemotely() bool { return runsRemotely(r.home.backend().Type) }
+
+func runsRemotely(backend string) bool { return backend == "cloud" || backend == "remote" }
 
 // NoProgress discards progress messages.
 func NoProgress(string) {}

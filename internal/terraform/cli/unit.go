@@ -10,11 +10,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/files"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/terraform/config"
@@ -97,7 +99,7 @@ func (r *Runner) enterUnit(ctx context.Context) error {
 	r.learnEnvironment(env)
 	again := u.config
 	if r.purpose != ToRead && u.config.NeedsSecondRender(command) {
-		if again, err = u.Render(ctx); err != nil {
+		if again, err = u.Render(ctx, r.binary, r.renderDir()); err != nil {
 			return r.diagnoseUnit(err, r.failure, r.fixUnit())
 		}
 	}
@@ -105,9 +107,9 @@ func (r *Runner) enterUnit(ctx context.Context) error {
 	return r.load(config.Root{Dir: u.held.Dir, Env: env, Volatile: u.Volatile(u.config, again, command, u.held)}, u.config.Arguments(command, u.held))
 }
 
-func (r *Runner) renderUnit(ctx context.Context) (err error) {
+func (r *Runner) renderUnit(ctx context.Context) error {
 	u := r.unit
-	if u.config, err = u.Render(ctx); err != nil {
+	if err := r.renderAndFindBinary(ctx); err != nil {
 		return r.diagnoseUnit(err, r.failure, r.fixUnit()+"; Sundown needs Terragrunt "+terragrunt.Oldest+" or later")
 	}
 	// The error of a hook quotes its arguments.
@@ -120,7 +122,7 @@ func (r *Runner) renderUnit(ctx context.Context) (err error) {
 	}
 	if r.purpose != ToRead {
 		// A hook that is hidden by another's name would run before any approval.
-		if repeated, err := u.RepeatedHook(ctx, u.config); err != nil {
+		if repeated, err := u.RepeatedHook(ctx, r.binary, r.renderDir(), u.config); err != nil {
 			return r.diagnoseUnit(err, r.failure, r.fixUnit())
 		} else if repeated != "" {
 			return misconfigured("give each hook a name of its own",
@@ -128,7 +130,39 @@ func (r *Runner) renderUnit(ctx context.Context) (err error) {
 		}
 		u.hooks = u.config.Hooks(string(r.purpose))
 	}
-	if named := cmp.Or(u.Env[terragrunt.PathVariable], u.Env["TERRAGRUNT_TFPATH"], u.config.Binary); named != "" {
+	return nil
+}
+
+// renderDir is apart from the private folder itself, where a command may be held at the same time.
+func (r *Runner) renderDir() string { return filepath.Join(r.private.path, "render") }
+
+// renderAndFindBinary renders twice if a dependency needs the program, and only the unit can name that.
+func (r *Runner) renderAndFindBinary(ctx context.Context) (err error) {
+	u := r.unit
+	named := cmp.Or(u.Env[terragrunt.PathVariable], u.Env["TERRAGRUNT_TFPATH"])
+	if named == "" {
+		u.config, err = u.Render(ctx, "", r.renderDir())
+		if err == nil && !files.Exists(filepath.Join(r.renderDir(), withheldFile)) {
+			return r.useForUnit(u.config.Binary)
+		} else if err == nil {
+			err = r.useForUnit(u.config.Binary)
+		} else if r.useForUnit("") == nil {
+			err = nil // it may have failed for want of Terraform
+		}
+	} else {
+		err = r.useForUnit(named)
+	}
+	if err != nil {
+		return err
+	}
+	if u.config, err = u.Render(ctx, r.binary, r.renderDir()); err != nil {
+		return err
+	}
+	return r.useForUnit(cmp.Or(named, u.config.Binary))
+}
+
+func (r *Runner) useForUnit(named string) error {
+	if named != "" {
 		return r.useFirstOf(named)
 	}
 	return r.useFirstOf("tofu", "terraform") // in Terragrunt's own order
@@ -220,7 +254,11 @@ func (r *Runner) CheckHooksRan() error {
 }
 
 func (r *Runner) leaveUnit(ctx context.Context) error {
-	return errors.Join(r.finishHeld(ctx), r.unit.lock.Close())
+	err := r.finishHeld(ctx)
+	for _, a := range slices.Concat(absences(r.private.path), absences(r.renderDir())) {
+		terragrunt.RequireInit(a.Dir) // it may take the init that was left out for done
+	}
+	return errors.Join(err, r.unit.lock.Close())
 }
 
 func (r *Runner) learnEnvironment(env map[string]string) {
@@ -249,6 +287,13 @@ func (r *Runner) diagnoseUnit(err error, code spec.Code, fix string) error {
 		return misconfigured("if it is to go, take prevent_destroy out of its terragrunt.hcl", "the unit %s has prevent_destroy", r.section.Dir)
 	}
 	if match := noOutputs.FindStringSubmatch(prose.OneLine(failed.Output)); match != nil {
+		dependency, _ := filepath.EvalSymlinks(filepath.Dir(match[1]))
+		for _, a := range absences(r.private.path) {
+			if dependency != "" && strings.HasPrefix(a.Dir+"/", dependency+"/") {
+				missing := a.describe(fmt.Sprintf("%s, a dependency of %s,", filepath.Dir(match[1]), r.section.Dir))
+				return misconfigured(missing.Fix+"; if that unit has been destroyed, allow mock_outputs for the command in the dependency block", "%s", missing.Message)
+			}
+		}
 		return misconfigured("apply that unit; if it has been destroyed, allow mock_outputs for the command in the dependency block",
 			"the dependency %s of %s has no outputs", match[1], r.section.Dir)
 	}

@@ -25,9 +25,15 @@ func (r *Runner) findWorkspace() error {
 		return misconfigured("unset TF_WORKSPACE, or make the two agree",
 			"terraform.workspace is %q, but TF_WORKSPACE is %q", named, ambient)
 	}
-	selected, _ := files.Read(filepath.Join(r.home.data, "environment"), files.MaxSmall) // absent until one is selected
-	r.Workspace = cmp.Or(named, ambient, strings.TrimSpace(string(selected)), defaultWorkspace)
+	r.Workspace = cmp.Or(named, ambient, r.home.selectedWorkspace())
 	return nil
+}
+
+func (at location) selectionFile() string { return filepath.Join(at.data, "environment") }
+
+func (at location) selectedWorkspace() string {
+	selected, _ := files.Read(at.selectionFile(), files.MaxSmall) // absent until one is selected
+	return cmp.Or(strings.TrimSpace(string(selected)), defaultWorkspace)
 }
 
 // DescribeState says where the state was looked for.
@@ -73,13 +79,27 @@ func (r *Runner) checkWorkspace(ctx context.Context) error {
 	if r.Workspace == defaultWorkspace {
 		return nil
 	}
+	for _, a := range absences(r.private.path) { // Terragrunt's init was left out, so nothing can be listed
+		if a.Dir == r.home.dir && a.Workspace == r.Workspace {
+			return NoWorkspaceError{a.describe(r.section.Dir)}
+		}
+	}
 	names, err := r.workspaces(ctx)
 	if err != nil || slices.Contains(names, r.Workspace) {
 		return err
 	}
-	return NoWorkspaceError{facts.Missing{Kind: facts.MissingWorkspace, Name: r.Workspace, LooksLikeTypo: true,
-		Message: fmt.Sprintf("the %s backend of %s has no workspace %q, only %s", r.home.backend().Type, r.section.Dir, r.Workspace, few(names)),
-		Fix:     "correct terraform.workspace; the nearest is " + prose.Nearest(r.Workspace, names)}}
+	return NoWorkspaceError{absence{Workspace: r.Workspace, Backend: r.home.backend().Type, Listed: names}.describe(r.section.Dir)}
+}
+
+// describe calls the root module by the name that the user knows.
+func (a absence) describe(name string) facts.Missing {
+	missing := facts.Missing{Kind: facts.MissingWorkspace, Name: a.Workspace, LooksLikeTypo: true,
+		Message: fmt.Sprintf("the %s backend of %s has no workspace %q", a.Backend, name, a.Workspace), Fix: "correct terraform.workspace"}
+	if len(a.Listed) > 0 {
+		missing.Message += ", only " + few(a.Listed)
+		missing.Fix += "; the nearest is " + prose.Nearest(a.Workspace, a.Listed)
+	}
+	return missing
 }
 
 // MissingState reports a state that was never written, since that is no proof that anything is gone.

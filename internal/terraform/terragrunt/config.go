@@ -85,9 +85,9 @@ type generated struct {
 
 const render = "render"
 
-// Render has Terragrunt evaluate the unit.
-func (u Unit) Render(ctx context.Context) (*Config, error) {
-	out, err := u.output(ctx, render, "--json")
+// Render has Terragrunt evaluate the unit. Terraform and private are as for Hold. With no Terraform, no dependency has outputs.
+func (u Unit) Render(ctx context.Context, terraform, private string) (*Config, error) {
+	out, err := u.render(ctx, terraform, private, "--json")
 	if err != nil {
 		return nil, err
 	}
@@ -105,11 +105,11 @@ var hookHeader = regexp.MustCompile(`(?m)^  ((?:before|after|error)_hook ".*") \
 
 // RepeatedHook returns the type and name of a hook that the unit has more than once, or "".
 // Terragrunt runs them all, and renders the settings of only the last. Only its HCL shows that there are others.
-func (u Unit) RepeatedHook(ctx context.Context, c *Config) (string, error) {
+func (u Unit) RepeatedHook(ctx context.Context, terraform, private string, c *Config) (string, error) {
 	if len(c.Terraform.Before)+len(c.Terraform.After)+len(c.Terraform.Error) == 0 {
 		return "", nil
 	}
-	out, err := u.output(ctx, render, "--format=hcl")
+	out, err := u.render(ctx, terraform, private, "--format=hcl")
 	if err != nil {
 		return "", err
 	}

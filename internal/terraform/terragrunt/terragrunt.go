@@ -13,7 +13,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -93,9 +95,16 @@ func (p *process) wait(ctx context.Context) error {
 	return p.err
 }
 
-func (u Unit) output(ctx context.Context, args ...string) ([]byte, error) {
+// render intercepts Terraform too, since Terragrunt runs it for the outputs of dependencies.
+func (u Unit) render(ctx context.Context, terraform, private, format string) (_ []byte, err error) {
+	interceptor, err := supervise.NewInterceptor(private, terraform)
+	if err != nil {
+		return nil, fmt.Errorf("intercept Terragrunt's calls of Terraform: %w", err)
+	}
+	defer func() { err = errors.Join(err, interceptor.Close()) }()
 	var stdout bytes.Buffer
-	p, err := u.start("", &stdout, args[0], args...)
+	// An option, since the unit may take its terraform_binary from the variable.
+	p, err := u.start("", &stdout, render, render, format, "--tf-path="+interceptor.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -175,3 +184,8 @@ func (h *Held) Finish(ctx context.Context, failed bool) error {
 }
 
 const cleanUpTime = time.Minute
+
+// RequireInit has Terragrunt run init when it next works in a folder of its cache. One that it has removed needs none.
+func RequireInit(dir string) {
+	_ = os.WriteFile(filepath.Join(dir, ".terragrunt-init-required"), nil, 0o600)
+}
