@@ -47,8 +47,19 @@ func (o *outbox) post(ctx workflow.Context, message report.Message) *notificatio
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	n := &notification{message: message, sent: send(ctx, message)}
 	o.posted = append(o.posted, n)
-	workflow.Go(ctx, n.postponeIfAsked)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		if n.postponeIfAsked(ctx); n.postponed == nil {
+			logUndelivered(ctx, message, n.sent.Get(ctx, nil))
+		}
+	})
 	return n
+}
+
+// logUndelivered logs the error, if any, with which a message was given up.
+func logUndelivered(ctx workflow.Context, message report.Message, err error) {
+	if err != nil {
+		workflow.GetLogger(ctx).Warn("a notification was not delivered", "notification", message.Subject(), "cause", activities.Problems(err)[0].Message)
+	}
 }
 
 // notifyStaleAfter is how late a notification may be. One that waited while an embedded server was off is out of date.

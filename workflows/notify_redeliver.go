@@ -48,9 +48,7 @@ func Redeliver(ctx workflow.Context, p Postponed) error {
 			Fix: "write Preflight, Teardown, RemoveNode, Apply or Sweep"})
 	}
 	err := p.deliver(ctx)
-	if err != nil {
-		workflow.GetLogger(ctx).Warn("a notification was not delivered", "notification", p.Message.Subject(), "cause", activities.Problems(err)[0].Message)
-	}
+	logUndelivered(ctx, p.Message, err)
 	return err
 }
 
