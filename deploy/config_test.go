@@ -52,7 +52,7 @@ func (s service) file(t *testing.T, variable string) string {
 func composeConfig(t *testing.T, dir string, env ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(tools.Need(t, tools.Compose), "config", "--format", "json")
-	cmd.Dir, cmd.Env = dir, append(env, "HOME="+dir)
+	cmd.Dir, cmd.Env = dir, append([]string{"HOME=" + dir}, env...)
 	return cmd
 }
 
