@@ -81,7 +81,7 @@ func TestVirtualLinksDoNotIdentifyAHost(t *testing.T) {
 }
 
 func TestScriptsAreValidShell(t *testing.T) {
-	for _, script := range []string{(&scanResult{search: &dockerSearch{}}).scanScript(scanOptions{forDisplay: true}), inventoryScript(nil, true, true), removeFunctions + cri.RemoveFunctions} {
+	for _, script := range []string{(&scanResult{search: &dockerSearch{}}).scanScript(scanOptions{forDisplay: true}), inventoryScript(nil, scanOptions{forDisplay: true}), removeFunctions + cri.RemoveFunctions} {
 		check := exec.Command("sh", "-n") // which only parses
 		check.Stdin = strings.NewReader(script)
 		output, err := check.CombinedOutput()

@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the scripts
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sundown/sundown/internal/host/cri"
@@ -27,19 +28,22 @@ var (
 	removeFunctions string
 )
 
-// inventoryScript asks about everything in package distro's tables. Root makes the further calls too.
-func inventoryScript(s distro.Settings, sizes, packages bool, further ...remote.Call) string {
-	calls := []remote.Call{{"mounts"}, {"links"}, {"read_files", "/etc", "fstab"}}
+// inventoryScript asks about everything in package distro's tables that is not carried over. Root makes the further calls too.
+func inventoryScript(s distro.Settings, options scanOptions, further ...remote.Call) string {
+	calls := []remote.Call{{"mounts"}, {"read_files", "/etc", "fstab"}, {"list_path", namespaceFolder}}
 	for _, p := range pathsToList(s) {
 		calls = append(calls, remote.Call{"list_path", p})
 	}
-	if packages {
+	if options.asksPackages() {
 		calls = append(calls, packageCall(s))
 	}
-	for _, c := range append(rootCalls(s), further...) {
+	if options.carried.network == nil {
+		calls, further = append(calls, remote.Call{"links"}), append(further, networkCalls()...)
+	}
+	for _, c := range append(rootCalls(s, options.carried), further...) {
 		calls = append(calls, append(remote.Call{"if_root"}, c...))
 	}
-	if sizes {
+	if options.forDisplay {
 		// These come last, since they run in the background and could write into the middle of another record.
 		for _, k := range distro.KeptPaths(s) {
 			calls = append(calls, remote.Call{"measure", path.Dir(k.Path), path.Base(k.Path)})
@@ -59,7 +63,7 @@ func toolCalls(s distro.Settings) []remote.Call {
 	return calls
 }
 
-func rootCalls(s distro.Settings) []remote.Call {
+func rootCalls(s distro.Settings, c carried) []remote.Call {
 	root := append(toolCalls(s), remote.Call{"check_as_root"})
 	programs := append([]string{"containerd", distro.EtcdProgram}, cri.ShimPrograms...)
 	var units, sockets []string
@@ -74,10 +78,10 @@ func rootCalls(s distro.Settings) []remote.Call {
 	for _, p := range append(virtualAddressManifests(s), distro.FlannelSubnetFile) {
 		root = append(root, remote.Call{"read_files", path.Dir(p), path.Base(p)})
 	}
-	for _, socket := range sorted(sockets) {
-		root = append(root, cri.Probe(socket))
+	if c.runtimes == nil {
+		root = append(root, lists.Map(sorted(sockets), cri.Probe)...)
 	}
-	return append(root, append(remote.Call{"units"}, units...), remote.Call{"processes", strings.Join(programs, "|")},
+	return append(root, append(remote.Call{"units", strconv.FormatBool(c.unitsStopped)}, units...), remote.Call{"processes", strings.Join(programs, "|")},
 		remote.Call{"cgroups", "kubepods", "kubepods.slice"}, remote.Call{"find_rollbacks"})
 }
 

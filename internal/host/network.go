@@ -11,6 +11,8 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+const namespaceFolder = "/run/netns"
+
 func networkCalls() []remote.Call { return []remote.Call{{"network"}, listSysctls()} }
 
 // reasonToKeep says why what a plugin left must stay, if it must.
@@ -40,7 +42,7 @@ func (v *decision) decideNetworkItem(kind spec.ItemKind, name string, owns func(
 
 // decideNetwork lists things in the order of their removal.
 func (v *decision) decideNetwork() {
-	for _, file := range v.entries("/run/netns") {
+	for _, file := range v.entries(namespaceFolder) {
 		name := path.Base(file)
 		v.decideNetworkItem(spec.ItemNamespace, name, func(p *distro.Plugin) bool { return matches(p.Namespaces, name) }, "ip", "netns", "delete", name)
 	}

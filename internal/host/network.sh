@@ -1,12 +1,15 @@
 # Lists a host's network, and changes nothing.
 
-links() {
-	has ip && record links ip ip -o -d link show
-	[ -d /run/netns ] && list_path /run/netns
-}
+links() { has ip && record links ip ip -o -d link show; }
 
 # The rules inside kube-proxy's and Calico's own chains are many, and decide nothing.
-saved_rules() { rules=$("$1-save") && printf '%s\n' "$rules" | sed -e '/^-A KUBE-/d' -e '/^-A cali-/d'; }
+saved_rules() {
+	rules=$("$1-save") || return
+	case $rules in
+	*'-A KUBE-'* | *'-A cali-'*) printf '%s\n' "$rules" | sed -e '/^-A KUBE-/d' -e '/^-A cali-/d' ;;
+	*) printf '%s\n' "$rules" ;;
+	esac
+}
 
 # iptables_rules FAMILY FILE. The file names the kernel's legacy tables, whether or not the host has a program to read them.
 iptables_rules() {
@@ -62,7 +65,8 @@ network() {
 	list_with ipset 'ip_set_[a-z_]+' ip_set_test ipsets list -n
 	ipvs
 	# Calico's routes bear the name of the router that its pod runs.
-	for file in $(grep -lxE 'bird6?' /proc/[0-9]*/comm); do grep -q kubepods "${file%/comm}/cgroup" || say other_bird ''; done
+	running_as 'bird|bird6'
+	for hit in $hits; do grep -q kubepods "/proc/${hit%:*}/cgroup" || say other_bird ''; done
 	record addresses ip ip -o address show
 	for family in -4 -6; do
 		say routes $family "$(ip -o $family route show table all)"
@@ -73,10 +77,16 @@ network() {
 # sysctls FILE... gives their values, and what the host's own configuration sets at boot. dash's read would see only a first digit.
 sysctls() {
 	say sysctls '' "$(grep -H . "$@")"
-	for file; do [ -w "$file" ] && say writable "$file"; done
+	for file; do
+		shift
+		[ -w "$file" ] && set -- "$@" "$file"
+	done
+	say_each writable "$@"
 	set -- /etc/sysctl.conf
 	for file in /etc/sysctl.d/*.conf /run/sysctl.d/*.conf /usr/local/lib/sysctl.d/*.conf /usr/lib/sysctl.d/*.conf /lib/sysctl.d/*.conf; do
-		[ -e "$file" ] && say sysctl_file "$file" && set -- "$@" "$file"
+		[ -e "$file" ] && set -- "$@" "$file"
 	done
 	say sysctl_lines '' "$(grep -H = "$@")"
+	shift
+	say_each sysctl_file "$@"
 }

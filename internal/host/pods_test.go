@@ -13,10 +13,16 @@ func TestADeadCRIOsPodsAreKnownFromPodmansByTheirMonitor(t *testing.T) {
 	f := inventoried(remote.Records{
 		"text":    {"/var/lib/kubelet/kubeadm-flags.env": `KUBELET_KUBEADM_ARGS="--container-runtime-endpoint=unix:///var/run/crio/crio.sock"`},
 		"process": {"7": "100 conmon", "8": "101 conmon"},
-		"shim": {
-			"7": "/usr/libexec/crio/conmon\n-c\n0123456789abcdef\n--exit-dir\n/var/run/crio/exits",
-			"8": "/usr/bin/conmon\n-c\nfedcba9876543210\n--exit-dir\n/run/libpod/exits",
-		},
+		"shims": {"": `/proc/7/cmdline:/usr/libexec/crio/conmon
+/proc/7/cmdline:-c
+/proc/7/cmdline:0123456789abcdef
+/proc/7/cmdline:--exit-dir
+/proc/7/cmdline:/var/run/crio/exits
+/proc/8/cmdline:/usr/bin/conmon
+/proc/8/cmdline:-c
+/proc/8/cmdline:fedcba9876543210
+/proc/8/cmdline:--exit-dir
+/proc/8/cmdline:/run/libpod/exits`},
 	}, "/var/lib/kubelet/kubeadm-flags.env")
 	f.readSettings()
 	batch := firstBatch(f.decide().remove)

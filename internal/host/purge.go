@@ -25,11 +25,10 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 
 	t := newCounter(sample, progress, ctx.Err)
-	root := &rootRemover{counter: t}
+	root := &rootRemover{counter: t, options: scanOptions{socket: access.DockerSocket, pin: pin}}
 	var confirmErr error
 	purge := func(ctx context.Context, conn remote.Conn) error {
-		options := scanOptions{socket: access.DockerSocket, pin: pin}
-		v, err := scanPinned(ctx, conn, options)
+		v, err := root.scan(ctx, conn)
 		if err != nil {
 			return err
 		}
@@ -37,7 +36,7 @@ func Purge(ctx context.Context, pool remote.Pool, access facts.Access, pin facts
 		t.countEarlier(v.remove)
 		switch {
 		case v.root():
-			if err := root.purge(ctx, conn, options, v); !root.awaitsConfirmation {
+			if err := root.purge(ctx, conn, v); !root.awaitsConfirmation {
 				return err
 			}
 			// The change may have cut the connection off, so even after an error only a new login can tell. The old one

@@ -6,6 +6,8 @@ import (
 	_ "embed" // for remove_kernel.sh
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -48,8 +50,8 @@ type rootRemover struct {
 	firewallTries int
 }
 
-func (s *rootRemover) purge(ctx context.Context, conn remote.Conn, options scanOptions, v *decision) error {
-	s.conn, s.options = conn, options
+func (s *rootRemover) purge(ctx context.Context, conn remote.Conn, v *decision) error {
+	s.conn = conn
 	pending := v.Names("rollback")
 	if len(pending) == 0 {
 		return removeByRank(ctx, s, s.applyScan(v), rootTries)
@@ -72,11 +74,18 @@ func (s *rootRemover) awaitConfirmation() error {
 }
 
 func (s *rootRemover) list(ctx context.Context) ([]item, error) {
-	v, err := scanPinned(ctx, s.conn, s.options)
-	if s.options.carried = (carried{}); err != nil {
+	v, err := s.scan(ctx, s.conn)
+	if err != nil {
 		return nil, err
 	}
 	return s.applyScan(v), nil
+}
+
+// scan carries over what the last removal allows, once.
+func (s *rootRemover) scan(ctx context.Context, conn remote.Conn) (*decision, error) {
+	options := s.options
+	s.options.carried = carried{}
+	return rescan(ctx, conn, options)
 }
 
 // applyScan counts what is gone since the last scan, and returns what is left. dockerRemover counts Docker's containers.
@@ -145,6 +154,9 @@ func (v *decision) removalCalls(batch []item, rollback []remote.Call) (calls []r
 			calls = append(calls, remote.Call{"unless_mounted", it.Name, escapeMount(it.Name), "delete_all_but_ca"})
 		}
 	}
+	if r == rankFiles { // in the later ranks, the order of the files matters
+		calls = deleteFilesCalls(batch)
+	}
 	for _, it := range batch {
 		calls = append(calls, it.removal)
 	}
@@ -159,6 +171,22 @@ func (v *decision) removalCalls(batch []item, rollback []remote.Call) (calls []r
 	}
 	if slices.ContainsFunc(batch, func(it item) bool { return strings.Contains(it.Name, "/systemd/") }) {
 		calls = append(calls, remote.Call{"reload_units"})
+	}
+	return calls
+}
+
+// deleteFilesCalls spare the host two processes for each of the many small files that lie side by side.
+func deleteFilesCalls(batch []item) (calls []remote.Call) {
+	byFolder := map[string][]string{}
+	for _, it := range batch {
+		if dir := path.Dir(it.Name); it.removal[len(it.removal)-1] == "delete" {
+			byFolder[dir] = append(byFolder[dir], it.Name)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(byFolder)) {
+		if paths := byFolder[dir]; len(paths) > 1 {
+			calls = append(calls, append(remote.Call{"delete_files"}, paths...))
+		}
 	}
 	return calls
 }

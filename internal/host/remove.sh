@@ -45,6 +45,7 @@ enter() {
 # Comparing devices would not do: a bind mount can have the same one.
 unless_mounted() {
 	if ! enter "$1"; then say failed "$1" "its folder is gone, or behind a symlink"; return; fi
+	[ -e "./${1##*/}" ] || [ -L "./${1##*/}" ] || return
 	if ! points=$(cut -d' ' -f5 /proc/self/mountinfo) || [ -z "$points" ]; then say failed "$1" "the mount table cannot be read"; return; fi
 	case $newline$points$newline in
 	*"$newline$2$newline"* | *"$newline$2/"*) say failed "$1" "something is mounted in it" ;;
@@ -53,6 +54,14 @@ unless_mounted() {
 }
 
 delete() { rm -rf "$1"; }
+
+# delete_files PATH... deletes, with one process, those of one folder's entries that are files or empty folders. It enters none
+# of them, so it cannot reach into a mount. Whatever it leaves is for unless_mounted.
+delete_files() {
+	enter "$1" || return
+	for entry; do shift && set -- "$@" "./${entry##*/}"; done
+	rm -df "$@"
+}
 
 # set_aside moves a file to a folder beside its own, and replaces nothing there.
 set_aside() {
@@ -67,7 +76,11 @@ set_aside() {
 # delete_all_but_ca leaves the folders and the CA files, by which a later attempt still knows the cluster.
 delete_all_but_ca() { find "$1" -xdev ! -type d ! -name '*ca.crt' ! -name kube-ca.pem -exec rm -f {} +; }
 
-rmdir_if_empty() { enter "$1" && rmdir "./${1##*/}"; }
+rmdir_if_empty() {
+	enter "$1" || return
+	set -- "./${1##*/}" "./${1##*/}"/*
+	[ "$2" = "$1/*" ] && rmdir "$1"
+}
 
 reload_units() { has systemctl && systemctl daemon-reload >/dev/null; }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"slices"
 
 	"github.com/sundown/sundown/internal/host/cri"
@@ -8,22 +9,29 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// carried holds the costly parts of one scan that the next takes over, and does not ask for again. Each is nil if it is to be asked for.
+// carried holds the costly parts of one scan that the next takes over, and does not ask for again. Its zero value asks for all.
+// The host's identity, processes, mounts and files are never carried.
 type carried struct {
+	// after is the rank whose removal the next scan follows.
+	after    rank
 	network  remote.Records
 	packages remote.Records
 	runtimes map[string]cri.Runtime
+	// unitsStopped lets the scan do without systemctl, for as long as no unit shows a sign of life.
+	unitsStopped bool
+	// search is only a question, which a new login would otherwise have to work out again.
+	search *dockerSearch
 }
 
-// networkKeys are those of the records that networkCalls make.
+// networkKeys are those of the records that networkCalls and `links` make.
 var networkKeys = []string{
-	"legacy_tables", "backend", "rules", "nft", "ipsets", "unlisted", "ipvs", "ipvsadm", "node_ports", "other_bird", "addresses", "routes", "policies",
-	"sysctls", "writable", "sysctl_file", "sysctl_lines",
+	"links", "legacy_tables", "backend", "rules", "nft", "ipsets", "unlisted", "ipvs", "ipvsadm", "node_ports", "other_bird", "addresses", "routes",
+	"policies", "sysctls", "writable", "sysctl_file", "sysctl_lines",
 }
 
 // carry returns what need not be looked at again after removing one rank. A purge still ends with a scan of everything.
-func (v *decision) carry(removed rank) (c carried) {
-	c.packages = remote.Records{"packaged": v.Records["packaged"]}
+func (v *decision) carry(removed rank) carried {
+	c := carried{after: removed, packages: remote.Records{"packaged": v.Records["packaged"]}, unitsStopped: removed > rankPrograms, search: v.search}
 	if removed >= rankMounts {
 		c.runtimes = v.runtimes
 	}
@@ -36,6 +44,26 @@ func (v *decision) carry(removed rank) (c carried) {
 		}
 	}
 	return c
+}
+
+// rescan is scanPinned for a scan that may carry something over. It looks at everything after all if the host has not gone as
+// the removal should have left it, so that nothing is removed on old evidence.
+func rescan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision, error) {
+	v, err := scanPinned(ctx, conn, options)
+	if err != nil || !options.carried.isOutdatedBy(v) {
+		return v, err
+	}
+	options.carried = carried{}
+	return scanPinned(ctx, conn, options)
+}
+
+// isOutdatedBy reports whether something of an earlier rank is back, or the network's turn has come sooner than expected.
+func (c carried) isOutdatedBy(v *decision) bool {
+	if len(v.remove) == 0 {
+		return false
+	}
+	next := v.remove[0].rank
+	return next < c.after || c.network != nil && c.after < rankKernel && next >= rankKernel
 }
 
 // asksPackages reports whether the scan has to know which files a package owns. Only a purge of files, or a report, does.

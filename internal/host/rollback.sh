@@ -6,7 +6,7 @@ rollback=/run/sundown-rollback.$$
 save_for_rollback() {
 	name=$1
 	shift
-	mkdir -p -m 700 "$rollback" && "$@" >"$rollback/$name" && return
+	{ [ -d "$rollback" ] || mkdir -m 700 "$rollback"; } && "$@" >"$rollback/$name" && return
 	rm -rf "$rollback"
 	say failed "$name" "it cannot be saved, for a rollback"
 	finish

@@ -86,7 +86,7 @@ func (o scanOptions) expectsDocker() bool { return o.socket != "" || o.pin.Layou
 func scan(ctx context.Context, conn remote.Conn, options scanOptions) (*decision, error) {
 	f := &scanResult{
 		hostKey: conn.Info().HostKey, reachedAt: conn.Info().IP, pin: options.pin, settings: options.pin.Layout.Settings, moved: options.pin.Layout.Configs,
-		unmountSeconds: strconv.Itoa(max(1, int(conn.Info().Timeout.Seconds()))),
+		unmountSeconds: strconv.Itoa(max(1, int(conn.Info().Timeout.Seconds()))), search: options.carried.search,
 	}
 	if search, ok := conn.Cache().Load(searchKey{}); ok {
 		f.search = search.(*dockerSearch)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/host/docker"
 	"github.com/sundown/sundown/internal/remote"
@@ -44,15 +45,15 @@ func (f *scanResult) scanScript(options scanOptions) string {
 			asRoot = append(asRoot, remote.Call{"read_files", path.Dir(p), path.Base(p)})
 		}
 	}
-	if options.carried.network == nil {
-		asRoot = append(asRoot, networkCalls()...)
-	}
 	calls := []remote.Call{{"describe_system"}, findPaths, {"find_programs", names}, {"describe_docker", options.dockerSocket()}, findRoots}
+	if options.pin.ID == (facts.HostID{}) {
+		calls = append(calls, remote.Call{"list_ips"})
+	}
 	if !options.stays {
 		calls = append(calls, append(remote.Call{"find_closed"}, slices.Concat(distro.RootHints(), []string{rancherState})...))
 	}
 	return remote.Script(systemFunctions, append(calls, append(remote.Call{
-		"run_inventory", inventoryScript(f.settings, options.forDisplay, options.asksPackages(), asRoot...),
+		"run_inventory", inventoryScript(f.settings, options, asRoot...),
 		strconv.FormatBool(whatNeedsRoot(f.pin) != ""), strconv.FormatBool(options.forDisplay),
 	}, hints...))...)
 }

@@ -27,7 +27,7 @@ func supervisedCalls(s distro.Settings) []remote.Call {
 			folders, names[dir] = append(folders, dir), append(names[dir], name[:min(len(name), commLength)])
 		}
 		for _, dir := range sorted(folders) {
-			calls = append(calls, remote.Call{"started_from", d.Name, dir, strings.Join(names[dir], " ")})
+			calls = append(calls, remote.Call{"started_from", d.Name, dir, strings.Join(names[dir], "|")})
 		}
 	}
 	return calls

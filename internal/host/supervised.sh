@@ -8,9 +8,9 @@ say_supervised() {
 # started_from DISTRIBUTION FOLDER NAMES finds those with one of the names, whose program is in the folder.
 started_from() {
 	[ -d "$2" ] || return
-	for dir in /proc/[0-9]*; do
-		read -r name <"$dir/comm" || continue
-		case " $3 " in *" $name "*) ;; *) continue ;; esac
+	running_as "$3"
+	for hit in $hits; do
+		dir=/proc/${hit%:*} name=${hit#*:}
 		for program in "$2/$name"*; do
 			[ "$dir/exe" -ef "$program" ] && say_supervised "$1" "$dir" "$name"
 		done
@@ -23,7 +23,9 @@ etcds_with_token() {
 	distribution=$1 lines=
 	shift 2
 	for token; do lines=$lines${lines:+$newline}ETCD_INITIAL_CLUSTER_TOKEN=$token; done
-	for dir in /proc/[0-9]*; do
-		read -r name <"$dir/comm" && [ "$name" = etcd ] && tr '\000' '\n' <"$dir/environ" | grep -qxF -e "$lines" && say_supervised "$distribution" "$dir" etcd
+	running_as etcd
+	for hit in $hits; do
+		dir=/proc/${hit%:*}
+		tr '\000' '\n' <"$dir/environ" | grep -qxF -e "$lines" && say_supervised "$distribution" "$dir" etcd
 	done
 }

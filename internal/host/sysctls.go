@@ -24,7 +24,7 @@ func (v *decision) decideSysctls() {
 	if len(v.present) == 0 {
 		return
 	}
-	values, configured := linesByFile(v.Records["sysctls"][""]), v.configuredSysctls()
+	values, configured := remote.LinesByFile(v.Records["sysctls"][""]), v.configuredSysctls()
 	// What stays for these is still reported once kube-proxy's link has gone.
 	otherIPVS := slices.ContainsFunc(v.keep, func(it item) bool { return it.Kind == spec.ItemIPVS })
 	for _, s := range distro.Sysctls {
@@ -63,7 +63,7 @@ func (s inventory) configuredSysctls() func(key string) string {
 		}
 	}
 	files := lists.Map(slices.Sorted(maps.Keys(byName)), func(name string) string { return byName[name] })
-	lines := linesByFile(s.Records["sysctl_lines"][""])
+	lines := remote.LinesByFile(s.Records["sysctl_lines"][""])
 	return func(key string) string {
 		var exact, byPattern string
 		for _, file := range append(files, "/etc/sysctl.conf") {
@@ -79,14 +79,4 @@ func (s inventory) configuredSysctls() func(key string) string {
 		}
 		return cmp.Or(exact, byPattern)
 	}
-}
-
-// linesByFile sorts the output of `grep -H`.
-func linesByFile(output string) map[string][]string {
-	lines := map[string][]string{}
-	for line := range strings.SplitSeq(output, "\n") {
-		file, text, _ := strings.Cut(line, ":")
-		lines[file] = append(lines[file], text)
-	}
-	return lines
 }

@@ -6,7 +6,6 @@ describe_system() {
 	done
 	read -r name </proc/sys/kernel/hostname
 	say hostname '' "$name"
-	say ips '' "$(ip -o addr show scope global)"
 	for prefix in '' /opt/rke /mnt/sda1/rke; do
 		file=$prefix/etc/kubernetes/ssl/kube-ca.pem
 		[ -r $file ] && { say ca '' "$(cat $file)"; break; }
@@ -14,17 +13,33 @@ describe_system() {
 	say connection '' "$SSH_CONNECTION"
 }
 
+list_ips() { say ips '' "$(ip -o addr show scope global)"; }
+
 # find_paths PATTERN... says which exist. No pattern holds a space.
 find_paths() {
 	for file in $*; do [ -e "$file" ] && say exists "$file"; done
+}
+
+# running_as NAMES sets $hits to a PID:NAME for each process that has one of the names, which | separates.
+# A script goes through /proc only once.
+running_as() {
+	[ -n "$all_processes" ] || for dir in /proc/[0-9]*; do
+		IFS= read -r name <"$dir/comm" || continue
+		case $name in '' | *[!A-Za-z0-9._-]*) ;; *) all_processes="$all_processes ${dir#/proc/}:$name" ;; esac
+	done
+	hits=
+	for hit in $all_processes; do
+		case "|$1|" in *"|${hit#*:}|"*) hits="$hits $hit" ;; esac
+	done
 }
 
 # find_programs NAMES says which run, and lists each dockerd in $dockerds. No process's arguments are printed,
 # since they can hold tokens.
 find_programs() {
 	dockerds=
-	for hit in $(grep -xE "$1|rancher|dockerd" /proc/[0-9]*/comm /dev/null); do
-		dir=${hit%%/comm:*} name=${hit#*:}
+	running_as "$1|rancher|dockerd"
+	for hit in $hits; do
+		dir=/proc/${hit%:*} name=${hit#*:}
 		if [ "$name" = rancher ]; then
 			grep -q -e --http-listen-port "$dir/cmdline" && say rancher ''
 		elif runs_on_host "$name" <"$dir/status"; then
@@ -67,5 +82,6 @@ run_inventory() {
 	script="programs_hidden=$programs_hidden; $1" needs_root=${needs_root:-$2} even_without_root=$3
 	shift 3
 	for hint; do [ -e "$hint" ] && needs_root=true; done
-	if $needs_root; then as_root "$script"; elif $even_without_root; then printf %s "$script" | sh; fi
+	$needs_root || $even_without_root || return
+	if $needs_root && ! is_root; then as_root "$script"; else (eval "$script"); fi
 }

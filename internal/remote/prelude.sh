@@ -8,8 +8,13 @@ say() { printf '%s\0%s\0%s\0' "$1" "$2" "$3"; }
 
 has() { command -v "$1" >/dev/null; }
 
+is_root() {
+	while read -r _field _ _effective _; do [ "$_field" = Uid: ] && break; done </proc/self/status
+	[ "$_field $_effective" = 'Uid: 0' ]
+}
+
 # as_root SCRIPT runs another script as root. Its records join those of this one.
-as_root() { printf %s "$1" | if [ "$(id -u)" = 0 ]; then sh; else sudo -n sh; fi; }
+as_root() { if is_root; then printf %s "$1" | sh; else printf %s "$1" | sudo -n sh; fi; }
 
 # listens SOCKET tells a live socket from one that a dead daemon left. The flags 00010000 mark a listener.
 listens() {

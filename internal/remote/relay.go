@@ -52,7 +52,7 @@ func DialAsRoot(ctx context.Context, conn Conn, socket string) (net.Conn, error)
 
 // startRelay waits for each shell's answer before it writes more, since a shell reads ahead of the command that it runs.
 func startRelay(input io.Writer, output *bufio.Reader, socket string) error {
-	becomeRoot := `say root ''; [ "$(id -u)" = 0 ] && exec sh; exec sudo -n sh`
+	becomeRoot := `say root ''; is_root || exec sudo -n sh`
 	relay := relayFunction + Call{"relay", socket, specialToSocat.ReplaceAllString(socket, `\$0`)}.String()
 	for _, script := range []string{becomeRoot, relay} {
 		if _, err := fmt.Fprintf(input, "{\n%s%s\n}\n", prelude, script); err != nil {

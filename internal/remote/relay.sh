@@ -2,8 +2,9 @@
 relay() {
 	if has perl; then
 		say relay ''
-		exec perl -MSocket -e '
-			socket(S, PF_UNIX, SOCK_STREAM, 0) && connect(S, pack_sockaddr_un($ARGV[0])) or exit;
+		# AF_UNIX and SOCK_STREAM are both 1. The module that names them takes ten times as long to load as perl itself.
+		exec perl -e '
+			socket(S, 1, 1, 0) && connect(S, pack("S a108", 1, $ARGV[0])) or exit;
 			if (fork) { syswrite(STDOUT, $_) while sysread(S, $_, 65536); exit }
 			close STDOUT;
 			syswrite(S, $_) while sysread(STDIN, $_, 65536);

@@ -107,3 +107,13 @@ func WordAfter(words []string, key string) string {
 	}
 	return ""
 }
+
+// LinesByFile sorts the output of `grep -H`.
+func LinesByFile(output string) map[string][]string {
+	lines := map[string][]string{}
+	for line := range strings.SplitSeq(output, "\n") {
+		file, text, _ := strings.Cut(line, ":")
+		lines[file] = append(lines[file], text)
+	}
+	return lines
+}

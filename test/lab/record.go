@@ -8,7 +8,7 @@ func (h *Host) Record() []string {
 	h.lab.t.Helper()
 	return strings.Split(h.Run(`
 find /etc /opt /run /srv /data /var/lib/{rancher,kubelet,etcd,cni,calico,longhorn} /var/log /usr/local/{bin,lib/systemd} /usr/bin/kubelet \
-  \( -path /run/lab -o -path '/run/units' -o -path /run/containerd -o -path /run/sudo -o -name xtables.lock -o -name systemctl.log -o -path /run/mount \) -prune \
+  \( -path /run/lab -o -path '/run/units' -o -path /run/systemd/units -o -path /run/containerd -o -path /run/sudo -o -name xtables.lock -o -name systemctl.log -o -path /run/mount \) -prune \
   -o ! -type d -printf 'path %p\n' 2>/dev/null || true
 for dir in /var/lib/{rancher,kubelet,etcd,cni} /etc/{rancher,kubernetes,cni} /run/k3s; do [ ! -d $dir ] || echo "path $dir"; done
 cut -d' ' -f5 /proc/self/mountinfo | sed 's/^/mount /'

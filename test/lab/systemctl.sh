@@ -10,7 +10,11 @@ unit=${1-} state=/run/units/${1-} wants=/etc/systemd/system/multi-user.target.wa
 for dir in /usr/lib /usr/local/lib /etc; do [[ -f $dir/systemd/system/$unit ]] && file=$dir/systemd/system/$unit; done
 
 case $verb in
-is-active) if [[ -f $state ]]; then echo active; else echo inactive && exit 3; fi ;;
+is-active)
+  status=3
+  for unit; do if [[ -f /run/units/$unit ]]; then echo active && status=0; else echo inactive; fi; done
+  exit $status
+  ;;
 is-enabled) if [[ -L $wants/$unit ]]; then echo enabled; else echo disabled && exit 1; fi ;;
 show)
   for property in "${properties[@]}"; do
@@ -34,14 +38,15 @@ enable) mkdir -p $wants && ln -sf "$file" "$wants/$unit" ;;
 disable) echo "disable $unit" >>/run/systemctl.log && rm -f "$wants/$unit" ;;
 start)
   [[ -f $state ]] && exit
-  mkdir -p /run/units && : >"$state"
+  mkdir -p /run/units /run/systemd/units && : >"$state"
+  ln -sfn "$RANDOM" "/run/systemd/units/invocation:$unit"
   command=$(sed -n 's/^ExecStart=//p' "$file")
   setsid bash -c 'while [[ -f $1 ]]; do eval "exec $2" & echo $! >"$1.pid"; wait; [[ -f $1.once ]] && rm -f "$1"; sleep .2; done; rm "$1.pid"' unit "$state" "$command" </dev/null &>/dev/null &
   until [[ -s $state.pid ]]; do sleep .02; done
   ;;
 stop)
   echo "stop $unit" >>/run/systemctl.log
-  rm -f "$state"
+  rm -f "$state" "/run/systemd/units/invocation:$unit"
   while [[ -f $state.pid ]]; do kill "$(<"$state.pid")" 2>/dev/null; sleep .05; done
   ;;
 # What a boot would start. The real program has no such verb.

@@ -33,7 +33,7 @@ type client struct {
 }
 
 // withClient closes the connection afterwards, since it takes one of the few sessions that an sshd may allow.
-func withClient(ctx context.Context, conn remote.Conn, socket string, use func(client) error) error {
+func withClient(ctx context.Context, conn remote.Conn, socket string, use func(client) error, options ...grpc.DialOption) error {
 	limited, cancel := context.WithTimeout(ctx, remote.WorkTimeout(conn))
 	defer cancel()
 	relay, err := remote.DialAsRoot(limited, conn, socket)
@@ -52,13 +52,23 @@ func withClient(ctx context.Context, conn remote.Conn, socket string, use func(c
 			return nil, errors.New("the connection was closed")
 		}
 	}
-	channel, err := grpc.NewClient("passthrough:///localhost", grpc.WithContextDialer(dial), grpc.WithTransportCredentials(insecure.NewCredentials()),
+	options = append(options, grpc.WithContextDialer(dial), grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswerSize)))
+	channel, err := grpc.NewClient("passthrough:///localhost", options...)
 	if err != nil {
 		return err
 	}
 	defer channel.Close()
 	return use(client{RuntimeServiceClient: runtimeapi.NewRuntimeServiceClient(channel), grpc: channel, timeout: remote.WorkTimeout(conn)})
+}
+
+// eachWithin bounds every request by itself, so that a listing may take as long as answers keep coming.
+func eachWithin(limit time.Duration) grpc.DialOption {
+	return grpc.WithUnaryInterceptor(func(ctx context.Context, method string, request, reply any, channel *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		return invoke(ctx, method, request, reply, channel, options...)
+	})
 }
 
 func notServed(err error) bool { return status.Code(err) == codes.Unimplemented }

@@ -53,7 +53,8 @@ func List(ctx context.Context, conn remote.Conn, socket string) (runtime Runtime
 		runtime, err = c.list(ctx, socket)
 		return err
 	}
-	if withClient(ctx, conn, socket, list) == nil {
+	limit := eachWithin(remote.WorkTimeout(conn))
+	if withClient(ctx, conn, socket, list, limit) == nil {
 		return runtime
 	}
 	// It may just have ended with its unit, or be starting again.
@@ -64,15 +65,13 @@ func List(ctx context.Context, conn remote.Conn, socket string) (runtime Runtime
 	if answer, err := remote.Query(ctx, conn, remote.Script("", remote.Call{"as_root", probe})); err == nil && answer.Has("root", "") && !Listening(answer, socket) {
 		return Runtime{}
 	}
-	if err := withClient(ctx, conn, socket, list); err != nil {
+	if err := withClient(ctx, conn, socket, list, limit); err != nil {
 		return Runtime{Err: err}
 	}
 	return runtime
 }
 
 func (c client) list(ctx context.Context, socket string) (Runtime, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
 	// containerd is asked first, so that a pod that starts meanwhile does not look stranded.
 	held, containerdErr := c.listContainerd(ctx)
 	runtime, criErr := c.listPods(ctx)

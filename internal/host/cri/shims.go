@@ -49,8 +49,9 @@ func KillTerminated() remote.Call {
 
 // Shims returns those in an inventory, other than Docker's and Podman's.
 func Shims(records remote.Records) (all []Shim) {
-	for _, pid := range records.Names("shim") {
-		args := strings.Split(records["shim"][pid], "\n")
+	arguments := remote.LinesByFile(records["shims"][""])
+	for _, pid := range records.Names("process") {
+		args := arguments["/proc/"+pid+"/cmdline"]
 		s := Shim{pid: pid, Socket: SocketPath(remote.WordAfter(args, "-address")), namespace: remote.WordAfter(args, "-namespace"), id: remote.WordAfter(args, "-id")}
 		s.IsPod = s.namespace == podNamespace && !records.Has("nopod", pid)
 		if strings.HasSuffix(remote.WordAfter(args, "--exit-dir"), "/crio/exits") {

@@ -207,22 +207,11 @@ func TestAProcessThatChangesItsNameOrEndsDuringAScanIsNotRefused(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	h := w.Host()
-	// A child of dockerd has that name until it starts its program. These two
-	// move on just when the scan's grep has seen them, before it passes them on.
-	h.Run(`cd /tmp; mkfifo -m 666 rename end
-sh -c 'printf dockerd >/proc/$$/comm; read -r _ <rename; exec sleep 999' </dev/null &>/dev/null & renamed=$!
-sh -c 'printf kubelet >/proc/$$/comm; read -r _ <end' </dev/null &>/dev/null & ended=$!
-until grep -qx dockerd /proc/$renamed/comm && grep -qx kubelet /proc/$ended/comm; do sleep .01; done
-cat >/usr/local/bin/grep <<END
-#!/bin/sh
-case "\$*" in *dockerd*) ;; *) exec /usr/bin/grep "\$@" ;; esac
-mkdir /tmp/once || exec /usr/bin/grep "\$@"
-found=\$(/usr/bin/grep "\$@")
-echo >/tmp/rename; echo >/tmp/end
-until /usr/bin/grep -qx sleep /proc/$renamed/comm && [ ! -d /proc/$ended ]; do sleep .01; done
-echo "\$found" | tee /tmp/found
-END
-chmod 755 /usr/local/bin/grep`)
+	// A child of dockerd has that name until it starts its program. These two have
+	// moved on just after the scan read their names: one has another, and the other is gone.
+	h.Run(`cd /tmp; mkdir ended; echo dockerd >name; echo kubelet >ended/comm
+sleep 999 </dev/null &>/dev/null & mount --bind name /proc/$!/comm
+sleep 999 </dev/null &>/dev/null & mount --bind ended /proc/$!`)
+	assert.Equal(t, "1", h.Run("grep -slx kubelet /proc/[0-9]*/comm | wc -l"))
 	assert.Zero(t, w.inspect(w.access(h)).Remove.Total)
-	assert.Contains(t, h.Run("cat /tmp/found"), "kubelet")
 }
