@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/distro"
@@ -94,11 +95,14 @@ func keptContainersAndVolumes(all []docker.Container, volumes []string) []item {
 	return items
 }
 
-// listVolumes also fetches the sizes, if the host has containers or volumes that are not the cluster's.
+// listVolumes fetches the sizes in the same round trip, where an earlier scan has shown that they will be needed.
 func listVolumes(ctx context.Context, f *scanResult) (err error) {
-	if f.volumes, err = f.docker.Volumes(ctx); err == nil && len(f.keptInDocker()) > 0 {
-		f.sizes = f.docker.Sizes(ctx)
+	var sizes sync.WaitGroup
+	defer sizes.Wait()
+	if f.docker.AskedSizes() {
+		sizes.Go(func() { f.sizes = f.docker.Sizes(ctx) })
 	}
+	f.volumes, err = f.docker.Volumes(ctx)
 	return err
 }
 

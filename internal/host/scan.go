@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,7 +59,7 @@ type scanResult struct {
 	joined             bool
 }
 
-// dockerQuery is a question to Docker that only some scans ask.
+// dockerQuery is a question to Docker that only some scans ask. It is asked while the containers are being listed.
 type dockerQuery func(context.Context, *scanResult) error
 
 func checkCanRemove(ctx context.Context, f *scanResult) error { return f.docker.CheckCanRemove(ctx) }
@@ -219,18 +220,30 @@ func (f *scanResult) scanDocker(ctx context.Context, conn remote.Conn, socket st
 	if err != nil {
 		return err
 	}
-	if f.containers, err = f.docker.FirstContainers(ctx); err != nil {
+	if err = f.listDocker(ctx, queries); f.docker.LowerVersion(err) {
+		err = f.listDocker(ctx, queries)
+	}
+	if err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	var sizes sync.WaitGroup
+	defer sizes.Wait()
+	// Only a scan that lists volumes shows sizes, and only of what is not the cluster's.
+	if f.volumes != nil && f.sizes == nil && len(f.keptInDocker()) > 0 {
+		sizes.Go(func() { f.sizes = f.docker.Sizes(ctx) })
+	}
+	f.dockerCAs, err = readCA(ctx, f.docker, rkeCAFiles(f.containers))
+	return err
+}
+
+// listDocker lists the containers and asks the queries, all at once. The listing's error comes first.
+func (f *scanResult) listDocker(ctx context.Context, queries []dockerQuery) (err error) {
+	var others errgroup.Group
 	for _, ask := range queries {
-		group.Go(func() error { return ask(ctx, f) })
+		others.Go(func() error { return ask(ctx, f) })
 	}
-	group.Go(func() (err error) {
-		f.dockerCAs, err = readCA(ctx, f.docker, rkeCAFiles(f.containers))
-		return err
-	})
-	return group.Wait()
+	f.containers, err = f.docker.Containers(ctx)
+	return cmp.Or(err, others.Wait())
 }
 
 // useFallbacks finds the CA and the host name in other ways, if they are still unknown.

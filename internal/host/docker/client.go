@@ -8,9 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -40,29 +41,32 @@ type Client struct {
 	api    *client.Client
 	conn   remote.Conn
 	socket string
+	// closeOverflow closes the idle channels beyond those that a scan needs.
+	closeOverflow func()
+	// askedSizes is set once a scan on this connection has needed Sizes.
+	askedSizes atomic.Bool
 }
 
-// Connect returns the connection's client for a socket. A new one negotiates an API version, which FirstContainers then tests.
+// Connect returns the connection's client for a socket. A new one negotiates an API version, which LowerVersion may have to correct.
 func Connect(ctx context.Context, conn remote.Conn, socket string) (*Client, error) {
 	if cached, ok := conn.Cache().Load(socket); ok {
 		return cached.(*Client), nil
 	}
-	// This transport can only dial the host's socket, so no option or environment variable can lead the client to the Docker
-	// of the machine that Sundown runs on.
-	transport := &http.Transport{
-		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return conn.Dial(ctx, "unix", socket) },
-		MaxIdleConnsPerHost: ParallelRemovals,
-		IdleConnTimeout:     time.Minute,
-		DisableCompression:  true,
-	}
+	transport := newTransport(conn, socket)
 	api, err := client.NewClientWithOpts(client.WithHTTPClient(&http.Client{Transport: transport, CheckRedirect: client.CheckRedirect}))
 	if err != nil {
 		return nil, err
 	}
-	d := &Client{api: api, conn: conn, socket: socket}
+	d := &Client{api: api, conn: conn, socket: socket, closeOverflow: transport.overflow.CloseIdleConnections}
 	limited, cancel := context.WithTimeout(ctx, conn.Info().Timeout)
 	defer cancel()
+	// Further pings open, in the same round trip, the channels that the scan is about to need.
+	var others sync.WaitGroup
+	for range keptChannels - 1 {
+		others.Go(func() { _, _ = api.Ping(limited) })
+	}
 	ping, err := api.Ping(limited)
+	others.Wait()
 	if err != nil {
 		return nil, d.explain(ctx, "answer a ping", err)
 	}
@@ -74,7 +78,7 @@ func Connect(ctx context.Context, conn remote.Conn, socket string) (*Client, err
 // CloseIdle closes the many channels that removals opened, whose memory the pooled connection would hold on to.
 func (d *Client) CloseIdle() {
 	if d != nil {
-		_ = d.api.Close() // it only closes what is idle, and the client stays usable
+		d.closeOverflow()
 	}
 }
 

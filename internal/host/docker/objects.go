@@ -74,17 +74,17 @@ func (c Container) Repository() string {
 
 var maximumVersion = regexp.MustCompile(`(?i)maximum supported API version is (\d+\.\d+)`)
 
-// FirstContainers is Containers for the start of a scan. It falls back to the API version that a refusal names, since a
-// proxy on the socket may accept less than the engine behind it announces.
-func (d *Client) FirstContainers(ctx context.Context) ([]Container, error) {
-	found, err := d.Containers(ctx)
-	if err != nil {
-		if limit := maximumVersion.FindStringSubmatch(err.Error()); limit != nil {
-			d.api.NegotiateAPIVersionPing(types.Ping{APIVersion: limit[1]})
-			return d.Containers(ctx)
-		}
+// LowerVersion falls back to the API version that a refusal names, if it names one: a proxy on the socket may accept less
+// than the engine behind it announces. No request may be under way.
+func (d *Client) LowerVersion(refusal error) (lowered bool) {
+	if refusal == nil {
+		return false
 	}
-	return found, err
+	limit := maximumVersion.FindStringSubmatch(refusal.Error())
+	if limit != nil {
+		d.api.NegotiateAPIVersionPing(types.Ping{APIVersion: limit[1]})
+	}
+	return limit != nil
 }
 
 // Containers lists them all, running or not.
@@ -144,9 +144,13 @@ func (d *Client) Volumes(ctx context.Context) (map[string]Volume, error) {
 // diskUsageTimeout is as long as inventory.sh gives du.
 const diskUsageTimeout = 5 * time.Second
 
+// AskedSizes reports whether Sizes has been called on this connection.
+func (d *Client) AskedSizes() bool { return d.askedSizes.Load() }
+
 // Sizes returns the bytes in each volume and in each container's own layer, by kind and
 // name. They are only shown, so a Docker that is slow or will not tell is no fault.
 func (d *Client) Sizes(ctx context.Context) map[spec.Item]int64 {
+	d.askedSizes.Store(true)
 	ctx, cancel := context.WithTimeout(ctx, diskUsageTimeout)
 	defer cancel()
 	usage, _ := d.api.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.ContainerObject, types.VolumeObject}})
