@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/plan"
@@ -96,6 +97,8 @@ type job struct {
 	// detach leaves the run when it waits for approval.
 	detach bool
 	phrase phrase
+	// firstLogins are the hosts that a new run is certain to begin with.
+	firstLogins []facts.Access
 }
 
 // approvesInAdvance reports whether the flags stand in for the prompt.

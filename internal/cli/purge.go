@@ -15,8 +15,10 @@ import (
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/login"
 	"github.com/sundown/sundown/internal/plan"
+	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -71,6 +73,9 @@ A host whose API server still answers is refused, unless --live is given.`,
 				return err
 			}
 			j.phrase = phrase{strconv.Itoa(len(nodes)), "the number of hosts"}
+			if len(o.request.Skip)+len(o.request.Dead) == 0 {
+				j.firstLogins = lists.Map(plan.Listed(j.spec), func(n plan.Node) facts.Access { return n.Access })
+			}
 			return a.runAndShow(cmd.Context(), j)
 		},
 	}
@@ -87,6 +92,17 @@ A host whose API server still answers is refused, unless --live is given.`,
 	o.addApprovalFlags(cmd)
 	addPlanFlag(cmd, &o.request.Plan)
 	return cmd
+}
+
+// logInEarly logs in while the embedded server starts. It does not if there is a run that could be resumed, since only that run
+// knows which hosts it has skipped, and which keys it has pinned.
+func (a *app) logInEarly(j job) {
+	if len(j.firstLogins) == 0 || !a.runs.Embedded() {
+		return
+	}
+	if stored, err := runs.EmbeddedNames(); j.Request.DryRun || err == nil && !slices.Contains(stored, j.Name) {
+		a.runs.SSH.LogInEarly(j.firstLogins)
+	}
 }
 
 // spec writes the spec that the arguments stand for, and checks it like any other.

@@ -59,6 +59,7 @@ func (a *app) run(ctx context.Context, j job) (report spec.Report, err error) {
 	if err := a.prepare(ctx, j); err != nil {
 		return report, err
 	}
+	a.logInEarly(j)
 	// A dry run must never resume a run, so it does not even open the cluster's database.
 	database := j.Name
 	if j.Request.DryRun {

@@ -21,7 +21,8 @@ type Conn interface {
 	// Dial connects from the host to a "tcp" address or a "unix" socket. A refusal is a RefusedError.
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 	// Output feeds a script to sh, and returns what it printed. An account without a shell is no error.
-	Output(ctx context.Context, script string) (string, error)
+	// heard is shown the output as it arrives.
+	Output(ctx context.Context, script string, heard func(output []byte)) (string, error)
 	// Shell feeds a script to sh, and returns its exit status. The input stays open until ctx or the connection ends.
 	Shell(ctx context.Context, script string, output io.Writer) (status int, err error)
 	// Interact starts sh, and returns its input and output.

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	_ "embed" // for prelude.sh
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
@@ -33,7 +35,19 @@ func (c Call) String() string { return strings.Join(lists.Map(c, prose.ShellWord
 // It is one compound command, so that a shell runs none of it unless all of it has arrived.
 func Script(functions string, calls ...Call) string {
 	return fmt.Sprintf("{\n%s%s\nfinish() { wait; say %s ''; exit 0; }\nsay %s ''\n%s\nfinish\n} </dev/null\n",
-		prelude, functions, endMarker, beginMarker, strings.Join(lists.Map(calls, Call.String), "\n"))
+		withoutComments(prelude), withoutComments(functions), endMarker, beginMarker, strings.Join(lists.Map(calls, Call.String), "\n"))
+}
+
+// withoutComments makes the functions a quarter shorter. They cross the network for every scan, and bash reads them byte by byte.
+func withoutComments(functions string) string {
+	var code strings.Builder
+	code.Grow(len(functions))
+	for line := range strings.Lines(functions) {
+		if text := strings.TrimLeft(line, "\t"); !strings.HasPrefix(text, "# ") {
+			code.WriteString(text)
+		}
+	}
+	return code.String()
 }
 
 // Records are a script's answer: values by key and name. They are nil if the account has no shell.
@@ -50,23 +64,35 @@ func (r Records) Names(key string) []string { return slices.Sorted(maps.Keys(r[k
 
 // Run runs a Script, and returns its records.
 func Run(ctx context.Context, conn Conn, script string) (Records, error) {
-	output, err := conn.Output(ctx, script)
+	return run(ctx, conn, script, func([]byte) {})
+}
+
+func run(ctx context.Context, conn Conn, script string, heard func([]byte)) (Records, error) {
+	output, err := conn.Output(ctx, script, heard)
 	if err != nil {
 		return nil, err
 	}
 	return parse(output)
 }
 
-// Query is Run for a script that only reads, and so has to finish soon.
+var errStalled = errors.New("the script has stalled")
+
+// Query is Run for a script that only reads. On a busy host it may take as long as records keep coming.
 func Query(ctx context.Context, conn Conn, script string) (Records, error) {
 	limit := WorkTimeout(conn)
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	records, err := Run(ctx, conn, script)
-	if errors.Is(err, context.DeadlineExceeded) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(limit, func() { cancel(errStalled) })
+	defer stall.Stop()
+	records, err := run(ctx, conn, script, func(output []byte) {
+		if bytes.IndexByte(output, 0) >= 0 { // a start-up file's chatter is no progress
+			stall.Reset(limit)
+		}
+	})
+	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
 		return nil, spec.Problem{
 			Code:    spec.CodeSSHTimeout,
-			Message: fmt.Sprintf("the shell of user %s did not finish within %s", conn.Info().User, limit),
+			Message: fmt.Sprintf("the shell of user %s made no progress for %s", conn.Info().User, limit),
 			Fix:     "look for a start-up file or a mount that hangs, or raise ssh.timeout",
 		}
 	} else if err != nil {

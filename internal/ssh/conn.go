@@ -36,6 +36,7 @@ type Conn struct {
 	retired    atomic.Bool
 	handshakes chan struct{} // the logins under way through this host
 	cache      sync.Map
+	idleShell  atomic.Pointer[scriptShell]
 
 	users int // guarded by Pool.mu
 	idle  *time.Timer

@@ -36,6 +36,7 @@ type Pool struct {
 	readInline InlineReader
 	bastions   singleflight.Group
 	configs    configCache
+	early      sync.Map // by earlyKey, the outcome of each early login that no Fresh has taken
 	// proxyStarts are the logins under way through a proxy command.
 	proxyStarts chan struct{}
 
@@ -66,7 +67,12 @@ type Work func(context.Context, *Conn) error
 
 // Fresh logs in again, does the work, and keeps the connection for Reuse.
 func (p *Pool) Fresh(ctx context.Context, access facts.Access, work Work) error {
-	return p.loginAndDo(ctx, access, time.Now(), "", work)
+	conn, err := p.freshLogin(ctx, access)
+	if err != nil {
+		return err
+	}
+	defer p.leave(conn)
+	return conn.do(ctx, work)
 }
 
 // Reuse does the work on the host whose key has the given fingerprint, over the
@@ -90,21 +96,21 @@ func (p *Pool) Reuse(ctx context.Context, access facts.Access, hostKey string, w
 	if hostKey == "" {
 		return errors.New("no host key is pinned for this host")
 	}
-	return p.loginAndDo(ctx, access, began, hostKey, work)
-}
-
-// loginAndDo has any `Match exec` run again, as ssh would: it may renew a certificate, or find another network.
-func (p *Pool) loginAndDo(ctx context.Context, access facts.Access, began time.Time, hostKey string, work Work) error {
-	node, err := p.route(ctx, access, began)
-	if err != nil {
-		return err
-	}
-	conn, err := p.login(ctx, node, hostKey)
+	conn, err := p.routeAndLogin(ctx, access, began, hostKey)
 	if err != nil {
 		return err
 	}
 	defer p.leave(conn)
 	return conn.do(ctx, work)
+}
+
+// routeAndLogin has any `Match exec` run again, as ssh would: it may renew a certificate, or find another network.
+func (p *Pool) routeAndLogin(ctx context.Context, access facts.Access, began time.Time, hostKey string) (*Conn, error) {
+	node, err := p.route(ctx, access, began)
+	if err != nil {
+		return nil, err
+	}
+	return p.login(ctx, node, hostKey)
 }
 
 // take returns the kept connection to h, held for the caller, or nil.

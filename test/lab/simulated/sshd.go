@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
@@ -69,8 +70,15 @@ func (h *Host) serveSession(offer ssh.NewChannel) {
 		}
 	}
 	go ssh.DiscardRequests(requests)
-	_, _ = io.Copy(io.Discard, channel)
-	_, _ = fmt.Fprintf(channel, "sundown-begin\x00\x00\x00hostname\x00\x00%s\x00sundown-end\x00\x00\x00", h.Name) // the client may have left
+	input := bufio.NewReader(channel)
+	for line, err := input.ReadString('\n'); err == nil; line, err = input.ReadString('\n') {
+		// A script is followed by a command that marks the end of its output.
+		if word, ok := strings.CutPrefix(line, `printf '\0%s\0' `); ok {
+			h.requests.add("SSH script")
+			const answer = "sundown-begin\x00\x00\x00hostname\x00\x00%s\x00sundown-end\x00\x00\x00\x00%s\x00"
+			_, _ = fmt.Fprintf(channel, answer, h.Name, strings.TrimSpace(word)) // the client may have left
+		}
+	}
 	_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
 }
 
