@@ -100,7 +100,10 @@ func matching(names []string, patterns ...string) []string {
 }
 
 // within reports whether p is dir, or lies below it.
-func within(p, dir string) bool { return p == dir || strings.HasPrefix(p, dir+"/") }
+func within(p, dir string) bool {
+	rest, found := strings.CutPrefix(p, dir)
+	return found && (rest == "" || rest[0] == '/')
+}
 
 func withinAny(p string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return within(p, dir) })
