@@ -21,6 +21,7 @@ require (
 	go.temporal.io/server v1.32.1
 	golang.org/x/crypto v0.60.0
 	k8s.io/client-go v0.37.2
+	k8s.io/component-helpers v0.37.2
 	k8s.io/cri-api v0.37.2
 	mvdan.cc/sh/v3 v3.12.0
 	pgregory.net/rapid v1.3.0

@@ -14,6 +14,8 @@ type InspectOutsideInput struct {
 	ReleaseBalancers bool  `json:"releaseBalancers"`
 	DeleteVolumes    bool  `json:"deleteVolumes"`
 	RemoveMachines   bool  `json:"removeMachines,omitempty"`
+	// Controllers spare a second listing of the pods.
+	Controllers *facts.Controllers `json:"controllers,omitempty"`
 }
 
 // InspectOutside finds the cluster's load balancers, volumes and machines, and proves that those that are to go could.
@@ -23,7 +25,9 @@ func (a *Activities) InspectOutside(ctx context.Context, in InspectOutsideInput)
 		if err != nil {
 			return facts.Outside{}, err
 		}
-		return client.InspectOutside(ctx, kube.ToRemove{Balancers: in.ReleaseBalancers, Volumes: in.DeleteVolumes, Machines: in.RemoveMachines})
+		return client.InspectOutside(ctx, kube.ToRemove{
+			Balancers: in.ReleaseBalancers, Volumes: in.DeleteVolumes, Machines: in.RemoveMachines, Controllers: in.Controllers,
+		})
 	})
 }
 

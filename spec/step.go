@@ -11,6 +11,8 @@ const (
 	StepPreflight Step = "preflight"
 	// StepRescue copies the snapshots and tokens that would be lost off a host.
 	StepRescue Step = "sundown.rescue"
+	// StepServices destroys the Terraform resources that live in the cluster's services, where the release has to wait for a controller.
+	StepServices Step = "sundown.services"
 	// StepRelease destroys the Terraform resources that live inside the cluster.
 	StepRelease Step = "release"
 	// StepBalancers releases the load balancers of a cluster that goes.
@@ -23,6 +25,8 @@ const (
 	StepDrain Step = "drain"
 	// StepReclaim deletes the volumes of a cluster that goes, if the spec asks for that.
 	StepReclaim Step = "reclaim"
+	// StepStorage destroys the Terraform resources that a storage driver needed until then.
+	StepStorage Step = "sundown.storage"
 	// StepNewNodes looks for nodes that an autoscaler has added to a cluster that goes.
 	StepNewNodes Step = "sundown.new-nodes"
 	// StepAttachments waits until a leaving node holds no volume.

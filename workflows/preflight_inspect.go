@@ -47,6 +47,7 @@ func inspectOutside(ctx workflow.Context, f *plan.Findings) {
 		ReleaseBalancers: !f.Skips.Step(spec.StepBalancers),
 		DeleteVolumes:    !f.Skips.Step(spec.StepReclaim) && f.Spec.Drain.DeleteVolumes,
 		RemoveMachines:   !f.Skips.Step(spec.StepKarpenter),
+		Controllers:      f.Kubernetes.Facts.Controllers,
 	})
 	if !f.Spec.Drain.DeleteVolumes {
 		found.Facts.Volumes = found.Facts.Volumes.AllKept("drain.deleteVolumes is not set")

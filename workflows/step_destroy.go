@@ -14,23 +14,33 @@ import (
 )
 
 func init() {
-	tasks[spec.StepRelease] = (*run).release
+	tasks[spec.StepServices] = release("Destroy what Terraform put into the cluster's services", facts.OrderFirst)
+	tasks[spec.StepRelease] = release("Destroy what Terraform put into the cluster", "")
+	tasks[spec.StepStorage] = release("Destroy what Terraform installed for the storage drivers", facts.OrderStorage)
 	tasks[spec.StepDestroy] = (*run).destroy
 }
 
-// release destroys what lives inside the cluster and what depends on that, while Terraform can still reach it.
-func (r *run) release(ctx workflow.Context, _ plan.Node) (string, error) {
-	return r.destroyApproved(ctx, "Destroy what Terraform put into the cluster", true)
+// release destroys a part of what lives inside the cluster and what depends on that, while Terraform can still reach it.
+func release(summary string, part facts.Order) task {
+	return func(r *run, ctx workflow.Context, _ plan.Node) (string, error) {
+		return r.destroyApproved(ctx, summary, true, part)
+	}
 }
 
 // destroy comes last: a machine goes only when every host is verified or skipped.
 func (r *run) destroy(ctx workflow.Context, _ plan.Node) (string, error) {
-	return r.destroyApproved(ctx, "Destroy with Terraform", false)
+	return r.destroyApproved(ctx, "Destroy with Terraform", false, "")
 }
 
-func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnly bool) (string, error) {
+// releasedEarlier reports whether a step that has ended was to destroy the resource.
+func (r *run) releasedEarlier(c facts.Change) bool {
+	return c.DueBy(facts.OrderFirst) && r.journal.done(spec.StepServices, "") || c.DueBy("") && r.journal.done(spec.StepRelease, "") ||
+		c.DueBy(facts.OrderStorage) && r.journal.done(spec.StepStorage, "")
+}
+
+func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnly bool, part facts.Order) (string, error) {
 	result, err := r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
-		job.InClusterOnly, job.ClusterDeleted = inClusterOnly, r.plan.Removing
+		job.InClusterOnly, job.Part, job.ClusterDeleted = inClusterOnly, part, r.plan.Removing
 		if r.plan.Goal.Runbook().NamesNodes {
 			job.Machines = plan.Machines(r.plan.Nodes)
 		}
@@ -41,8 +51,7 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 		r.noteStatuses(job, result.Statuses, err)
 		return result, err
 	})
-	released := r.journal.done(spec.StepRelease, "")
-	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && (!c.BeforeDrain() || !released) })
+	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && !r.releasedEarlier(c) })
 	// A result from v0.1.0 has only its count.
 	return fmt.Sprintf("%d destroyed", max(len(ours), result.Destroyed)), err
 }

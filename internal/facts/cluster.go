@@ -113,6 +113,8 @@ type Kubernetes struct {
 	RunsRancher bool           `json:"runsRancher,omitempty"`
 	Pods        []spec.PodRule `json:"pods,omitempty"`
 	Outside     Outside        `json:"outside,omitzero"`
+	// Controllers is set if the pods were listed, which is only for a drain.
+	Controllers *Controllers `json:"controllers,omitempty"`
 	// Notes name the disruption budgets that will hold the drain up.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -26,6 +26,8 @@ type Outside struct {
 	// BalancerController and Autoscaler are set when a controller of load balancers, or the Cluster Autoscaler, runs as a pod.
 	BalancerController bool `json:"balancerController,omitempty"`
 	Autoscaler         bool `json:"autoscaler,omitempty"`
+	// Storage says where the storage drivers run, and the pods that need them.
+	Storage Storage `json:"storage,omitzero"`
 	// NewNodes are those that were found after the drain, and are not in the plan.
 	NewNodes []Member `json:"newNodes,omitempty"`
 }

@@ -73,6 +73,8 @@ type Change struct {
 	InCluster bool `json:"inCluster,omitempty"`
 	// Order is set where a teardown keeps Terraform's order, in place of destroying just what is in the cluster first.
 	Order Order `json:"order,omitempty"`
+	// ResourceRole is set until the plan has settled the Order.
+	ResourceRole
 	// Owner is set for a resource that no target covers: it is the targeted instance that it belongs to.
 	Owner string `json:"owner,omitempty"`
 	// Revision is a digest of the configuration from which a create or an update takes its values.
@@ -95,11 +97,18 @@ const (
 	OrderEarly Order = "early"
 	// OrderLast is for a resource inside a cluster that nodes depend on.
 	OrderLast Order = "last"
+	// OrderFirst is for a resource in a service, where the load balancers or Karpenter's machines go before the release.
+	OrderFirst Order = "first"
+	// OrderStorage is for what a storage driver may need, until the volumes are unmounted and deleted.
+	OrderStorage Order = "storage"
 )
 
-// BeforeDrain reports whether a teardown destroys the resource while the cluster still works.
-func (c Change) BeforeDrain() bool {
-	return c.Order == OrderEarly || c.InCluster && c.Order != OrderLast
+// BeforeDrain reports whether a teardown destroys the resource in the release, while the cluster still works.
+func (c Change) BeforeDrain() bool { return c.Order == OrderEarly || c.Order == "" && c.InCluster }
+
+// DueBy reports whether the resource is to be gone after that part of the release: OrderFirst, none, or OrderStorage.
+func (c Change) DueBy(part Order) bool {
+	return c.Order == OrderFirst || c.BeforeDrain() && part != OrderFirst || c.Order == OrderStorage && part == OrderStorage
 }
 
 // ProviderConfiguration names the configuration that looks for the object. Each may look in another region or account.

@@ -14,8 +14,9 @@ type TerraformJob struct {
 	// Configuration and Secrets are as in the facts.
 	Configuration string        `json:"configuration,omitempty"`
 	Secrets       secret.Prints `json:"secrets,omitzero"`
-	// InClusterOnly limits Destroy to the changes that come before the drain.
-	InClusterOnly bool `json:"inClusterOnly,omitempty"`
+	// InClusterOnly limits Destroy to the changes that are due by Part, and so go while the cluster answers.
+	InClusterOnly bool  `json:"inClusterOnly,omitempty"`
+	Part          Order `json:"part,omitempty"`
 	// Machines take the place of the spec's targets in Destroy, as they do in InspectMachines.
 	Machines []string `json:"machines,omitempty"`
 	// ClusterDeleted is set once Rancher has accepted the cluster's deletion, which takes its resources there along.

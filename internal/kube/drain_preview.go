@@ -44,7 +44,7 @@ type budget struct {
 
 // previewDrain returns the rule for each kind of pod that is on a node, and notes on what will hold a drain up. leaving
 // are the nodes that leave a cluster that stays; none means that the whole cluster goes.
-func (c *Client) previewDrain(ctx context.Context, leaving []string) ([]spec.PodRule, []string, error) {
+func (c *Client) previewDrain(ctx context.Context, leaving []string, alsoVisit ...func(*corev1.Pod)) ([]spec.PodRule, []string, error) {
 	s := drainPreview{leaving: len(leaving) > 0, rules: rulesFor(len(leaving) > 0), kinds: map[string]spec.PodRule{}, byNamespace: map[string][]*budget{}}
 	err := each(ctx, c.api.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, s.addBudget)
 	// Before Kubernetes 1.21 there is no policy/v1. The drain still meets the budgets, and names them then.
@@ -52,7 +52,12 @@ func (c *Client) previewDrain(ctx context.Context, leaving []string) ([]spec.Pod
 		err = nil
 	}
 	budgetsErr := c.problem(ctx, "list the disruption budgets", err)
-	if err := c.eachPodOn(ctx, leaving, s.addPod); err != nil {
+	visitors := append([]func(*corev1.Pod){s.addPod}, alsoVisit...)
+	if err := c.eachPodOn(ctx, leaving, func(pod *corev1.Pod) {
+		for _, visit := range visitors {
+			visit(pod)
+		}
+	}); err != nil {
 		return nil, nil, c.problem(ctx, "list the pods", err)
 	}
 	return s.podRules(), s.notes(), budgetsErr

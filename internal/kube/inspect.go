@@ -40,7 +40,10 @@ func (c *Client) Inspect(ctx context.Context, toDrain bool) (facts.Kubernetes, e
 	wg.Go(func() { found.RunsRancher, rancherErr = c.runsRancher(ctx) })
 	if toDrain {
 		wg.Go(func() { rightsErr = c.checkRights(ctx, drainRights) })
-		wg.Go(func() { found.Pods, podNotes, podsErr = c.previewDrain(ctx, nil) })
+		found.Controllers = &facts.Controllers{}
+		wg.Go(func() {
+			found.Pods, podNotes, podsErr = c.previewDrain(ctx, nil, (*controllers)(found.Controllers).add)
+		})
 	}
 	wg.Wait()
 

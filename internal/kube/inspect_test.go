@@ -21,7 +21,7 @@ func inspectIdentifies(t *testing.T, w *world) {
 	}).Inspect(t.Context(), true)
 	require.NoError(t, err)
 
-	want := facts.Kubernetes{UID: w.uid, CAs: facts.ParseCAs([]byte(w.CA.PEM))}
+	want := facts.Kubernetes{UID: w.uid, CAs: facts.ParseCAs([]byte(w.CA.PEM)), Controllers: &facts.Controllers{}}
 	want.Endpoint = facts.Endpoint{Server: strings.TrimPrefix(w.Config.Host, "https://"), CA: want.CAs[0]}
 	for _, h := range w.Hosts {
 		member := w.member(t, h.Name)

@@ -67,9 +67,12 @@ type karpenter struct {
 	claims                      []nodeClaim
 }
 
-func (c *Client) readKarpenter(ctx context.Context) (k karpenter, err error) {
-	if k.claimResource, err = c.discover(ctx, karpenterGroup, "nodeclaims"); err != nil {
-		return k, err
+// readKarpenter asks discovery, unless an earlier read has found the version of its resources.
+func (c *Client) readKarpenter(ctx context.Context, claimResource customResource) (k karpenter, err error) {
+	if k.claimResource = claimResource; !claimResource.served() {
+		if k.claimResource, err = c.discover(ctx, karpenterGroup, "nodeclaims"); err != nil {
+			return k, err
+		}
 	}
 	k.poolResource = customResource{karpenterGroup, "nodepools", k.claimResource.version}
 	pools, poolsErr := listCustom[nodePool](ctx, c, k.poolResource)
@@ -89,9 +92,13 @@ func (k karpenter) addTo(found *facts.Outside) {
 	found.NodePools, found.Claimed = slices.Compact(names), lists.Distinct(found.Claimed...)
 }
 
+func (k karpenter) nodes() []string {
+	return lists.Map(k.claims, func(n nodeClaim) string { return n.Status.NodeName })
+}
+
 // checkRunsElsewhere refuses a Karpenter that would evict itself, and so leave its machines half deleted.
 func (k karpenter) checkRunsElsewhere(runsOn []string) error {
-	own := lists.Map(k.claims, func(n nodeClaim) string { return n.Status.NodeName })
+	own := k.nodes()
 	if len(runsOn) == 0 || slices.ContainsFunc(runsOn, func(node string) bool { return !slices.Contains(own, node) }) {
 		return nil
 	}
@@ -145,7 +152,8 @@ func (c *Client) RemoveKarpenterMachines(ctx context.Context, clusterUID string,
 type karpenterRemoval struct {
 	*Client
 	KarpenterOptions
-	deleted deletions
+	deleted       deletions
+	claimResource customResource
 
 	// pools and claims are the approved ones that the last round still found, and left the other machines.
 	pools  []nodePool
@@ -155,10 +163,11 @@ type karpenterRemoval struct {
 
 // deleteAll deletes the claims too, since the garbage collector would miss one that has no owner.
 func (r *karpenterRemoval) deleteAll(ctx context.Context) error {
-	k, err := r.readKarpenter(ctx)
+	k, err := r.readKarpenter(ctx, r.claimResource)
 	if err != nil {
 		return err
 	}
+	r.claimResource = k.claimResource
 	r.pools = lists.Filter(k.pools, func(p nodePool) bool { return slices.Contains(r.NodePools, p.Metadata.Name) })
 	for _, pool := range r.pools {
 		if err := r.deleted.once(ctx, "NodePool", &pool.Metadata, r.customDeleter(k.poolResource, "")); err != nil {

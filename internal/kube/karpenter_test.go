@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -64,8 +65,10 @@ func karpentersMachinesGo(t *testing.T, w *world) {
 	assert.Empty(t, w.Pods(metav1.NamespaceSystem))
 
 	options.Timeout = time.Minute
-	left, _, err := client.RemoveKarpenterMachines(ctx, w.uid, options, func(string) { letGo(t, k.claims) })
+	var discoveries atomic.Int32
+	left, _, err := w.client(t, countRequests("/apis/karpenter.sh/v1", &discoveries)).RemoveKarpenterMachines(ctx, w.uid, options, func(string) { letGo(t, k.claims) })
 	require.NoError(t, err)
+	assert.EqualValues(t, 1, discoveries.Load())
 	assert.Equal(t, map[string]string{w.b.Name: "its NodePool was not in the plan"}, reasons(left.Kept))
 	assert.Equal(t, []string{"general-purpose", "late"}, letGo(t, k.pools))
 	assert.Equal(t, []string{"general-purpose-x", "late-x"}, letGo(t, k.claims))
@@ -82,6 +85,48 @@ func karpenterMustRunElsewhere(t *testing.T, w *world) {
 	w.Pod(apps, "karpenter-2", w.b, asKarpenter)
 	_, err = w.client(t).InspectOutside(t.Context(), ToRemove{Machines: true})
 	require.NoError(t, err)
+}
+
+const provisionerImage = "registry.example.com/sig-storage/csi-provisioner:v5.0.0"
+
+func storageMustOutlastKarpenter(t *testing.T, w *world) {
+	withKarpenter(t, w)
+	w.Volume(apps, "db")
+	inspect := func(volumes bool) error {
+		_, err := w.client(t).InspectOutside(t.Context(), ToRemove{Machines: true, Volumes: volumes})
+		return err
+	}
+	replica := func(pod *corev1.Pod) {
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Driver", Name: "csi", UID: "csi", Controller: new(true)}}
+	}
+	w.Pod(apps, "csi-1", w.a, image(provisionerImage), replica)
+	assert.Contains(t, requireProblem(t, inspect(true), spec.CodeNotReleased).Message, "apps/csi-1")
+	require.NoError(t, inspect(false))
+
+	w.Pod(apps, "csi-2", w.b, image(provisionerImage), replica)
+	require.NoError(t, inspect(true))
+
+	w.Pod(metav1.NamespaceSystem, "critical", w.a, image(provisionerImage), replica, func(pod *corev1.Pod) {
+		pod.OwnerReferences[0].UID, pod.Spec.PriorityClassName = "critical", "system-cluster-critical"
+	})
+	require.NoError(t, inspect(true), "it moves to the other node")
+}
+
+func TestAProvisionerMovesOnlyToANodeThatIsSureToTakeIt(t *testing.T) {
+	taint := corev1.Taint{Key: "CriticalAddonsOnly", Effect: corev1.TaintEffectNoSchedule}
+	nodes := []*corev1.Node{{Spec: corev1.NodeSpec{Taints: []corev1.Taint{taint}}}}
+	moves := func(edit func(*corev1.Pod)) bool {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Controller: new(true)}}}, Spec: corev1.PodSpec{
+			PriorityClassName: "system-cluster-critical", Tolerations: []corev1.Toleration{{Key: taint.Key, Operator: corev1.TolerationOpExists}},
+		}}
+		edit(pod)
+		return movesTo(pod, nodes)
+	}
+	assert.True(t, moves(func(*corev1.Pod) {}))
+	assert.False(t, moves(func(pod *corev1.Pod) { pod.Spec.Tolerations = nil }))
+	assert.False(t, moves(func(pod *corev1.Pod) { pod.Spec.NodeSelector = map[string]string{nodePoolLabel: "default"} }))
+	assert.False(t, moves(func(pod *corev1.Pod) { pod.Spec.PriorityClassName = "" }))
+	assert.False(t, moves(func(pod *corev1.Pod) { pod.OwnerReferences = nil }))
 }
 
 func theAutoscalerIsEvicted(t *testing.T, w *world) {
@@ -125,7 +170,7 @@ func TestAPendingKarpenterDoesNotRunElsewhere(t *testing.T) {
 	replica := func(node string, phase corev1.PodPhase) error {
 		found.add(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app.kubernetes.io/name": "karpenter"}},
 			Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Phase: phase}})
-		return k.checkRunsElsewhere(found.karpenterNodes)
+		return k.checkRunsElsewhere(found.KarpenterNodes)
 	}
 	require.ErrorContains(t, replica("own", corev1.PodRunning), "only on its own nodes")
 	assert.ErrorContains(t, replica("", corev1.PodPending), "only on its own nodes")

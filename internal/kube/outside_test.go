@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -88,4 +90,33 @@ func volumesAreDeleted(t *testing.T, w *world) {
 		"pv-busy": "pod apps/user still uses it", "pv-late": "it was not in the plan", "pv-ledger": "its reclaim policy is Retain",
 	}, reasons(left.Kept))
 	assert.Equal(t, facts.Externals{Removed: found.Volumes.Removed[1:], RemovedTotal: 1, Kept: left.Kept, KeptTotal: 3}, found.Volumes.CorrectedBy(left))
+}
+
+func countRequests(path string, count *atomic.Int32) func(*http.Request) {
+	return func(r *http.Request) {
+		if r.URL.Path == path {
+			count.Add(1)
+		}
+	}
+}
+
+func storageIsFound(t *testing.T, w *world) {
+	w.Pod(metav1.NamespaceSystem, "csi", w.a, image(provisionerImage))
+	w.Volume(apps, "static", func(v *corev1.PersistentVolume) { v.Annotations = nil })
+	w.Pod(apps, "user", w.a, lab.Mounting("static"))
+	w.Volume("default", "share", func(v *corev1.PersistentVolume) {
+		v.Spec.CSI, v.Spec.NFS = nil, &corev1.NFSVolumeSource{Server: "192.0.2.1", Path: "/share"}
+	})
+	w.Pod("default", "needs-no-driver", w.a, lab.Mounting("share"))
+
+	for _, toDrain := range []bool{true, false} {
+		var listings atomic.Int32
+		client := w.client(t, countRequests("/api/v1/pods", &listings))
+		cluster, err := client.Inspect(t.Context(), toDrain)
+		require.NoError(t, err)
+		found, err := client.InspectOutside(t.Context(), ToRemove{Controllers: cluster.Controllers})
+		require.NoError(t, err)
+		assert.Equal(t, facts.Storage{Drivers: []string{"kube-system"}, System: []string{"kube-system"}, Users: []string{apps}}, found.Storage)
+		assert.EqualValues(t, 1, listings.Load())
+	}
 }

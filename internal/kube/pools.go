@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -33,46 +32,6 @@ func poolOf(node *corev1.Node) facts.Pool {
 }
 
 func isTalos(node *corev1.Node) bool { return strings.HasPrefix(node.Status.NodeInfo.OSImage, "Talos") }
-
-// runsImage reports whether the name of one of the pod's images, in any registry, has one of the words.
-func runsImage(pod *corev1.Pod, words ...string) bool {
-	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(path.Base(c.Image), word) })
-	})
-}
-
-func isAutoscaler(pod *corev1.Pod) bool { return runsImage(pod, "cluster-autoscaler") }
-
-// isKarpenter goes by the chart's label, since the image is only called controller.
-func isKarpenter(pod *corev1.Pod) bool { return pod.Labels["app.kubernetes.io/name"] == "karpenter" }
-
-// isBalancerController is false for a static pod, which nothing can uninstall through the API server.
-func isBalancerController(pod *corev1.Pod) bool {
-	return !isMirror(pod) && runsImage(pod, "load-balancer-controller", "alb-controller", "cloud-controller-manager", "cloud-provider")
-}
-
-// controllers are those that run as pods, and make or release what is outside the cluster.
-type controllers struct {
-	balancers, autoscaler bool
-	// karpenterNodes are the nodes that Karpenter runs on.
-	karpenterNodes []string
-}
-
-func (c *controllers) add(pod *corev1.Pod) {
-	if isFinished(pod) {
-		return
-	}
-	c.balancers, c.autoscaler = c.balancers || isBalancerController(pod), c.autoscaler || isAutoscaler(pod)
-	// A second replica often stays Pending for want of a node, and could not take over.
-	if isKarpenter(pod) && pod.Status.Phase != corev1.PodPending {
-		c.karpenterNodes = append(c.karpenterNodes, pod.Spec.NodeName)
-	}
-}
-
-func (c *Client) findControllers(ctx context.Context) (found controllers, err error) {
-	err = c.eachPodOn(ctx, nil, found.add)
-	return found, c.problem(ctx, "list the pods", err)
-}
 
 // NodesBesides returns the cluster's nodes whose UIDs are not among these.
 func (c *Client) NodesBesides(ctx context.Context, clusterUID string, known []string) ([]facts.Member, error) {

@@ -17,15 +17,21 @@ import (
 
 const provisionedBy = "pv.kubernetes.io/provisioned-by"
 
-// eachVolume visits the volumes that a provisioner made. Those made by hand have an owner elsewhere.
-func (c *Client) eachVolume(ctx context.Context, visit func(*corev1.PersistentVolume, spec.External)) error {
-	err := each(ctx, c.api.CoreV1().PersistentVolumes().List, metav1.ListOptions{}, func(volume *corev1.PersistentVolume) {
-		if !metav1.HasAnnotation(volume.ObjectMeta, provisionedBy) {
-			return
-		}
-		visit(volume, spec.External{Name: volume.Name, Detail: describeVolume(volume), Reason: reasonNotToReclaim(volume)})
-	})
-	return c.problem(ctx, "list the volumes", err)
+func (c *Client) eachAnyVolume(ctx context.Context, visit func(*corev1.PersistentVolume)) error {
+	return c.problem(ctx, "list the volumes", each(ctx, c.api.CoreV1().PersistentVolumes().List, metav1.ListOptions{}, visit))
+}
+
+// externalOf describes a volume that a provisioner made. One made by hand has an owner elsewhere.
+func externalOf(volume *corev1.PersistentVolume) (_ spec.External, provisioned bool) {
+	if !metav1.HasAnnotation(volume.ObjectMeta, provisionedBy) {
+		return spec.External{}, false
+	}
+	return spec.External{Name: volume.Name, Detail: describeVolume(volume), Reason: reasonNotToReclaim(volume)}, true
+}
+
+// needsCSI reports whether a kubelet needs a driver's pod to unmount the volume.
+func needsCSI(volume *corev1.PersistentVolume) bool {
+	return volume.Spec.CSI != nil || metav1.HasAnnotation(volume.ObjectMeta, "pv.kubernetes.io/migrated-to")
 }
 
 func reasonNotToReclaim(volume *corev1.PersistentVolume) string {
@@ -123,7 +129,11 @@ func (d *volumeDeletion) findUsers(ctx context.Context) error {
 func (d *volumeDeletion) step(ctx context.Context) error {
 	d.left, d.pending = facts.Externals{}, nil
 	var errs []error
-	err := d.eachVolume(ctx, func(volume *corev1.PersistentVolume, external spec.External) {
+	err := d.eachAnyVolume(ctx, func(volume *corev1.PersistentVolume) {
+		external, provisioned := externalOf(volume)
+		if !provisioned {
+			return
+		}
 		if external.Reason == "" {
 			external.Reason = d.reasonToKeep(volume)
 		}

@@ -62,6 +62,8 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		{"the autoscaler is evicted, though it is a system pod", theAutoscalerIsEvicted},
 		{"load balancers are released, or named", balancersAreReleased},
 		{"only approved volumes that nothing holds are deleted", volumesAreDeleted},
+		{"a storage driver has to outlast Karpenter's nodes", storageMustOutlastKarpenter},
+		{"preflight lists the pods once, and finds what needs a storage driver", storageIsFound},
 	}
 	slow := []scenario{
 		{"a pod that took another's name is spared", namesakeIsSpared}, // the server retries the conflict for ten seconds

@@ -17,11 +17,6 @@ func mayGainNodes(f Findings, p Plan) bool {
 	return canDrain(f, p) && (p.Outside.Autoscaler || hasNodePools(f, p) || slices.ContainsFunc(p.Nodes, Node.inPool))
 }
 
-// needsControllers reports whether a step relies on a controller that Terraform may have installed, and so would uninstall in the release.
-func (p Plan) needsControllers() bool {
-	return len(p.Outside.NodePools) > 0 || p.Outside.BalancerController && p.Outside.Balancers.RemovedTotal > 0
-}
-
 func (n Node) ofKarpenter() bool { return n.Member.Pool.Platform == facts.Karpenter }
 
 // nodePoolNotes names the pools, since the approval covers whatever machines they have by then.

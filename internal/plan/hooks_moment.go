@@ -38,11 +38,11 @@ func (f Findings) hooksByMoment(p Plan) map[spec.Step][]spec.Step {
 // moment is the step that a hook precedes.
 func (p Plan) moment(h spec.Hook) spec.Step {
 	hooked := p.HookChanges(h)
-	released := p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, facts.Change.BeforeDrain)
+	released := p.Goal.Runbook().DeletesCluster && slices.ContainsFunc(hooked, func(c facts.Change) bool { return c.DueBy(facts.OrderStorage) })
 	switch {
 	// The resource may be a Service, or have its pods on Karpenter's machines.
 	case released && p.needsControllers():
-		return spec.StepBalancers
+		return spec.StepServices
 	case released:
 		return spec.StepRelease
 	case len(hooked) > 0:

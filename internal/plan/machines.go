@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/facts"
@@ -23,8 +24,7 @@ func matchMachines(nodes []Node, machines []facts.Machine) []spec.Problem {
 			n.Machines = n.Listed.Resources
 			continue
 		}
-		// A provider id ends in the machine's own id: aws:///eu-west-1a/i-0abc.
-		found := x.find([]string{path.Base(n.Member.ProviderID)}, []string{n.Access.Address},
+		found := x.find([]string{n.ownID()}, []string{n.Access.Address},
 			slices.Concat(n.Member.Addresses, n.Scan.Facts.IPs), []string{n.Name, n.Scan.Facts.Hostname})
 		switch {
 		case len(found) > 1:
@@ -37,6 +37,15 @@ func matchMachines(nodes []Node, machines []facts.Machine) []spec.Problem {
 		}
 	}
 	return problems
+}
+
+// ownID is the end of the node's provider id, which is the machine's id, name or address: aws:///eu-west-1a/i-0abc,
+// gce://project/zone/name, talos://metal/192.0.2.1. In a scale set it is a mere index, which could be any other machine's id.
+func (n Node) ownID() string {
+	if id := n.Member.ProviderID; strings.Contains(strings.ToLower(id), "/virtualmachinescalesets/") {
+		return id
+	}
+	return path.Base(n.Member.ProviderID)
 }
 
 func ambiguousMachine(n Node, message string) spec.Problem {

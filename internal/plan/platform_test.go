@@ -349,3 +349,16 @@ func TestOnlyHooksBeforeTheDrainRunForKarpentersNodes(t *testing.T) {
 		assert.Contains(t, p.Skipped(), spec.Skip{Step: hook, Node: "n1", Reason: "Karpenter owns its machine, so only hooks before the drain run for it"})
 	}
 }
+
+func TestAProviderIDFindsOnlyItsOwnMachine(t *testing.T) {
+	const group = "azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/"
+	machines := []facts.Machine{{Address: "named", Name: "vm"}, {Address: "addressed", Addresses: []string{ip(9)}}, {Address: "numbered", IDs: []string{"100"}}}
+	for id, want := range map[string][]string{
+		"gce://project/europe-west1-b/vm":                                   {"named"},
+		group + "virtualMachines/vm":                                        {"named"},
+		"talos://metal/" + ip(9):                                            {"addressed"},
+		group + "virtualMachineScaleSets/aks-user-vmss/virtualMachines/100": nil,
+	} {
+		assert.Equal(t, want, MachinesOf([]spec.Node{{Name: "n"}}, []facts.Member{{Name: "n", ProviderID: id}}, machines), id)
+	}
+}

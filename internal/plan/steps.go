@@ -63,6 +63,8 @@ var (
 var Steps = []Step{
 	{Name: spec.StepRescue, Title: "Copy the snapshots and tokens from", Runs: everyRun, Scope: EachNode, Activity: "RescueHost",
 		ReadOnly: true, OverSSH: true, Skippable: true, needed: hasBackupsAtStake, skipsNode: declaredDead},
+	{Name: spec.StepServices, Title: "Destroy what Terraform put into the cluster's services", Runs: wholeCluster, Activity: "DestroyResources",
+		PartOf: spec.StepDestroy, needed: hasResourcesInServices},
 	{Name: spec.StepRelease, Title: "Destroy what Terraform put into the cluster", Runs: wholeCluster, Activity: "DestroyResources",
 		PartOf: spec.StepDestroy, needed: hasResourcesInCluster},
 	{Name: spec.StepBalancers, Title: "Release the load balancers", Runs: wholeCluster, Activity: "ReleaseBalancers",
@@ -75,6 +77,8 @@ var Steps = []Step{
 		Skippable: true, needed: canDrain, inSpec: namesCluster, skipsNode: withoutNodeObject},
 	{Name: spec.StepReclaim, Title: "Delete the volumes", Runs: wholeCluster, Activity: "DeleteVolumes",
 		Skippable: true, PartOf: spec.StepDrain, needed: hasVolumes, inSpec: deletesVolumes},
+	{Name: spec.StepStorage, Title: "Destroy what Terraform installed for the storage drivers", Runs: wholeCluster, Activity: "DestroyResources",
+		PartOf: spec.StepDestroy, needed: hasStorageDrivers},
 	{Name: spec.StepNewNodes, Title: "Look for nodes that joined after the plan", Runs: wholeCluster, Activity: "FindNewNodes",
 		ReadOnly: true, Skippable: true, PartOf: spec.StepDrain, needed: mayGainNodes},
 	{Name: spec.StepAttachments, Title: "Wait for volumes to detach from", Runs: singleNodes, Scope: EachNode, Activity: "AwaitVolumesDetached",

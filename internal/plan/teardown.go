@@ -49,14 +49,19 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 		// The names in --dead and --skip went with the cluster, and the same command must still succeed.
 		return p, nil
 	}
+	p, storageProblems := p.aroundControllers()
+	if f.onlyChecks {
+		storageProblems = nil
+	}
 	p.Steps = f.steps(p)
-	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes, p.nodePoolNotes(), f.generalNotes(p))
+	p.Notes = slices.Concat(f.Source.Facts.Notes, f.Rancher.Facts.Notes, f.Kubernetes.Facts.Notes, f.Terraform.Facts.Notes,
+		p.controllerNotes(), p.nodePoolNotes(), f.generalNotes(p))
 
 	hosts := p.NodesFor(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
 		f.checkNodesFound(nodes), f.checkDynamicWorkers(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
-		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(), p.checkPlatform(),
+		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(), p.checkPlatform(), storageProblems,
 	)
 }
 

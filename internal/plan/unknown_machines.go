@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"path"
 	"slices"
 
 	"github.com/sundown/sundown/internal/facts"
@@ -11,7 +10,7 @@ import (
 
 // machineID is the end of the node's provider id, unless that is only its name, as K3s has it.
 func (n Node) machineID() []string {
-	if id := path.Base(n.Member.ProviderID); n.Member.ProviderID != "" && !n.HasName(id) {
+	if id := n.ownID(); n.Member.ProviderID != "" && !n.HasName(id) {
 		return []string{id}
 	}
 	return nil

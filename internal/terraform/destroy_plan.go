@@ -119,7 +119,11 @@ func (p *destroyPlan) allChanges() []facts.Change {
 	for i := range gone {
 		gone[i].Status = facts.ChangeNotFound
 	}
-	return sortChanges(append(gone, p.changes(p.planned)...))
+	all, roles := sortChanges(append(gone, p.changes(p.planned)...)), p.Roles()
+	for i, c := range all {
+		all[i].ResourceRole = roles[state.KeyOf(c)]
+	}
+	return all
 }
 
 func providersOf(instances []*state.Instance) []string {
@@ -165,7 +169,7 @@ func (p *destroyPlan) notes(c *config.Config) []string {
 	ordered := func(order facts.Order) []string {
 		return state.Addresses(lists.Filter(leaving, func(o *state.Instance) bool { return p.OrderOf(o) == order }))
 	}
-	note("destroyed before the drain, since they depend on what is in the cluster: %s", ordered(facts.OrderEarly))
+	note("destroyed while the cluster still answers, since they depend on what is in it: %s", ordered(facts.OrderEarly))
 	note("destroyed in the last step although they live inside a cluster, since nodes or their cluster depend on them: %s", ordered(facts.OrderLast))
 	if len(staying) > 0 {
 		note("the configuration still declares %s; unless you remove them, the next apply brings them back; until then, outputs may be stale",

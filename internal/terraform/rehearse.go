@@ -34,6 +34,10 @@ func rehearseTeardown(ctx context.Context, tf *cli.Runner, sel state.Selection) 
 	if early := sel.BeforeDrain(); len(early.ToDestroy()) > 0 && early.LeavesAny() {
 		_, err = planDestroy(ctx, tf, early, early.Targets())
 	}
+	// A teardown may have to empty the cluster's services ahead of what depends on their contents.
+	if first := sel.InServices(); err == nil && len(first.ToDestroy()) > 0 && len(first.KeptDependents()) > 0 {
+		_, err = planDestroy(ctx, tf, first, first.Targets())
+	}
 	return sel, notes, err
 }
 

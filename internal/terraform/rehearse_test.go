@@ -40,7 +40,7 @@ resource "terraform_data" "dns" { input = data.terraform_remote_state.ingress.ou
 	before := f.ids()
 	f.cfg.Keep = data("bystander")
 	found := f.inspect()
-	assert.Contains(t, strings.Join(found.Notes, "\n"), "before the drain, since they depend on what is in the cluster: aws_eip.shop\n")
+	assert.Contains(t, strings.Join(found.Notes, "\n"), "since they depend on what is in it: aws_eip.shop\n")
 
 	early := jobFor(found)
 	early.InClusterOnly = true

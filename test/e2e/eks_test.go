@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
@@ -30,7 +31,8 @@ import (
 
 const eksRegion = "eu-west-1"
 
-// eksTF installs both controllers itself, so destroying what is in the cluster first would leave nothing to release the rest.
+// eksTF installs the controllers itself, so destroying what is in the cluster first would leave nothing to release the rest.
+// The provider aws.store stands for that of a service in the cluster, which is reached through the shop's load balancer.
 const eksTF = `
 provider "kubernetes" { config_path = "kubeconfig" }
 
@@ -70,7 +72,7 @@ resource "aws_eks_node_group" "main" {
 }
 
 resource "kubernetes_pod_v1" "controller" {
-  for_each   = toset(["aws-load-balancer-controller", "karpenter"])
+  for_each   = toset(["aws-load-balancer-controller", "karpenter", "csi-provisioner"])
   depends_on = [aws_eks_node_group.main]
   metadata {
     name      = each.key
@@ -83,6 +85,23 @@ resource "kubernetes_pod_v1" "controller" {
       name  = "controller"
       image = "registry.example.com/${each.key}"
     }
+  }
+}
+
+resource "kubernetes_service_v1" "store" {
+  depends_on = [aws_eks_node_group.main]
+  metadata { name = "store" }
+  spec {
+    port { port = 443 }
+  }
+}
+
+resource "aws_eip" "in_store" {
+  provider   = aws.store
+  depends_on = [kubernetes_service_v1.store]
+  provisioner "local-exec" {
+    when    = destroy
+    command = "kubectl --kubeconfig kubeconfig get ingress web"
   }
 }
 `
@@ -99,7 +118,7 @@ func newEKSWorld(t *testing.T) *eksWorld {
 	l := lab.New(t)
 	k, aws := l.Kubernetes(nil, lab.KubernetesOptions{}), moto.Start(t)
 	w := &eksWorld{aws: aws, Cluster: eks.Start(t, k, aws, eksRegion, "main"), Shell: operator.NewShell(t, filepath.Join(l.Dir, "infra"),
-		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "PATH="+filepath.Dir(tools.Need(t, tools.Terraform))+":"+os.Getenv("PATH"))}
+		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "PATH="+filepath.Dir(tools.Need(t, tools.Terraform))+":"+tools.Need(t, tools.Kubernetes134)+":"+os.Getenv("PATH"))}
 	t.Cleanup(func() { w.AssertNoSecrets(l.Secrets()) })
 
 	// As in the kubeconfig of `aws eks update-kubeconfig`, a plugin gives the token.
@@ -112,8 +131,10 @@ func newEKSWorld(t *testing.T) *eksWorld {
 	plugin := filepath.Join(aws.PluginDir, "example.com/lab/kubernetes/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
 	require.NoError(t, os.MkdirAll(plugin, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(plugin, "terraform-provider-kubernetes"), fmt.Appendf(nil, "#!/bin/sh\nexec %q\n", tools.Need(t, tools.KubeProvider)), 0o700))
-	w.Write("providers.tf", strings.Replace(aws.WithEKS(eksRegion, k.CA.PEM).Provider(eksRegion),
-		"required_providers {", "required_providers {\n    kubernetes = { source = \"example.com/lab/kubernetes\" }", 1))
+	providers := aws.WithEKS(eksRegion, k.CA.PEM).Provider(eksRegion)
+	_, settings, _ := strings.Cut(providers, `provider "aws" {`)
+	w.Write("store.tf", "provider \"aws\" {\n  alias = \"store\""+settings)
+	w.Write("providers.tf", strings.Replace(providers, "required_providers {", "required_providers {\n    kubernetes = { source = \"example.com/lab/kubernetes\" }", 1))
 	w.Write("main.tf", eksTF)
 	w.terraform("init", "-plugin-dir="+aws.PluginDir).Exits(0)
 	return w
@@ -129,15 +150,15 @@ func (w *eksWorld) inAWS() []string {
 	for _, b := range w.aws.LoadBalancers(eksRegion) {
 		all = append(all, b.Name)
 	}
-	for _, kind := range []string{"Vpcs", "Subnets"} {
+	for _, kind := range []string{"Vpcs", "Subnets", "Addresses"} {
 		all = append(all, networkID.FindAllString(string(w.aws.Query(eksRegion, "ec2", "Action=Describe"+kind)), -1)...)
 	}
-	return all
+	return append(all, networkID.FindAllString(string(w.aws.Query(eksRegion, "ec2", "Action=DescribeVolumes&Filter.1.Name=status&Filter.1.Value.1=available")), -1)...)
 }
 
-var networkID = regexp.MustCompile(`\b(vpc|subnet)-[0-9a-f]{8,}`)
+var networkID = regexp.MustCompile(`\b(vpc|subnet|eipalloc|vol)-[0-9a-f]{8,}`)
 
-// deployShop runs an application for which the controllers make a machine and a load balancer.
+// deployShop runs an application for which the controllers make a machine and a load balancer, and its database with a disk.
 func (w *eksWorld) deployShop() {
 	ctx, create, labels := w.T.Context(), metav1.CreateOptions{}, map[string]string{"app": "web"}
 	_, err := w.NodePools.Create(ctx, w.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), create)
@@ -155,8 +176,13 @@ func (w *eksWorld) deployShop() {
 		Spec:       networkingv1.IngressSpec{IngressClassName: new("alb"), Rules: []networkingv1.IngressRule{{Host: "shop.example.com"}}},
 	}, create)
 	require.NoError(w.T, err)
+	w.Disk("default", "db")
+	db := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db"}, Spec: corev1.PodSpec{NodeName: w.Nodes()[0], Containers: []corev1.Container{{Name: "db", Image: "db"}}}}
+	lab.Mounting("db")(db)
+	_, err = w.Client.CoreV1().Pods("default").Create(ctx, db, create)
+	require.NoError(w.T, err)
 	operator.Eventually(w.T, "the shop's machine and load balancer", func() bool {
-		return len(w.Pods("default")) == 1 && len(w.aws.LoadBalancers(eksRegion)) == 2
+		return len(w.Pods("default")) == 2 && len(w.aws.LoadBalancers(eksRegion)) == 2
 	})
 }
 
@@ -165,6 +191,10 @@ func TestASweepTakesAnEKSClusterWithoutSSH(t *testing.T) {
 	theirs := networkID.FindString(strings.SplitN(string(w.aws.Query(eksRegion, "ec2", "Action=DescribeSubnets")), "<subnetId>", 2)[1])
 	w.aws.ELB(eksRegion, "Action=CreateLoadBalancer&Name=bystander&Subnets.member.1="+theirs)
 	w.aws.Query(eksRegion, "ec2", "Action=RunInstances&ImageId=ami-12345678&MinCount=1&MaxCount=1&SubnetId="+theirs)
+	w.Disk("office", "ledger")
+	_, err := w.Client.CoreV1().PersistentVolumes().Patch(t.Context(), "pv-ledger", types.MergePatchType,
+		[]byte(`{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}`), metav1.PatchOptions{})
+	require.NoError(t, err)
 	bystanders := w.inAWS()
 	w.terraform("apply", "-auto-approve").Exits(0)
 	w.deployShop()
@@ -173,8 +203,9 @@ func TestASweepTakesAnEKSClusterWithoutSSH(t *testing.T) {
 	draft := w.Run("init", "--from", ".").Exits(0).Stdout
 	s, err := spec.Parse([]byte(draft), "", w.Home)
 	require.NoError(t, err, draft)
-	assert.Equal(t, []string{"aws_eks_cluster.this", "aws_eks_node_group.main", "kubernetes_pod_v1.controller"}, s.Terraform.Targets)
+	assert.Equal(t, []string{"aws_eks_cluster.this", "aws_eks_node_group.main", "kubernetes_pod_v1.controller", "kubernetes_service_v1.store"}, s.Terraform.Targets)
 	s.Terraform.Targets, s.Terraform.All, s.Expires = nil, true, spec.Time(time.Now())
+	s.Drain.DeleteVolumes = true
 
 	team := operator.NewTeam(w.Shell, filepath.Join(w.Home, "specs"))
 	put(team, "shop", s)
@@ -185,6 +216,9 @@ func TestASweepTakesAnEKSClusterWithoutSSH(t *testing.T) {
 	assert.ElementsMatch(t, bystanders, w.inAWS())
 	assert.Empty(t, w.terraform("state", "list").Exits(0).Stdout)
 	assert.Equal(t, "Ingress default/web", report.Outside.LoadBalancers.Removed[0].Name)
+	for step, destroyed := range map[spec.Step]string{spec.StepServices: "1", spec.StepRelease: "1", spec.StepStorage: "3", spec.StepDestroy: "6"} {
+		assert.Equal(t, destroyed+" destroyed", stepOf(report, step, "").Detail, step)
+	}
 	assert.Equal(t, 1, report.Outside.Machines.RemovedTotal)
 	for i, by := range []string{"Terraform destroys", "Karpenter terminates"} {
 		assert.Equal(t, "not examined: all that it holds goes with the machine, which "+by, report.Nodes[i].Lost[0].Reason)

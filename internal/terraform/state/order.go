@@ -39,12 +39,12 @@ func (s Scope) carriesNodes(o *Instance) bool {
 // server will still be there. Otherwise it goes early and alone: what depends on it may be what the nodes need for the drain.
 // If a database depends on it, it likewise leaves the data for the last step. What lives in a service goes early in every case.
 // The sources are data sources whose dependents go early too, unless a node is among them.
-func (s Selection) findEarly(sources ...*Instance) map[Key]bool {
+func (s Selection) findEarly(sources ...*Instance) (early, inService map[Key]bool) {
 	carriers := lists.Filter(s.State.Instances, s.Scope.carriesNodes)
 	hosted := lists.Filter(s.State.Instances, func(o *Instance) bool { return IsHostedType(o.Type) })
 	users := dependentsByBlock(carriers)
 	lookalikes := dependentsByBlock(lists.Filter(s.State.Instances, func(o *Instance) bool { return !o.InCluster() && makesNodes.MatchString(o.Type) }))
-	early := map[Key]bool{}
+	early = map[Key]bool{}
 	var drained []*Instance
 	roots := lists.Filter(sources, func(source *Instance) bool { return len(users[source.Block]) == 0 })
 	for _, o := range lists.Filter(s.State.Instances, func(o *Instance) bool { return o.InCluster() && s.selects(o) }) {
@@ -59,7 +59,7 @@ func (s Selection) findEarly(sources ...*Instance) map[Key]bool {
 		}
 	}
 	if s.Scope.ByMachine || len(roots)+len(drained) == 0 {
-		return early
+		return early, nil
 	}
 	access, inService := s.findAccess(), s.findInServices(slices.Concat(drained, roots))
 	whole := Dependents(s.State.Instances, lists.Filter(roots, func(root *Instance) bool { return len(lookalikes[root.Block]) == 0 }))
@@ -68,7 +68,7 @@ func (s Selection) findEarly(sources ...*Instance) map[Key]bool {
 			early[o.Key] = s.selects(o)
 		}
 	}
-	return early
+	return early, inService
 }
 
 // BeforeDrain returns the part of the selection that a teardown destroys first.
@@ -85,7 +85,7 @@ func (s Selection) AfterDrain() Selection {
 
 // WithEarlyDependentsOf returns the selection, with what depends on the data sources destroyed while they can be read.
 func (s Selection) WithEarlyDependentsOf(sources []*Instance) Selection {
-	s.early = s.findEarly(sources...)
+	s.early, s.inService = s.findEarly(sources...)
 	return s
 }
 

@@ -20,13 +20,15 @@ type Selection struct {
 	// early has the instances that a teardown destroys before the drain. A call may be for only those, or only the rest.
 	early               map[Key]bool
 	earlyOnly, lateOnly bool
+	// inService has those that live in a service which the cluster runs.
+	inService map[Key]bool
 }
 
 // Select applies a scope to a state.
 func Select(sc Scope, st *State) Selection {
 	sel := Selection{Scope: sc, State: st, Owners: owners(sc, st)}
 	sel.needed = sel.findNeeded(facts.TerraformJob{})
-	sel.early = sel.findEarly()
+	sel.early, sel.inService = sel.findEarly()
 	return sel
 }
 
@@ -100,7 +102,7 @@ func (s Selection) TargetsUnlessAll() []string {
 func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
 	sel := Selection{Scope: sc, State: st, Owners: map[Key]string{}, early: map[Key]bool{}, earlyOnly: j.InClusterOnly}
 	for _, o := range st.Instances {
-		sel.early[o.Key] = o.InCluster()
+		sel.early[o.Key] = o.InCluster() && j.Part != facts.OrderFirst
 	}
 	started := map[string]bool{}
 	for _, c := range destroyedMachines(j, st) {
@@ -113,7 +115,8 @@ func SelectApproved(j facts.TerraformJob, sc Scope, st *State) Selection {
 		if o == nil {
 			continue
 		}
-		sel.Owners[k], sel.early[k] = current[k], c.Order == facts.OrderEarly || c.Order == "" && o.InCluster()
+		c.InCluster = o.InCluster()
+		sel.Owners[k], sel.early[k] = current[k], c.DueBy(j.Part)
 		owner, err := address.Parse(c.Owner)
 		if err == nil && (started[c.Owner] || st.ByKey[Key{Address: c.Owner}] == nil) && sc.Includes(owner) && sc.mayGoWith(o, owner) {
 			sel.Owners[k] = c.Owner

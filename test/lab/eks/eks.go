@@ -1,4 +1,4 @@
-// Package eks stands in for what runs in an EKS cluster: its nodes' kubelets, the AWS Load Balancer Controller and Karpenter.
+// Package eks stands in for what runs in an EKS cluster: its nodes' kubelets, the AWS Load Balancer Controller, the EBS CSI driver and Karpenter.
 // They act on a real API server and on moto. Each controller acts only while its pod runs.
 package eks
 
@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -57,6 +58,9 @@ func (c *Cluster) run() {
 			if running["aws-load-balancer-controller"] {
 				c.reconcileIngresses(ctx)
 			}
+			if running[csiDriver] {
+				c.reconcileVolumes(ctx)
+			}
 			if running["karpenter"] {
 				c.reconcileMachines(ctx, pods.Items)
 			}
@@ -68,15 +72,20 @@ func (c *Cluster) run() {
 func (c *Cluster) runKubelets(ctx context.Context, pods []corev1.Pod) map[string]bool {
 	running := map[string]bool{}
 	for _, pod := range pods {
+		if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning {
+			running[pod.Labels["app.kubernetes.io/name"]] = true
+		}
+	}
+	for _, pod := range pods {
 		switch client := c.Client.CoreV1().Pods(pod.Namespace); {
 		case pod.Spec.NodeName == "":
+		// A kubelet lets a pod go only once its volumes are unmounted.
+		case pod.DeletionTimestamp != nil && !running[csiDriver] && slices.ContainsFunc(pod.Spec.Volumes, mountsClaim):
 		case pod.DeletionTimestamp != nil:
 			_ = client.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
 		case pod.Status.Phase != corev1.PodRunning:
 			pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 			_, _ = client.UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
-		default:
-			running[pod.Labels["app.kubernetes.io/name"]] = true
 		}
 	}
 	return running
