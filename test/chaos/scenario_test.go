@@ -30,7 +30,7 @@ type scenario struct {
 	lasting bool
 }
 
-var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed, rescue}
+var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed, rescue, storage}
 
 var teardown = &scenario{name: "teardown", command: []string{"destroy", "--yes"}}
 

@@ -205,7 +205,7 @@ func TestASweepTakesAnEKSClusterWithoutSSH(t *testing.T) {
 	require.NoError(t, err, draft)
 	assert.Equal(t, []string{"aws_eks_cluster.this", "aws_eks_node_group.main", "kubernetes_pod_v1.controller", "kubernetes_service_v1.store"}, s.Terraform.Targets)
 	s.Terraform.Targets, s.Terraform.All, s.Expires = nil, true, spec.Time(time.Now())
-	s.Drain.DeleteVolumes = true
+	s.Terraform.Keep, s.Drain.DeleteVolumes = nil, true
 
 	team := operator.NewTeam(w.Shell, filepath.Join(w.Home, "specs"))
 	put(team, "shop", s)
