@@ -81,7 +81,7 @@ func BenchmarkOpenClose(b *testing.B) {
 
 func BenchmarkThousandActivities(b *testing.B) {
 	dir := privateDir(b)
-	e := open(b, Options{Dir: dir})
+	e := open(b, Options{Dir: dir, Client: WithEagerActivities(client.Options{}, queue)})
 	work(b, e)
 	for b.Loop() {
 		run, err := e.Client.ExecuteWorkflow(b.Context(), startOptions(), fanOut, 1000)

@@ -65,7 +65,7 @@ func play(ctx context.Context, dir string) error {
 		}
 	}
 	fmt.Println("opening")
-	e, err := Open(ctx, Options{Dir: dir})
+	e, err := Open(ctx, Options{Dir: dir, Client: WithEagerActivities(client.Options{}, queue)})
 	if err != nil {
 		return err
 	}

@@ -134,7 +134,7 @@ func (c *Client) openEmbedded(ctx context.Context, name string) (*Session, error
 	}
 	s := &Session{owner: c, activities: &activities.Activities{SSH: c.SSH, AllowInline: true, Webhook: hook}}
 	s.activities.OnNotify = s.undelivered.record
-	options := engine.Options{Client: activities.WithHeartbeatRetry(client.Options{})}
+	options := engine.Options{Client: engine.WithEagerActivities(activities.WithHeartbeatRetry(client.Options{}), workflows.TaskQueue)}
 	if name == "" {
 		s.activities.RemovalsElsewhere = c.storedRemovals
 	} else if options.Dir, err = engine.Home(clustersFolder, name); err != nil {
