@@ -134,6 +134,11 @@ func (e *Engine) onClose(cleanup func() error) { e.cleanups = append(e.cleanups,
 
 // serve starts the server and connects to it.
 func (e *Engine) serve(ctx context.Context, o Options) error {
+	if !o.Lasting {
+		paceCollector()
+		// A worker's heartbeats are for a list of workers, which nobody reads during one command.
+		o.Client.WorkerHeartbeatInterval = -1
+	}
 	tlsConfig, err := ensureTLS(e.dir)
 	if err != nil {
 		return fmt.Errorf("create the engine's certificates: %w", err)
