@@ -28,9 +28,9 @@ type row struct {
 var rows = []*row{
 	{Name: "host", Work: "Purge one Docker host", Rival: "`ssh HOST docker rm -f …`", Target: 1.3,
 		smallest: 1, full: 1, setUp: purgeOver(0), warmsUp: true},
-	{Name: "delay", Work: "The same, 40 ms away", Rival: "the same", Target: 1.3,
+	{Name: "delay", Work: "The same, 40 ms away", Rival: "`ssh HOST docker rm -f …`", Target: 1.3,
 		smallest: 1, full: 1, setUp: purgeOver(40 * time.Millisecond), warmsUp: true},
-	{Name: "hosts", Work: "Purge 20 Docker hosts", Rival: "the same, in parallel", Target: 1.05,
+	{Name: "hosts", Work: "Purge 20 Docker hosts", Rival: "`ssh` to all at once", Target: 1.05,
 		smallest: 2, full: 20, setUp: purgeOver(0)},
 	{Name: "worker", Work: "Purge a kubeadm worker with six pods", Rival: "`kubeadm reset`", Target: 1.5,
 		smallest: 2, full: 6, setUp: cleanWorker, inGuest: true},
