@@ -54,6 +54,9 @@ var Screen = func(Passing) (answered bool, err error) { return false, nil }
 
 // NewInterceptor makes one in a folder that only this user can read. With no program, the calls that it would pass on fail.
 func NewInterceptor(private, program string) (_ *Interceptor, err error) {
+	if !mainCalled {
+		return nil, errors.New("this program must call supervise.Main first, in main or TestMain")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

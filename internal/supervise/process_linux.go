@@ -4,21 +4,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-// The signal for a parent's death is a setting of the main thread, so a supervisor must stay on that thread.
-func init() {
-	if os.Getenv(taskVar) != "" {
-		runtime.LockOSThread()
-	}
-}
-
 // surviveCaller cancels the SIGKILL that terraform-exec asks the kernel to send when its caller dies.
+// That is a setting of the main thread, on which Go runs every init.
 func surviveCaller() error {
 	_ = os.WriteFile("/proc/self/comm", []byte(processName), 0) // it works under its old name too
 	return unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0)

@@ -70,23 +70,26 @@ func (t Task) Command(ctx context.Context, env []string, args ...string) (*exec.
 	return cmd, errors.Join(selfErr, err)
 }
 
-// mainCalled shows that this program can act as a supervisor. Without Main it would only run itself again.
+// A supervisor does its work here, before most of the program's packages are initialised. They would take as long as
+// a short command of Terraform's.
+func init() {
+	if task, ok := os.LookupEnv(taskVar); ok {
+		exit(supervise(task))
+	}
+}
+
+// mainCalled shows that this program can act as an Interceptor. Without Main it would only run itself again.
 var mainCalled bool
 
-// Main must be the first call in the main, or the TestMain, of a program that runs Terraform or a hook.
-// In a process that was started as a supervisor or an Interceptor, it does that work and exits. In any other, it returns.
+// Main must be the first call in the main, or the TestMain, of a program that runs Terragrunt.
+// In a process that was started as an Interceptor, it does that work and exits. In any other, it returns.
 func Main() {
-	mainCalled = true
-	var code int
-	var err error
-	switch task, ok := os.LookupEnv(taskVar); {
-	case ok:
-		code, err = supervise(task)
-	case startedAsInterceptor():
-		code, err = intercept()
-	default:
-		return
+	if mainCalled = true; startedAsInterceptor() {
+		exit(intercept())
 	}
+}
+
+func exit(code int, err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
@@ -95,9 +98,6 @@ func Main() {
 }
 
 func (t Task) encode() (string, error) {
-	if !mainCalled {
-		return "", errors.New("this program must call supervise.Main first, in main or TestMain")
-	}
 	t.Caller = os.Getpid()
 	text, err := json.Marshal(t)
 	return string(text), err
