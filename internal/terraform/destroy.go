@@ -183,12 +183,11 @@ func applyDestroyPlan(ctx context.Context, tf *cli.Runner, p *destroyPlan, track
 		tracker.set(facts.ChangeFound, p.planned...)
 		return err
 	}
-	last, saving := map[string]string{}, true
+	last, saver := map[string]string{}, startSaver(tracker.Save)
 	tf.OnApply = func(event, address string) {
 		if last[address] = event; event == "apply_start" {
 			tracker.set(facts.ChangeDestroying, lists.Filter(p.planned, func(o *state.Instance) bool { return o.Address == address })...)
-			// A save that fails is slow, so Terraform is not held up by another. What stays queued needs evidence to be gone.
-			saving = saving && tracker.Save(tracker.statuses()) == nil
+			saver.offer(tracker.statuses())
 		}
 	}
 	if p.stateCopy != nil {
@@ -196,7 +195,7 @@ func applyDestroyPlan(ctx context.Context, tf *cli.Runner, p *destroyPlan, track
 	} else {
 		err = tf.Apply(ctx)
 	}
-	if err == nil {
+	if saver.finish(); err == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)

@@ -200,7 +200,7 @@ fi`)
 		}
 		f.assertCopiesArePrivate()
 	}
-	assert.Equal(t, 13, step)
+	assert.Equal(t, 12, step)
 	assert.Empty(t, f.privateFolders())
 	require.NoError(t, os.Remove(f.path("last")))
 	f.lost(before, data("dns[2]", "port[2]", "vm[2]")...)

@@ -1,15 +1,13 @@
 package cli
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/sundown/sundown/internal/address"
 	"github.com/sundown/sundown/internal/files"
@@ -19,30 +17,8 @@ import (
 // overrideFile sorts after the user's own override files, and the last one wins.
 const overrideFile = "~sundown_override.tf"
 
-// initMirror makes a root module of symbolic links to the user's files, with the copy of the state as its backend.
-func (c *StateCopy) initMirror(ctx context.Context) error {
-	if err := c.buildMirror(); err != nil {
-		return fmt.Errorf("mirror %s: %w", c.section.Dir, err)
-	}
-	// Providers come from the user's own folder, so that nothing is downloaded.
-	providers := filepath.Join(c.home.data, "providers")
-	if !files.Exists(providers) {
-		providers = c.workspaces
-	}
-	err := c.run(ctx, c.mirror, "init", func(*jsonLog) error {
-		return c.exec.Init(ctx, tfexec.Get(false), tfexec.PluginDir(providers))
-	})
-	if err != nil {
-		return err
-	}
-	if b := c.mirror.backend(); b.Type != "local" || b.Config.Path != c.file() {
-		return misconfigured("rename the override file that sets a backend, so that it sorts before "+overrideFile,
-			"cannot point Terraform at a copy of the state")
-	}
-	// Init may have tidied the lock file, and a plan applies only where that is the same.
-	return copyFile(c.home.dir, c.mirror.dir, config.LockFile)
-}
-
+// buildMirror makes a root module of symbolic links to the user's files, with the copy of the state as its backend.
+// It needs no init, which would take the checksum of every provider once more.
 func (c *StateCopy) buildMirror() error {
 	if err := linkAbove(c.home.dir, c.mirror.dir); err != nil {
 		return err
@@ -50,17 +26,23 @@ func (c *StateCopy) buildMirror() error {
 	modules, mirrored := filepath.Join(c.home.data, "modules"), filepath.Join(c.mirror.data, "modules")
 	backend := fmt.Sprintf("terraform {\n  backend \"local\" {\n    path = %s\n    workspace_dir = %s\n  }\n}\n",
 		address.Quote(c.file()), address.Quote(c.workspaces))
+	// Terraform compares this record with the override, and refuses to run if another backend has won.
+	var record backendRecord
+	record.Version, record.Backend.Type = backendRecordVersion, "local"
+	record.Backend.Config.Path, record.Backend.Config.Workspaces = c.file(), c.workspaces
+	recorded, _ := json.Marshal(record) // strings always encode
 	return errors.Join(
 		link(c.home.dir, c.mirror.dir, writtenByTerraform),
 		link(modules, mirrored, func(name string) bool { return name == "modules.json" }),
 		copyFile(modules, mirrored, "modules.json"),
+		link(c.home.data, c.mirror.data, func(name string) bool { return name != "providers" }),
+		os.WriteFile(c.mirror.backendFile(), recorded, 0o600),
 		copyFile(c.home.dir, c.mirror.dir, config.LockFile),
 		os.WriteFile(filepath.Join(c.mirror.dir, overrideFile), []byte(backend), 0o600),
 	)
 }
 
-// writtenByTerraform matches the files that must not be links, or init would empty the real state or change the user's
-// backend.
+// writtenByTerraform matches the files that must not be links, or Terraform would change the user's state or backend.
 func writtenByTerraform(name string) bool {
 	return name == ".terraform" || name == config.LockFile || name == overrideFile ||
 		strings.HasPrefix(name, "terraform.tfstate") || strings.HasPrefix(name, ".terraform.tfstate")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -84,11 +85,14 @@ func (c *StateCopy) Plan(ctx context.Context, sel state.Selection, keptDependent
 	if err := c.create(); err != nil {
 		return nil, err
 	}
-	if err := c.initMirror(ctx); err != nil {
-		return nil, err
+	if err := c.buildMirror(); err != nil {
+		return nil, fmt.Errorf("mirror %s: %w", c.section.Dir, err)
 	}
 	fresh, err := c.refreshTwins(ctx, sel)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "initialization required") { // which the probe did not need
+		return nil, misconfigured("rename the override file that sets a backend, so that it sorts before "+overrideFile,
+			"cannot point Terraform at a copy of the state")
+	} else if err != nil {
 		return nil, err
 	}
 	raw, err := fresh.FromTwins(sel.ToDestroy(), keptDependents)

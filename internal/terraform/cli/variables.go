@@ -14,7 +14,6 @@ import (
 // Every version takes them in plan and refresh.
 var variablesSince = map[string]struct{ terraform, tofu int }{
 	"apply":          {terraform: 10, tofu: 11}, // of a saved plan
-	"init":           {terraform: 15, tofu: 8},
 	"show":           {terraform: 15, tofu: 8},
 	"state pull":     {terraform: 15, tofu: 8},
 	"state push":     {terraform: 15, tofu: 8},

@@ -41,15 +41,28 @@ func (r *Runner) DescribeState() string {
 	return fmt.Sprintf("the state of %s (workspace %s, %s backend)", r.section.Dir, r.Workspace, r.home.backend().Type)
 }
 
-// backend is what init recorded of a backend. Its other settings are left unread, since they may be secret.
-type backend struct {
-	Type   string
-	Config struct{ Path string }
+// backendRecord is the file in which init records the backend.
+type backendRecord struct {
+	Version int     `json:"version"`
+	Backend backend `json:"backend"`
 }
 
+const backendRecordVersion = 3
+
+// backend has only the local backend's settings, since the others may be secret.
+type backend struct {
+	Type   string `json:"type"`
+	Config struct {
+		Path       string `json:"path"`
+		Workspaces string `json:"workspace_dir"`
+	} `json:"config"`
+}
+
+func (at location) backendFile() string { return filepath.Join(at.data, "terraform.tfstate") }
+
 func (at location) backend() backend {
-	record := struct{ Backend backend }{backend{Type: "local"}}
-	raw, _ := files.Read(filepath.Join(at.data, "terraform.tfstate"), files.MaxState) // absent with no backend block
+	record := backendRecord{Backend: backend{Type: "local"}}
+	raw, _ := files.Read(at.backendFile(), files.MaxState) // absent with no backend block
 	_ = json.Unmarshal(raw, &record)
 	return record.Backend
 }
