@@ -140,19 +140,20 @@ func (r *Runner) renderDir() string { return filepath.Join(r.private.path, "rend
 func (r *Runner) renderAndFindBinary(ctx context.Context) (err error) {
 	u := r.unit
 	named := cmp.Or(u.Env[terragrunt.PathVariable], u.Env["TERRAGRUNT_TFPATH"])
+	program := named
 	if named == "" {
-		u.config, err = u.Render(ctx, "", r.renderDir())
-		if err == nil && !files.Exists(filepath.Join(r.renderDir(), withheldFile)) {
-			return r.useForUnit(u.config.Binary)
-		} else if err == nil {
-			err = r.useForUnit(u.config.Binary)
-		} else if r.useForUnit("") == nil {
-			err = nil // it may have failed for want of Terraform
+		blind, err := u.Render(ctx, "", r.renderDir())
+		switch {
+		case err == nil && !files.Exists(filepath.Join(r.renderDir(), withheldFile)):
+			u.config = blind
+			return r.useForUnit(blind.Binary)
+		case err == nil:
+			program = blind.Binary
+		case r.useForUnit("") != nil: // with a program it gets a second try, since it may have failed for want of one
+			return err
 		}
-	} else {
-		err = r.useForUnit(named)
 	}
-	if err != nil {
+	if err := r.useForUnit(program); err != nil {
 		return err
 	}
 	if u.config, err = u.Render(ctx, r.binary, r.renderDir()); err != nil {
