@@ -65,6 +65,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list]
+  # A claim says which Helm release its volume would be lost with.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -220,6 +220,9 @@ type ResourceChange struct {
 type OutsideReport struct {
 	LoadBalancers Externals `json:"loadBalancers"`
 	Volumes       Externals `json:"volumes"`
+	// LostVolumes go, or may go, with what Terraform destroys in the cluster. They are not among Volumes.
+	LostVolumes      []External `json:"lostVolumes,omitempty"`
+	LostVolumesTotal int        `json:"lostVolumesTotal,omitempty"`
 	// Machines are those that Karpenter or an autoscaler made.
 	Machines Externals `json:"machines"`
 }
@@ -239,6 +242,6 @@ type External struct {
 	Name string `json:"name"`
 	// Detail is what finds it at the provider: its address, its driver and id, or its provider id.
 	Detail string `json:"detail"`
-	// Reason says why it is kept.
+	// Reason says why it is kept or lost.
 	Reason string `json:"reason,omitempty"`
 }

@@ -11,8 +11,9 @@ import (
 
 // No reader needs more than these, even where they would fit.
 const (
-	maxProblems  = 200
-	maxAddresses = 2000
+	maxProblems    = 200
+	maxAddresses   = 2000
+	maxLostVolumes = 200
 )
 
 func (r *run) report() spec.Report {
@@ -88,6 +89,11 @@ func (r *run) outsideReport() *spec.OutsideReport {
 		LoadBalancers: r.externals(spec.StepBalancers, r.plan.Outside.Balancers),
 		Volumes:       r.plan.WithoutLost(r.externals(spec.StepReclaim, r.plan.Outside.Volumes), r.progress()),
 		Machines:      r.plan.WithUnknownMachines(r.externals(spec.StepKarpenter, r.plan.Outside.Machines), r.progress()),
+	}
+	var lost []spec.External
+	if rep.Volumes, lost, rep.LostVolumesTotal = r.plan.SplitTaken(rep.Volumes, r.progress()); len(lost) > 0 {
+		rep.LostVolumes = report.First(lost, maxLostVolumes)
+		return rep
 	}
 	if b, v, m := rep.LoadBalancers, rep.Volumes, rep.Machines; b.RemovedTotal+b.KeptTotal+v.RemovedTotal+v.KeptTotal+m.RemovedTotal+m.KeptTotal == 0 {
 		return nil

@@ -39,4 +39,15 @@ type ResourceRole struct {
 	InService bool `json:"inService,omitempty"`
 	// UninstallJob is set for a Helm release that is uninstalled by a Job, which no cordoned node would run.
 	UninstallJob bool `json:"uninstallJob,omitempty"`
+	// EndsPodsIn is the namespace of a release or a workload, or the name of a Namespace.
+	EndsPodsIn string       `json:"endsPodsIn,omitempty"`
+	Installs   Installation `json:"installs,omitzero"`
+	Takes      Takes        `json:"takes,omitzero"`
+}
+
+// Installation is what an operator such as Argo CD or Flux uninstalls when a resource is destroyed.
+type Installation struct {
+	// Name is the chart's, or else the resource's own. Namespace is empty if only the manifests say.
+	Name      string `json:"name,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
 }

@@ -19,6 +19,8 @@ type Outside struct {
 	VolumeUIDs []string `json:"volumeUIDs,omitempty"`
 	// Local are the volumes on the disks of the plan's nodes.
 	Local []LocalVolume `json:"local,omitempty"`
+	// ClaimedVolumes would be deleted with their claim or their driver. A plan keeps only those that Terraform takes along.
+	ClaimedVolumes []ClaimedVolume `json:"claimedVolumes,omitempty"`
 	// Machines are Karpenter's. Claimed has all their provider ids, and NodePools the names of its pools.
 	Machines  Externals `json:"machines,omitzero"`
 	Claimed   []string  `json:"claimed,omitempty"`

@@ -50,6 +50,9 @@ func (c *Client) inspectVolumes(ctx context.Context, toDelete bool, found *facts
 		if claim := claimOf(volume); claim != nil && needsCSI(volume) {
 			claimedIn.Insert(claim.GetNamespace())
 		}
+		if claimed, atStake := claimedVolumeOf(volume); atStake {
+			found.AddClaimed(claimed)
+		}
 		external, provisioned := externalOf(volume)
 		if !provisioned {
 			return
@@ -76,5 +79,5 @@ func (c *Client) inspectVolumes(ctx context.Context, toDelete bool, found *facts
 			Fix:     "delete some of their claims with kubectl first, or leave them all with --skip reclaim",
 		}
 	}
-	return oneOfEachCode(err, localErr)
+	return oneOfEachCode(err, localErr, c.findClaimOwners(ctx, found.ClaimedVolumes))
 }

@@ -65,6 +65,7 @@ func newLargeCluster(t *testing.T) *largeCluster {
 		"POST /api/v1/namespaces/apps/pods/{name}/eviction": c.evict,
 		"GET /apis/storage.k8s.io/v1/volumeattachments":     c.listAttachments,
 		"GET /api/v1/persistentvolumes":                     c.listVolumes,
+		"GET /api/v1/persistentvolumeclaims":                func(*http.Request) runtime.Object { return &corev1.PersistentVolumeClaimList{} },
 	} {
 		mux.HandleFunc(pattern, c.serve(answer))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/spec"
@@ -71,11 +72,20 @@ func volumesAreDeleted(t *testing.T, w *world) {
 	})
 	w.Volume(apps, "handmade", func(v *corev1.PersistentVolume) { v.Annotations = nil })
 	w.Pod(apps, "user", w.a, lab.Mounting("busy"))
+	for claim, policy := range map[string]string{"cache": "", "busy": "keep"} {
+		_, err := w.Client.CoreV1().PersistentVolumeClaims(apps).Patch(ctx, claim, types.MergePatchType, []byte(`{"metadata": {"annotations": {
+			"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "apps", "helm.sh/resource-policy": "`+policy+`"}}}`), metav1.PatchOptions{})
+		require.NoError(t, err)
+	}
 
 	found, err := client.InspectOutside(ctx, ToRemove{Balancers: true})
 	require.NoError(t, err)
 	assert.Equal(t, 3, found.Volumes.AllKept("not asked for").KeptTotal)
 	assert.Empty(t, found.VolumeUIDs)
+	require.Len(t, found.ClaimedVolumes, 2, "neither the retained nor the handmade one goes with its claim")
+	assert.Empty(t, found.ClaimedVolumes[0].Release)
+	assert.Equal(t, facts.ClaimedVolume{Name: "pv-cache", Detail: "8Gi, disk.example.com vol-cache, claim apps/cache", Driver: "disk.example.com",
+		Provisioned: true, Reclaimable: true, Claim: "apps/cache", Release: "apps/shop"}, found.ClaimedVolumes[1])
 	found, err = client.InspectOutside(ctx, ToRemove{Balancers: true, Volumes: true})
 	require.NoError(t, err)
 	assert.Contains(t, found.Volumes.Removed, spec.External{Name: "pv-cache", Detail: "8Gi, disk.example.com vol-cache, claim apps/cache"})

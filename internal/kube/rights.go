@@ -35,6 +35,7 @@ var drainRights = []right{
 var (
 	outsideRights = []right{
 		{Verb: "list", Resource: "services"}, {Verb: "list", Group: "networking.k8s.io", Resource: "ingresses"}, {Verb: "list", Resource: "persistentvolumes"},
+		{Verb: "list", Resource: "persistentvolumeclaims"},
 	}
 	// balancerRights are by the kind of object that has the load balancer.
 	balancerRights = map[string]right{

@@ -116,7 +116,7 @@ func (w *world) clientWith(t *testing.T, user string, rules ...rbacv1.PolicyRule
 func inspectNamesMissingRights(t *testing.T, w *world) {
 	role := readRBAC(t).roles[0]
 	role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
-		return slices.Contains([]string{"services", "ingresses", "gateways", "nodepools", "nodeclaims", "persistentvolumes"}, r.Resources[0])
+		return slices.Contains([]string{"services", "ingresses", "gateways", "nodepools", "nodeclaims", "persistentvolumes", "persistentvolumeclaims"}, r.Resources[0])
 	})
 	_, err := w.clientWith(t, "nobody").Inspect(t.Context(), true)
 	everything := requireProblem(t, err, spec.CodeKubernetesDenied).Message

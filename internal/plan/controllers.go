@@ -35,9 +35,12 @@ func (p Plan) aroundControllers() (Plan, []spec.Problem) {
 		case keepsDrivers && !c.UninstallJob && slices.ContainsFunc(c.Namespaces, needed):
 			c.Order = facts.OrderStorage
 		}
-		c.ResourceRole = facts.ResourceRole{} // every Terraform step is sent all the changes
 		return c
 	})
+	p.Outside.ClaimedVolumes = p.volumesWithTakers()
+	for i := range p.Terraform.Changes {
+		p.Terraform.Changes[i].ResourceRole = facts.ResourceRole{} // every Terraform step is sent all the changes
+	}
 	return p, problems
 }
 

@@ -163,7 +163,7 @@ func (p Plan) WithoutLost(volumes spec.Externals, run Progress) spec.Externals {
 
 // lossGrants name the data that was found and is to be lost. What v0.1.0 planned has none, and so keeps its digest.
 func (p Plan) lossGrants() []grant {
-	var grants []grant
+	grants := p.takenVolumeGrants()
 	for i, fate := range p.Fates(Progress{}) {
 		n := p.Nodes[i]
 		for _, it := range fate.Lost.Sample {

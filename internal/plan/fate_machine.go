@@ -19,8 +19,9 @@ type Attempts struct {
 	Terminate bool `json:"terminate,omitempty"`
 }
 
-// RecordAttempt records which machines a step puts at stake, since the plan may be narrowed after it has failed half-way.
+// RecordAttempt records which machines and volumes a step puts at stake, since the plan may be narrowed after it has failed half-way.
 func (p *Plan) RecordAttempt(step spec.Step) {
+	p.recordVolumeAttempt(step)
 	if step == spec.StepKarpenter {
 		claimed := memberOf(p.Outside.Claimed)
 		for i, n := range p.Nodes {

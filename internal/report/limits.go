@@ -30,6 +30,9 @@ func Fit(r spec.Report) spec.Report {
 		for i := range r.Selections {
 			r.Selections[i].Nodes = First(r.Selections[i].Nodes, most/len(r.Selections))
 		}
+		if o := r.Outside; o != nil {
+			o.LostVolumes = First(o.LostVolumes, most)
+		}
 		if t := r.Terraform; t != nil {
 			t.Destroy, t.Changes = First(t.Destroy, most), First(t.Changes, most)
 			t.Destroyed, t.NotFound = First(t.Destroyed, most), First(t.NotFound, most)

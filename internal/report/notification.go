@@ -50,19 +50,25 @@ func ForRun(workflow string, r spec.Report) Message {
 	return m
 }
 
-// losses names the nodes with data that a run has lost, or would once it is approved.
+// losses names the volumes and the nodes with data that a run has lost, or would once it is approved.
 func losses(r spec.Report) []string {
 	lead := "Data was lost on "
-	nodes := lists.Filter(r.Nodes, func(n spec.NodeReport) bool { return n.LostTotal > 0 })
+	var places []string
+	if nodes := lists.Filter(r.Nodes, func(n spec.NodeReport) bool { return n.LostTotal > 0 }); len(nodes) > 0 {
+		places = append(places, prose.Few(lists.Map(nodes, func(n spec.NodeReport) string { return n.Name }), 5))
+	}
+	if o := r.Outside; o != nil && o.LostVolumesTotal > 0 {
+		places = append(places, "up to "+prose.Count(o.LostVolumesTotal, "volume"))
+	}
 	switch {
-	case len(nodes) == 0, r.Status == spec.StatusRefused, r.Status == spec.StatusBlocked:
+	case len(places) == 0, r.Status == spec.StatusRefused, r.Status == spec.StatusBlocked:
 		return nil
 	case r.Status == spec.StatusWaiting:
 		lead = "Data will be lost on "
 	case r.Status == spec.StatusCancelled:
 		lead = "Data may have been lost on "
 	}
-	return []string{lead + prose.Few(lists.Map(nodes, func(n spec.NodeReport) string { return n.Name }), 5) + "."}
+	return []string{lead + strings.Join(places, ", and on ") + "."}
 }
 
 func standing(r spec.Report) string {

@@ -184,6 +184,9 @@ func (p *page) items(prefix string, sample []spec.Item, total int) {
 
 // lost names the data that goes although no step removes it. It comes last, next to the prompt or the closing line.
 func (p *page) lost(r spec.Report, title string) {
+	if o := r.Outside; o != nil {
+		p.externals(bold(bad(title))+" "+prose.Count(o.LostVolumesTotal, "volume"), o.LostVolumes, o.LostVolumesTotal)
+	}
 	nodes := lists.Filter(r.Nodes, func(n spec.NodeReport) bool { return n.LostTotal > 0 })
 	if len(nodes) == 0 {
 		return

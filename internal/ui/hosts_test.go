@@ -108,3 +108,15 @@ func TestAHostBelongsToTheClusterOnlyWhereThatIsConfirmed(t *testing.T) {
 	r.Nodes[1].Origin.Confirmed = false
 	assert.Contains(t, render(Printer{}.Plan, r), "node-0, node-2: RKE1, belongs to staging\n  node-1: RKE1, from a cluster whose CA is 593576c2579d\n")
 }
+
+func TestLostVolumesAreShownWithoutALossOnAnyNode(t *testing.T) {
+	r := spec.Report{Name: "staging", Status: spec.StatusPlanned, Plan: "digest", Outside: &spec.OutsideReport{
+		LostVolumes: []spec.External{{Name: "pv-shop", Detail: "8Gi", Reason: "goes with its namespace"}}, LostVolumesTotal: 1,
+	}}
+	var plan, outcome strings.Builder
+	Printer{}.PlanMarkdown(&plan, r)
+	assert.Regexp(t, `(?s)Data will be lost.*DATA THAT WILL BE LOST: 1 volume\n  pv-shop 8Gi: goes with its namespace`, plan.String())
+	r.Status = spec.StatusDone
+	Printer{}.Outcome(&outcome, r)
+	assert.Regexp(t, `(?s)Data that was lost:.*pv-shop`, outcome.String())
+}

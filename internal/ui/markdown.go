@@ -22,7 +22,7 @@ func (pr Printer) PlanMarkdown(w io.Writer, r spec.Report) {
 		body.outcome(r)
 	} else {
 		body.plan(r)
-		if slices.ContainsFunc(r.Nodes, func(n spec.NodeReport) bool { return n.LostTotal > 0 }) {
+		if slices.ContainsFunc(r.Nodes, func(n spec.NodeReport) bool { return n.LostTotal > 0 }) || r.Outside != nil && r.Outside.LostVolumesTotal > 0 {
 			p.printf("> [!CAUTION]\n> **Data will be lost.** The end of the plan lists it.\n")
 		}
 		p.printf("To approve this plan and no other, use %s.\n", code("--plan "+r.Plan))

@@ -19,8 +19,12 @@ var installerType = regexp.MustCompile(`^(argocd|flux|kustomization|carvel|ranch
 var chartsWithUninstallJob = []string{"longhorn", "kyverno"}
 
 func (o *Instance) hasUninstallJob() bool {
-	named := func(chart string) bool { return slices.Contains(chartsWithUninstallJob, path.Base(chart)) }
-	return o.Type == "helm_release" && o.Attributes["disable_webhooks"] != true && slices.ContainsFunc(o.Attributes.all("chart", "metadata.chart"), named)
+	return o.hasChart(chartsWithUninstallJob...) && o.Attributes["disable_webhooks"] != true
+}
+
+func (o *Instance) hasChart(names ...string) bool {
+	named := func(chart string) bool { return slices.Contains(names, path.Base(chart)) }
+	return o.Type == "helm_release" && slices.ContainsFunc(o.Attributes.all("chart", "metadata.chart"), named)
 }
 
 // Roles says, of what goes before the drain, which pods may need it and which it needs. A state does not
@@ -52,7 +56,8 @@ func (s Selection) Roles() map[Key]facts.ResourceRole {
 		if !o.InCluster() && !s.inService[o.Key] {
 			lenders = append(lenders, o.grantsFor(dependencies(o))...)
 		}
-		role := facts.ResourceRole{InService: s.goesFirst(o), UninstallJob: o.hasUninstallJob()}
+		role := o.effects()
+		role.InService, role.UninstallJob = s.goesFirst(o), o.hasUninstallJob()
 		for _, lender := range lenders {
 			for namespace := range needs[lender] {
 				role.Namespaces = append(role.Namespaces, namespace)
@@ -74,8 +79,7 @@ func (o *Instance) grantsFor(dependencies []*Instance) []*Instance {
 // namespaces returns those whose pods may need o, which is in the cluster.
 func (o *Instance) namespaces() []string {
 	object := o.object()
-	group, _, grouped := strings.Cut(object.First("apiVersion"), "/")
-	custom := grouped && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	custom := o.isCustom()
 	switch strings.ToLower(object.First("kind")) {
 	case "namespace":
 		return object.all("metadata.name")
@@ -85,6 +89,11 @@ func (o *Instance) namespaces() []string {
 	found := lists.Distinct(append(o.Attributes.all("namespace"), object.all("metadata.namespace", "subject.namespace", "subjects.namespace")...)...)
 	// Such an object is mostly for an operator elsewhere, which the drain evicts, and which has to remove its finalizer.
 	return lists.Filter(found, func(namespace string) bool { return !custom || namespace != facts.SystemNamespace })
+}
+
+func (o *Instance) isCustom() bool {
+	group, _, grouped := strings.Cut(o.object().First("apiVersion"), "/")
+	return grouped && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 }
 
 var typeVersion = regexp.MustCompile(`_v\d\w*$`)
