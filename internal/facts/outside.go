@@ -30,6 +30,8 @@ type Outside struct {
 	Autoscaler         bool `json:"autoscaler,omitempty"`
 	// Storage says where the storage drivers run, and the pods that need them.
 	Storage Storage `json:"storage,omitzero"`
+	// VolumeDrivers name the CSI drivers and provisioners of the claimed volumes.
+	VolumeDrivers []string `json:"volumeDrivers,omitempty"`
 	// NewNodes are those that were found after the drain, and are not in the plan.
 	NewNodes []Member `json:"newNodes,omitempty"`
 }

@@ -45,10 +45,13 @@ const maxVolumes = 10_000
 
 func (c *Client) inspectVolumes(ctx context.Context, toDelete bool, found *facts.Outside) error {
 	var local []spec.External
-	claimedIn := sets.New[string]()
+	claimedIn, drivers := sets.New[string](), sets.New[string]()
 	err := c.eachAnyVolume(ctx, func(volume *corev1.PersistentVolume) {
 		if claim := claimOf(volume); claim != nil && needsCSI(volume) {
 			claimedIn.Insert(claim.GetNamespace())
+		}
+		if driver := driverOf(volume); driver != "" && claimOf(volume) != nil {
+			drivers.Insert(driver)
 		}
 		if claimed, atStake := claimedVolumeOf(volume); atStake {
 			found.AddClaimed(claimed)
@@ -67,6 +70,7 @@ func (c *Client) inspectVolumes(ctx context.Context, toDelete bool, found *facts
 		}
 	})
 	found.Storage.Users = lists.Filter(found.Storage.Users, claimedIn.Has)
+	found.VolumeDrivers = append(found.VolumeDrivers, sets.List(drivers)...)
 	// These come last, since they leave the capped list again if their machines go.
 	for _, external := range local {
 		found.Volumes.Add(external)

@@ -127,6 +127,7 @@ func storageIsFound(t *testing.T, w *world) {
 		found, err := client.InspectOutside(t.Context(), ToRemove{Controllers: cluster.Controllers})
 		require.NoError(t, err)
 		assert.Equal(t, facts.Storage{Drivers: []string{"kube-system"}, System: []string{"kube-system"}, Users: []string{apps}}, found.Storage)
+		assert.Equal(t, []string{"disk.example.com"}, found.VolumeDrivers)
 		assert.EqualValues(t, 1, listings.Load())
 	}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
@@ -51,24 +52,23 @@ func (p Plan) keepsStorageDrivers() (bool, []spec.Problem) {
 	if len(storage.Drivers) == 0 || !reclaims && (len(storage.Users) == 0 || p.Skips.Step(spec.StepDrain)) {
 		return false, nil
 	}
-	within := func(namespaces ...string) []facts.Change {
-		has := memberOf(namespaces)
-		return lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return slices.ContainsFunc(c.Namespaces, has) })
-	}
 	refuse := func(changes []facts.Change, why, fix string) (bool, []spec.Problem) {
 		return false, []spec.Problem{{Code: spec.CodeNotReleased, Fix: fix,
 			Message: fmt.Sprintf("destroying %s may uninstall a storage driver that is still needed, and %s", few(lists.Map(changes, facts.AddressOfChange)), why)}}
 	}
-	drivers := within(storage.Drivers...)
-	withJobs := lists.Filter(drivers, func(c facts.Change) bool { return c.UninstallJob })
-	const noJobs = "it cannot wait for the drain, since no cordoned node would run its uninstall Job"
+	drivers := lists.Filter(p.Terraform.Changes, func(c facts.Change) bool {
+		return slices.ContainsFunc(c.Namespaces, memberOf(storage.Drivers)) || p.isDriver(c.Installs)
+	})
+	needPods := lists.Filter(drivers, func(c facts.Change) bool { return c.UninstallJob || c.Installs != facts.Installation{} })
+	const noPods = "it cannot wait for the drain, since no cordoned node would run the Job or the operator that uninstalls it"
 	switch {
-	case len(withJobs) > 0 && reclaims:
-		return refuse(withJobs, noJobs, "delete the volumes' claims yourself first, or go without that step with --skip reclaim")
-	case len(withJobs) > 0:
+	case len(needPods) > 0 && reclaims:
+		return refuse(needPods, noPods, "delete the volumes' claims yourself first, or go without that step with --skip reclaim")
+	case len(needPods) > 0:
 		// The pods that Terraform made go before the driver, in its own order.
-		if others := lists.Filter(storage.Users, func(namespace string) bool { return len(within(namespace)) == 0 }); len(others) > 0 {
-			return refuse(withJobs, noJobs, "first stop the pods that mount volumes in "+few(others))
+		ended := memberOf(lists.Map(p.Terraform.Changes, func(c facts.Change) string { return c.EndsPodsIn }))
+		if others := lists.Filter(storage.Users, func(namespace string) bool { return !ended(namespace) }); len(others) > 0 {
+			return refuse(needPods, noPods, "first stop the pods that mount volumes in "+few(others)+"; if they need no clean shutdown, add --skip drain")
 		}
 		return false, nil
 	case p.deletesFirst() && reclaims && len(drivers) > 0:
@@ -76,6 +76,25 @@ func (p Plan) keepsStorageDrivers() (bool, []spec.Problem) {
 			"take order out of the spec, or leave the volumes with --skip reclaim")
 	}
 	return !p.deletesFirst(), nil
+}
+
+// commonWords tell no driver from another.
+var commonWords = []string{"csi", "driver", "provisioner", "storage", "k8s", "kubernetes", "sigs", "com", "io", "org", "net", "dev", "cloud", "aws", "azure", "gke", "rancher"}
+
+// isDriver reports whether an operator's installation is the driver of some volume, as aws-ebs-csi-driver is of ebs.csi.aws.com.
+// Its namespace alone would not show that: a cloud's add-on shares kube-system with all kinds of applications.
+func (p Plan) isDriver(in facts.Installation) bool {
+	storage := p.Outside.Storage
+	if in.Namespace != "" && !slices.Contains(storage.Drivers, in.Namespace) {
+		return false
+	}
+	shared := in.Namespace == "" || in.Namespace == facts.SystemNamespace || slices.Contains(storage.System, in.Namespace)
+	soundsLikeOne := strings.Contains(in.Name, "csi") || strings.Contains(in.Name, "provisioner")
+	words := strings.FieldsFunc(strings.Join(p.Outside.VolumeDrivers, "."), func(r rune) bool { return strings.ContainsRune("./-", r) })
+	name := strings.ReplaceAll(in.Name, "hcloud", "hetzner")
+	return slices.ContainsFunc(words, func(word string) bool {
+		return !slices.Contains(commonWords, word) && (name == word || strings.Contains(name, word) && (soundsLikeOne || !shared))
+	})
 }
 
 // controllerNotes name what does not go in the release.

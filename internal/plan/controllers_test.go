@@ -21,7 +21,7 @@ func withDriver(uninstallJob bool, edits ...func(*Findings)) Findings {
 	f.Kubernetes.Facts.Outside.Storage = facts.Storage{Drivers: []string{"csi"}, System: []string{"kube-system"}, Users: []string{"shop"}}
 	f.installs("helm_release.csi", facts.ResourceRole{Namespaces: []string{"csi"}, UninstallJob: uninstallJob})
 	f.installs("helm_release.dns", facts.ResourceRole{Namespaces: []string{"kube-system"}})
-	f.installs("helm_release.shop", facts.ResourceRole{Namespaces: []string{"shop"}})
+	f.installs("helm_release.shop", facts.ResourceRole{Namespaces: []string{"shop"}, EndsPodsIn: "shop"})
 	for _, edit := range edits {
 		edit(&f)
 	}
@@ -61,6 +61,43 @@ func TestADriverThatCannotWaitIsRefusedOnlyIfItWouldBeMissed(t *testing.T) {
 	}
 	assert.NotContains(t, accepted(t, withDriver(true)).Steps, spec.StepStorage)
 	assert.NotContains(t, accepted(t, withDriver(false, deleteFirst)).Steps, spec.StepStorage)
+}
+
+func TestASecretInANamespaceDoesNotStopItsPods(t *testing.T) {
+	f := withDriver(true)
+	f.Kubernetes.Facts.Outside.Storage.Users = []string{"blog"}
+	f.installs("kubernetes_secret.db", facts.ResourceRole{Namespaces: []string{"blog"}})
+	_, problems := Decide(f)
+	require.Equal(t, "not-released", codes(problems))
+	assert.Regexp(t, "volumes in blog.*--skip drain", problems[0].Fix)
+	skipping(&f, "drain")
+	accepted(t, f)
+}
+
+func TestADriverThatAnOperatorUninstallsIsToldFromOtherApplications(t *testing.T) {
+	for installed, want := range map[facts.Installation]string{
+		{Name: "aws-ebs-csi-driver", Namespace: "kube-system"}: "not-released",
+		{Name: "longhorn", Namespace: "longhorn-system"}:       "not-released",
+		{Name: "longhorn"}: "not-released",
+		{Name: "longhorn-dashboards", Namespace: "monitoring"}:           "",
+		{Name: "aws-load-balancer-controller", Namespace: "kube-system"}: "",
+		{Name: "secrets-store-csi-driver", Namespace: "kube-system"}:     "",
+		{Name: "aws-efs-csi-driver", Namespace: "kube-system"}:           "",
+		{Name: "websites", Namespace: "kube-system"}:                     "",
+	} {
+		f := healthy(1)
+		f.Kubernetes.Facts.Outside.Storage = facts.Storage{Drivers: []string{"kube-system", "longhorn-system"}, Users: []string{"shop"}}
+		f.Kubernetes.Facts.Outside.VolumeDrivers = []string{"ebs.csi.aws.com", facts.LonghornDriver}
+		f.installs("kubernetes_manifest.app", facts.ResourceRole{Installs: installed})
+		_, problems := Decide(f)
+		assert.Equal(t, want, codes(problems), installed)
+
+		f.installs("helm_release.shop", facts.ResourceRole{EndsPodsIn: "shop"})
+		assert.Empty(t, accepted(t, f).ordered(facts.OrderStorage))
+		deletingVolumes(&f)
+		_, problems = Decide(f)
+		assert.Equal(t, want, codes(problems), installed)
+	}
 }
 
 func TestServicesAreEmptiedWhileTheyCanBeReached(t *testing.T) {

@@ -38,6 +38,10 @@ func rehearseTeardown(ctx context.Context, tf *cli.Runner, sel state.Selection) 
 	if first := sel.InServices(); err == nil && len(first.ToDestroy()) > 0 && len(first.KeptDependents()) > 0 {
 		_, err = planDestroy(ctx, tf, first, first.Targets())
 	}
+	// A storage driver may have to outlast what it depends on, and the release then works on a copy of the state.
+	if ahead := sel.AheadOfDependents(); err == nil && len(ahead.ToDestroy()) > 0 && len(ahead.KeptDependents()) > 0 {
+		_, err = planDestroy(ctx, tf, ahead, ahead.Targets())
+	}
 	return sel, notes, err
 }
 

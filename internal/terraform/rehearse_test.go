@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/terraform/cli"
 	"github.com/sundown/sundown/internal/terraform/state"
 	"github.com/sundown/sundown/spec"
@@ -52,6 +53,29 @@ resource "terraform_data" "dns" { input = data.terraform_remote_state.ingress.ou
 	require.NoError(t, os.Remove(f.path("cluster.json")))
 	f.destroy(found)
 	assert.Equal(t, map[string]string{"terraform_data.bystander": before["terraform_data.bystander"]}, f.ids())
+}
+
+func TestPreflightTriesTheCopyThatTheReleaseNeedsIfADriverWaits(t *testing.T) {
+	defer func(was *regexp.Regexp) { state.InClusterName = was }(state.InClusterName)
+	state.InClusterName = regexp.MustCompile(`^terraform_data\.`)
+	f := applied(t, tools.Terraform, `
+resource "terraform_data" "policy" {}
+resource "terraform_data" "driver" { input = terraform_data.policy.id }`)
+	before := f.ids()
+	rehearse := func(apiVersion string) error {
+		_, err := withFacts(t.Context(), f.cfg, cli.ToDestroy, func(tf *cli.Runner, st *state.State, _ *facts.Terraform) error {
+			st.ByKey[state.Key{Address: "terraform_data.policy"}].Attributes["manifest"] = map[string]any{"apiVersion": apiVersion}
+			_, _, err := rehearseTeardown(t.Context(), tf, state.Select(state.Scope{Scope: address.Scope{All: true}}, st))
+			return err
+		})
+		return err
+	}
+	require.NoError(t, rehearse("kyverno.io/v1"))
+	assert.Equal(t, before, f.ids())
+
+	f.wrap(`[ "$1" = plan ] && { echo "Error: no plan today" >&2; exit 1; }`)
+	assert.ErrorContains(t, rehearse("kyverno.io/v1"), "no plan today")
+	assert.NoError(t, rehearse("v1"), "this one can wait along with the driver")
 }
 
 func TestARecordThatCanGoNeitherFirstNorLastIsRefused(t *testing.T) {

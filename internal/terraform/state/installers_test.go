@@ -55,3 +55,16 @@ func TestWhatGoesWithAResource(t *testing.T) {
 		assert.Equal(t, effects, role{EndsPodsIn: got.EndsPodsIn, Installs: got.Installs, Takes: got.Takes}, line)
 	}
 }
+
+func TestACustomResourceDoesNotWaitForADrainThatEvictsItsOperator(t *testing.T) {
+	const all = "kubernetes_manifest.app kubernetes_manifest.issuer kubernetes_manifest.ceph kubernetes_manifest.flux"
+	roles := Select(Scope{Scope: address.Scope{All: true}}, stateOf(t,
+		manifest("app", "argoproj.io/v1alpha1", "Application", cascading),
+		manifest("issuer", "cert-manager.io/v1", "Issuer", `"metadata":{"namespace":"kube-system"}`),
+		manifest("ceph", "ceph.rook.io/v1", "CephCluster", `"metadata":{"namespace":"rook-ceph"}`),
+		manifest("flux", "helm.toolkit.fluxcd.io/v2", "HelmRelease", `"metadata":{"name":"rook-ceph","namespace":"rook-ceph"}`),
+		`kubernetes_cluster_role.r `+all+` {}`, `helm_release.pools `+all+` {"namespace":"rook-ceph"}`)).Roles()
+	for name, want := range map[string]string{"app": "", "issuer": "", "ceph": "rook-ceph", "flux": ""} {
+		assert.Equal(t, want, strings.Join(roles[Key{Address: "kubernetes_manifest." + name}].Namespaces, " "), name)
+	}
+}

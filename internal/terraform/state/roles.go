@@ -32,8 +32,13 @@ func (o *Instance) hasChart(names ...string) bool {
 func (s Selection) Roles() map[Key]facts.ResourceRole {
 	early := lists.Filter(s.State.Instances, func(o *Instance) bool { return s.early[o.Key] && s.selects(o) })
 	byBlock, needs := map[string][]*Instance{}, map[*Instance]map[string]bool{}
+	// homes has what needs running pods to be destroyed, with the namespaces for whose sake it may wait all the same.
+	homes := map[*Instance][]string{}
 	for _, o := range early {
 		byBlock[o.Block], needs[o] = append(byBlock[o.Block], o), map[string]bool{}
+		if s.needsPods(o) {
+			homes[o] = lists.Filter(o.namespaces(), func(string) bool { return o.isCustom() })
+		}
 	}
 	dependencies := func(o *Instance) (found []*Instance) {
 		for _, block := range o.Dependencies {
@@ -42,11 +47,13 @@ func (s Selection) Roles() map[Key]facts.ResourceRole {
 		return found
 	}
 	for _, o := range lists.Filter(early, (*Instance).InCluster) {
-		// What lives in a service, or has a Job to run, could not be destroyed after the drain.
-		needed := lists.Filter(dependencies(o), func(d *Instance) bool { return !s.inService[d.Key] && !d.hasUninstallJob() })
 		for _, namespace := range o.namespaces() {
-			for _, d := range append(needed, o) {
-				needs[d][namespace] = true
+			needs[o][namespace] = true
+			for _, d := range dependencies(o) {
+				// A custom resource in the namespace of the pods is likely to be for an operator among them.
+				if home, fragile := homes[d]; !fragile || slices.Contains(home, namespace) {
+					needs[d][namespace] = true
+				}
 			}
 		}
 	}
@@ -69,6 +76,11 @@ func (s Selection) Roles() map[Key]facts.ResourceRole {
 	return roles
 }
 
+// needsPods reports whether o may not be destroyed after the drain: it lives in a service, has a Job to run, or has an operator to wait for.
+func (s Selection) needsPods(o *Instance) bool {
+	return s.inService[o.Key] || o.hasUninstallJob() || o.isCustom()
+}
+
 // grantsFor returns those of o's dependencies that it may give rights in a cloud: a role at its own
 // provider or, if it depends on nothing that runs, a service account or a namespace.
 func (o *Instance) grantsFor(dependencies []*Instance) []*Instance {
@@ -78,6 +90,9 @@ func (o *Instance) grantsFor(dependencies []*Instance) []*Instance {
 
 // namespaces returns those whose pods may need o, which is in the cluster.
 func (o *Instance) namespaces() []string {
+	if installed, _ := o.installation(); installed != (facts.Installation{}) {
+		return nil // it cannot wait, wherever it is: the drain evicts its operator
+	}
 	object := o.object()
 	custom := o.isCustom()
 	switch strings.ToLower(object.First("kind")) {
@@ -118,5 +133,16 @@ func (s Selection) goesFirst(o *Instance) bool {
 // InServices returns the part of the selection that has to go before the cluster's load balancers do.
 func (s Selection) InServices() Selection {
 	s.early = KeySet(lists.Filter(s.State.Instances, s.goesFirst))
+	return s.BeforeDrain()
+}
+
+// AheadOfDependents returns the part of the selection that stays in the release even if what depends on it waits for the drain.
+// It leaves out what InServices has.
+func (s Selection) AheadOfDependents() Selection {
+	early := s.BeforeDrain().ToDestroy()
+	users := dependentsByBlock(lists.Filter(early, (*Instance).InCluster))
+	s.early = KeySet(lists.Filter(early, func(o *Instance) bool {
+		return slices.ContainsFunc(users[o.Block], func(user *Instance) bool { return user.dependsOn(o) }) && s.needsPods(o) && !s.goesFirst(o)
+	}))
 	return s.BeforeDrain()
 }

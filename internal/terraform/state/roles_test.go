@@ -67,3 +67,14 @@ func TestEachPartOfTheReleaseDestroysWhatIsDueByThen(t *testing.T) {
 		assert.Equal(t, want, strings.Join(Addresses(SelectApproved(job, sc, st).ToDestroy()), " "), part)
 	}
 }
+
+func TestWhatCannotWaitForADriverThatDependsOnItLeavesThatDriverBehind(t *testing.T) {
+	ahead := func(lines ...string) Selection {
+		return Select(Scope{Scope: address.Scope{All: true}}, stateOf(t, lines...)).AheadOfDependents()
+	}
+	const kyverno = `helm_release.policy {"chart":"kyverno"}`
+	sel := ahead(kyverno, `helm_release.crds {}`, `helm_release.csi helm_release.policy helm_release.crds {}`)
+	assert.Equal(t, []string{"helm_release.policy"}, Addresses(sel.ToDestroy()))
+	assert.Equal(t, []string{"helm_release.csi"}, Addresses(sel.KeptDependents()))
+	assert.Empty(t, ahead(kyverno, `helm_release.crds {}`, `helm_release.csi helm_release.crds {}`).ToDestroy())
+}
