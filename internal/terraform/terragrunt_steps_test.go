@@ -14,7 +14,7 @@ import (
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-func TestThePlanSaysWhenAUnitsHooksRunBeforeTheDrain(t *testing.T) {
+func TestThePlanSaysWhenAUnitsHooksRunWhileTheClusterExists(t *testing.T) {
 	defer func(was *regexp.Regexp) { state.InClusterName = was }(state.InClusterName)
 	state.InClusterName = regexp.MustCompile(`\.lb$`)
 	f := inUnit(t, tools.Terraform, unitHook("before", "backup", `["destroy"]`, "echo backup >> ../events"), threeInputs)
@@ -23,7 +23,7 @@ func TestThePlanSaysWhenAUnitsHooksRunBeforeTheDrain(t *testing.T) {
 	found := f.inspect("terraform_data.lb")
 
 	assert.Regexp(t, `^[0-9a-f]{32}$`, found.Configuration, "as long as the digest of a unit without hooks")
-	assert.Contains(t, found.Notes, "Terragrunt runs the unit's hooks for destroy around Terraform's only step, before the drain: backup")
+	assert.Contains(t, found.Notes, "Terragrunt runs the unit's hooks for destroy around the last part of Terraform's release, before the cluster is deleted or purged: backup")
 }
 
 func TestHooksThatACrashMayHaveCutOffAreReported(t *testing.T) {

@@ -52,7 +52,7 @@ type Runner struct {
 	planKey      string
 	// DeferHooks leaves a Terragrunt unit's hooks to a later step.
 	DeferHooks bool
-	// AllBeforeDrain is set if a teardown leaves nothing for its last step, and so runs the hooks in its first.
+	// AllBeforeDrain is set if a teardown leaves nothing for its last step, and so runs the hooks with the last part of the release.
 	AllBeforeDrain bool
 	// forApply is set when the last plan was no destroy plan.
 	forApply bool

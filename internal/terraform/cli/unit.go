@@ -308,7 +308,7 @@ func (r *Runner) Notes() []string {
 	}
 	when := map[Purpose]string{ToDestroy: "around Terraform's last step", ToApply: "around each of Terraform's steps"}[r.purpose]
 	if r.AllBeforeDrain {
-		when = "around Terraform's only step, before the drain"
+		when = "around the last part of Terraform's release, before the cluster is deleted or purged"
 	}
 	names := lists.Map(r.unit.hooks, func(h terragrunt.Hook) string { return h.Name })
 	return []string{fmt.Sprintf("Terragrunt runs the unit's hooks for %s %s: %s", r.purpose, when, few(names))}
