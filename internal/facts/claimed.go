@@ -14,13 +14,15 @@ type ClaimedVolume struct {
 	Release string `json:"release,omitempty"`
 	// Owned is set if the claim is deleted with an owner, such as a database's custom resource.
 	Owned bool `json:"owned,omitempty"`
+	// Ephemeral is set if that owner is a pod, which the drain may evict.
+	Ephemeral bool `json:"ephemeral,omitempty"`
 	// More counts the further volumes that this one stands for, and Rest is a digest of their names. It then has no claim.
 	More int    `json:"more,omitempty"`
 	Rest string `json:"rest,omitempty"`
 
 	// Takers are what Terraform destroys that takes the volume along. The plan sets them.
 	Takers []Taker `json:"takers,omitempty"`
-	// Attempted is set once a step has begun that destroys one of them.
+	// Attempted is set once a step has begun that destroys one of them or, for an ephemeral volume, drains a node.
 	Attempted bool `json:"attempted,omitempty"`
 }
 

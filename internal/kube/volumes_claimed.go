@@ -46,6 +46,7 @@ func (c *Client) findClaimOwners(ctx context.Context, volumes []facts.ClaimedVol
 	err := each(ctx, c.api.CoreV1().PersistentVolumeClaims("").List, metav1.ListOptions{}, func(claim *corev1.PersistentVolumeClaim) {
 		if v := byClaim[fullName(claim)]; v != nil {
 			v.Release, v.Owned = releaseOf(claim), len(claim.OwnerReferences) > 0
+			v.Ephemeral = slices.ContainsFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "Pod" })
 		}
 	})
 	return c.problem(ctx, "list the volumes' claims", err)

@@ -11,9 +11,9 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Terraform deletes a claim with its namespace or its release, and the storage driver then deletes the volume.
+// Terraform deletes a claim with its namespace or its release, or the drain with its pod, and the storage driver then deletes the volume.
 
-// volumesWithTakers returns the volumes that Terraform's changes take along. The changes still have their roles, and already their order.
+// volumesWithTakers returns the volumes that Terraform's changes or the drain take along. The changes still have their roles, and already their order.
 func (p Plan) volumesWithTakers() (taken []facts.ClaimedVolume) {
 	takers := lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return c.Takes != facts.Takes{} && c.Status != facts.ChangeNotFound })
 	// A driver that goes in the same step may not live to delete the disk.
@@ -35,7 +35,7 @@ func (p Plan) volumesWithTakers() (taken []facts.ClaimedVolume) {
 				unsure = append(unsure, facts.Taker{Address: c.Address, Unsure: true})
 			}
 		}
-		if all := slices.Concat(sure, unsure); len(all) > 0 {
+		if all := slices.Concat(sure, unsure); len(all) > 0 || v.Ephemeral {
 			v.Takers = all[:min(len(all), maxTakers)]
 			taken = append(taken, v)
 		}
@@ -67,22 +67,24 @@ type takerChange struct {
 	unsure bool
 }
 
-// recordVolumeAttempt marks the volumes that a part of the release puts at stake. A namespace that Terraform gave up waiting for has lost its claims all the same.
+// recordVolumeAttempt marks the volumes that the drain or a part of the release puts at stake. A namespace that Terraform gave up waiting for has lost its claims all the same.
 func (p *Plan) recordVolumeAttempt(step spec.Step) {
 	part, releases := map[spec.Step]facts.Order{spec.StepServices: facts.OrderFirst, spec.StepRelease: "", spec.StepStorage: facts.OrderStorage}[step]
-	if !releases || len(p.Outside.ClaimedVolumes) == 0 {
+	if !releases && step != spec.StepDrain || len(p.Outside.ClaimedVolumes) == 0 {
 		return
 	}
 	takersOf := p.takersLeft()
 	p.Outside.ClaimedVolumes = lists.Map(p.Outside.ClaimedVolumes, func(v facts.ClaimedVolume) facts.ClaimedVolume {
-		v.Attempted = v.Attempted || slices.ContainsFunc(takersOf(v), func(t takerChange) bool { return t.DueBy(part) })
+		due := func(t takerChange) bool { return t.DueBy(part) }
+		v.Attempted = v.Attempted || releases && slices.ContainsFunc(takersOf(v), due) || !releases && v.Ephemeral
 		return v
 	})
 }
 
-// takenVolumes returns a function that says why Terraform takes a volume along, or returns "" for one that it leaves.
+// takenVolumes returns a function that says why the run takes a volume along, or returns "" for one that it leaves.
 func (p Plan) takenVolumes(cancelled bool) func(facts.ClaimedVolume) string {
 	takersOf, destroys := p.takersLeft(), !cancelled && p.takes(spec.StepDestroy, Node{})
+	drains := !cancelled && p.takes(spec.StepDrain, Node{})
 	return func(v facts.ClaimedVolume) string {
 		going := lists.Filter(takersOf(v), func(t takerChange) bool { return destroys || t.Status == facts.ChangeDestroyed })
 		switch {
@@ -90,6 +92,8 @@ func (p Plan) takenVolumes(cancelled bool) func(facts.ClaimedVolume) string {
 			return "goes with " + going[0].Address + ", which Terraform destroys"
 		case len(going) > 0:
 			return "may be lost with " + few(lists.Map(going, func(t takerChange) string { return t.Address })) + ", which Terraform destroys"
+		case v.Ephemeral && (drains || v.Attempted):
+			return "may be lost: it is ephemeral, and is deleted when its pod is"
 		case v.Attempted:
 			return "may be lost: Terraform had begun to destroy what it goes with"
 		case destroys && len(v.Takers) == maxTakers:
@@ -124,12 +128,13 @@ func (p Plan) SplitTaken(volumes spec.Externals, run Progress) (_ spec.Externals
 }
 
 // takenVolumeGrants cover the volumes that the reclaim would delete too, since skipping that step does not save them.
+// Ephemeral ones come and go with their pods, and are approved by rule as those are.
 func (p Plan) takenVolumeGrants() []grant {
 	if len(p.Outside.ClaimedVolumes) == 0 {
 		return nil
 	}
 	why := p.takenVolumes(false)
-	taken := lists.Filter(p.Outside.ClaimedVolumes, func(v facts.ClaimedVolume) bool { return why(v) != "" })
+	taken := lists.Filter(p.Outside.ClaimedVolumes, func(v facts.ClaimedVolume) bool { return !v.Ephemeral && why(v) != "" })
 	return lists.Map(taken, func(v facts.ClaimedVolume) grant {
 		return grant{"lose the volume " + prose.FewOf([]string{v.Name}, 1+v.More, 1), fmt.Sprint(p.KubernetesUID, " ", v.Claim, " ", v.Rest)}
 	})

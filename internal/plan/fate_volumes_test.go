@@ -44,6 +44,20 @@ func taken(t *testing.T, p Plan, run Progress) string {
 	return strings.Join(names, " ")
 }
 
+func TestAnEphemeralVolumeIsNotKeptOnceItsPodMayBeEvicted(t *testing.T) {
+	f := withClaims(facts.ResourceRole{})
+	digest := accepted(t, f).Digest("/")
+	f.claims(facts.ClaimedVolume{Name: "scratch", Claim: "shop/web-scratch", Reclaimable: true, Owned: true, Ephemeral: true})
+	p := accepted(t, f)
+	assert.Equal(t, "scratch?", taken(t, p, Progress{}))
+	assert.Equal(t, digest, p.Digest("/"))
+	assert.Empty(t, taken(t, p, Progress{Cancelled: true}))
+	p.RecordAttempt(spec.StepDrain)
+	assert.Equal(t, "scratch?", taken(t, p, Progress{Cancelled: true}))
+	skipping(&f, "drain")
+	assert.Empty(t, taken(t, accepted(t, f), Progress{}))
+}
+
 func TestVolumesAreLostWithWhatDeletesTheirClaimsOrTheirDriver(t *testing.T) {
 	for want, role := range map[string]facts.ResourceRole{
 		"plain chart owned":               {Takes: facts.Takes{Namespace: "shop"}},
