@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -27,14 +28,26 @@ func tearDownSimulated(t *testing.T, nodes int) contest {
 			first = cluster.Requests()
 			t.Log(first)
 		}
-		// Which connections a full pool keeps depends on timing.
-		assert.InDeltaMapValues(t, first, cluster.Requests(), float64(nodes/10))
+		assertSameRequests(t, first, cluster.Requests(), nodes)
 		return used
 	}
 	return contest{
 		sundown: func(t *testing.T) usage { return tearDown(t, sundown(t, "destroy", "--yes")) },
 		rival:   func(t *testing.T) usage { return tearDown(t, exec.Command(bare)) },
 	}
+}
+
+// variable are the requests whose number depends on timing: how often a drain looks again, and which connections are kept.
+var variable = []simulated.RequestKind{"Kubernetes GET /api/v1/pods", "Docker HEAD /_ping", "SSH login", "SSH session"}
+
+func assertSameRequests(t *testing.T, want, got map[simulated.RequestKind]int, nodes int) {
+	want, got = maps.Clone(want), maps.Clone(got)
+	for _, kind := range variable {
+		assert.InDelta(t, want[kind], got[kind], float64(2*nodes), kind)
+		delete(want, kind)
+		delete(got, kind)
+	}
+	assert.Equal(t, want, got)
 }
 
 func TestTheBareClientLinksNoTemporal(t *testing.T) {
