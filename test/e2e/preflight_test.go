@@ -95,7 +95,7 @@ func TestBadInputContactsNothing(t *testing.T) {
 	}{
 		{[]string{"destroy", "--yes"}, "sundown.yaml:5: unknown key ssh.keyfiel\n  fix: did you mean keyFile?"},
 		{[]string{"plan", "-f", "missing.yaml"}, "no spec at missing.yaml"},
-		{[]string{"destroy", "-f", "good.yaml", "--yes", "--skip", "preflight"}, "one of: balancers, sundown.karpenter, drain, reclaim, sundown.new-nodes, delete, purge, destroy"},
+		{[]string{"destroy", "-f", "good.yaml", "--yes", "--skip", "preflight"}, "one of: sundown.rescue, balancers, sundown.karpenter, drain, reclaim, sundown.new-nodes, delete, purge, destroy"},
 		{[]string{"destroy", "-f", "good.yaml", "--yes", "--skip", "purge:"}, "names no node"},
 		{[]string{"destroy", "-f", "good.yaml", "--force"}, "unknown flag"},
 		{[]string{"destroy", "-f", "good.yaml", "--yes", "production"}, "production"},
