@@ -29,6 +29,6 @@ func followMemoryInUse() {
 // memoryLimit is enough for the largest cluster. Past that it tends to Go's own pace, since under a
 // fixed limit a large Terraform state would keep the collector running all the time.
 func memoryLimit(inUse int64) int64 {
-	const usual, saved = 145 << 20, 60 << 20
+	const usual, saved = 145 << 20, 70 << 20
 	return max(usual, 2*inUse-saved)
 }
