@@ -101,7 +101,7 @@ func (a *app) logInEarly(j job) {
 		return
 	}
 	if stored, err := runs.EmbeddedNames(); j.Request.DryRun || err == nil && !slices.Contains(stored, j.Name) {
-		a.runs.SSH.LogInEarly(j.firstLogins)
+		a.runs.LogInEarly(j.firstLogins)
 	}
 }
 

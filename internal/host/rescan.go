@@ -31,13 +31,17 @@ var networkKeys = []string{
 
 // carry returns what need not be looked at again after removing one rank. A purge still ends with a scan of everything.
 func (v *decision) carry(removed rank) carried {
-	c := carried{after: removed, packages: remote.Records{"packaged": v.Records["packaged"]}, unitsStopped: removed > rankPrograms, search: v.search}
+	c := carried{after: removed, packages: remote.Records{"packaged": v.Records["packaged"]}, search: v.search}
+	comesBefore := func(later rank) bool {
+		return slices.ContainsFunc(v.remove, func(it item) bool { return it.rank > removed && it.rank < later })
+	}
+	// Only systemd knows of a unit that waits for its next restart, and no file may go under one.
+	c.unitsStopped = removed > rankPrograms && (comesBefore(rankFiles) || removed >= rankFiles)
 	if removed >= rankMounts {
 		c.runtimes = v.runtimes
 	}
 	// The network matters just before its own turn, and just after.
-	notItsTurn := slices.ContainsFunc(v.remove, func(it item) bool { return it.rank > removed && it.rank < rankKernel })
-	if notItsTurn || removed >= rankFiles || v.pin.Scope != spec.ScopeHost {
+	if comesBefore(rankKernel) || removed >= rankFiles || v.pin.Scope != spec.ScopeHost {
 		c.network = remote.Records{}
 		for _, key := range networkKeys {
 			c.network[key] = v.Records[key]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sundown/sundown/activities"
 	"github.com/sundown/sundown/internal/engine"
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/profile"
 	"github.com/sundown/sundown/internal/secret"
@@ -126,6 +127,13 @@ var embeddedWebhook = sync.OnceValues(func() (*webhook.Hook, error) {
 	}
 	return webhook.FromEnvironment()
 })
+
+// LogInEarly starts logins for an embedded worker, unless its settings are wrong: bad input must contact nothing.
+func (c *Client) LogInEarly(hosts []facts.Access) {
+	if _, err := embeddedWebhook(); err == nil {
+		c.SSH.LogInEarly(hosts)
+	}
+}
 
 func (c *Client) openEmbedded(ctx context.Context, name string) (*Session, error) {
 	hook, err := embeddedWebhook()

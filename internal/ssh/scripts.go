@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -42,7 +43,15 @@ func (c *Conn) run(ctx context.Context, script string, heard func([]byte)) ([]by
 	if shell == nil {
 		return nil, err
 	}
-	output, _, err := c.runIn(ctx, shell, script, heard)
+	// A forced command may wait for the end of its input. A shell that is only slow still runs the script, and then ends.
+	silent := time.AfterFunc(c.hop.timeout, func() { _ = shell.input.Close() })
+	defer silent.Stop()
+	output, _, err := c.runIn(ctx, shell, script, func(output []byte) {
+		if bytes.IndexByte(output, 0) >= 0 {
+			silent.Stop()
+		}
+		heard(output)
+	})
 	return output, err
 }
 

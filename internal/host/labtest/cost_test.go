@@ -99,7 +99,7 @@ func TestAPurgeLooksAgainOnlyAtWhatARemovalTouched(t *testing.T) {
 	pool := meteredPool{s.pool.Remote(), map[string]int{}}
 	_, err := host.Purge(t.Context(), pool, s.access, pinned, sample, host.Progress{})
 	require.NoError(t, err)
-	assert.Equal(t, map[string]int{"scans": 9, "units": 3, "network": 5, "packages": 2, "runtime": 5}, pool.counts)
+	assert.Equal(t, map[string]int{"scans": 9, "units": 4, "network": 5, "packages": 2, "runtime": 5}, pool.counts)
 	// The count has the threads of containerd and its shims too, and the stand-in for systemctl.
 	assert.Less(t, lastPID()-before, 420, "processes")
 

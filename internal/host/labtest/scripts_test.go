@@ -44,6 +44,14 @@ func TestTheShellThatWaitsBetweenScriptsIsNeverInTheWay(t *testing.T) {
 	assert.Equal(t, 1, h.Logins())
 }
 
+func TestAForcedCommandThatReadsAllItsInputIsNoShell(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	h := w.Host()
+	h.ConfigureSSHD("ForceCommand cat >/dev/null")
+	w.refused(w.access(h), spec.CodeShellRequired)
+}
+
 func TestAQueryMayTakeAsLongAsRecordsKeepComing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
