@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/sundown/sundown/internal/host/cri"
 	"github.com/sundown/sundown/internal/host/docker"
 	"github.com/sundown/sundown/internal/lists"
@@ -22,6 +24,13 @@ const (
 )
 
 const fixComesBack = "stop whatever starts them (`rke up`, a timer, configuration management), then run the command again"
+
+// maxEnding bounds memory: each container that is being stopped or removed holds an SSH channel and four goroutines.
+// Only many hosts that are still full of pods reach it.
+const maxEnding = 600
+
+// ending is shared by all of the process's purges.
+var ending = semaphore.NewWeighted(maxEnding)
 
 var errNotTried = errors.New("the purge is stopping")
 
@@ -64,6 +73,14 @@ func (s *dockerRemover) remove(ctx context.Context, batch []item) error {
 	if stuck := lists.Filter(batch, func(it item) bool { return s.timeouts[it.id] == 2 }); len(stuck) > 0 {
 		s.lastErr = docker.ErrTimeout
 		return s.residueError(stuck)
+	}
+	weight := int64(min(len(batch), maxEnding))
+	if err := ending.Acquire(ctx, weight); err != nil {
+		return err
+	}
+	defer ending.Release(weight)
+	if err := s.stopped(); err != nil {
+		return err
 	}
 	s.terminate(ctx, lists.Filter(batch, func(it item) bool { return it.wantsSIGTERM }))
 	outcomes := s.removeAll(ctx, batch)
