@@ -19,6 +19,17 @@ iptables -t nat -S | sed 's/^/rule nat /'
 nft list tables | grep -v ' filter$' || true
 ipset list -n | sed 's/^/ipset /'
 for pid in /proc/[0-9]*; do
-  grep -qs zombie $pid/status || grep -sxE 'containerd.*|rke2|k3s|kubelet|rancher.*|sleep' $pid/comm | sed "s|^|process ${pid#/proc/} |"
-done`), "\n")
+  grep -qs zombie $pid/status || grep -sxE 'containerd.*|rke2|k3s|kubelet|rancher.*' $pid/comm | sed "s|^|process ${pid#/proc/} |"
+done
+`+findIdlers+` | sed 's/.*/process & sleep/'`), "\n")
+}
+
+// findIdlers prints the id of the process with which each of the lab's containers idles. It goes by the whole
+// command, since the timer of a firewall's rollback also sleeps, for up to a second after a purge.
+const findIdlers = `{ pgrep -xf '(/bin/)?sleep 999999' || true; }`
+
+// Idlers counts the lab's containers that run, whether or not their runtime does.
+func (h *Host) Idlers() int {
+	h.lab.t.Helper()
+	return len(strings.Fields(h.Run(findIdlers)))
 }

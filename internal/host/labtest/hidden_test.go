@@ -20,10 +20,9 @@ func TestAStoppedNodeInClosedFoldersIsFoundOrRefused(t *testing.T) {
 	outsider.SSH.User = "rke"
 	assert.Contains(t, s.refused(outsider, spec.CodeRootRequired).Message, "/etc/kubernetes")
 
-	const countPods = "{ grep -shx sleep /proc/[0-9]*/comm || true; } | wc -l"
-	assert.NotEqual(t, "0", s.h.Run(countPods))
+	assert.NotZero(t, s.h.Idlers())
 	s.clean(s.access)
-	assert.Equal(t, "0", s.h.Run(countPods))
+	assert.Zero(t, s.h.Idlers())
 }
 
 func TestAConfigurationThatWasMovedIsRead(t *testing.T) {

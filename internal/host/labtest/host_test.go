@@ -184,6 +184,6 @@ func TestOtherPeoplesContainersKeepTheirRuntime(t *testing.T) {
 	s.h.StartInContainerd(lab.EmbeddedContainerd, "builds", "runner")
 	kept := s.finish(s.plan())
 	assert.Subset(t, names(kept), []string{"builds/runner", "/run/k3s", "/var/lib/rancher/k3s/agent/containerd"})
-	assert.Equal(t, "1", s.h.Run("grep -slx sleep /proc/[0-9]*/comm | wc -l"))
+	assert.Equal(t, 1, s.h.Idlers())
 	s.h.Run("test -d /var/lib/rancher/k3s/agent/containerd -a ! -e /var/lib/rancher/k3s/agent/server-ca.crt")
 }

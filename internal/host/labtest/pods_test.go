@@ -26,7 +26,7 @@ func notesItsSIGTERM(name string) lab.Pod {
 
 func (s *site) assertOnlyTheBystanderRuns() {
 	s.Helper()
-	assert.Equal(s, "1", s.h.Run("grep -slx sleep /proc/[0-9]*/comm | xargs -r dirname | xargs -I{} grep -al 999999 {}/cmdline | wc -l"))
+	assert.Equal(s, 1, s.h.Idlers())
 }
 
 func TestPodsGetASIGTERMAndTheirNetworkIsReleasedWhileTheAgentsRun(t *testing.T) {
