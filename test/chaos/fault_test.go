@@ -41,7 +41,7 @@ type fault struct {
 }
 
 var faults = []*fault{
-	kill(theCommand, 48).inShortForm(), kill(theWorker, 20).inShortForm(), kill(theServer, 14).inShortForm(), serverStaysDown,
+	kill(theCommand, 120).inShortForm(), kill(theWorker, 48).inShortForm(), kill(theServer, 40).inShortForm(), serverStaysDown,
 	sshDrops.inShortForm(), sshStops, dockerRestarts.inShortForm(), dockerStops,
 	hiccup(rancher, http.StatusServiceUnavailable), hiccup(rancher, http.StatusTooManyRequests).inShortForm(), lostAnswer(rancher),
 	lastingOutage(rancher, http.StatusInternalServerError), lastingOutage(rancher, http.StatusTooManyRequests),
@@ -101,20 +101,20 @@ func onStruckHost(codes ...spec.Code) func(*run, spec.Problem) bool {
 }
 
 var sshDrops = &fault{
-	name: "ssh-drops", moments: onlyDuring, system: docker, share: 6,
+	name: "ssh-drops", moments: onlyDuring, system: docker, share: 14,
 	strike:   func(_ *run, h *lab.Host) { h.DropSSH() },
 	explains: onStruckHost(spec.CodeSSHConnection),
 }
 
 var sshStops = &fault{
-	name: "ssh-stops", moments: onlyDuring, system: docker, share: 4, timing: impatient,
+	name: "ssh-stops", moments: onlyDuring, system: docker, share: 10, timing: impatient,
 	strike:   func(r *run, h *lab.Host) { r.darken(h) },
 	lift:     func(r *run) { r.mend() },
 	explains: onStruckHost(spec.CodeSSHConnection, spec.CodeSSHRefused),
 }
 
 var dockerRestarts = &fault{
-	name: "docker-restarts", moments: onlyDuring, system: docker, share: 4,
+	name: "docker-restarts", moments: onlyDuring, system: docker, share: 10,
 	strike: func(r *run, h *lab.Host) {
 		r.unplugDocker(h)
 		r.background.Go(r.plugDocker)
@@ -123,7 +123,7 @@ var dockerRestarts = &fault{
 }
 
 var dockerStops = &fault{
-	name: "docker-stops", moments: onlyDuring, system: docker, share: 4, timing: impatient,
+	name: "docker-stops", moments: onlyDuring, system: docker, share: 10, timing: impatient,
 	strike: (*run).unplugDocker, lift: (*run).plugDocker, explains: explainsDocker,
 }
 
@@ -157,7 +157,7 @@ func failing(name string, s system, status, answers int) *fault {
 		codes = []spec.Code{spec.CodeKubernetesUnreachable, spec.CodeDrainBlocked}
 	}
 	return &fault{
-		name: fmt.Sprintf("%s-%d-%s", s, status, name), moments: onlyDuring, system: s, refuses: true, share: 4,
+		name: fmt.Sprintf("%s-%d-%s", s, status, name), moments: onlyDuring, system: s, refuses: true, share: 10,
 		strike: func(r *run, _ *lab.Host) { r.outage.set(s, status, answers) },
 		explains: func(_ *run, p spec.Problem) bool {
 			return slices.Contains(codes, p.Code) && names.MatchString(p.Message) && !unfounded.MatchString(p.Message)
@@ -170,7 +170,7 @@ func hiccup(s system, status int) *fault { return failing("thrice", s, status, 3
 // lostAnswer lets the request take effect, and then answers that it timed out.
 func lostAnswer(s system) *fault {
 	f := failing("though-done", s, http.StatusGatewayTimeout, 1)
-	f.refuses, f.share = false, 6
+	f.refuses, f.share = false, 16
 	return f
 }
 
@@ -184,7 +184,7 @@ func lastingOutage(s system, status int) *fault {
 }
 
 var diskFills = &fault{
-	name: "disk-fills", moments: []moment{before, after}, share: 12,
+	name: "disk-fills", moments: []moment{before, after}, share: 32,
 	strike:   func(r *run, _ *lab.Host) { r.disk.Fill() },
 	lift:     func(r *run) { r.disk.Free() },
 	explains: func(*run, spec.Problem) bool { return false },

@@ -5,14 +5,16 @@ import (
 	"slices"
 )
 
+const fullFormCells = 500
+
 // fullForm takes the cells that strike at every activity, which between them kill each process at each
-// point, and each fault's share of the others. Half of a share goes to the cheap scenario.
+// point, and each fault's share of the others. Half of a share goes to the cheap scenario. Any cell makes up the number.
 func fullForm(all []cell, random *rand.Rand) []cell {
 	type pool struct {
 		fault *fault
 		cheap bool
 	}
-	var long, single []cell
+	var long, single, spare []cell
 	taken := map[pool]int{}
 	for _, c := range shuffled(all, random) {
 		p := pool{c.fault, c.scenario == bareMetal}
@@ -20,8 +22,11 @@ func fullForm(all []cell, random *rand.Rand) []cell {
 			long = append(long, c)
 		} else if taken[p]++; taken[p] <= c.fault.share/2 {
 			single = append(single, c)
+		} else {
+			spare = append(spare, c)
 		}
 	}
+	single = append(single, spare[:max(0, fullFormCells-len(long)-len(single))]...)
 	// The long ones mostly wait. Spread over the first part, they overlap with the rest and do not end last.
 	var cells []cell
 	for _, c := range long {

@@ -33,7 +33,6 @@ func TestEveryDisturbedRunEndsLikeAnUndisturbedOne(t *testing.T) {
 		cells = slices.DeleteFunc(all, func(c cell) bool { return !wanted.match(c.name) })
 	case *fullFlag:
 		cells = fullForm(all, random)
-		require.GreaterOrEqual(t, len(cells), 200, "the faults' shares are too small")
 	default:
 		cells = shortForm(all, random)
 	}

@@ -45,6 +45,8 @@ type run struct {
 	etcd      *lab.Etcd
 	disk      *lab.Disk
 	sockets   map[*lab.Host]string
+	// epilogue, if set, checks a part of the world that only this run's scenario has.
+	epilogue func()
 
 	watcher    watcher
 	outage     outage
@@ -72,6 +74,9 @@ func (l *lane) play(t *testing.T, c cell, o *outcome) {
 	assert.Empty(t, missed, "the fault never struck here")
 	assert.Equal(t, bystanders, r.bystanders(), "a bystander is gone")
 	r.shell.AssertNoSecrets(r.Secrets())
+	if r.epilogue != nil {
+		r.epilogue()
+	}
 	if c.fault == nil {
 		c.sightings, c.start, c.end = sightings, start, r.look()
 	} else {

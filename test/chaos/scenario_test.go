@@ -30,7 +30,7 @@ type scenario struct {
 	lasting bool
 }
 
-var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed, rescue, storage}
+var scenarios = []*scenario{teardown, bareMetal, removeNode, apply, sweep, preflight, resume, renamedWorkspace, again, cancel, karpenter, signed, rescue, storage, services}
 
 var teardown = &scenario{name: "teardown", command: []string{"destroy", "--yes"}}
 
@@ -92,12 +92,16 @@ var again = &scenario{name: "again", command: teardown.command, base: bareMetal,
 // karpenter has a NodePool that has launched nothing, since no Karpenter runs here to terminate a machine.
 var karpenter = &scenario{name: "karpenter", command: teardown.command, base: bareMetal, prepare: func(r *run) {
 	bareMetal.prepare(r)
+	r.addNodePool()
+}}
+
+func (r *run) addNodePool() {
 	_, err := r.nodePools.Create(r.t.Context(), r.Kubernetes.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() {
 		assert.NoError(r.t, r.nodePools.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	})
-}}
+}
 
 // rescue has a snapshot that Rancher's clean-up would take.
 var rescue = &scenario{name: "rescue", command: teardown.command, base: bareMetal, prepare: func(r *run) {

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -43,10 +42,7 @@ func newAWSSite(t *testing.T) *awsSite {
 	addresses := lists.Map(w.Hosts, func(h *lab.Host) string { return `"` + h.Address + `"` })
 	s.values = fmt.Sprintf("nodes = 3\naddresses = [%s]\nkubeconfig = %q\n", strings.Join(addresses, ", "), w.Kubernetes.Kubeconfig)
 
-	plugin := filepath.Join(s.aws.PluginDir, "example.com/lab/kubernetes/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
-	require.NoError(t, os.MkdirAll(plugin, 0o700))
-	starter := "#!/bin/sh\nexec " + prose.ShellWord(tools.Need(t, tools.KubeProvider)) + "\n" // whose checksum is quick to take
-	require.NoError(t, os.WriteFile(filepath.Join(plugin, "terraform-provider-kubernetes"), []byte(starter), 0o700))
+	tools.InstallKubeProvider(t, s.aws.PluginDir)
 	rc := w.WriteFile("terraformrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", s.aws.PluginDir))
 	path := []string{filepath.Dir(tools.Need(t, tools.Terraform)), filepath.Dir(tools.Need(t, tools.Terragrunt)), tools.Need(t, tools.Kubernetes134), os.Getenv("PATH")}
 	w.Vars = append(w.Vars, "PATH="+strings.Join(path, ":"), "TF_CLI_CONFIG_FILE="+rc, "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true")

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -128,9 +127,7 @@ func newEKSWorld(t *testing.T) *eksWorld {
 	config.AuthInfos["admin"] = &api.AuthInfo{Exec: &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1beta1", Command: "cat", Args: []string{credential}}}
 	require.NoError(t, clientcmd.WriteToFile(*config, filepath.Join(w.Home, "kubeconfig")))
 
-	plugin := filepath.Join(aws.PluginDir, "example.com/lab/kubernetes/1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
-	require.NoError(t, os.MkdirAll(plugin, 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(plugin, "terraform-provider-kubernetes"), fmt.Appendf(nil, "#!/bin/sh\nexec %q\n", tools.Need(t, tools.KubeProvider)), 0o700))
+	tools.InstallKubeProvider(t, aws.PluginDir)
 	providers := aws.WithEKS(eksRegion, k.CA.PEM).Provider(eksRegion)
 	_, settings, _ := strings.Cut(providers, `provider "aws" {`)
 	w.Write("store.tf", "provider \"aws\" {\n  alias = \"store\""+settings)
