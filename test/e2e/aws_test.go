@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/moto"
