@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,8 +79,7 @@ var services = &scenario{name: "services", command: teardown.command, base: karp
 
 // applyInCluster adds the Kubernetes provider to those in the folder of plugins, and applies the configuration.
 func (r *run) applyInCluster(plugins, providers string) {
-	tools.InstallKubeProvider(r.t, plugins)
-	providers = strings.Replace(providers, "required_providers {", "required_providers {\n    kubernetes = { source = \"example.com/lab/kubernetes\" }", 1)
+	providers = tools.AddKubeProvider(r.t, plugins, providers)
 	r.shell.Write("infra/providers.tf", providers+fmt.Sprintf("provider \"kubernetes\" { config_path = %q }\n", r.Kubernetes.Kubeconfig))
 	r.terraform("init", "-plugin-dir="+plugins)
 	r.terraform("apply", "-auto-approve")

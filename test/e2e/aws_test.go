@@ -36,12 +36,10 @@ const awsRegion = "eu-west-1"
 func newAWSSite(t *testing.T) *awsSite {
 	w := newWorld(t, 3, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	s := &awsSite{world: w, aws: moto.Start(t)}
-	s.code = strings.Replace(s.aws.Provider(awsRegion), "required_providers {", `required_providers {
-    kubernetes = { source = "example.com/lab/kubernetes" }`, 1) + contents(t, "testdata/aws/main.tf")
+	s.code = tools.AddKubeProvider(t, s.aws.PluginDir, s.aws.Provider(awsRegion)) + contents(t, "testdata/aws/main.tf")
 	addresses := lists.Map(w.Hosts, func(h *lab.Host) string { return `"` + h.Address + `"` })
 	s.values = fmt.Sprintf("nodes = 3\naddresses = [%s]\nkubeconfig = %q\n", strings.Join(addresses, ", "), w.Kubernetes.Kubeconfig)
 
-	tools.InstallKubeProvider(t, s.aws.PluginDir)
 	rc := w.WriteFile("terraformrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", s.aws.PluginDir))
 	path := []string{filepath.Dir(tools.Need(t, tools.Terraform)), filepath.Dir(tools.Need(t, tools.Terragrunt)), tools.Need(t, tools.Kubernetes134), os.Getenv("PATH")}
 	w.Vars = append(w.Vars, "PATH="+strings.Join(path, ":"), "TF_CLI_CONFIG_FILE="+rc, "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true")

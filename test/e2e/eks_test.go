@@ -126,11 +126,10 @@ func newEKSWorld(t *testing.T) *eksWorld {
 	config.AuthInfos["admin"] = &api.AuthInfo{Exec: &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1beta1", Command: "cat", Args: []string{credential}}}
 	require.NoError(t, clientcmd.WriteToFile(*config, filepath.Join(w.Home, "kubeconfig")))
 
-	tools.InstallKubeProvider(t, aws.PluginDir)
 	providers := aws.WithEKS(eksRegion, k.CA.PEM).Provider(eksRegion)
 	_, settings, _ := strings.Cut(providers, `provider "aws" {`)
 	w.Write("store.tf", "provider \"aws\" {\n  alias = \"store\""+settings)
-	w.Write("providers.tf", strings.Replace(providers, "required_providers {", "required_providers {\n    kubernetes = { source = \"example.com/lab/kubernetes\" }", 1))
+	w.Write("providers.tf", tools.AddKubeProvider(t, aws.PluginDir, providers))
 	w.Write("main.tf", eksTF)
 	w.terraform("init", "-plugin-dir="+aws.PluginDir).Exits(0)
 	return w

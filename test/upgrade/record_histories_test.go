@@ -10,11 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/fakerancher"
 	"github.com/sundown/sundown/test/lab/fakerke"
+	"github.com/sundown/sundown/test/lab/moto"
 	"github.com/sundown/sundown/test/lab/operator"
+	"github.com/sundown/sundown/test/lab/tools"
 	"github.com/sundown/sundown/workflows"
 )
 
@@ -27,10 +30,7 @@ func (r *recorder) teardown(t *testing.T) {
 	c.Kubernetes.Balancer("shop", "web", "203.0.113.7")
 	c.Kubernetes.Volume("shop", "db")
 	c.Kubernetes.Pod("shop", "web", c.Hosts[1])
-	c.Kubernetes.Custom("karpenter.sh", "NodeClaim", "Cluster")
-	_, err := c.Kubernetes.Custom("karpenter.sh", "NodePool", "Cluster").Create(t.Context(),
-		c.Kubernetes.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
-	require.NoError(t, err)
+	addNodePool(t, c.Kubernetes)
 	c.EditSpec(func(s *spec.Spec) { s.Hooks, s.Drain.DeleteVolumes = []spec.Hook{unready}, true })
 	m := r.newTeam(t, c.Lab, c.Env)
 
@@ -53,6 +53,55 @@ func (r *recorder) teardown(t *testing.T) {
 	m.Run("destroy", "--yes").Exits(4)
 	m.update(workflows.UpdateSkip, `{"skip": ["leave:node2"]}`)
 	m.saveEnded(5)
+}
+
+func addNodePool(t *testing.T, k *lab.Kubernetes) {
+	k.Custom("karpenter.sh", "NodeClaim", "Cluster")
+	_, err := k.Custom("karpenter.sh", "NodePool", "Cluster").Create(t.Context(),
+		k.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
+	require.NoError(t, err)
+}
+
+// inClusterTF has a resource for each part of the release. The AWS provider stands for that of a service in the cluster.
+const inClusterTF = `
+provider "kubernetes" { config_path = %q }
+resource "kubernetes_service_v1" "store" {
+  metadata {
+    name      = "store"
+    namespace = "shop"
+  }
+  spec {
+    port { port = 443 }
+  }
+}
+resource "aws_eip" "in_store" { depends_on = [kubernetes_service_v1.store] }
+resource "kubernetes_config_map_v1" "driver" {
+  metadata {
+    name      = "settings"
+    namespace = "openebs"
+  }
+}
+`
+
+// controllers is a teardown whose release is in three parts, around Karpenter and a storage driver.
+func (r *recorder) controllers(t *testing.T) {
+	c, aws := lab.New(t).Cluster(1, lab.ClusterOptions{NoRancher: true}), moto.Start(t)
+	c.Kubernetes.Volume("shop", "db")
+	c.Kubernetes.Pod("openebs", "driver", c.Hosts[0])
+	addNodePool(t, c.Kubernetes)
+	config := tools.AddKubeProvider(t, aws.PluginDir, aws.Provider("eu-west-1")) + fmt.Sprintf(inClusterTF, c.Kubernetes.Kubeconfig)
+	require.NoError(t, os.WriteFile(filepath.Join(c.Machines.Dir, "in_cluster.tf"), []byte(config), 0o600))
+	c.Machines.Run("init", "-plugin-dir="+aws.PluginDir)
+	c.Machines.Run("apply", "-auto-approve")
+	c.EditSpec(func(s *spec.Spec) { s.Terraform.Targets, s.Terraform.All, s.Drain.DeleteVolumes = nil, true, true })
+	m := r.newTeam(t, c.Lab, append(c.Env, "AWS_EC2_METADATA_DISABLED=true"))
+	m.Patience = 3 * operator.Patience // the provider sleeps between its calls
+
+	destroy := m.Start("destroy", "--yes", "--json")
+	destroy.Until("the volume's deletion", func() bool { return c.Kubernetes.ReclaimVolume("shop", "db") })
+	taken := lists.Map(destroy.Wait().Exits(0).Report().Steps, func(s spec.StepReport) spec.Step { return s.Step })
+	require.Subset(t, taken, []spec.Step{spec.StepServices, spec.StepRelease, spec.StepStorage})
+	m.saveEnded(1)
 }
 
 // signed is a teardown that waits for a signature, and takes a backup that it first fails to find.

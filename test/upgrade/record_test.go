@@ -62,7 +62,7 @@ func record(t *testing.T, target release) {
 		for name, part := range map[string]func(*testing.T){
 			"surface":  func(t *testing.T) { recordSurface(t, r.release) },
 			"teardown": r.teardown, "retirement": r.retirement, "gate": r.gate, "sweep": r.sweep, "long": r.long, "throttled": r.throttled,
-			"signed":   r.signed,
+			"signed": r.signed, "controllers": r.controllers,
 			"finished": r.finished, "waiting": r.waiting, "blocked": r.blocked, "purging": r.purging, "serve": r.serve,
 		} {
 			t.Run(name, func(t *testing.T) {
