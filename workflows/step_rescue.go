@@ -27,9 +27,8 @@ func (r *run) rescue(ctx workflow.Context, n plan.Node) (string, error) {
 	}
 	r.results.rescued[n.Name] = rescued
 	// It is the last of the etcd hosts that fails, and that a retry looks at again.
-	if problems := r.plan.CheckSomethingRescued(r.results.rescued); len(problems) > 0 {
+	if problems := r.plan.CheckCopy(n, r.results.rescued); len(problems) > 0 {
 		delete(r.results.rescued, n.Name)
-		problems[0].Fix = "save one on this host, and run the same command again; to go on with no backup, add --skip " + string(spec.StepRescue)
 		return "", rejection(problems[0])
 	}
 	return prose.Count(rescued.Files.Total, "file") + " copied", nil

@@ -92,12 +92,21 @@ func (f Findings) checkRescue(p Plan) []spec.Problem {
 	if len(problems) > 0 || len(p.startHooks()) > 0 || len(scanProblems(p.Nodes)) > 0 {
 		return problems
 	}
-	return p.CheckSomethingRescued(p.ToRescue())
+	return p.checkSomeSnapshot(p.ToRescue(), "save one there, by hand or with a hook that has `before: start`")
 }
 
-// CheckSomethingRescued refuses to take the last of a cluster's etcd hosts where none of them gave up a snapshot. Whoever
+// CheckCopy refuses the copy from the last of a cluster's etcd hosts where none of them gave up a snapshot.
+// The copies so far include that of n.
+func (p Plan) CheckCopy(n Node, rescued map[string]facts.Rescued) []spec.Problem {
+	if !n.hasRole(spec.RoleEtcd) {
+		return nil
+	}
+	return p.checkSomeSnapshot(rescued, "save one on this host, and run the same command again")
+}
+
+// checkSomeSnapshot refuses to take the last of a cluster's etcd hosts where none of them gave up a snapshot. Whoever
 // asked for a rescue counts on one, and a hook may have saved it in the wrong place. It passes while a host is still to come.
-func (p Plan) CheckSomethingRescued(rescued map[string]facts.Rescued) []spec.Problem {
+func (p Plan) checkSomeSnapshot(rescued map[string]facts.Rescued, howToSave string) []spec.Problem {
 	etcd := lists.Filter(p.Nodes, func(n Node) bool { return n.hasRole(spec.RoleEtcd) && p.SkipReason(spec.StepRescue, n) == "" })
 	if !p.Goal.Runbook().TakesEveryNode || len(etcd) == 0 || slices.ContainsFunc(etcd, func(n Node) bool {
 		copied, done := rescued[n.Name]
@@ -107,7 +116,7 @@ func (p Plan) CheckSomethingRescued(rescued map[string]facts.Rescued) []spec.Pro
 	}
 	return []spec.Problem{{Code: spec.CodeRescueFailed,
 		Message: "there is no etcd snapshot to rescue in the usual folders of " + few(NodeNames(etcd)),
-		Fix:     "save one there, by hand or with a hook that has `before: start`; to go on with no backup, add " + skipRescue}}
+		Fix:     howToSave + "; to go on with no backup, add " + skipRescue}}
 }
 
 // startHooks returns those that the plan is to run. Any of them may be what takes the backup.

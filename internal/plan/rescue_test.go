@@ -103,3 +103,19 @@ func TestTheSnapshotIsTakenOnANodeThatIsRescued(t *testing.T) {
 	skipping(&f, "sundown.rescue:n1")
 	assert.Equal(t, []string{"n2"}, NodeNames(decided(t, f).NodesOf("snapshot")))
 }
+
+func TestOnlyTheLastEtcdHostIsBlamedForAMissingSnapshot(t *testing.T) {
+	p := decided(t, withSnapshot())
+	worker, first, last := p.Nodes[0], p.Nodes[1], p.Nodes[2]
+	rescued := map[string]facts.Rescued{first.Name: {}}
+	assert.Empty(t, p.CheckCopy(first, rescued))
+
+	rescued[last.Name], rescued[worker.Name] = facts.Rescued{}, facts.Rescued{}
+	assert.Empty(t, p.CheckCopy(worker, rescued))
+	problems := p.CheckCopy(last, rescued)
+	require.Equal(t, "rescue-failed", codes(problems))
+	assert.Regexp(t, "on this host.*--skip sundown.rescue$", problems[0].Fix)
+
+	rescued[first.Name] = facts.Rescued{Files: facts.BackupFiles{HasSnapshot: true}}
+	assert.Empty(t, p.CheckCopy(last, rescued))
+}
