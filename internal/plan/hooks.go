@@ -101,3 +101,8 @@ func (p Plan) NodesByResource(changes []facts.Change) map[string]Node {
 	}
 	return nodes
 }
+
+// startHooks returns the hooks with `before: start` that the plan is to run. Any of them may be what takes the backup.
+func (p Plan) startHooks() []spec.Hook {
+	return lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool { return h.Before == spec.BeforeStart && p.takes(spec.Step(h.Name), Node{}) })
+}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -117,45 +116,4 @@ func (p Plan) checkSomeSnapshot(rescued map[string]facts.Rescued, howToSave stri
 	return []spec.Problem{{Code: spec.CodeRescueFailed,
 		Message: "there is no etcd snapshot to rescue in the usual folders of " + few(NodeNames(etcd)),
 		Fix:     howToSave + "; to go on with no backup, add " + skipRescue}}
-}
-
-// startHooks returns those that the plan is to run. Any of them may be what takes the backup.
-func (p Plan) startHooks() []spec.Hook {
-	return lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool { return h.Before == spec.BeforeStart && p.takes(spec.Step(h.Name), Node{}) })
-}
-
-// droppedBackups names those that an approval counted on, and that the plan no longer makes. Unlike any other step
-// that is left out, each of these makes the run lose more.
-func (p Plan) droppedBackups(approved Plan) (dropped []string) {
-	for _, h := range approved.startHooks() {
-		if len(p.Steps) > 0 && !p.takes(spec.Step(h.Name), Node{}) {
-			dropped = append(dropped, "go without the hook "+h.Name)
-		}
-	}
-	was, now := approved.ToRescue(), p.ToRescue()
-	p.Spec.Rescue = approved.Spec.Rescue
-	for _, n := range p.nodesToRescue() {
-		_, counted := was[n.Name]
-		if _, made := now[n.Name]; counted && !made {
-			dropped = append(dropped, "lose the snapshots and tokens of "+n.Name+" without a copy")
-		}
-	}
-	return dropped
-}
-
-// checkSameBackups lets the rescue's folder change, as when its disk is full. Going without a backup takes a skip, which is on record.
-func (p Plan) checkSameBackups(now spec.Spec, more Skips, finished func(spec.Step) bool) error {
-	if now.Rescue != nil && p.Spec.Rescue == nil {
-		return errors.New("rescue is new")
-	}
-	awaited := func(step spec.Step) bool { return p.takes(step, Node{}) && !finished(step) && !more.Step(step) }
-	if now.Rescue == nil && awaited(spec.StepRescue) {
-		return errors.New("rescue is gone, without " + skipRescue)
-	}
-	for _, h := range p.startHooks() {
-		if _, kept := hookNamed(now, h.Name); !kept && awaited(spec.Step(h.Name)) {
-			return fmt.Errorf("the hook %[1]s is gone; to go without it, keep it and add --skip %[1]s", h.Name)
-		}
-	}
-	return nil
 }
