@@ -48,8 +48,6 @@ type Findings struct {
 	hostedBy facts.Installer
 	// presumed has, by name, what the nodes were that are taken for etcd's members until etcd has been asked.
 	presumed map[string]facts.Member
-	// backupsAtStake is set once the other steps are known to take some host's snapshots and tokens.
-	backupsAtStake bool
 	// onlyChecks is set for a check before an apply, which takes nothing down.
 	onlyChecks bool
 }

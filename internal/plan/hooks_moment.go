@@ -17,8 +17,20 @@ const (
 	never   spec.Step = ""
 )
 
+// withHooks returns the plan's steps with each hook in its place.
+func (f Findings) withHooks(p Plan) []spec.Step {
+	hooks := f.hooksByMoment(p)
+	steps := hooks[atStart]
+	for _, row := range f.Goal.Runbook().order(p) {
+		steps = append(steps, hooks[row.Name]...)
+		if slices.Contains(row.Runs, f.Goal) && p.Includes(row.Name) {
+			steps = append(steps, row.Name)
+		}
+	}
+	return append(steps, hooks[atEnd]...)
+}
+
 // hooksByMoment returns the hooks that run just before each step, whether or not that has anything to do.
-// The plan has its other steps by then.
 func (f Findings) hooksByMoment(p Plan) map[spec.Step][]spec.Step {
 	// Hooks of several moments can meet before the delete, and keep the order of those moments there.
 	rank := func(h spec.Hook) int {

@@ -19,8 +19,6 @@ func (f Findings) Rescues() bool {
 	return f.Spec.Rescue != nil && !f.Skips.Step(spec.StepRescue) && !f.BeforeApply
 }
 
-func hasBackupsAtStake(f Findings, _ Plan) bool { return f.backupsAtStake }
-
 // nodesToRescue returns the nodes that would lose their backups, whether or not they have any yet: a hook may be about to make one.
 func (p Plan) nodesToRescue() []Node {
 	if p.Spec.Rescue == nil || len(p.Steps) == 0 {

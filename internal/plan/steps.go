@@ -26,7 +26,7 @@ type Step struct {
 	Skippable bool
 	PartOf    spec.Step
 
-	// needed reports whether the step has anything to work on.
+	// needed reports whether the step has anything to work on. The rescue has none, since that follows from the other steps.
 	needed func(Findings, Plan) bool
 	// inSpec, if set, reports whether a spec that was read again still asks for the step.
 	inSpec func(spec.Spec) bool
@@ -62,7 +62,7 @@ var (
 // A node leaves etcd before its purge, while it still counts towards the quorum.
 var Steps = []Step{
 	{Name: spec.StepRescue, Title: "Copy the snapshots and tokens from", Runs: everyRun, Scope: EachNode, Activity: "RescueHost",
-		ReadOnly: true, OverSSH: true, Skippable: true, needed: hasBackupsAtStake, skipsNode: declaredDead},
+		ReadOnly: true, OverSSH: true, Skippable: true, skipsNode: declaredDead},
 	{Name: spec.StepServices, Title: "Destroy what Terraform put into the cluster's services", Runs: wholeCluster, Activity: "DestroyResources",
 		PartOf: spec.StepDestroy, needed: hasResourcesInServices},
 	{Name: spec.StepRelease, Title: "Destroy what Terraform put into the cluster", Runs: wholeCluster, Activity: "DestroyResources",
@@ -126,21 +126,15 @@ func parentOf(name spec.Step) spec.Step { return cmp.Or(StepNamed(name).PartOf, 
 // steps returns the steps that have something to work on, with the hooks around
 // them. A skipped step is among them, so that the report records the skip.
 func (f Findings) steps(p Plan) []spec.Step {
+	needed := lists.Filter(f.Goal.Runbook().order(p), func(step Step) bool {
+		return slices.Contains(step.Runs, f.Goal) && step.needed != nil && step.needed(f, p)
+	})
+	p.Steps = lists.Map(needed, func(step Step) spec.Step { return step.Name })
 	// The rescue and some hooks depend on which machines go, and that follows from the other steps.
-	p.Steps = f.stepsWith(p, nil)
-	f.backupsAtStake = len(p.nodesToRescue()) > 0
-	return f.stepsWith(p, f.hooksByMoment(p))
-}
-
-func (f Findings) stepsWith(p Plan, hooks map[spec.Step][]spec.Step) []spec.Step {
-	names := hooks[atStart]
-	for _, step := range f.Goal.Runbook().order(p) {
-		names = append(names, hooks[step.Name]...)
-		if slices.Contains(step.Runs, f.Goal) && step.needed(f, p) {
-			names = append(names, step.Name)
-		}
+	if len(p.nodesToRescue()) > 0 {
+		p.Steps = slices.Insert(p.Steps, 0, spec.StepRescue)
 	}
-	return append(names, hooks[atEnd]...)
+	return f.withHooks(p)
 }
 
 func hasNodes(_ Findings, p Plan) bool     { return len(p.Nodes) > 0 }
