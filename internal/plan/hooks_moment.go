@@ -100,7 +100,7 @@ func (p Plan) idleHooks() (notes []string) {
 		switch {
 		case h.Resource != "":
 			why = "this plan deletes nothing under " + h.Resource
-		case h.Role != "" && !slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.hasRole(h.Role) }):
+		case h.Role != "" && !p.hasNodeWith(h.Role):
 			why = "this plan removes no node with the role " + string(h.Role)
 		case len(p.Nodes) > 0:
 			why = "the machines of its nodes are gone by the end"

@@ -33,23 +33,6 @@ func (p Plan) hookNodes(h spec.Hook) []Node {
 	return nodes
 }
 
-// hasRole goes by the labels where the installer sets them, and otherwise by the host, since kubeadm's and k0s's control
-// planes look the same with their etcd elsewhere.
-func (n Node) hasRole(role spec.Role) bool {
-	etcd, controlPlane := n.Member.Etcd, n.Member.ControlPlane
-	if shown := n.Scan.Facts.Roles; n.Scanned() && !labelsShowRoles(n.Member) {
-		etcd = n.role().Etcd || slices.Contains(shown, spec.RoleEtcd)
-		controlPlane = controlPlane || n.role().ControlPlane || slices.Contains(shown, spec.RoleControlPlane)
-	}
-	switch role {
-	case spec.RoleEtcd:
-		return etcd
-	case spec.RoleControlPlane:
-		return controlPlane
-	}
-	return !etcd && !controlPlane
-}
-
 // hookSkipReason says why a hook cannot run for the node.
 func (p Plan) hookSkipReason(step spec.Step, n Node) string {
 	h, known := p.Hook(step)
@@ -107,7 +90,7 @@ func (f Findings) checkHookRoles(p Plan) []spec.Problem {
 		return nil
 	}
 	unmatched := lists.Filter(p.Spec.Hooks, func(h spec.Hook) bool {
-		return h.Role != "" && !p.Skips.Step(spec.Step(h.Name)) && !slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.hasRole(h.Role) })
+		return h.Role != "" && !p.Skips.Step(spec.Step(h.Name)) && !p.hasNodeWith(h.Role)
 	})
 	return lists.Map(unmatched, func(h spec.Hook) spec.Problem {
 		return spec.Problem{Code: spec.CodeHookFailed,

@@ -136,3 +136,24 @@ func (p Plan) checkEtcdHosts() (problems []spec.Problem) {
 	}
 	return problems
 }
+
+// hasRole goes by the labels where the installer sets them, and otherwise by the host, since kubeadm's and k0s's control
+// planes look the same with their etcd elsewhere.
+func (n Node) hasRole(role spec.Role) bool {
+	etcd, controlPlane := n.Member.Etcd, n.Member.ControlPlane
+	if shown := n.Scan.Facts.Roles; n.Scanned() && !labelsShowRoles(n.Member) {
+		etcd = n.role().Etcd || slices.Contains(shown, spec.RoleEtcd)
+		controlPlane = controlPlane || n.role().ControlPlane || slices.Contains(shown, spec.RoleControlPlane)
+	}
+	switch role {
+	case spec.RoleEtcd:
+		return etcd
+	case spec.RoleControlPlane:
+		return controlPlane
+	}
+	return !etcd && !controlPlane
+}
+
+func (p Plan) hasNodeWith(role spec.Role) bool {
+	return slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.hasRole(role) })
+}
