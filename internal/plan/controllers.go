@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
@@ -76,25 +75,6 @@ func (p Plan) keepsStorageDrivers() (bool, []spec.Problem) {
 			"take order out of the spec, or leave the volumes with --skip reclaim")
 	}
 	return !p.deletesFirst(), nil
-}
-
-// commonWords tell no driver from another.
-var commonWords = []string{"csi", "driver", "provisioner", "storage", "k8s", "kubernetes", "sigs", "com", "io", "org", "net", "dev", "cloud", "aws", "azure", "gke", "rancher"}
-
-// isDriver reports whether an operator's installation is the driver of some volume, as aws-ebs-csi-driver is of ebs.csi.aws.com.
-// Its namespace alone would not show that: a cloud's add-on shares kube-system with all kinds of applications.
-func (p Plan) isDriver(in facts.Installation) bool {
-	storage := p.Outside.Storage
-	if in.Namespace != "" && !slices.Contains(storage.Drivers, in.Namespace) {
-		return false
-	}
-	shared := in.Namespace == "" || in.Namespace == facts.SystemNamespace || slices.Contains(storage.System, in.Namespace)
-	soundsLikeOne := strings.Contains(in.Name, "csi") || strings.Contains(in.Name, "provisioner")
-	words := strings.FieldsFunc(strings.Join(p.Outside.VolumeDrivers, "."), func(r rune) bool { return strings.ContainsRune("./-", r) })
-	name := strings.ReplaceAll(in.Name, "hcloud", "hetzner")
-	return slices.ContainsFunc(words, func(word string) bool {
-		return !slices.Contains(commonWords, word) && (name == word || strings.Contains(name, word) && (soundsLikeOne || !shared))
-	})
 }
 
 // controllerNotes name what does not go in the release.

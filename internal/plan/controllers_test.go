@@ -78,16 +78,18 @@ func TestADriverThatAnOperatorUninstallsIsToldFromOtherApplications(t *testing.T
 	for installed, want := range map[facts.Installation]string{
 		{Name: "aws-ebs-csi-driver", Namespace: "kube-system"}: "not-released",
 		{Name: "longhorn", Namespace: "longhorn-system"}:       "not-released",
+		{Name: "hcloud-csi", Namespace: "kube-system"}:         "not-released",
 		{Name: "longhorn"}: "not-released",
-		{Name: "longhorn-dashboards", Namespace: "monitoring"}:           "",
-		{Name: "aws-load-balancer-controller", Namespace: "kube-system"}: "",
-		{Name: "secrets-store-csi-driver", Namespace: "kube-system"}:     "",
-		{Name: "aws-efs-csi-driver", Namespace: "kube-system"}:           "",
-		{Name: "websites", Namespace: "kube-system"}:                     "",
+		{Name: "hcloud-cloud-controller-manager", Namespace: "kube-system"}: "",
+		{Name: "longhorn-dashboards", Namespace: "monitoring"}:              "",
+		{Name: "aws-load-balancer-controller", Namespace: "kube-system"}:    "",
+		{Name: "secrets-store-csi-driver", Namespace: "kube-system"}:        "",
+		{Name: "aws-efs-csi-driver", Namespace: "kube-system"}:              "",
+		{Name: "websites", Namespace: "kube-system"}:                        "",
 	} {
 		f := healthy(1)
 		f.Kubernetes.Facts.Outside.Storage = facts.Storage{Drivers: []string{"kube-system", "longhorn-system"}, Users: []string{"shop"}}
-		f.Kubernetes.Facts.Outside.VolumeDrivers = []string{"ebs.csi.aws.com", facts.LonghornDriver}
+		f.Kubernetes.Facts.Outside.VolumeDrivers = []string{"ebs.csi.aws.com", "csi.hetzner.cloud", facts.LonghornDriver}
 		f.installs("kubernetes_manifest.app", facts.ResourceRole{Installs: installed})
 		_, problems := Decide(f)
 		assert.Equal(t, want, codes(problems), installed)
