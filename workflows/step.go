@@ -71,6 +71,12 @@ func (r *run) runStep(ctx workflow.Context, name spec.Step) error {
 	return nil
 }
 
+// currentRow is the table's row of the step in flight.
+func (r *run) currentRow() plan.Step {
+	row, _ := r.plan.Step(r.current)
+	return row
+}
+
 // nodesOf returns the nodes that a step is for. A hook that has run once stays with its node, whatever is skipped later.
 func (r *run) nodesOf(step spec.Step) []plan.Node {
 	if h, _ := r.plan.Hook(step); h.Once && slices.ContainsFunc(r.plan.Nodes, func(n plan.Node) bool { return r.journal.done(step, n.Name) }) {

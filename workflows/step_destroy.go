@@ -14,37 +14,21 @@ import (
 )
 
 func init() {
-	tasks[spec.StepServices] = release("Destroy what Terraform put into the cluster's services", facts.OrderFirst)
-	tasks[spec.StepRelease] = release("Destroy what Terraform put into the cluster", "")
-	tasks[spec.StepStorage] = release("Destroy what Terraform installed for the storage drivers", facts.OrderStorage)
+	tasks[spec.StepServices] = (*run).destroy
+	tasks[spec.StepRelease] = (*run).destroy
+	tasks[spec.StepStorage] = (*run).destroy
 	tasks[spec.StepDestroy] = (*run).destroy
 }
 
-// release destroys a part of what lives inside the cluster and what depends on that, while Terraform can still reach it.
-func release(summary string, part facts.Order) task {
-	return func(r *run, ctx workflow.Context, _ plan.Node) (string, error) {
-		return r.destroyApproved(ctx, summary, true, part)
-	}
-}
-
-// destroy comes last: a machine goes only when every host is verified or skipped.
+// destroy destroys what is approved, or only the part of it that the step's row releases.
 func (r *run) destroy(ctx workflow.Context, _ plan.Node) (string, error) {
-	return r.destroyApproved(ctx, "Destroy with Terraform", false, "")
-}
-
-// releasedEarlier reports whether a step that has ended was to destroy the resource.
-func (r *run) releasedEarlier(c facts.Change) bool {
-	return c.DueBy(facts.OrderFirst) && r.journal.done(spec.StepServices, "") || c.DueBy("") && r.journal.done(spec.StepRelease, "") ||
-		c.DueBy(facts.OrderStorage) && r.journal.done(spec.StepStorage, "")
-}
-
-func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnly bool, part facts.Order) (string, error) {
+	row := r.currentRow()
 	result, err := r.withinApproval(ctx, func(config spec.Terraform, job facts.TerraformJob) (facts.TerraformResult, error) {
-		job.InClusterOnly, job.Part, job.ClusterDeleted = inClusterOnly, part, r.plan.Removing
+		job.InClusterOnly, job.Part, job.ClusterDeleted = row.Releases, row.Due, r.plan.Removing
 		if r.plan.Goal.Runbook().NamesNodes {
 			job.Machines = plan.Machines(r.plan.Nodes)
 		}
-		result, last, err := callWithProgress[facts.TerraformResult](ctx, summary, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
+		result, last, err := callWithProgress[facts.TerraformResult](ctx, row.Title, act.DestroyResources, activities.DestroyInput{Terraform: config, Job: job})
 		if err != nil {
 			result.Statuses = last.Statuses
 		}
@@ -54,6 +38,11 @@ func (r *run) destroyApproved(ctx workflow.Context, summary string, inClusterOnl
 	ours := lists.Filter(r.plan.Terraform.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeDestroyed && !r.releasedEarlier(c) })
 	// A result from v0.1.0 has only its count.
 	return fmt.Sprintf("%d destroyed", max(len(ours), result.Destroyed)), err
+}
+
+// releasedEarlier reports whether a step that has ended was to destroy the resource.
+func (r *run) releasedEarlier(c facts.Change) bool {
+	return slices.ContainsFunc(plan.Steps, func(row plan.Step) bool { return row.Releases && c.DueBy(row.Due) && r.journal.done(row.Name, "") })
 }
 
 // noteStatuses keeps what all the attempts of one call did, for the report and for the next call.

@@ -16,7 +16,7 @@ func init() {
 
 // cordon closes every node before any is drained, or pods would hop from one to the next.
 func (r *run) cordon(ctx workflow.Context, _ plan.Node) (string, error) {
-	return "", do(ctx, "Cordon the nodes", act.CordonNodes, r.cordonInput(r.plan.NodesFor(spec.StepDrain)))
+	return "", do(ctx, r.currentRow().Title, act.CordonNodes, r.cordonInput(r.plan.NodesFor(spec.StepDrain)))
 }
 
 func (r *run) drain(ctx workflow.Context, n plan.Node) (string, error) {

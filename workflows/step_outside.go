@@ -19,7 +19,7 @@ func init() {
 
 // releaseBalancers comes before the cordon, while the controller that made them still has a node to run on.
 func (r *run) releaseBalancers(ctx workflow.Context, _ plan.Node) (string, error) {
-	left, err := call[facts.Externals](ctx, "Release the load balancers", act.ReleaseBalancers, r.outsideInput(nil))
+	left, err := call[facts.Externals](ctx, r.currentRow().Title, act.ReleaseBalancers, r.outsideInput(nil))
 	if err == nil {
 		r.plan.Outside.Balancers = r.plan.Outside.Balancers.CorrectedBy(left)
 	}
@@ -29,7 +29,7 @@ func (r *run) releaseBalancers(ctx workflow.Context, _ plan.Node) (string, error
 // removeKarpenterMachines comes before any other eviction, for which Karpenter would launch more.
 func (r *run) removeKarpenterMachines(ctx workflow.Context, _ plan.Node) (string, error) {
 	p := r.plan
-	result, err := call[activities.KarpenterResult](ctx, "Remove Karpenter's machines", act.RemoveKarpenterMachines, activities.KarpenterInput{
+	result, err := call[activities.KarpenterResult](ctx, r.currentRow().Title, act.RemoveKarpenterMachines, activities.KarpenterInput{
 		Route: route(p.Spec, p.Cluster), UID: p.KubernetesUID, Timeout: p.Spec.Drain.Timeout, NodePools: p.Outside.NodePools,
 		Dead:      plan.NodeNames(lists.Filter(p.Nodes, p.Skips.Dead)),
 		Undrained: plan.NodeNames(lists.Filter(p.Nodes, func(n plan.Node) bool { return p.SkipReason(spec.StepDrain, n) != "" })),
@@ -52,7 +52,7 @@ func (r *run) findNewNodes(ctx workflow.Context, _ plan.Node) (string, error) {
 
 // deleteVolumes comes after the drain, which frees the claims and leaves the storage drivers running.
 func (r *run) deleteVolumes(ctx workflow.Context, _ plan.Node) (string, error) {
-	left, err := call[facts.Externals](ctx, "Delete the volumes", act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
+	left, err := call[facts.Externals](ctx, r.currentRow().Title, act.DeleteVolumes, r.outsideInput(r.plan.Outside.VolumeUIDs))
 	if err == nil {
 		r.plan.Outside.Volumes = r.plan.Outside.Volumes.CorrectedBy(left)
 	}

@@ -93,6 +93,8 @@ type Change struct {
 type Order string
 
 const (
+	// OrderUsual is no exception: what is in the cluster goes in the release, and the rest in the destroy.
+	OrderUsual Order = ""
 	// OrderEarly is for a resource outside the cluster that depends on one inside it.
 	OrderEarly Order = "early"
 	// OrderLast is for a resource inside a cluster that nodes depend on.
@@ -104,9 +106,11 @@ const (
 )
 
 // BeforeDrain reports whether a teardown destroys the resource in the release, while the cluster still works.
-func (c Change) BeforeDrain() bool { return c.Order == OrderEarly || c.Order == "" && c.InCluster }
+func (c Change) BeforeDrain() bool {
+	return c.Order == OrderEarly || c.Order == OrderUsual && c.InCluster
+}
 
-// DueBy reports whether the resource is to be gone after that part of the release: OrderFirst, none, or OrderStorage.
+// DueBy reports whether the resource is to be gone after that part of the release: OrderFirst, OrderUsual or OrderStorage.
 func (c Change) DueBy(part Order) bool {
 	return c.Order == OrderFirst || c.BeforeDrain() && part != OrderFirst || c.Order == OrderStorage && part == OrderStorage
 }

@@ -18,7 +18,7 @@ func (p Plan) volumesWithTakers() (taken []facts.ClaimedVolume) {
 	takers := lists.Filter(p.Terraform.Changes, func(c facts.Change) bool { return c.Takes != facts.Takes{} && c.Status != facts.ChangeNotFound })
 	// A driver that goes in the same step may not live to delete the disk.
 	driverGoes := slices.ContainsFunc(p.Terraform.Changes, func(c facts.Change) bool {
-		return c.DueBy("") && slices.Contains(p.Outside.Storage.Drivers, c.EndsPodsIn)
+		return c.DueBy(facts.OrderUsual) && slices.Contains(p.Outside.Storage.Drivers, c.EndsPodsIn)
 	})
 	for _, v := range p.Outside.ClaimedVolumes {
 		var sure, unsure []facts.Taker
@@ -29,7 +29,7 @@ func (p Plan) volumesWithTakers() (taken []facts.ClaimedVolume) {
 			withClaim := v.Reclaimable && v.Claim != "" && (t.Namespace == namespace || t.Claim == v.Claim || v.Release != "" && t.Release == v.Release)
 			mayGo := v.Claim == "" || t.AnyIn == namespace || t.AnyIn == facts.AnyNamespace || v.Owned && t.OwnerIn == namespace
 			switch {
-			case withDriver && c.UninstallJob, withClaim && c.DueBy("") && !driverGoes:
+			case withDriver && c.UninstallJob, withClaim && c.DueBy(facts.OrderUsual) && !driverGoes:
 				sure = append(sure, facts.Taker{Address: c.Address})
 			case withDriver, withClaim, v.Reclaimable && mayGo:
 				unsure = append(unsure, facts.Taker{Address: c.Address, Unsure: true})
@@ -69,14 +69,14 @@ type takerChange struct {
 
 // recordVolumeAttempt marks the volumes that the drain or a part of the release puts at stake. A namespace that Terraform gave up waiting for has lost its claims all the same.
 func (p *Plan) recordVolumeAttempt(step spec.Step) {
-	part, releases := map[spec.Step]facts.Order{spec.StepServices: facts.OrderFirst, spec.StepRelease: "", spec.StepStorage: facts.OrderStorage}[step]
-	if !releases && step != spec.StepDrain || len(p.Outside.ClaimedVolumes) == 0 {
+	row := StepNamed(step)
+	if !row.Releases && step != spec.StepDrain || len(p.Outside.ClaimedVolumes) == 0 {
 		return
 	}
 	takersOf := p.takersLeft()
 	p.Outside.ClaimedVolumes = lists.Map(p.Outside.ClaimedVolumes, func(v facts.ClaimedVolume) facts.ClaimedVolume {
-		due := func(t takerChange) bool { return t.DueBy(part) }
-		v.Attempted = v.Attempted || releases && slices.ContainsFunc(takersOf(v), due) || !releases && v.Ephemeral
+		due := func(t takerChange) bool { return t.DueBy(row.Due) }
+		v.Attempted = v.Attempted || row.Releases && slices.ContainsFunc(takersOf(v), due) || !row.Releases && v.Ephemeral
 		return v
 	})
 }

@@ -22,6 +22,9 @@ type Step struct {
 	ReadOnly bool
 	// OverSSH is set for a step that does nothing but log in to hosts.
 	OverSSH bool
+	// Releases is set for a step in which Terraform destroys only a part, while the cluster answers. Due says which.
+	Releases bool
+	Due      facts.Order
 	// Skippable says whether --skip takes its name. PartOf is the step whose skip rules hold for this one too.
 	Skippable bool
 	PartOf    spec.Step
@@ -64,9 +67,9 @@ var Steps = []Step{
 	{Name: spec.StepRescue, Title: "Copy the snapshots and tokens from", Runs: everyRun, Scope: EachNode, Activity: "RescueHost",
 		ReadOnly: true, OverSSH: true, Skippable: true, skipsNode: declaredDead},
 	{Name: spec.StepServices, Title: "Destroy what Terraform put into the cluster's services", Runs: wholeCluster, Activity: "DestroyResources",
-		PartOf: spec.StepDestroy, needed: hasResourcesInServices},
+		Releases: true, Due: facts.OrderFirst, PartOf: spec.StepDestroy, needed: hasResourcesInServices},
 	{Name: spec.StepRelease, Title: "Destroy what Terraform put into the cluster", Runs: wholeCluster, Activity: "DestroyResources",
-		PartOf: spec.StepDestroy, needed: hasResourcesInCluster},
+		Releases: true, Due: facts.OrderUsual, PartOf: spec.StepDestroy, needed: hasResourcesInCluster},
 	{Name: spec.StepBalancers, Title: "Release the load balancers", Runs: wholeCluster, Activity: "ReleaseBalancers",
 		Skippable: true, PartOf: spec.StepDrain, needed: hasBalancers},
 	{Name: spec.StepKarpenter, Title: "Remove Karpenter's machines", Runs: wholeCluster, Activity: "RemoveKarpenterMachines",
@@ -78,7 +81,7 @@ var Steps = []Step{
 	{Name: spec.StepReclaim, Title: "Delete the volumes", Runs: wholeCluster, Activity: "DeleteVolumes",
 		Skippable: true, PartOf: spec.StepDrain, needed: hasVolumes, inSpec: deletesVolumes},
 	{Name: spec.StepStorage, Title: "Destroy what Terraform installed for the storage drivers", Runs: wholeCluster, Activity: "DestroyResources",
-		PartOf: spec.StepDestroy, needed: hasStorageDrivers},
+		Releases: true, Due: facts.OrderStorage, PartOf: spec.StepDestroy, needed: hasStorageDrivers},
 	{Name: spec.StepNewNodes, Title: "Look for nodes that joined after the plan", Runs: wholeCluster, Activity: "FindNewNodes",
 		ReadOnly: true, Skippable: true, PartOf: spec.StepDrain, needed: mayGainNodes},
 	{Name: spec.StepAttachments, Title: "Wait for volumes to detach from", Runs: singleNodes, Scope: EachNode, Activity: "AwaitVolumesDetached",
