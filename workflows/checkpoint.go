@@ -107,7 +107,7 @@ func (r *run) save(runID string) saved {
 }
 
 func (r *run) restore(s saved) {
-	r.request, r.plan, r.granted = s.Request, s.Plan, s.Granted
+	r.request, r.plan, r.granted = s.Request, s.Plan.WithCache(), s.Granted
 	if s.Superseded {
 		r.state = superseded
 	} else if s.Approved {

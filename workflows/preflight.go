@@ -44,7 +44,7 @@ func (r *run) preflight(ctx workflow.Context) ([]spec.Problem, error) {
 			d.Plan, d.Problems = plan.DecideFormat1(found)
 		}
 		if attempt.Err() == nil {
-			r.plan = d.Plan
+			r.plan = d.Plan.WithCache()
 			r.recordPreflight(ctx, d.Problems)
 			return d.Problems, nil
 		}

@@ -40,21 +40,6 @@ func RemovesMachines(t facts.Terraform, s spec.Spec) bool {
 		slices.ContainsFunc(s.Nodes, func(n spec.Node) bool { return loses(n.Resources) }) || removesNodeGroups(t)
 }
 
-// removesMachineOf counts a machine that the provider does not find as well, since that is forgotten or made anew.
-func removesMachineOf(t facts.Terraform) func(resources []string) bool {
-	return losesMachineTo(t, slices.Concat(t.Removed(), t.NotFound))
-}
-
-// losesMachineTo tells whether a node with these resources loses its machine when the addresses go.
-// Where none of its resources is a machine that Sundown knows, any of them could be.
-func losesMachineTo(t facts.Terraform, addresses []string) func(resources []string) bool {
-	removed, machines := address.NewIndex(addresses), address.NewIndex(t.MachineAddresses())
-	return func(resources []string) bool {
-		going, known := removed.Under(resources...), machines.Under(resources...)
-		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, memberOf(going)))
-	}
-}
-
 // checkUnmatched refuses to remove a machine that is no node's while it could be that of a node
 // that stays: one that matches no machine, or whose resources are out of date, as after a move.
 func (f Findings) checkUnmatched(p Plan) []spec.Problem {

@@ -23,7 +23,11 @@ type VolumeGuard struct {
 
 // VolumeGuard returns the guard for one of the plan's nodes.
 func (p Plan) VolumeGuard(n Node, lose []string) VolumeGuard {
-	stays := !p.machineFates(false)(n).goes
+	return p.volumeGuard(n, p.machineFates(false)(n), lose)
+}
+
+func (p Plan) volumeGuard(n Node, machine machineFate, lose []string) VolumeGuard {
+	stays := !machine.goes
 	return VolumeGuard{Lose: lose, MachineStays: stays, NodeStays: stays && !p.leaves(n)}
 }
 
@@ -48,9 +52,10 @@ func (g VolumeGuard) Check(node string, volumes []facts.LocalVolume) []spec.Prob
 
 // CheckVolumes is Check for each of the plan's nodes that holds some of the volumes.
 func (p Plan) CheckVolumes(volumes []facts.LocalVolume, lose []string) (problems []spec.Problem) {
+	machineOf := p.machineFates(false)
 	for _, n := range p.Nodes {
 		if held := lists.Filter(volumes, func(v facts.LocalVolume) bool { return slices.Contains(v.Nodes, n.KubernetesName()) }); len(held) > 0 {
-			problems = append(problems, p.VolumeGuard(n, lose).Check(n.Name, held)...)
+			problems = append(problems, p.volumeGuard(n, machineOf(n), lose).Check(n.Name, held)...)
 		}
 	}
 	return problems

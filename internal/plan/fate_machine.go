@@ -31,7 +31,7 @@ func (p *Plan) RecordAttempt(step spec.Step) {
 	if step != spec.StepDestroy && step != spec.StepCreate && step != spec.StepApply {
 		return
 	}
-	removes, replaced := removesMachineOf(p.Terraform), address.NewIndex(p.Terraform.NewMachines)
+	removes, replaced := p.removesMachine(), address.NewIndex(p.Terraform.NewMachines)
 	resets, groups := resetsOf(p.Terraform), removedInstanceGroups(p.Terraform)
 	owners := p.possibleOwners()
 	for i, n := range p.Nodes {
@@ -58,7 +58,7 @@ func (p Plan) takes(step spec.Step, n Node) bool {
 
 // machineFates returns a function that says whether a node's machine goes. It builds its indexes once.
 func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
-	removes := removesMachineOf(p.Terraform)
+	removes := p.removesMachine()
 	destroys := !cancelled && (p.takes(spec.StepDestroy, Node{}) || p.takes(spec.StepApply, Node{}))
 	deletes := p.Removing || !cancelled && p.takes(spec.StepDelete, Node{}) || destroys && p.destroysCluster()
 	terminates, claimed := !cancelled && p.takes(spec.StepKarpenter, Node{}), memberOf(p.Outside.Claimed)

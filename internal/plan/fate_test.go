@@ -177,3 +177,14 @@ func TestOnlyACleanUpOfAHostThatStaysIsRefused(t *testing.T) {
 		assert.Equal(t, c.want, codes(problems), name)
 	}
 }
+
+func TestCopiesOfAPlanThatShareACacheKeepTheirOwnAnswers(t *testing.T) {
+	p := accepted(t, healthy(2)).WithCache()
+	machineOf := p.machineFates(false)
+	require.True(t, machineOf(p.Nodes[0]).goes)
+
+	narrowed := p.Keeping([]string{vm(0), vm(1)})
+	assert.False(t, narrowed.machineFates(false)(p.Nodes[0]).goes)
+	assert.True(t, machineOf(p.Nodes[1]).goes)
+	assert.True(t, p.machineFates(false)(p.Nodes[0]).goes)
+}

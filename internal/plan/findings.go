@@ -75,7 +75,7 @@ func (f Findings) Draft() Plan {
 		Pods:          f.Kubernetes.Facts.Pods,
 		Outside:       f.Kubernetes.Facts.Outside,
 		Terraform:     f.Terraform.Facts,
-	}
+	}.WithCache()
 }
 
 // AsksKubernetes reports whether there is a route to the API server. Rancher's

@@ -137,3 +137,20 @@ func (p Plan) checkNeeded() []spec.Problem {
 	}
 	return problems
 }
+
+// removesMachineOf counts a machine that the provider does not find as well, since that is forgotten or made anew.
+func removesMachineOf(t facts.Terraform) func(resources []string) bool {
+	return losesMachineTo(t, removedOrNotFound(t))
+}
+
+func removedOrNotFound(t facts.Terraform) []string { return slices.Concat(t.Removed(), t.NotFound) }
+
+// losesMachineTo tells whether a node with these resources loses its machine when the addresses go.
+// Where none of its resources is a machine that Sundown knows, any of them could be.
+func losesMachineTo(t facts.Terraform, addresses []string) func(resources []string) bool {
+	removed, machines := address.NewIndex(addresses), address.NewIndex(t.MachineAddresses())
+	return func(resources []string) bool {
+		going, known := removed.Under(resources...), machines.Under(resources...)
+		return len(going) > 0 && (len(known) == 0 || slices.ContainsFunc(known, memberOf(going)))
+	}
+}

@@ -51,6 +51,8 @@ type Plan struct {
 	Unproven bool `json:"unproven,omitzero"`
 	// NotChecked says what missingOk took to be gone.
 	NotChecked []string `json:"notChecked,omitzero"`
+
+	cache *machineCache
 }
 
 // UID tells the cluster from any other of its name.
