@@ -53,6 +53,14 @@ func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 	}
 }
 
+func TestAGateReportsAnEmptySourceOnce(t *testing.T) {
+	f := plan.Findings{Spec: spec.Spec{NodesFrom: "/infra"}}
+	f.BeforeApply = true
+	f.Source.Problems = []spec.Problem{{Code: spec.CodeNoNodes}}
+	_, problems := plan.Decide(f)
+	assert.Equal(t, f.Source.Problems, problems)
+}
+
 func TestASourceThatCannotBeReadIsNotAFinishedTeardown(t *testing.T) {
 	for _, code := range []spec.Code{spec.CodeSource, spec.CodeNoNodes} {
 		f := plan.Findings{Spec: spec.Spec{NodesFrom: "/hosts.ini"}}

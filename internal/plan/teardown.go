@@ -75,7 +75,9 @@ func (f Findings) decideBeforeApply() (Plan, []spec.Problem) {
 	p, problems := f.decide()
 	if len(p.Steps) == 0 {
 		p.Steps, p.Notes = []spec.Step{spec.StepPreflight}, f.Source.Facts.Notes
-		problems = slices.Concat(problems, f.sourceProblems(), f.hostProblems(p.NodesFor(spec.StepPurge)))
+		// A teardown with no steps may or may not have named these.
+		more := slices.Concat(f.sourceProblems(), f.hostProblems(p.NodesFor(spec.StepPurge)))
+		problems = slices.Concat(problems, lists.Filter(more, func(p spec.Problem) bool { return !slices.Contains(problems, p) }))
 	}
 	return p, lists.Filter(problems, func(p spec.Problem) bool { return p.Code != spec.CodeNodeLeftOut })
 }
