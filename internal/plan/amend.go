@@ -133,7 +133,7 @@ func withLogin(nodes []Node, s spec.Spec) []Node {
 // amendNodes gives each node its access from s, and drops those that s no longer has.
 func (p Plan) amendNodes(s spec.Spec, skips Skips) ([]Node, error) {
 	nodes := slices.Clone(p.Nodes)
-	discovers := len(s.Nodes) == 0 && (s.Rancher != nil || s.Kubernetes != nil)
+	discovers := len(s.Nodes) == 0 && namesCluster(s)
 	discovered := len(withSourceNodes(p.Source, p.Spec).Nodes) == 0
 	for i := range nodes {
 		n := &nodes[i]

@@ -49,7 +49,7 @@ func (f Findings) checkUnmatched(p Plan) []spec.Problem {
 	}
 	var problems []spec.Problem
 	for _, n := range f.staying {
-		if !n.isMember() || n.inPool() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
+		if !n.isMember() || n.inPool() || f.Skips.onOrDead(spec.StepDrain, n) {
 			continue
 		}
 		suspects := unmatched
@@ -57,9 +57,7 @@ func (f Findings) checkUnmatched(p Plan) []spec.Problem {
 			suspects = lists.Filter(unmatched, memberOf(machinesAt(p.Terraform, n)))
 		}
 		if len(suspects) > 0 {
-			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
-				Message: "the plan removes a machine that matches no node, and could be this one's: " + few(suspects),
-				Fix:     "name its machine in the spec, under the node's resources; if it has none in this state, use --skip drain:" + n.Name})
+			problems = append(problems, mayLoseMachine(n, "the plan removes a machine that matches no node, and could be this one's: "+few(suspects)))
 		}
 	}
 	return problems

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
-
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
@@ -152,9 +150,7 @@ func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 	return lists.Map(without(f.Lose, known), func(name string) spec.Problem {
 		fix := "leave it out"
 		if len(known) > 0 {
-			fix = "correct it or leave it out; the nearest name is " + slices.MinFunc(known, func(a, b string) int {
-				return levenshtein.Distance(name, a, nil) - levenshtein.Distance(name, b, nil)
-			})
+			fix = "correct it or leave it out; the nearest name is " + prose.Nearest(name, known)
 		}
 		return spec.Problem{Code: spec.CodeNotFound, Fix: fix,
 			Message: fmt.Sprintf("--lose %s matches no volume, claim, container or folder on %s", prose.ShellWord(name), few(NodeNames(p.Nodes)))}

@@ -29,16 +29,12 @@ func (f Findings) rancherProblems() []spec.Problem {
 	if f.needsRancher() {
 		return f.Rancher.Problems
 	}
-	return lists.Filter(f.Rancher.Problems, func(p spec.Problem) bool {
-		return p.Code == spec.CodeRancherServer || p.Code == spec.CodeAmbiguous || p.Code == spec.CodeProtected
-	})
+	return lists.Filter(f.Rancher.Problems, hasCode(spec.CodeRancherServer, spec.CodeAmbiguous, spec.CodeProtected))
 }
 
-func (f Findings) needsRancher() bool { return Plan{Spec: f.Spec, Skips: f.Skips}.NeedsRancher() }
-
-// NeedsRancher reports whether a step goes to Rancher, or through its proxy.
-func (p Plan) NeedsRancher() bool {
-	return !p.Skips.Step(spec.StepDelete) || p.Spec.Kubernetes == nil && !p.Skips.Step(spec.StepDrain)
+// needsRancher reports whether a step goes to Rancher, or through its proxy.
+func (f Findings) needsRancher() bool {
+	return !f.Skips.Step(spec.StepDelete) || f.Spec.Kubernetes == nil && !f.Skips.Step(spec.StepDrain)
 }
 
 func (f Findings) kubernetesProblems() []spec.Problem {

@@ -12,11 +12,11 @@ import (
 // checkEtcdOnlyHosts ties each host that has etcd, but no CA of Kubernetes, to the cluster. A node that is a client of
 // the same etcd vouches for it, and is itself checked for its cluster and for an API server that answers.
 func (f Findings) checkEtcdOnlyHosts(nodes []Node) (problems []spec.Problem) {
-	clusterIsKnown := len(f.Rancher.Facts.CAs)+len(f.Kubernetes.Facts.CAs) > 0
+	clusterIsKnown := len(f.clusterCAs()) > 0
 	clients := lists.Filter(nodes, func(n Node) bool { return len(n.Scan.Facts.CAs) > 0 && len(n.Scan.Facts.Layout.EtcdCAs) > 0 })
 	// One that remove-node has found in the cluster's etcd is a member.
 	etcds := lists.Filter(nodes, func(n Node) bool { return n.Scan.Facts.Etcd != "" && len(n.Scan.Facts.CAs) == 0 && !n.isMember() })
-	someScanFailed := slices.ContainsFunc(nodes, func(n Node) bool { return len(n.Scan.Problems) > 0 })
+	someScanFailed := slices.ContainsFunc(nodes, Node.scanFailed)
 	for _, n := range etcds {
 		cas := n.Scan.Facts.Layout.EtcdCAs
 		refuse := func(code spec.Code, message, fix string) {
@@ -33,7 +33,7 @@ func (f Findings) checkEtcdOnlyHosts(nodes []Node) (problems []spec.Problem) {
 		case f.Live || someScanFailed || f.clusterCheckFailed():
 		case clusterIsKnown || n.Scan.Facts.Etcd == facts.EtcdRuns:
 			fix := "check the address, and list one of that cluster's control-plane hosts too"
-			if f.Spec.Rancher == nil && f.Spec.Kubernetes == nil {
+			if !namesCluster(f.Spec) {
 				fix += "; if none is left, add --live"
 			}
 			refuse(spec.CodeClusterLive, fmt.Sprintf("%s has only a cluster's etcd, which may be in use, and nothing shows that it is the one to remove", n.Access.Address), fix)

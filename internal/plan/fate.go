@@ -156,7 +156,12 @@ func (p Plan) WithoutLost(volumes spec.Externals, run Progress) spec.Externals {
 			lost[v.Name], volumes.KeptTotal = true, volumes.KeptTotal-1-v.More
 		}
 	}
-	volumes.Kept = slices.DeleteFunc(slices.Clone(volumes.Kept), func(e spec.External) bool { return lost[e.Name] })
+	return withoutKept(volumes, lost)
+}
+
+// withoutKept takes the named volumes out of the sample. The caller has lowered the total, since a name may stand for many.
+func withoutKept(volumes spec.Externals, names map[string]bool) spec.Externals {
+	volumes.Kept = slices.DeleteFunc(slices.Clone(volumes.Kept), func(e spec.External) bool { return names[e.Name] })
 	volumes.KeptTotal = max(volumes.KeptTotal, len(volumes.Kept))
 	return volumes
 }
@@ -182,5 +187,8 @@ func volumeItem(v facts.LocalVolume, why string) spec.Item {
 	if v.Claim != "" {
 		why = fmt.Sprintf("of the claim %s: %s", v.Claim, why)
 	}
-	return spec.Item{Kind: spec.ItemPersistentVolume, Name: prose.FewOf([]string{v.Name}, 1+v.More, 1), Bytes: v.Bytes, Reason: why}
+	return spec.Item{Kind: spec.ItemPersistentVolume, Name: andMore(v.Name, v.More), Bytes: v.Bytes, Reason: why}
 }
+
+// andMore names a volume that may stand for more of its kind.
+func andMore(name string, more int) string { return prose.FewOf([]string{name}, 1+more, 1) }

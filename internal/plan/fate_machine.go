@@ -52,10 +52,6 @@ type machineFate struct {
 
 func (m machineFate) surelyGoes() bool { return m.goes && !m.unsure }
 
-func (p Plan) takes(step spec.Step, n Node) bool {
-	return p.Includes(step) && p.SkipReason(step, n) == ""
-}
-
 // machineFates returns a function that says whether a node's machine goes. It builds its indexes once.
 func (p Plan) machineFates(cancelled bool) func(Node) machineFate {
 	removes := p.removesMachine()

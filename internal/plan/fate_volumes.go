@@ -7,7 +7,6 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
-	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -117,14 +116,12 @@ func (p Plan) SplitTaken(volumes spec.Externals, run Progress) (_ spec.Externals
 		if reason == "" || removed || withMachine(v.Name) {
 			continue
 		}
-		lost, total = append(lost, spec.External{Name: prose.FewOf([]string{v.Name}, 1+v.More, 1), Detail: v.Detail, Reason: reason}), total+1+v.More
+		lost, total = append(lost, spec.External{Name: andMore(v.Name, v.More), Detail: v.Detail, Reason: reason}), total+1+v.More
 		if v.Provisioned {
 			taken[v.Name], volumes.KeptTotal = true, volumes.KeptTotal-1-v.More
 		}
 	}
-	volumes.Kept = slices.DeleteFunc(slices.Clone(volumes.Kept), func(e spec.External) bool { return taken[e.Name] })
-	volumes.KeptTotal = max(volumes.KeptTotal, len(volumes.Kept))
-	return volumes, lost, total
+	return withoutKept(volumes, taken), lost, total
 }
 
 // takenVolumeGrants cover the volumes that the reclaim would delete too, since skipping that step does not save them.
@@ -136,6 +133,6 @@ func (p Plan) takenVolumeGrants() []grant {
 	why := p.takenVolumes(false)
 	taken := lists.Filter(p.Outside.ClaimedVolumes, func(v facts.ClaimedVolume) bool { return !v.Ephemeral && why(v) != "" })
 	return lists.Map(taken, func(v facts.ClaimedVolume) grant {
-		return grant{"lose the volume " + prose.FewOf([]string{v.Name}, 1+v.More, 1), fmt.Sprint(p.KubernetesUID, " ", v.Claim, " ", v.Rest)}
+		return grant{"lose the volume " + andMore(v.Name, v.More), fmt.Sprint(p.KubernetesUID, " ", v.Claim, " ", v.Rest)}
 	})
 }

@@ -54,10 +54,10 @@ type Findings struct {
 
 // Draft is the plan as far as the facts go, before anything is decided.
 func (f Findings) Draft() Plan {
-	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
+	cas := f.clusterCAs()
 	usable := func(n Node) bool {
 		// A host with only Kubespray's etcd has no CA of Kubernetes. Its data shows whose it is, each time that it is asked.
-		return len(n.Scan.Problems) == 0 && (f.sameCA(n.Scan.Facts.CAs, cas) || n.role().Installer == facts.ByKubespray)
+		return !n.scanFailed() && (f.sameCA(n.Scan.Facts.CAs, cas) || n.role().Installer == facts.ByKubespray)
 	}
 	return Plan{
 		Goal:          f.Goal,
@@ -76,6 +76,10 @@ func (f Findings) Draft() Plan {
 		Outside:       f.Kubernetes.Facts.Outside,
 		Terraform:     f.Terraform.Facts,
 	}.WithCache()
+}
+
+func (f Findings) clusterCAs() facts.CAs {
+	return slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
 }
 
 // AsksKubernetes reports whether there is a route to the API server. Rancher's

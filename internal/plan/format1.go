@@ -25,7 +25,7 @@ func (p Plan) AmendFormat1(s spec.Spec, more Skips) (Plan, error) {
 
 func (p Plan) amendNodesFormat1(s spec.Spec) ([]Node, error) {
 	nodes := slices.Clone(p.Nodes)
-	discovers := len(s.Nodes) == 0 && (s.Rancher != nil || s.Kubernetes != nil)
+	discovers := len(s.Nodes) == 0 && namesCluster(s)
 	for i := range nodes {
 		n := &nodes[i]
 		n.Access.SSH = n.Listed.SSH.Over(s.SSH)

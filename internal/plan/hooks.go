@@ -86,7 +86,7 @@ func (p Plan) EditedHooks() []spec.Problem {
 	edited := lists.Filter(p.ApprovedHooks, func(was spec.Hook) bool {
 		step := spec.Step(was.Name)
 		now, _ := p.Hook(step)
-		return p.Includes(step) && p.SkipReason(step, Node{}) == "" && (now.Run != was.Run || now.Dir != was.Dir)
+		return p.takes(step, Node{}) && (now.Run != was.Run || now.Dir != was.Dir)
 	})
 	return p.changed(lists.Map(edited, func(h spec.Hook) string { return "run the hook " + h.Name }))
 }

@@ -42,7 +42,7 @@ func (p Plan) hookSkipReason(step spec.Step, n Node) string {
 	case h.Resource != "":
 		return p.SkipReason(spec.StepDestroy, Node{})
 	case h.RunsOnNode() && n.Name != "" && p.Skips.Dead(n):
-		return "declared dead"
+		return declaredDead(p, n)
 	case h.RunsOnNode() && n.Name != "" && !n.Scanned():
 		return "the host is not contacted: " + cmp.Or(p.SkipReason(spec.StepPurge, n), "it was not checked")
 	case n.ofKarpenter() && h.Before != spec.BeforeStart && h.Before != spec.BeforeDrain && h.After == "":
@@ -73,7 +73,7 @@ func (f Findings) checkStartHooks(p Plan) (problems []spec.Problem) {
 	}
 	for _, h := range lists.Filter(p.startHooks(), spec.Hook.RunsOnNode) {
 		step := spec.Step(h.Name)
-		unasked := lists.Filter(p.NodesOf(step), func(n Node) bool { return !p.Skips.On(step, n) && !p.Skips.Dead(n) })
+		unasked := lists.Filter(p.NodesOf(step), func(n Node) bool { return !p.Skips.onOrDead(step, n) })
 		if len(p.NodesFor(step)) == 0 && len(unasked) > 0 {
 			problems = append(problems, spec.Problem{Code: spec.CodeHookFailed,
 				Message: fmt.Sprintf("the hook %s can run on none of its nodes: on %s, %s", h.Name, unasked[0].Name, p.SkipReason(step, unasked[0])),

@@ -60,7 +60,7 @@ func (f Findings) clusterCheckFailed() bool {
 
 // checkHosts makes sure that every host belongs to this cluster, or to none.
 func (f Findings) checkHosts(nodes []Node) []spec.Problem {
-	cas := slices.Concat(f.Rancher.Facts.CAs, f.Kubernetes.Facts.CAs)
+	cas := f.clusterCAs()
 	problems := checkDocker(nodes, false)
 	var first Node
 	for _, n := range nodes {
@@ -96,7 +96,7 @@ func (f Findings) checkHosts(nodes []Node) []spec.Problem {
 
 // fixLive offers --live only where no cluster was named, and so none can have been mistyped.
 func (f Findings) fixLive() string {
-	if f.Spec.Rancher != nil || f.Spec.Kubernetes != nil {
+	if namesCluster(f.Spec) {
 		return "check the host's address, and that the spec names the cluster that it belongs to"
 	}
 	return "check the address; if you do mean to purge a node of a live cluster, add --live"

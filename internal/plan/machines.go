@@ -53,6 +53,13 @@ func ambiguousMachine(n Node, message string) spec.Problem {
 		Fix: "name its machine in the spec, under the node's resources"}
 }
 
+// mayLoseMachine refuses an apply that could take the machine of a node which stays.
+func mayLoseMachine(n Node, message string) spec.Problem {
+	problem := ambiguousMachine(n, message)
+	problem.Fix += "; if it has none in this state, use --skip drain:" + n.Name
+	return problem
+}
+
 // Destroys returns the addresses that Terraform may destroy, with those that its provider does not find just now.
 func (p Plan) Destroys() []string {
 	return lists.Map(lists.Filter(p.Terraform.Changes, p.destroys), facts.AddressOfChange)
@@ -112,7 +119,7 @@ func Machines(nodes []Node) []string {
 // checkNeeded covers what Terraform's state cannot tell: which machines are nodes. Of all that a kept
 // resource depends on, the nodes' machines go, and no other.
 func (p Plan) checkNeeded() []spec.Problem {
-	if !p.Includes(spec.StepDestroy) || p.SkipReason(spec.StepDestroy, Node{}) != "" {
+	if !p.takes(spec.StepDestroy, Node{}) {
 		return nil
 	}
 	var problems []spec.Problem

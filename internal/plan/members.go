@@ -50,7 +50,7 @@ func (f Findings) matchMembers() ([]Node, []spec.Problem) {
 			continue
 		}
 		// A node that will not be purged needs no login, so nothing is missing.
-		if n := f.nodeFor(m); !f.Goal.Runbook().TakesEveryNode || m.Owned || n.ofKarpenter() || n.ofMachineController() || f.skipsPurge() || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n) {
+		if n := f.nodeFor(m); !f.Goal.Runbook().TakesEveryNode || m.Owned || n.ofKarpenter() || n.ofMachineController() || f.skipsPurge() || f.Skips.onOrDead(spec.StepPurge, n) {
 			nodes = append(nodes, n)
 			continue
 		}

@@ -37,6 +37,12 @@ func (n Node) isMember() bool { return n.Member.Name != "" }
 // Scanned reports whether the host was reached and looked at.
 func (n Node) Scanned() bool { return n.Scan.Facts.ID != facts.HostID{} }
 
+func (n Node) scanFailed() bool { return len(n.Scan.Problems) > 0 }
+
+func (n Node) addresses() []string {
+	return lists.Distinct(append([]string{n.Access.Address}, n.Member.Addresses...)...)
+}
+
 // NodeNames returns their names.
 func NodeNames(nodes []Node) []string {
 	return lists.Map(nodes, func(n Node) string { return n.Name })

@@ -49,7 +49,7 @@ func (p Plan) holdsMachineOf(n Node) bool {
 
 func (n Node) clean() bool {
 	host := n.Scan.Facts
-	return n.Scanned() && len(n.Scan.Problems) == 0 && host.Remove.Total == 0 && !host.APIAnswers && host.RancherServer == ""
+	return n.Scanned() && !n.scanFailed() && host.Remove.Total == 0 && !host.APIAnswers && host.RancherServer == ""
 }
 
 // unreachable reports whether the host was not heard from: it did not answer, or was not asked.

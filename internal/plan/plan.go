@@ -61,6 +61,11 @@ func (p Plan) UID() string { return cmp.Or(p.Cluster.UID, p.KubernetesUID) }
 // Includes reports whether the step has anything to work on.
 func (p Plan) Includes(step spec.Step) bool { return slices.Contains(p.Steps, step) }
 
+// takes reports whether the plan includes the step, and does not skip it on the node.
+func (p Plan) takes(step spec.Step, n Node) bool {
+	return p.Includes(step) && p.SkipReason(step, n) == ""
+}
+
 // NodesOf returns the nodes that a step is for, with those on which it is skipped.
 func (p Plan) NodesOf(step spec.Step) []Node {
 	if step == spec.StepRescue {

@@ -139,7 +139,7 @@ func (f Findings) checkDynamicWorkers(nodes []Node) []spec.Problem {
 	}
 	return []spec.Problem{{Code: spec.CodeNodeInPool,
 		Message: "machine-controller made the machines of these nodes, and they would keep running after the cluster has gone: " +
-			few(lists.Map(workers, func(n Node) string { return n.Name })),
+			few(NodeNames(workers)),
 		Fix: "save any data on them, delete their pools (see `kubectl -n kube-system get machinedeployments`), and wait until the nodes have gone; " +
 			"if a machine is gone already, use --dead NODE"}}
 }
@@ -148,7 +148,7 @@ func (f Findings) checkDynamicWorkers(nodes []Node) []spec.Problem {
 func (p Plan) checkLeavingPools() []spec.Problem {
 	return lists.Map(lists.Filter(p.Nodes, Node.inPool), func(n Node) spec.Problem {
 		fix := "scale the pool down instead"
-		if n.Member.Pool.Platform == facts.Karpenter {
+		if n.ofKarpenter() {
 			fix = "run `kubectl delete node " + n.Name + "`: Karpenter then drains it, and terminates its machine"
 		}
 		return spec.Problem{Node: n.Name, Code: spec.CodeNodeInPool, Fix: fix,
@@ -171,7 +171,7 @@ func (f Findings) checkRemovedNodeGroups(p Plan) (problems []spec.Problem) {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeNodeInPool,
 				Message: fmt.Sprintf("the plan deletes or replaces %s, and Sundown does not move a pool's pods or look after its data", few(groups)),
 				Fix:     "scale the pool to zero first, or make this change with Terraform itself"})
-		} else if n.mayBeInAny(plain) && !f.Skips.On(spec.StepDrain, n) && !f.Skips.Dead(n) {
+		} else if n.mayBeInAny(plain) && !f.Skips.onOrDead(spec.StepDrain, n) {
 			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
 				Message: "the plan deletes or replaces a group of instances, which could have this node's machine: " + few(plain),
 				Fix:     "drain its nodes and scale it to zero first; if this node is in none of it, use --skip drain:" + n.Name})

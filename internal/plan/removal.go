@@ -110,7 +110,7 @@ func (f Findings) hostsLeft(p Plan, run Removal) []string {
 		}
 	}
 	left := lists.Filter(run.Nodes, func(n RemovedNode) bool {
-		return !gone[n.Address] && !f.Skips.Dead(n.node()) && !f.Skips.On(spec.StepPurge, n.node())
+		return !gone[n.Address] && !f.Skips.onOrDead(spec.StepPurge, n.node())
 	})
 	return lists.Map(left, func(n RemovedNode) string { return n.Address })
 }
@@ -121,7 +121,7 @@ func (f Findings) removedNode(p Plan, name string) bool {
 	return slices.ContainsFunc(f.removals(p), func(r Removal) bool {
 		return slices.ContainsFunc(r.Nodes, func(removed RemovedNode) bool {
 			n := removed.node()
-			return n.HasName(name) && (removed.Gone || onlyItsNode || f.Skips.Dead(n) || f.Skips.On(spec.StepPurge, n))
+			return n.HasName(name) && (removed.Gone || onlyItsNode || f.Skips.onOrDead(spec.StepPurge, n))
 		})
 	})
 }

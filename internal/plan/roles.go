@@ -22,7 +22,7 @@ func labelsShowRoles(m facts.Member) bool {
 // mayHaveUnseenMember is true for a node that could be in etcd although its host shows no role: one that was not
 // looked at, or one of the control plane.
 func (f Findings) mayHaveUnseenMember(n Node) bool {
-	unseen := !n.Scanned() && len(n.Scan.Problems) == 0 && !n.Member.Owned
+	unseen := !n.Scanned() && !n.scanFailed() && !n.Member.Owned
 	return n.role().Installer == "" && (unseen || n.Member.Etcd) && !f.Skips.On(spec.StepEtcd, n)
 }
 
@@ -78,8 +78,6 @@ func (f *Findings) AssignRoles(others []Node) {
 		}
 	}
 }
-
-func (n Node) scanFailed() bool { return len(n.Scan.Problems) > 0 }
 
 // memberWith returns the node's member, or makes one for a host that is no Node.
 func (n Node) memberWith(role facts.Role) facts.Member {

@@ -43,12 +43,15 @@ func (s Skips) On(step spec.Step, n Node) bool {
 // Dead reports whether the node was declared dead.
 func (s Skips) Dead(n Node) bool { return slices.ContainsFunc(s.DeadNodes, n.HasName) }
 
+// onOrDead reports whether the operator has let the node go without the step, in either way.
+func (s Skips) onOrDead(step spec.Step, n Node) bool { return s.On(step, n) || s.Dead(n) }
+
 func (s Skip) covers(step spec.Step) bool { return s.Step == step || s.Step == parentOf(step) }
 
 // Affect reports whether s, which grew from earlier, changes how the step is taken.
 func (s Skips) Affect(step spec.Step, earlier Skips) bool {
 	added := s.Steps[len(earlier.Steps):]
-	perNode := !slices.ContainsFunc(Steps, func(row Step) bool { return row.Name == step && row.RunsTerraform() })
+	perNode := !StepNamed(step).RunsTerraform()
 	return perNode && len(s.DeadNodes) > len(earlier.DeadNodes) || slices.ContainsFunc(added, func(s Skip) bool { return s.covers(step) })
 }
 

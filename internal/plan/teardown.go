@@ -83,8 +83,7 @@ func (f Findings) decideBeforeApply() (Plan, []spec.Problem) {
 }
 
 func (f Findings) checkNodesFound(nodes []Node) []spec.Problem {
-	discovers := f.Spec.Rancher != nil || f.Spec.Kubernetes != nil
-	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !discovers || f.Spec.NodesFrom != "" || f.clusterCheckFailed() || f.skipsPurge() {
+	if _, deleted := f.deletion(f.Draft()); deleted || len(nodes) > 0 || !namesCluster(f.Spec) || f.Spec.NodesFrom != "" || f.clusterCheckFailed() || f.skipsPurge() {
 		return nil
 	}
 	fix := "list the hosts under nodes; if there are none, use --skip purge"

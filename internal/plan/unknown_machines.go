@@ -16,10 +16,6 @@ func (n Node) machineID() []string {
 	return nil
 }
 
-func (n Node) addresses() []string {
-	return lists.Distinct(append([]string{n.Access.Address}, n.Member.Addresses...)...)
-}
-
 // holdersWith returns a function that finds the holders with any of some texts among the digests.
 func holdersWith(t facts.Terraform, digests func(facts.Holder) []string) func(texts []string) []string {
 	x := newIndex(t.Holders, digests)
@@ -48,7 +44,7 @@ func (f Findings) checkUnknownMachines() []spec.Problem {
 	is, has := holdersWith(f.Terraform.Facts, holderIDs), holdersWith(f.Terraform.Facts, holderValues)
 	var problems []spec.Problem
 	for _, n := range f.staying {
-		if !n.isMember() && f.AsksKubernetes() || f.Skips.On(spec.StepDrain, n) || f.Skips.Dead(n) {
+		if !n.isMember() && f.AsksKubernetes() || f.Skips.onOrDead(spec.StepDrain, n) {
 			continue
 		}
 		suspects := has(slices.Concat(n.addresses(), n.machineID()))
@@ -56,9 +52,7 @@ func (f Findings) checkUnknownMachines() []spec.Problem {
 			suspects = lists.Filter(is(n.machineID()), memberOf(has(n.addresses())))
 		}
 		if len(suspects) > 0 {
-			problems = append(problems, spec.Problem{Node: n.Name, Code: spec.CodeAmbiguous,
-				Message: "the plan takes away what holds this node's address or provider id, and could be its machine: " + few(suspects),
-				Fix:     "name its machine in the spec, under the node's resources; if it has none in this state, use --skip drain:" + n.Name})
+			problems = append(problems, mayLoseMachine(n, "the plan takes away what holds this node's address or provider id, and could be its machine: "+few(suspects)))
 		}
 	}
 	return problems
