@@ -31,6 +31,9 @@ type Progress struct {
 	Statuses facts.Statuses `json:"statuses,omitempty"`
 }
 
+// HeartbeatTimeout is the silence after which the server gives an activity up. It is long enough that a stalled machine loses no healthy one.
+const HeartbeatTimeout = time.Minute
+
 // heartbeatingActivities counts the activities of this process that send heartbeats.
 var heartbeatingActivities atomic.Int64
 
@@ -106,8 +109,7 @@ func (p *heartbeat) sendUntilDone(ctx context.Context, done <-chan struct{}, sto
 	}
 }
 
-// heartbeatRetryTimeout is half the time after which the server gives an activity up.
-const heartbeatRetryTimeout = 30 * time.Second
+const heartbeatRetryTimeout = HeartbeatTimeout / 2
 
 // WithHeartbeatRetry returns options for a worker's client, whose heartbeats wait for a server that is slow or restarting.
 // The SDK allows one as little as a second, and then cancels a healthy activity, even in the middle of Terraform's work.

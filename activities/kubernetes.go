@@ -48,13 +48,10 @@ func (a *Activities) UncordonNodes(ctx context.Context, in CordonInput) error {
 }
 
 func (in CordonInput) change(ctx context.Context, change func(*kube.Client, context.Context, string, []facts.Member) error) error {
-	return withHeartbeatNoResult(ctx, "", func(ctx context.Context, _ *heartbeat) error {
-		client, err := in.Route.client(ctx)
-		if err != nil {
-			return err
-		}
-		return change(client, ctx, in.UID, in.Nodes)
+	_, err := inCluster(ctx, in.Route, "", func(ctx context.Context, client *kube.Client, _ *heartbeat) (struct{}, error) {
+		return struct{}{}, change(client, ctx, in.UID, in.Nodes)
 	})
+	return err
 }
 
 // DrainInput names one Node of one cluster.

@@ -28,8 +28,7 @@ func callWithProgress[T any](ctx workflow.Context, summary string, activity, inp
 		Summary: escapeMarkdown(summary),
 		// Activities keep their own deadlines; this is only the backstop that Temporal requires.
 		StartToCloseTimeout: 7 * 24 * time.Hour,
-		// Long enough that a stalled machine does not lose healthy activities.
-		HeartbeatTimeout: time.Minute,
+		HeartbeatTimeout:    activities.HeartbeatTimeout,
 		// A cancelled run must not end while something is still being removed.
 		WaitForCancellation: true,
 		// About half a minute in all, which outlasts a restart of dockerd. The bound is

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -37,11 +36,11 @@ func (r *run) namesNewerClusterFormat1(ctx workflow.Context, s spec.Spec) bool {
 	route := activities.KubeconfigRoute(s)
 	if r.plan.Cluster.UID != "" {
 		// Another server or name is a changed spec, which amend refuses.
-		if was := r.plan.Spec.Rancher; was == nil || s.Rancher == nil || was.URL != s.Rancher.URL || was.Cluster != s.Rancher.Cluster {
+		if !r.plan.SameRancher(s) {
 			return false
 		}
 		route = activities.Route{Rancher: s.Rancher}
-	} else if r.plan.KubernetesUID == "" || s.Kubernetes == nil || !reflect.DeepEqual(s.Kubernetes, r.plan.Spec.Kubernetes) {
+	} else if r.plan.KubernetesUID == "" || !r.plan.SameKubeconfig(s) {
 		return false
 	}
 	now, err := callLocal[activities.Identity](ctx, "Check which cluster has this name now", act.IdentifyCluster, route)

@@ -45,7 +45,7 @@ func (n *notification) postponeIfAsked(ctx workflow.Context) {
 func Redeliver(ctx workflow.Context, p Postponed) error {
 	if workflow.GetInfo(ctx).ParentWorkflowExecution == nil {
 		return rejection(spec.Problem{Code: spec.CodeBadInput, Message: "only a run or a sweep starts Redeliver",
-			Fix: "write Preflight, Teardown, RemoveNode, Apply or Sweep"})
+			Fix: fixWorkflowType})
 	}
 	err := p.deliver(ctx)
 	logUndelivered(ctx, p.Message, err)

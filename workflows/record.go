@@ -34,11 +34,8 @@ func (rec *record) addRequest(ctx workflow.Context, request spec.Request) {
 		Time: workflow.Now(ctx), By: prose.Start(request.By, maxName), Reason: prose.Start(request.Reason, spec.MaxReason),
 		Skip: request.Skip, Dead: request.Dead, Lose: request.Lose, Live: request.Live, MissingOK: request.MissingOK,
 	}
-	without := func(names, earlier []string) []string {
-		return lists.Filter(names, func(name string) bool { return !slices.Contains(earlier, name) })
-	}
 	for _, earlier := range rec.Requests {
-		entry.Skip, entry.Dead, entry.Lose = without(entry.Skip, earlier.Skip), without(entry.Dead, earlier.Dead), without(entry.Lose, earlier.Lose)
+		entry.Skip, entry.Dead, entry.Lose = lists.Without(entry.Skip, earlier.Skip), lists.Without(entry.Dead, earlier.Dead), lists.Without(entry.Lose, earlier.Lose)
 		entry.Live, entry.MissingOK = entry.Live && !earlier.Live, entry.MissingOK && !earlier.MissingOK
 	}
 	overrides := len(entry.Skip)+len(entry.Dead)+len(entry.Lose) > 0 || entry.Live || entry.MissingOK

@@ -53,10 +53,12 @@ func Register(w worker.WorkflowRegistry) {
 	w.RegisterWorkflow(Redeliver)
 }
 
+const fixWorkflowType = "write Preflight, Teardown, RemoveNode, Apply or Sweep"
+
 // unknownWorkflow fails a workflow whose type is misspelt. It would otherwise stay open
 // for ever, and might hold a cluster's id.
 func unknownWorkflow(ctx workflow.Context, _ converter.EncodedValues) error {
 	return rejection(spec.Problem{Code: spec.CodeBadInput,
 		Message: fmt.Sprintf("there is no workflow type %q", workflow.GetInfo(ctx).WorkflowType.Name),
-		Fix:     "write Preflight, Teardown, RemoveNode, Apply or Sweep"})
+		Fix:     fixWorkflowType})
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -136,7 +137,7 @@ func (r *run) checkConditions(update spec.Request) error {
 	case update.Plan != "" && (r.approved() || r.status == spec.StatusWaiting) && !slices.Contains([]string{r.digest(), r.begunWith, r.record.lastApproved()}, update.Plan):
 		return rejection(spec.Problem{Code: spec.CodePlanChanged, Message: "the unfinished run has another plan than " + update.Plan,
 			Fix: fmt.Sprintf("see `sundown status %s`; if that run is out of date, end it with `sundown cancel %[1]s`", r.plan.Spec.Name)})
-	case r.approved() && r.signers.Need > 0 && slices.ContainsFunc(update.Lose, func(name string) bool { return !slices.Contains(r.request.Lose, name) }):
+	case r.approved() && r.signers.Need > 0 && len(lists.Without(update.Lose, r.request.Lose)) > 0:
 		return rejection(spec.Problem{Code: spec.CodeSignature, Message: "nobody has signed for losing that data",
 			Fix: fmt.Sprintf("move the data; or run `sundown cancel %s`, and start again with --lose", r.plan.Spec.Name)})
 	case !isFullInput(update) && (update.Expect != "" || update.File != "" || update.Plan != ""):

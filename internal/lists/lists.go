@@ -40,3 +40,12 @@ func Distinct(values ...string) []string {
 		return first
 	})
 }
+
+// Without returns the items that are not among the others, or nil if there are none.
+func Without(items, others []string) []string {
+	unwanted := make(map[string]bool, len(others))
+	for _, other := range others {
+		unwanted[other] = true
+	}
+	return Filter(items, func(item string) bool { return !unwanted[item] })
+}

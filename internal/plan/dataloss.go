@@ -147,7 +147,7 @@ func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 		known = append(known, lists.Map(slices.Concat(data.Bystanders.Sample, data.All.Sample), itemName)...)
 	}
 	known = lists.Distinct(known...)
-	return lists.Map(without(f.Lose, known), func(name string) spec.Problem {
+	return lists.Map(lists.Without(f.Lose, known), func(name string) spec.Problem {
 		fix := "leave it out"
 		if len(known) > 0 {
 			fix = "correct it or leave it out; the nearest name is " + prose.Nearest(name, known)

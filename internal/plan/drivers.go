@@ -19,7 +19,7 @@ var commonWords = []string{"csi", "driver", "provisioner", "storage", "k8s", "ku
 // wordsOf returns the words by which an installation's name shows that it is this driver.
 func wordsOf(driver string) []string {
 	own := strings.FieldsFunc(driver, func(r rune) bool { return strings.ContainsRune("./-", r) })
-	return append(without(own, commonWords), installedAs[driver]...)
+	return append(lists.Without(own, commonWords), installedAs[driver]...)
 }
 
 // isDriver reports whether an operator's installation is the driver of some volume, as aws-ebs-csi-driver is of ebs.csi.aws.com.

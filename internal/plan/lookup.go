@@ -31,11 +31,6 @@ func pick[T any](items []T, at []int) []T {
 	return picked
 }
 
-func without(items, others []string) []string {
-	other := memberOf(others)
-	return lists.Filter(items, func(item string) bool { return !other(item) })
-}
-
 // memberOf is slices.Contains, for asking many times.
 func memberOf(items []string) func(string) bool {
 	set := make(map[string]bool, len(items))
@@ -81,5 +76,5 @@ func (x index) find(clues ...[]string) []int {
 }
 
 func notCoveredBy(addresses, patterns []string) []string {
-	return without(addresses, address.NewIndex(addresses).Under(patterns...))
+	return lists.Without(addresses, address.NewIndex(addresses).Under(patterns...))
 }

@@ -70,7 +70,7 @@ func (p *Plan) AcceptAbsence(a Absence) []spec.Problem {
 	}
 
 	vital, incomplete := memberOf(slices.Concat(hosts, clusters, p.Terraform.MachineAddresses())), unseenProviders(p.Terraform, a.Seeing)
-	unproven := without(lists.Map(lists.Filter(changes, func(c facts.Change) bool {
+	unproven := lists.Without(lists.Map(lists.Filter(changes, func(c facts.Change) bool {
 		return c.Status != facts.ChangeDestroying && c.Deposed == "" && (vital(c.Address) || incomplete(c))
 	}), facts.AddressOfChange), explained)
 	switch {

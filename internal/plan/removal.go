@@ -131,7 +131,7 @@ func (f Findings) removedNode(p Plan, name string) bool {
 func (f Findings) destroyedEarlier(p Plan) []string {
 	var destroyed []string
 	for _, r := range f.removals(p) {
-		if r.Lineage != "" && r.Lineage == p.Terraform.Lineage && len(without(machinesAndClusters(p.Terraform), r.Known)) == 0 {
+		if r.Lineage != "" && r.Lineage == p.Terraform.Lineage && len(lists.Without(machinesAndClusters(p.Terraform), r.Known)) == 0 {
 			destroyed = append(destroyed, r.Destroyed...)
 		}
 	}
