@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"strings"
 )
 
 // Request is the input of a workflow, and of its retry and skip updates.
@@ -49,7 +51,7 @@ type Request struct {
 // UnmarshalJSON refuses unknown keys: a misspelt dryRun must not start a real run.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	type plain Request
-	return decodeStrictly(data, (*plain)(r), "spec, cluster, file, nodes, yes, plan, by, reason, dryRun, skip, dead, live, missingOk, lose, expect, expired and template")
+	return decodeStrictly(data, (*plain)(r))
 }
 
 // Approval is the input of the approve update.
@@ -70,14 +72,16 @@ type Approval struct {
 // UnmarshalJSON refuses unknown keys, since a misspelt plan would approve any.
 func (a *Approval) UnmarshalJSON(data []byte) error {
 	type plain Approval
-	return decodeStrictly(data, (*plain)(a), "plan, spec, signature, by and reason")
+	return decodeStrictly(data, (*plain)(a))
 }
 
-func decodeStrictly[T any](data []byte, into *T, keys string) error {
+func decodeStrictly[T any](data []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("%w; the input is an object with the keys %s", err, keys)
+		keys := keysOf(reflect.TypeFor[T]())
+		last := len(keys) - 1
+		return fmt.Errorf("%w; the input is an object with the keys %s and %s", err, strings.Join(keys[:last], ", "), keys[last])
 	}
 	return nil
 }

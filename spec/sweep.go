@@ -25,7 +25,7 @@ type SweepRequest struct {
 func (r *SweepRequest) UnmarshalJSON(data []byte) error {
 	type plain SweepRequest
 	*r = SweepRequest{Max: DefaultSweepMax, Warn: Duration(DefaultSweepWarn)}
-	if err := decodeStrictly(data, (*plain)(r), "execute, max and warn"); err != nil {
+	if err := decodeStrictly(data, (*plain)(r)); err != nil {
 		return err
 	}
 	return r.Validate()

@@ -137,7 +137,7 @@ func checkTree(root *yaml.Node, lines []string) *Error {
 		case tokens > maxTokens:
 			return tooLarge(n.Line, fmt.Sprintf("the spec has more than %d keys, values and punctuation marks", maxTokens))
 		case size > maxSize:
-			return &Error{Message: "aliases expand the spec past its limit of 1 MiB", Fix: "move what the nodes share to the top-level ssh section"}
+			return &Error{Message: "aliases expand the spec past its limit of " + files.MaxSpec.String(), Fix: "move what the nodes share to the top-level ssh section"}
 		case depth > maxDepth:
 			return tooDeep(n.Line)
 		case n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys:
