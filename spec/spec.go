@@ -208,3 +208,13 @@ const (
 	// ScopeNone is for a cluster without SSH. No host is contacted, by any step or check.
 	ScopeNone Scope = "none"
 )
+
+func (Order) choices() []string { return []string{string(OrderDrainFirst), string(OrderDeleteFirst)} }
+
+func (HostKeys) choices() []string {
+	return []string{string(HostKeysStrict), string(HostKeysAcceptNew)}
+}
+
+func (Scope) choices() []string {
+	return []string{string(ScopeContainers), string(ScopeHost), string(ScopeNone)}
+}

@@ -24,10 +24,6 @@ func callWithLossCheck[In any](ctx workflow.Context, r *run, summary string, act
 	}
 }
 
-func failedWith(err error, codes ...spec.Code) bool {
-	return slices.ContainsFunc(activities.Problems(err), func(p spec.Problem) bool { return slices.Contains(codes, p.Code) })
-}
-
 func (r *run) cleanUpGuard(nodes ...plan.Node) activities.CleanUpGuard {
 	return activities.CleanUpGuard{Lose: r.request.Lose, Hosts: lists.Map(r.plan.ExposedToCleanUp(nodes), func(n plan.Node) activities.ExposedHost {
 		if r.plan.SkipReason(spec.StepPurge, n) != "" {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -183,16 +182,6 @@ func (r *run) adopt(resolved activities.Resolved) {
 	if rule := resolved.Spec.Approval; rule != nil {
 		r.signers.tighten(rule.Needed(), resolved.Signers)
 	}
-}
-
-// rejection is a problem as the caller of a workflow or an update receives it.
-func rejection(err error) error {
-	problem, ok := errors.AsType[spec.Problem](err)
-	if !ok {
-		return err
-	}
-	message := strings.TrimSuffix(problem.Message+"; "+problem.Fix, "; ")
-	return temporal.NewNonRetryableApplicationError(message, string(problem.Code), nil, []spec.Problem{problem})
 }
 
 // setStatus changes the run's status.

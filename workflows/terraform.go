@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sundown/sundown/activities"
@@ -88,11 +87,6 @@ func (r *run) acceptNotFound(ctx workflow.Context, result facts.TerraformResult)
 	})
 	r.plan.Terraform = r.plan.Terraform.WithStatusesOf(absent)
 	return nil
-}
-
-// failure is the error with which a step blocks on these problems.
-func failure(problems []spec.Problem) error {
-	return temporal.NewApplicationError(problems[0].Message, string(problems[0].Code), problems)
 }
 
 func inspectTerraformInput(s spec.Spec) activities.InspectTerraformInput {

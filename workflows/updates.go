@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -118,11 +117,6 @@ func (r *run) checkRetry(update spec.Request) error {
 		return r.rejected(fmt.Sprintf("the unfinished run is for other nodes: %s", strings.Join(r.request.Nodes, ", ")))
 	}
 	return nil
-}
-
-func (r *run) rejected(message string) error {
-	return rejection(spec.Problem{Code: spec.CodeRunInProgress, Message: message,
-		Fix: fmt.Sprintf("see `sundown status %s`", cmp.Or(r.plan.Spec.Name, "NAME"))})
 }
 
 // checkConditions refuses an update whose conditions would go unchecked.

@@ -17,8 +17,6 @@ func mayGainNodes(f Findings, p Plan) bool {
 	return canDrain(f, p) && (p.Outside.Autoscaler || hasNodePools(f, p) || slices.ContainsFunc(p.Nodes, Node.inPool))
 }
 
-func (n Node) ofKarpenter() bool { return n.Member.Pool.Platform == facts.Karpenter }
-
 // nodePoolNotes names the pools, since the approval covers whatever machines they have by then.
 func (p Plan) nodePoolNotes() []string {
 	if !p.takes(spec.StepKarpenter, Node{}) {
