@@ -1,6 +1,6 @@
 // Package activities connects workflows to the outside systems. Each activity
-// can be repeated, checks its target first, heartbeats, and classifies its
-// error as it returns.
+// can be repeated, checks its target first, and classifies its error as it
+// returns. All but the quick, local ones send heartbeats.
 //
 // Histories hold the activities' names and the JSON keys of what they take and
 // return, so neither may change. Each is an object, and so can gain a key.
@@ -61,13 +61,13 @@ func withHeartbeat[T any](ctx context.Context, node string, body func(context.Co
 	return result, err
 }
 
-// withHeartbeatNoResult is work for an activity that has no result.
+// withHeartbeatNoResult is withHeartbeat for an activity that has no result.
 func withHeartbeatNoResult(ctx context.Context, node string, body func(context.Context, *heartbeat) error) error {
 	_, err := withHeartbeat(ctx, node, func(ctx context.Context, p *heartbeat) (struct{}, error) { return struct{}{}, body(ctx, p) })
 	return err
 }
 
-// inspect is work for a preflight check. What it finds wrong is its result and
+// inspect is withHeartbeat for a preflight check. What it finds wrong is its result and
 // not its error, so that a refusal is never retried.
 func inspect[T any](ctx context.Context, node string, check func(context.Context) (T, error)) (facts.Finding[T], error) {
 	return withHeartbeat(ctx, node, func(ctx context.Context, _ *heartbeat) (facts.Finding[T], error) {

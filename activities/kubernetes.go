@@ -82,7 +82,7 @@ func (a *Activities) DrainNode(ctx context.Context, in DrainInput) (StepResult, 
 	})
 }
 
-// inCluster is work with a client of the API server.
+// inCluster is withHeartbeat with a client of the API server.
 func inCluster[T any](ctx context.Context, route Route, node string, body func(context.Context, *kube.Client, *heartbeat) (T, error)) (T, error) {
 	return withHeartbeat(ctx, node, func(ctx context.Context, p *heartbeat) (none T, _ error) {
 		client, err := route.client(ctx)

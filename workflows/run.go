@@ -43,7 +43,7 @@ type run struct {
 
 	updates updates
 	history history
-	// described is the stage that was last logged.
+	// described is the position that was last logged.
 	described position
 	outbox    outbox
 	format    format

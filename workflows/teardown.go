@@ -47,7 +47,7 @@ func inspectForTeardown(ctx workflow.Context, f *plan.Findings) {
 	)
 }
 
-// inspectForPreflight checks what a teardown would. With nodesFrom it is also a gate before an apply.
+// inspectForPreflight checks what a teardown would. With nodesFrom it is also the check before an apply.
 func inspectForPreflight(ctx workflow.Context, f *plan.Findings) {
 	f.BeforeApply = f.Spec.NodesFrom != ""
 	inspectForTeardown(ctx, f)

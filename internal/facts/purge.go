@@ -28,7 +28,7 @@ type Data struct {
 	Rest string `json:"rest,omitempty"`
 }
 
-// SortedData makes do with the sample for a host that v0.1.0 scanned, which did not say what is in use.
+// SortedData is Data. It makes do with the sample for a host that v0.1.0 scanned, which did not say what is in use.
 func (h Host) SortedData() HostData {
 	if h.Data != nil {
 		return *h.Data
@@ -55,10 +55,10 @@ func (i Items) Without(others Items) Items {
 	return Items{Total: i.Total - (len(i.Sample) - len(sample)), Sample: sample}
 }
 
-// Bystanders are those that preflight found.
+// Bystanders are what Rancher's node clean-up would delete on the host that is not the cluster's.
 func (h Host) Bystanders() Items { return h.SortedData().Bystanders }
 
-// Pin is what Inspect saw of a host, and what it must still be when it is changed.
+// Pin is what preflight saw of a host, and what it must still be when it is changed.
 type Pin struct {
 	ID     HostID     `json:"id,omitzero"`
 	CAs    CAs        `json:"cas,omitempty"`

@@ -157,7 +157,7 @@ func (f Findings) checkLoseNames(p Plan) []spec.Problem {
 	})
 }
 
-// RecordLosses records losses, of which preflight may not have known.
+// RecordLosses adds to the plan what a step was allowed to lose, of which preflight may not have known.
 func (p *Plan) RecordLosses(found facts.Losses) {
 	for _, v := range found.Volumes {
 		if !slices.ContainsFunc(p.Outside.Local, func(known facts.LocalVolume) bool { return known.Name == v.Name }) {

@@ -42,14 +42,14 @@ func (p Plan) Fates(run Progress) []Fate {
 			volumesOn[node] = append(volumesOn[node], v)
 		}
 	}
-	rescues := p.rescues(run)
+	rescued := p.rescuedByTheEnd(run)
 	return lists.Map(p.Nodes, func(n Node) Fate {
 		machine, why := machineOf(n), filesStay
 		if machine.goes {
 			why = machine.why
 		}
 		fate := p.hostFate(n, machine, run)
-		if rescues(n) {
+		if rescued(n) {
 			fate.Lost.Items = fate.Lost.Without(n.Scan.Facts.Backups.Facts.Found)
 		}
 		volumes := lists.Map(volumesOn[n.KubernetesName()], func(v facts.LocalVolume) spec.Item { return volumeItem(v, why) })

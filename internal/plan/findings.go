@@ -41,7 +41,7 @@ type Findings struct {
 	// Nodes, Peers and Planned are as in a Plan.
 	Nodes, Peers, Planned []Node
 
-	// These are all the nodes that Choose chose from, those that it left, and what it found wrong.
+	// These are all the nodes that ChooseLeavingNodes chose from, those that it left, and what it found wrong.
 	allNodes, staying []Node
 	choiceProblems    []spec.Problem
 	// hostedBy is the installer whose control plane only the hosts show, if any.
@@ -88,7 +88,7 @@ func (f Findings) AsksKubernetes() bool {
 	return f.Spec.Kubernetes != nil || f.Rancher.Facts.Found() && !f.Rancher.Facts.Removing
 }
 
-// TriesTerraform reports whether preflight makes a trial destroy plan. A gate needs no targets.
+// TriesTerraform reports whether preflight makes a trial destroy plan. A check before an apply needs no targets.
 func (f Findings) TriesTerraform() bool {
 	t := f.Spec.Terraform
 	return t != nil && !f.Skips.Step(spec.StepDestroy) && (!f.BeforeApply || t.All || len(t.Targets) > 0)

@@ -45,7 +45,7 @@ func (f Findings) planLeaving(p *Plan, oneAtATime string) []spec.Problem {
 	leaving := lists.Filter(f.Leaving.Problems, func(p spec.Problem) bool {
 		return len(quorumProblems) == 0 || p.Code != spec.CodeQuorum && p.Code != spec.CodeEtcdFailed
 	})
-	return slices.Concat(quorumProblems, f.Skips.check(slices.Concat(f.allNodes, p.plannedNodesBesides(f.allNodes))),
+	return slices.Concat(quorumProblems, f.Skips.checkAmong(slices.Concat(f.allNodes, p.plannedNodesBesides(f.allNodes))),
 		scanProblems(hosts), f.checkHosts(hosts), f.checkEtcdOnlyHosts(hosts), p.checkEtcdHosts(), p.checkHooks(), leaving)
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // Plan is what a run will remove, pinned by identity. Once it is approved, Amend can narrow
-// it or replace the means of access, and only Adding widens it, for another approval.
+// it or replace the means of access, and only WithChanges widens it, for another approval.
 type Plan struct {
 	Goal  Goal      `json:"goal,omitzero"`
 	Spec  spec.Spec `json:"spec,omitzero"`

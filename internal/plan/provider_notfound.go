@@ -24,7 +24,7 @@ type Absence struct {
 	MissingOK      bool
 }
 
-// checkNotFound is Accept for what preflight did not find.
+// checkNotFound is AcceptAbsence for what preflight did not find.
 func (f Findings) checkNotFound(p *Plan) []spec.Problem {
 	t := p.Terraform
 	absent := lists.Filter(t.Changes, func(c facts.Change) bool { return c.Status == facts.ChangeNotFound && c.Deposed == "" })

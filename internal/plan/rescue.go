@@ -44,8 +44,8 @@ func (p Plan) ToRescue() map[string]facts.Rescued {
 	return planned
 }
 
-// rescues returns a function that says whether a node's backups have been copied by the end of the run.
-func (p Plan) rescues(run Progress) func(Node) bool {
+// rescuedByTheEnd returns a function that says whether a node's backups have been copied by the end of the run.
+func (p Plan) rescuedByTheEnd(run Progress) func(Node) bool {
 	planned := p.ToRescue()
 	return func(n Node) bool {
 		_, done := run.Rescued[n.Name]

@@ -12,6 +12,7 @@ import (
 // A controller of k0s and a host of Kubespray's etcd need not be Nodes, and no label shows their etcd. Their roles come from
 // the hosts' scans, and so only after the leaving nodes were chosen.
 
+// role is zero except on such a host. For a role as a spec means it, see hasRole.
 func (n Node) role() facts.Role { return n.Scan.Facts.Role }
 
 // labelsShowRoles is true for the installers whose every etcd host is a Node with a label.

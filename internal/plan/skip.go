@@ -108,7 +108,7 @@ func (s Skips) Check(p Plan) error {
 	return nil
 }
 
-func (s Skips) check(nodes []Node) []spec.Problem { return checkNames(s.nodes(), nodes) }
+func (s Skips) checkAmong(nodes []Node) []spec.Problem { return checkNames(s.nodes(), nodes) }
 
 // nodes returns every node that is named.
 func (s Skips) nodes() []string {

@@ -156,6 +156,7 @@ func hasResourcesInCluster(_ Findings, p Plan) bool {
 	return slices.ContainsFunc(p.Terraform.Changes, facts.Change.BeforeDrain)
 }
 
+// canDrain cannot ask the runbook, which refers to the table that refers to this.
 func canDrain(f Findings, p Plan) bool {
 	return f.AsksKubernetes() && (slices.Contains(wholeCluster, f.Goal) || hasMembers(f, p))
 }

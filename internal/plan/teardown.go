@@ -60,7 +60,7 @@ func (f Findings) decideTeardown() (Plan, []spec.Problem) {
 	hosts := p.NodesFor(spec.StepPurge)
 	return p, slices.Concat(
 		f.sourceProblems(), f.rancherProblems(), f.kubernetesProblems(), f.checkCluster(p.UID()),
-		f.checkNodesFound(nodes), f.checkDynamicWorkers(nodes), memberProblems, f.Skips.check(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
+		f.checkNodesFound(nodes), f.checkDynamicWorkers(nodes), memberProblems, f.Skips.checkAmong(nodes), f.hostProblems(hosts), f.checkHosts(hosts),
 		f.checkEtcdOnlyHosts(hosts), p.checkHooks(), f.Terraform.Problems, machineProblems, p.otherClusters(), p.checkPlatform(), storageProblems,
 	)
 }
