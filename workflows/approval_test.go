@@ -31,7 +31,7 @@ func TestAnApprovalForAnotherPlanIsRejected(t *testing.T) {
 	assert.Len(t, w.asked("InspectHost"), 1)
 }
 
-func TestAnApprovalThatWaitedBehindNewOrdersIsRejected(t *testing.T) {
+func TestAnApprovalThatWaitedBehindARetryIsRejected(t *testing.T) {
 	w := newWorld(t, 1)
 	w.at(time.Second, spec.StatusWaiting, func(report spec.Report) {
 		w.state.Changes = append(w.state.Changes, deletion(late))
@@ -147,7 +147,7 @@ func TestTerraformWaitsForAPersonWhenItsPlanGrows(t *testing.T) {
 		w.run(Teardown, spec.Request{Yes: true, Skip: []string{"delete"}})
 		assert.Equal(t, []string{late, vm(0)}, w.lastJob())
 	})
-	t.Run("protect holds in refused orders that come right behind the approval", func(t *testing.T) {
+	t.Run("protect holds in a refused retry that comes right behind the approval", func(t *testing.T) {
 		w := growing(t, 1)
 		w.at(time.Hour, spec.StatusWaiting, func(spec.Report) {
 			w.send(UpdateApprove, spec.Approval{}, "")

@@ -19,7 +19,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-func TestFailuresAndDoubtsOutlastAHistory(t *testing.T) {
+func TestFailuresAndUnconfirmedRemovalsOutlastAHistory(t *testing.T) {
 	w := newWorld(t, 1)
 	w.outgrown = true
 	unsure := facts.Unsure{Keys: []uint64{7}}

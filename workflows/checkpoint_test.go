@@ -42,12 +42,12 @@ func TestARunThatContinuesAtEveryStepDoesAndReportsTheSame(t *testing.T) {
 				report.Run.StartedAt, report.Run.Requests[0].Time, report.Run.Approvals[0].Time = time.Time{}, time.Time{}, time.Time{}
 				return w, report
 			}
-			fullInput, want := outcome(false)
+			whole, want := outcome(false)
 			pieces, got := outcome(true)
 			require.Equal(t, spec.StatusDone, want.Status, want.Problems)
 			assert.Equal(t, want, got)
-			assert.Equal(t, fullInput.acts(), pieces.acts())
-			assert.Len(t, pieces.calls, len(fullInput.calls))
+			assert.Equal(t, whole.acts(), pieces.acts())
+			assert.Len(t, pieces.calls, len(whole.calls))
 			assert.Equal(t, len(got.Phases)+1, pieces.histories)
 		})
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/sundown/sundown/internal/facts"
 )
 
-func TestWhatTheDestroyStepSparesIsReportedAsKept(t *testing.T) {
+func TestWhatTheDestroyStepKeepsIsReportedAsKept(t *testing.T) {
 	w := newWorld(t, 2)
 	w.answers["DestroyResources"] = func(context.Context, asked) (any, error) {
 		return facts.TerraformResult{Destroyed: 1, Kept: []string{vm(1)}}, nil

@@ -15,7 +15,7 @@ import (
 
 var yes = spec.Request{Yes: true}
 
-func TestEachPhaseEndsOnAllNodesBeforeTheNextBegins(t *testing.T) {
+func TestEachStepEndsOnAllNodesBeforeTheNextBegins(t *testing.T) {
 	t.Run("teardown", func(t *testing.T) {
 		w := newWorld(t, 3)
 		assert.Equal(t, spec.StatusDone, w.run(Teardown, yes).Status)
@@ -27,19 +27,19 @@ func TestEachPhaseEndsOnAllNodesBeforeTheNextBegins(t *testing.T) {
 		w.run(Teardown, yes)
 		assert.Equal(t, "DeleteCluster AwaitClusterGone CordonNodes DrainNode PurgeHost VerifyHost DestroyResources", w.acts())
 	})
-	const retirement = "CordonNodes DrainNode AwaitVolumesDetached DeleteNode PurgeHost VerifyHost ForgetNode "
+	const leaving = "CordonNodes DrainNode AwaitVolumesDetached DeleteNode PurgeHost VerifyHost ForgetNode "
 	t.Run("remove a node", func(t *testing.T) {
 		w := newWorld(t, 3)
 		w.state.Changes = w.state.Changes[1:2]
 		w.run(RemoveNode, spec.Request{Yes: true, Nodes: []string{"n1"}})
-		assert.Equal(t, retirement+"DestroyResources", w.acts())
+		assert.Equal(t, leaving+"DestroyResources", w.acts())
 		assert.Equal(t, []string{"n1"}, w.nodes("PurgeHost"))
 	})
 	t.Run("apply", func(t *testing.T) {
 		w := newWorld(t, 3)
 		w.state.Changes = w.state.Changes[2:]
 		w.run(Apply, yes)
-		assert.Equal(t, retirement+"ApplyChanges", w.acts())
+		assert.Equal(t, leaving+"ApplyChanges", w.acts())
 		assert.Equal(t, []string{"n2"}, w.nodes("PurgeHost"))
 	})
 	t.Run("preflight, even with yes", func(t *testing.T) {

@@ -46,7 +46,7 @@ func TestARetryBringsNoConditionThatWouldGoUnchecked(t *testing.T) {
 	w.run(Teardown, spec.Request{})
 }
 
-func TestOrdersThatComeBeforeTheSpecIsReadAreTaken(t *testing.T) {
+func TestUpdatesThatComeBeforeTheSpecIsReadAreTaken(t *testing.T) {
 	w := newWorld(t, 1)
 	w.env.RegisterDelayedCallback(func() { w.send(UpdateRetry, w.command(spec.Request{Yes: true, Skip: []string{"drain"}}), "") }, 0)
 	assert.Equal(t, spec.StatusDone, w.run(Teardown, spec.Request{}).Status)
@@ -54,7 +54,7 @@ func TestOrdersThatComeBeforeTheSpecIsReadAreTaken(t *testing.T) {
 	assert.Len(t, w.asked("PurgeHost"), 1)
 }
 
-func TestOrdersThatWaitForAWorkerDoNotUndoASkip(t *testing.T) {
+func TestUpdatesThatWaitForAWorkerDoNotUndoASkip(t *testing.T) {
 	w := newWorld(t, 1)
 	w.env.RegisterDelayedCallback(func() {
 		w.send(UpdateRetry, w.command(yes), "")
@@ -118,7 +118,7 @@ func TestABareRetryDoesNotLiftProtect(t *testing.T) {
 	assert.Empty(t, w.asked("DestroyResources"))
 }
 
-func TestOrdersThatArriveTogetherDoNotUndoEachOther(t *testing.T) {
+func TestUpdatesThatArriveTogetherDoNotUndoEachOther(t *testing.T) {
 	w := newWorld(t, 1)
 	w.during("InspectHost", "n0", func() {
 		w.send(UpdateRetry, w.command(spec.Request{}), "")

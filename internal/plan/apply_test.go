@@ -29,7 +29,7 @@ func TestTheCheckLeavesOutNodesThatHaveNoMachineAnyMoreOrYet(t *testing.T) {
 	assert.Equal(t, []string{"stays", "replaced"}, checked())
 }
 
-func TestAnEditedReplacementNeedsAnotherApprovalButNoOtherRetirement(t *testing.T) {
+func TestAnEditedReplacementNeedsAnotherApprovalButNoOtherDrain(t *testing.T) {
 	replacement := facts.Change{Address: "vm.a", Action: "delete-create", Identity: "old", Revision: "1"}
 	p := Plan{Goal: Apply, Steps: []spec.Step{spec.StepApply},
 		Terraform: facts.Terraform{Machines: []facts.Machine{{Address: "vm.a"}}, Changes: []facts.Change{replacement}}}

@@ -15,9 +15,7 @@ func planOf(t *testing.T, edit func(*Findings)) Plan {
 	t.Helper()
 	f := healthy(2)
 	edit(&f)
-	p, problems := Decide(f)
-	require.Empty(t, problems)
-	return p
+	return accepted(t, f)
 }
 
 func TestAnApprovalCoversIdentitiesAndNotContainers(t *testing.T) {

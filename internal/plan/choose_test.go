@@ -13,9 +13,7 @@ import (
 func deleting(goal Goal, addresses ...string) Findings {
 	f := healthy(3)
 	f.Goal, f.Terraform.Facts.Changes = goal, nil
-	for _, a := range addresses {
-		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: a, Action: facts.ActionDelete})
-	}
+	f.alsoDestroys(addresses...)
 	return f
 }
 

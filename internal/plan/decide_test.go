@@ -12,7 +12,7 @@ import (
 
 func TestWhatIsRefused(t *testing.T) {
 	hostsOnly := func(f *Findings) {
-		f.Spec.Rancher, f.Rancher, f.Kubernetes = nil, facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}
+		f.dropCluster()
 		f.Nodes[0].Scan.Facts.APIAnswers, f.Nodes[1].Scan.Facts.APIAnswers = false, false
 	}
 	for _, c := range []struct {
@@ -103,7 +103,7 @@ func TestSilenceCountsAsAbsenceOnlyWhenAllElseAgrees(t *testing.T) {
 	}
 }
 
-func TestHooksTakeTheirPlacesAmongThePhases(t *testing.T) {
+func TestHooksTakeTheirPlacesAmongTheSteps(t *testing.T) {
 	f := healthy(1)
 	f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: "helm_release.app", Action: "delete", InCluster: true})
 	f.Spec.Hooks = []spec.Hook{

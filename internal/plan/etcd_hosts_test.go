@@ -29,7 +29,7 @@ func TestAHostWithOnlyEtcdIsTiedToItsCluster(t *testing.T) {
 	}
 	live := func(f *Findings) { f.Live = true }
 	noSpec := func(f *Findings) {
-		f.Spec.Rancher, f.Rancher, f.Kubernetes = nil, facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}
+		f.dropCluster()
 		f.Nodes[0].Scan.Facts.APIAnswers = false
 	}
 	const both = "192.0.2.1 cluster-live, 192.0.2.2 cluster-live"

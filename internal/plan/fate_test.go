@@ -30,13 +30,6 @@ func holding(data ...spec.Item) Findings {
 	return f
 }
 
-func accepted(t *testing.T, f Findings) Plan {
-	t.Helper()
-	p, problems := Decide(f)
-	require.Empty(t, problems)
-	return p
-}
-
 func namesIn(items facts.Items) []string { return lists.Map(items.Sample, itemName) }
 
 func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
@@ -45,14 +38,14 @@ func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
 		Kind: spec.ItemPath, Name: snapshots.Name, Bytes: 4096, Reason: "etcd snapshots: goes with the machine, which Terraform destroys",
 	})}}, fate)
 
-	quorumProblems := func(f *Findings) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
+	untargeted := func(f *Findings) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
 	for why, edit := range map[string]func(*Findings){
 		"the spec has no terraform section": func(f *Findings) { f.Spec.Terraform, f.Terraform.Facts = nil, facts.Terraform{} },
 		"the destroy is skipped":            func(f *Findings) { skipping(f, "destroy") },
-		"it is not among terraform.targets": quorumProblems,
-		"terraform.keep covers it":          func(f *Findings) { quorumProblems(f); f.Spec.Terraform.Keep = []string{vm(0)} },
+		"it is not among terraform.targets": untargeted,
+		"terraform.keep covers it":          func(f *Findings) { untargeted(f); f.Spec.Terraform.Keep = []string{vm(0)} },
 		"no machine in Terraform's state matches the node": func(f *Findings) {
-			quorumProblems(f)
+			untargeted(f)
 			f.Terraform.Facts.Machines = f.Terraform.Facts.Machines[1:]
 		},
 	} {
@@ -77,7 +70,7 @@ func TestNothingIsCalledKeptOnceTerraformHasBegunOnItsMachine(t *testing.T) {
 	keeping := p.Spec
 	keeping.Terraform = &spec.Terraform{Dir: "/infra", Targets: []string{"module.nodes"}, Keep: []string{vm(0)}}
 	fates := func() []Fate {
-		narrowed, err := p.Amend(keeping, Skips{}, func(spec.Step) bool { return false })
+		narrowed, err := p.Amend(keeping, Skips{}, nothingFinished)
 		require.NoError(t, err)
 		return []Fate{p.Fates(Progress{Cancelled: true})[0], narrowed.Fates(Progress{})[0]}
 	}

@@ -3,6 +3,9 @@ package plan
 import (
 	"fmt"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
@@ -55,3 +58,21 @@ func skipping(f *Findings, steps ...string) {
 }
 
 func nothingFinished(spec.Step) bool { return false }
+
+func accepted(t *testing.T, f Findings) Plan {
+	t.Helper()
+	p, problems := Decide(f)
+	require.Empty(t, problems)
+	return p
+}
+
+// dropCluster leaves a spec that names no cluster.
+func (f *Findings) dropCluster() {
+	f.Spec.Rancher, f.Rancher, f.Kubernetes = nil, facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}
+}
+
+func (f *Findings) alsoDestroys(addresses ...string) {
+	for _, address := range addresses {
+		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: address, Action: facts.ActionDelete})
+	}
+}

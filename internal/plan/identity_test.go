@@ -35,7 +35,8 @@ func TestASharedRootDoesNotMakeOneCluster(t *testing.T) {
 
 func TestHostsOfSiblingClustersAreNotPurgedTogether(t *testing.T) {
 	f := healthy(2)
-	f.Spec.Rancher, f.Rancher, f.Kubernetes, f.Live = nil, facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}, true
+	f.dropCluster()
+	f.Live = true
 	f.Nodes[0].Scan.Facts.CAs, f.Nodes[1].Scan.Facts.CAs = facts.CAs{"ours", "root"}, facts.CAs{"root", "theirs"}
 	_, problems := Decide(f)
 	assert.Equal(t, "192.0.2.1 mixed-clusters", codes(problems))

@@ -44,7 +44,8 @@ func TestANodeLeavesTheSpecOnlyWithItsMachine(t *testing.T) {
 
 func TestAnApprovalDoesNotCoverAMachineThatHasLostItsNode(t *testing.T) {
 	noCluster := func(f *Findings) {
-		f.Spec.Rancher, f.Rancher, f.Kubernetes, f.Live = nil, facts.Finding[facts.Rancher]{}, facts.Finding[facts.Kubernetes]{}, true
+		f.dropCluster()
+		f.Live = true
 	}
 	fewer := planOf(t, func(f *Findings) {
 		noCluster(f)

@@ -35,12 +35,6 @@ func onPlatform(platform facts.Platform, others ...facts.Pool) Findings {
 	return f
 }
 
-func (f *Findings) alsoDestroys(addresses ...string) {
-	for _, address := range addresses {
-		f.Terraform.Facts.Changes = append(f.Terraform.Facts.Changes, facts.Change{Address: address, Action: facts.ActionDelete})
-	}
-}
-
 func withKarpenter() Findings {
 	f := onPlatform(facts.EKS, facts.Pool{Platform: facts.Karpenter, Name: "default"})
 	f.Kubernetes.Facts.Outside = facts.Outside{NodePools: []string{"default"}, Claimed: []string{"cloud:///i-n1"}}

@@ -23,12 +23,12 @@ func withSnapshot(hooks ...spec.Hook) Findings {
 
 func TestWhatIsRescuedIsNotLost(t *testing.T) {
 	f := withSnapshot(spec.Hook{Name: "snapshot", Before: spec.BeforeStart})
-	p := decided(t, f)
+	p := accepted(t, f)
 	assert.Equal(t, []spec.Step{"snapshot", spec.StepRescue, spec.StepCordon}, p.Steps[:3])
 	assert.Equal(t, 1, p.Fates(Progress{})[1].Lost.Total)
 
 	skipping(&f, "sundown.rescue:n1")
-	p = decided(t, f)
+	p = accepted(t, f)
 	assert.Equal(t, 2, p.Fates(Progress{})[1].Lost.Total)
 	assert.Equal(t, 1, p.Fates(Progress{Rescued: map[string]facts.Rescued{"n1": {}}})[1].Lost.Total, "skipped after it was done")
 }
@@ -37,10 +37,10 @@ func TestOnlyHostsThatLoseTheirBackupsAreRescued(t *testing.T) {
 	f := withSnapshot()
 	f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:2]
 	f.Nodes[2].Scan.Facts.Backups.Problems = failing(spec.CodeRescueFailed)
-	assert.Equal(t, []string{"n1"}, NodeNames(decided(t, f).NodesFor(spec.StepRescue)))
+	assert.Equal(t, []string{"n1"}, NodeNames(accepted(t, f).NodesFor(spec.StepRescue)))
 
 	skipping(&f, "destroy")
-	p := decided(t, f)
+	p := accepted(t, f)
 	assert.NotContains(t, p.Steps, spec.StepRescue)
 	assert.Contains(t, p.Notes, "rescue copies nothing: this plan takes the snapshots and tokens of no host")
 }
@@ -74,15 +74,15 @@ func TestARescueThatCouldNotFinishIsRefused(t *testing.T) {
 func TestGoingWithoutAnApprovedRescueTakesASkipOrANewApproval(t *testing.T) {
 	f := withSnapshot(spec.Hook{Name: "snapshot", Before: spec.BeforeStart})
 	f.Nodes[1].Scan.Facts.Data = nil // the hook has yet to make the snapshot
-	approved := decided(t, f)
+	approved := accepted(t, f)
 
 	f.Spec.Rescue = &spec.Rescue{Dir: "/elsewhere"}
-	assert.Equal(t, approved.Digest("/"), decided(t, f).Digest("/"))
+	assert.Equal(t, approved.Digest("/"), accepted(t, f).Digest("/"))
 	_, err := approved.Amend(f.Spec, Skips{}, nothingFinished)
 	require.NoError(t, err)
 
 	f.Spec.Rescue = nil
-	assert.Equal(t, "plan-changed", codes(decided(t, f).Unapproved(approved)))
+	assert.Equal(t, "plan-changed", codes(accepted(t, f).Unapproved(approved)))
 	_, err = approved.Amend(f.Spec, Skips{}, nothingFinished)
 	require.ErrorContains(t, err, "rescue is gone")
 	skipped, err := approved.Amend(f.Spec, Skips{Steps: []Skip{{Step: spec.StepRescue}}}, nothingFinished)
@@ -90,7 +90,7 @@ func TestGoingWithoutAnApprovedRescueTakesASkipOrANewApproval(t *testing.T) {
 	assert.Len(t, skipped.NodesOf(spec.StepRescue), 4, "on which the skip is recorded")
 
 	f = withSnapshot()
-	assert.Contains(t, decided(t, f).Unapproved(approved)[0].Message, "go without the hook snapshot")
+	assert.Contains(t, accepted(t, f).Unapproved(approved)[0].Message, "go without the hook snapshot")
 	_, err = approved.Amend(f.Spec, Skips{}, nothingFinished)
 	require.ErrorContains(t, err, "the hook snapshot is gone")
 	_, err = approved.Amend(f.Spec, Skips{}, func(step spec.Step) bool { return step == "snapshot" })
@@ -99,13 +99,13 @@ func TestGoingWithoutAnApprovedRescueTakesASkipOrANewApproval(t *testing.T) {
 
 func TestTheSnapshotIsTakenOnANodeThatIsRescued(t *testing.T) {
 	f := withSnapshot(spec.Hook{Name: "snapshot", Before: spec.BeforeStart, Role: spec.RoleEtcd, Once: true})
-	assert.Equal(t, []string{"n1"}, NodeNames(decided(t, f).NodesOf("snapshot")))
+	assert.Equal(t, []string{"n1"}, NodeNames(accepted(t, f).NodesOf("snapshot")))
 	skipping(&f, "sundown.rescue:n1")
-	assert.Equal(t, []string{"n2"}, NodeNames(decided(t, f).NodesOf("snapshot")))
+	assert.Equal(t, []string{"n2"}, NodeNames(accepted(t, f).NodesOf("snapshot")))
 }
 
 func TestOnlyTheLastEtcdHostIsBlamedForAMissingSnapshot(t *testing.T) {
-	p := decided(t, withSnapshot())
+	p := accepted(t, withSnapshot())
 	worker, first, last := p.Nodes[0], p.Nodes[1], p.Nodes[2]
 	rescued := map[string]facts.Rescued{first.Name: {}}
 	assert.Empty(t, p.CheckCopy(first, rescued))

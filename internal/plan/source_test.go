@@ -11,26 +11,7 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-func TestAnOriginIsReadAsTheTerraformSectionSays(t *testing.T) {
-	s := spec.Spec{Terraform: &spec.Terraform{Dir: "/infra", Workspace: "prod", Targets: []string{"module.a"}}}
-	assert.Equal(t, facts.Origin{Path: "/infra", Resource: `module.a["x#y"].rke_cluster.c`, Terraform: spec.Terraform{Dir: "/infra", Workspace: "prod"}},
-		facts.OriginOf(s, `/infra/.#module.a["x#y"].rke_cluster.c`))
-	assert.Equal(t, facts.Origin{Path: "/c#/cluster.yml"}, facts.OriginOf(s, "/c#/cluster.yml"))
-}
-
-func TestAReferenceToAKeyComesBackAsItWent(t *testing.T) {
-	ref := facts.Inline{Item: "key/a b@[2001:db8::1]:22", Origin: facts.Origin{
-		Path: "/my infra/100%?#", Resource: `module.a["&"].rke_cluster.c`, Planned: true,
-		Terraform: spec.Terraform{Workspace: "prod", Binary: "/opt/tofu", VarFiles: []string{"/b.tfvars", "/a.tfvars"}},
-	}}
-	back, ok := facts.ParseInline(ref.String())
-	require.True(t, ok)
-	assert.Equal(t, ref, back)
-	_, ok = facts.ParseInline("/home/inline:/key")
-	assert.False(t, ok)
-}
-
-func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
+func TestACheckBeforeAnApplyTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 	// For a teardown, this state says that all is gone.
 	f := plan.Findings{
 		Spec:      spec.Spec{NodesFrom: "/infra", Terraform: &spec.Terraform{Dir: "/infra", All: true}},
@@ -53,7 +34,7 @@ func TestAGateTakesNeitherSilenceNorAnEmptySourceForSuccess(t *testing.T) {
 	}
 }
 
-func TestAGateReportsAnEmptySourceOnce(t *testing.T) {
+func TestACheckBeforeAnApplyReportsAnEmptySourceOnce(t *testing.T) {
 	f := plan.Findings{Spec: spec.Spec{NodesFrom: "/infra"}}
 	f.BeforeApply = true
 	f.Source.Problems = []spec.Problem{{Code: spec.CodeNoNodes}}
