@@ -140,6 +140,9 @@ func (r *run) pendingNodes(ctx workflow.Context, step spec.Step, nodes []plan.No
 		}
 		pending = append(pending, n)
 	}
+	if len(pending) == 0 && step == spec.StepRescue {
+		return r.rescueAgain()
+	}
 	return pending
 }
 

@@ -33,3 +33,13 @@ func (r *run) rescue(ctx workflow.Context, n plan.Node) (string, error) {
 	}
 	return prose.Count(rescued.Files.Total, "file") + " copied", nil
 }
+
+// rescueAgain returns a host to copy from once more, if the rescue would otherwise end with no snapshot because the last
+// etcd host was skipped. That copy finds one, or blocks the run.
+func (r *run) rescueAgain() []plan.Node {
+	if r.finished(spec.StepRescue) {
+		return nil
+	}
+	owing := r.plan.OwingASnapshot(r.results.rescued)
+	return owing[max(len(owing)-1, 0):]
+}

@@ -102,16 +102,30 @@ func (p Plan) CheckCopy(n Node, rescued map[string]facts.Rescued) []spec.Problem
 }
 
 // checkSomeSnapshot refuses to take the last of a cluster's etcd hosts where none of them gave up a snapshot. Whoever
-// asked for a rescue counts on one, and a hook may have saved it in the wrong place. It passes while a host is still to come.
+// asked for a rescue counts on one, and a hook may have saved it in the wrong place.
 func (p Plan) checkSomeSnapshot(rescued map[string]facts.Rescued, howToSave string) []spec.Problem {
-	etcd := lists.Filter(p.Nodes, func(n Node) bool { return n.hasRole(spec.RoleEtcd) && p.SkipReason(spec.StepRescue, n) == "" })
-	if !p.Goal.Runbook().TakesEveryNode || len(etcd) == 0 || slices.ContainsFunc(etcd, func(n Node) bool {
-		copied, done := rescued[n.Name]
-		return !done || copied.Files.HasSnapshot
-	}) {
+	etcd := p.OwingASnapshot(rescued)
+	if len(etcd) == 0 {
 		return nil
 	}
 	return []spec.Problem{{Code: spec.CodeRescueFailed,
 		Message: "there is no etcd snapshot to rescue in the usual folders of " + few(NodeNames(etcd)),
 		Fix:     howToSave + "; to go on with no backup, add " + skipRescue}}
+}
+
+// OwingASnapshot returns the etcd hosts whose rescue is not skipped, if a teardown has copied from them all and has no
+// snapshot. One that was copied counts, whatever has been skipped since.
+func (p Plan) OwingASnapshot(rescued map[string]facts.Rescued) []Node {
+	etcd := lists.Filter(p.Nodes, func(n Node) bool { return n.hasRole(spec.RoleEtcd) })
+	if !p.Goal.Runbook().TakesEveryNode || slices.ContainsFunc(etcd, func(n Node) bool { return rescued[n.Name].Files.HasSnapshot }) {
+		return nil
+	}
+	etcd = lists.Filter(etcd, func(n Node) bool { return p.SkipReason(spec.StepRescue, n) == "" })
+	if slices.ContainsFunc(etcd, func(n Node) bool {
+		_, done := rescued[n.Name]
+		return !done
+	}) {
+		return nil
+	}
+	return etcd
 }
