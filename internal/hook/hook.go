@@ -10,7 +10,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/sundown/sundown/internal/facts"
@@ -19,10 +18,15 @@ import (
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/supervise"
+	"github.com/sundown/sundown/internal/tail"
 	"github.com/sundown/sundown/spec"
 )
 
-const defaultTimeout = 5 * time.Minute
+const (
+	defaultTimeout = 5 * time.Minute
+	// maxOutput is far more than is shown, so that a secret near the end is whole when it is looked for.
+	maxOutput = 64 << 10
+)
 
 func environment(f facts.HookContext) []string {
 	return []string{
@@ -83,7 +87,7 @@ func run(ctx context.Context, h spec.Hook, target facts.HookContext, redact Reda
 	timeout := h.Timeout.Or(defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var output tail
+	output := tail.Buffer{Limit: maxOutput}
 	status, err := start(limited, &output)
 
 	var what string
@@ -115,28 +119,6 @@ func fix(h spec.Hook, target facts.HookContext) string {
 		skip = strings.TrimSuffix(skip+":"+target.Node, ":")
 	}
 	return "fix it and run the same command again, or go on without it: --skip " + skip
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu  sync.Mutex
-	end []byte
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	// Far more than is shown, so that a secret near the end is whole when it is looked for.
-	const kept = 64 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.end = append(t.end, data...)
-	t.end = t.end[max(len(t.end)-kept, 0):]
-	return len(data), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.end)
 }
 
 // lastLines is short, since it goes into history and the report.

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/sundown/sundown/internal/fault"
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/secret"
+	"github.com/sundown/sundown/internal/tail"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -36,7 +36,7 @@ func checkPlain(name string) error {
 // outputOf runs a command without a terminal. Its error has the command's error output, without
 // the secrets that are written in the commands given as origin.
 func outputOf(ctx context.Context, dir string, argv, origin []string) (string, error) {
-	stdout, stderr := &tail{limit: maxFileSize}, &tail{limit: maxErrorOutput}
+	stdout, stderr := &tail.Buffer{Limit: maxFileSize}, &tail.Buffer{Limit: maxErrorOutput}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, secret.Environ(), stdout, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -58,27 +58,6 @@ func outputOf(ctx context.Context, dir string, argv, origin []string) (string, e
 // maxErrorOutput is far more than is shown, so that a secret near the end is whole when it is looked for.
 const maxErrorOutput = 16 << 10
 
-// tail keeps the end of what is written to it.
-type tail struct {
-	limit int
-	mu    sync.Mutex
-	end   []byte
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.end = append(t.end, data...)
-	t.end = t.end[max(len(t.end)-t.limit, 0):]
-	return len(data), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.end)
-}
-
 // quoteOutput ends a message with the last of a command's error output. It is short, since it goes into history and the report.
 func quoteOutput(output string, commands ...string) string {
 	const mostBytes = 600
@@ -91,7 +70,7 @@ func quoteOutput(output string, commands ...string) string {
 	if text == "" {
 		return ""
 	}
-	return "; it printed: " + strings.ToValidUTF8(text[max(len(text)-mostBytes, 0):], "")
+	return "; it printed: " + prose.End(text, mostBytes)
 }
 
 // addSecretsIn learns the secrets that are written in a command line, which a shell or a usage message may repeat.

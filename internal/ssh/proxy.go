@@ -15,6 +15,7 @@ import (
 	"github.com/sundown/sundown/internal/prose"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/internal/supervise"
+	"github.com/sundown/sundown/internal/tail"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -32,7 +33,7 @@ func (h *hop) proxied() bool { return h.proxy != proxyCommand{} }
 // proxy is a running proxyCommand.
 type proxy struct {
 	script string
-	stderr tail
+	stderr tail.Buffer
 	// socket is our end of its input and output.
 	socket *net.UnixConn
 	stop   func()
@@ -49,7 +50,7 @@ func startProxy(script, dir string) (*proxy, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	p := &proxy{script: script, stderr: tail{limit: maxErrorOutput}, socket: ours, ended: make(chan struct{})}
+	p := &proxy{script: script, stderr: tail.Buffer{Limit: maxErrorOutput}, socket: ours, ended: make(chan struct{})}
 	cmd := exec.Command(cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", script)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, secret.Environ(), theirs, theirs, &p.stderr
 	// A daemon that it starts may hold its error output open.
