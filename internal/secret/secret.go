@@ -114,7 +114,7 @@ func WithholdCredentials() error {
 	return nil
 }
 
-// Environ is the environment for Terraform or a hook. It lacks Sundown's own secrets, even in a
+// Environ is the environment for another program, such as Terraform or a hook. It lacks Sundown's own secrets, even in a
 // command that starts no worker and so has not taken them out.
 func Environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {

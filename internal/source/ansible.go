@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/sundown/sundown/internal/files"
+	"github.com/sundown/sundown/internal/secret"
 )
 
 const (
@@ -53,7 +54,7 @@ func (inv inventoryFiles) list(ctx context.Context, dir string) (listing, error)
 	defer cancel()
 	cmd := exec.CommandContext(limited, ansible, "--inventory", inv[0].path, "--list")
 	stdout, stderr := &limitedBuffer{free: maxListing}, &limitedBuffer{free: int(files.MaxSource)}
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), ansibleEnv...), stdout, stderr
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(secret.Environ(), ansibleEnv...), stdout, stderr
 	// Without a terminal it cannot wait for a vault password.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	switch err := cmd.Run(); {

@@ -88,6 +88,21 @@ func TestAnsibleIsGivenNoFileOverTheLimit(t *testing.T) {
 	}
 }
 
+func TestAnsibleDoesNotInheritSundownsOwnSecrets(t *testing.T) {
+	onPath(t, tools.Ansible)
+	// The plugin looks the variables up in Ansible's own process.
+	path := samples.Save(t, "hosts.yml", `plugin: generator
+hosts:
+  name: "{{ host }}-{{ lookup('env', 'SITE') }}{{ lookup('env', 'TEMPORAL_API_KEY') }}{{ lookup('env', 'SUNDOWN_WEBHOOK_URL') }}"
+layers:
+  host: [a]
+`)
+	t.Setenv("SITE", "berlin")
+	t.Setenv("TEMPORAL_API_KEY", "key")
+	t.Setenv("SUNDOWN_WEBHOOK_URL", "url")
+	assert.Equal(t, "a-berlin", nodesOf(t, path)[0].Address)
+}
+
 func TestAnInventorysProxyCommandStaysInTheInventory(t *testing.T) {
 	onPath(t, tools.Ansible)
 	path := samples.Save(t, "hosts", "a\n[all:vars]\nansible_ssh_common_args=-o ProxyCommand='./tunnel --token SECRET %h'\n")
