@@ -179,16 +179,17 @@ func checkNamedFiles(file *api.Config, context *api.Context) error {
 	return files.Check(files.MaxSmall, cluster.CertificateAuthority, user.ClientCertificate, user.ClientKey, user.TokenFile)
 }
 
+const fixKubeconfig = "set kubernetes.kubeconfig to the cluster's kubeconfig file"
+
 func readKubeconfig(path string) (*api.Config, error) {
-	const fix = "set kubernetes.kubeconfig to the cluster's kubeconfig file"
 	text, err := files.ReadText(path, files.MaxKubeconfig)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, badKubeconfig(fmt.Sprintf("cannot read the kubeconfig %s: %v", path, cause.Err), fix)
+		return nil, badKubeconfig(fmt.Sprintf("cannot read the kubeconfig %s: %v", path, cause.Err), fixKubeconfig)
 	}
 	file, err := clientcmd.Load(text)
 	if err != nil || resolvePaths(file, path) != nil {
 		// The parser's own message can quote the file, credentials included.
-		return nil, badKubeconfig(path+" is not a valid kubeconfig", fix+"; kubectl --kubeconfig FILE config view shows the fault")
+		return nil, badKubeconfig(path+" is not a valid kubeconfig", fixKubeconfig+"; kubectl --kubeconfig FILE config view shows the fault")
 	}
 	return file, nil
 }
@@ -207,7 +208,7 @@ func resolvePaths(file *api.Config, path string) error {
 func noContext(path, name string, contexts []string) error {
 	switch {
 	case len(contexts) == 0:
-		return badKubeconfig(path+" has no contexts", "set kubernetes.kubeconfig to the cluster's kubeconfig file")
+		return badKubeconfig(path+" has no contexts", fixKubeconfig)
 	case name == "":
 		return badKubeconfig(path+" has no current context", "set kubernetes.context to one of "+few(contexts))
 	}

@@ -141,7 +141,7 @@ func leadsOnlyTo(ctx context.Context, host string, nodes []facts.Member, resolve
 func (c *Client) registrationNotes(ctx context.Context, leaving, servers []facts.Member, resolve Resolver) (notes []string, err error) {
 	var hosts []string
 	joined := map[string][]string{}
-	err = each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+	err = c.eachNode(ctx, func(node *corev1.Node) {
 		if host := registrationHost(node, servers[0].Installer); !slices.Contains(names(leaving), node.Name) {
 			hosts, joined[host] = append(hosts, host), append(joined[host], node.Name)
 		}
@@ -152,7 +152,7 @@ func (c *Client) registrationNotes(ctx context.Context, leaving, servers []facts
 				"join there: give `server` another address in their configuration", few(joined[host]), host, node))
 		}
 	}
-	return notes, c.problem(ctx, "list the nodes", err)
+	return notes, err
 }
 
 // registrationHost reads the arguments and variables that the program publishes on its Node.

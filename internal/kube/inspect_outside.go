@@ -46,7 +46,7 @@ const maxVolumes = 10_000
 func (c *Client) inspectVolumes(ctx context.Context, toDelete bool, found *facts.Outside) error {
 	var local []spec.External
 	claimedIn, drivers := sets.New[string](), sets.New[string]()
-	err := c.eachAnyVolume(ctx, func(volume *corev1.PersistentVolume) {
+	err := c.eachVolume(ctx, func(volume *corev1.PersistentVolume) {
 		if claim := claimOf(volume); claim != nil && needsCSI(volume) {
 			claimedIn.Insert(claim.GetNamespace())
 		}

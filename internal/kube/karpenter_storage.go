@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -26,12 +25,12 @@ func (c *Client) checkProvisionersOutlast(ctx context.Context, provisioners []fa
 		return nil
 	}
 	var staying []*corev1.Node
-	if err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+	if err := c.eachNode(ctx, func(node *corev1.Node) {
 		if !slices.Contains(going, node.Name) && isReady(node) && !node.Spec.Unschedulable {
 			staying = append(staying, node)
 		}
 	}); err != nil {
-		return c.problem(ctx, "list the nodes", err)
+		return err
 	}
 	var stuck []string
 	names := lists.Map(provisioners, func(p facts.Provisioner) string { return p.Pod })

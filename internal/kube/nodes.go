@@ -17,12 +17,16 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
+func (c *Client) eachNode(ctx context.Context, visit func(*corev1.Node)) error {
+	return c.problem(ctx, "list the nodes", each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, visit))
+}
+
 func (c *Client) members(ctx context.Context) ([]facts.Member, error) {
 	var members []facts.Member
-	err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) { members = append(members, memberOf(node)) })
+	err := c.eachNode(ctx, func(node *corev1.Node) { members = append(members, memberOf(node)) })
 	if err != nil {
 		// Part of the list would pass for the whole cluster.
-		return nil, c.problem(ctx, "list the nodes", err)
+		return nil, err
 	}
 	return members, nil
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/internal/facts"
 )
@@ -39,10 +38,10 @@ func (c *Client) NodesBesides(ctx context.Context, clusterUID string, known []st
 		return nil, err
 	}
 	var others []facts.Member
-	err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+	err := c.eachNode(ctx, func(node *corev1.Node) {
 		if !slices.Contains(known, string(node.UID)) {
 			others = append(others, memberOf(node))
 		}
 	})
-	return others, c.problem(ctx, "list the nodes", err)
+	return others, err
 }

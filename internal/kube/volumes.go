@@ -15,9 +15,13 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-const provisionedBy = "pv.kubernetes.io/provisioned-by"
+// These annotations name a volume's provisioner, and the CSI driver that has taken over from a built-in one.
+const (
+	provisionedBy = "pv.kubernetes.io/provisioned-by"
+	migratedTo    = "pv.kubernetes.io/migrated-to"
+)
 
-func (c *Client) eachAnyVolume(ctx context.Context, visit func(*corev1.PersistentVolume)) error {
+func (c *Client) eachVolume(ctx context.Context, visit func(*corev1.PersistentVolume)) error {
 	return c.problem(ctx, "list the volumes", each(ctx, c.api.CoreV1().PersistentVolumes().List, metav1.ListOptions{}, visit))
 }
 
@@ -31,7 +35,7 @@ func externalOf(volume *corev1.PersistentVolume) (_ spec.External, provisioned b
 
 // needsCSI reports whether a kubelet needs a driver's pod to unmount the volume.
 func needsCSI(volume *corev1.PersistentVolume) bool {
-	return volume.Spec.CSI != nil || metav1.HasAnnotation(volume.ObjectMeta, "pv.kubernetes.io/migrated-to")
+	return volume.Spec.CSI != nil || metav1.HasAnnotation(volume.ObjectMeta, migratedTo)
 }
 
 func reasonNotToReclaim(volume *corev1.PersistentVolume) string {
@@ -129,7 +133,7 @@ func (d *volumeDeletion) findUsers(ctx context.Context) error {
 func (d *volumeDeletion) step(ctx context.Context) error {
 	d.left, d.pending = facts.Externals{}, nil
 	var errs []error
-	err := d.eachAnyVolume(ctx, func(volume *corev1.PersistentVolume) {
+	err := d.eachVolume(ctx, func(volume *corev1.PersistentVolume) {
 		external, provisioned := externalOf(volume)
 		if !provisioned {
 			return

@@ -14,7 +14,7 @@ func driverOf(volume *corev1.PersistentVolume) string {
 	if csi := volume.Spec.CSI; csi != nil {
 		return csi.Driver
 	}
-	if migrated := volume.Annotations["pv.kubernetes.io/migrated-to"]; migrated != "" {
+	if migrated := volume.Annotations[migratedTo]; migrated != "" {
 		return migrated
 	}
 	return volume.Annotations[provisionedBy]

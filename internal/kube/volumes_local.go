@@ -44,18 +44,18 @@ func (c *Client) volumesLostWith(ctx context.Context, leaving []string) ([]facts
 // eachLocalVolume visits the volumes that are on the disks of nodes. It looks at these names too, although their Nodes may be gone.
 func (c *Client) eachLocalVolume(ctx context.Context, names []string, visit func(*corev1.PersistentVolume, facts.LocalVolume)) error {
 	var volumes []*corev1.PersistentVolume
-	err := each(ctx, c.api.CoreV1().PersistentVolumes().List, metav1.ListOptions{}, func(volume *corev1.PersistentVolume) {
+	err := c.eachVolume(ctx, func(volume *corev1.PersistentVolume) {
 		if isLocal(volume) {
 			volumes = append(volumes, volume)
 		}
 	})
 	if err != nil || len(volumes) == 0 {
-		return c.problem(ctx, "list the volumes", err)
+		return err
 	}
 	nodes := map[string]labels.Set{}
-	err = each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) { nodes[node.Name] = node.Labels })
+	err = c.eachNode(ctx, func(node *corev1.Node) { nodes[node.Name] = node.Labels })
 	if err != nil {
-		return c.problem(ctx, "list the nodes", err)
+		return err
 	}
 	users, err := c.nodesOfClaims(ctx, volumes)
 	for _, volume := range volumes {
