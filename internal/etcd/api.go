@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/netif"
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
@@ -174,8 +174,5 @@ func (c client) checkHolds(ctx context.Context, clusterUID string) error {
 }
 
 func isLoopback(memberURL string) bool {
-	return slices.ContainsFunc(hostsOf([]string{memberURL}), func(host string) bool {
-		ip, _ := netip.ParseAddr(host)
-		return ip.IsLoopback() || host == "localhost"
-	})
+	return slices.ContainsFunc(hostsOf([]string{memberURL}), netif.IsLoopback)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
+	"github.com/sundown/sundown/internal/netif"
 	"github.com/sundown/sundown/spec"
 )
 
@@ -64,7 +65,7 @@ func hostOf(server string) string {
 		}
 		server = parsed.Hostname()
 	}
-	if ip, _ := netip.ParseAddr(server); ip.IsLoopback() || server == "localhost" {
+	if netif.IsLoopback(server) {
 		return ""
 	}
 	return facts.CanonicalHost(server)

@@ -1,4 +1,4 @@
-// Package netif tells virtual network interfaces by their names. Many machines have the same
+// Package netif recognises the loopback, and virtual network interfaces. Many machines have the same
 // addresses on those, so such an address must not be used to match a node with its machine.
 package netif
 

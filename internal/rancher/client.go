@@ -114,7 +114,7 @@ func newHTTPClient(roots *x509.CertPool) *http.Client {
 func parseServer(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || !netif.IsLoopback(u.Hostname())):
+	case err != nil || !netif.IsConfidential(u):
 		return nil, misconfigured("rancher.url is not an https address", "write it as https://rancher.example.com")
 	case u.User != nil:
 		return nil, misconfigured("rancher.url holds a login", "take it out, and name the token with rancher.tokenEnv or rancher.tokenFile")

@@ -24,7 +24,7 @@ var clusterInPath = regexp.MustCompile(`/(?:c|p|clusters)/(c-[a-z0-9-]+|local)(?
 // parseRancherURL keeps no login, path or query, any of which may hold a token.
 func parseRancherURL(text string) (s rancherCluster) {
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || !netif.IsLoopback(u.Hostname())) {
+	if err != nil || !netif.IsConfidential(u) {
 		return s
 	}
 	s.url = u.Scheme + "://" + u.Host
