@@ -121,9 +121,13 @@ func rkePrefixes(all []docker.Container) distro.Settings {
 		for _, m := range c.Mounts {
 			prefix, ok := strings.CutSuffix(m.Source, "/etc/kubernetes")
 			if ok && c.IsRKE() && m.Volume == "" && prefix != "" && !slices.Contains(distro.RKE1.Options[0].Defaults, prefix) {
-				found = found.With(facts.Setting{Distribution: distro.RKE1.Name, Name: "prefix_path", Variable: distro.PrefixVariable, Value: prefix})
+				found = found.With(prefixSetting(prefix))
 			}
 		}
 	}
 	return found
+}
+
+func prefixSetting(prefix string) facts.Setting {
+	return facts.Setting{Distribution: distro.RKE1.Name, Name: "prefix_path", Variable: distro.PrefixVariable, Value: prefix}
 }

@@ -80,7 +80,7 @@ func (v *fileDecision) keepShared(roots []string) {
 // hasOwnRuntime reports whether a runtime outlives the cluster. It would not notice a folder that was deleted and made again.
 func (v *decision) hasOwnRuntime() bool {
 	brought := v.expand(func(d *distro.Distribution) []string { return d.RuntimePaths })
-	return slices.ContainsFunc(v.find(runtimeSockets(v.settings)...), func(socket string) bool { return !withinAny(socket, brought) })
+	return slices.ContainsFunc(v.find(possibleSockets(v.settings)...), func(socket string) bool { return !withinAny(socket, brought) })
 }
 
 // maxBystanders is as many as can be named one by one. A host with more is refused.

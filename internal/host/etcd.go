@@ -125,7 +125,7 @@ func (v *decision) checkEtcdIdentity() {
 		v.refuse(spec.Problem{
 			Code:    spec.CodeWrongCluster,
 			Message: fmt.Sprintf("%s on this host is not the one that the plan saw", distro.KubesprayEtcd.Name),
-			Fix:     "leave this host out with --skip purge:NODE, or cancel the run and plan again",
+			Fix:     fixHostChanged,
 		})
 	}
 }

@@ -16,14 +16,15 @@ import (
 
 const rancherState = "/var/lib/rancher/management-state"
 
+const fixHostChanged = "leave this host out with --skip purge:NODE, or cancel the run and plan again"
+
 // checkIdentity fails if this is no longer the host, in the cluster, that preflight pinned.
 func (f *scanResult) checkIdentity(pin facts.Pin) error {
-	const fix = "leave this host out with --skip purge:NODE, or cancel the run and plan again"
 	if pin.ID.MachineID != "" && f.machineID != pin.ID.MachineID {
 		return spec.Problem{
 			Code:    spec.CodeIdentityChanged,
 			Message: fmt.Sprintf("this is not the host that was approved: its machine id was %s and is now %s", pin.ID.MachineID, cmp.Or(f.machineID, "unreadable")),
-			Fix:     fix,
+			Fix:     fixHostChanged,
 		}
 	}
 	if err := refuseRancherServer(f.rancherServer()); err != nil {
@@ -34,7 +35,7 @@ func (f *scanResult) checkIdentity(pin facts.Pin) error {
 		return spec.Problem{
 			Code:    spec.CodeWrongCluster,
 			Message: fmt.Sprintf("the host has joined another cluster since the plan was made: its CA is now %.12s", f.currentCAs[0]),
-			Fix:     fix,
+			Fix:     fixHostChanged,
 		}
 	}
 	for _, set := range f.settings {
@@ -42,7 +43,7 @@ func (f *scanResult) checkIdentity(pin facts.Pin) error {
 			return spec.Problem{
 				Code:    spec.CodeIdentityChanged,
 				Message: fmt.Sprintf("%s's %s has been set to %.200q since the plan was made", set.Distribution, set.Name, set.Value),
-				Fix:     fix,
+				Fix:     fixHostChanged,
 			}
 		}
 	}

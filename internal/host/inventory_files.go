@@ -26,7 +26,7 @@ func pathsToList(s distro.Settings) []string {
 			paths = append(paths, f.If)
 		}
 	}
-	paths = slices.Concat(paths, distro.EtcdUnits, runtimeSockets(s))
+	paths = slices.Concat(paths, distro.EtcdUnits, possibleSockets(s))
 	// To delete a tree except for a kept path, each folder on the way to that path has to be listed.
 	for _, k := range distro.KeptPaths(s) {
 		paths = append(paths, k.Path)
@@ -43,7 +43,8 @@ func pathsToList(s distro.Settings) []string {
 	return sorted(append(paths, "/etc/systemd/system"))
 }
 
-func runtimeSockets(s distro.Settings) []string {
+// possibleSockets returns every place where a runtime other than Docker may listen, whatever the host has installed.
+func possibleSockets(s distro.Settings) []string {
 	sockets := slices.Clone(distro.RuntimeSockets)
 	for _, d := range distro.All {
 		sockets = append(sockets, s.Values(d, distro.SocketVariable)...)

@@ -1,7 +1,5 @@
 package host
 
-// This file finds RKE's prefix_path once the containers that showed it are gone.
-
 import (
 	"context"
 	_ "embed" // for the script
@@ -10,12 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/distro"
 	"github.com/sundown/sundown/internal/host/docker"
 	"github.com/sundown/sundown/internal/remote"
 	"github.com/sundown/sundown/spec"
 )
+
+// This file finds RKE's prefix_path once the containers that showed it are gone.
 
 //go:embed prefix.sh
 var prefixFunctions string
@@ -84,7 +83,7 @@ func (f *scanResult) adoptPrefixes(answer remote.Records, trace string) (found d
 		switch {
 		case slices.Contains(f.settings.Values(distro.RKE1, distro.PrefixVariable), prefix):
 		case inUse:
-			found = found.With(facts.Setting{Distribution: distro.RKE1.Name, Name: "prefix_path", Variable: distro.PrefixVariable, Value: prefix})
+			found = found.With(prefixSetting(prefix))
 		default:
 			return nil, spec.Problem{
 				Code:    spec.CodeUnsafeFolder,

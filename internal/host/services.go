@@ -30,10 +30,13 @@ func (s inventory) liveUnits(d *distro.Distribution) []string {
 
 type process struct{ pid, since, name string }
 
-func (s inventory) processes() []process {
+func (s inventory) processes() []process { return s.processesUnder("process") }
+
+// processesUnder reads the records with that key.
+func (s inventory) processesUnder(key string) []process {
 	var all []process
-	for _, pid := range s.Names("process") {
-		since, name, _ := strings.Cut(s.Records["process"][pid], " ")
+	for _, pid := range s.Names(key) {
+		since, name, _ := strings.Cut(s.Records[key][pid], " ")
 		all = append(all, process{pid, since, name})
 	}
 	return all

@@ -34,13 +34,8 @@ func supervisedCalls(s distro.Settings) []remote.Call {
 }
 
 // supervisedBy returns the processes that d started, other than its Programs.
-func (s inventory) supervisedBy(d *distro.Distribution) (found []process) {
-	key := "supervised by " + d.Name
-	for _, pid := range s.Names(key) {
-		since, name, _ := strings.Cut(s.Records[key][pid], " ")
-		found = append(found, process{pid, since, name})
-	}
-	return found
+func (s inventory) supervisedBy(d *distro.Distribution) []process {
+	return s.processesUnder("supervised by " + d.Name)
 }
 
 // decideSupervised ends those that outlive their unit.

@@ -21,7 +21,8 @@ var (
 // ShimPrograms are the names of containerd's and CRI-O's shims, as the kernel shortens them.
 var ShimPrograms = []string{"containerd-shim", "conmon"}
 
-const crioSocket = "/run/crio/crio.sock"
+// CRIOSocket is that of crio.service.
+const CRIOSocket = "/run/crio/crio.sock"
 
 // A Shim is the parent process of a container, or of a pod's containers. It outlives its runtime: RKE2's, K3s's
 // and k0s's containerd stops with their unit, and then only its shims show the pods.
@@ -55,7 +56,7 @@ func Shims(records remote.Records) (all []Shim) {
 		s := Shim{pid: pid, Socket: SocketPath(remote.WordAfter(args, "-address")), namespace: remote.WordAfter(args, "-namespace"), id: remote.WordAfter(args, "-id")}
 		s.IsPod = s.namespace == podNamespace && !records.Has("nopod", pid)
 		if strings.HasSuffix(remote.WordAfter(args, "--exit-dir"), "/crio/exits") {
-			s = Shim{pid: pid, Socket: crioSocket, namespace: podNamespace, id: remote.WordAfter(args, "-c"), IsPod: true}
+			s = Shim{pid: pid, Socket: CRIOSocket, namespace: podNamespace, id: remote.WordAfter(args, "-c"), IsPod: true}
 		}
 		s.since, _, _ = strings.Cut(records["process"][pid], " ")
 		if s.id != "" && s.namespace != dockerNamespace {

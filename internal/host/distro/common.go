@@ -1,6 +1,10 @@
 package distro
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sundown/sundown/internal/host/cri"
+)
 
 // Common is what all of them leave. It is there whenever one of them is.
 var Common = &Distribution{
@@ -60,7 +64,7 @@ const (
 )
 
 // RuntimeSockets show a runtime that is the host's own, and outlives the cluster.
-var RuntimeSockets = []string{"/run/containerd/containerd.sock", "/run/crio/crio.sock"}
+var RuntimeSockets = []string{cri.HostSocket, cri.CRIOSocket}
 
 var cniFolders = []Folder{
 	{Path: "/etc/cni"},

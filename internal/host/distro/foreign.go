@@ -1,5 +1,7 @@
 package distro
 
+import "github.com/sundown/sundown/internal/host/cri"
+
 // A Foreign is a Kubernetes that a purge would not stop for good, and so refuses, whether or not it runs.
 type Foreign struct {
 	Name string
@@ -47,4 +49,4 @@ var (
 
 // NodeTraces show any account that the host has or had pods outside Docker, whichever distribution started them and
 // wherever that keeps its files. Only root can see more.
-var NodeTraces = []string{"/etc/rancher/node", "/run/containerd/io.containerd.runtime.v2.task/k8s.io", "/run/crio/crio.sock"}
+var NodeTraces = []string{"/etc/rancher/node", "/run/containerd/io.containerd.runtime.v2.task/k8s.io", cri.CRIOSocket}

@@ -1,32 +1,34 @@
 package distro
 
+var kubeadmMarkers = []string{"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt", "/var/lib/kubelet/kubeadm-flags.env"}
+
 // Kubeadm also stands for the installers that are built on it, such as Kubespray.
 var Kubeadm = &Distribution{
 	Name:      "kubeadm",
-	Markers:   []string{"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt", "/var/lib/kubelet/kubeadm-flags.env"},
-	RootHints: []string{"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt", "/var/lib/kubelet/kubeadm-flags.env"},
+	Markers:   kubeadmMarkers,
+	RootHints: kubeadmMarkers,
 	Units:     []string{"kubelet.service", "k8s-certs-renew.timer"},
 	Programs:  []string{"kubelet"},
 	Configs: []string{
-		"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/kubelet.env", "/etc/kubernetes/manifests/etcd.yaml", "/etc/default/kubelet",
+		"/etc/kubernetes/kubelet.conf", kubesprayKubeletEnv, EtcdManifest, "/etc/default/kubelet",
 		"/etc/sysconfig/kubelet", "/var/lib/kubelet/kubeadm-flags.env", "/var/lib/kubelet/*config.yaml",
 		"/etc/systemd/system/kubelet.service", "/etc/systemd/system/kubelet.service.d/*.conf",
 	},
 	Options: []option{
 		KubeletRoot,
-		{EtcdVariable, []string{"data-dir"}, []string{"/var/lib/etcd"}},
-		{SocketVariable, []string{"container-runtime-endpoint", "containerRuntimeEndpoint"}, []string{"/run/containerd/containerd.sock", "/run/crio/crio.sock"}},
+		{EtcdVariable, []string{"data-dir"}, []string{EtcdFolder}},
+		{SocketVariable, []string{"container-runtime-endpoint", "containerRuntimeEndpoint"}, RuntimeSockets},
 	},
 	EtcdMarkers:         []string{EtcdManifest},
 	ControlPlaneMarkers: []string{"/etc/kubernetes/manifests/kube-apiserver.yaml"},
 	CAFiles:             []string{"/etc/kubernetes/pki/ca.crt"},
 	KubeconfigHasServer: true,
 	Remove: append([]string{
-		"/var/lib/etcd", "$ETCD/member", "/run/kubernetes", KubesprayEtcdFolder,
+		EtcdFolder, "$ETCD/member", "/run/kubernetes", KubesprayEtcdFolder,
 		"/run/containerd/io.containerd.grpc.v1.cri/sandboxes", "/run/containerd/io.containerd.grpc.v1.cri/containers",
 	}, kubeletFiles...),
 	Folders: []Folder{
-		{Path: "/var/lib/etcd", Entries: []string{"member"}},
+		{Path: EtcdFolder, Entries: []string{"member"}},
 		{Path: "/etc/kubernetes", If: kubesprayKubeletEnv, Entries: kubesprayFiles},
 		{Path: KubesprayEtcdFolder},
 		{Path: KubesprayEtcdFolder + "/ssl"},

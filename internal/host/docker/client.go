@@ -16,6 +16,7 @@ import (
 
 	"github.com/containerd/errdefs"
 	containers "github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
 	"github.com/docker/docker/pkg/stdcopy"
 
@@ -84,13 +85,24 @@ func (d *Client) CloseIdle() {
 
 // Hostname returns the host's name, as Docker knows it.
 func (d *Client) Hostname(ctx context.Context) (string, error) {
+	info, err := d.info(ctx)
+	return info.Name, err
+}
+
+// DataRoot returns the folder in which this daemon stores its containers.
+func (d *Client) DataRoot(ctx context.Context) (string, error) {
+	info, err := d.info(ctx)
+	return info.DockerRootDir, err
+}
+
+func (d *Client) info(ctx context.Context) (system.Info, error) {
 	limited, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
 	defer cancel()
 	info, err := d.api.Info(limited)
 	if err != nil {
-		return "", d.explain(ctx, "describe itself", err)
+		return system.Info{}, d.explain(ctx, "describe itself", err)
 	}
-	return info.Name, nil
+	return info, nil
 }
 
 // CheckCanRemove removes a container that cannot exist. Docker answers "not found" only if removals are allowed.

@@ -1,25 +1,11 @@
 package docker
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/sundown/sundown/internal/remote"
 )
-
-// DataRoot returns the folder in which this daemon stores its containers.
-func (d *Client) DataRoot(ctx context.Context) (string, error) {
-	limited, cancel := context.WithTimeout(ctx, remote.WorkTimeout(d.conn))
-	defer cancel()
-	info, err := d.api.Info(limited)
-	if err != nil {
-		return "", d.explain(ctx, "describe itself", err)
-	}
-	return info.DockerRootDir, nil
-}
 
 // storedContainer is the part of dockerd's config.v2.json that a Container needs. The rest can hold secrets.
 type storedContainer struct {
