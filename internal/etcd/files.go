@@ -18,16 +18,11 @@ import (
 	"github.com/sundown/sundown/spec"
 )
 
-// Kubespray keeps each etcd's settings, with the paths of its certificates, in one of these.
-const (
-	kubesprayEnv       = "/etc/etcd.env"
-	kubesprayEventsEnv = "/etc/etcd-events.env"
-)
-
 // RoleOf reads what part a scanned host has in the control plane of k0s or Kubespray, whose Nodes do not show it.
 // It logs in only on a host that has one of the two.
 func RoleOf(ctx context.Context, pool remote.Pool, access facts.Access, scanned facts.Host) (role facts.Role, err error) {
-	k0s, kubespray := slices.Contains(scanned.Layout.Distributions, "k0s"), slices.Contains(scanned.Layout.Distributions, "Kubespray's etcd")
+	k0s := slices.Contains(scanned.Layout.Distributions, facts.DistributionK0s)
+	kubespray := slices.Contains(scanned.Layout.Distributions, facts.DistributionKubesprayEtcd)
 	if !k0s && !kubespray {
 		return role, nil
 	}
@@ -61,13 +56,13 @@ func k0sRole(ctx context.Context, conn remote.Conn, layout facts.Layout) (facts.
 }
 
 func kubesprayRole(ctx context.Context, conn remote.Conn) (facts.Role, error) {
-	text, err := readAll(ctx, conn, kubesprayEnv, kubesprayEventsEnv)
-	if err != nil || text[kubesprayEnv] == "" {
+	text, err := readAll(ctx, conn, facts.KubesprayEtcdEnv, facts.KubesprayEtcdEventsEnv)
+	if err != nil || text[facts.KubesprayEtcdEnv] == "" {
 		return facts.Role{}, err
 	}
-	role := facts.Role{Installer: facts.ByKubespray, Etcd: true, Events: text[kubesprayEventsEnv] != "",
-		Addresses: hostsOf(strings.Split(variable(text[kubesprayEnv], "ETCD_INITIAL_ADVERTISE_PEER_URLS"), ","))}
-	ca := kubesprayCertificates(text[kubesprayEnv]).ca
+	role := facts.Role{Installer: facts.ByKubespray, Etcd: true, Events: text[facts.KubesprayEtcdEventsEnv] != "",
+		Addresses: hostsOf(strings.Split(variable(text[facts.KubesprayEtcdEnv], "ETCD_INITIAL_ADVERTISE_PEER_URLS"), ","))}
+	ca := kubesprayCertificates(text[facts.KubesprayEtcdEnv]).ca
 	text, err = readAll(ctx, conn, ca)
 	role.EtcdCAs = facts.ParseCAs([]byte(text[ca]))
 	return role, err
@@ -98,7 +93,7 @@ func kubesprayCertificates(env string) certificates {
 // dataFolder is that of k0s, K3s or RKE2.
 func dataFolder(installer facts.Installer, layout facts.Layout) string {
 	for _, set := range slices.Backward(layout.Settings) {
-		if strings.EqualFold(set.Distribution, string(installer)) && set.Variable == "$DATA" {
+		if strings.EqualFold(set.Distribution, string(installer)) && set.Variable == facts.DataVariable {
 			return set.Value
 		}
 	}
@@ -122,12 +117,12 @@ func variable(env, name string) (value string) {
 func clientTLS(ctx context.Context, conn remote.Conn, installer facts.Installer, layout facts.Layout) (*tls.Config, error) {
 	at := certificatesOf(installer, layout)
 	if installer == facts.ByKubespray {
-		text, _, err := read(ctx, conn, kubesprayEnv)
+		text, _, err := read(ctx, conn, facts.KubesprayEtcdEnv)
 		if err != nil {
 			return nil, err
 		}
-		if at = kubesprayCertificates(text[kubesprayEnv]); at.cert == "" {
-			return nil, unreadable(conn, kubesprayEnv)
+		if at = kubesprayCertificates(text[facts.KubesprayEtcdEnv]); at.cert == "" {
+			return nil, unreadable(conn, facts.KubesprayEtcdEnv)
 		}
 	}
 	text, _, err := read(ctx, conn, at.ca, at.cert, at.key)

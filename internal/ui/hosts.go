@@ -80,8 +80,8 @@ func (p *page) nodeNames(nodes []spec.NodeReport) string {
 
 // origin names the cluster only where the host is proved to belong to it.
 func origin(o spec.Origin, cluster string) string {
-	// "Kubernetes" stands for the files that every distribution has, and so adds nothing to the name of one.
-	parts := lists.Filter(o.Distributions, func(name string) bool { return name != "Kubernetes" || len(o.Distributions) == 1 })
+	// What every distribution has adds nothing to the name of one.
+	parts := lists.Filter(o.Distributions, func(name string) bool { return name != facts.DistributionCommon || len(o.Distributions) == 1 })
 	if o.Confirmed {
 		parts = append(parts, "belongs to "+cluster)
 	} else if len(o.CAs) > 0 {

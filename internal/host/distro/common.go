@@ -3,12 +3,13 @@ package distro
 import (
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/host/cri"
 )
 
 // Common is what all of them leave. It is there whenever one of them is.
 var Common = &Distribution{
-	Name:    "Kubernetes",
+	Name:    facts.DistributionCommon,
 	Markers: []string{"/etc/kubernetes", "/var/lib/kubelet"},
 	Remove: []string{
 		"/etc/kubernetes", "/var/lib/kubelet", "/var/log/pods", "/var/log/containers", "/run/secrets/kubernetes.io", "/usr/libexec/kubernetes",

@@ -2,6 +2,8 @@
 // host, what of that is data, and how its configuration can move it. It does no I/O.
 package distro
 
+import "github.com/sundown/sundown/internal/facts"
+
 // A Distribution is one way of installing Kubernetes, and all that it leaves on a host. A path may begin with the variable
 // of one of its options, and may end in a glob pattern.
 type Distribution struct {
@@ -93,7 +95,7 @@ func keptFor(reason string, paths ...string) (kept []KeptPath) {
 
 // The variables that the scan treats specially.
 const (
-	DataVariable   = "$DATA"
+	DataVariable   = facts.DataVariable
 	PrefixVariable = "$PREFIX"
 	SocketVariable = "$SOCKET"
 	EtcdVariable   = "$ETCD"

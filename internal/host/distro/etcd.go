@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/files"
 )
 
@@ -21,7 +22,7 @@ const (
 var EtcdUnits = []string{"/etc/systemd/system/etcd.service", "/usr/lib/systemd/system/etcd.service", "/lib/systemd/system/etcd.service"}
 
 // Kubespray gives each of its two etcds, the second of which is for events, one of these files of variables.
-var kubesprayEtcdEnvs = []string{"/etc/etcd.env", "/etc/etcd-events.env"}
+var kubesprayEtcdEnvs = []string{facts.KubesprayEtcdEnv, facts.KubesprayEtcdEventsEnv}
 
 // Kubespray's certificates for etcd are on its etcd hosts, and on each node that is a client of them.
 const (
@@ -31,7 +32,7 @@ const (
 
 // KubesprayEtcd runs as a service of the host's, by itself or in Docker, and perhaps on a host that is no node.
 var KubesprayEtcd = &Distribution{
-	Name:      "Kubespray's etcd",
+	Name:      facts.DistributionKubesprayEtcd,
 	Markers:   kubesprayEtcdEnvs,
 	RootHints: kubesprayEtcdEnvs,
 	Units:     []string{"etcd.service", "etcd-events.service"},

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sundown/sundown/internal/facts"
 )
 
 // k0sRuntimeConfig is written by a controller that runs. It names the data folder of one that no unit started.
@@ -16,7 +18,7 @@ var k0sUnitFiles = below("/etc/systemd/system", "k0scontroller.service", "k0swor
 
 // K0s is one program, which unpacks the others into its data folder and supervises them. A controller need have no kubelet.
 var K0s = &Distribution{
-	Name:        "k0s",
+	Name:        facts.DistributionK0s,
 	Markers:     append([]string{"/etc/k0s", "/run/k0s", "/var/lib/k0s/bin", "$DATA/pki/ca.crt", K0sKubeletConfig}, k0sUnitFiles...),
 	DataMarkers: []string{"pki/ca.crt", "kubelet.conf"},
 	RootHints:   append([]string{"/etc/k0s", "/run/k0s", "/var/lib/k0s"}, k0sUnitFiles...),
