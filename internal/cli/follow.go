@@ -65,7 +65,7 @@ func (f *follower) Redraw(now runs.Snapshot) {
 
 // Respond gets a waiting run its answer, and stops following a blocked one.
 func (f *follower) Respond(ctx context.Context, report spec.Report) (bool, error) {
-	if report.Status == spec.StatusRunning && !f.protectSent && f.session.IsRemote() {
+	if report.Status == spec.StatusRunning && !f.protectSent && f.session.IsShared() {
 		return true, f.sendProtect(ctx)
 	}
 	if f.cancelled || report.Status != spec.StatusWaiting {

@@ -65,7 +65,7 @@ func (a *app) historyOfAll(ctx context.Context) error {
 	if len(all) == 0 && err != nil {
 		return err
 	}
-	slices.SortStableFunc(all, func(a, b runs.Snapshot) int { return b.Run.StartedAt.Compare(a.Run.StartedAt) })
+	slices.SortStableFunc(all, runs.LatestFirst)
 	return cmp.Or(a.showHistory(all), err)
 }
 

@@ -100,7 +100,7 @@ func (a *app) logInEarly(j job) {
 	if len(j.firstLogins) == 0 || !a.runs.Embedded() {
 		return
 	}
-	if stored, err := runs.EmbeddedNames(); j.Request.DryRun || err == nil && !slices.Contains(stored, j.Name) {
+	if stored, err := runs.HasDatabase(j.Name); j.Request.DryRun || err == nil && !stored {
 		a.runs.LogInEarly(j.firstLogins)
 	}
 }

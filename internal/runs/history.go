@@ -48,9 +48,12 @@ func (c *Client) historyUntil(ctx context.Context, name string, enough func([]Sn
 		}
 		return nil
 	})
-	slices.SortStableFunc(history, func(a, b Snapshot) int { return b.Run.StartedAt.Compare(a.Run.StartedAt) })
+	slices.SortStableFunc(history, LatestFirst)
 	return history, err
 }
+
+// LatestFirst orders the runs of a history by their start.
+func LatestFirst(a, b Snapshot) int { return b.Run.StartedAt.Compare(a.Run.StartedAt) }
 
 func (s *Session) runIDs(ctx context.Context, workflowID string) ([]string, error) {
 	executions, err := s.executions(ctx, fmt.Sprintf("WorkflowId = %q", workflowID))

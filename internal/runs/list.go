@@ -28,7 +28,7 @@ func (c *Client) WithLatest(ctx context.Context, name string, use func(context.C
 	}
 	noRun := fault.BadInput(name+" has no run", "list the runs with `sundown status --all`")
 	if c.Embedded() {
-		if names, err := EmbeddedNames(); err != nil || !slices.Contains(names, name) {
+		if stored, err := HasDatabase(name); !stored {
 			return cmp.Or[error](err, noRun)
 		}
 	}
@@ -110,9 +110,15 @@ func EmbeddedNames() ([]string, error) {
 	return names, nil
 }
 
+// HasDatabase reports whether the named cluster has an embedded database. It is false with an error.
+func HasDatabase(name string) (bool, error) {
+	names, err := EmbeddedNames()
+	return slices.Contains(names, name), err
+}
+
 // storedRemovals reads what earlier runs removed from the cluster's own database, for a dry run on a server in memory.
 func (c *Client) storedRemovals(ctx context.Context, name string) (removals []plan.Removal, err error) {
-	if names, err := EmbeddedNames(); err != nil || !slices.Contains(names, name) {
+	if stored, err := HasDatabase(name); !stored {
 		return nil, err
 	}
 	err = c.WithSession(ctx, name, func(ctx context.Context, s *Session) (err error) {

@@ -109,7 +109,7 @@ func (s *Session) query(ctx context.Context, h Handle, name string) (report spec
 		return report, err
 	}
 	_, unpolled := errors.AsType[*serviceerror.FailedPrecondition](err)
-	if ctx.Err() != nil || s.engine != nil || !unpolled && !isTimeout(err) {
+	if ctx.Err() != nil || !s.IsShared() || !unpolled && !isTimeout(err) {
 		return report, err
 	}
 	// Only a worker can answer a query, so silence from a healthy server means that there is none.
@@ -135,7 +135,7 @@ func (s *Session) Retry(ctx context.Context, h Handle, request spec.Request) (sp
 // update sends a run an update, and returns the status that this leaves it in.
 func update[T spec.Request | spec.Approval](ctx context.Context, s *Session, h Handle, name string, input T) (spec.Status, error) {
 	// Without a worker, an update would wait silently and for ever.
-	if s.engine == nil {
+	if s.IsShared() {
 		if _, err := s.Report(ctx, h); errors.Is(err, errNoWorker) || errors.Is(err, errNoServer) {
 			return "", err
 		}

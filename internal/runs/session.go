@@ -49,7 +49,7 @@ func AsProblem(err error) (spec.Problem, bool) {
 // call calls use, and reports whether it failed because the process that held the server exited.
 func (s *Session) call(ctx context.Context, use func(context.Context, *Session) error) (holderExited bool, err error) {
 	switch {
-	case s.engine == nil:
+	case s.IsShared():
 		return false, use(ctx, s)
 	case s.engine.Holder():
 		return false, s.engine.UnlessDiskFills(ctx, func(ctx context.Context) error { return use(ctx, s) })
@@ -98,7 +98,7 @@ var errNoWorker = fmt.Errorf("no worker is listening on the task queue %q\nStart
 
 // RequireWorker fails when a run on a shared Temporal would only sit in the queue.
 func (s *Session) RequireWorker(ctx context.Context) error {
-	if s.engine != nil {
+	if !s.IsShared() {
 		return nil
 	}
 	queue, err := s.client.DescribeTaskQueue(ctx, workflows.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
@@ -121,7 +121,7 @@ var errNoServer = errors.New("the Temporal server does not answer")
 func (s *Session) isOutage(ctx context.Context, err error) bool {
 	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
 	_, dropped := errors.AsType[*serviceerror.Canceled](err)
-	return s.engine == nil && ctx.Err() == nil && (unavailable || dropped || isTimeout(err))
+	return s.IsShared() && ctx.Err() == nil && (unavailable || dropped || isTimeout(err))
 }
 
 func isTimeout(err error) bool {
@@ -165,12 +165,12 @@ func (s *Session) close() error {
 		}
 	}
 	s.undelivered.tell(s.owner.Say)
-	if s.engine == nil {
+	if s.IsShared() {
 		s.client.Close()
 		return nil
 	}
 	return s.engine.Close()
 }
 
-// IsRemote reports whether the server, and so perhaps the worker, is not on this machine.
-func (s *Session) IsRemote() bool { return s.engine == nil }
+// IsShared reports whether the server is not the embedded one, so that the worker may be on another machine.
+func (s *Session) IsShared() bool { return s.engine == nil }

@@ -57,7 +57,7 @@ func (s *Session) start(ctx context.Context, j Job) (Handle, error) {
 	if j.Request.DryRun {
 		options.ID += "/dry-run-" + rand.Text()[:8]
 	}
-	if j.SpecFile != "" && s.engine != nil {
+	if j.SpecFile != "" && !s.IsShared() {
 		options.Memo[memoSpecFile] = j.SpecFile
 	}
 	// An interruption must not leave it unknown whether the run was started.
