@@ -52,9 +52,9 @@ type dockerRemover struct {
 	timeouts map[string]int
 }
 
-func (t *counter) purgeDocker(ctx context.Context, e containerAPI, found []item) error {
+func (t *counter) purgeDocker(ctx context.Context, api containerAPI, found []item) error {
 	t.countGone(t.unsure, found)
-	return removeByRank(ctx, &dockerRemover{counter: t, api: e, timeouts: map[string]int{}}, found, dockerTries)
+	return removeByRank(ctx, &dockerRemover{counter: t, api: api, timeouts: map[string]int{}}, found, dockerTries)
 }
 
 func (s *dockerRemover) list(ctx context.Context) ([]item, error) {

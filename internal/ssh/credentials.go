@@ -26,7 +26,7 @@ type credentials struct {
 	tried int
 	// unusable says why other keys and certificates cannot be offered.
 	unusable []spec.Problem
-	// locked are the encrypted key files that are worth pinging about.
+	// locked are the encrypted key files whose passphrases are worth asking for.
 	locked []string
 	certs  []certificate
 }

@@ -74,7 +74,7 @@ type countingConn struct {
 	owner *Conn
 }
 
-func (h countingConn) Read(p []byte) (int, error) {
-	defer h.owner.reads.Add(1)
-	return h.Conn.Read(p)
+func (c countingConn) Read(p []byte) (int, error) {
+	defer c.owner.reads.Add(1)
+	return c.Conn.Read(p)
 }

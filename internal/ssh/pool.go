@@ -44,7 +44,7 @@ type Pool struct {
 	conns map[string]*Conn // by hop.key
 }
 
-// InlineReader returns the text of a key, a certificate or a proxy command that is written in a source, such as cluster.yml.
+// InlineReader returns the text of a key, a certificate or a facts.SSHArgs that is written in a source, such as cluster.yml.
 type InlineReader func(context.Context, facts.Inline) (string, error)
 
 // NewPool returns an empty pool. readInline may be nil if no node comes from a source.

@@ -123,15 +123,15 @@ func allItems(nodes []spec.NodeReport) (removed, kept facts.Items) {
 	return removed, kept
 }
 
-// irregularNouns has the kinds whose name takes no plain plural.
-var irregularNouns = map[spec.ItemKind]string{
+// itemNouns has the kinds whose own name is unclear, or takes no plain plural.
+var itemNouns = map[spec.ItemKind]string{
 	spec.ItemProcess: "running program", spec.ItemNamespace: "network namespace", spec.ItemIPVS: "IPVS service",
 	spec.ItemAddress: "extra IP", spec.ItemSysctl: "kernel setting",
 }
 
 // kindCount says "at least" where the report has left out items of unknown kinds.
 func kindCount(kind spec.ItemKind, count int, partial bool) string {
-	text := prose.Count(count, line(cmp.Or(irregularNouns[kind], string(kind))))
+	text := prose.Count(count, line(cmp.Or(itemNouns[kind], string(kind))))
 	if partial {
 		return "at least " + text
 	}

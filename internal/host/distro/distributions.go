@@ -119,5 +119,5 @@ var FolderVariables = []string{DataVariable, EtcdVariable, KubeletRoot.Variable}
 // Supported names the distributions in All, for messages.
 const Supported = "RKE1, RKE2, K3s, k0s and kubeadm"
 
-// All are the distributions that a scan looks for. A new one needs a row here, and nothing else to be purged.
+// All are the distributions that a scan looks for. To be purged, a new one needs only a place here and in Supported.
 var All = []*Distribution{systemAgent, RKE1, rke2, k3s, K0s, Kubeadm, KubesprayEtcd, Common}

@@ -141,7 +141,7 @@ func (d *Client) Volumes(ctx context.Context) (map[string]Volume, error) {
 	return volumes, nil
 }
 
-// diskUsageTimeout is as long as inventory.sh gives du.
+// diskUsageTimeout is as long as the host's files.sh gives du.
 const diskUsageTimeout = 5 * time.Second
 
 // AskedSizes reports whether Sizes has been called on this connection.
