@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sundown/sundown/internal/fault"
+	"github.com/sundown/sundown/internal/ui"
 )
 
 // phrase is the text that a person types to approve, with what that text is.
@@ -92,4 +93,10 @@ func (a *app) readSecret(ctx context.Context) ([]byte, error) {
 		_ = term.Restore(fd, state) // the interruption is the error to report
 		return nil, ctx.Err()
 	}
+}
+
+func (a *app) askPassphrase(ctx context.Context, keyFile string) ([]byte, error) {
+	fmt.Fprintf(a.stderr, "Passphrase for %s: ", ui.Text(keyFile))
+	defer a.say("")
+	return a.readSecret(ctx)
 }

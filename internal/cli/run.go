@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -122,10 +121,4 @@ func (a *app) unlockKeys(ctx context.Context, s spec.Spec) error {
 		hosts = []facts.Access{{SSH: s.SSH}}
 	}
 	return a.runs.SSH.Unlock(hosts, func(keyFile string) ([]byte, error) { return a.askPassphrase(ctx, keyFile) })
-}
-
-func (a *app) askPassphrase(ctx context.Context, keyFile string) ([]byte, error) {
-	fmt.Fprintf(a.stderr, "Passphrase for %s: ", ui.Text(keyFile))
-	defer a.say("")
-	return a.readSecret(ctx)
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
@@ -83,37 +81,3 @@ func (a *command) run(ctx context.Context) error {
 	a.daemon.Log.Info("connected to Temporal", "address", address, "namespace", cmp.Or(connection.Namespace, client.DefaultNamespace))
 	return a.daemon.Run(ctx, c)
 }
-
-// SignalContext ends at the first signal to stop, so that Terraform can save its state. A second signal ends the process.
-func SignalContext() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx
-}
-
-// Output is a command's stdout. It remembers a write that failed, so that the command can finish its work and then report it.
-type Output struct {
-	*os.File
-	err error
-}
-
-// NewOutput wraps stdout. From then on a closed pipe, on stderr too, no longer kills the process.
-func NewOutput(stdout *os.File) *Output {
-	// Unlike signal.Ignore, this is not passed on to Terraform and the hooks.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return &Output{File: stdout}
-}
-
-func (o *Output) Write(data []byte) (int, error) {
-	n, err := o.File.Write(data)
-	if err != nil {
-		o.err = fmt.Errorf("the output could not be written: %w", err)
-	}
-	return n, err
-}
-
-// Err is nil if all that was written has arrived.
-func (o *Output) Err() error { return o.err }
-
-// WriteString takes the place of the file's own, which would bypass Write.
-func (o *Output) WriteString(text string) (int, error) { return o.Write([]byte(text)) }
