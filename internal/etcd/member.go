@@ -1,7 +1,6 @@
 package etcd
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -28,28 +27,6 @@ func names(members []facts.EtcdMember) string {
 	all := lists.Map(members, facts.EtcdMember.String)
 	slices.Sort(all)
 	return strings.Join(all, ", ")
-}
-
-// memberList is the member list as etcdctl prints it.
-type memberList struct {
-	Members []struct {
-		ID                   uint64
-		Name                 string
-		PeerURLs, ClientURLs []string
-		IsLearner            bool
-	}
-}
-
-func (l memberList) members(healthy func(clientURL string) bool) ([]facts.EtcdMember, error) {
-	if len(l.Members) == 0 {
-		return nil, errors.New("its answer lists no member")
-	}
-	var members []facts.EtcdMember
-	for _, listed := range l.Members {
-		members = append(members, facts.EtcdMember{ID: listed.ID, Name: listed.Name, Addresses: hostsOf(listed.PeerURLs),
-			Learner: listed.IsLearner, Healthy: slices.ContainsFunc(listed.ClientURLs, healthy)})
-	}
-	return members, nil
 }
 
 func hostsOf(urls []string) (hosts []string) {

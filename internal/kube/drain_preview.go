@@ -159,7 +159,3 @@ func notReadyNotes(members []facts.Member) []string {
 	}
 	return []string{fmt.Sprintf("nodes %s are not ready, so their pods may not end; pass --dead NODE for each that is off for good", few(nodes))}
 }
-
-func names(members []facts.Member) []string {
-	return lists.Map(members, func(m facts.Member) string { return m.Name })
-}

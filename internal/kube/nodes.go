@@ -119,46 +119,6 @@ func isReady(node *corev1.Node) bool {
 	})
 }
 
-// cordonAnnotation is the annotation that tells Sundown's cordon from an operator's.
-const cordonAnnotation = "sundown/cordoned"
-
-// Cordon makes the nodes unschedulable. It changes none unless all are the
-// ones that were approved. A Node that is gone needs no cordon.
-func (c *Client) Cordon(ctx context.Context, clusterUID string, nodes []facts.Member) error {
-	if err := c.checkCluster(ctx, clusterUID); err != nil {
-		return err
-	}
-	if err := inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.node(ctx, m); return err }); err != nil {
-		return err
-	}
-	return inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, cordon); return err })
-}
-
-// Uncordon undoes Cordon. A node that someone else had cordoned stays so.
-func (c *Client) Uncordon(ctx context.Context, clusterUID string, nodes []facts.Member) error {
-	if err := c.checkCluster(ctx, clusterUID); err != nil {
-		return err
-	}
-	return inParallel(ctx, c.inFlight, nodes, func(m facts.Member) error { _, err := c.patchNode(ctx, m, uncordon); return err })
-}
-
-// The resourceVersion makes a patch fail unless the Node is still as it was read, UID included.
-const nodePatch = `{"metadata":{"resourceVersion":%q,"annotations":{%q:%s}},"spec":{"unschedulable":%t}}`
-
-func cordon(node *corev1.Node) []byte {
-	if node.Spec.Unschedulable {
-		return nil
-	}
-	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonAnnotation, `"true"`, true)
-}
-
-func uncordon(node *corev1.Node) []byte {
-	if !metav1.HasAnnotation(node.ObjectMeta, cordonAnnotation) {
-		return nil
-	}
-	return fmt.Appendf(nil, nodePatch, node.ResourceVersion, cordonAnnotation, "null", false)
-}
-
 // patchNode applies the patch, if any, that change asks for, and reports whether the Node exists.
 func (c *Client) patchNode(ctx context.Context, member facts.Member, change func(*corev1.Node) []byte) (exists bool, err error) {
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -177,4 +137,22 @@ func (c *Client) patchNode(ctx context.Context, member facts.Member, change func
 		return c.problem(ctx, "change node "+member.Name, err)
 	})
 	return exists, err
+}
+
+// NodesBesides returns the cluster's nodes whose UIDs are not among these.
+func (c *Client) NodesBesides(ctx context.Context, clusterUID string, known []string) ([]facts.Member, error) {
+	if err := c.checkCluster(ctx, clusterUID); err != nil {
+		return nil, err
+	}
+	var others []facts.Member
+	err := c.eachNode(ctx, func(node *corev1.Node) {
+		if !slices.Contains(known, string(node.UID)) {
+			others = append(others, memberOf(node))
+		}
+	})
+	return others, err
+}
+
+func names(members []facts.Member) []string {
+	return lists.Map(members, func(m facts.Member) string { return m.Name })
 }

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -31,17 +30,3 @@ func poolOf(node *corev1.Node) facts.Pool {
 }
 
 func isTalos(node *corev1.Node) bool { return strings.HasPrefix(node.Status.NodeInfo.OSImage, "Talos") }
-
-// NodesBesides returns the cluster's nodes whose UIDs are not among these.
-func (c *Client) NodesBesides(ctx context.Context, clusterUID string, known []string) ([]facts.Member, error) {
-	if err := c.checkCluster(ctx, clusterUID); err != nil {
-		return nil, err
-	}
-	var others []facts.Member
-	err := c.eachNode(ctx, func(node *corev1.Node) {
-		if !slices.Contains(known, string(node.UID)) {
-			others = append(others, memberOf(node))
-		}
-	})
-	return others, err
-}

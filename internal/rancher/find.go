@@ -92,15 +92,6 @@ func (c *Client) missing(all []records) facts.Missing {
 	return m
 }
 
-// CheckUnprotected fails if that very cluster has the annotation sundown/protect.
-func (c *Client) CheckUnprotected(ctx context.Context, id facts.ClusterID) error {
-	found, _, _, err := c.fetchRecords(ctx, id)
-	if err != nil {
-		return c.explain(ctx, err)
-	}
-	return checkUnprotected(found)
-}
-
 // Clusters lists every cluster that the token can see, with Sundown's annotations.
 func (c *Client) Clusters(ctx context.Context) ([]facts.ListedCluster, error) {
 	all, err := c.listClusters(ctx)

@@ -1,9 +1,13 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // valueReader takes the values that are needed from one file, and collects the problems with them.
@@ -36,4 +40,31 @@ func (r *valueReader) err() error { return errors.Join(r.problems...) }
 
 func isTrue(text string) bool {
 	return slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(text))
+}
+
+// value is a string, a number or a boolean. RKE writes an unset one as "".
+type value struct {
+	text     string
+	line     int
+	template bool
+	// unknown is set in a Terraform plan, for a value that is known only after the apply.
+	unknown bool
+}
+
+func (v *value) UnmarshalYAML(n *yaml.Node) error {
+	// Unquoted, {{ x }} is a mapping whose key is a mapping.
+	braces := n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
+	if n.Kind != yaml.ScalarNode && !braces {
+		return fmt.Errorf("line %d: a list or a section stands where one value belongs", n.Line)
+	}
+	*v = value{text: strings.TrimSpace(n.Value), line: n.Line, template: braces || template.MatchString(n.Value)}
+	return nil
+}
+
+func (v *value) UnmarshalJSON(raw []byte) error {
+	if json.Unmarshal(raw, &v.text) != nil {
+		v.text = string(raw) // a number or a boolean
+	}
+	v.text = strings.TrimSpace(v.text)
+	return nil
 }

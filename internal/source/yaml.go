@@ -1,9 +1,7 @@
 package source
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -100,31 +98,4 @@ func lowerKeys(n *yaml.Node) {
 		}
 		lowerKeys(child)
 	}
-}
-
-// value is a string, a number or a boolean. RKE writes an unset one as "".
-type value struct {
-	text     string
-	line     int
-	template bool
-	// unknown is set in a Terraform plan, for a value that is known only after the apply.
-	unknown bool
-}
-
-func (v *value) UnmarshalYAML(n *yaml.Node) error {
-	// Unquoted, {{ x }} is a mapping whose key is a mapping.
-	braces := n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode
-	if n.Kind != yaml.ScalarNode && !braces {
-		return fmt.Errorf("line %d: a list or a section stands where one value belongs", n.Line)
-	}
-	*v = value{text: strings.TrimSpace(n.Value), line: n.Line, template: braces || template.MatchString(n.Value)}
-	return nil
-}
-
-func (v *value) UnmarshalJSON(raw []byte) error {
-	if json.Unmarshal(raw, &v.text) != nil {
-		v.text = string(raw) // a number or a boolean
-	}
-	v.text = strings.TrimSpace(v.text)
-	return nil
 }

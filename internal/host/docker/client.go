@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types"
 	containers "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
@@ -215,4 +217,19 @@ func (d *Client) readFile(ctx context.Context, id, path string) ([]byte, error) 
 		return nil, err
 	}
 	return io.ReadAll(entries)
+}
+
+var maximumVersion = regexp.MustCompile(`(?i)maximum supported API version is (\d+\.\d+)`)
+
+// LowerVersion falls back to the API version that a refusal names, if it names one: a proxy on the socket may accept less
+// than the engine behind it announces. No request may be under way.
+func (d *Client) LowerVersion(refusal error) (lowered bool) {
+	if refusal == nil {
+		return false
+	}
+	limit := maximumVersion.FindStringSubmatch(refusal.Error())
+	if limit != nil {
+		d.api.NegotiateAPIVersionPing(types.Ping{APIVersion: limit[1]})
+	}
+	return limit != nil
 }

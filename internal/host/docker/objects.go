@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -70,21 +69,6 @@ func (c Container) Repository() string {
 	dir, base := path.Split("/" + name)
 	base, _, _ = strings.Cut(base, ":")
 	return dir + base
-}
-
-var maximumVersion = regexp.MustCompile(`(?i)maximum supported API version is (\d+\.\d+)`)
-
-// LowerVersion falls back to the API version that a refusal names, if it names one: a proxy on the socket may accept less
-// than the engine behind it announces. No request may be under way.
-func (d *Client) LowerVersion(refusal error) (lowered bool) {
-	if refusal == nil {
-		return false
-	}
-	limit := maximumVersion.FindStringSubmatch(refusal.Error())
-	if limit != nil {
-		d.api.NegotiateAPIVersionPing(types.Ping{APIVersion: limit[1]})
-	}
-	return limit != nil
 }
 
 // Containers lists them all, running or not.
