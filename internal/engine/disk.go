@@ -35,7 +35,8 @@ func (f folder) checkDiskSpace() error {
 	if f == inMemory {
 		return nil
 	}
-	trial := f.path(fmt.Sprint("trial-", os.Getpid()))
+	// The process can end during a check. With a fixed name, the next check removes what that left.
+	trial := f.path(trialFile)
 	defer os.Remove(trial)
 	if err := os.WriteFile(trial, make([]byte, size), fileMode); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return &DiskFullError{string(f)}

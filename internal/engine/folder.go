@@ -19,6 +19,7 @@ const (
 	lockFile     = "lock"
 	holderFile   = "holder.json"
 	logFile      = "engine.log"
+	trialFile    = "trial"
 	caFile       = "ca.pem"
 	certFile     = "cert.pem"
 	keyFile      = "key.pem"

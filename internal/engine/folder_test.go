@@ -163,6 +163,15 @@ func TestFullDiskIsAnErrorAndDoesNoHarm(t *testing.T) {
 	}
 }
 
+func TestADiskCheckRemovesWhatAnInterruptedOneLeft(t *testing.T) {
+	dir := folder(t.TempDir())
+	require.NoError(t, os.WriteFile(dir.path(trialFile), []byte("cut short"), fileMode))
+	require.NoError(t, dir.checkDiskSpace())
+	entries, err := os.ReadDir(string(dir))
+	require.NoError(t, err)
+	require.Empty(t, entries)
+}
+
 func TestEngineInMemoryLeavesNothingAfterAKill(t *testing.T) {
 	scratch := t.TempDir()
 	t.Chdir(scratch)
