@@ -7,6 +7,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/sundown/sundown/internal/canonical"
 )
 
 func (c *checker) ssh(key string, s SSH) {
@@ -60,7 +62,7 @@ func (c *checker) distinct(nodes []Node, defaults SSH) {
 	endpoints, names := map[endpoint]string{}, map[string]string{}
 	for i, n := range nodes {
 		key := item("nodes", i)
-		at := endpoint{canonicalHost(n.Address), cmp.Or(n.SSH.Port, defaults.Port, 22)}
+		at := endpoint{canonical.Host(n.Address), cmp.Or(n.SSH.Port, defaults.Port, 22)}
 		if first, ok := endpoints[at]; ok {
 			c.fail(key+".address", "has the same address and port as "+first, "list each host once")
 		}
@@ -72,13 +74,6 @@ func (c *checker) distinct(nodes []Node, defaults SSH) {
 		}
 		names[name] = cmp.Or(names[name], key)
 	}
-}
-
-func canonicalHost(address string) string {
-	if ip, err := netip.ParseAddr(address); err == nil {
-		return ip.Unmap().String()
-	}
-	return strings.ToLower(strings.TrimSuffix(address, "."))
 }
 
 var (

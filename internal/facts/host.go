@@ -3,10 +3,8 @@ package facts
 import (
 	"maps"
 	"net"
-	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/sundown/sundown/spec"
 )
@@ -144,12 +142,4 @@ func (i Items) Plus(more Items, sample int) Items {
 		}
 	}
 	return sum
-}
-
-// CanonicalHost gives one spelling to an IP address or a host name.
-func CanonicalHost(key string) string {
-	if ip, err := netip.ParseAddr(key); err == nil {
-		return ip.Unmap().String()
-	}
-	return strings.TrimSuffix(strings.ToLower(key), ".")
 }

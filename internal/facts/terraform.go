@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sundown/sundown/internal/address"
+	"github.com/sundown/sundown/internal/canonical"
 	"github.com/sundown/sundown/internal/secret"
 	"github.com/sundown/sundown/spec"
 )
@@ -175,7 +176,7 @@ type Holder struct {
 
 // DigestOf stands for an address, a name or an id in the facts, which must hold no attribute's value.
 func DigestOf(text string) string {
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(CanonicalHost(text))))
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(canonical.Host(text))))
 }
 
 // ProviderOf returns the first word of a resource's type.

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/sundown/sundown/internal/canonical"
 	"github.com/sundown/sundown/internal/facts"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/netif"
@@ -68,7 +69,7 @@ func hostOf(server string) string {
 	if netif.IsLoopback(server) {
 		return ""
 	}
-	return facts.CanonicalHost(server)
+	return canonical.Host(server)
 }
 
 // CheckEndpoint refuses to remove the node by whose address the others reach the control plane.
@@ -123,7 +124,7 @@ func (c *Client) endpoints(ctx context.Context) (hosts []string, namedIn map[str
 func leadsOnlyTo(ctx context.Context, host string, nodes []facts.Member, resolve Resolver) (node string, known bool) {
 	nodeAt := func(address string) string {
 		return lists.Find(nodes, func(m facts.Member) bool {
-			return slices.Contains(lists.Map(m.Addresses, facts.CanonicalHost), address)
+			return slices.Contains(lists.Map(m.Addresses, canonical.Host), address)
 		}).Name
 	}
 	if _, err := netip.ParseAddr(host); err == nil || nodeAt(host) != "" {

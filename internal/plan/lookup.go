@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sundown/sundown/internal/address"
-	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/canonical"
 	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/internal/prose"
 )
@@ -47,7 +47,7 @@ func newIndex[T any](items []T, keys func(T) []string) index {
 	x := index{}
 	for i, item := range items {
 		for _, key := range keys(item) {
-			if key = facts.CanonicalHost(key); key != "" {
+			if key = canonical.Host(key); key != "" {
 				x[key] = union(x[key], []int{i})
 			}
 		}
@@ -62,7 +62,7 @@ func (x index) find(clues ...[]string) []int {
 	for _, clue := range clues {
 		var hits []int
 		for _, key := range clue {
-			hits = union(hits, x[facts.CanonicalHost(key)])
+			hits = union(hits, x[canonical.Host(key)])
 		}
 		if len(found) > 0 {
 			hits = lists.Filter(hits, func(i int) bool { return slices.Contains(found, i) })
