@@ -127,6 +127,10 @@ func checkNames(names []string, nodes []Node) []spec.Problem {
 	for _, name := range names {
 		called := lists.Filter(nodes, func(n Node) bool { return n.HasName(name) })
 		switch {
+		case len(nodes) == 0:
+			problems = append(problems, spec.Problem{Code: spec.CodeNodeUnknown,
+				Message: fmt.Sprintf("no node is called %q, since none was found at all", name),
+				Fix:     "list it under nodes in the spec, or name its cluster under kubernetes or rancher"})
 		case len(called) == 0:
 			problems = append(problems, spec.Problem{Code: spec.CodeNodeUnknown,
 				Message: fmt.Sprintf("no node is called %q", name),

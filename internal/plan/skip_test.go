@@ -22,3 +22,8 @@ func TestASkipThatWouldSpareNothingIsRefused(t *testing.T) {
 		assert.Contains(t, problem.Fix, c.hint, c)
 	}
 }
+
+func TestAnUnknownNameIsGivenAWayOn(t *testing.T) {
+	assert.Equal(t, "name one of: worker-1", checkNames([]string{"worker-9"}, []Node{{Name: "worker-1"}})[0].Fix)
+	assert.Contains(t, checkNames([]string{"worker-9"}, nil)[0].Fix, "list it under nodes")
+}
