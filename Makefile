@@ -106,8 +106,10 @@ bench: build
 	cd test/bench && go test -v -run TestSpeed -timeout 0 -publish -rows '$(ROWS)' -runs $(RUNS)
 
 SEED ?= 1
+PART ?= 1/1
+LANES ?= 3
 chaos:
-	cd test/chaos && go test -timeout 0 -full -lanes 4 -seed $(SEED) -cells '$(CELLS)'
+	cd test/chaos && go test -timeout 0 -full -lanes $(LANES) -seed $(SEED) -part $(PART) -cells '$(CELLS)'
 
 # Where the lab cannot run, or with SIMULATED=1, the demo uses simulated hosts.
 demo: build bin/lab

@@ -1,8 +1,12 @@
 package chaos_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 const fullFormCells = 500
@@ -59,4 +63,23 @@ func shuffled(cells []cell, random *rand.Rand) []cell {
 		}
 	}
 	return append(first, rest...)
+}
+
+// A part is one of several that share out the cells of a form, so that a lost run costs little.
+type part struct{ number, count int }
+
+func parsePart(t *testing.T, text string) part {
+	var p part
+	_, err := fmt.Sscanf(text, "%d/%d", &p.number, &p.count)
+	require.True(t, err == nil && 1 <= p.number && p.number <= p.count, "%q is not a part: write the second of four as 2/4", text)
+	return p
+}
+
+// of deals the cells out in turn, so that the parts take about as long as each other.
+func (p part) of(cells []cell) []cell {
+	var dealt []cell
+	for i := p.number - 1; i < len(cells); i += p.count {
+		dealt = append(dealt, cells[i])
+	}
+	return dealt
 }

@@ -20,6 +20,7 @@ var (
 	cellsFlag = flag.String("cells", "", "run the cells whose names match any of these `patterns`, with commas between; default: the short form")
 	fullFlag  = flag.Bool("full", false, "run the full form")
 	seedFlag  = flag.Uint64("seed", 1, "chooses the cells of the short and the full form")
+	partFlag  = flag.String("part", "1/1", "run only this `share` of the chosen cells, such as 2/4")
 	forFlag   = flag.Duration("for", 0, "begin no cell after this `time`")
 	lanesFlag = flag.Int("lanes", 3, "how many runs go on at once")
 )

@@ -19,7 +19,7 @@ import (
 var began = time.Now()
 
 func TestEveryDisturbedRunEndsLikeAnUndisturbedOne(t *testing.T) {
-	wanted := parsePatterns(t, *cellsFlag)
+	wanted, part := parsePatterns(t, *cellsFlag), parsePart(t, *partFlag)
 	lanes := newLanes(t, *lanesFlag)
 	references := lanes.rehearse(t, wanted.scenarios())
 	if len(references) == len(scenarios) {
@@ -37,6 +37,7 @@ func TestEveryDisturbedRunEndsLikeAnUndisturbedOne(t *testing.T) {
 		cells = shortForm(all, random)
 	}
 	require.NotEmpty(t, cells, "no cell has such a name")
+	cells = part.of(cells)
 
 	var score tally
 	lanes.each(t, cells, score.add)
