@@ -80,6 +80,8 @@ func TestADriverThatAnOperatorUninstallsIsToldFromOtherApplications(t *testing.T
 		{Name: "longhorn", Namespace: "longhorn-system"}:       "not-released",
 		{Name: "hcloud-csi", Namespace: "kube-system"}:         "not-released",
 		{Name: "longhorn"}: "not-released",
+		{Name: "piraeus-operator", Namespace: "piraeus-datastore"}:          "not-released",
+		{Name: "gcp-compute-persistent-disk-csi-driver"}:                    "not-released",
 		{Name: "hcloud-cloud-controller-manager", Namespace: "kube-system"}: "",
 		{Name: "longhorn-dashboards", Namespace: "monitoring"}:              "",
 		{Name: "aws-load-balancer-controller", Namespace: "kube-system"}:    "",
@@ -88,8 +90,8 @@ func TestADriverThatAnOperatorUninstallsIsToldFromOtherApplications(t *testing.T
 		{Name: "websites", Namespace: "kube-system"}:                        "",
 	} {
 		f := healthy(1)
-		f.Kubernetes.Facts.Outside.Storage = facts.Storage{Drivers: []string{"kube-system", "longhorn-system"}, Users: []string{"shop"}}
-		f.Kubernetes.Facts.Outside.VolumeDrivers = []string{"ebs.csi.aws.com", "csi.hetzner.cloud", facts.LonghornDriver}
+		f.Kubernetes.Facts.Outside.Storage = facts.Storage{Drivers: []string{"kube-system", "longhorn-system", "piraeus-datastore"}, Users: []string{"shop"}}
+		f.Kubernetes.Facts.Outside.VolumeDrivers = []string{"ebs.csi.aws.com", "csi.hetzner.cloud", "linstor.csi.linbit.com", "pd.csi.storage.gke.io", facts.LonghornDriver}
 		f.installs("kubernetes_manifest.app", facts.ResourceRole{Installs: installed})
 		_, problems := Decide(f)
 		assert.Equal(t, want, codes(problems), installed)

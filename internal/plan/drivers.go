@@ -10,7 +10,9 @@ import (
 
 // installedAs has the storage drivers whose charts go by a word that is not in the driver's own name.
 var installedAs = map[string][]string{
-	"csi.hetzner.cloud": {"hcloud"},
+	"csi.hetzner.cloud":      {"hcloud"},
+	"linstor.csi.linbit.com": {"piraeus"},
+	"pd.csi.storage.gke.io":  {"persistent-disk"},
 }
 
 // commonWords tell no driver from another.
