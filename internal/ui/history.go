@@ -25,8 +25,9 @@ func History(w io.Writer, history []runs.Snapshot) {
 			start = s.Run.Requests[0]
 		}
 		approvers := lists.Distinct(lists.Map(s.Run.Approvals, approver)...)
+		reasons := lists.Map(s.Run.Approvals, func(a spec.ApprovalRecord) string { return a.Reason })
 		return []string{ShortID(s.Run.ID), line(s.Name), utc(s.Run.StartedAt), CommandOf(s.Report), result(s), unverified(start.By),
-			strings.Join(approvers, ", "), line(prose.Start(start.Reason, 40))}
+			strings.Join(approvers, ", "), line(prose.Start(cmp.Or(start.Reason, cmp.Or(reasons...)), 40))}
 	})
 	p.list(rows, "There are no runs.", "RUN", "NAME", "STARTED", "COMMAND", "RESULT", "STARTED BY", "APPROVED BY", "REASON")
 	p.show(w)

@@ -173,6 +173,19 @@ func TestTheListOfRunsShowsTheirKindAndNodes(t *testing.T) {
 	assert.Regexp(t, `staging +done +remove-node +node-2, node-3 +destroy`, shown.String())
 }
 
+func TestTheHistoryGivesAnApproversReasonIfTheStartHadNone(t *testing.T) {
+	listed := func(atStart string) string {
+		run := runs.Snapshot{Report: spec.Report{Run: &spec.RunRecord{}}}
+		run.Run.Requests = []spec.RequestRecord{{Reason: atStart}}
+		run.Run.Approvals = []spec.ApprovalRecord{{By: "first"}, {By: "second", Reason: "CHG-2"}}
+		var shown strings.Builder
+		History(&shown, []runs.Snapshot{run})
+		return shown.String()
+	}
+	assert.Regexp(t, `CHG-1\s*$`, listed("CHG-1"))
+	assert.Regexp(t, `CHG-2\s*$`, listed(""))
+}
+
 func TestStoppingNamesTheRunningStep(t *testing.T) {
 	stopping := func(step spec.Step) string {
 		return Stopping(spec.Report{Tallies: []spec.Tally{{Step: spec.StepPreflight, Done: 1}, {Step: step, Running: 1}}})
