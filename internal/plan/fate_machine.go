@@ -119,7 +119,7 @@ func (p Plan) destroysCluster() bool {
 func (p Plan) whyTerraformKeeps(n Node) string {
 	switch t := p.Spec.Terraform; {
 	case t == nil:
-		return "the spec has no terraform section"
+		return "this run does not use Terraform"
 	case p.Skips.Step(spec.StepDestroy) || p.Skips.Step(spec.StepApply):
 		return "the destroy is skipped"
 	case len(n.Machines) == 0:

@@ -40,7 +40,7 @@ func TestDataIsLostWithAMachineThatGoesAndKeptOnOneThatStays(t *testing.T) {
 
 	untargeted := func(f *Findings) { f.Terraform.Facts.Changes = f.Terraform.Facts.Changes[1:] }
 	for why, edit := range map[string]func(*Findings){
-		"the spec has no terraform section": func(f *Findings) { f.Spec.Terraform, f.Terraform.Facts = nil, facts.Terraform{} },
+		"this run does not use Terraform":   func(f *Findings) { f.Spec.Terraform, f.Terraform.Facts = nil, facts.Terraform{} },
 		"the destroy is skipped":            func(f *Findings) { skipping(f, "destroy") },
 		"it is not among terraform.targets": untargeted,
 		"terraform.keep covers it":          func(f *Findings) { untargeted(f); f.Spec.Terraform.Keep = []string{vm(0)} },
