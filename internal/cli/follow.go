@@ -103,14 +103,15 @@ func (f *follower) seekApproval(ctx context.Context, report spec.Report) (bool, 
 	if f.job.detach || f.signed == report.Plan {
 		return false, nil
 	}
-	f.showPlan(report)
 	preapproved := f.preapproved == report.Plan
 	f.preapproved = ""
 	// A run takes its own --yes without waiting. If it waits all the same, its plan
 	// has grown or another command has replaced it, and that needs a person.
 	if !preapproved && (f.job.approvesInAdvance() || !ui.IsTerminal(f.stdin)) || report.Signatures != nil && f.signingKey == nil {
+		f.showPlan(aboveOutcome(report))
 		return false, nil
 	}
+	f.showPlan(report)
 	var key ssh.Signer
 	if report.Signatures != nil {
 		var err error

@@ -41,11 +41,17 @@ func (a *app) runCommand(o runOptions, cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// aboveOutcome is the report for a plan that the run's outcome follows, which shows the problems.
+func aboveOutcome(report spec.Report) spec.Report {
+	report.Problems, report.ProblemsTotal = nil, 0
+	return report
+}
+
 func (a *app) runAndShow(ctx context.Context, j job) error {
 	report, err := a.run(ctx, j)
 	detached := err == nil && j.detach && report.Status == spec.StatusWaiting
 	if (detached || err == nil && report.Status == spec.StatusPlanned && len(report.Phases) > 0) && !a.json && !a.markdown {
-		a.printer.Plan(a.stdout, report)
+		a.printer.Plan(a.stdout, aboveOutcome(report))
 	}
 	if err = a.showOutcome(ctx, j.Name, report, err); detached && errors.Is(err, exitBlocked) {
 		return nil // a waiting run is what was asked for

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,7 +58,9 @@ func TestANodeThatDeniesDockerStopsAnApplyBeforeTheClusterIsTouched(t *testing.T
 
 	// The mended configuration is not the one that was approved.
 	m.Configure(rkeOnNewMachines("rke admin"))
-	assert.Equal(t, []string{"plan-changed"}, sh.Run("apply", "--yes", "--json").Exits(4).Problems())
+	changed := sh.Run("apply", "--yes", "--json").Exits(4)
+	assert.Equal(t, []string{"plan-changed"}, changed.Problems())
+	assert.Equal(t, 1, strings.Count(changed.Stderr, "[plan-changed]"))
 	assert.Equal(t, machines, m.State())
 	sh.Run("approve", "staging", "--yes").Exits(0)
 	cluster := m.State()
