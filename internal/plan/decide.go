@@ -20,8 +20,20 @@ func Decide(f Findings) (Plan, []spec.Problem) {
 	p.Notes = slices.Concat(p.Notes, p.idleHooks(), p.rescueNotes(), f.stateNotes(p))
 	problems = slices.Concat(problems, f.checkOrder(p), f.checkNotFound(&p), p.checkNeeded(), f.checkLosses(&p), f.checkHookRoles(p), f.checkStartHooks(p), f.checkRescue(p))
 	f.explainDestroyedHosts(p, problems)
-	problems = f.requireEvidence(&p, problems)
+	problems = f.withoutDoubtfulNames(f.requireEvidence(&p, problems))
 	return p, problems
+}
+
+// withoutDoubtfulNames calls no name unknown in a run that is refused because something failed to list the nodes.
+func (f Findings) withoutDoubtfulNames(problems []spec.Problem) []spec.Problem {
+	failed := func(listed int, own []spec.Problem) bool {
+		return listed == 0 && slices.ContainsFunc(problems, hasCode(lists.Map(own, func(p spec.Problem) spec.Code { return p.Code })...))
+	}
+	if failed(len(f.Source.Facts.Nodes), f.Source.Problems) || failed(len(f.Rancher.Facts.Members), f.Rancher.Problems) ||
+		failed(len(f.Kubernetes.Facts.Members), f.Kubernetes.Problems) {
+		return slices.DeleteFunc(problems, hasCode(spec.CodeNodeUnknown))
+	}
+	return problems
 }
 
 // rancherProblems leaves out Rancher's own faults when no step needs Rancher.
