@@ -33,6 +33,7 @@ func (r *run) tap(h *lab.Host, classify func(*http.Request) request, next http.H
 			held := httptest.NewRecorder()
 			next.ServeHTTP(held, req)
 			r.strike(h)
+			r.abortIfDockerStopped(h)
 			if !r.outage.answers(seen.system, w) {
 				maps.Copy(w.Header(), held.Header())
 				w.WriteHeader(held.Code)
@@ -55,12 +56,17 @@ func (r *run) tapDocker(h *lab.Host) string {
 	}
 	return h.ProxyDocker(func(next http.Handler) http.Handler {
 		return r.tap(h, classify, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-			if _, stopped := r.stopped.Load(h); stopped {
-				panic(http.ErrAbortHandler) // a dockerd that stops closes its connections, where the proxy would answer 502
-			}
+			r.abortIfDockerStopped(h)
 			next.ServeHTTP(w, req)
 		}))
 	})
+}
+
+// abortIfDockerStopped closes the connection as a dockerd that stops does, where the proxy would send 502 or the answer that it holds.
+func (r *run) abortIfDockerStopped(h *lab.Host) {
+	if _, stopped := r.stopped.Load(h); stopped {
+		panic(http.ErrAbortHandler)
+	}
 }
 
 // tapRancher sees Kubernetes too, which is always reached through Rancher's proxy.
