@@ -27,11 +27,6 @@ func (r *run) finish(start snapshot) {
 		if result.Code == exitKilled {
 			continue
 		}
-		// Killed during its last notification, a removal is over, and the next finds no such node. The world shows whether that is true.
-		if r.scenario == removeNode && r.strikes.Load() > 0 && result.Code == exitRefused && slices.Equal(result.Problems(), []string{string(spec.CodeNodeUnknown)}) {
-			r.outcome.stops = append(r.outcome.stops, string(spec.CodeNodeUnknown))
-			break
-		}
 		if r.reconciles(result) {
 			continue
 		}
