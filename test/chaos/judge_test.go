@@ -76,7 +76,7 @@ func (r *run) account(result operator.Result, start snapshot) {
 func (r *run) awaitRecovery() {
 	operator.Eventually(r.t, "Docker and Rancher's agent", func() bool {
 		for h, socket := range r.sockets {
-			if h.Run("ls "+socket+"*") != socket {
+			if h.Run("echo "+socket+"*") != socket {
 				return false
 			}
 		}
