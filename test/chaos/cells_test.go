@@ -13,6 +13,8 @@ type cell struct {
 	*reference
 	fault    *fault
 	triggers []trigger
+	// lone is set for a kill at a scenario's only such point, which therefore has no cell for every activity.
+	lone bool
 }
 
 // everyActivity ends the name of a cell that is struck at each activity in turn.
@@ -49,11 +51,15 @@ func (ref *reference) cells(f *fault, when moment, sightings []sighting) []cell 
 	var all []trigger
 	for _, s := range sightings {
 		if at, possible := s.trigger(when, f.system); possible {
-			cells, all = append(cells, cell{name(s.String()), ref, f, []trigger{at}}), append(all, at)
+			cells, all = append(cells, cell{name: name(s.String()), reference: ref, fault: f, triggers: []trigger{at}}), append(all, at)
 		}
 	}
-	if f.victim != "" && f.downtime == 0 && ref.scenario != bareMetal && len(all) > 1 {
-		cells = append(cells, cell{name(everyActivity), ref, f, all})
+	switch {
+	case f.victim == "" || f.downtime > 0 || ref.scenario == bareMetal:
+	case len(all) == 1:
+		cells[0].lone = true
+	case len(all) > 1:
+		cells = append(cells, cell{name: name(everyActivity), reference: ref, fault: f, triggers: all})
 	}
 	return cells
 }

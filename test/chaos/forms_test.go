@@ -7,12 +7,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/lists"
 )
 
 const fullFormCells = 500
 
-// fullForm takes the cells that strike at every activity, which between them kill each process at each
-// point, and each fault's share of the others. Half of a share goes to the cheap scenario. Any cell makes up the number.
+// fullForm takes the cells that strike at every activity, and each fault's share of the others. Half of a share goes to the
+// cheap scenario, and any cell makes up the number. The lone cells come on top, so that each process is killed at each point.
 func fullForm(all []cell, random *rand.Rand) []cell {
 	type pool struct {
 		fault *fault
@@ -30,7 +32,8 @@ func fullForm(all []cell, random *rand.Rand) []cell {
 			spare = append(spare, c)
 		}
 	}
-	single = append(single, spare[:max(0, fullFormCells-len(long)-len(single))]...)
+	filling := max(0, fullFormCells-len(long)-len(single))
+	single = slices.Concat(single, spare[:filling], lists.Filter(spare[filling:], func(c cell) bool { return c.lone }))
 	// The long ones mostly wait. Spread over the first part, they overlap with the rest and do not end last.
 	var cells []cell
 	for _, c := range long {
