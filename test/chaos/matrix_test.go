@@ -38,6 +38,7 @@ func TestEveryDisturbedRunEndsLikeAnUndisturbedOne(t *testing.T) {
 	}
 	require.NotEmpty(t, cells, "no cell has such a name")
 	cells = part.of(cells)
+	require.NotEmpty(t, cells, "there are fewer cells than parts")
 
 	var score tally
 	lanes.each(t, cells, score.add)
