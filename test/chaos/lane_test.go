@@ -9,7 +9,6 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
@@ -24,7 +23,7 @@ type lane struct {
 	dark, stopped sync.Map
 	// applied is the Terraform state with which every run begins.
 	applied   string
-	nodePools dynamic.ResourceInterface
+	karpenter lab.Karpenter
 }
 
 type relay struct{ lab.T }
@@ -34,8 +33,7 @@ const bystander = "postgres"
 func newLane(t *testing.T) *lane {
 	test := &relay{t}
 	c := lab.New(test).Cluster(2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
-	c.Kubernetes.Custom("karpenter.sh", "NodeClaim", "Cluster")
-	return &lane{Cluster: c, test: test, nodePools: c.Kubernetes.Custom("karpenter.sh", "NodePool", "Cluster")}
+	return &lane{Cluster: c, test: test, karpenter: c.Kubernetes.Karpenter()}
 }
 
 // lend makes the lane the test's, and undoes all that earlier runs did to it.

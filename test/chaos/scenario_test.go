@@ -96,10 +96,9 @@ var karpenter = &scenario{name: "karpenter", command: teardown.command, base: ba
 }}
 
 func (r *run) addNodePool() {
-	_, err := r.nodePools.Create(r.t.Context(), r.Kubernetes.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
-	require.NoError(r.t, err)
+	r.karpenter.AddNodePool("default")
 	r.t.Cleanup(func() {
-		assert.NoError(r.t, r.nodePools.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+		assert.NoError(r.t, r.karpenter.NodePools.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	})
 }
 

@@ -56,7 +56,7 @@ func (r *run) look() snapshot {
 	for _, volume := range volumes.Items {
 		s.PersistentVolumes = append(s.PersistentVolumes, volume.Name)
 	}
-	pools, err := r.nodePools.List(r.t.Context(), metav1.ListOptions{})
+	pools, err := r.karpenter.NodePools.List(r.t.Context(), metav1.ListOptions{})
 	require.NoError(r.t, err)
 	for _, pool := range pools.Items {
 		s.NodePools = append(s.NodePools, pool.GetName())

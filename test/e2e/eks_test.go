@@ -156,9 +156,8 @@ var networkID = regexp.MustCompile(`\b(vpc|subnet|eipalloc|vol)-[0-9a-f]{8,}`)
 // deployShop runs an application for which the controllers make a machine and a load balancer, and its database with a disk.
 func (w *eksWorld) deployShop() {
 	ctx, create, labels := w.T.Context(), metav1.CreateOptions{}, map[string]string{"app": "web"}
-	_, err := w.NodePools.Create(ctx, w.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), create)
-	require.NoError(w.T, err)
-	_, err = w.Client.AppsV1().Deployments("default").Create(ctx, &appsv1.Deployment{
+	w.AddNodePool("default")
+	_, err := w.Client.AppsV1().Deployments("default").Create(ctx, &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Name: "web"},
 		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},

@@ -16,7 +16,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/moto"
@@ -25,8 +24,7 @@ import (
 // Cluster is an API server with the stand-ins.
 type Cluster struct {
 	*lab.Kubernetes
-	// NodePools and NodeClaims are Karpenter's.
-	NodePools, NodeClaims dynamic.ResourceInterface
+	lab.Karpenter
 
 	t      *testing.T
 	aws    *moto.Server
@@ -36,8 +34,7 @@ type Cluster struct {
 
 // Start installs Karpenter's CRDs, and starts the stand-ins beside one node of a managed node group. Moto makes no instance for that.
 func Start(t *testing.T, k *lab.Kubernetes, aws *moto.Server, region, nodeGroup string) *Cluster {
-	c := &Cluster{Kubernetes: k, t: t, aws: aws, region: region,
-		NodePools: k.Custom("karpenter.sh", "NodePool", "Cluster"), NodeClaims: k.Custom("karpenter.sh", "NodeClaim", "Cluster")}
+	c := &Cluster{Kubernetes: k, Karpenter: k.Karpenter(), t: t, aws: aws, region: region}
 	_, err := c.register(t.Context(), "i-0123456789abcdef0", "eks.amazonaws.com/nodegroup", nodeGroup)
 	require.NoError(t, err)
 	c.run()
