@@ -12,7 +12,7 @@ import (
 )
 
 // role reads the host's role as if its scan had found that distribution.
-func (w *world) role(t *testing.T, i int, distribution string) facts.Role {
+func (w *world) role(t *testing.T, i int, distribution string) facts.ControlPlaneRole {
 	p := w.peers[i]
 	role, err := RoleOf(t.Context(), w.access.Pool, p.Access, facts.Host{ID: p.Pin.ID, Layout: facts.Layout{Distributions: []string{distribution}}})
 	require.NoError(t, err)
@@ -32,7 +32,7 @@ func kubesprayRolesAndEvents(t *testing.T, w *world) {
 	w.hosts[1].Run(`sed -i 's/=\(.*\)/="\1"\r/' /etc/etcd.env`)
 	role := w.role(t, 1, "Kubespray's etcd")
 	assert.Len(t, role.EtcdCAs, 1)
-	assert.Equal(t, facts.Role{Installer: facts.ByKubespray, Etcd: true, Events: true, Addresses: []string{w.hosts[1].Address}, EtcdCAs: role.EtcdCAs}, role)
+	assert.Equal(t, facts.ControlPlaneRole{Installer: facts.ByKubespray, Etcd: true, Events: true, Addresses: []string{w.hosts[1].Address}, EtcdCAs: role.EtcdCAs}, role)
 
 	w.etcd.Ctl("put /registry/namespaces/kube-system k8s-uid-1")
 	_, ofAnother := OfKubespray(w.access, w.peers[:1], "uid-2")

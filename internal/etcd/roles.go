@@ -15,7 +15,7 @@ import (
 
 // RoleOf reads what part a scanned host has in the control plane of k0s or Kubespray, whose Nodes do not show it.
 // It logs in only on a host that has one of the two.
-func RoleOf(ctx context.Context, pool remote.Pool, access facts.Access, scanned facts.Host) (role facts.Role, err error) {
+func RoleOf(ctx context.Context, pool remote.Pool, access facts.Access, scanned facts.Host) (role facts.ControlPlaneRole, err error) {
 	k0s := slices.Contains(scanned.Layout.Distributions, facts.DistributionK0s)
 	kubespray := slices.Contains(scanned.Layout.Distributions, facts.DistributionKubesprayEtcd)
 	if !k0s && !kubespray {
@@ -33,13 +33,13 @@ func RoleOf(ctx context.Context, pool remote.Pool, access facts.Access, scanned 
 	return role, err
 }
 
-func k0sRole(ctx context.Context, conn remote.Conn, layout facts.Layout) (facts.Role, error) {
+func k0sRole(ctx context.Context, conn remote.Conn, layout facts.Layout) (facts.ControlPlaneRole, error) {
 	apiServer, peer := dataFolder(facts.ByK0s, layout)+"/pki/server.crt", certificatesOf(facts.ByK0s, layout)
 	text, err := readAll(ctx, conn, apiServer, peer.ca, peer.cert)
 	if err != nil || text[apiServer] == "" {
-		return facts.Role{}, err
+		return facts.ControlPlaneRole{}, err
 	}
-	role := facts.Role{Installer: facts.ByK0s, ControlPlane: true}
+	role := facts.ControlPlaneRole{Installer: facts.ByK0s, ControlPlane: true}
 	// A controller that uses kine or an outside etcd has no such certificate. Its one name is the member's peer address.
 	if block, _ := pem.Decode([]byte(text[peer.cert])); block != nil {
 		role.Etcd, role.EtcdCAs = true, facts.ParseCAs([]byte(text[peer.ca]))
@@ -50,12 +50,12 @@ func k0sRole(ctx context.Context, conn remote.Conn, layout facts.Layout) (facts.
 	return role, nil
 }
 
-func kubesprayRole(ctx context.Context, conn remote.Conn) (facts.Role, error) {
+func kubesprayRole(ctx context.Context, conn remote.Conn) (facts.ControlPlaneRole, error) {
 	text, err := readAll(ctx, conn, facts.KubesprayEtcdEnv, facts.KubesprayEtcdEventsEnv)
 	if err != nil || text[facts.KubesprayEtcdEnv] == "" {
-		return facts.Role{}, err
+		return facts.ControlPlaneRole{}, err
 	}
-	role := facts.Role{Installer: facts.ByKubespray, Etcd: true, Events: text[facts.KubesprayEtcdEventsEnv] != "",
+	role := facts.ControlPlaneRole{Installer: facts.ByKubespray, Etcd: true, Events: text[facts.KubesprayEtcdEventsEnv] != "",
 		Addresses: hostsOf(strings.Split(variable(text[facts.KubesprayEtcdEnv], "ETCD_INITIAL_ADVERTISE_PEER_URLS"), ","))}
 	ca := kubesprayCertificates(text[facts.KubesprayEtcdEnv]).ca
 	text, err = readAll(ctx, conn, ca)

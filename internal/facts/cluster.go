@@ -51,8 +51,8 @@ const (
 // ManagesEtcd reports whether the installer's servers add and remove etcd's members themselves.
 func (i Installer) ManagesEtcd() bool { return i == ByRKE2 || i == ByK3s }
 
-// Role is a host's part in the control plane of k0s or Kubespray. Such a host may be no Node, and no label shows its etcd.
-type Role struct {
+// ControlPlaneRole is a host's part in the control plane of k0s or Kubespray. Such a host may be no Node, and no label shows its etcd.
+type ControlPlaneRole struct {
 	// Installer is empty for a host that has no such part.
 	Installer    Installer `json:"installer,omitempty"`
 	ControlPlane bool      `json:"controlPlane,omitempty"`

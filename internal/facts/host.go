@@ -41,9 +41,9 @@ type Host struct {
 	// CAs are those of the cluster that the host belongs or belonged to.
 	CAs CAs `json:"cas,omitempty"`
 	// Server is the host and port that it was joined to.
-	Server string `json:"server,omitempty"`
-	Layout Layout `json:"layout,omitzero"`
-	Role   Role   `json:"role,omitzero"`
+	Server string           `json:"server,omitempty"`
+	Layout Layout           `json:"layout,omitzero"`
+	Role   ControlPlaneRole `json:"role,omitzero"`
 	// Etcd is set on a host that has Kubespray's etcd.
 	Etcd EtcdState `json:"etcd,omitempty"`
 	// Roles are those of etcd and the control plane that its containers and files show.

@@ -13,7 +13,7 @@ import (
 // the hosts' scans, and so only after the leaving nodes were chosen.
 
 // role is zero except on such a host. For a role as a spec means it, see hasRole.
-func (n Node) role() facts.Role { return n.Scan.Facts.Role }
+func (n Node) role() facts.ControlPlaneRole { return n.Scan.Facts.Role }
 
 // labelsShowRoles is true for the installers whose every etcd host is a Node with a label.
 func labelsShowRoles(m facts.Member) bool {
@@ -71,7 +71,7 @@ func (f *Findings) AssignRoles(others []Node) {
 		case n.role().Installer != "":
 			f.Nodes[i].Member = n.memberWith(n.role())
 		case inEtcd && f.mayHaveUnseenMember(n):
-			f.Nodes[i].Member = n.memberWith(facts.Role{Installer: f.hostedBy, Etcd: true})
+			f.Nodes[i].Member = n.memberWith(facts.ControlPlaneRole{Installer: f.hostedBy, Etcd: true})
 			n.Member.Etcd = false
 			f.presumed[n.Name] = n.Member
 		case !inEtcd && len(f.Draft().Peers) > 0:
@@ -81,7 +81,7 @@ func (f *Findings) AssignRoles(others []Node) {
 }
 
 // memberWith returns the node's member, or makes one for a host that is no Node.
-func (n Node) memberWith(role facts.Role) facts.Member {
+func (n Node) memberWith(role facts.ControlPlaneRole) facts.Member {
 	m := n.Member
 	if !n.isMember() {
 		// etcd's health is asked of etcd. Without it, only an API server that answers shows that a controller works.

@@ -28,7 +28,7 @@ func removing(installer facts.Installer, hosts string) (f Findings, scanned []st
 			f.Kubernetes.Facts.Members = append(f.Kubernetes.Facts.Members, m)
 		}
 		if has("ex") || has("c") && installer == facts.ByK0s {
-			host.Role = facts.Role{Installer: installer, Etcd: has("ex"), ControlPlane: installer == facts.ByK0s, EtcdCAs: facts.CAs{"etcd"}}
+			host.Role = facts.ControlPlaneRole{Installer: installer, Etcd: has("ex"), ControlPlane: installer == facts.ByK0s, EtcdCAs: facts.CAs{"etcd"}}
 		}
 		if has("x") {
 			host.Role.EtcdCAs = theirs
