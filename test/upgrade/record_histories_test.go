@@ -30,7 +30,7 @@ func (r *recorder) teardown(t *testing.T) {
 	c.Kubernetes.Balancer("shop", "web", "203.0.113.7")
 	c.Kubernetes.Volume("shop", "db")
 	c.Kubernetes.Pod("shop", "web", c.Hosts[1])
-	addNodePool(t, c.Kubernetes)
+	c.Kubernetes.Karpenter().AddNodePool("default")
 	c.EditSpec(func(s *spec.Spec) { s.Hooks, s.Drain.DeleteVolumes = []spec.Hook{unready}, true })
 	m := r.newTeam(t, c.Lab, c.Env)
 
@@ -53,13 +53,6 @@ func (r *recorder) teardown(t *testing.T) {
 	m.Run("destroy", "--yes").Exits(4)
 	m.update(workflows.UpdateSkip, `{"skip": ["leave:node2"]}`)
 	m.saveEnded(5)
-}
-
-func addNodePool(t *testing.T, k *lab.Kubernetes) {
-	k.Custom("karpenter.sh", "NodeClaim", "Cluster")
-	_, err := k.Custom("karpenter.sh", "NodePool", "Cluster").Create(t.Context(),
-		k.Object(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}}`), metav1.CreateOptions{})
-	require.NoError(t, err)
 }
 
 // inClusterTF has a resource for each part of the release. The AWS provider stands for that of a service in the cluster.
@@ -88,7 +81,7 @@ func (r *recorder) controllers(t *testing.T) {
 	c, aws := lab.New(t).Cluster(1, lab.ClusterOptions{NoRancher: true}), moto.Start(t)
 	c.Kubernetes.Volume("shop", "db")
 	c.Kubernetes.Pod("openebs", "driver", c.Hosts[0])
-	addNodePool(t, c.Kubernetes)
+	c.Kubernetes.Karpenter().AddNodePool("default")
 	config := tools.AddKubeProvider(t, aws.PluginDir, aws.Provider("eu-west-1")) + fmt.Sprintf(inClusterTF, c.Kubernetes.Kubeconfig)
 	require.NoError(t, os.WriteFile(filepath.Join(c.Machines.Dir, "in_cluster.tf"), []byte(config), 0o600))
 	c.Machines.Run("init", "-plugin-dir="+aws.PluginDir)
@@ -195,7 +188,7 @@ func login(l *lab.Lab) spec.SSH {
 	return spec.SSH{User: "rke", KeyFile: l.KeyFile, KnownHosts: l.KnownHosts}
 }
 
-// sweep has a schedule make two passes over clusters of every kind, and a third that fails.
+// sweep has a schedule make two passes over clusters of every kind, a third that a broken spec holds back, and a fourth that fails.
 func (r *recorder) sweep(t *testing.T) {
 	c := lab.New(t).Cluster(1, lab.ClusterOptions{NoMachines: true})
 	expiringIn := func(d time.Duration) map[string]string {
@@ -213,7 +206,6 @@ func (r *recorder) sweep(t *testing.T) {
 	}
 	m := r.newTeam(t, c.Lab, c.Env)
 	m.put("_template", spec.Spec{Name: "template", Rancher: c.Spec.Rancher, SSH: c.Spec.SSH})
-	m.Write("specs/broken.yaml", "protekt: true")
 
 	m.Run("schedule", "create", "--sweep", "--every", "0 3 1 1 * UTC", "--yes").Exits(0)
 	pass := func() {
@@ -223,9 +215,12 @@ func (r *recorder) sweep(t *testing.T) {
 	m.ended(4) // the rehearsal, the pass, and its two teardowns
 	pass()
 	m.ended(6)
+	m.Write("specs/broken.yaml", "protekt: true")
+	pass()
+	m.ended(7)
 	require.NoError(t, os.RemoveAll(m.Specs))
 	pass()
-	m.saveEnded(7)
+	m.saveEnded(8)
 }
 
 // long has a run under another id, one that is cancelled in mid-purge, and one that continues as new.
