@@ -12,7 +12,8 @@ import (
 
 // A cloud is what Terraform's provisioners, the hooks and the webhook talk to.
 type cloud struct {
-	url string
+	// url is for this machine, and hostsURL for the lab's hosts.
+	url, hostsURL string
 
 	mu sync.Mutex
 	// ledger counts what exists, and holds 1 for a hook that has run.
@@ -50,7 +51,7 @@ func (r *run) startCloud() {
 	})
 	server := httptest.NewServer(mux)
 	r.t.Cleanup(server.Close)
-	c.url, r.cloud = server.URL, c
+	c.url, c.hostsURL, r.cloud = server.URL, r.ServeToHosts(mux), c
 }
 
 func (c *cloud) read() map[string]int {

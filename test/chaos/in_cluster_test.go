@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/test/lab/moto"
@@ -34,7 +35,8 @@ var storage = &scenario{name: "storage", command: teardown.command, base: bareMe
 		ctx := context.Background()
 		assert.NoError(r.t, api.Pods(driverNamespace).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 		for _, namespace := range []string{shop, driverNamespace} {
-			assert.Error(r.t, api.ConfigMaps(namespace).Delete(ctx, "settings", metav1.DeleteOptions{}), "the run left the settings in "+namespace)
+			err := api.ConfigMaps(namespace).Delete(ctx, "settings", metav1.DeleteOptions{})
+			assert.True(r.t, apierrors.IsNotFound(err), "the run left the settings in %s: %v", namespace, err)
 		}
 	})
 

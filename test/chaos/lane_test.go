@@ -24,6 +24,8 @@ type lane struct {
 	// applied is the Terraform state with which every run begins.
 	applied   string
 	karpenter lab.Karpenter
+	// hookHost runs the worker's hook. It is no node, so no fault strikes it.
+	hookHost *lab.Host
 }
 
 type relay struct{ lab.T }
@@ -33,7 +35,7 @@ const bystander = "postgres"
 func newLane(t *testing.T) *lane {
 	test := &relay{t}
 	c := lab.New(test).Cluster(2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
-	return &lane{Cluster: c, test: test, karpenter: c.Kubernetes.Karpenter()}
+	return &lane{Cluster: c, test: test, karpenter: c.Kubernetes.Karpenter(), hookHost: c.Host()}
 }
 
 // lend makes the lane the test's, and undoes all that earlier runs did to it.

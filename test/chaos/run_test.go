@@ -94,7 +94,7 @@ func (r *run) setUp() {
 	require.NoError(r.t, err)
 
 	r.startCloud()
-	r.shell = operator.NewShell(r.t, r.t.TempDir(), probe.Variable+"="+string(encoded),
+	r.shell = operator.NewShell(r.t, r.t.TempDir(), probe.Variable+"="+string(encoded), r.hookHost.TakeHooks(),
 		"RANCHER_TOKEN_KEY="+r.Rancher.Token, "SUNDOWN_WEBHOOK_URL="+r.cloud.url+"/webhook", "CHECKPOINT_DISABLE=1",
 		"GOGC=400") // most of these processes live for a moment, and would spend much of it collecting garbage
 	r.specs = filepath.Join(r.shell.Home, "specs")
@@ -125,7 +125,7 @@ func (r *run) describe(timeout spec.Duration) {
 		Rancher:   &spec.Rancher{URL: r.Rancher.URL, CAFile: r.Rancher.CAFile, Timeout: timeout},
 		Terraform: new(r.provision()),
 		Drain:     spec.Drain{DeleteVolumes: true, Timeout: timeout},
-		Hooks:     []spec.Hook{{Name: "leave", Before: spec.BeforeDrain, On: spec.OnWorker, Run: spec.Command(r.call("hook/$SUNDOWN_NODE"))}},
+		Hooks:     []spec.Hook{{Name: "leave", Before: spec.BeforeDrain, On: spec.OnWorker, Run: spec.Command("curl -fsS " + r.cloud.hostsURL + "/hook/$SUNDOWN_NODE")}},
 	}
 	r.sockets = map[*lab.Host]string{}
 	for _, h := range r.Hosts {

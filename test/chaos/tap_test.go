@@ -45,14 +45,13 @@ func (r *run) tap(h *lab.Host, classify func(*http.Request) request, next http.H
 
 // tapDocker returns the socket for the spec.
 func (r *run) tapDocker(h *lab.Host) string {
-	const idLength = 64 // preflight's trial removal names no real container
 	var removingMember atomic.Bool
 	classify := func(req *http.Request) request {
 		last := path.Base(req.URL.Path)
 		if last == "exec" {
 			removingMember.Store(strings.Contains(peek(req), `"remove"`))
 		}
-		return request{docker, req.Method == http.MethodDelete && len(last) == idLength || last == "start" && removingMember.Swap(false)}
+		return request{docker, lab.RemovesContainer(req) || last == "start" && removingMember.Swap(false)}
 	}
 	return h.ProxyDocker(func(next http.Handler) http.Handler {
 		return r.tap(h, classify, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

@@ -2,9 +2,7 @@ package chaos_test
 
 import (
 	"context"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -56,10 +54,8 @@ func (r *run) openVenue(v victim, downtime time.Duration) {
 	case r.lasting:
 		port := operator.FreePort(r.t)
 		r.venue.revive = func() *operator.Process { return r.shell.Start("serve", "--port", port, "--specs", r.specs) }
-		r.venue.target = r.venue.revive()
-		r.venue.target.Await("the worker is ready")
-		env := r.shell.Spawn(exec.Command("/bin/sh", "-c", `eval "$("$0" env)" && env | grep ^TEMPORAL_`, operator.Program("sundown"))).Wait().Exits(0)
-		r.shell.Vars = append(r.shell.Vars, strings.Fields(env.Stdout)...)
+		r.venue.target = r.shell.Serve(port, "--specs", r.specs)
+		r.shell.Vars = append(r.shell.Vars, r.shell.Connection()...)
 	default:
 		r.venue.shared = false
 	}

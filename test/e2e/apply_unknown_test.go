@@ -5,9 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -27,8 +24,7 @@ func TestAnApplyRetiresTheNodeOfAMachineOfAnUnknownTypeOrRefuses(t *testing.T) {
 	assert.Equal(t, before, w.look())
 
 	patch := `{"spec": {"providerID": "example:///zone-a/` + before.Resources["terraform_data.box"] + `"}}`
-	_, err := w.Kubernetes.Client.CoreV1().Nodes().Patch(t.Context(), "node2", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	require.NoError(t, err)
+	w.patchNode(w.Hosts[1], patch)
 	w.Run("apply", "--yes").Exits(0)
 
 	w.assertPurged(w.Hosts[1])

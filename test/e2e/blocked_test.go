@@ -90,7 +90,7 @@ func TestProtectSetAfterAKillStopsThePendingStep(t *testing.T) {
 	h := hosts[0]
 	h.LeftoverPod("web")
 	held := newGate(t)
-	changesContainer := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/stop") || removesContainer(r) }
+	changesContainer := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/stop") || lab.RemovesContainer(r) }
 	nodes := []spec.Node{{Address: h.Address, DockerSocket: h.ProxyDocker(held.holding(changesContainer))}}
 	writeNodes(l, nodes...)
 	run := sh.Start("destroy", "--yes")

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sundown/sundown/internal/facts"
+	"github.com/sundown/sundown/internal/lists"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
@@ -84,6 +85,11 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 	l, hosts, sh := newHosts(t, 1)
 	h, cluster := hosts[0], l.Kubernetes(nil, lab.KubernetesOptions{})
 	h.SwapDockerForContainerd()
+	h.StartInContainerd(lab.HostContainerd, "builds", "runner")
+	processes := func() []string {
+		return lists.Filter(h.Record(), func(line string) bool { return strings.HasPrefix(line, "process ") })
+	}
+	bystanders := processes()
 	h.Install(lab.RKE2, lab.InstallOptions{CA: cluster.CA, OnStart: fmt.Sprintf(
 		`curl -sk -H 'Authorization: Bearer %s' -H 'Content-Type: application/json' -d '{"metadata":{"name":"node1"}}' %s/api/v1/nodes`,
 		cluster.Config.BearerToken, cluster.Config.Host)})
@@ -110,9 +116,7 @@ func TestAnRKE2NodeDoesNotRegisterAgain(t *testing.T) {
 
 	require.NoError(t, nodes.Delete(t.Context(), "node1", metav1.DeleteOptions{}))
 	h.Run("systemctl boot")
-	assert.Empty(t, slices.DeleteFunc(h.Record(), func(line string) bool {
-		return !strings.HasPrefix(line, "process ") || strings.HasSuffix(line, " containerd")
-	}))
+	assert.Equal(t, bystanders, processes())
 	assert.Empty(t, sh.Run(purgeAs("admin", l, h, "--yes")...).Exits(0).Report().Phases)
 	assert.False(t, registered())
 

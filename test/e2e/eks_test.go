@@ -27,8 +27,6 @@ import (
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-const eksRegion = "eu-west-1"
-
 // eksTF installs the controllers itself, so destroying what is in the cluster first would leave nothing to release the rest.
 // The provider aws.store stands for that of a service in the cluster, which is reached through the shop's load balancer.
 const eksTF = `
@@ -115,7 +113,7 @@ func newEKSWorld(t *testing.T) *eksWorld {
 	t.Parallel()
 	l := lab.New(t)
 	k, aws := l.Kubernetes(nil, lab.KubernetesOptions{}), moto.Start(t)
-	w := &eksWorld{aws: aws, Cluster: eks.Start(t, k, aws, eksRegion, "main"), Shell: operator.NewShell(t, filepath.Join(l.Dir, "infra"),
+	w := &eksWorld{aws: aws, Cluster: eks.Start(t, k, aws, awsRegion, "main"), Shell: operator.NewShell(t, filepath.Join(l.Dir, "infra"),
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "PATH="+filepath.Dir(tools.Need(t, tools.Terraform))+":"+tools.Need(t, tools.Kubernetes134)+":"+os.Getenv("PATH"))}
 	t.Cleanup(func() { w.AssertNoSecrets(l.Secrets()) })
 
@@ -126,7 +124,7 @@ func newEKSWorld(t *testing.T) *eksWorld {
 	config.AuthInfos["admin"] = &api.AuthInfo{Exec: &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1beta1", Command: "cat", Args: []string{credential}}}
 	require.NoError(t, clientcmd.WriteToFile(*config, filepath.Join(w.Home, "kubeconfig")))
 
-	providers := aws.WithEKS(eksRegion, k.CA.PEM).Provider(eksRegion)
+	providers := aws.WithEKS(awsRegion, k.CA.PEM).Provider(awsRegion)
 	_, settings, _ := strings.Cut(providers, `provider "aws" {`)
 	w.Write("store.tf", "provider \"aws\" {\n  alias = \"store\""+settings)
 	w.Write("providers.tf", tools.AddKubeProvider(t, aws.PluginDir, providers))
@@ -141,14 +139,14 @@ func (w *eksWorld) terraform(args ...string) operator.Result {
 
 // inAWS lists what moto has of each kind that the cluster has.
 func (w *eksWorld) inAWS() []string {
-	all := append(w.aws.Instances(eksRegion), w.aws.EKSClusters(eksRegion)...)
-	for _, b := range w.aws.LoadBalancers(eksRegion) {
+	all := append(w.aws.Instances(awsRegion), w.aws.EKSClusters(awsRegion)...)
+	for _, b := range w.aws.LoadBalancers(awsRegion) {
 		all = append(all, b.Name)
 	}
 	for _, kind := range []string{"Vpcs", "Subnets", "Addresses"} {
-		all = append(all, networkID.FindAllString(string(w.aws.Query(eksRegion, "ec2", "Action=Describe"+kind)), -1)...)
+		all = append(all, networkID.FindAllString(string(w.aws.Query(awsRegion, "ec2", "Action=Describe"+kind)), -1)...)
 	}
-	return append(all, networkID.FindAllString(string(w.aws.Query(eksRegion, "ec2", "Action=DescribeVolumes&Filter.1.Name=status&Filter.1.Value.1=available")), -1)...)
+	return append(all, networkID.FindAllString(string(w.aws.Query(awsRegion, "ec2", "Action=DescribeVolumes&Filter.1.Name=status&Filter.1.Value.1=available")), -1)...)
 }
 
 var networkID = regexp.MustCompile(`\b(vpc|subnet|eipalloc|vol)-[0-9a-f]{8,}`)
@@ -176,15 +174,15 @@ func (w *eksWorld) deployShop() {
 	_, err = w.Client.CoreV1().Pods("default").Create(ctx, db, create)
 	require.NoError(w.T, err)
 	operator.Eventually(w.T, "the shop's machine and load balancer", func() bool {
-		return len(w.Pods("default")) == 2 && len(w.aws.LoadBalancers(eksRegion)) == 2
+		return len(w.Pods("default")) == 2 && len(w.aws.LoadBalancers(awsRegion)) == 2
 	})
 }
 
 func TestASweepTakesAnEKSClusterWithoutSSH(t *testing.T) {
 	w := newEKSWorld(t)
-	theirs := networkID.FindString(strings.SplitN(string(w.aws.Query(eksRegion, "ec2", "Action=DescribeSubnets")), "<subnetId>", 2)[1])
-	w.aws.ELB(eksRegion, "Action=CreateLoadBalancer&Name=bystander&Subnets.member.1="+theirs)
-	w.aws.Query(eksRegion, "ec2", "Action=RunInstances&ImageId=ami-12345678&MinCount=1&MaxCount=1&SubnetId="+theirs)
+	theirs := networkID.FindString(strings.SplitN(string(w.aws.Query(awsRegion, "ec2", "Action=DescribeSubnets")), "<subnetId>", 2)[1])
+	w.aws.ELB(awsRegion, "Action=CreateLoadBalancer&Name=bystander&Subnets.member.1="+theirs)
+	w.aws.Query(awsRegion, "ec2", "Action=RunInstances&ImageId=ami-12345678&MinCount=1&MaxCount=1&SubnetId="+theirs)
 	w.Disk("office", "ledger")
 	_, err := w.Client.CoreV1().PersistentVolumes().Patch(t.Context(), "pv-ledger", types.MergePatchType,
 		[]byte(`{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}`), metav1.PatchOptions{})
@@ -202,7 +200,7 @@ func TestASweepTakesAnEKSClusterWithoutSSH(t *testing.T) {
 	s.Terraform.Keep, s.Drain.DeleteVolumes = nil, true
 
 	team := operator.NewTeam(w.Shell, filepath.Join(w.Home, "specs"))
-	put(team, "shop", s)
+	team.Put("shop", s)
 	team.Worker()
 	require.Equal(t, map[string]spec.Verdict{"shop": spec.VerdictStarted}, verdicts(team.Run("sweep", "--execute", "--json")))
 	report := returned(team.Temporal("workflow", "result", "-w", "sundown/shop", "-o", "json"))

@@ -18,8 +18,8 @@ func TestTheFleetShowsASweptClusterWaitForItsSignatureAndWhatItLeaves(t *testing
 	signed, lasting := w.Spec, w.Spec
 	signed.TTL, signed.Approval = spec.Duration(4*time.Hour), &spec.Signatures{Signers: filepath.Join(w.Home, "allowed_signers")}
 	lasting.Name = "lasting"
-	put(m, lab.ClusterName, signed)
-	put(m, lasting.Name, lasting)
+	m.Put(lab.ClusterName, signed)
+	m.Put(lasting.Name, lasting)
 	young := w.twin("young", map[string]string{"sundown/ttl": "30d"})
 	m.Worker()
 	before := w.look()

@@ -16,13 +16,6 @@ import (
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-func contents(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
-}
-
 // inInfra returns a shell in the Terraform folder, whose home is still the world's.
 func (w *world) inInfra() *operator.Shell {
 	sh := operator.NewShell(w.T, w.Machines.Dir, append(w.Env, "HOME="+w.Dir)...)

@@ -19,7 +19,7 @@ import (
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-const rightRegion, wrongRegion = "eu-west-1", "us-east-2"
+const rightRegion, wrongRegion = awsRegion, "us-east-2"
 
 // account is a Terraform folder that was applied to moto, and a shell there from which the provider takes its region and its key.
 type account struct {
@@ -77,8 +77,13 @@ func (a *account) stops(code int, problems []string, args ...string) spec.Report
 	return result.Report()
 }
 
-// held keeps a run from its destroy step until there is a file "go".
-var held = []spec.Hook{{Name: "hold", Before: spec.BeforeDestroy, On: spec.OnWorker, Run: "test -e go"}}
+// held keeps a run from its destroy step until holdIn's function is called.
+var held = []spec.Hook{{Name: "hold", Before: spec.BeforeDestroy, On: spec.OnWorker, Run: "test -e /tmp/go"}}
+
+func (a *account) holdIn(h *lab.Host) (release func()) {
+	a.Vars = append(a.Vars, h.TakeHooks())
+	return func() { h.Run("touch /tmp/go") }
+}
 
 func TestMachinesThatTheProviderCannotFindAreNeitherForgottenNorCounted(t *testing.T) {
 	t.Parallel()
@@ -96,7 +101,8 @@ resource "aws_eip" "spare" {}`)
 	a.Write("sundown.yaml", `
 name: staging
 terraform: {dir: ., targets: [aws_instance.vm, aws_eip.spare]}
-hooks: [{name: hold, before: destroy, on: worker, run: test -e go}]`)
+hooks: [{name: hold, before: destroy, on: worker, run: test -e /tmp/go}]`)
+	release := a.holdIn(lab.New(t).Host())
 	// Only since version 6 does the provider record a resource's region, and look there.
 	a.Write("terraform.tfstate", regexp.MustCompile(`(?s)"identity": \{.*?\},|"region": "[a-z0-9-]+",`).ReplaceAllString(a.state(), ""))
 	vms, notFound := []string{"aws_instance.vm[0]", "aws_instance.vm[1]"}, []string{"not-found"}
@@ -107,7 +113,7 @@ hooks: [{name: hold, before: destroy, on: worker, run: test -e go}]`)
 	a.stops(3, notFound, "apply")
 
 	a.in(rightRegion).stops(4, []string{"hook-failed"}, "destroy")
-	a.Write("go", "")
+	release()
 	a.in(wrongRegion).stops(4, notFound, "destroy")
 
 	a.aws.Query(rightRegion, "ec2", "Action=ReleaseAddress&AllocationId="+a.id("spare"))
@@ -131,11 +137,11 @@ resource "aws_eip" "vm" {}
 resource "terraform_data" "found" {}`)
 	writeSpec(l, spec.Spec{Hooks: held, Nodes: []spec.Node{{Name: "node1", Address: host.Address, Resources: []string{"aws_eip.vm"}}},
 		Terraform: &spec.Terraform{Dir: ".", Targets: []string{"aws_eip.vm", "terraform_data.found"}}})
-	up := []string{"node1 not-found"}
+	up, release := []string{"node1 not-found"}, a.holdIn(l.Host())
 
 	assert.NotContains(t, a.elsewhere().stops(3, up, "destroy", "--missing-ok").Problems[0].Fix, "--")
 	a.in(rightRegion).stops(4, []string{"node1 hook-failed"}, "destroy")
-	a.Write("go", "")
+	release()
 	a.elsewhere().stops(4, up, "destroy", "--missing-ok")
 
 	host.Stop()

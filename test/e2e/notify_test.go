@@ -100,7 +100,7 @@ func TestABadWebhookHearsOfEveryTurnAndStopsNothing(t *testing.T) {
 	assert.Contains(t, slack.heard(), "staging blocked docker-read-only")
 
 	slack.hang.Store(true)
-	denying.Store(false)
+	denying.lift()
 	assert.Contains(t, w.Run("destroy", "--yes").Exits(0).Stderr, `The notification "staging is done" may not have been delivered`)
 	w.assertGone()
 	assert.Contains(t, slack.heard(), "staging done")

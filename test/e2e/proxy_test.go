@@ -63,6 +63,7 @@ func TestATeardownThroughAProxyCommandSurvivesAKillAndLeavesNoProxy(t *testing.T
 func TestAnInventorysProxyCommandIsRunAndNeverStored(t *testing.T) {
 	l, hosts, sh := newHosts(t, 1)
 	hosts[0].LeftoverPod("web")
+	hosts[0].Bystander()
 	sh.Vars = append(sh.Vars, "PATH="+filepath.Dir(tools.Need(t, tools.Ansible))+":"+os.Getenv("PATH"))
 	l.WriteFile("tunnel", "shift"+tunnel)
 	l.WriteFile("hosts.ini", fmt.Sprintf("node.invalid\n[all:vars]\nansible_ssh_common_args=-o ProxyCommand='sh tunnel %s -i %s -o UserKnownHostsFile=%s -W %[4]s:%%p %%r@%[4]s'\n",
@@ -71,6 +72,6 @@ func TestAnInventorysProxyCommandIsRunAndNeverStored(t *testing.T) {
 	writeSpec(l, spec.Spec{NodesFrom: "hosts.ini"})
 
 	sh.Run("destroy", "--yes").Exits(0)
-	assert.Empty(t, hosts[0].Containers())
+	assert.Equal(t, []string{"etcd"}, hosts[0].Containers())
 	sh.AssertNoSecrets([]string{"tunnels-own-password"})
 }

@@ -1,11 +1,9 @@
 package e2e_test
 
 import (
-	"net/http"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,24 +13,6 @@ import (
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
 )
-
-// newHosts starts bare hosts, and a shell from which to purge them.
-func newHosts(t *testing.T, n int) (*lab.Lab, []*lab.Host, *operator.Shell) {
-	t.Helper()
-	t.Parallel()
-	l := lab.New(t)
-	sh := operator.NewShell(t, l.Dir)
-	t.Cleanup(func() { sh.AssertNoSecrets(l.Secrets()) })
-	return l, l.Hosts(n), sh
-}
-
-func purgeArgs(l *lab.Lab, hosts []*lab.Host, flags ...string) []string {
-	args := append([]string{"purge", "--json", "-i", l.KeyFile, "--known-hosts", l.KnownHosts}, flags...)
-	for _, h := range hosts {
-		args = append(args, "rke@"+h.Address)
-	}
-	return args
-}
 
 func TestPurgeLeavesNothingOfTheClusterAndAllElse(t *testing.T) {
 	l, hosts, sh := newHosts(t, 2)
@@ -120,7 +100,7 @@ func TestWhatComesBackAfterThePurgeIsPurgedAgain(t *testing.T) {
 	slow.LeftoverPod("web")
 	quick.Bystander()
 	held := newGate(t)
-	writeNodes(l, spec.Node{Address: quick.Address}, spec.Node{Address: slow.Address, DockerSocket: slow.ProxyDocker(held.holding(removesContainer))})
+	writeNodes(l, spec.Node{Address: quick.Address}, spec.Node{Address: slow.Address, DockerSocket: slow.ProxyDocker(held.holding(lab.RemovesContainer))})
 
 	run := sh.Start("destroy", "--yes")
 	run.Await("purge " + quick.Address + ": done")
@@ -133,8 +113,7 @@ func TestWhatComesBackAfterThePurgeIsPurgedAgain(t *testing.T) {
 
 func TestARetryRerunsOnlyTheFailedNodeAndHonoursTheSpecReadAgain(t *testing.T) {
 	l, hosts, sh := newHosts(t, 4)
-	var denied atomic.Bool
-	denied.Store(true)
+	var denied denial
 	var nodes []spec.Node
 	for _, h := range hosts[:3] {
 		h.LeftoverPod("web")
@@ -143,21 +122,13 @@ func TestARetryRerunsOnlyTheFailedNodeAndHonoursTheSpecReadAgain(t *testing.T) {
 	fine, mended, spared, stranger := hosts[0], hosts[1], hosts[2], hosts[3]
 	stranger.LeftoverPod("web")
 	for i, h := range []*lab.Host{mended, spared} {
-		nodes[i+1].DockerSocket = h.ProxyDocker(func(docker http.Handler) http.Handler {
-			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if removesContainer(r) && denied.Load() {
-					http.Error(w, "not now", http.StatusForbidden)
-					return
-				}
-				docker.ServeHTTP(w, r)
-			})
-		})
+		nodes[i+1].DockerSocket = h.ProxyDocker(denied.of(lab.RemovesContainer))
 	}
 	writeNodes(l, nodes...)
 	blocked := sh.Run("destroy", "--yes", "--json").Exits(4)
 	require.Equal(t, []string{mended.Address + " docker-read-only", spared.Address + " docker-read-only"}, blocked.Problems())
 	assert.Empty(t, fine.Containers())
-	denied.Store(false)
+	denied.lift()
 
 	writeNodes(l, append(slices.Clone(nodes), spec.Node{Address: stranger.Address})...)
 	assert.Equal(t, []string{"run-in-progress"}, sh.Run("destroy", "--yes", "--json").Exits(3).Problems())
@@ -173,39 +144,4 @@ func TestARetryRerunsOnlyTheFailedNodeAndHonoursTheSpecReadAgain(t *testing.T) {
 	assert.Len(t, stranger.Containers(), 2)
 	assert.Equal(t, stepOf(blocked.Report(), spec.StepPurge, fine.Address), stepOf(done, spec.StepPurge, fine.Address))
 	assert.Equal(t, spec.OutcomeSkipped, stepOf(done, spec.StepPurge, spared.Address).Outcome)
-}
-
-func TestAPurgeThatStopsPartWayReportsWhatItRemoved(t *testing.T) {
-	t.Run("blocked", func(t *testing.T) {
-		l, hosts, sh := newHosts(t, 1)
-		var forbidding atomic.Bool
-		forbidding.Store(true)
-		later := afterTheFirst()
-		file := leftoverSpec(l, hosts[0], hosts[0].ProxyDocker(func(docker http.Handler) http.Handler {
-			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if later(r) && forbidding.Load() {
-					http.Error(w, "authorization denied", http.StatusForbidden)
-				} else {
-					docker.ServeHTTP(w, r)
-				}
-			})
-		}))
-		blocked := sh.Run("destroy", "-f", file, "--yes", "--json").Exits(4).Report()
-		require.Len(t, hosts[0].Containers(), 2)
-		assert.Equal(t, 1, blocked.Nodes[0].RemovedTotal)
-
-		forbidding.Store(false)
-		assert.Equal(t, 2, sh.Run("destroy", "-f", file, "--yes", "--json").Exits(0).Report().Nodes[0].RemovedTotal)
-		assert.Equal(t, []string{"etcd"}, hosts[0].Containers())
-	})
-	t.Run("cancelled", func(t *testing.T) {
-		l, hosts, sh := newHosts(t, 1)
-		held := newGate(t)
-		file := leftoverSpec(l, hosts[0], hosts[0].ProxyDocker(held.holding(afterTheFirst())))
-		destroy := sh.Start("destroy", "-f", file, "--yes", "--json")
-		destroy.Until("the first removal", func() bool { return held.reached() && len(hosts[0].Containers()) == 2 })
-		sh.Run("cancel", "staging").Exits(0)
-		assert.Equal(t, 1, destroy.Wait().Exits(5).Report().Nodes[0].RemovedTotal)
-		assert.Contains(t, hosts[0].Running(), "etcd")
-	})
 }

@@ -118,7 +118,7 @@ func TestANodeThatRegistersAgainIsDeletedAgain(t *testing.T) {
 	node, err := api.Nodes().Get(t.Context(), leaver.Name, metav1.GetOptions{})
 	require.NoError(t, err)
 	held := newGate(t)
-	w.EditSpec(func(s *spec.Spec) { s.Nodes[1].DockerSocket = leaver.ProxyDocker(held.holding(removesContainer)) })
+	w.EditSpec(func(s *spec.Spec) { s.Nodes[1].DockerSocket = leaver.ProxyDocker(held.holding(lab.RemovesContainer)) })
 
 	run := w.Start("remove-node", "node2", "--yes")
 	run.Until("the purge", held.reached)
@@ -133,9 +133,7 @@ func TestANodeThatRegistersAgainIsDeletedAgain(t *testing.T) {
 func TestAK3sNodesPasswordIsClearedOnItsHostAndReportedInTheCluster(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{NoRancher: true, NoMachines: true})
 	leaver, api := w.Hosts[1], w.Kubernetes.Client.CoreV1()
-	w.Kubernetes.KillKubelet(leaver)
-	leaver.SwapDockerForContainerd()
-	leaver.Run("rm -r /etc/kubernetes")
+	w.wipe(leaver)
 	leaver.Install(lab.K3s, lab.InstallOptions{CA: w.Kubernetes.CA})
 	leaver.Run("test -e /etc/rancher/node/password")
 	w.patchNode(leaver, `{"status":{"nodeInfo":{"kubeletVersion":"v1.34.3+k3s1"}}}`, "status")

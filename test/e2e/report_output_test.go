@@ -30,7 +30,7 @@ func TestYesPrintsThePlanOnceBeforeTheFirstChangeAndAgainOnAResume(t *testing.T)
 	assert.NotContains(t, before, "cordon")
 	assert.Contains(t, after, "cordon: ")
 
-	denying.Store(false)
+	denying.lift()
 	done := w.Run("destroy", "--yes")
 	assert.Equal(t, 1, strings.Count(done.Exits(0).Stderr, plan))
 	assert.Contains(t, done.Stdout, "1 of 2 attempts failed [docker-read-only]")
@@ -66,6 +66,7 @@ func TestOutputThatIsLostFailsTheCommandAndStopsNoTeardown(t *testing.T) {
 func TestADamagedDatabaseIsNamedAndNeverReplaced(t *testing.T) {
 	l, hosts, sh := newHosts(t, 1)
 	hosts[0].LeftoverPod("web")
+	hosts[0].Bystander()
 	writeNodes(l, spec.Node{Address: hosts[0].Address})
 	assert.Contains(t, sh.Run("destroy", "--yes").Exits(0).Stderr, "Plan for", "however soon the run ends")
 	hosts[0].LeftoverPod("api")
@@ -97,5 +98,5 @@ func TestADamagedDatabaseIsNamedAndNeverReplaced(t *testing.T) {
 		now, _ := os.ReadFile(path)
 		assert.True(t, slices.Equal(was, now), "%s was written to", name)
 	}
-	assert.Len(t, hosts[0].Containers(), 2)
+	assert.Len(t, hosts[0].Running(), 3, "the second pod and the bystander")
 }

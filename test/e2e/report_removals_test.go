@@ -70,7 +70,7 @@ func midPurge(t *testing.T) (*troubledPurge, *operator.Process) {
 	var removals atomic.Int32
 	p := newTroubledPurge(t, func(docker http.Handler) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if !removesContainer(r) {
+			if !lab.RemovesContainer(r) {
 				docker.ServeHTTP(w, r)
 				return
 			}
@@ -129,11 +129,20 @@ func TestAPurgeThatIsCutOffReportsExactlyWhatWent(t *testing.T) {
 	})
 }
 
+func TestAPurgeThatIsBlockedPartWayReportsWhatWent(t *testing.T) {
+	var denied denial
+	p := newTroubledPurge(t, func(docker http.Handler) http.HandlerFunc { return denied.of(afterTheFirst())(docker).ServeHTTP })
+	p.assertReports(p.Run(p.destroy...).Exits(4).Report(), 1)
+
+	denied.lift()
+	p.assertReports(p.Run(p.destroy...).Exits(0).Report(), 4)
+}
+
 func TestASkipBetweenTwoAttemptsLosesNoRemovalOrFailure(t *testing.T) {
 	var removed atomic.Bool
 	p := newTroubledPurge(t, func(docker http.Handler) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if removed.CompareAndSwap(false, removesContainer(r)); removed.Load() && !removesContainer(r) {
+			if removed.CompareAndSwap(false, lab.RemovesContainer(r)); removed.Load() && !lab.RemovesContainer(r) {
 				http.Error(w, "restarting", http.StatusServiceUnavailable)
 				return
 			}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
-	"github.com/sundown/sundown/test/lab/fakerancher"
 	"github.com/sundown/sundown/test/lab/operator"
 )
 
@@ -113,22 +112,20 @@ func TestProtectReachesAWorkerThatCannotReadTheSpecFile(t *testing.T) {
 func TestProtectIsReadAfreshBeforeEachPhase(t *testing.T) {
 	w := newWorld(t, 2, lab.ClusterOptions{})
 	evicted, release := w.stickyPod(w.Hosts[1])
-	annotate := func(value string) {
-		w.Rancher.Cluster.Update(func(s *fakerancher.Spec) { s.Annotations = map[string]string{"sundown/protect": value} })
-	}
+	protect := func(value string) { annotate(w.Rancher.Cluster, map[string]string{"sundown/protect": value}) }
 	w.EditSpec(func(s *spec.Spec) {
 		s.Hooks = []spec.Hook{{Name: "hold", Before: spec.BeforeDrain, Run: "touch /tmp/held; until test -e /tmp/go; do sleep 0.1; done"}}
 	})
 	run := w.Start("destroy", "--yes", "--json")
 	run.Until("the hook", func() bool { return w.Hosts[0].Run("ls /tmp | grep -x held || true") != "" })
-	annotate("true")
+	protect("true")
 	for _, h := range w.Hosts {
 		h.Run("touch /tmp/go")
 	}
 	assert.Equal(t, []string{"protected"}, run.Wait().Exits(4).Problems())
 	assert.Empty(t, w.Kubernetes.Cordoned())
 
-	annotate("false")
+	protect("false")
 	run = w.Start("destroy", "--yes", "--json")
 	run.Until("the drain", evicted)
 	w.EditSpec(func(s *spec.Spec) { s.Protect = true })

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/spec"
+	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -88,7 +89,7 @@ func historyOf(sh *operator.Shell) (history []spec.Report) {
 func TestOnlyTheReviewedPlanRunsAndItsRecordOutlivesARerun(t *testing.T) {
 	r := newRepository(t, "hooks: [{name: backup, resource: terraform_data.vm, run: 'echo saved $SUNDOWN_RESOURCE with $API_TOKEN'}]")
 	reviewer, runner := r.machine(), r.machine()
-	runner.Vars = append(runner.Vars, "GITHUB_ACTOR=deploy-bot", "API_TOKEN=s3cret-of-the-runner")
+	runner.Vars = append(runner.Vars, "GITHUB_ACTOR=deploy-bot", "API_TOKEN=s3cret-of-the-runner", lab.New(t).Host().TakeHooks())
 	stale := reviewer.Run("plan", "--json").Exits(0).Report().Plan
 	r.apply(3)
 

@@ -30,7 +30,7 @@ func TestAScheduleTakesOnlyTheClusterThatWasApproved(t *testing.T) {
 	w := newWorld(t, 1, lab.ClusterOptions{NoMachines: true})
 	slack := newChannel(t)
 	w.Vars = append(w.Vars, slack.env)
-	serve(w.Shell, "0")
+	w.Serve("0")
 	w.Vars = append(w.Vars, "RANCHER_TOKEN_KEY=") // only the server needs it
 	evalEnv(w.Shell)
 	before := w.look()

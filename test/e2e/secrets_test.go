@@ -23,5 +23,6 @@ func TestAHookOnANodeCannotPrintRanchersTokenFromAFile(t *testing.T) {
 		s.Rancher.TokenFile = file
 		s.Hooks = []spec.Hook{{Name: "leave", Before: spec.BeforeDrain, Run: "cat /tmp/printed; exit 1"}}
 	})
+	w.Vars = append(w.Vars, "RANCHER_TOKEN_KEY=")
 	assert.Contains(t, w.Run("destroy", "--yes").Exits(4).Stderr, "saw (redacted)")
 }

@@ -19,14 +19,6 @@ import (
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
-// serve starts `sundown serve`, and waits until it is ready.
-func serve(s *operator.Shell, port string, args ...string) *operator.Process {
-	s.T.Helper()
-	p := s.Start(slices.Concat([]string{"serve", "--port", port}, args)...)
-	p.Await("the worker is ready")
-	return p
-}
-
 // evalEnv has a real shell read what `sundown env` prints, and takes over the result.
 func evalEnv(s *operator.Shell) {
 	s.T.Helper()
@@ -42,7 +34,7 @@ func TestServeResumesItsRunsAfterAKill(t *testing.T) {
 	s := operator.NewShell(t, l.Dir, "SUNDOWN_HOME="+filepath.Join(l.Dir, `it's a "$HOME"`))
 
 	assert.Contains(t, s.Run("env").Exits(1).Stderr, "nothing is serving")
-	server := serve(s, port)
+	server := s.Serve(port)
 	assert.Contains(t, s.Run("serve", "--port", "0").Exits(1).Stderr, fmt.Sprintf("process %d ", server.Cmd.Process.Pid))
 	assert.Contains(t, operator.NewShell(t, l.Dir).Run("serve", "--port", port).Exits(2).Stderr, "--port")
 	s.Vars = append(s.Vars, "TEMPORAL_PROFILE=cloud", "TEMPORAL_TLS_CLIENT_KEY_DATA=another")
@@ -56,7 +48,7 @@ func TestServeResumesItsRunsAfterAKill(t *testing.T) {
 	require.Greater(t, len(host.Containers()), 1, "the purge had finished")
 	purge.open()
 
-	server = serve(s, port)
+	server = s.Serve(port)
 	assert.Equal(t, spec.StatusDone, returned(s.Temporal("workflow", "result", "-w", runID, "-o", "json")).Status)
 	assert.Equal(t, []string{"etcd"}, host.Containers())
 	history := s.Temporal("workflow", "show", "-w", runID, "-o", "json").Exits(0).Stdout
@@ -74,7 +66,7 @@ func TestServeSaysThatItsDiskIsFullAndLosesNoRun(t *testing.T) {
 	host, purge, port, home := l.Host(), newGate(t), operator.FreePort(t), filepath.Join(l.Dir, "small")
 	file, disk := leftoverSpec(l, host, host.ProxyDocker(purge.holding(afterTheFirst()))), l.Disk(home)
 	s := operator.NewShell(t, l.Dir, "SUNDOWN_HOME="+home)
-	server := serve(s, port)
+	server := s.Serve(port)
 	evalEnv(s)
 	destroy := s.Start("destroy", "-f", file, "--yes")
 	destroy.Until("the purge", purge.reached)
@@ -84,7 +76,7 @@ func TestServeSaysThatItsDiskIsFullAndLosesNoRun(t *testing.T) {
 	disk.Free()
 	purge.open()
 
-	server = serve(s, port)
+	server = s.Serve(port)
 	destroy.Wait().Exits(0)
 	assert.Equal(t, []string{"etcd"}, host.Containers())
 	server.Signal(syscall.SIGTERM)
@@ -104,7 +96,7 @@ func TestAnotherLocalUserCanNeitherStartNorApproveOnServe(t *testing.T) {
 	owner := operator.NewShell(t, public, "SUNDOWN_HOME="+public)
 	owner.Spawn(exec.Command("cp", tools.Need(t, tools.Temporal), operator.Program("sundown"), public)).Wait().Exits(0)
 	port := operator.FreePort(t)
-	serve(owner, port, "--specs", specs)
+	owner.Serve(port, "--specs", specs)
 	address := []string{"TEMPORAL_ADDRESS=127.0.0.1:" + port}
 	other := operator.NewShell(t, public, "SUNDOWN_HOME="+public)
 	evalEnv(owner)

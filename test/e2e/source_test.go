@@ -28,7 +28,7 @@ func TestAResumedRunKeepsItsNodesAndReadsTheirKeysFromClusterYML(t *testing.T) {
 	w.Write("sundown.yaml", draft+"ssh: {user: nodocker, knownHosts: known_hosts}\n")
 	assert.Equal(t, []string{"node1 docker-read-only"}, w.Run("destroy", "--yes", "--json").Exits(4).Problems())
 
-	denying.Store(false)
+	denying.lift()
 	w.Write("other.yml", config)
 	w.Write("moved.yaml", "name: staging\nnodesFrom: other.yml\n")
 	assert.Contains(t, w.Run("destroy", "--yes", "-f", "moved.yaml").Exits(3).Stderr, "another cluster called staging")

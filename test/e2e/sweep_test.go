@@ -25,17 +25,8 @@ func newFleet(t *testing.T) (*world, *operator.Team) {
 	w := newWorld(t, 1, lab.ClusterOptions{NoMachines: true})
 	w.Rancher.Cluster.Update(func(s *fakerancher.Spec) { s.Created = time.Now().AddDate(0, 0, -7) })
 	m := operator.NewTeam(w.Shell, filepath.Join(w.Home, "specs"))
-	put(m, "_template", spec.Spec{Name: "template", Rancher: w.Spec.Rancher, SSH: w.Spec.SSH})
+	m.Put("_template", spec.Spec{Name: "template", Rancher: w.Spec.Rancher, SSH: w.Spec.SSH})
 	return w, m
-}
-
-// put writes a spec into the workers' folder in one step.
-func put(m *operator.Team, file string, s spec.Spec) {
-	m.T.Helper()
-	text, err := json.Marshal(s)
-	require.NoError(m.T, err)
-	m.Write("draft", string(text))
-	require.NoError(m.T, os.Rename(filepath.Join(m.Home, "draft"), filepath.Join(m.Specs, file+".yaml")))
 }
 
 // twin adds a cluster on the lab's own API server and host, so that nothing but a rule keeps it from being deleted.
@@ -96,9 +87,9 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 		"broken":   w.twin("broken", expiringIn(-time.Hour)),
 	}
 	w.twin("unreachable", expiringIn(-time.Hour)).Update(func(s *fakerancher.Spec) { s.Nodes, s.API = nil, nil })
-	put(m, "later", w.specFor("later", 72*time.Hour, false))
-	put(m, "governed", w.specFor("governed", -time.Hour, true))
-	put(m, "broken", w.specFor("broken", -time.Hour, true))
+	m.Put("later", w.specFor("later", 72*time.Hour, false))
+	m.Put("governed", w.specFor("governed", -time.Hour, true))
+	m.Put("broken", w.specFor("broken", -time.Hour, true))
 	slack := newChannel(t)
 	m.WorkerWith([]string{slack.env})
 
@@ -129,7 +120,7 @@ func TestAScheduledSweepTakesOnlyWhatHasExpired(t *testing.T) {
 	operator.Eventually(t, "word of the broken spec", func() bool { return strings.Contains(strings.Join(slack.heard(), "\n"), "broken error") })
 	assert.Equal(t, before, w.look())
 
-	put(m, "broken", w.specFor("broken", -time.Hour, true))
+	m.Put("broken", w.specFor("broken", -time.Hour, true))
 	slack.await(t, "staging done")
 	w.assertGone()
 	for name, c := range survivors {
@@ -165,10 +156,10 @@ func TestAnExpiryIsReadAgainJustBeforeTheFirstChange(t *testing.T) {
 	} {
 		held := newGate(t)
 		preflight.Store(held)
-		put(m, "staging", w.specFor("staging", -time.Hour, false))
+		m.Put("staging", w.specFor("staging", -time.Hour, false))
 		sweep := m.Start("sweep", "--execute")
 		sweep.Until("preflight", held.reached)
-		put(m, "staging", edited)
+		m.Put("staging", edited)
 		held.open()
 		assert.Regexp(t, "refused +staging "+reason, sweep.Wait().Exits(0).Stdout)
 	}
@@ -200,7 +191,7 @@ func TestRefusedAndBlockedClustersDoNotUseUpASweepsCap(t *testing.T) {
 	w, m := newFleet(t)
 	denyRemovals(w, 0)
 	w.twin("unreachable", expiringIn(-4*time.Hour)).Update(func(s *fakerancher.Spec) { s.Nodes, s.API = nil, nil })
-	put(m, "staging", w.specFor("staging", -3*time.Hour, false))
+	m.Put("staging", w.specFor("staging", -3*time.Hour, false))
 	second, third := w.twin("second", expiringIn(-2*time.Hour)), w.twin("third", expiringIn(-time.Hour))
 	m.Worker()
 

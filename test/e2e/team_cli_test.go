@@ -2,14 +2,11 @@ package e2e_test
 
 import (
 	"maps"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,6 +14,7 @@ import (
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/manual"
 	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/test/lab/tools"
 )
@@ -24,13 +22,13 @@ import (
 // documented returns a function that runs the command under a heading of
 // docs/temporal-cli.md. The test fails unless it runs every one.
 func documented(s *operator.Shell) func(heading string) operator.Result {
-	page, err := os.ReadFile("../../docs/temporal-cli.md")
-	require.NoError(s.T, err)
 	commands := map[string]string{}
-	for _, m := range regexp.MustCompile("## (.+)\n\n```sh\n(.+)\n```").FindAllStringSubmatch(string(page), -1) {
-		commands[m[1]] = m[2]
+	for _, block := range manual.Read(s.T, "../../docs/temporal-cli.md").Blocks {
+		if block.Language == "sh" {
+			require.NotContains(s.T, commands, block.Heading)
+			commands[block.Heading] = block.Text
+		}
 	}
-	require.Len(s.T, commands, strings.Count(string(page), "```sh"))
 	unused := maps.Clone(commands)
 	s.T.Cleanup(func() { assert.Empty(s.T, unused, "documented, and never run") })
 	return func(heading string) operator.Result {
@@ -41,23 +39,6 @@ func documented(s *operator.Shell) func(heading string) operator.Result {
 		cmd.Env = []string{"PATH=" + filepath.Dir(tools.Need(s.T, tools.Temporal))}
 		return s.Spawn(cmd).Wait()
 	}
-}
-
-// denyRemovals makes a host's Docker refuse to remove containers, until the flag is cleared.
-func denyRemovals(w *world, node int) *atomic.Bool {
-	var denying atomic.Bool
-	denying.Store(true)
-	socket := w.Hosts[node].ProxyDocker(func(docker http.Handler) http.Handler {
-		return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-			if removesContainer(r) && denying.Load() {
-				http.Error(rw, "authorization denied by plugin", http.StatusForbidden)
-				return
-			}
-			docker.ServeHTTP(rw, r)
-		})
-	})
-	w.EditSpec(func(s *spec.Spec) { s.Nodes[node].DockerSocket = socket })
-	return &denying
 }
 
 func TestTheTemporalCLIAloneTakesAClusterDown(t *testing.T) {
@@ -86,7 +67,7 @@ func TestTheTemporalCLIAloneTakesAClusterDown(t *testing.T) {
 	typed("Approve").Exits(0)
 	awaitStatus(m.Shell, spec.StatusBlocked)
 	assert.Contains(t, typed("Follow").Exits(0).Stdout, "to remove): **failed**")
-	first.Store(false)
+	first.lift()
 	typed("Retry").Exits(0)
 	awaitStatus(m.Shell, spec.StatusBlocked)
 	w.assertPurged(w.Hosts[0])

@@ -26,13 +26,9 @@ func TestTheWorkerTakesMutualTLSAsTheTemporalCLIDoes(t *testing.T) {
 	t.Parallel()
 	l := lab.New(t)
 	m := &operator.Team{Shell: operator.NewShell(t, l.Dir), Specs: l.Dir}
-	serve(m.Shell, "0")
+	m.Serve("0")
 	var v map[string]string
 	require.NoError(t, json.Unmarshal([]byte(m.Run("env", "--json").Exits(0).Stdout), &v))
-	var env []string
-	for name, value := range v {
-		env = append(env, name+"="+value)
-	}
 	trusting := fmt.Sprintf("address = %q\ntls.server_name = %q\ntls.server_ca_cert_path = %q\n",
 		v["TEMPORAL_ADDRESS"], v["TEMPORAL_TLS_SERVER_NAME"], v["TEMPORAL_TLS_SERVER_CA_CERT_PATH"])
 	l.WriteFile(".config/temporalio/temporal.toml", fmt.Sprintf("[profile.anonymous]\n%s[profile.team]\n%[1]stls.client_cert_path = %q\ntls.client_key_path = %q\n",
@@ -41,7 +37,7 @@ func TestTheWorkerTakesMutualTLSAsTheTemporalCLIDoes(t *testing.T) {
 	pollers := func() string {
 		return m.Temporal("--profile", "team", "task-queue", "describe", "-t", "sundown").Exits(0).Stdout
 	}
-	for _, worker := range []*operator.Process{m.WorkerWith(env), m.Worker("--profile", "team")} {
+	for _, worker := range []*operator.Process{m.WorkerWith(m.Connection()), m.Worker("--profile", "team")} {
 		worker.Until("a poll", func() bool { return strings.Contains(pollers(), fmt.Sprintf(" %d@", worker.Cmd.Process.Pid)) })
 	}
 	m.Run("status", "--all", "--profile", "team").Exits(0)

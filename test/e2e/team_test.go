@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"sync/atomic"
 
 	"github.com/stretchr/testify/require"
 
@@ -68,10 +67,4 @@ func probe(p *operator.Process, path string) (status int, body string) {
 	text, err := io.ReadAll(response.Body)
 	require.NoError(p.T, err)
 	return response.StatusCode, string(text)
-}
-
-// afterTheFirst chooses the removals of containers but the first, so that a purge is held up part-way.
-func afterTheFirst() func(*http.Request) bool {
-	var removals atomic.Int32
-	return func(r *http.Request) bool { return removesContainer(r) && removals.Add(1) > 1 }
 }

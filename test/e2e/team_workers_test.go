@@ -141,15 +141,6 @@ func TestACancellationOutlastsTheLastWorker(t *testing.T) {
 	assert.Equal(t, before, host.Containers())
 }
 
-// leftoverSpec puts one pod and a bystander on a host, and writes a spec for it to specs/staging.yaml.
-func leftoverSpec(l *lab.Lab, host *lab.Host, dockerSocket string) string {
-	host.LeftoverPod("web")
-	host.Bystander()
-	return l.WriteFile("specs/staging.yaml", fmt.Sprintf(
-		"name: staging\nssh: {user: rke, keyFile: %q, knownHosts: %q}\nnodes: [{address: %s, dockerSocket: %q}]\n",
-		l.KeyFile, l.KnownHosts, host.Address, dockerSocket))
-}
-
 func TestProbesFailWithTheirCause(t *testing.T) {
 	t.Parallel()
 	dir := lab.New(t).Dir

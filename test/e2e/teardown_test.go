@@ -30,7 +30,7 @@ func TestEachPhaseHoldsTheNextBackAndSurvivesAKill(t *testing.T) {
 	w.EditSpec(func(s *spec.Spec) {
 		s.Nodes[0].DockerSocket = first.ProxyDocker(verify.holding(func(*http.Request) bool { return verifying.Load() }))
 		s.Nodes[1].DockerSocket = second.ProxyDocker(func(docker http.Handler) http.Handler {
-			return preflight.holding(func(*http.Request) bool { return true })(purge.holding(removesContainer)(docker))
+			return preflight.holding(func(*http.Request) bool { return true })(purge.holding(lab.RemovesContainer)(docker))
 		})
 	})
 	w.Machines.OnDestroy(func(*lab.Host) { destroy.pass() })
@@ -46,7 +46,7 @@ func TestEachPhaseHoldsTheNextBackAndSurvivesAKill(t *testing.T) {
 		left := w.look()
 		assert.Equal(t, spec.StatusRunning, w.Run("status", "--json").Exits(0).Report().Status)
 		assert.Contains(t, w.Run("status").Exits(0).Stdout, "Interrupted")
-		w.Run("plan")
+		assert.Contains(t, []int{0, 3}, w.Run("plan").Code, "a plan of what is left, or a refusal")
 		assert.Equal(t, left, w.look())
 		run = w.Start("destroy", "--yes")
 	}

@@ -1,11 +1,6 @@
 package e2e_test
 
 import (
-	"encoding/json"
-	"net/http"
-	"path/filepath"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,60 +88,6 @@ func (w *world) assertGone() {
 		assert.False(w.T, h.Up(), "%s is still on", h.Name)
 	}
 }
-
-// gate holds up whoever passes it, until it is opened.
-type gate struct {
-	arrivals atomic.Int32
-	opened   chan struct{}
-	open     func()
-}
-
-func newGate(t testing.TB) *gate {
-	g := &gate{opened: make(chan struct{})}
-	g.open = sync.OnceFunc(func() { close(g.opened) })
-	t.Cleanup(g.open)
-	return g
-}
-
-func (g *gate) pass() {
-	g.arrivals.Add(1)
-	<-g.opened
-}
-
-func (g *gate) reached() bool { return g.arrivals.Load() > 0 }
-
-// holding is middleware that sends the chosen requests through the gate, and
-// drops those whose sender has died meanwhile.
-func (g *gate) holding(chosen func(*http.Request) bool) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if chosen(r) {
-				g.pass()
-			}
-			if r.Context().Err() == nil {
-				next.ServeHTTP(w, r)
-			}
-		})
-	}
-}
-
-// removesContainer chooses real removals, which name a container by its id, and not preflight's trial of one.
-func removesContainer(r *http.Request) bool {
-	const idLength = 64
-	return r.Method == http.MethodDelete && len(filepath.Base(r.URL.Path)) == idLength
-}
-
-// writeSpec writes sundown.yaml, with the lab's name and login.
-func writeSpec(l *lab.Lab, s spec.Spec) {
-	s.Name, s.SSH = lab.ClusterName, spec.SSH{User: "rke", KeyFile: l.KeyFile, KnownHosts: l.KnownHosts}
-	text, err := json.Marshal(s)
-	if err != nil {
-		panic(err)
-	}
-	l.WriteFile("sundown.yaml", string(text))
-}
-
-func writeNodes(l *lab.Lab, nodes ...spec.Node) { writeSpec(l, spec.Spec{Nodes: nodes}) }
 
 // stepOf is zero for a step that was not reached.
 func stepOf(report spec.Report, step spec.Step, node string) spec.StepReport {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/operator"
 )
 
 // apiAnswers asks in plain HTTP, which a TLS server answers with an error page.
@@ -42,7 +43,7 @@ func TestPodsFollowTheAPIServerAndOutliveIt(t *testing.T) {
 
 			pod := k.Pods("shop")[0]
 			require.NoError(t, k.Client.CoreV1().Pods("shop").Delete(t.Context(), pod, metav1.DeleteOptions{}))
-			eventually(t, "the pod is replaced", func() bool {
+			operator.Eventually(t, "the pod is replaced", func() bool {
 				now := podContainers(h)
 				return len(now) == 1 && now[0] != first[0] && !slices.Contains(k.Pods("shop"), pod)
 			})
@@ -51,7 +52,7 @@ func TestPodsFollowTheAPIServerAndOutliveIt(t *testing.T) {
 			k.StopAPIServer()
 			assert.False(t, apiAnswers(h))
 			h.Remove(podContainers(h)...)
-			eventually(t, "the pod's container is back", func() bool { return len(podContainers(h)) == 1 })
+			operator.Eventually(t, "the pod's container is back", func() bool { return len(podContainers(h)) == 1 })
 		})
 	}
 }
@@ -73,7 +74,7 @@ func TestClusterIsWiredTogether(t *testing.T) {
 		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"list"}}))
 	require.NoError(t, err)
 	viewer := kubernetes.NewForConfigOrDie(config).CoreV1()
-	eventually(t, "the viewer may list nodes", func() bool {
+	operator.Eventually(t, "the viewer may list nodes", func() bool {
 		_, err := viewer.Nodes().List(t.Context(), metav1.ListOptions{})
 		return err == nil
 	})
@@ -99,7 +100,7 @@ func TestClusterIsWiredTogether(t *testing.T) {
 	}
 	assert.True(t, proxyWorks())
 	require.NoError(t, k.Client.AppsV1().Deployments("cattle-system").Delete(t.Context(), "cattle-cluster-agent", metav1.DeleteOptions{}))
-	eventually(t, "the proxy is cut with its agent", func() bool { return !proxyWorks() })
+	operator.Eventually(t, "the proxy is cut with its agent", func() bool { return !proxyWorks() })
 }
 
 func TestDestroyingAMachineStopsItsHost(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -80,6 +81,12 @@ func (h *Host) RestartDocker() {
 	h.lab.t.Helper()
 	h.StopDocker()
 	h.StartDocker()
+}
+
+// RemovesContainer tells a real removal, which names a container by its id, from preflight's trial of one.
+func RemovesContainer(r *http.Request) bool {
+	const idLength = 64
+	return r.Method == http.MethodDelete && len(filepath.Base(r.URL.Path)) == idLength
 }
 
 // ProxyDocker serves Docker through middleware on another socket of the host, and returns that socket's path there.

@@ -32,7 +32,10 @@ var (
 // Main runs a package's tests inside the lab, and exits. Whatever TestMain does before it is done twice,
 // the second time with no network.
 func Main(m *testing.M) {
-	_ = Enter() // New gives the reason to each test that needs a lab; the others still run.
+	// Without a lab, New gives the reason to each test that needs one, and the others still run.
+	if Enter() == nil {
+		errOutside = guardHooks()
+	}
 	os.Exit(m.Run())
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/operator"
 )
 
 const innerLabEnv = "SUNDOWN_LAB_TEST_INNER"
@@ -42,7 +43,7 @@ func TestNothingOutlivesALab(t *testing.T) {
 			assert.Contains(t, programs(t), "dockerd")
 
 			require.NoError(t, end(inner.Process, input))
-			eventually(t, "its cgroups are gone", func() bool { return len(labCgroups(t)) == len(before) })
+			operator.Eventually(t, "its cgroups are gone", func() bool { return len(labCgroups(t)) == len(before) })
 			assert.NotContains(t, programs(t), "dockerd")
 			_ = inner.Wait()
 		})

@@ -14,17 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sundown/sundown/test/lab"
+	"github.com/sundown/sundown/test/lab/operator"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !condition(); time.Sleep(50 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "gave up waiting until %s", what)
-	}
-}
 
 // ssh runs a command on a host with OpenSSH's client.
 func ssh(t *testing.T, l *lab.Lab, user string, h *lab.Host, command string) (string, error) {
@@ -112,9 +106,9 @@ func TestKubeletAndAgentBringContainersBack(t *testing.T) {
 	restored := func() bool { return slices.Equal(all, h.Running()) }
 
 	h.Remove("kubelet", pod[0])
-	eventually(t, "the agent restores the kubelet, and that the pod", restored)
+	operator.Eventually(t, "the agent restores the kubelet, and that the pod", restored)
 	h.RestartDocker()
-	eventually(t, "all is back after a restart", restored)
+	operator.Eventually(t, "all is back after a restart", restored)
 
 	h.Remove(lab.AgentName, "kubelet", pod[0], pod[1])
 	time.Sleep(time.Second) // several of the kubelet's rounds

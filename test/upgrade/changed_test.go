@@ -14,70 +14,72 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-// teardown returns the history of a teardown that went all the way.
-func teardown(t *testing.T) *historypb.History {
-	r := releases(t)[0]
-	return r.history(t, r.list(t, "histories/teardown-*-Teardown-done.json.gz")[0])
+// eachTeardown checks each release's history of a teardown that went all the way.
+func eachTeardown(t *testing.T, check func(*testing.T, *historypb.History)) {
+	eachRelease(t, func(t *testing.T, r release) {
+		check(t, r.history(t, r.list(t, "histories/teardown-*-Teardown-done.json.gz")[0]))
+	})
 }
 
 func TestAWorkflowThatIsChangedFailsToReplay(t *testing.T) {
-	t.Parallel()
-	history := teardown(t)
-	for what, change := range map[string]verification{
-		"a step is added": func(ctx workflow.Context, call func(string) workflow.Future) workflow.Future {
-			_ = workflow.Sleep(ctx, time.Second) // the replay fails either way
-			return call("VerifyHost")
-		},
-		"a step is dropped": func(ctx workflow.Context, _ func(string) workflow.Future) workflow.Future {
-			done, settle := workflow.NewFuture(ctx)
-			settle.Set(&commonpb.Payloads{}, nil)
-			return done
-		},
-		"another activity is called": func(_ workflow.Context, call func(string) workflow.Future) workflow.Future {
-			return call("PurgeHost")
-		},
-	} {
-		assert.ErrorContains(t, replay(history, &changer{change: change}), "TMPRL1100", what)
-	}
-
-	guarded := func(ctx workflow.Context, call func(string) workflow.Future) workflow.Future {
-		if workflow.GetVersion(ctx, "pause-before-verifying", workflow.DefaultVersion, 1) == 1 {
-			_ = workflow.Sleep(ctx, time.Second) // no recorded run comes here
+	eachTeardown(t, func(t *testing.T, history *historypb.History) {
+		for what, change := range map[string]verification{
+			"a step is added": func(ctx workflow.Context, call func(string) workflow.Future) workflow.Future {
+				_ = workflow.Sleep(ctx, time.Second) // the replay fails either way
+				return call("VerifyHost")
+			},
+			"a step is dropped": func(ctx workflow.Context, _ func(string) workflow.Future) workflow.Future {
+				done, settle := workflow.NewFuture(ctx)
+				settle.Set(&commonpb.Payloads{}, nil)
+				return done
+			},
+			"another activity is called": func(_ workflow.Context, call func(string) workflow.Future) workflow.Future {
+				return call("PurgeHost")
+			},
+		} {
+			assert.ErrorContains(t, replay(history, &changer{change: change}), "TMPRL1100", what)
 		}
-		return call("VerifyHost")
-	}
-	assert.NoError(t, replay(history, &changer{change: guarded}), "a change behind GetVersion")
+
+		guarded := func(ctx workflow.Context, call func(string) workflow.Future) workflow.Future {
+			if workflow.GetVersion(ctx, "pause-before-verifying", workflow.DefaultVersion, 1) == 1 {
+				_ = workflow.Sleep(ctx, time.Second) // no recorded run comes here
+			}
+			return call("VerifyHost")
+		}
+		assert.NoError(t, replay(history, &changer{change: guarded}), "a change behind GetVersion")
+	})
 }
 
 func TestARenamedKeyIsNoticed(t *testing.T) {
-	t.Parallel()
-	// The history is given a key that today's types lack, which is how a rename would look.
-	rename := func(payloads *commonpb.Payloads) {
-		for _, p := range payloads.GetPayloads() {
-			p.Data = bytes.ReplaceAll(p.Data, []byte(`"machineID"`), []byte(`"machine"`))
+	eachTeardown(t, func(t *testing.T, history *historypb.History) {
+		// The history is given a key that today's types lack, which is how a rename would look.
+		rename := func(payloads *commonpb.Payloads) {
+			for _, p := range payloads.GetPayloads() {
+				p.Data = bytes.ReplaceAll(p.Data, []byte(`"machineID"`), []byte(`"machine"`))
+			}
 		}
-	}
-	history := teardown(t)
-	for _, event := range history.Events {
-		rename(event.GetActivityTaskScheduledEventAttributes().GetInput())
-		rename(event.GetActivityTaskCompletedEventAttributes().GetResult())
-	}
-	require.ErrorContains(t, checkActivities(history), ".pin.id.machine was")
-	require.ErrorContains(t, replay(history), ".facts.id.machine was")
+		for _, event := range history.Events {
+			rename(event.GetActivityTaskScheduledEventAttributes().GetInput())
+			rename(event.GetActivityTaskCompletedEventAttributes().GetResult())
+		}
+		require.ErrorContains(t, checkActivities(history), ".pin.id.machine was")
+		require.ErrorContains(t, replay(history), ".facts.id.machine was")
+	})
 }
 
 func TestAnApprovalReplaysAlthoughPlansHaveOtherDigestsByNow(t *testing.T) {
-	t.Parallel()
-	digest := regexp.MustCompile(`"plan":"[0-9a-f]+"`)
-	history, approvals := teardown(t), 0
-	for _, event := range history.Events {
-		for _, p := range event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetArgs().GetPayloads() {
-			approvals += len(digest.FindAll(p.Data, -1))
-			p.Data = digest.ReplaceAll(p.Data, []byte(`"plan":"0123456789abcdef"`))
+	eachTeardown(t, func(t *testing.T, history *historypb.History) {
+		digest := regexp.MustCompile(`"plan":"[0-9a-f]+"`)
+		approvals := 0
+		for _, event := range history.Events {
+			for _, p := range event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetArgs().GetPayloads() {
+				approvals += len(digest.FindAll(p.Data, -1))
+				p.Data = digest.ReplaceAll(p.Data, []byte(`"plan":"0123456789abcdef"`))
+			}
 		}
-	}
-	require.NotZero(t, approvals)
-	assert.NoError(t, replay(history))
+		require.NotZero(t, approvals)
+		assert.NoError(t, replay(history))
+	})
 }
 
 // verification stands in for a workflow's call of VerifyHost. It may call any activity with that input.

@@ -45,7 +45,7 @@ func checkCoverage(t *testing.T, r release) {
 
 // checkPrivacy looks for keys, tokens and the paths of source files, and for whatever else is given.
 func checkPrivacy(t *testing.T, r release, secrets ...string) {
-	checkout, err := filepath.Abs("..")
+	checkout, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	// Each begins with fixed text, which makes the search of a database quick.
 	private := []string{`PRIVATE KEY`, `token-\w+:\w{8}`, `\.go:\d+`, `"` + regexp.QuoteMeta(checkout+"/"), ` ` + regexp.QuoteMeta(checkout+"/")}

@@ -50,6 +50,7 @@ func (r *recorder) teardown(t *testing.T) {
 	m.saveInFlight(spec.StatusBlocked)
 
 	c.Hosts[0].Run("touch /tmp/ready")
+	c.EditSpec(func(s *spec.Spec) { s.Terraform.Workspace = "default" }) // another name for the same state
 	m.Run("destroy", "--yes").Exits(4)
 	m.update(workflows.UpdateSkip, `{"skip": ["leave:node2"]}`)
 	m.saveEnded(5)
@@ -165,7 +166,7 @@ func (r *recorder) gate(t *testing.T) {
 	machines.Run("init", "-plugin-dir="+plugins)
 	m := r.newTeam(t, l, []string{"PATH=" + filepath.Dir(machines.Binary) + ":" + os.Getenv("PATH")})
 	s := spec.Spec{Name: lab.ClusterName, SSH: login(l), Terraform: &spec.Terraform{Dir: machines.Dir}}
-	m.put(s.Name, s)
+	m.Put(s.Name, s)
 
 	m.Run("apply", "--cluster", s.Name, "--yes").Exits(4)
 	m.saveInFlight(spec.StatusBlocked)
@@ -176,10 +177,10 @@ func (r *recorder) gate(t *testing.T) {
 
 	s.NodesFrom = l.WriteFile("cluster.yml", fmt.Sprintf("nodes: [{address: %s, user: nodocker, role: [worker]}]", hosts[0].Address))
 	s.Protect = true
-	m.put(s.Name, s)
+	m.Put(s.Name, s)
 	m.Run("apply", "--cluster", s.Name, "--yes").Exits(3)
 	s.Terraform = nil
-	m.put(s.Name, s)
+	m.Put(s.Name, s)
 	m.Run("preflight", "--cluster", s.Name).Exits(3)
 	m.saveEnded(3)
 }
@@ -205,7 +206,7 @@ func (r *recorder) sweep(t *testing.T) {
 		c.Rancher.AddCluster(other)
 	}
 	m := r.newTeam(t, c.Lab, c.Env)
-	m.put("_template", spec.Spec{Name: "template", Rancher: c.Spec.Rancher, SSH: c.Spec.SSH})
+	m.Put("_template", spec.Spec{Name: "template", Rancher: c.Spec.Rancher, SSH: c.Spec.SSH})
 
 	m.Run("schedule", "create", "--sweep", "--every", "0 3 1 1 * UTC", "--yes").Exits(0)
 	pass := func() {
@@ -231,7 +232,7 @@ func (r *recorder) long(t *testing.T) {
 	socket, held := holdRemovals(t, host)
 	m := r.newTeam(t, l, nil, "--dynamic-config-value", "limit.historyCount.suggestContinueAsNew=60")
 	s := spec.Spec{Name: lab.ClusterName, SSH: login(l), Nodes: []spec.Node{{Address: host.Address, DockerSocket: socket}}}
-	m.put(s.Name, s)
+	m.Put(s.Name, s)
 	request := spec.Request{Cluster: s.Name, Yes: true}
 
 	require.Error(t, m.start("mistaken", spec.Request{}).Get(t.Context(), nil))
@@ -243,7 +244,7 @@ func (r *recorder) long(t *testing.T) {
 	require.NoError(t, parent.Get(t.Context(), nil))
 
 	s.Nodes[0].DockerSocket, s.Hooks = "", []spec.Hook{unready}
-	m.put(s.Name, s)
+	m.Put(s.Name, s)
 	m.start("by-a-program", spec.Request{Cluster: s.Name})
 	m.await(spec.StatusWaiting)
 	m.outgrow(spec.StatusWaiting)
@@ -270,7 +271,7 @@ func (m *team) outgrow(status spec.Status) {
 // throttled is a run whose notification is postponed.
 func (r *recorder) throttled(t *testing.T) {
 	m := r.newTeam(t, lab.New(t), nil)
-	m.put(lab.ClusterName, spec.Spec{Name: lab.ClusterName, Protect: true, Nodes: []spec.Node{{Address: "127.0.0.1"}}})
+	m.Put(lab.ClusterName, spec.Spec{Name: lab.ClusterName, Protect: true, Nodes: []spec.Node{{Address: "127.0.0.1"}}})
 	m.busy.Store(true)
 	m.Run("destroy", "--cluster", lab.ClusterName, "--yes").Exits(3)
 	m.saveEnded(2)

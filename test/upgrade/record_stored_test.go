@@ -56,8 +56,8 @@ func (r *recorder) finished(t *testing.T) {
 	other := operator.NewShell(t, t.TempDir())
 	require.NoError(t, os.Mkdir(filepath.Join(other.Home, "home"), 0o700))
 	require.NoError(t, os.Symlink(filepath.Join(s.Home, "home/clusters/staging"), filepath.Join(other.Home, "home/server")))
-	other.Vars = append(other.Vars, connection(other)...)
-	other.Temporal("operator", "namespace", "update", "--retention", "36500d").Exits(0)
+	other.Vars = append(other.Vars, other.Connection()...)
+	other.Temporal("operator", "namespace", "update", "--retention", storedRetention.String()).Exits(0)
 	asked.Kill() // the next server reads the namespace afresh
 
 	s.Run("destroy", "--yes").Exits(0)
@@ -94,8 +94,7 @@ func holdRemovals(t *testing.T, host *lab.Host) (socket string, held func() bool
 	var reached atomic.Bool
 	return host.ProxyDocker(func(docker http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			const idLength = 64 // preflight's trial removal names no id
-			if request.Method == http.MethodDelete && len(filepath.Base(request.URL.Path)) == idLength {
+			if lab.RemovesContainer(request) {
 				reached.Store(true)
 				<-t.Context().Done()
 				return

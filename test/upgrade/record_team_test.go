@@ -65,13 +65,6 @@ func (m *team) start(id string, request spec.Request) client.WorkflowRun {
 	return run
 }
 
-// put writes a spec into the worker's folder.
-func (m *team) put(file string, s spec.Spec) {
-	text, err := json.Marshal(s)
-	require.NoError(m.t, err)
-	m.Write("specs/"+file+".yaml", string(text))
-}
-
 // update steers the cluster's run.
 func (m *team) update(name, input string) {
 	m.Temporal("workflow", "update", "execute", "-w", runID, "--name", name, "-i", input).Exits(0)

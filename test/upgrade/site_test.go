@@ -3,7 +3,6 @@ package upgrade_test
 import (
 	"crypto/ed25519"
 	"crypto/sha256"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/netip"
@@ -78,18 +77,7 @@ func (s *site) tar(args ...string) {
 
 // serve starts `sundown serve`, and points the shell at it.
 func (s *site) serve() *operator.Process {
-	server := s.Start("serve", "--port", "0", "--specs", s.Home)
-	server.Await("the worker is ready")
-	s.Vars = append(s.Vars, connection(s.Shell)...)
+	server := s.Serve("0", "--specs", s.Home)
+	s.Vars = append(s.Vars, s.Connection()...)
 	return server
-}
-
-// connection returns the variables that `sundown env` prints.
-func connection(sh *operator.Shell) (env []string) {
-	var variables map[string]string
-	require.NoError(sh.T, json.Unmarshal([]byte(sh.Run("env", "--json").Exits(0).Stdout), &variables))
-	for name, value := range variables {
-		env = append(env, name+"="+value)
-	}
-	return env
 }

@@ -5,14 +5,19 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	persistencespb "go.temporal.io/server/api/persistence/v1"
+	"google.golang.org/protobuf/proto"
 	_ "modernc.org/sqlite"
 
+	"github.com/sundown/sundown/internal/engine"
 	"github.com/sundown/sundown/internal/runs"
 	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab"
@@ -32,20 +37,33 @@ func archiveOf(site string) string { return "stored/" + site + ".tar.gz" }
 // shownBy names the file of what the release itself printed for a site.
 func shownBy(site string) string { return "stored/" + site + ".json" }
 
+// interruptionTime is not stored: an attempt that was killed counts as failed when its database is next opened.
+var interruptionTime = regexp.MustCompile(`^\.steps\[\d+]\.failures\[0]\.time `)
+
 // restoreRun also checks that status and history show the run as the release did.
 func restoreRun(t *testing.T, r release, name string, status spec.Status) *site {
 	s := restore(t, r, name)
+	assertWhole := func(report []byte) {
+		losses := lost(r.read(t, shownBy(name)), report)
+		if status == spec.StatusRunning {
+			losses = slices.DeleteFunc(losses, interruptionTime.MatchString)
+		}
+		assert.Empty(t, losses)
+	}
 	shown := s.Run("status", "--json").Exits(0)
 	require.Equal(t, status, shown.Report().Status)
-	assert.Empty(t, lost(r.read(t, shownBy(name)), []byte(shown.Stdout)))
+	assertWhole([]byte(shown.Stdout))
 
 	var history []json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(s.Run("history", "--json").Exits(0).Stdout), &history))
 	require.NotEmpty(t, history)
-	assert.Empty(t, lost(r.read(t, shownBy(name)), history[0]))
+	assertWhole(history[0])
 	assert.Contains(t, s.Run("history", "--markdown").Exits(0).Stdout, shown.Report().Nodes[0].Name)
 	return s
 }
+
+// storedRetention keeps a finished run from being deleted by the server that opens it years later.
+const storedRetention = 36500 * 24 * time.Hour
 
 func TestAFinishedRunKeepsItsReport(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r release) {
@@ -57,6 +75,12 @@ func TestAFinishedRunKeepsItsReport(t *testing.T) {
 		var format int
 		require.NoError(t, db.QueryRow("PRAGMA user_version").Scan(&format))
 		assert.Equal(t, 2, format)
+
+		var stored []byte
+		var namespace persistencespb.NamespaceDetail
+		require.NoError(t, db.QueryRow("SELECT data FROM namespaces WHERE name = ?", engine.Namespace).Scan(&stored))
+		require.NoError(t, proto.Unmarshal(stored, &namespace))
+		assert.Equal(t, storedRetention, namespace.GetConfig().GetRetention().AsDuration())
 	})
 }
 
@@ -92,7 +116,7 @@ func TestARunInFlightIsResumedToItsEnd(t *testing.T) {
 				require.NoError(t, json.Unmarshal(r.read(t, shownBy(name)), &stored))
 				assert.Equal(t, stored.Plan, report.Run.Approvals[0].Plan, "the approval is for the stored plan")
 				if run.status != spec.StatusWaiting { // an approval that comes late renews the preflight
-					stored.Steps[0].Attempts = 1 // v0.1.0 did not count them
+					stored.Steps[0].Attempts = max(stored.Steps[0].Attempts, 1) // v0.1.0 did not count them
 					assert.Equal(t, stored.Steps[0], report.Steps[0], "the stored run's preflight")
 				}
 			})

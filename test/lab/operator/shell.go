@@ -93,14 +93,15 @@ func (s *Shell) AssertNoSecrets(secrets []string) {
 		search("the output of "+p.Cmd.String(), []byte(p.Stdout.String()+p.Stderr.String()))
 	}
 	err := filepath.WalkDir(filepath.Join(s.Home, "home"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
+		if err == nil && entry.Type().IsRegular() {
+			var data []byte
+			data, err = os.ReadFile(path)
+			search(path, data)
 		}
-		data, err := os.ReadFile(path)
-		search(path, data)
+		if os.IsNotExist(err) { // a server that still runs deletes files, and a team's command stores none
+			return nil
+		}
 		return err
 	})
-	if !os.IsNotExist(err) {
-		require.NoError(s.T, err)
-	}
+	require.NoError(s.T, err)
 }

@@ -1,15 +1,18 @@
 package operator
 
 import (
+	"encoding/json"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/spec"
 	"github.com/sundown/sundown/test/lab/tools"
 )
 
@@ -63,6 +66,15 @@ func (m *Team) SpawnWorker(env []string, args ...string) *Process {
 	cmd := exec.Command(Program("sundown-worker"), slices.Concat([]string{"--specs", m.Specs, "--listen", "127.0.0.1:0"}, args)...)
 	cmd.Env = env
 	return m.Spawn(cmd)
+}
+
+// Put writes a spec into the workers' folder in one step.
+func (m *Team) Put(name string, s spec.Spec) {
+	m.T.Helper()
+	text, err := json.Marshal(s)
+	require.NoError(m.T, err)
+	m.Write("draft", string(text))
+	require.NoError(m.T, os.Rename(filepath.Join(m.Home, "draft"), filepath.Join(m.Specs, name+".yaml")))
 }
 
 // Temporal runs the real temporal CLI to its end.
