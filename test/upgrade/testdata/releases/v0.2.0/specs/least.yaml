@@ -1,0 +1,3 @@
+name: bare-metal
+nodes:
+  - address: node-1.example.com
