@@ -13,8 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	persistencespb "go.temporal.io/server/api/persistence/v1"
-	"google.golang.org/protobuf/proto"
+	"go.temporal.io/api/workflowservice/v1"
 	_ "modernc.org/sqlite"
 
 	"github.com/sundown/sundown/internal/engine"
@@ -68,19 +67,21 @@ const storedRetention = 36500 * 24 * time.Hour
 func TestAFinishedRunKeepsItsReport(t *testing.T) {
 	eachRelease(t, func(t *testing.T, r release) {
 		s := restoreRun(t, r, "finished", spec.StatusDone)
+		dir := filepath.Join(s.Home, "home/clusters", lab.ClusterName)
 		// The old release reads the format in this way, and a higher one than its own shuts it out.
-		db, err := sql.Open("sqlite", "file:"+filepath.Join(s.Home, "home/clusters", lab.ClusterName, "temporal.db")+"?mode=ro")
+		db, err := sql.Open("sqlite", "file:"+filepath.Join(dir, "temporal.db")+"?mode=ro")
 		require.NoError(t, err)
 		defer db.Close()
 		var format int
 		require.NoError(t, db.QueryRow("PRAGMA user_version").Scan(&format))
 		assert.Equal(t, 2, format)
 
-		var stored []byte
-		var namespace persistencespb.NamespaceDetail
-		require.NoError(t, db.QueryRow("SELECT data FROM namespaces WHERE name = ?", engine.Namespace).Scan(&stored))
-		require.NoError(t, proto.Unmarshal(stored, &namespace))
-		assert.Equal(t, storedRetention, namespace.GetConfig().GetRetention().AsDuration())
+		server, err := engine.Open(t.Context(), engine.Options{Dir: dir})
+		require.NoError(t, err)
+		defer server.Close()
+		namespace, err := server.Client.WorkflowService().DescribeNamespace(t.Context(), &workflowservice.DescribeNamespaceRequest{Namespace: engine.Namespace})
+		require.NoError(t, err)
+		assert.Equal(t, storedRetention, namespace.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration())
 	})
 }
 
