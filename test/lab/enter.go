@@ -32,11 +32,16 @@ var (
 // Main runs a package's tests inside the lab, and exits. Whatever TestMain does before it is done twice,
 // the second time with no network.
 func Main(m *testing.M) {
-	// Without a lab, New gives the reason to each test that needs one, and the others still run.
+	_ = EnterToTest() // New gives the reason to each test that needs a lab; the others still run.
+	os.Exit(m.Run())
+}
+
+// EnterToTest is Enter, and then lets a worker's hook run only inside a host.
+func EnterToTest() error {
 	if Enter() == nil {
 		errOutside = guardHooks()
 	}
-	os.Exit(m.Run())
+	return errOutside
 }
 
 // Enter runs this program again in network, mount and PID namespaces of its own, and exits with its status.

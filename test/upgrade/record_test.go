@@ -42,7 +42,7 @@ func prepareRecording(target release) error {
 	if err := operator.Build(); err != nil {
 		return err
 	}
-	return lab.Enter()
+	return lab.EnterToTest()
 }
 
 // recorder writes a draft, which becomes the release's folder only if it is whole and clean.

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	if err := tools.ProvideSSH(); err != nil {
 		log.Println("the tests that need ssh will fail:", err)
 	}
-	if lab.Enter() == nil {
+	if lab.EnterToTest() == nil {
 		cache, err := os.UserCacheDir() // the lab's programs must not move with HOME
 		if err := errors.Join(err, os.Setenv("XDG_CACHE_HOME", cache), os.Setenv("HOME", os.TempDir())); err != nil {
 			log.Fatal(err)
