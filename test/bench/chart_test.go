@@ -6,7 +6,10 @@ import (
 )
 
 // The chart's measures, in pixels.
-const chartTop, barPitch, longestBar, chartBottom = 78, 42, 480, 30
+const chartTop, barPitch, longestBar, chartBottom = 78, 42, 450, 30
+
+// highestTick keeps one long bar from making the others too short to read.
+const highestTick = 6
 
 // A chart has a bar for each row's ratio, all on one scale.
 type chart struct {
@@ -32,8 +35,8 @@ func newChart(lines []line) chart {
 			highest = max(highest, l.Result.Ratios().Max())
 		}
 	}
-	highest = math.Ceil(highest)
-	pixels := func(ratio float64) int { return int(math.Round(longestBar * ratio / highest)) }
+	highest = min(math.Ceil(highest), highestTick)
+	pixels := func(ratio float64) int { return int(math.Round(longestBar * min(ratio, highest) / highest)) }
 
 	c := chart{Top: chartTop - 8, Bottom: chartTop + len(lines)*barPitch - 6}
 	c.Height = c.Bottom + chartBottom
@@ -45,6 +48,9 @@ func newChart(lines []line) chart {
 		if l.Result != nil {
 			ratios := l.Result.Ratios()
 			b.Label, b.Met = round(ratios.Median()), l.Met()
+			if ratios.Median() > highest {
+				b.Label += ", off the scale"
+			}
 			b.Min, b.Median, b.Max = pixels(ratios.Min()), pixels(ratios.Median()), pixels(ratios.Max())
 		}
 		b.LabelX = max(b.Max, b.Target)

@@ -48,13 +48,14 @@ func TestARowIsWrittenOnItsOwn(t *testing.T) {
 	}
 	add("hosts", "v1", pair(9, 1, 0))
 	add("scale", "v1", pair(30, 20, 301), pair(34, 20, 250))
+	add("spare", "v1", pair(19, 1, 0))
 	add("hosts", "v2", pair(30, 10, 0), pair(11, 10, 0), pair(24, 20, 0))
 
 	for _, text := range []string{
 		"| 3 | 24.0 (11.0–30.0) | 10.0 (10.0–20.0) | 1.20 (1.10–3.00) | 1.05, [**missed**](#missed-targets) |",
 		"| 1.60 (1.50–1.70) | 2, met |", "| 301 MB | 100 MB | | 300 MB, [**missed**](#missed-targets) |",
 		"`kubeadm reset` | | | | not measured yet | 1.5 |",
-		"`scale`: build v1 on a laptop", "`hosts`: build v2 on a laptop", endFigures + prose,
+		"`spare`, `scale`: build v1 on a laptop", "`hosts`: build v2 on a laptop", endFigures + prose,
 	} {
 		assert.Contains(t, p.read(t, "speed.md"), text)
 	}
@@ -62,6 +63,6 @@ func TestARowIsWrittenOnItsOwn(t *testing.T) {
 		Labels []string `xml:"g>text"`
 	}
 	require.NoError(t, xml.Unmarshal([]byte(p.read(t, "img/speed.svg")), &svg))
-	assert.Subset(t, svg.Labels, []string{"Purge 20 Docker hosts", "1.20", "1.60", "not measured yet"})
+	assert.Subset(t, svg.Labels, []string{"Purge 20 Docker hosts", "1.20", "1.60", "19.0, off the scale", "not measured yet"})
 	assert.NotContains(t, svg.Labels, "9.00")
 }
