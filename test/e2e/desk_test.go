@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
@@ -24,17 +23,9 @@ type desk struct {
 func newDesk(t *testing.T, h *lab.Host) desk {
 	t.Helper()
 	d := desk{t, h}
-	d.Run("mkdir -p /srv/desk/bin")
-	d.install(operator.Program("sundown"), "sundown")
-	d.install(tools.Need(t, tools.Terraform), "terraform")
+	d.CopyProgram(operator.Program("sundown"), "/srv/desk/bin/sundown")
+	d.CopyProgram(tools.Need(t, tools.Terraform), "/srv/desk/bin/terraform")
 	return d
-}
-
-// install copies a program in, since a host sees only the machine's root file system.
-func (d desk) install(path, name string) {
-	data, err := os.ReadFile(path)
-	require.NoError(d.t, err)
-	d.WriteFile("/srv/desk/bin/"+name, data, 0o755)
 }
 
 func (d desk) write(name, text string) { d.WriteFile("/srv/desk/"+name, []byte(text), 0o700) }

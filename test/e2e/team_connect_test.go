@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -15,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
+	"github.com/sundown/sundown/internal/supervise"
 	"github.com/sundown/sundown/test/lab"
 	"github.com/sundown/sundown/test/lab/operator"
 )
@@ -27,8 +26,8 @@ func TestTheWorkerTakesMutualTLSAsTheTemporalCLIDoes(t *testing.T) {
 	l := lab.New(t)
 	m := &operator.Team{Shell: operator.NewShell(t, l.Dir), Specs: l.Dir}
 	m.Serve("0")
-	var v map[string]string
-	require.NoError(t, json.Unmarshal([]byte(m.Run("env", "--json").Exits(0).Stdout), &v))
+	env := m.Connection()
+	v := supervise.EnvByName(env)
 	trusting := fmt.Sprintf("address = %q\ntls.server_name = %q\ntls.server_ca_cert_path = %q\n",
 		v["TEMPORAL_ADDRESS"], v["TEMPORAL_TLS_SERVER_NAME"], v["TEMPORAL_TLS_SERVER_CA_CERT_PATH"])
 	l.WriteFile(".config/temporalio/temporal.toml", fmt.Sprintf("[profile.anonymous]\n%s[profile.team]\n%[1]stls.client_cert_path = %q\ntls.client_key_path = %q\n",
@@ -37,7 +36,7 @@ func TestTheWorkerTakesMutualTLSAsTheTemporalCLIDoes(t *testing.T) {
 	pollers := func() string {
 		return m.Temporal("--profile", "team", "task-queue", "describe", "-t", "sundown").Exits(0).Stdout
 	}
-	for _, worker := range []*operator.Process{m.WorkerWith(m.Connection()), m.Worker("--profile", "team")} {
+	for _, worker := range []*operator.Process{m.WorkerWith(env), m.Worker("--profile", "team")} {
 		worker.Until("a poll", func() bool { return strings.Contains(pollers(), fmt.Sprintf(" %d@", worker.Cmd.Process.Pid)) })
 	}
 	m.Run("status", "--all", "--profile", "team").Exits(0)

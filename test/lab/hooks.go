@@ -3,7 +3,6 @@ package lab
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 )
@@ -36,8 +35,5 @@ func (h *Host) TakeHooks() string {
 // ServeToHosts serves HTTP where the lab's hosts can reach it, and returns the URL. Loopback is each host's own.
 func (l *Lab) ServeToHosts(handler http.Handler) string {
 	l.t.Helper()
-	listener, err := net.Listen("tcp", gateway+":0")
-	l.must(err)
-	l.serve(listener, handler)
-	return "http://" + listener.Addr().String()
+	return l.serveAt(gateway, handler)
 }

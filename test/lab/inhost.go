@@ -55,9 +55,9 @@ func InHost(t *testing.T, programs ...tools.Tool) bool {
 	l.must(err)
 	for _, program := range programs {
 		path := tools.Need(t, program)
-		h.copyProgram(path, "/tmp/tools"+strings.TrimPrefix(path, dir))
+		h.CopyProgram(path, "/tmp/tools"+strings.TrimPrefix(path, dir))
 	}
-	h.copyProgram(testProgram(t), "/tmp/test")
+	h.CopyProgram(testProgram(t), "/tmp/test")
 	requirePassed(t, h.Run(fmt.Sprintf("cd /tmp && CI=true %s=host SUNDOWN_LAB_TOOLS=/tmp/tools ./test %s", placeEnv, strings.Join(onlyThis(t), " "))))
 	return false
 }
@@ -81,7 +81,8 @@ func requirePassed(t *testing.T, output string) {
 	}
 }
 
-func (h *Host) copyProgram(from, to string) {
+// CopyProgram copies one in, since a host sees only the machine's root file system.
+func (h *Host) CopyProgram(from, to string) {
 	h.lab.t.Helper()
 	program, err := os.ReadFile(from)
 	h.must(err)

@@ -76,6 +76,15 @@ func (l *Lab) must(err error) {
 	}
 }
 
+// serveAt serves on a free port of the address, and returns the URL.
+func (l *Lab) serveAt(address string, handler http.Handler) string {
+	l.t.Helper()
+	listener, err := net.Listen("tcp", address+":0")
+	l.must(err)
+	l.serve(listener, handler)
+	return "http://" + listener.Addr().String()
+}
+
 // serve does not wait for requests when the test ends, since a test may be holding them.
 func (l *Lab) serve(listener net.Listener, handler http.Handler) {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: patience}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -94,10 +93,7 @@ func (m *Machines) servePowerSwitch(hosts []*Host) string {
 			}
 		})
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	m.lab.must(err)
-	m.lab.serve(listener, mux)
-	return fmt.Sprintf("'%s/bin/busybox' wget -qO- http://%s/power-off/", m.lab.system, listener.Addr())
+	return fmt.Sprintf("'%s/bin/busybox' wget -qO- %s/power-off/", m.lab.system, m.lab.serveAt("127.0.0.1", mux))
 }
 
 // OnDestroy sets a hook that runs just before a machine's host is stopped, on a goroutine of its own.

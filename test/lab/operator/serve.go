@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sundown/sundown/internal/supervise"
 )
 
 // Serve starts `sundown serve`, and waits until it is ready. Port 0 is any free one.
@@ -15,12 +17,9 @@ func (s *Shell) Serve(port string, args ...string) *Process {
 }
 
 // Connection returns the variables that `sundown env` prints, as entries of an environment.
-func (s *Shell) Connection() (env []string) {
+func (s *Shell) Connection() []string {
 	s.T.Helper()
 	var variables map[string]string
 	require.NoError(s.T, json.Unmarshal([]byte(s.Run("env", "--json").Exits(0).Stdout), &variables))
-	for name, value := range variables {
-		env = append(env, name+"="+value)
-	}
-	return env
+	return supervise.EnvEntries(variables)
 }
